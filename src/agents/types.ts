@@ -1,0 +1,60 @@
+import type { Guardian } from '../process/types.ts';
+import type { AgentChoice } from '../tasks/types.ts';
+
+export interface Tokens {
+  /** Without the cached ones. */
+  input: number;
+  cached: number;
+  output: number;
+}
+
+/** A conversation, with its totals so far: some agents report only totals after a resume. */
+export interface Session {
+  id: string;
+  costUsd: number | null;
+  tokens: Tokens | null;
+}
+
+export type AgentEvent = { type: 'session'; id: string } | { type: 'activity'; text: string };
+
+export interface AgentRequest {
+  agent: AgentChoice;
+  /** `review` is read-only. */
+  role: 'execute' | 'review';
+  cwd: string;
+  prompt: string;
+  /** The start of this call's file names: `.prompt.md`, `.log`, `.raw.log` and `.result.json` are added. */
+  filePrefix: string;
+  env: Record<string, string | undefined>;
+  resume?: Session;
+  /** The call is cut short once it is known to have cost this much. */
+  budgetUsd?: number;
+  timeoutMs: number;
+  silenceMs: number;
+  lingerMs: number;
+  signal: AbortSignal;
+  guardian: Guardian;
+  onEvent?: (event: AgentEvent) => void;
+}
+
+export type AgentFailure =
+  | { kind: 'quota'; message: string; resetAt: number | null }
+  | { kind: 'blocked' | 'crashed' | 'timeout' | 'budget' | 'lost-session' | 'aborted'; message: string };
+
+export interface Verdict {
+  verdict: 'approve' | 'reject';
+  defects: string[];
+}
+
+export interface AgentResult {
+  failure: AgentFailure | null;
+  exitCode: number | null;
+  response: string;
+  session: Session | null;
+  /** Of this call alone. */
+  costUsd: number | null;
+  tokens: Tokens | null;
+  /** A reviewer's answer, when it gave a well-formed one. */
+  verdict: Verdict | null;
+  wallMs: number;
+}

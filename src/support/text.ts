@@ -1,0 +1,54 @@
+import { stripVTControlCharacters } from 'node:util';
+
+// Control characters other than tab and newline, and the marks that reorder text on screen.
+const UNPRINTABLE = /(?![\t\n])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text from a user, an agent or a file name, made safe for a terminal. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(UNPRINTABLE, '');
+}
+
+export function oneLine(text: string, maxLength = 200): string {
+  const line = printable(text.slice(0, maxLength * 8))
+    .replace(/\s+/g, ' ')
+    .trim();
+  const characters = [...line];
+  return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join('')}…` : line;
+}
+
+/** Keeps the start and, where failures are usually summed up, more of the end. */
+export function trimMiddle(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  const head = Math.floor(maxLength / 3);
+  const left = text.length - maxLength;
+  return `${text.slice(0, head)}\n[… ${left} characters left out …]\n${text.slice(head + left)}`;
+}
+
+/** Quotes a word for a command that the user can paste into a POSIX shell. */
+export function shellQuote(word: string): string {
+  return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
+/** `a, b, c and 4 more` */
+export function listSome(items: readonly string[], most = 5): string {
+  const shown = items.slice(0, most).join(', ');
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms > 0 && ms < 1000) return `${Math.round(ms)}ms`;
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  const pair = (large: number, unit: string, small: number, smallUnit: string): string =>
+    small ? `${large}${unit}${String(small).padStart(2, '0')}${smallUnit}` : `${large}${unit}`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return pair(Math.floor(seconds / 60), 'm', seconds % 60, 's');
+  return pair(Math.floor(seconds / 3600), 'h', Math.floor(seconds / 60) % 60, 'm');
+}
+
+export function formatCost(usd: number | null): string {
+  return usd === null ? 'unknown' : `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+}

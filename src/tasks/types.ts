@@ -1,0 +1,103 @@
+export const HARNESSES = ['claude', 'codex', 'pi', 'gemini', 'opencode'] as const;
+export type Harness = (typeof HARNESSES)[number];
+
+/** Who reviews. What is left out is the same as for the executor. */
+export interface ReviewSpec {
+  agent?: string;
+  model?: string;
+  args?: string[];
+}
+
+export interface TaskContext {
+  outcome?: string;
+  facts: string[];
+  constraints: string[];
+  unknowns: string[];
+}
+
+/** A task as its author wrote it, validated. The board stores it as JSON. */
+export interface TaskSpec {
+  id: string;
+  /** As written, or else the first line of the prompt or command, or else the id. */
+  title: string;
+  prompt?: string;
+  /** A shell command in place of an agent. */
+  run?: string;
+  /** Patterns as declared. Empty when the task declares none, and so holds everything. */
+  paths: string[];
+  verify: string[];
+  after: string[];
+  agent?: string;
+  model?: string;
+  args?: string[];
+  passes?: number;
+  timeoutMs?: number;
+  budget?: number;
+  /** `true` asks for a review even where the project does not; `false` waives the project's. */
+  review?: ReviewSpec | boolean;
+  scope?: ScopeRule;
+  context?: TaskContext;
+}
+
+export type ScopeRule = 'strict' | 'grow';
+
+/** An entry under `agents`: a shell command, or a built-in harness with its own defaults. */
+export type AgentDefinition = { command: string } | { harness: Harness; bin?: string; model?: string; args?: string[] };
+
+export type SharedRule = 'merge' | 'union' | { regenerate: string };
+
+export const HOOKS = ['runStart', 'passStart', 'passEnd', 'laneEnd', 'merged', 'stale', 'runEnd'] as const;
+export type HookName = (typeof HOOKS)[number];
+
+/** How many times each kind of failure is retried without a person. */
+export interface RetrySettings {
+  agent: number;
+  timeout: number;
+  setup: number;
+  collision: number;
+  conflict: number;
+  integration: number;
+  quota: 'wait' | 'stop';
+  /** The longest that one run waits for one agent's quota, in all. */
+  quotaLimitMs: number;
+}
+
+/** `lanes.yaml`, validated and with its defaults filled in. */
+export interface Settings {
+  target?: string;
+  agent: string;
+  model?: string;
+  agents: Record<string, AgentDefinition>;
+  verify: string[];
+  setup?: { run: string[]; inputs: string[] };
+  parallel: number;
+  limits: Record<string, number>;
+  passes: number;
+  stale: number;
+  timeoutMs: number;
+  /** How long an agent may print nothing. */
+  silenceMs: number;
+  /** How long an agent may go on running after its result. */
+  lingerMs: number;
+  budget?: number;
+  review?: ReviewSpec;
+  retry: RetrySettings;
+  scope: ScopeRule;
+  preflight: 'default' | 'strict';
+  /** Keyed by path pattern. */
+  shared: Record<string, SharedRule>;
+  merge: { strategy: 'squash' | 'merge'; collisions: 'hold' | 'warn'; depth: number; message: string };
+  worktrees: { dir?: string; keep: string[] };
+  hooks: Partial<Record<HookName, string[]>>;
+  notify: 'bell' | 'desktop' | 'off';
+  /** How long `clean` keeps saved refs and logs. */
+  retainMs: number;
+  /** Which pre-flight answers the file gives itself, as opposed to defaults. */
+  written: { parallel: boolean; limits: boolean; retry: boolean };
+}
+
+/** An agent as a lane runs it, with the task's, the definition's and the project's choices combined. */
+export type AgentChoice = { name: string; model?: string; args: string[] } & (
+  | { command: string }
+  | { harness: Harness; bin: string }
+);
