@@ -1,0 +1,29 @@
+// A bracket expression, as git reads it: a leading `]` is a member, and a backslash escapes what follows.
+const BRACKET = String.raw`\[(?:[!^]|(?![!^]))(?:\]|(?!\]))(?:\[:[a-z]+:\]|\\[^/]|(?!\[:[a-z]+:\])[^\]\\/])*\]`;
+const PIECE = new RegExp(String.raw`\\.|${BRACKET}|\*+|.`, 'gsu');
+
+/** Splits a pattern into escapes, bracket expressions, runs of stars and single characters. */
+export function piecesOf(pattern: string): string[] {
+  return pattern.match(PIECE) ?? [];
+}
+
+export function isBracket(piece: string): boolean {
+  return piece.length > 1 && piece.startsWith('[');
+}
+
+export function isWildcard(piece: string): boolean {
+  return piece === '?' || piece.startsWith('*') || isBracket(piece);
+}
+
+export function wildcardsIn(pattern: string): number {
+  return /[*?[]/.test(pattern) ? piecesOf(pattern).filter(isWildcard).length : 0;
+}
+
+/** The resolved pattern that matches this name alone. Resolved patterns have no braces and no `!`. */
+export function escaped(name: string): string {
+  return name.replace(/[\\*?[]/g, '\\$&');
+}
+
+export function unescaped(pattern: string): string {
+  return pattern.replace(/\\(.)/gsu, '$1');
+}
