@@ -1,0 +1,64 @@
+import { closeSync, fstatSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { fromWholeCharacter, gapNotice, HEAD_BYTES, readGap, readRange } from './log-format.ts';
+
+export const LOG_CAP_BYTES = 8 * 1024 * 1024;
+const TAIL_BYTES = 1024 * 1024;
+
+export interface Log {
+  /** The data is in the file when this returns. Throws the system's error, such as `ENOSPC`. */
+  write(data: string | Uint8Array): void;
+  close(): void;
+}
+
+/** Appends to a log that only its owner can read. Past the cap, its middle is left out. */
+export function openLog(file: string): Log {
+  const open = (): number => {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    return openSync(file, 'a+', 0o600);
+  };
+  let fd: number | undefined = open();
+
+  const close = (): void => {
+    if (fd !== undefined) closeSync(fd);
+    fd = undefined;
+  };
+  const append = (data: string | Uint8Array): void => {
+    // Another writer's compaction puts a new file in this one's place.
+    if (fd !== undefined && fstatSync(fd).nlink === 0) close();
+    fd ??= open();
+    writeFileSync(fd, data);
+    const { size } = fstatSync(fd);
+    if (size <= LOG_CAP_BYTES) return;
+    compact(file, fd, size);
+    close();
+  };
+
+  return {
+    write(data) {
+      try {
+        append(data);
+      } catch (error) {
+        // The error of a write does not say which file it was.
+        if (error instanceof Error) error.message = `Cannot write the log ${file}: ${error.message}`;
+        throw error;
+      }
+    },
+    close,
+  };
+}
+
+/** Replaces the file in one step, so neither a reader nor a crash meets half a log. */
+function compact(file: string, fd: number, size: number): void {
+  const { leftOut, tailStart } = readGap(fd);
+  const tail = fromWholeCharacter(readRange(fd, size - TAIL_BYTES, size));
+  const notice = gapNotice(leftOut + size - tailStart - tail.length);
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, readRange(fd, 0, HEAD_BYTES), { mode: 0o600 });
+    for (const part of [notice, tail]) writeFileSync(draft, part, { flag: 'a' });
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}

@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Family } from './family.ts';
+import type { ProcessId } from './types.ts';
+
+/** Time to tidy up after SIGTERM: agents save their conversation, git removes its lock files. */
+const GRACE_MS = 2000;
+/** SIGKILL cannot end a process that is stuck in the kernel or belongs to another user. */
+const GIVE_UP_MS = GRACE_MS + 3000;
+const LONGEST_PAUSE_MS = 100;
+
+/** Ends all that a dead guardian left running, and gives the count. */
+export function endLeftovers(token: string, recorded: readonly ProcessId[]): Promise<number> {
+  return endFamily(new Family(token, recorded));
+}
+
+/** Looks again after each signal, because a dying process can still start others. Gives the count. */
+export async function endFamily(family: Family): Promise<number> {
+  const began = performance.now();
+  const asked = new Set<number>();
+  for (let pause = 2; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    const members = family.find();
+    const elapsed = performance.now() - began;
+    for (const { pid } of members) {
+      if (elapsed >= GRACE_MS) send(pid, 'SIGKILL');
+      // A stopped process acts on SIGTERM only once it continues.
+      else if (!asked.has(pid)) send(pid, 'SIGTERM', 'SIGCONT');
+      asked.add(pid);
+    }
+    if (members.length === 0 || elapsed >= GIVE_UP_MS) return asked.size;
+    await sleep(pause);
+  }
+}
+
+function send(pid: number, ...signals: NodeJS.Signals[]): void {
+  try {
+    for (const signal of signals) process.kill(pid, signal);
+  } catch {
+    // It has just ended, or it is not ours to end.
+  }
+}

@@ -1,0 +1,62 @@
+type Variables = Record<string, string | undefined>;
+
+const MARKER_PREFIX = 'LANES_MARK_';
+
+/** Set on a process that is meant to outlive its starter, so that it is not ended for being a descendant. */
+export const UNGUARDED = 'LANES_UNGUARDED';
+
+const NOT_INHERITED = new Set([
+  // Set by git for hooks and aliases. In a lane they would point git back at the user's checkout.
+  'GIT_ALTERNATE_OBJECT_DIRECTORIES',
+  'GIT_COMMON_DIR',
+  'GIT_CONFIG',
+  'GIT_CONFIG_PARAMETERS',
+  'GIT_DIR',
+  'GIT_GRAFT_FILE',
+  'GIT_IMPLICIT_WORK_TREE',
+  'GIT_INDEX_FILE',
+  'GIT_INTERNAL_SUPER_PREFIX',
+  'GIT_NO_REPLACE_OBJECTS',
+  'GIT_OBJECT_DIRECTORY',
+  'GIT_PREFIX',
+  'GIT_REPLACE_REF_BASE',
+  'GIT_SHALLOW_FILE',
+  'GIT_WORK_TREE',
+  // Those of an outer lane, when Laneway runs inside one.
+  'LANES_PASS',
+  'LANES_PORT',
+  'LANES_PROMPT_FILE',
+  'LANES_RESULT_FILE',
+  'LANES_ROLE',
+  'LANES_SESSION',
+  'LANES_TASK',
+  UNGUARDED,
+]);
+
+/** The environment for any child. In `extra`, `undefined` removes a variable. */
+export function childEnvironment(extra: Variables = {}): Record<string, string> {
+  const inherited = keep(process.env, (name) => !NOT_INHERITED.has(name));
+  return keep({ ...inherited, ...extra }, () => true);
+}
+
+/** The token is in the name, so a nested Laneway adds its marker to the outer one's. */
+export function markerName(token: string): string {
+  return `${MARKER_PREFIX}${token}`;
+}
+
+export function markerOf(token: string): Record<string, string> {
+  return { [markerName(token)]: '1' };
+}
+
+/** The environment for a detached supervisor, which nobody's clean-up may end. */
+export function withoutMarkers(env: Variables): Record<string, string> {
+  return { ...keep(env, (name) => !name.startsWith(MARKER_PREFIX)), [UNGUARDED]: '1' };
+}
+
+function keep(env: Variables, wanted: (name: string) => boolean): Record<string, string> {
+  const kept: Record<string, string> = {};
+  for (const [name, value] of Object.entries(env)) {
+    if (value !== undefined && wanted(name)) kept[name] = value;
+  }
+  return kept;
+}

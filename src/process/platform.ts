@@ -1,0 +1,163 @@
+// All that differs between Linux, which has /proc, and macOS, which has ps.
+import { spawn, spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { uptime } from 'node:os';
+import { markerName } from './environment.ts';
+import type { ProcessId } from './types.ts';
+
+export interface ProcessStatus extends ProcessId {
+  parent: number;
+  /** The process group and, where the system tells it, the session. Each is the pid of its leader. */
+  leaders: number[];
+  zombie: boolean;
+}
+
+export interface LiveProcess extends ProcessStatus {
+  /** Each variable follows a NUL. Empty when it cannot be read. */
+  environment: string;
+}
+
+const onLinux = (): boolean => process.platform === 'linux';
+
+/** Also answers for a process that has exited and is not yet reaped. */
+export function statusOf(pid: number): ProcessStatus | undefined {
+  if (!Number.isInteger(pid) || pid <= 0) return undefined;
+  return onLinux() ? readStat(pid) : runPs(['ww', '-p', String(pid)])[0];
+}
+
+export function identify(pid: number): ProcessId | null {
+  const status = statusOf(pid);
+  return status && !status.zombie ? { pid, start: status.start } : null;
+}
+
+export function isAlive(id: ProcessId): boolean {
+  return identify(id.pid)?.start === id.start;
+}
+
+/** With `since`, processes that started before that one may be left out, which is much cheaper. */
+export function listProcesses(since?: ProcessId): LiveProcess[] {
+  return onLinux() ? scanProc(since) : runPs(['axeww']).filter(({ zombie }) => !zombie);
+}
+
+export function hasVariable({ environment }: LiveProcess, name: string): boolean {
+  return environment.includes(`\0${name}=`);
+}
+
+export function processesMarked(token: string): ProcessId[] {
+  return listProcesses()
+    .filter((live) => hasVariable(live, markerName(token)))
+    .map(({ pid, start }) => ({ pid, start }));
+}
+
+export function notifyDesktop(title: string, body: string): void {
+  // The texts are arguments, never part of a script. Notification daemons read the body as markup.
+  const escaped = body.replace(/[\\&<>]/g, (sign) => MARKUP_ESCAPES[sign] ?? sign);
+  const script = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run'];
+  const [program, ...args] = onLinux()
+    ? ['notify-send', '--app-name=Laneway', '--', title, escaped]
+    : ['osascript', ...script.flatMap((line) => ['-e', line]), '--', title, body];
+  try {
+    spawn(program, args, { stdio: 'ignore', timeout: 10_000 })
+      .on('error', () => {})
+      .unref();
+  } catch {
+    // A notification is a courtesy: a text that no argument can hold is not worth failing for.
+  }
+}
+
+const MARKUP_ESCAPES: Record<string, string> = { '\\': '\\\\', '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+const TICKS_PER_SECOND = 100;
+const KERNEL_THREAD_FLAG = 0x200000;
+const MOST_SCANS = 5;
+const MOST_ENVIRONMENT_READS = 25;
+
+let bootId: string | undefined;
+
+function readProc(path: string): string | undefined {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return undefined;
+  }
+}
+
+function readStat(pid: number): (ProcessStatus & { running: boolean; kernel: boolean }) | undefined {
+  const stat = readProc(`${pid}/stat`);
+  if (!stat) return undefined;
+  // The program's name, in brackets, may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, parent, group, session, , , flags] = fields;
+  bootId ??= readProc('sys/kernel/random/boot_id')?.trim() ?? '';
+  return {
+    pid,
+    start: `${fields[19]}@${bootId}`,
+    parent: Number(parent),
+    leaders: [Number(group), Number(session)],
+    // A process whose first thread has ended shows as a zombie while its other threads run.
+    zombie: (state === 'Z' || state === 'X') && Number(fields[17]) <= 1,
+    running: state === 'R' || state === 'D',
+    kernel: (Number(flags) & KERNEL_THREAD_FLAG) !== 0,
+  };
+}
+
+const startTicks = ({ start }: ProcessId): number => Number.parseInt(start, 10);
+
+/** Pids rise until they wrap around. One second is too short for a whole round. */
+function lowestPidSince(since: ProcessId): number {
+  const recent = Math.abs(uptime() - startTicks(since) / TICKS_PER_SECOND) < 1;
+  const newestPid = Number(readProc('loadavg')?.split(' ')[4]);
+  return recent && newestPid >= since.pid ? since.pid : 1;
+}
+
+function scanProc(since: ProcessId | undefined): LiveProcess[] {
+  const found: LiveProcess[] = [];
+  const seen = new Set<number>();
+  // A process that ends during a scan may have forked first, as daemons do, so look again.
+  for (let scan = 0, again = true; again && scan < MOST_SCANS; scan++) {
+    again = false;
+    const pids = readdirSync('/proc').map(Number);
+    const lowest = since ? lowestPidSince(since) : 1;
+    for (const pid of pids.filter((pid) => pid >= lowest && !seen.has(pid))) {
+      seen.add(pid);
+      const status = readStat(pid);
+      if (status && (status.kernel || (since && startTicks(status) < startTicks(since)))) continue;
+      const environment = status && !status.zombie ? readEnvironment(pid) : '';
+      if (!environment) again = true;
+      if (status && !status.zombie) found.push({ ...status, environment });
+    }
+  }
+  return found;
+}
+
+/** An environment reads as empty in the middle of an exec, so an empty one counts only once the process rests. */
+function readEnvironment(pid: number): string {
+  for (let reads = 0, resting = false; reads < MOST_ENVIRONMENT_READS; reads++) {
+    const text = readProc(`${pid}/environ`);
+    if (text) return `\0${text}`;
+    if (text === undefined || resting) break;
+    resting = !readStat(pid)?.running;
+    if (!resting) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+  }
+  return '';
+}
+
+const PS_ROW = /^ *(\d+) +(\d+) +(\d+) +(\S+) +(\w+ +\w+ +\d+ +[\d:]+ +\d+) (.*)$/gm;
+
+function runPs(selection: string[]): LiveProcess[] {
+  const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart', 'command'].flatMap((name) => ['-o', `${name}=`]);
+  const { stdout, error } = spawnSync('/bin/ps', [...selection, ...columns], {
+    // The start time is compared as text, so it must not depend on who asks.
+    env: { LC_ALL: 'C', TZ: 'UTC' },
+    encoding: 'utf8',
+    maxBuffer: 256 * 1024 * 1024,
+  });
+  if (error) throw error;
+  return [...stdout.matchAll(PS_ROW)].map(([, pid, parent, group, state = '', start = '', command = '']) => ({
+    pid: Number(pid),
+    start,
+    parent: Number(parent),
+    leaders: [Number(group)],
+    zombie: state.startsWith('Z'),
+    environment: command.replaceAll(' ', '\0'),
+  }));
+}

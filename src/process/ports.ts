@@ -1,0 +1,39 @@
+import { createHash } from 'node:crypto';
+import { createServer } from 'node:net';
+import { codeOf, EXIT, LanesError } from '../support/errors.ts';
+
+const PORTS_PER_LANE = 10;
+// Systems hand out ports from 32768 up for outgoing connections, and development servers like those below 20000.
+const FIRST_PORT = 20_000;
+const RANGES = 1200;
+const LOOPBACK = ['127.0.0.1', '::1'];
+
+/** The first of ten free ports. The seed spreads the runs of different repositories, which cannot see each other. */
+export async function findPorts(isTaken: (first: number) => boolean, seed: string): Promise<number> {
+  const offset = createHash('sha256').update(seed).digest().readUInt32BE();
+  for (let step = 0; step < RANGES; step++) {
+    const first = FIRST_PORT + ((offset + step) % RANGES) * PORTS_PER_LANE;
+    // Asked twice, because another lane may take the range while it is probed.
+    if (!isTaken(first) && (await isRangeFree(first)) && !isTaken(first)) return first;
+  }
+  const last = FIRST_PORT + RANGES * PORTS_PER_LANE - 1;
+  throw new LanesError(`No ${PORTS_PER_LANE} ports in a row are free between ${FIRST_PORT} and ${last}.`, {
+    fix: 'Stop the servers that hold them, then run `lanes run` again.',
+    exitCode: EXIT.failed,
+  });
+}
+
+async function isRangeFree(first: number): Promise<boolean> {
+  const ports = Array.from({ length: PORTS_PER_LANE }, (_, index) => first + index);
+  const answers = await Promise.all(ports.flatMap((port) => LOOPBACK.map((host) => isFree(port, host))));
+  return answers.every(Boolean);
+}
+
+function isFree(port: number, host: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer((socket) => socket.destroy());
+    // Any other error means that nobody can listen there, as on a machine without IPv6.
+    server.once('error', (error) => resolve(codeOf(error) !== 'EADDRINUSE'));
+    server.listen(port, host, () => server.close(() => resolve(true)));
+  });
+}
