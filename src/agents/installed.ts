@@ -1,0 +1,24 @@
+import { findProgram } from '../process/find-program.ts';
+import { LanesError } from '../support/errors.ts';
+import { type AgentChoice, HARNESSES, type Harness } from '../tasks/types.ts';
+import type { CostReporting } from './adapter.ts';
+import { ADAPTERS } from './adapters.ts';
+
+/** Looks for the agent's program without starting it. A custom command is the shell's to find. */
+export function requireAgent(agent: AgentChoice): void {
+  if ('command' in agent || findProgram(agent.bin)) return;
+  const install = `npm install -g ${ADAPTERS[agent.harness].npmPackage}`;
+  const problem = agent.bin.includes('/') ? 'is not an executable file' : 'is not on PATH';
+  throw new LanesError(`The agent ${agent.name} is not installed: ${agent.bin} ${problem}.`, {
+    fix: `Install it with \`${install}\`, or set agents.${agent.name}.bin in lanes.yaml to its full path.`,
+  });
+}
+
+export function harnessesOnPath(): Harness[] {
+  return HARNESSES.filter((harness) => findProgram(harness));
+}
+
+/** `maybe` depends on the model's price being known, or on what a custom command writes. */
+export function reportsCost(agent: AgentChoice): CostReporting {
+  return 'command' in agent ? 'maybe' : ADAPTERS[agent.harness].reportsCost;
+}

@@ -1,0 +1,23 @@
+import type { AgentChoice } from '../tasks/types.ts';
+import type { AgentRequest } from './types.ts';
+
+// Neither example is a valid answer, so an agent that repeats its prompt has not answered.
+const VERDICT = '{"verdict": "<approve or reject>", "defects": ["<file, what is wrong, and what would mend it>"]}';
+const DEFECTS = 'List one entry for each defect that must be mended, and none when you approve.';
+const STUCK = 'If you cannot go on without a person (a missing login, or a question that only they can answer)';
+const RESULT_FILE = 'the file named by the environment variable LANES_RESULT_FILE';
+
+/** The paragraph of a prompt that tells an agent how to report that it is blocked, or how to give its verdict. */
+export function answerInstructions(agent: AgentChoice, role: AgentRequest['role']): string {
+  const custom = 'command' in agent;
+  if (role === 'review') {
+    const how = custom
+      ? `As your last step, write one JSON object to ${RESULT_FILE}`
+      : 'End your answer with one JSON object, and write nothing after it';
+    return `${how}. Its form is ${VERDICT}. ${DEFECTS} Without that object the change is not approved.`;
+  }
+  const how = custom
+    ? `write {"blocked": "<why>"} to ${RESULT_FILE} and exit`
+    : 'end your answer with a line of the form `BLOCKED: <why>`';
+  return `Nobody reads along or can reply while you work. ${STUCK}, ${how}. That stops the task, so do it in no other case.`;
+}

@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import type { Adapter } from './adapter.ts';
+import { option, withoutOptions } from './arguments.ts';
+import { amount, anything, count, maybe, text } from './fields.ts';
+import { providerError, reported } from './provider-error.ts';
+import type { Transcript } from './transcript.ts';
+import type { AgentFailure, AgentRequest } from './types.ts';
+import { knownPrice } from './usage.ts';
+
+// Left at "ask", a step outside the worktree ends the whole run. Denied, the model is told and goes on.
+const EDITING = { external_directory: 'deny' };
+const READ_ONLY = {
+  '*': 'deny',
+  edit: 'deny',
+  bash: 'deny',
+  read: 'allow',
+  grep: 'allow',
+  glob: 'allow',
+  list: 'allow',
+};
+
+const Tool = z.object({ tool: text, state: z.object({ input: anything, output: text, error: text }) });
+const Step = z.object({
+  reason: text,
+  cost: count,
+  tokens: maybe(
+    z.object({ input: count, output: count, reasoning: count, cache: z.object({ read: count, write: count }) }),
+  ),
+});
+const Problem = z.object({
+  name: text,
+  data: maybe(
+    z.object({
+      message: text,
+      statusCode: amount,
+      responseBody: text,
+      responseHeaders: maybe(z.object({ 'retry-after': text })),
+    }),
+  ),
+});
+const Event = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('step_start'), sessionID: text }),
+  z.object({ type: z.literal('text'), sessionID: text, part: z.object({ text }) }),
+  z.object({ type: z.literal('tool_use'), sessionID: text, part: Tool }),
+  z.object({ type: z.literal('step_finish'), sessionID: text, part: Step }),
+  z.object({ type: z.literal('error'), sessionID: text, error: Problem }),
+]);
+
+export const opencode: Adapter = {
+  npmPackage: 'opencode-ai',
+  reportsCost: 'maybe',
+
+  launch: (request) => ({
+    args: [
+      ...['run', '--format', 'json', '--dir', request.cwd],
+      // An agent's own permissions outrank the global ones.
+      ...withoutOptions(request.agent.args, request.role === 'review' ? ['--agent', '--auto'] : []),
+      ...option('-m', request.agent.model),
+      ...option('-s', request.resume?.id),
+    ],
+    env: { OPENCODE_PERMISSION: permissionsFor(request) },
+  }),
+
+  reader: (transcript) => (json) => {
+    const event = Event.safeParse(json).data;
+    if (event) transcript.opened(event.sessionID);
+    switch (event?.type) {
+      case 'step_start':
+        return transcript.working();
+      case 'text':
+        return transcript.said(event.part.text);
+      case 'tool_use':
+        transcript.usedTool(event.part.tool, event.part.state.input);
+        return transcript.toolAnswered(event.part.state.error || event.part.state.output);
+      case 'step_finish':
+        return readStep(event.part, transcript);
+      case 'error':
+        return transcript.end(failureOf(event.error));
+    }
+  },
+
+  diagnose: ({ stderrTail }) => reported(stderrTail, /Session not found/i, 'lost-session'),
+};
+
+function permissionsFor({ role, env }: AgentRequest): string {
+  if (role === 'review') return JSON.stringify(READ_ONLY);
+  return { ...process.env, ...env }.OPENCODE_PERMISSION ?? JSON.stringify(EDITING);
+}
+
+/** There is no closing event: the last step is the one that asks for no tool. */
+function readStep({ reason, cost, tokens }: z.infer<typeof Step>, transcript: Transcript): void {
+  transcript.spent({
+    costUsd: knownPrice(cost),
+    tokens: tokens && {
+      input: tokens.input + tokens.cache.write,
+      cached: tokens.cache.read,
+      output: tokens.output + tokens.reasoning,
+    },
+  });
+  if (reason === 'stop' || reason === 'length') transcript.end();
+  else transcript.checkBudget();
+}
+
+function failureOf({ name, data }: z.infer<typeof Problem>): AgentFailure {
+  const message = data?.message || name;
+  if (name === 'ProviderAuthError') return { kind: 'blocked', message };
+  const failure = providerError(`${message} ${data?.responseBody ?? ''}`, data?.statusCode);
+  const seconds = Number(data?.responseHeaders?.['retry-after']);
+  if (failure.kind === 'quota' && seconds > 0) return { ...failure, message, resetAt: Date.now() + seconds * 1000 };
+  return { ...failure, message };
+}

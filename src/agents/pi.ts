@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import type { Adapter } from './adapter.ts';
+import { option, withoutOptions } from './arguments.ts';
+import { anything, blocks, count, maybe, text } from './fields.ts';
+import { providerError, reported } from './provider-error.ts';
+import type { Transcript } from './transcript.ts';
+import { knownPrice } from './usage.ts';
+
+const READ_ONLY = ['--tools', 'read,grep,find,ls'];
+
+const Message = z.object({
+  role: z.literal('assistant'),
+  content: blocks,
+  stopReason: text,
+  errorMessage: text,
+  usage: maybe(
+    z.object({
+      input: count,
+      output: count,
+      cacheRead: count,
+      cacheWrite: count,
+      cost: maybe(z.object({ total: count })),
+    }),
+  ),
+});
+// `agent_end` is no use as the result: it comes before each retry, and holds the whole conversation in one line.
+const Event = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('session'), id: text }),
+  z.object({ type: z.literal('message_end'), message: Message }),
+  z.object({ type: z.literal('tool_execution_start'), toolName: text, args: anything }),
+  z.object({ type: z.literal('tool_execution_end'), result: z.object({ content: blocks }) }),
+]);
+
+export const pi: Adapter = {
+  npmPackage: '@earendil-works/pi-coding-agent',
+  reportsCost: 'maybe',
+
+  launch: ({ agent, role, resume }) => ({
+    args: [
+      ...['-p', '--mode', 'json'],
+      ...(role === 'review' ? [...withoutOptions(agent.args, ['--tools', '-t']), ...READ_ONLY] : agent.args),
+      ...option('--model', agent.model),
+      ...option('--session', resume?.id),
+    ],
+  }),
+
+  reader: (transcript) => (json) => {
+    const event = Event.safeParse(json).data;
+    switch (event?.type) {
+      case 'session':
+        return transcript.opened(event.id);
+      case 'message_end':
+        return readMessage(event.message, transcript);
+      case 'tool_execution_start':
+        return transcript.usedTool(event.toolName, event.args);
+      case 'tool_execution_end':
+        return transcript.toolAnswered(event.result.content);
+    }
+  },
+
+  diagnose: ({ stderrTail }) =>
+    reported(stderrTail, /No session found|Session found in different project|Fork this session/, 'lost-session') ??
+    reported(stderrTail, /No API key|No models available/, 'blocked'),
+};
+
+/** Pi exits 0 after a failed request: only the last message's `stopReason` tells. */
+function readMessage(
+  { content, stopReason, errorMessage, usage }: z.infer<typeof Message>,
+  transcript: Transcript,
+): void {
+  if (usage) {
+    const tokens = { input: usage.input + usage.cacheWrite, cached: usage.cacheRead, output: usage.output };
+    transcript.spent({ costUsd: knownPrice(usage.cost?.total ?? 0), tokens });
+  }
+  if (stopReason === 'error' || stopReason === 'aborted') {
+    transcript.stumbled(providerError(errorMessage || `The request ended with "${stopReason}"`));
+    return;
+  }
+  transcript.working();
+  transcript.said(content);
+  if (stopReason === 'toolUse') transcript.checkBudget();
+  else transcript.end();
+}

@@ -1,0 +1,59 @@
+import { readFileSync, statSync } from 'node:fs';
+import { z } from 'zod';
+import { messageOf } from '../support/errors.ts';
+import { asVerdict } from './answer.ts';
+import { parseJson } from './fields.ts';
+import type { Verdict } from './types.ts';
+
+const LARGEST_MB = 4;
+
+const FIELDS = {
+  // The session goes back to the agent in an environment variable.
+  session: z.union([z.string().regex(/^\P{Cc}{0,1000}$/u), z.number().transform(String)]),
+  response: z.string(),
+  costUsd: z.number().nonnegative(),
+  retryAfterSeconds: z.number().nonnegative(),
+  blocked: z.union([z.string(), z.boolean()]),
+};
+const EXPECTED: Record<keyof typeof FIELDS, string> = {
+  session: 'one short line of text',
+  response: 'text',
+  costUsd: 'a number, 0 or more',
+  retryAfterSeconds: 'a number, 0 or more',
+  blocked: 'text, true or false',
+};
+
+export type ResultFile = { [Key in keyof typeof FIELDS]?: z.infer<(typeof FIELDS)[Key]> } & {
+  verdict?: Verdict | null;
+  /** The file holds a whole JSON object, so its writer is done with it. */
+  complete: boolean;
+  /** What is wrong with the file, to follow its name. The fields that are right still count. */
+  fault?: string;
+};
+
+export function readResultFile(file: string): ResultFile {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) return { complete: false };
+    // Reading a pipe would never return.
+    if (!stats.isFile()) return { complete: false, fault: 'is not a regular file' };
+    if (stats.size > LARGEST_MB * 2 ** 20) return { complete: false, fault: `is larger than ${LARGEST_MB} MB` };
+    return parseResult(readFileSync(file, 'utf8').trim());
+  } catch (error) {
+    return { complete: false, fault: `cannot be read: ${messageOf(error)}` };
+  }
+}
+
+function parseResult(source: string): ResultFile {
+  if (!source) return { complete: false };
+  const json = z.record(z.string(), z.unknown()).safeParse(parseJson(source)).data;
+  if (!json) return { complete: false, fault: 'is not a JSON object' };
+  const result: ResultFile = { complete: true, verdict: asVerdict(json) };
+  for (const key of Object.keys(FIELDS) as (keyof typeof FIELDS)[]) {
+    if (json[key] === undefined || json[key] === null) continue;
+    const field = FIELDS[key].safeParse(json[key]);
+    if (field.success) Object.assign(result, { [key]: field.data });
+    else result.fault ??= `has a bad "${key}": it must be ${EXPECTED[key]}`;
+  }
+  return result;
+}

@@ -1,0 +1,71 @@
+import { openLog } from '../process/capped-log.ts';
+import { findProgram } from '../process/find-program.ts';
+import type { ChildResult } from '../process/types.ts';
+import { oneLine } from '../support/text.ts';
+import type { Adapter } from './adapter.ts';
+import { blockerIn, verdictIn } from './answer.ts';
+import { Cutoff, crash, interruption, timeOut } from './cutoff.ts';
+import { parseJson } from './fields.ts';
+import { Transcript } from './transcript.ts';
+import type { AgentFailure, AgentRequest, AgentResult } from './types.ts';
+import { sessionAfter } from './usage.ts';
+
+/** Runs a built-in harness, and judges the call by its events: several exit 0 after failing. */
+export async function runHarness(request: AgentRequest, bin: string, adapter: Adapter): Promise<AgentResult> {
+  const { args, env } = adapter.launch(request);
+  const log = openLog(`${request.filePrefix}.log`);
+  try {
+    const cutoff = new Cutoff(request);
+    const transcript = new Transcript(request, cutoff, (text) => log.write(text));
+    const read = adapter.reader(transcript, request);
+    const child = await cutoff.run({
+      command: [findProgram(bin) ?? bin, ...args],
+      env,
+      input: asPlainText(request.prompt),
+      logFile: `${request.filePrefix}.raw.log`,
+      onLine: (line) => (line.startsWith('{') ? read(parseJson(line)) : transcript.note(line)),
+    });
+
+    const { response, usage } = transcript;
+    const failure =
+      interruption(child, request) ??
+      (transcript.ended
+        ? (transcript.failure ?? blocked(response, request))
+        : unfinished(child, transcript.failure, adapter, request));
+    if (failure) transcript.note(`! ${failure.kind}: ${oneLine(failure.message, 500)}`);
+    transcript.close();
+    return {
+      failure,
+      exitCode: child.exitCode,
+      response,
+      session: sessionAfter(transcript.sessionId, request.resume, usage),
+      ...usage,
+      verdict: verdictIn(response, request.prompt),
+      wallMs: child.wallMs,
+    };
+  } finally {
+    log.close();
+  }
+}
+
+/** Harnesses read a leading slash as one of their own commands, and then never call the model. */
+function asPlainText(prompt: string): string {
+  return prompt.trimStart().startsWith('/') ? `Your task:\n\n${prompt}` : prompt;
+}
+
+function blocked(response: string, { role, prompt }: AgentRequest): AgentFailure | null {
+  const why = role === 'execute' ? blockerIn(response, prompt) : null;
+  return why === null ? null : { kind: 'blocked', message: why };
+}
+
+function unfinished(
+  child: ChildResult,
+  lastError: AgentFailure | null,
+  adapter: Adapter,
+  request: AgentRequest,
+): AgentFailure {
+  const cause = lastError ?? adapter.diagnose(child);
+  // A harness that ran out of time while it waited on a limit has hit the limit.
+  if (cause && cause.kind !== 'crashed') return cause;
+  return timeOut(child, request) ?? cause ?? crash(child, request, child.stderrTail);
+}

@@ -1,0 +1,39 @@
+import type { Session, Tokens } from './types.ts';
+
+/** What a call or a conversation has used. Null is unknown. */
+export type Usage = Omit<Session, 'id'>;
+
+export const UNKNOWN_USAGE: Usage = { costUsd: null, tokens: null };
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    costUsd: a.costUsd === null || b.costUsd === null ? (a.costUsd ?? b.costUsd) : a.costUsd + b.costUsd,
+    tokens: a.tokens && b.tokens ? combine(a.tokens, b.tokens, 1) : (a.tokens ?? b.tokens),
+  };
+}
+
+/** One call's share of a running total. A total that went down was not a running one. */
+export function tokensSince(before: Tokens | null | undefined, total: Tokens): Tokens {
+  const share = before ? combine(total, before, -1) : total;
+  return Object.values(share).some((count) => count < 0) ? total : share;
+}
+
+export function costSince(before: number | null | undefined, total: number): number {
+  return before && before <= total ? total - before : total;
+}
+
+/** For harnesses that price requests from a table, and print 0 for a model that is not in it. */
+export function knownPrice(costUsd: number): number | null {
+  return costUsd > 0 ? costUsd : null;
+}
+
+/** The conversation after a call, whose usage is added to that of the one it resumed. */
+export function sessionAfter(id: string | undefined, resumed: Session | undefined, call: Usage): Session | null {
+  const current = id ?? resumed?.id;
+  if (current === undefined) return null;
+  return { id: current, ...addUsage(resumed ?? UNKNOWN_USAGE, call) };
+}
+
+function combine(a: Tokens, b: Tokens, sign: 1 | -1): Tokens {
+  return { input: a.input + sign * b.input, cached: a.cached + sign * b.cached, output: a.output + sign * b.output };
+}
