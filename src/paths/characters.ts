@@ -1,0 +1,102 @@
+import { fold } from './fold.ts';
+
+type Range = readonly [first: number, last: number];
+
+/** The code points in `ranges`, or with `negated` all the others. */
+export interface Characters {
+  readonly ranges: readonly Range[];
+  readonly negated: boolean;
+}
+
+const SLASH = 0x2f;
+const LAST_CASED = 0x1e943;
+const NAMED: Record<string, string> = {
+  alnum: '0-9a-z',
+  alpha: 'a-z',
+  blank: ' \t',
+  cntrl: '\x01-\x1f\x7f',
+  digit: '0-9',
+  graph: '!-~',
+  lower: 'a-z',
+  print: ' -~',
+  punct: '!-/:-@[-`{-~',
+  space: ' \t\n\r',
+  upper: 'a-z',
+  xdigit: '0-9a-f',
+};
+const MEMBER = /\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?/gsu;
+
+export const ANY: Characters = { ranges: [], negated: true };
+export const NOT_SLASH: Characters = { ranges: [[SLASH, SLASH]], negated: true };
+
+export function codeOfCharacter(character: string): number {
+  return character.codePointAt(0) ?? 0;
+}
+
+export function only(character: string): Characters {
+  const code = codeOfCharacter(character);
+  return { ranges: [[code, code]], negated: false };
+}
+
+export function has({ ranges, negated }: Characters, code: number): boolean {
+  for (const range of ranges) if (range[0] <= code && code <= range[1]) return !negated;
+  return negated;
+}
+
+/** The folded characters that a bracket expression such as `[!a-c]` stands for. Never a slash. */
+export function bracketCharacters(bracket: string): Characters {
+  const negated = /^\[[!^]/.test(bracket);
+  const written = rangesOf(bracket.slice(negated ? 2 : 1, -1).normalize('NFC'));
+  const ranges = merged([...written, ...foldedMembers(merged(written))]);
+  return { negated, ranges: negated ? [...ranges, [SLASH, SLASH]] : ranges.flatMap(withoutSlash) };
+}
+
+function rangesOf(members: string): Range[] {
+  return [...members.matchAll(MEMBER)].flatMap(([, name, first = '', last = first]): Range[] => {
+    if (name) return Object.hasOwn(NAMED, name) ? rangesOf(NAMED[name] ?? '') : [];
+    const start = codeOfCharacter(first);
+    return [[start, Math.max(start, codeOfCharacter(last))]];
+  });
+}
+
+function foldedMembers(ranges: readonly Range[]): Range[] {
+  const folded: Range[] = [];
+  for (const [first, last] of ranges) {
+    const codes = last - first < 512 ? codesBetween(first, last) : casedCodes().filter((c) => first <= c && c <= last);
+    for (const code of codes) {
+      const [character = '', ...more] = fold(String.fromCodePoint(code));
+      if (more.length === 0) folded.push(...only(character).ranges);
+    }
+  }
+  return folded;
+}
+
+let cased: number[] | undefined;
+function casedCodes(): number[] {
+  cased ??= codesBetween(0, LAST_CASED).filter((code) =>
+    /\p{Changes_When_Casemapped}/u.test(String.fromCodePoint(code)),
+  );
+  return cased;
+}
+
+function codesBetween(first: number, last: number): number[] {
+  return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+}
+
+function merged(ranges: readonly Range[]): Range[] {
+  const result: [number, number][] = [];
+  for (const [first, last] of ranges.toSorted((a, b) => a[0] - b[0])) {
+    const previous = result.at(-1);
+    if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
+    else result.push([first, last]);
+  }
+  return result;
+}
+
+function withoutSlash([first, last]: Range): Range[] {
+  const sides: Range[] = [
+    [first, Math.min(last, SLASH - 1)],
+    [Math.max(first, SLASH + 1), last],
+  ];
+  return sides.filter((side) => side[0] <= side[1]);
+}

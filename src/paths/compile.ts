@@ -1,0 +1,50 @@
+import { type Glob, globOf } from './glob.ts';
+import { boundedMemo, weakMemo } from './memo.ts';
+import type { PathSet } from './types.ts';
+
+/** Several patterns, with the plain files among them looked up by name. */
+export class GlobList {
+  readonly all: readonly Glob[];
+  readonly #files: ReadonlyMap<string, Glob>;
+  readonly #wild: readonly Glob[];
+
+  constructor(patterns: readonly string[]) {
+    this.all = patterns.map(globOf);
+    this.#files = new Map(this.all.filter(({ file }) => file !== null).map((glob) => [glob.prefix, glob]));
+    this.#wild = this.all.filter(({ file }) => file === null);
+  }
+
+  find(foldedPath: string): Glob | undefined {
+    return this.#files.get(foldedPath) ?? this.#wild.find((glob) => glob.test(foldedPath));
+  }
+}
+
+export interface CompiledClause {
+  readonly include: GlobList;
+  readonly exclude: GlobList;
+}
+
+export interface CompiledSet {
+  /** Sets with different content never have the same id. */
+  readonly id: number;
+  readonly clauses: readonly CompiledClause[];
+}
+
+const NO_GLOBS = new GlobList([]);
+const byContent = boundedMemo<CompiledSet>(20_000);
+let lastId = 0;
+
+/** Cached by content as well as by identity, because the board parses the same sets again and again. */
+export const compile: (set: PathSet) => CompiledSet = weakMemo((set) =>
+  byContent(JSON.stringify(set), () => ({
+    id: ++lastId,
+    clauses: set.map(({ include, exclude }) => ({
+      include: new GlobList(include),
+      exclude: exclude.length > 0 ? new GlobList(exclude) : NO_GLOBS,
+    })),
+  })),
+);
+
+export function contains({ clauses }: CompiledSet, foldedPath: string): boolean {
+  return clauses.some(({ include, exclude }) => include.find(foldedPath) && !exclude.find(foldedPath));
+}

@@ -1,0 +1,85 @@
+import { accepts, automatonOf, type State, type Token } from './automaton.ts';
+import { fold } from './fold.ts';
+import { boundedMemo } from './memo.ts';
+import { isBracket, piecesOf, unescaped } from './syntax.ts';
+
+/** One resolved pattern. Its fixed text settles most questions before an automaton is built. */
+export class Glob {
+  readonly pattern: string;
+  /** The only path it matches, as written; null if it has a wildcard. */
+  readonly file: string | null;
+  /** The folded text that every match starts with, and ends with. */
+  readonly prefix: string;
+  readonly suffix: string;
+  /** Whether it matches every path that starts with `prefix`. */
+  readonly isFolder: boolean;
+  readonly #tokens: readonly Token[];
+  readonly #texts: readonly string[];
+  #start: State | undefined;
+
+  constructor(pattern: string) {
+    const tokens = tokensOf(pattern);
+    const [first, last] = [tokens[0], tokens.at(-1)];
+    this.pattern = pattern;
+    this.#tokens = tokens;
+    this.#texts = tokens.flatMap((token) => (token.kind === 'text' ? [fold(token.text)] : []));
+    this.file = tokens.length === 1 && first?.kind === 'text' ? first.text : null;
+    this.prefix = first?.kind === 'text' ? (this.#texts[0] ?? '') : '';
+    this.suffix = last?.kind === 'text' ? (this.#texts.at(-1) ?? '') : '';
+    this.isFolder = last?.kind === 'rest' && tokens.length === (this.prefix ? 2 : 1);
+  }
+
+  get start(): State {
+    this.#start ??= automatonOf(this.#tokens);
+    return this.#start;
+  }
+
+  test(foldedPath: string): boolean {
+    if (this.file !== null) return foldedPath === this.prefix;
+    if (!foldedPath.startsWith(this.prefix) || !foldedPath.endsWith(this.suffix)) return false;
+    return this.isFolder || (this.#texts.every((text) => foldedPath.includes(text)) && accepts(this.start, foldedPath));
+  }
+
+  /** False only when no path can match both. */
+  mayMeet(other: Glob): boolean {
+    if (this.file !== null) return other.test(this.prefix);
+    if (other.file !== null) return this.test(other.prefix);
+    return (
+      (this.prefix.startsWith(other.prefix) || other.prefix.startsWith(this.prefix)) &&
+      (this.suffix.endsWith(other.suffix) || other.suffix.endsWith(this.suffix))
+    );
+  }
+
+  /** Whether this names a file where `other` needs a folder. */
+  obstructs(other: Glob): boolean {
+    return this.file !== null && other.prefix[this.prefix.length] === '/' && other.prefix.startsWith(this.prefix);
+  }
+}
+
+const globs = boundedMemo<Glob>(50_000);
+
+export function globOf(pattern: string): Glob {
+  return globs(pattern, () => new Glob(pattern));
+}
+
+function tokensOf(pattern: string): Token[] {
+  if (!/[\\*?[]/.test(pattern)) return [{ kind: 'text', text: pattern }];
+  const pieces = piecesOf(pattern);
+  const tokens: Token[] = [];
+  for (let at = 0; at < pieces.length; at++) {
+    const piece = pieces[at] ?? '';
+    const last = tokens.at(-1);
+    if (piece.startsWith('**') && (pieces[at - 1] ?? '/') === '/' && (pieces[at + 1] ?? '/') === '/') {
+      if (last?.kind === 'folders') tokens.pop();
+      tokens.push({ kind: ++at < pieces.length ? 'folders' : 'rest' });
+    } else if (piece.startsWith('*')) tokens.push({ kind: 'star' });
+    else if (piece === '?') tokens.push({ kind: 'one' });
+    else if (isBracket(piece)) tokens.push({ kind: 'bracket', text: piece });
+    else {
+      const text = piece.length > 1 ? unescaped(piece) : piece;
+      if (last?.kind === 'text') last.text += text;
+      else tokens.push({ kind: 'text', text });
+    }
+  }
+  return tokens;
+}

@@ -1,0 +1,62 @@
+import { type CompiledSet, compile } from './compile.ts';
+import { existingMatches } from './existing.ts';
+import { GlobIndex } from './glob-index.ts';
+import { boundedMemo, weakMemo } from './memo.ts';
+import { commonPath, holds, newBudget, obstruction, type Part, partsOf } from './parts.ts';
+import type { PathSet } from './types.ts';
+
+// Up to this many parts, trying each is cheaper than an index.
+const FEW = 16;
+const answers = boundedMemo<{ path: string | null }>(50_000);
+
+/** Whether any path, existing or not, is in both sets and not in `shared`; or a file of one is a folder of the other. */
+export function overlaps(a: PathSet, b: PathSet, shared: PathSet): boolean {
+  return anyPath(compile(a), compile(b), compile(shared)) !== null;
+}
+
+/** A path at which the sets overlap: one of `files` where there is one. */
+export function witness(a: PathSet, b: PathSet, shared: PathSet, files?: () => readonly string[]): string | null {
+  const sets = [compile(a), compile(b), compile(shared)] as const;
+  const path = anyPath(...sets);
+  return path !== null && files ? (existingPath(...sets, files()) ?? path) : path;
+}
+
+function anyPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet): string | null {
+  return answers(`${a.id} ${b.id} ${shared.id}`, () => {
+    const budget = newBudget();
+    let clash: string | null = null;
+    for (const [partA, partB] of pairsOf(a, b)) {
+      const path = commonPath(partA, partB, shared, budget);
+      if (path !== null) return { path };
+      clash ??= obstruction(partA, partB, a, shared, budget) ?? obstruction(partB, partA, b, shared, budget);
+    }
+    return { path: clash };
+  }).path;
+}
+
+function existingPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet, files: readonly string[]): string | null {
+  for (const [partA, partB] of pairsOf(a, b)) {
+    if (!partA.glob.mayMeet(partB.glob)) continue;
+    const [inA, inB] = [existingMatches(partA.glob, files), existingMatches(partB.glob, files)];
+    const fewer = inA.length < inB.length ? inA : inB;
+    const found = fewer.find(({ folded }) => holds(partA, folded, shared) && holds(partB, folded, shared));
+    if (found) return found.path;
+  }
+  return null;
+}
+
+function* pairsOf(a: CompiledSet, b: CompiledSet): Generator<[Part, Part]> {
+  const [partsA, partsB] = [partsOf(a), partsOf(b)];
+  const isIndexed = Math.min(partsA.length, partsB.length) > FEW;
+  for (const partA of partsA) {
+    for (const near of isIndexed ? indexOf(b).near(partA.glob) : [partsB]) {
+      for (const partB of near) yield [partA, partB];
+    }
+  }
+}
+
+const indexOf = weakMemo((set: CompiledSet) => {
+  const index = new GlobIndex<Part>();
+  for (const part of partsOf(set)) index.add(part.glob, part);
+  return index;
+});

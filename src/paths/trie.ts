@@ -1,0 +1,69 @@
+interface Node<T> {
+  label: string;
+  /** How many values it and its descendants hold. */
+  size: number;
+  values: T[];
+  children: Map<string, Node<T>> | null;
+}
+
+/** A radix tree that finds the values whose key starts with a given key, or is the start of it. */
+export class Trie<T> {
+  readonly #root: Node<T> = { label: '', size: 0, values: [], children: null };
+
+  add(key: string, value: T): void {
+    let node = this.#root;
+    for (let at = 0; at < key.length; at += node.label.length) {
+      node.size++;
+      node.children ??= new Map();
+      const child = node.children.get(key.charAt(at)) ?? { label: key.slice(at), size: 0, values: [], children: null };
+      node.children.set(key.charAt(at), child);
+      splitAt(child, commonLength(child.label, key, at));
+      node = child;
+    }
+    node.size++;
+    node.values.push(value);
+  }
+
+  /** The number of related values, without listing them. */
+  count(key: string): number {
+    const { above, below } = this.#locate(key);
+    return above.reduce((sum, { values }) => sum + values.length, below?.size ?? 0);
+  }
+
+  *related(key: string): Generator<T> {
+    const { above, below } = this.#locate(key);
+    for (const { values } of above) yield* values;
+    const pending = below ? [below] : [];
+    for (let node = pending.pop(); node; node = pending.pop()) {
+      yield* node.values;
+      if (node.children) pending.push(...node.children.values());
+    }
+  }
+
+  #locate(key: string): { above: Node<T>[]; below: Node<T> | undefined } {
+    const above: Node<T>[] = [];
+    let node: Node<T> | undefined = this.#root;
+    for (let at = 0; node; node = node.children?.get(key.charAt(at))) {
+      const common = commonLength(node.label, key, at);
+      at += common;
+      if (at === key.length) return { above, below: node };
+      if (common < node.label.length) break;
+      above.push(node);
+    }
+    return { above, below: undefined };
+  }
+}
+
+function splitAt<T>(node: Node<T>, length: number): void {
+  if (length === node.label.length) return;
+  const tail = { ...node, label: node.label.slice(length) };
+  node.label = node.label.slice(0, length);
+  node.values = [];
+  node.children = new Map([[tail.label.charAt(0), tail]]);
+}
+
+function commonLength(label: string, key: string, from: number): number {
+  let length = 0;
+  while (length < label.length && label.charCodeAt(length) === key.charCodeAt(from + length)) length++;
+  return length;
+}
