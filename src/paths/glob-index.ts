@@ -7,14 +7,16 @@ interface Entry<T> {
   readonly values: T[];
 }
 
-// Below this many entries with a related prefix, looking at suffixes as well costs more than it saves.
+// With no more candidates than this, looking for a sharper key costs more than it saves.
 const FEW = 16;
 
-/** Finds the globs that might share a path with a given one, by their fixed start or end. */
+/** Finds the globs that might share a path with a given one, by whichever fixed text tells them apart best. */
 export class GlobIndex<T> {
   readonly #entries = new Map<string, Entry<T>>();
+  readonly #files = new Map<string, Entry<T>[]>();
   readonly #byPrefix = new Trie<Entry<T>>();
-  #bySuffix: Trie<Entry<T>> | undefined;
+  /** Each is built when a prefix first proves too common. */
+  readonly #byAnchor = new Map<string, Trie<Entry<T>>>();
 
   add(glob: Glob, value: T): void {
     const known = this.#entries.get(glob.pattern);
@@ -23,43 +25,42 @@ export class GlobIndex<T> {
     if (known) return;
     this.#entries.set(glob.pattern, entry);
     this.#byPrefix.add(prefixKey(glob), entry);
-    this.#bySuffix?.add(suffixKey(glob), entry);
+    if (glob.file !== null) this.#files.set(glob.prefix, [...(this.#files.get(glob.prefix) ?? []), entry]);
+    for (const [place, trie] of this.#byAnchor) trie.add(glob.anchors.get(place) ?? '', entry);
   }
 
   /** For each such glob, the values that were added with it, oldest first. */
   *near(glob: Glob): Generator<readonly T[]> {
-    for (const { glob: other, values } of this.#candidates(glob)) {
-      if (glob.mayMeet(other) || glob.obstructs(other) || other.obstructs(glob)) yield values;
-    }
+    for (const entry of this.#candidates(glob)) if (glob.mayMeet(entry.glob)) yield entry.values;
+    // A file also clashes with whatever needs a folder of its name.
+    for (const folder of foldersOf(glob.prefix)) for (const entry of this.#files.get(folder) ?? []) yield entry.values;
+    if (glob.file === null) return;
+    for (const entry of this.#byPrefix.startingWith(prefixKey(glob)))
+      if (glob.obstructs(entry.glob)) yield entry.values;
   }
 
-  *#candidates(glob: Glob): Generator<Entry<T>> {
-    const key = prefixKey(glob);
-    const count = glob.file === null && glob.suffix !== '' ? this.#byPrefix.count(key) : 0;
-    if (count <= FEW || count <= this.#suffixes().count(suffixKey(glob))) return yield* this.#byPrefix.related(key);
-    yield* this.#suffixes().related(suffixKey(glob));
-    // A file that stands where the glob needs a folder can have any suffix.
-    for (const folder of foldersOf(glob.prefix)) yield* this.#suffixes().related(`${reversed(folder)}\0`);
+  #candidates(glob: Glob): Iterable<Entry<T>> {
+    let best = { trie: this.#byPrefix, key: prefixKey(glob), count: this.#byPrefix.count(prefixKey(glob)) };
+    for (const [place, key] of best.count > FEW ? glob.anchors : []) {
+      const trie = this.#trieAt(place);
+      const count = trie.count(key);
+      if (count < best.count) best = { trie, key, count };
+      if (count <= FEW) break;
+    }
+    return best.trie.related(best.key);
   }
 
-  #suffixes(): Trie<Entry<T>> {
-    if (!this.#bySuffix) {
-      this.#bySuffix = new Trie();
-      for (const entry of this.#entries.values()) this.#bySuffix.add(suffixKey(entry.glob), entry);
-    }
-    return this.#bySuffix;
+  #trieAt(place: string): Trie<Entry<T>> {
+    const known = this.#byAnchor.get(place);
+    if (known) return known;
+    const trie = new Trie<Entry<T>>();
+    for (const entry of this.#entries.values()) trie.add(entry.glob.anchors.get(place) ?? '', entry);
+    this.#byAnchor.set(place, trie);
+    return trie;
   }
 }
 
-// A file's keys are closed off, so that `a` is not taken for the start of `ab`. It stays the start of `a/b`.
+// A file's key is closed off, so that `a` is not taken for the start of `ab`.
 function prefixKey({ file, prefix }: Glob): string {
   return file === null ? prefix : `${prefix}/`;
-}
-
-function suffixKey({ file, suffix }: Glob): string {
-  return file === null ? reversed(suffix) : `${reversed(suffix)}\0`;
-}
-
-function reversed(text: string): string {
-  return text.split('').reverse().join('');
 }

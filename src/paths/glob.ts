@@ -1,3 +1,4 @@
+import { type Anchors, agree, anchorsOf } from './anchors.ts';
 import { accepts, automatonOf, type State, type Token } from './automaton.ts';
 import { fold } from './fold.ts';
 import { boundedMemo } from './memo.ts';
@@ -16,6 +17,7 @@ export class Glob {
   readonly #tokens: readonly Token[];
   readonly #texts: readonly string[];
   #start: State | undefined;
+  #anchors: Anchors | undefined;
 
   constructor(pattern: string) {
     const tokens = tokensOf(pattern);
@@ -34,6 +36,11 @@ export class Glob {
     return this.#start;
   }
 
+  get anchors(): Anchors {
+    this.#anchors ??= anchorsOf(this.#tokens);
+    return this.#anchors;
+  }
+
   test(foldedPath: string): boolean {
     if (this.file !== null) return foldedPath === this.prefix;
     if (!foldedPath.startsWith(this.prefix) || !foldedPath.endsWith(this.suffix)) return false;
@@ -46,7 +53,8 @@ export class Glob {
     if (other.file !== null) return this.test(other.prefix);
     return (
       (this.prefix.startsWith(other.prefix) || other.prefix.startsWith(this.prefix)) &&
-      (this.suffix.endsWith(other.suffix) || other.suffix.endsWith(this.suffix))
+      (this.suffix.endsWith(other.suffix) || other.suffix.endsWith(this.suffix)) &&
+      agree(this.anchors, other.anchors)
     );
   }
 

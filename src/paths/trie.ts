@@ -31,8 +31,12 @@ export class Trie<T> {
   }
 
   *related(key: string): Generator<T> {
-    const { above, below } = this.#locate(key);
-    for (const { values } of above) yield* values;
+    for (const { values } of this.#locate(key).above) yield* values;
+    yield* this.startingWith(key);
+  }
+
+  *startingWith(key: string): Generator<T> {
+    const { below } = this.#locate(key);
     const pending = below ? [below] : [];
     for (let node = pending.pop(); node; node = pending.pop()) {
       yield* node.values;

@@ -1,0 +1,34 @@
+import { overlaps } from '../paths/overlap.ts';
+import { SetIndex } from '../paths/set-index.ts';
+import type { PathSet } from '../paths/types.ts';
+import type { PlannedTask } from './types.ts';
+
+/** A growing group of tasks that can say which of them overlap a path set, without trying them all. */
+export class Claims<T extends PlannedTask = PlannedTask> {
+  readonly #shared: PathSet;
+  readonly #index: SetIndex<T>;
+
+  constructor(shared: PathSet, tasks: readonly T[] = []) {
+    this.#shared = shared;
+    this.#index = new SetIndex(shared);
+    for (const task of tasks) this.add(task);
+  }
+
+  add(task: T): void {
+    this.#index.add(task.pathSet, task);
+  }
+
+  /** Up to `most` of the tasks that overlap `set`. */
+  overlapping(set: PathSet, most = Infinity): T[] {
+    const found: T[] = [];
+    const tried = new Set<T>();
+    for (const tasks of most > 0 ? this.#index.near(set) : []) {
+      for (const task of tasks) {
+        if (tried.has(task)) continue;
+        tried.add(task);
+        if (overlaps(task.pathSet, set, this.#shared) && found.push(task) >= most) return found;
+      }
+    }
+    return found;
+  }
+}
