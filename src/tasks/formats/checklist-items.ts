@@ -1,0 +1,58 @@
+import MarkdownIt from 'markdown-it';
+
+const BOX = /^\[([\sxX~-]?)\](?:\s+|$)/;
+const STRAY_BOX = /^\s*(?:[-*+•–]\s*)?\[ ?\]\s+\S/;
+
+// Only the block structure matters. With `html`, an item inside a comment is no item.
+const markdown = new MarkdownIt({ html: true });
+markdown.core.ruler.enableOnly(['block']);
+
+export interface ChecklistItem {
+  title: string;
+  isOpen: boolean;
+  /** The item's lines, counted from 0, without `end`. */
+  start: number;
+  end: number;
+  /** Its own lines of running text after the title: none in code, a quotation or a nested item. */
+  textLines: number[];
+  parent: ChecklistItem | undefined;
+  heading: string;
+}
+
+export interface Outline {
+  items: ChecklistItem[];
+  /** Lines that look like an open item but that Markdown does not read as one. */
+  strays: number[];
+}
+
+/** Finds the list items that start with a checkbox, at any depth. */
+export function outlineOf(text: string): Outline {
+  const outline: Outline = { items: [], strays: [] };
+  const tokens = markdown.parse(text, {});
+  // For each list item that is open here, the nearest item with a checkbox.
+  const owners: (ChecklistItem | undefined)[] = [];
+  let heading = '';
+  let quoteDepth = 0;
+  for (const [index, token] of tokens.entries()) {
+    if (token.tag === 'blockquote') quoteDepth += token.nesting;
+    if (token.type === 'list_item_open') owners.push(owners.at(-1));
+    if (token.type === 'list_item_close') owners.pop();
+    if (token.type !== 'inline' || !token.map) continue;
+    if (tokens[index - 1]?.type === 'heading_open' && owners.length === 0) heading = token.content;
+
+    const [start] = token.map;
+    const listItem = tokens[index - 2];
+    for (const [offset, line] of token.content.split('\n').entries()) {
+      const box = offset === 0 && quoteDepth === 0 && listItem?.type === 'list_item_open' ? BOX.exec(line) : null;
+      if (box) {
+        const title = line.slice(box[0].length).trim();
+        const end = listItem?.map?.[1] ?? start + 1;
+        const item = { title, isOpen: !box[1]?.trim(), start, end, textLines: [], parent: owners.pop(), heading };
+        outline.items.push(item);
+        owners.push(item);
+      } else if (STRAY_BOX.test(line)) outline.strays.push(start + offset);
+      else if (quoteDepth === 0) owners.at(-1)?.textLines.push(start + offset);
+    }
+  }
+  return outline;
+}

@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { LanesError } from '../../support/errors.ts';
+import { buildSpec } from '../build-spec.ts';
+import { type FileDocument, isRecord, partOf } from '../document.ts';
+import { checkTaskCount } from '../limits.ts';
+import type { Found } from '../task-list.ts';
+import { taskFileOf } from '../task-schema.ts';
+import { validate } from '../validate.ts';
+
+const outline = taskFileOf(z.unknown());
+
+/** Laneway's own format: a list of tasks, or an object with `tasks`. */
+export function readNative(document: FileDocument, root: string): Found {
+  const { data } = document;
+  if (!Array.isArray(data) && (!isRecord(data) || 'id' in data)) {
+    throw new LanesError('This is not a list of tasks.', {
+      where: document.where([]),
+      fix: 'Start the file with "tasks:", and each task below it with "- id: <name>".',
+    });
+  }
+  const file = validate(outline, document);
+  const [list, items] = Array.isArray(file) ? [document, file] : [partOf(document, 'tasks'), file.tasks ?? []];
+  checkTaskCount(items.length, list.where([]));
+  const tasks = items.map((_, index) => ({ spec: buildSpec(partOf(list, index), root), where: list.where([index]) }));
+  return { format: 'tasks', tasks, finished: [], skipped: [] };
+}

@@ -1,0 +1,50 @@
+import { createIdSource } from '../ids.ts';
+import {
+  flag,
+  hasAny,
+  hasOwnKeys,
+  type Importer,
+  importItems,
+  itemsOf,
+  name,
+  optional,
+  rank,
+  text,
+} from './foreign.ts';
+
+const task = { title: name, description: optional(text), completed: optional(flag), parallel_group: optional(rank) };
+
+/** For each group with work left, the unfinished ids of the nearest such group below it. Group 0 is no group. */
+function groupsBefore(items: readonly { id: string; isFinished: boolean; group: number }[]): Map<number, string[]> {
+  const members = new Map<number, string[]>();
+  for (const { id, isFinished, group } of items) {
+    if (isFinished || group === 0) continue;
+    if (!members.has(group)) members.set(group, []);
+    members.get(group)?.push(id);
+  }
+  const groups = [...members].sort(([a], [b]) => a - b);
+  return new Map(groups.map(([group], index) => [group, groups[index - 1]?.[1] ?? []]));
+}
+
+/** ralphy's YAML or JSON. It shares the key `tasks` with our own format, but its tasks have no ids. */
+export const ralphy: Importer = {
+  listKey: 'tasks',
+  recognises: (items) =>
+    hasAny(items, 'completed', 'parallel_group')
+      ? !(hasAny(items, 'id') && hasOwnKeys(items))
+      : hasAny(items, 'title') && !hasAny(items, 'id') && !hasOwnKeys(items),
+  read(list, root) {
+    const idFor = createIdSource();
+    const items = itemsOf(list, task).map(({ title, description, completed, parallel_group, where }) => ({
+      id: idFor(title, description ?? ''),
+      title,
+      text: [description],
+      isFinished: completed === true,
+      group: parallel_group ?? 0,
+      where,
+    }));
+    const before = groupsBefore(items);
+    const ordered = items.map((item) => ({ ...item, after: before.get(item.group) }));
+    return importItems('ralphy', ordered, list, root);
+  },
+};

@@ -1,0 +1,39 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { LanesError } from '../support/errors.ts';
+import { readData } from './formats/data.ts';
+import { readFolder } from './formats/folder.ts';
+import { STDIN } from './formats/markdown-task.ts';
+import { isData } from './formats/syntax.ts';
+import { reading, readStream, readText } from './read-text.ts';
+import { type TaskList, taskListOf } from './task-list.ts';
+
+export type { TaskList };
+
+function readStdin(): Promise<string> {
+  if (!process.stdin.isTTY) return readStream(process.stdin, STDIN);
+  throw new LanesError('"-" reads tasks from a pipe, but the input is a terminal.', {
+    fix: 'Pipe the tasks in, or name a file.',
+  });
+}
+
+/** The tasks in a text of any format that Laneway reads. Errors and places call it `file`. */
+export async function parseTasks(text: string, file: string, root: string): Promise<TaskList> {
+  if (text.trim() === '') {
+    throw new LanesError('This is empty.', {
+      where: file,
+      fix: 'Write a task in it, or use: lanes add <id> --prompt …',
+    });
+  }
+  if (isData(text, file)) return taskListOf(readData(text, file, root));
+  const { readMarkdown } = await import('./formats/markdown.ts');
+  return taskListOf(readMarkdown(text, file, root));
+}
+
+/** Reads a file, a folder, or stdin for `-`. Patterns in it are relative to `root` wherever the file is. */
+export async function readTasks(source: string, { cwd, root }: { cwd: string; root: string }): Promise<TaskList> {
+  if (source === '-') return parseTasks(await readStdin(), STDIN, root);
+  const path = resolve(cwd, source);
+  if (reading(source, () => statSync(path)).isDirectory()) return taskListOf(readFolder(path, source, root));
+  return parseTasks(readText(path, source), source, root);
+}

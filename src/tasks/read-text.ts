@@ -1,0 +1,74 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
+import { codeOf, LanesError, messageOf } from '../support/errors.ts';
+import { MAX_FILE_BYTES } from './limits.ts';
+
+function checkSize(bytes: number, name: string): void {
+  if (bytes <= MAX_FILE_BYTES) return;
+  throw new LanesError(`This is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
+    where: name,
+    fix: 'Split it, or move long texts into files that the prompts name.',
+  });
+}
+
+function encodingOf(bytes: Buffer): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
+  return bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8';
+}
+
+function decode(bytes: Buffer, name: string): string {
+  const encoding = encodingOf(bytes);
+  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+  if (text.includes('\0')) {
+    throw new LanesError('This is binary data, or text in an unknown encoding.', {
+      where: name,
+      fix: 'Name a text file, saved as UTF-8.',
+    });
+  }
+  if (encoding === 'utf-8' && !isUtf8(bytes)) {
+    const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
+    throw new LanesError('This line is not valid UTF-8.', { where: `${name}:${line}`, fix: 'Save the file as UTF-8.' });
+  }
+  return text;
+}
+
+/** Turns a failure of the file system into an error for the user. */
+export function reading<T>(name: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    const code = codeOf(cause);
+    const isMissing = code === 'ENOENT' || code === 'ENOTDIR';
+    throw new LanesError(isMissing ? 'There is no such file.' : `This cannot be read (${code ?? messageOf(cause)}).`, {
+      where: name,
+      fix: isMissing ? 'Check the name, and the folder you are in.' : 'Check the name and its permissions.',
+      cause,
+    });
+  }
+}
+
+/** A file's text with `\n` line ends and no byte order mark. Errors call the file `name`. */
+export function readText(file: string, name = file): string {
+  const stats = reading(name, () => statSync(file));
+  // Opening a pipe or a device could block for ever.
+  if (!stats.isFile()) {
+    throw new LanesError(`This is ${stats.isDirectory() ? 'a folder' : 'a pipe or a device'}, not a regular file.`, {
+      where: name,
+      fix: 'Name a regular file. To read tasks from a pipe, give "-" as the file.',
+    });
+  }
+  checkSize(stats.size, name);
+  const bytes = reading(name, () => readFileSync(file));
+  return decode(bytes, name);
+}
+
+export async function readStream(stream: AsyncIterable<Buffer>, name: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    checkSize(size, name);
+    chunks.push(chunk);
+  }
+  return decode(Buffer.concat(chunks), name);
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { isId } from './ids.ts';
+import { MAX_ID_LENGTH } from './limits.ts';
+import { args, command, count, dollars, duration, keys, listOf, prose, review, scalar, scope, word } from './values.ts';
+
+const ID_RULE = `up to ${MAX_ID_LENGTH} characters with no spaces, slashes or commas, not starting with "-"`;
+
+const id = scalar(`an id such as fix-login: ${ID_RULE}`, (text) => (isId(text.trim()) ? text.trim() : undefined));
+
+// An id holds no comma or space, so `a, b` can only mean two of them.
+const ids = scalar(`ids of tasks, each of ${ID_RULE}`, (text) => {
+  const found = text.split(/[\s,]+/).filter(Boolean);
+  return found.length > 0 && found.every(isId) ? found : undefined;
+});
+
+const PATTERN_RULE = 'one path or glob an item, as in [src/, "docs/*.md"], in quotes if it holds a bracket or a brace';
+
+// `paths: a, b` is a list without its brackets. Inside a list, a name may hold a comma.
+export const patterns = listOf(
+  scalar(PATTERN_RULE, (text) => text),
+  scalar(PATTERN_RULE, (text) => (/,\s/.test(text) ? undefined : text)),
+);
+
+const notes = listOf(prose).optional();
+
+const shape = {
+  id: id.describe(`The task's name in commands and in its branch: ${ID_RULE}.`),
+  title: prose.optional().describe('One line for lists and the commit message. By default, the start of the prompt.'),
+  prompt: prose.optional().describe('What the agent is to do. Without it, the title is the task.'),
+  run: command.optional().describe('A shell command to run in place of an agent.'),
+  paths: patterns
+    .optional()
+    .describe('The files, folders and globs that the task may touch. Without any, it holds everything and runs alone.'),
+  verify: listOf(command).optional().describe("Commands that must pass, on top of the project's."),
+  after: listOf(ids).optional().describe('Ids of tasks that must land before this one starts.'),
+  agent: word.optional().describe("The agent for this task, in place of the project's."),
+  model: word.optional().describe("The agent's model."),
+  args: args.optional().describe("Extra arguments for the agent's command line, one an item."),
+  passes: count(1).optional().describe("The most passes the task gets. By default the project's, or 1 with run."),
+  timeout: duration().optional().describe("The time limit for each of the task's commands, such as 10m."),
+  budget: dollars.optional().describe('The most that the task may spend, in US dollars.'),
+  review: review
+    .optional()
+    .describe("Who reviews: true, an agent's name or an object. false waives the project's review."),
+  scope: scope.optional().describe('Whether a free path outside paths is refused (strict) or claimed (grow).'),
+  context: keys({
+    outcome: prose.optional().describe('What is true once the task is done.'),
+    facts: notes.describe('What is already known.'),
+    constraints: notes.describe('What the work must respect.'),
+    unknowns: notes.describe('What is still to be found out.'),
+  })
+    .optional()
+    .describe('Background for the agent and the reviewer.'),
+};
+
+export const TASK_KEYS = Object.keys(shape);
+export const taskSchema = keys(shape);
+
+export const schemaKey = word.optional().describe('The JSON Schema of this file, for editors.');
+
+/** A task file, with each task read by `task`. */
+export function taskFileOf<T>(task: z.ZodType<T>): z.ZodType<T[] | { tasks?: T[] }> {
+  const list = z.array(task, 'a list of tasks, each starting with "- id:"');
+  return z.union([list, keys({ $schema: schemaKey, tasks: list.optional().describe('The tasks, in order.') })]);
+}

@@ -1,0 +1,87 @@
+import type { z } from 'zod';
+import { LanesError } from '../support/errors.ts';
+import { closest, didYouMean } from '../support/suggest.ts';
+import { oneLine } from '../support/text.ts';
+import { type Document, isRecord, type KeyPath, valueAt } from './document.ts';
+
+type Issue = z.core.$ZodIssue;
+
+/** What other tools call our keys. No edit distance finds these. */
+const SYNONYMS: Record<string, readonly string[]> = {
+  after: ['depends', 'dependsOn', 'dependencies', 'deps', 'needs', 'requires', 'blockedBy'],
+  prompt: ['description', 'body', 'instructions', 'task'],
+  paths: ['files', 'globs'],
+  run: ['command', 'cmd', 'script'],
+  verify: ['check', 'checks', 'test', 'tests'],
+  id: ['name'],
+  parallel: ['concurrency', 'jobs', 'workers', 'maxParallel'],
+  passes: ['maxPasses', 'iterations', 'maxIterations'],
+  target: ['branch', 'base', 'baseBranch'],
+};
+
+function suggestKey(key: string, known: readonly string[]): string {
+  const synonymOf = (name: string): boolean => closest(key, SYNONYMS[name] ?? []) !== undefined;
+  return didYouMean(closest(key, known) ?? known.find(synonymOf) ?? key, known);
+}
+
+function isWrongShape(issue: Issue): boolean {
+  if (issue.path.length > 0) return false;
+  if (issue.code === 'invalid_union') return issue.errors.flat().every(isWrongShape);
+  return issue.code === 'invalid_type';
+}
+
+/** Of a union's alternatives, follows the one that the author was evidently writing. */
+function mostTelling(issues: readonly Issue[]): Issue | undefined {
+  // A misspelt key explains the missing key that comes with it.
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  if (issue?.code !== 'invalid_union') return issue;
+  const isScalar = issue.errors.flat().every(({ code, path }) => code === 'invalid_type' && path.length === 0);
+  const meant = issue.errors.find((branch) => !branch.every(isWrongShape)) ?? (isScalar ? [] : issue.errors[0]);
+  const inner = mostTelling(meant ?? []);
+  return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue;
+}
+
+function show(value: unknown): string {
+  if (Array.isArray(value)) return 'a list';
+  if (isRecord(value)) return 'an object';
+  return value === null || String(value).trim() === '' ? 'empty' : `"${oneLine(String(value), 60)}"`;
+}
+
+function labelOf(document: Document, path: KeyPath): string {
+  const names = path.filter((key) => typeof key === 'string').join('.');
+  if (names === '') return 'This';
+  const label = document.label?.(path) ?? `"${oneLine(names, 80)}"`;
+  return typeof path.at(-1) === 'number' && !document.label ? `An item of ${label}` : label;
+}
+
+function errorFor(issue: Issue, document: Document): LanesError {
+  if (issue.code === 'unrecognized_keys') {
+    const [key = ''] = issue.keys;
+    return new LanesError(`Unknown key "${oneLine(key, 60)}".${suggestKey(key, issue.message.split(', '))}`, {
+      where: document.where([...issue.path, key]),
+      fix: `Remove it, or use one of: ${issue.message}.`,
+    });
+  }
+  const where = document.where(issue.path);
+  const label = labelOf(document, issue.path);
+  const value = valueAt(document.data, issue.path);
+  if (issue.code === 'too_big') {
+    const limit = issue.maximum.toLocaleString('en');
+    return new LanesError(`${label} has more than ${limit} items, which is the limit.`, {
+      where,
+      fix: 'Shorten the list. One folder or glob can stand for many paths.',
+    });
+  }
+  const choices = issue.code === 'invalid_value' ? issue.values.map(String) : undefined;
+  const suggestion = choices && typeof value === 'string' ? didYouMean(value, choices) : '';
+  const cause = value === undefined ? `${label} is missing.` : `${label} cannot be ${show(value)}.${suggestion}`;
+  return new LanesError(cause, { where, fix: `Give ${choices ? `one of: ${choices.join(', ')}` : issue.message}.` });
+}
+
+/** The document's data as the schema reads it, or a LanesError for the first fault. */
+export function validate<T>(schema: z.ZodType<T>, document: Document): T {
+  const result = schema.safeParse(document.data);
+  const issue = mostTelling(result.error?.issues ?? []);
+  if (issue) throw errorFor(issue, document);
+  return result.data as T;
+}

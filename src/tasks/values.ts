@@ -1,0 +1,106 @@
+// The kinds of value that task and settings files share. Each error message is a phrase that says what was
+// expected; `validate` makes a sentence of it. YAML and flags hand over text, and JSON hands over typed values.
+import { z } from 'zod';
+import { isRecord } from './document.ts';
+import { DURATION, parseDuration } from './duration.ts';
+import { MAX_LIST_LENGTH } from './limits.ts';
+
+/** Node fires a timer at once when it is set for 2^31 ms or more. */
+const LONGEST_TIMER = '24d';
+
+type Scalar = string | number | boolean;
+export type Reader<T> = z.ZodType<T, unknown>;
+
+export const SHOWN_AS = new WeakMap<object, z.ZodType>();
+
+/** A scalar that `read` understands. `shown` is what JSON Schema says of it, where any scalar is too wide. */
+export function scalar<T>(expected: string, read: (text: string) => T | undefined, shown?: z.ZodType): Reader<T> {
+  const schema = z.union([z.string(), z.number(), z.boolean()], expected).transform((input: Scalar, context) => {
+    const text = String(input);
+    // No command line or environment can carry a NUL.
+    const value = text.includes('\0') ? undefined : read(text);
+    if (value === undefined) context.issues.push({ code: 'custom', message: expected, input });
+    return value as T;
+  });
+  if (shown) SHOWN_AS.set(schema, shown);
+  return schema;
+}
+
+export const verbatim = scalar('text', (text) => text);
+export const prose = scalar('some text; quote it if it holds ": " or starts with a bracket', (text) =>
+  text.trim() ? text : undefined,
+);
+export const word = scalar('a name on one line', (text) =>
+  /^[^\p{Cc}]+$/u.test(text.trim()) ? text.trim() : undefined,
+);
+
+// Unquoted, `[ -f x ]` is a YAML list that holds `-f x`.
+export const command = scalar('a shell command; quote it if it holds ": " or starts with a bracket', (text) =>
+  /^[^-]/.test(text.trim()) ? text.trim() : undefined,
+);
+
+export function booleanOf(text: string): boolean | undefined {
+  if (/^(true|yes|on)$/i.test(text.trim())) return true;
+  return /^(false|no|off)$/i.test(text.trim()) ? false : undefined;
+}
+
+export function count(least: 0 | 1): Reader<number> {
+  const read = (text: string): number | undefined =>
+    /^\+?\d{1,9}(\.0+)?$/.test(text.trim()) && Number(text) >= least ? Number(text) : undefined;
+  const shown = z.union([z.int().min(least).max(999_999_999), z.string().regex(/^\d+$/)]);
+  return scalar(`a whole number of ${least} or more`, read, shown);
+}
+
+const DOLLARS = /^\$?(\d{1,9}(?:\.\d*)?|\.\d+)$/;
+export const dollars = scalar(
+  'an amount of US dollars above 0, such as 5 or 0.50',
+  (text) => Number(DOLLARS.exec(text.trim())?.[1]) || undefined,
+  z.union([z.number().positive(), z.string().regex(DOLLARS)]),
+);
+
+export function duration({ shortest = '1ms', longest = LONGEST_TIMER } = {}): Reader<number> {
+  const [least = 0, most = 0] = [shortest, longest].map(parseDuration);
+  const read = (text: string): number | undefined => {
+    const ms = parseDuration(text.trim());
+    return ms !== undefined && ms >= least && ms <= most ? ms : undefined;
+  };
+  const expected = `a duration with its unit, such as 90s, 30m or 1h30m, from ${shortest} to ${longest}`;
+  return scalar(expected, read, z.string().regex(DURATION));
+}
+
+export function oneOf<const T extends readonly [string, ...string[]]>(choices: T): Reader<T[number]> {
+  return z.preprocess((input) => (typeof input === 'string' ? input.trim().toLowerCase() : input), z.enum(choices));
+}
+
+/** Wherever a list is expected, one item will do. */
+export function listOf<T>(item: Reader<T>, alone = item): Reader<T[]> {
+  const list = z.array(item).max(MAX_LIST_LENGTH);
+  return z.union([alone.transform((one) => [one]), list]);
+}
+
+/** An object with these keys and no others. A key with nothing after it counts as left out. */
+export function keys<Shape extends z.ZodRawShape>(shape: Shape): Reader<z.output<z.ZodObject<Shape>>> {
+  const names = Object.keys(shape).join(', ');
+  const object = z.strictObject(shape, {
+    error: (issue) => (issue.code === 'unrecognized_keys' ? names : `an object with some of these keys: ${names}`),
+  });
+  const withoutNulls = (input: unknown): unknown =>
+    isRecord(input) && Object.values(input).includes(null)
+      ? Object.fromEntries(Object.entries(input).map(([key, value]) => [key, value ?? undefined]))
+      : input;
+  return z.preprocess(withoutNulls, object);
+}
+
+export const args = listOf(verbatim);
+export const scope = oneOf(['strict', 'grow']);
+
+export const review = z.union([
+  scalar('true, false, the name of an agent, or an object with agent, model and args', (text) =>
+    text.trim() ? (booleanOf(text) ?? { agent: text.trim() }) : undefined,
+  ),
+  keys({
+    agent: word.optional().describe('The agent that reviews. By default, the one that did the work.'),
+    model: word.optional().describe("The reviewer's model."),
+    args: args.optional().describe("Extra arguments for the reviewer's command line, one an item."),
+  }),
+]);

@@ -1,0 +1,107 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLMap } from 'yaml';
+import { LanesError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
+import { type FileDocument, isRecord, type KeyPath } from './document.ts';
+import { MAX_FILE_BYTES } from './limits.ts';
+import { type Advice, adviceFor, adviceForUnquoted } from './yaml-advice.ts';
+
+const NULLS = new Set(['', '~', 'null', 'Null', 'NULL']);
+const PROSE_KEYS = new Set(['title', 'prompt', 'description']);
+/** What a node counts for, beside its text, when the growth through aliases is measured. */
+const NODE_WEIGHT = 16;
+
+type Refuse = (offset: number, advice: Advice) => never;
+
+const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
+
+/**
+ * Turns nodes into data, with every scalar as its text. The library's own conversion takes quadratic time
+ * over aliases and repeated keys, and quietly drops the `!` of a pattern or a command.
+ */
+function dataOf(root: unknown, text: string, refuse: Refuse): unknown {
+  const anchors = new Map<string, { value: unknown; weight: number }>();
+  let weight = 0;
+  let aliasedWeight = 0;
+
+  function followAlias(name: string, offset: number): unknown {
+    const anchor = anchors.get(name) ?? refuse(offset, adviceForUnquoted(`*${name}`));
+    weight += anchor.weight;
+    aliasedWeight += anchor.weight;
+    if (aliasedWeight > MAX_FILE_BYTES) {
+      refuse(offset, { message: 'Aliases make this file grow past the size limit.', fix: 'Use fewer aliases.' });
+    }
+    return anchor.value;
+  }
+
+  function refuseTag(node: Node): never {
+    const start = text.lastIndexOf(node.tag ?? '!', offsetOf(node));
+    const tagged = isScalar(node) && node.value !== '' ? text.slice(start, node.range?.[1]) : node.tag;
+    return refuse(start, adviceForUnquoted(tagged ?? '!'));
+  }
+
+  function convertMap(map: YAMLMap): Record<string, unknown> {
+    const entries = new Map<string, unknown>();
+    let merged: unknown[] = [];
+    for (const pair of map.items) {
+      const offset = offsetOf(pair.key) ?? offsetOf(map) ?? 0;
+      const key = convert(pair.key);
+      if (typeof key !== 'string') {
+        refuse(offset, { message: 'YAML finds no plain key here.', fix: 'Quote a value that starts with "{" or "[".' });
+      }
+      if (entries.has(key)) {
+        const fix = 'Keep one of them. A new task starts with "- ".';
+        refuse(offset, { message: `The key "${oneLine(key, 60)}" appears twice.`, fix });
+      }
+      const { value: node } = pair;
+      if (PROSE_KEYS.has(key) && isScalar(node) && node.type === 'PLAIN' && /^\d/.test(node.comment ?? '')) {
+        const message = `YAML cuts this ${key} short at "#", which starts a comment.`;
+        refuse(offset, { message, fix: 'Put the text in quotes, or a space after the "#" of a comment.' });
+      }
+      const value = convert(node);
+      if (key === '<<' && [value].flat().every(isRecord)) merged = [value].flat().reverse();
+      else entries.set(key, value);
+    }
+    return Object.fromEntries([...merged.filter(isRecord).flatMap(Object.entries), ...entries]);
+  }
+
+  function convert(node: unknown): unknown {
+    if (!isNode(node)) return null;
+    if (isAlias(node)) return followAlias(node.source, offsetOf(node) ?? 0);
+    if (node.tag !== undefined && !node.tag.startsWith('tag:yaml.org,')) refuseTag(node);
+    const before = weight;
+    let value: unknown;
+    if (isMap(node)) value = convertMap(node);
+    else if (isSeq(node)) value = node.items.map(convert);
+    else value = node.type === 'PLAIN' && NULLS.has(node.source ?? '') ? null : node.source;
+    weight += NODE_WEIGHT + (typeof value === 'string' ? value.length : 0);
+    if (node.anchor) anchors.set(node.anchor, { value, weight: weight - before });
+    return value;
+  }
+
+  return convert(root);
+}
+
+function offsetAt(root: unknown, path: KeyPath): number {
+  let node = root;
+  let offset = offsetOf(root) ?? 0;
+  for (const key of path) {
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.source === key) : undefined;
+    node = isSeq(node) && typeof key === 'number' ? node.items[key] : pair?.value;
+    offset = offsetOf(pair?.key ?? node) ?? offset;
+  }
+  return offset;
+}
+
+/** Reads YAML, and so JSON. Scalars stay text, so that `010` and `1.10` survive: the schemas give them types. */
+export function parseYaml(text: string, file: string): FileDocument {
+  const lineCounter = new LineCounter();
+  const place = (offset: number): string => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
+  const refuse: Refuse = (offset, { message, fix }) => {
+    throw new LanesError(message, { fix, where: place(offset) });
+  };
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
+  const { contents, errors } = parseDocument(text, options);
+  const [error] = errors;
+  if (error) refuse(error.pos[0], adviceFor(error, text));
+  return { data: dataOf(contents, text, refuse), where: (path) => place(offsetAt(contents, path)) };
+}
