@@ -19,6 +19,9 @@ export interface LiveProcess extends ProcessStatus {
 
 const onLinux = (): boolean => process.platform === 'linux';
 
+/** Whether `/dev/stdout` and its kin cannot be opened when they are sockets. */
+export const needsRealPipes = onLinux;
+
 /** Also answers for a process that has exited and is not yet reaped. */
 export function statusOf(pid: number): ProcessStatus | undefined {
   if (!Number.isInteger(pid) || pid <= 0) return undefined;

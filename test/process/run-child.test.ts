@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { LOG_CAP_BYTES } from '../../src/process/capped-log.ts';
 import { markerName, markerOf } from '../../src/process/environment.ts';
 import { readLogTail } from '../../src/process/read-log.ts';
@@ -33,6 +33,32 @@ test('stdin is empty without input, and input need not be read', async () => {
   const { run } = children();
   expect(await run('cat')).toMatchObject({ exitCode: 0, output: '' });
   expect(await run('true', { input: 'x'.repeat(5_000_000) })).toMatchObject({ ending: 'exited', exitCode: 0 });
+});
+
+test('a child can open its streams by name, as in a terminal', async () => {
+  const result = await children().run('cat /dev/stdin > /dev/stderr && echo done > /dev/stdout', { input: 'in\n' });
+  expect(result).toMatchObject({ exitCode: 0, stderrTail: 'in\n', output: expect.stringContaining('done\n') });
+});
+
+test('runs without a temporary folder', async () => {
+  const { run, dir } = children();
+  vi.stubEnv('TMPDIR', join(dir, 'missing'));
+  const results = Promise.all(['cat', 'true'].map((command) => run(command, { input: 'x'.repeat(1_000_000) })));
+  vi.unstubAllEnvs();
+  expect(await results).toMatchObject([{ exitCode: 0, output: expect.stringMatching(/^x+\n/) }, { exitCode: 0 }]);
+});
+
+test('leaves no descriptor open, however the child ends', async () => {
+  const { run } = children();
+  // Eight children use up one batch of spare pipes.
+  const openAfterEight = async () => {
+    for (const command of ['cat', 'sleep 300 &', ['no-such-program'], ['echo', '\0']] as const) {
+      await Promise.all([run(command), run(command, { input: 'text' })]);
+    }
+    return readdirSync('/dev/fd').length;
+  };
+  const before = await openAfterEight();
+  expect(await openAfterEight()).toBeLessThanOrEqual(before);
 });
 
 test("a child has PWD, its own marker, its guardian's and those of outer runs", async () => {

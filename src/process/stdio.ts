@@ -1,0 +1,69 @@
+// Node's "pipes" are sockets, and Linux cannot open a socket by name. On them `echo x > /dev/stderr` and
+// `cat /dev/stdin` fail, though they work in a terminal. So a child gets real pipes, and its input from a file.
+import { execFileSync } from 'node:child_process';
+import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { needsRealPipes } from './platform.ts';
+
+/** Making pipes takes a process, so several are made at a time. */
+const PIPES_AT_ONCE = 16;
+
+interface Pipe {
+  read: number;
+  write: number;
+}
+
+export interface Stdio {
+  /** The child's ends. Close them once it has started. */
+  fds: [stdin: number, stdout: number, stderr: number];
+  stdout: Socket;
+  stderr: Socket;
+}
+
+const spare: Pipe[] = [];
+
+/** Gives nothing where Node's own pipes will do, or must because there is no `mkfifo` or temporary folder. */
+export function openStdio(input: string | undefined): Stdio | undefined {
+  if (!needsRealPipes()) return undefined;
+  try {
+    if (spare.length < 2) inTemporaryFolder(makePipes);
+    const stdin = input === undefined ? openSync('/dev/null', 'r') : openInput(input);
+    const [out, err] = spare.splice(0, 2) as [Pipe, Pipe];
+    const reader = ({ read }: Pipe): Socket => new Socket({ fd: read, readable: true, writable: false });
+    return { fds: [stdin, out.write, err.write], stdout: reader(out), stderr: reader(err) };
+  } catch {
+    return undefined;
+  }
+}
+
+export function closeChildEnds(stdio: Stdio | undefined): void {
+  for (const fd of stdio?.fds.splice(0) ?? []) closeSync(fd);
+}
+
+function makePipes(folder: string): void {
+  const paths = Array.from({ length: PIPES_AT_ONCE }, (_, index) => join(folder, String(index)));
+  execFileSync('mkfifo', paths, { stdio: 'ignore' });
+  for (const path of paths) {
+    const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    spare.push({ read, write: openSync(path, constants.O_WRONLY) });
+  }
+}
+
+function openInput(input: string): number {
+  return inTemporaryFolder((folder) => {
+    writeFileSync(join(folder, 'input'), input);
+    return openSync(join(folder, 'input'), 'r');
+  });
+}
+
+/** What is opened there stays usable after the folder is gone. */
+function inTemporaryFolder<T>(use: (folder: string) => T): T {
+  const folder = mkdtempSync(join(tmpdir(), 'lanes-stdio-'));
+  try {
+    return use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
