@@ -1,7 +1,7 @@
 import { type CompiledSet, contains, type GlobList } from './compile.ts';
 import { fold } from './fold.ts';
 import type { Glob } from './glob.ts';
-import { weakMemo } from './memo.ts';
+import { boundedMemo, weakMemo } from './memo.ts';
 import { type Budget, shortestPath, type Veto } from './search.ts';
 
 /** One included pattern of a set, with what its clause takes out of it. */
@@ -15,7 +15,7 @@ export const partsOf: (set: CompiledSet) => readonly Part[] = weakMemo(({ clause
 );
 
 export function newBudget(): Budget {
-  return { left: 200_000 };
+  return { left: 1_000_000 };
 }
 
 export function holds({ glob, exclude }: Part, foldedPath: string, shared: CompiledSet): boolean {
@@ -34,15 +34,26 @@ export function commonPath(a: Part, b: Part, shared: CompiledSet, budget: Budget
   if (file !== null) return holdsBoth(file) ? file : null;
 
   const vetoes: Veto[] = [];
-  let lastFound = a.glob.pattern;
-  for (;;) {
-    const path = shortestPath(a.glob, b.glob, vetoes, budget);
-    if (path === null) return budget.left < 0 ? lastFound : null;
+  let path = meetingPoint(a.glob, b.glob);
+  while (path !== null) {
     const veto = vetoOf(fold(path), a, b, shared);
-    if (!veto) return readable(path, holdsBoth);
+    if (!veto) return path;
     vetoes.push(veto);
-    lastFound = path;
+    const next = shortestPath(a.glob, b.glob, vetoes, budget);
+    if (budget.left < 0) return path;
+    path = next && readable(next, holdsBoth);
   }
+  return null;
+}
+
+const meetingPoints = boundedMemo<string | null>(20_000);
+
+// Without vetoes the search is no larger than the product of the two patterns, so it needs no budget.
+function meetingPoint(a: Glob, b: Glob): string | null {
+  return meetingPoints(`${a.pattern}\0${b.pattern}`, () => {
+    const path = shortestPath(a, b, [], { left: Infinity });
+    return path && readable(path, (named) => a.test(fold(named)) && b.test(fold(named)));
+  });
 }
 
 /** The file that `a` names, where `b` needs a folder of that name: git cannot hold both. */

@@ -1,6 +1,5 @@
+import { charactersToTry } from './alphabet.ts';
 import { type Edge, type State, step } from './automaton.ts';
-import { type Characters, codeOfCharacter, has } from './characters.ts';
-import { fold } from './fold.ts';
 import type { Glob } from './glob.ts';
 
 /** Rules out the paths that match `glob` and none of `unless`. */
@@ -25,9 +24,11 @@ interface Position {
 }
 
 const REFUSED_NAMES = ['', '.', '..', '.git'];
-const READABLE = [...'xyzabcdefghijklmnopqrstuvw0123456789_-'].map(codeOfCharacter);
-// Around NUL, control characters, `.`, `/`, `g`, `i`, `t` and surrogates, which decide whether a path is valid.
-const FIXED_EDGES = [0x01, 0x20, 0x21, 0x2e, 0x2f, 0x30, 0x67, 0x68, 0x69, 0x6a, 0x74, 0x75, 0x7f, 0xa1, 0xe000];
+const RISKY_STARTS = [...REFUSED_NAMES, '.g', '.gi'];
+// More than the longest pattern can have.
+const MAX_STATES = 8192;
+// A step that follows a veto's automata takes about as long as this many that do not.
+const VETO_COST = 20;
 
 /**
  * The shortest valid git path that matches both globs and no veto: a breadth-first walk of their product,
@@ -35,17 +36,19 @@ const FIXED_EDGES = [0x01, 0x20, 0x21, 0x2e, 0x2f, 0x30, 0x67, 0x68, 0x69, 0x6a,
  */
 export function shortestPath(a: Glob, b: Glob, vetoes: readonly Veto[], budget: Budget): string | null {
   const starts = vetoes.flatMap(({ glob, unless }) => [[glob.start], unless.map(({ start }) => start)]);
-  const queue: Position[] = [{ a: a.start, b: b.start, vetoes: starts, segment: '', path: '' }];
-  const seen = new Set<string>();
+  const first: Position = { a: a.start, b: b.start, vetoes: starts, segment: '', path: '' };
+  const queue = [first];
+  const seen = new Set<string | number>();
   for (const from of queue) {
     if (isGoal(from)) return from.path;
+    const watched = vetoes.length === 0 ? [] : from.vetoes.flat().flatMap(({ edges }) => edges);
     for (const edgeA of from.a.edges) {
       for (const edgeB of from.b.edges) {
-        for (const code of choices(edgeA, edgeB, from)) {
-          budget.left -= 1 + vetoes.length;
+        for (const code of charactersToTry(edgeA, edgeB, watched)) {
+          budget.left -= 1 + VETO_COST * vetoes.length;
           if (budget.left < 0) return null;
           const next = advance(from, edgeA, edgeB, code);
-          if (next && seen.size < seen.add(keyOf(next)).size) queue.push(next);
+          if (next && seen.size < seen.add(keyOf(next, first)).size) queue.push(next);
         }
       }
     }
@@ -67,51 +70,20 @@ function advance(from: Position, edgeA: Edge, edgeB: Edge, code: number): Positi
   const character = String.fromCodePoint(code);
   if (character === '/' && isRefused(from.segment)) return null;
   const grown = from.segment === null ? null : from.segment + character;
-  const isRisky = grown !== null && REFUSED_NAMES.some((name) => name.startsWith(grown));
+  const isRisky = grown !== null && RISKY_STARTS.includes(grown);
   return {
     a: edgeA.to,
     b: edgeB.to,
-    vetoes: from.vetoes.map((states) => step(states, code)),
+    vetoes: from.vetoes.length === 0 ? from.vetoes : from.vetoes.map((states) => step(states, code)),
     segment: character === '/' ? '' : isRisky ? grown : null,
     path: from.path + (edgeA.written ?? edgeB.written ?? character),
   };
 }
 
-function keyOf({ a, b, vetoes, segment }: Position): string {
-  const ids = vetoes.map((states) => states.map(({ id }) => id).sort());
-  return `${a.id} ${b.id} ${segment} ${ids.join(';')}`;
-}
-
-/** One character for each distinct way that the walk can go on along both edges, the most readable first. */
-function choices(edgeA: Edge, edgeB: Edge, from: Position): number[] {
-  const fits = (code: number): boolean => has(edgeA.characters, code) && has(edgeB.characters, code);
-  const literal = [edgeA, edgeB].find(({ written }) => written !== undefined);
-  if (literal) return literal.characters.ranges.map(([code]) => code).filter(fits);
-  const watched = from.vetoes.flat().flatMap(({ edges }) => edges.map(({ characters }) => characters));
-  const effects = new Set<string>();
-  return candidates([edgeA.characters, edgeB.characters, ...watched]).filter((code) => {
-    if (!fits(code)) return false;
-    const character = String.fromCodePoint(code);
-    const role = character === '/' || (from.segment !== null && '.git'.includes(character)) ? character : '';
-    return effects.size < effects.add(role + watched.map((characters) => +has(characters, code)).join('')).size;
-  });
-}
-
-/** At least one folded character from each stretch of the alphabet that these sets cannot tell apart. */
-function candidates(sets: readonly Characters[]): number[] {
-  const edges = sets.flatMap(({ ranges }) => ranges.flatMap(([first, last]) => [first, last + 1]));
-  const codes = [...new Set([...FIXED_EDGES, ...edges])].map(nextFolded).filter((code) => code <= 0x10ffff);
-  return [...READABLE, ...codes.filter((code) => code > 0x20), ...codes.filter((code) => code <= 0x20)];
-}
-
-function nextFolded(code: number): number {
-  let next = Math.max(code, 1);
-  while (next <= 0x10ffff && !isFolded(next)) next++;
-  return next;
-}
-
-function isFolded(code: number): boolean {
-  if (code < 0x80) return code < 0x41 || code > 0x5a;
-  const character = String.fromCodePoint(code);
-  return (code < 0xd800 || code > 0xdfff) && fold(character) === character;
+function keyOf({ a, b, vetoes, segment }: Position, first: Position): string | number {
+  // An automaton's states are numbered in one run that ends at its start. Small numbers make cheap keys.
+  const pair =
+    ((first.a.id - a.id) * MAX_STATES + (first.b.id - b.id)) * 8 +
+    (segment === null ? 7 : RISKY_STARTS.indexOf(segment));
+  return vetoes.length === 0 ? pair : `${pair} ${vetoes.map((states) => states.map(({ id }) => id).sort()).join(';')}`;
 }

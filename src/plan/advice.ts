@@ -16,6 +16,7 @@ interface Suspect {
 // Every pattern gets a rough count from the index, and only the worst few an exact one.
 const MOST_SAMPLED = 200;
 const MOST_COUNTED = 12;
+const MOST_COMPARISONS = 20_000;
 
 /** The declared pattern that overlaps the most other tasks, leaving out those that `after` keeps apart anyway. */
 export function costliestPattern(
@@ -29,7 +30,7 @@ export function costliestPattern(
     .map((suspect) => ({ ...suspect, estimate: estimate(suspect, index) }))
     .filter((suspect) => suspect.estimate > 0)
     .sort((a, b) => b.estimate - a.estimate)
-    .slice(0, MOST_COUNTED);
+    .slice(0, Math.min(MOST_COUNTED, Math.ceil(MOST_COMPARISONS / declaring.length)));
   if (shortlist.length === 0) return null;
 
   const claims = new Claims(shared, declaring);

@@ -1,17 +1,8 @@
-import { overlaps } from '../paths/overlap.ts';
-import { SetIndex } from '../paths/set-index.ts';
-import type { PathSet } from '../paths/types.ts';
 import { whyAlone } from './alone.ts';
 import { holdsPaths } from './holders.ts';
+import { Placements } from './placements.ts';
 import { queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
-
-interface Placed {
-  readonly set: PathSet;
-  readonly wave: number;
-  /** The last wave in use when it was placed: nothing placed before it lies later. */
-  readonly ceiling: number;
-}
 
 /**
  * What admission would do if every task took equally long and landed at once. Running lanes are in the first wave.
@@ -21,11 +12,11 @@ export function wavesOf(input: PlanInput, width: number): string[][] {
   const { tasks, settings, shared } = input;
   const waves = new Waves(width);
   const waveOf = new Map<string, number>();
-  const placed = new SetIndex<Placed>(shared);
+  const placed = new Placements(shared);
 
   function record({ id, pathSet }: PlannedTask, wave: number): void {
     waveOf.set(id, wave);
-    placed.add(pathSet, { set: pathSet, wave, ceiling: waves.ids.length - 1 });
+    placed.add(pathSet, wave);
   }
 
   for (const task of tasks.filter(holdsPaths)) {
@@ -37,24 +28,13 @@ export function wavesOf(input: PlanInput, width: number): string[][] {
     if (!due) continue;
     const alone = whyAlone(task.spec, settings);
     const afterLanding = unlanded.reduce((first, id) => Math.max(first, (waveOf.get(id) ?? 0) + 1), 0);
-    const earliest = pastOverlaps(task.pathSet, waves.firstOpen(afterLanding), placed, shared);
+    const earliest = placed.firstClearWave(task.pathSet, waves.firstOpen(afterLanding));
     const wave = alone ? waves.firstEmpty(earliest) : waves.firstOpen(earliest);
     waves.join(wave, task.id);
     if (alone) waves.close(alone === 'isolation' ? 0 : earliest, wave);
     record(task, wave);
   }
   return waves.ids.filter((ids) => ids.length > 0);
-}
-
-/** The first wave, from `from` on, that lies behind everything placed that overlaps `set`. */
-function pastOverlaps(set: PathSet, from: number, placed: SetIndex<Placed>, shared: PathSet): number {
-  let first = from;
-  for (const others of placed.near(set)) {
-    for (let at = others.length - 1, other = others[at]; other && other.ceiling >= first; other = others[--at]) {
-      if (other.wave >= first && overlaps(other.set, set, shared)) first = other.wave + 1;
-    }
-  }
-  return first;
 }
 
 class Waves {
