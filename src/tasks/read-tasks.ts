@@ -4,7 +4,7 @@ import { LanesError } from '../support/errors.ts';
 import { readData } from './formats/data.ts';
 import { readFolder } from './formats/folder.ts';
 import { STDIN } from './formats/markdown-task.ts';
-import { isData } from './formats/syntax.ts';
+import { isData, withoutFence } from './formats/syntax.ts';
 import { reading, readStream, readText } from './read-text.ts';
 import { type TaskList, taskListOf } from './task-list.ts';
 
@@ -25,7 +25,8 @@ export async function parseTasks(text: string, file: string, root: string): Prom
       fix: 'Write a task in it, or use: lanes add <id> --prompt …',
     });
   }
-  if (isData(text, file)) return taskListOf(readData(text, file, root));
+  const bare = withoutFence(text);
+  if (isData(bare, file)) return taskListOf(readData(bare, file, root));
   const { readMarkdown } = await import('./formats/markdown.ts');
   return taskListOf(readMarkdown(text, file, root));
 }

@@ -1,13 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { codeOf, LanesError, messageOf } from '../support/errors.ts';
-import { MAX_FILE_BYTES } from './limits.ts';
+import { MAX_FILE_BYTES, MAX_LINES } from './limits.ts';
+
+const SPLIT = 'Split it, or move long texts into files that the prompts name.';
 
 function checkSize(bytes: number, name: string): void {
   if (bytes <= MAX_FILE_BYTES) return;
   throw new LanesError(`This is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
     where: name,
-    fix: 'Split it, or move long texts into files that the prompts name.',
+    fix: SPLIT,
   });
 }
 
@@ -28,6 +30,10 @@ function decode(bytes: Buffer, name: string): string {
   if (encoding === 'utf-8' && !isUtf8(bytes)) {
     const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
     throw new LanesError('This line is not valid UTF-8.', { where: `${name}:${line}`, fix: 'Save the file as UTF-8.' });
+  }
+  if (text.length > MAX_LINES && text.split('\n', MAX_LINES + 2).length > MAX_LINES + 1) {
+    const message = `This is longer than the limit of ${MAX_LINES.toLocaleString('en')} lines.`;
+    throw new LanesError(message, { where: name, fix: SPLIT });
   }
   return text;
 }

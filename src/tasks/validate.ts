@@ -1,28 +1,11 @@
 import type { z } from 'zod';
 import { LanesError } from '../support/errors.ts';
-import { closest, didYouMean } from '../support/suggest.ts';
+import { didYouMean } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
 import { type Document, isRecord, type KeyPath, valueAt } from './document.ts';
+import { intendedKey } from './intended-key.ts';
 
 type Issue = z.core.$ZodIssue;
-
-/** What other tools call our keys. No edit distance finds these. */
-const SYNONYMS: Record<string, readonly string[]> = {
-  after: ['depends', 'dependsOn', 'dependencies', 'deps', 'needs', 'requires', 'blockedBy'],
-  prompt: ['description', 'body', 'instructions', 'task'],
-  paths: ['files', 'globs'],
-  run: ['command', 'cmd', 'script'],
-  verify: ['check', 'checks', 'test', 'tests'],
-  id: ['name'],
-  parallel: ['concurrency', 'jobs', 'workers', 'maxParallel'],
-  passes: ['maxPasses', 'iterations', 'maxIterations'],
-  target: ['branch', 'base', 'baseBranch'],
-};
-
-function suggestKey(key: string, known: readonly string[]): string {
-  const synonymOf = (name: string): boolean => closest(key, SYNONYMS[name] ?? []) !== undefined;
-  return didYouMean(closest(key, known) ?? known.find(synonymOf) ?? key, known);
-}
 
 function isWrongShape(issue: Issue): boolean {
   if (issue.path.length > 0) return false;
@@ -57,7 +40,8 @@ function labelOf(document: Document, path: KeyPath): string {
 function errorFor(issue: Issue, document: Document): LanesError {
   if (issue.code === 'unrecognized_keys') {
     const [key = ''] = issue.keys;
-    return new LanesError(`Unknown key "${oneLine(key, 60)}".${suggestKey(key, issue.message.split(', '))}`, {
+    const known = issue.message.split(', ');
+    return new LanesError(`Unknown key "${oneLine(key, 60)}".${didYouMean(intendedKey(key, known) ?? key, known)}`, {
       where: document.where([...issue.path, key]),
       fix: `Remove it, or use one of: ${issue.message}.`,
     });

@@ -18,8 +18,10 @@ export function scalar<T>(expected: string, read: (text: string) => T | undefine
   const schema = z.union([z.string(), z.number(), z.boolean()], expected).transform((input: Scalar, context) => {
     const text = String(input);
     // No command line or environment can carry a NUL.
-    const value = text.includes('\0') ? undefined : read(text);
-    if (value === undefined) context.issues.push({ code: 'custom', message: expected, input });
+    const hasNul = text.includes('\0');
+    const value = hasNul ? undefined : read(text);
+    const message = hasNul ? 'it without NUL characters' : expected;
+    if (value === undefined) context.issues.push({ code: 'custom', message, input });
     return value as T;
   });
   if (shown) SHOWN_AS.set(schema, shown);

@@ -11,7 +11,8 @@ export function renderTaskFile(specs: readonly TaskSpec[]): string {
   visit(document, {
     Pair(_, { key, value }) {
       if (!isScalar(key) || !isSeq(value)) return;
-      if (ONE_LINE_KEYS.has(key.value)) value.flow = value.items.join(', ').length <= LONGEST_ONE_LINE_LIST;
+      const line = ONE_LINE_KEYS.has(key.value) ? value.items.join(', ') : undefined;
+      value.flow = line !== undefined && line.length <= LONGEST_ONE_LINE_LIST && !line.includes('\n');
       for (const item of value.items.slice(1)) if (isMap(item)) item.spaceBefore = true;
     },
     Scalar(_, node) {

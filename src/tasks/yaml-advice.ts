@@ -6,6 +6,8 @@ export interface Advice {
   fix: string;
 }
 
+const JSON_COMMENT = /(^|[,[{])[ \t]*\/[/*]/m;
+const UNQUOTED_START = /(?:^\s*|[:-]\s+|[[{,]\s*)([*!](?:\{[^{}\s]*\}|[^\s,:\]}])*)/;
 const QUOTE = 'Put the whole value in single quotes, or write it under "key: |" as an indented block.';
 
 /** For a value such as `*.md` or `!src/old/`, whose first character YAML takes for its own. */
@@ -27,7 +29,14 @@ export function adviceFor(error: YAMLError, text: string): Advice {
   if (/^(<{7}|={7}|>{7})/m.test(text)) {
     return { message: 'The file holds git conflict markers.', fix: 'Resolve the conflict first.' };
   }
-  if (/^\s*\/[/*]/.test(line)) return { message, fix: 'Start a comment with "#", or remove it.' };
+  if (/(^|[:-]) {0,40}\u00a0/m.test(text)) {
+    return { message, fix: 'The file has no-break spaces, as text from a web page does. Make them plain spaces.' };
+  }
+  if (/^\s*```/.test(text)) return { message, fix: 'Remove the ``` lines around the data.' };
+  const isJson = /^\s*([[{]|\/[/*])/.test(text);
+  if (isJson && JSON_COMMENT.test(text)) return { message, fix: 'Start a comment with "#", or remove it.' };
+  const unquoted = UNQUOTED_START.exec(line.split(/["'#]/)[0] ?? '')?.[1];
+  if (unquoted) return adviceForUnquoted(unquoted);
   switch (error.code) {
     case 'TAB_AS_INDENT':
       return { message: 'YAML cannot be indented with tabs.', fix: 'Indent with spaces.' };
@@ -42,7 +51,7 @@ export function adviceFor(error: YAMLError, text: string): Advice {
     case 'BLOCK_AS_IMPLICIT_KEY':
       return { message, fix: `Check the next line's indentation. Does the text hold ": "? ${QUOTE}` };
     default:
-      return /^\s*[[{]/.test(text) || !/[[{*!&]/.test(line)
+      return isJson || !/[[{*!&]/.test(line)
         ? { message, fix: 'Check the indentation, commas, quotes and brackets on this line and the one before.' }
         : {
             message,

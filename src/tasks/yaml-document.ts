@@ -1,8 +1,19 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLMap } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  parseDocument,
+  type YAMLMap,
+} from 'yaml';
 import { LanesError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { type FileDocument, isRecord, type KeyPath } from './document.ts';
-import { MAX_FILE_BYTES } from './limits.ts';
+import { MAX_FILE_BYTES, MAX_YAML_TOKENS } from './limits.ts';
 import { type Advice, adviceFor, adviceForUnquoted } from './yaml-advice.ts';
 
 const NULLS = new Set(['', '~', 'null', 'Null', 'NULL']);
@@ -92,8 +103,20 @@ function offsetAt(root: unknown, path: KeyPath): number {
   return offset;
 }
 
+function checkTokenCount(text: string, file: string): void {
+  if (text.length <= MAX_YAML_TOKENS) return;
+  let count = 0;
+  for (const _ of new Lexer().lex(text)) {
+    count += 1;
+    if (count <= MAX_YAML_TOKENS) continue;
+    const message = `This has more than ${MAX_YAML_TOKENS.toLocaleString('en')} YAML tokens, which is the limit.`;
+    throw new LanesError(message, { where: file, fix: 'Split the file, or shorten its lists.' });
+  }
+}
+
 /** Reads YAML, and so JSON. Scalars stay text, so that `010` and `1.10` survive: the schemas give them types. */
 export function parseYaml(text: string, file: string): FileDocument {
+  checkTokenCount(text, file);
   const lineCounter = new LineCounter();
   const place = (offset: number): string => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
   const refuse: Refuse = (offset, { message, fix }) => {

@@ -40,7 +40,7 @@ const issue = {
 export const beads: Importer = {
   recognises: (items) =>
     hasAny(items, '_type', 'issue_type') ||
-    (hasAny(items, 'status', 'acceptance_criteria') && hasAny(items, 'title') && !hasOwnKeys(items)),
+    (hasAny(items, 'status', 'priority', 'acceptance_criteria') && hasAny(items, 'title') && !hasOwnKeys(items)),
   read(lines, root) {
     const records = [lines.data].flat();
     const kept = records.flatMap((record, index) => (isRecord(record) && record._type === 'memory' ? [] : [index]));

@@ -1,4 +1,6 @@
 import MarkdownIt from 'markdown-it';
+import { LanesError } from '../../support/errors.ts';
+import { MAX_MARKDOWN_TOKENS } from '../limits.ts';
 
 const BOX = /^\[([\sxX~-]?)\](?:\s+|$)/;
 const STRAY_BOX = /^\s*(?:[-*+•–]\s*)?\[ ?\]\s+\S/;
@@ -6,6 +8,11 @@ const STRAY_BOX = /^\s*(?:[-*+•–]\s*)?\[ ?\]\s+\S/;
 // Only the block structure matters. With `html`, an item inside a comment is no item.
 const markdown = new MarkdownIt({ html: true });
 markdown.core.ruler.enableOnly(['block']);
+markdown.block.ruler.before('table', 'limit', ({ tokens, env }) => {
+  if (tokens.length <= MAX_MARKDOWN_TOKENS) return false;
+  const message = `This has more than ${MAX_MARKDOWN_TOKENS.toLocaleString('en')} Markdown tokens, which is the limit.`;
+  throw new LanesError(message, { where: String(env.file), fix: 'Split the list, and add one part at a time.' });
+});
 
 export interface ChecklistItem {
   title: string;
@@ -15,6 +22,8 @@ export interface ChecklistItem {
   end: number;
   /** Its own lines of running text after the title: none in code, a quotation or a nested item. */
   textLines: number[];
+  /** Its lines of indented code, which is what text lined up with the title becomes after a blank line. */
+  indentedLines: number[];
   parent: ChecklistItem | undefined;
   heading: string;
 }
@@ -26,9 +35,9 @@ export interface Outline {
 }
 
 /** Finds the list items that start with a checkbox, at any depth. */
-export function outlineOf(text: string): Outline {
+export function outlineOf(text: string, file: string): Outline {
   const outline: Outline = { items: [], strays: [] };
-  const tokens = markdown.parse(text, {});
+  const tokens = markdown.parse(text, { file });
   // For each list item that is open here, the nearest item with a checkbox.
   const owners: (ChecklistItem | undefined)[] = [];
   let heading = '';
@@ -37,6 +46,9 @@ export function outlineOf(text: string): Outline {
     if (token.tag === 'blockquote') quoteDepth += token.nesting;
     if (token.type === 'list_item_open') owners.push(owners.at(-1));
     if (token.type === 'list_item_close') owners.pop();
+    if (token.type === 'code_block' && token.map) {
+      for (let line = token.map[0]; line < token.map[1]; line += 1) owners.at(-1)?.indentedLines.push(line);
+    }
     if (token.type !== 'inline' || !token.map) continue;
     if (tokens[index - 1]?.type === 'heading_open' && owners.length === 0) heading = token.content;
 
@@ -47,7 +59,16 @@ export function outlineOf(text: string): Outline {
       if (box) {
         const title = line.slice(box[0].length).trim();
         const end = listItem?.map?.[1] ?? start + 1;
-        const item = { title, isOpen: !box[1]?.trim(), start, end, textLines: [], parent: owners.pop(), heading };
+        const item = {
+          title,
+          isOpen: !box[1]?.trim(),
+          start,
+          end,
+          textLines: [],
+          indentedLines: [],
+          parent: owners.pop(),
+          heading,
+        };
         outline.items.push(item);
         owners.push(item);
       } else if (STRAY_BOX.test(line)) outline.strays.push(start + offset);

@@ -55,7 +55,7 @@ function noteOn(numbers: readonly number[], file: string, note: (places: string)
 
 /** The open items of a Markdown checklist, or nothing if the text has no checkbox. */
 export function readChecklist(text: string, file: string, root: string): Found | undefined {
-  const { items, strays } = outlineOf(text);
+  const { items, strays } = outlineOf(text, file);
   if (items.length + strays.length === 0) return undefined;
   const lines = text.split('\n');
   const entries = entriesOf(items, lines);
@@ -78,10 +78,12 @@ export function readChecklist(text: string, file: string, root: string): Found |
     item !== undefined && (starts.get(item.start)?.isOpen ?? isInTask(item.parent));
   const lost = items.filter((item) => item.isOpen && !isInTask(item)).map(({ start }) => start);
   const doubtful = open.flatMap((entry) => entry.doubtful);
+  const inCode = open.flatMap((entry) => fieldsOf(entry.indentedLines, lines).taken);
   const skipped = [
     ...noteOn(lost, file, (places) => `Skipped ${places}: the item is empty, or a step of a finished one.`),
     ...noteOn(strays, file, (places) => `No task from ${places}: an item starts with "- [ ] ", outside any quotation.`),
     ...noteOn(doubtful, file, (places) => `Kept ${places} as prompt text: a field's name is in lower case.`),
+    ...noteOn(inCode, file, (places) => `Kept ${places} as prompt text: indented this far, it is a code block.`),
   ];
   return { format: 'checklist', tasks, finished: entries.filter(({ isOpen }) => !isOpen).map(({ id }) => id), skipped };
 }

@@ -26,7 +26,7 @@ function countItems(text: string): number {
 }
 
 function parse(text: string, file: string): FileDocument {
-  if (isJsonLines(text)) return parseJsonLines(text, file);
+  if (isJsonLines(text, file)) return parseJsonLines(text, file);
   checkTaskCount(countItems(text), file);
   return parseYaml(text, file);
 }

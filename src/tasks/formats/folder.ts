@@ -21,7 +21,7 @@ export function readFolder(folder: string, shownAs: string, root: string): Found
   const others: string[] = [];
   for (const { name, isMarkdown } of entries) {
     const file = join(shownAs, name);
-    const split = isMarkdown ? splitFrontMatter(readText(join(folder, name), file)) : undefined;
+    const split = isMarkdown ? splitFrontMatter(readText(join(folder, name), file), file) : undefined;
     if (split) parts.push(readMarkdownTask(parseFrontMatter(split.header, file), split.body, file, root));
     else others.push(oneLine(name, 60));
   }

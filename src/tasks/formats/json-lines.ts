@@ -2,13 +2,17 @@ import { LanesError, messageOf } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { type FileDocument, isRecord } from '../document.ts';
 
+const BLANK_OR_COMMENT = /^\s*(#|\/\/|$)/;
+
 /** Whether the first line is a whole JSON object that is an item, rather than a file around a list. */
-export function isJsonLines(text: string): boolean {
+export function isJsonLines(text: string, file: string): boolean {
+  const line = text.split('\n').find((candidate) => !BLANK_OR_COMMENT.test(candidate)) ?? '';
+  if (!line.trimStart().startsWith('{')) return false;
   try {
-    const first: unknown = JSON.parse(/^\s*(\{[^\n]*)/.exec(text)?.[1] ?? '');
+    const first: unknown = JSON.parse(line);
     return isRecord(first) && ['id', '_type', 'number'].some((key) => key in first) && !('userStories' in first);
   } catch {
-    return false;
+    return file.endsWith('.jsonl');
   }
 }
 
@@ -17,7 +21,7 @@ export function parseJsonLines(text: string, file: string): FileDocument {
   const data: unknown[] = [];
   const lineNumbers: number[] = [];
   for (const [index, line] of text.split('\n').entries()) {
-    if (line.trim() === '') continue;
+    if (BLANK_OR_COMMENT.test(line)) continue;
     try {
       data.push(JSON.parse(line));
     } catch (cause) {

@@ -1,16 +1,18 @@
 import { parse } from 'node:path';
 import { LanesError } from '../../support/errors.ts';
-import { closest } from '../../support/suggest.ts';
 import { listSome, oneLine } from '../../support/text.ts';
 import { buildSpec, derivedTitle } from '../build-spec.ts';
 import { type FileDocument, isRecord } from '../document.ts';
 import { idFrom, slugOf } from '../ids.ts';
+import { intendedKey } from '../intended-key.ts';
 import type { Found } from '../task-list.ts';
 import { TASK_KEYS } from '../task-schema.ts';
 import { booleanOf } from '../values.ts';
 import { parseYaml } from '../yaml-document.ts';
 
 export const STDIN = 'stdin';
+/** Editors and site generators keep keys of their own in front matter. These are no slips for ours. */
+const PAGE_KEYS = ['name', 'description', 'tags', 'date', 'type'];
 const STATE_KEYS = ['status', 'done', 'completed'];
 
 export interface FrontMatter extends FileDocument {
@@ -26,9 +28,9 @@ export function parseFrontMatter(header: string, file: string): FrontMatter {
   });
 }
 
-/** Editors and site generators keep keys of their own here. One that is near a task key counts as a slip for it. */
+/** Includes a key that seems meant as a task's, so that it is refused rather than ignored. */
 export function isTaskKey(key: string): boolean {
-  return !['tags', 'date', 'type'].includes(key) && closest(key, TASK_KEYS) !== undefined;
+  return !PAGE_KEYS.includes(key) && intendedKey(key, TASK_KEYS) !== undefined;
 }
 
 function idOf(file: string, prompt: string): string {

@@ -7,7 +7,7 @@ import { isMarkdownName, splitFrontMatter } from './syntax.ts';
 
 /** Reads one task with front matter, a checklist, or a plain prompt. */
 export function readMarkdown(text: string, file: string, root: string): Found {
-  const split = splitFrontMatter(text);
+  const split = splitFrontMatter(text, file);
   const front = split && parseFrontMatter(split.header, file);
   const body = split?.body ?? text;
   const { name, ext } = parse(file);

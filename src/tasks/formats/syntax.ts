@@ -1,4 +1,5 @@
 import { extname } from 'node:path';
+import { LanesError } from '../../support/errors.ts';
 import { TASK_KEYS } from '../task-schema.ts';
 
 const DATA_EXTENSIONS = new Set(['.yaml', '.yml', '.json', '.jsonl']);
@@ -10,16 +11,30 @@ const SURELY_DATA = new RegExp(
   `^(\\{|\\[\\s*(\\{|\\]\\s*$|$)|["']?(tasks|userStories)["']? *:|-\\s+(\\{|["']?(${TASK_KEYS.join('|')})["']? *:))`,
 );
 const LIKELY_DATA = /^(\/\/|-\s*$|(-\s+)?[a-z$][\w-]*:(\s|$))/;
-const CHECKBOX = /^[ \t]*([-*+]|\d+[.)])[ \t]+\[[ xX]\][ \t]/m;
+/** Never valid YAML, unlike an indented one, which may be inside a prompt. */
+const OUTER_CHECKBOX = /(^|\n)([-*+]|\d+[.)])[ \t]+\[[ xX]\][ \t]+[^\s#]/;
+const OPENS_FRONT_MATTER = new RegExp(`^\\s*---[ \\t]*\n(${TASK_KEYS.join('|')}):`);
 const FRONT_MATTER = /^\s*---[ \t]*\n(?:[\s\S]*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|$)/;
 
 export const isMarkdownName = (file: string): boolean => MARKDOWN_EXTENSIONS.has(extname(file).toLowerCase());
 
+/** Data copied from a chat or a web page often comes in a code fence. Its lines keep their numbers. */
+export function withoutFence(text: string): string {
+  const opening = /^(\s*)(`{3,})(?:ya?ml|json[lc]?)?[ \t]*(?=\n)/.exec(text);
+  const [whole = '', before = '', fence = ''] = opening ?? [];
+  const rest = text.slice(whole.length).trimEnd();
+  return opening && rest.endsWith(`\n${fence}`) ? before + rest.slice(0, -fence.length) : text;
+}
+
 /** The header keeps its opening line, and so its line numbers. */
-export function splitFrontMatter(text: string): { header: string; body: string } | undefined {
+export function splitFrontMatter(text: string, file: string): { header: string; body: string } | undefined {
   const block = FRONT_MATTER.exec(text)?.[0];
-  if (block === undefined) return undefined;
-  return { header: block.trimEnd().slice(0, -3), body: text.slice(block.length) };
+  if (block !== undefined) return { header: block.trimEnd().slice(0, -3), body: text.slice(block.length) };
+  if (!OPENS_FRONT_MATTER.test(text)) return undefined;
+  throw new LanesError('The front matter is never closed.', {
+    where: `${file}:1`,
+    fix: 'Put a "---" line between the keys and the prompt.',
+  });
 }
 
 /**
@@ -27,10 +42,11 @@ export function splitFrontMatter(text: string): { header: string; body: string }
  * error, and never pass for a prompt. The name decides only where the content could be both.
  */
 export function isData(text: string, file: string): boolean {
+  if (OUTER_CHECKBOX.test(text)) return false;
   const firstLine = FIRST_LINE.exec(text)?.[1] ?? '';
   if (SURELY_DATA.test(firstLine)) return true;
-  if (isMarkdownName(file) || splitFrontMatter(text)?.body.trim()) return false;
-  if (/^(tasks|userStories):/m.test(text)) return true;
-  if (CHECKBOX.test(text)) return false;
+  if (isMarkdownName(file)) return false;
+  if (/^(tasks|userStories):/m.test(FRONT_MATTER.exec(text)?.[0] ?? text)) return true;
+  if (FRONT_MATTER.test(text)) return false;
   return LIKELY_DATA.test(firstLine) || DATA_EXTENSIONS.has(extname(file).toLowerCase());
 }
