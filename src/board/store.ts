@@ -1,0 +1,134 @@
+import { existsSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Database from 'libsql';
+import { codeOf, LanesError, messageOf } from '../support/errors.ts';
+
+export const BOARD_FORMAT = 1;
+
+export const RECORD_TABLES = ['facts', 'passes', 'landings', 'runs', 'folders', 'owners', 'children', 'ports'] as const;
+
+const SCHEMA = `
+  CREATE TABLE tasks (key INTEGER PRIMARY KEY, id TEXT NOT NULL, archived INTEGER NOT NULL, rev INTEGER NOT NULL, data TEXT NOT NULL);
+  CREATE INDEX tasks_by_rev ON tasks (rev);
+  CREATE TABLE events (seq INTEGER PRIMARY KEY AUTOINCREMENT, data TEXT NOT NULL);
+  ${RECORD_TABLES.map((table) => `CREATE TABLE ${table} (key TEXT PRIMARY KEY, data TEXT NOT NULL);`).join('\n')}
+  PRAGMA user_version = ${BOARD_FORMAT};`;
+
+type Value = string | number;
+
+/** The SQLite file. Until the first write there is none, and reads see an empty board. */
+export class Store {
+  private database: Database.Database;
+  private readonly statements = new Map<string, Database.Statement>();
+  private onDisk: boolean;
+
+  constructor(readonly file: string) {
+    this.onDisk = existsSync(file);
+    this.database = this.onDisk ? this.open() : new Database(':memory:').exec(SCHEMA);
+  }
+
+  rows<Row>(sql: string, ...values: Value[]): Row[] {
+    if (!this.onDisk && existsSync(this.file)) this.moveToDisk();
+    return this.guarded(() => this.prepared(sql).all(values) as Row[]);
+  }
+
+  run(sql: string, ...values: Value[]): void {
+    if (!this.onDisk) this.moveToDisk();
+    this.guarded(() => this.prepared(sql).run(values));
+  }
+
+  rollBack(): void {
+    // SQLite has rolled back by itself after a full disk or an I/O error.
+    if (this.database.inTransaction) this.database.exec('ROLLBACK');
+  }
+
+  parse<T>(data: string): T {
+    try {
+      return JSON.parse(data) as T;
+    } catch (error) {
+      throw this.damaged(error);
+    }
+  }
+
+  /** Reads every page, where other calls meet only the damage in their way. */
+  checkIntegrity(): void {
+    const [row] = this.rows<{ quick_check: string }>('PRAGMA quick_check(1)');
+    if (row?.quick_check !== 'ok') throw this.damaged(row?.quick_check);
+  }
+
+  private prepared(sql: string): Database.Statement {
+    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+
+  private moveToDisk(): void {
+    if (!existsSync(this.file)) this.guarded(() => createBoardFile(this.file));
+    this.database = this.open();
+    this.statements.clear();
+    this.onDisk = true;
+  }
+
+  private open(): Database.Database {
+    return this.guarded(() => {
+      const database = new Database(this.file);
+      database.exec('PRAGMA busy_timeout = 30000');
+      const [row] = database.prepare('PRAGMA user_version').all() as { user_version: number }[];
+      const format = row?.user_version ?? 0;
+      if (format === 0) throw this.damaged('it is empty or not a board');
+      if (format > BOARD_FORMAT) {
+        throw new LanesError(`This board has format ${format}, and this Laneway reads up to format ${BOARD_FORMAT}.`, {
+          where: this.file,
+          fix: 'Upgrade Laneway. The board has not been changed.',
+        });
+      }
+      database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      return database;
+    });
+  }
+
+  private guarded<T>(action: () => T): T {
+    try {
+      return action();
+    } catch (error) {
+      if (error instanceof LanesError) throw error;
+      const code = codeOf(error) ?? '';
+      if (/^SQLITE_(CORRUPT|NOTADB)/.test(code) || /no such (table|column)/.test(messageOf(error))) {
+        throw this.damaged(error);
+      }
+      throw new BoardAccessError(`The board cannot be read or written: ${messageOf(error)}.`, {
+        where: this.file,
+        fix: 'Check that the disk has room and that you may write there, then run the command again.',
+        cause: error,
+      });
+    }
+  }
+
+  private damaged(cause: unknown): LanesError {
+    return new LanesError(`The board is damaged: ${messageOf(cause)}.`, {
+      where: this.file,
+      fix: 'It has been left as it is. Run `lanes doctor` to list the branches and saved refs that hold work.',
+      cause,
+    });
+  }
+}
+
+export class BoardAccessError extends LanesError {}
+
+/** The file appears complete, so an empty one can only mean damage. */
+function createBoardFile(file: string): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, '', { mode: 0o600 });
+    new Database(draft).exec(`BEGIN; ${SCHEMA} COMMIT; PRAGMA journal_mode = WAL`).close();
+    try {
+      linkSync(draft, file);
+    } catch {
+      // Another process made it first, or the file system has no hard links.
+      if (!existsSync(file)) renameSync(draft, file);
+    }
+  } finally {
+    for (const suffix of ['', '-wal', '-shm']) rmSync(draft + suffix, { force: true });
+  }
+}

@@ -1,0 +1,103 @@
+import { randomBytes } from 'node:crypto';
+import type { PathSet } from '../paths/types.ts';
+import type { TaskState } from '../plan/types.ts';
+import type { TaskSpec } from '../tasks/types.ts';
+import type { Board } from './board.ts';
+import type { Task } from './types.ts';
+
+const NEXT_STATES: Record<TaskState, readonly TaskState[]> = {
+  todo: ['running', 'open', 'failed', 'cancelled', 'dropped'],
+  running: ['ready', 'failed', 'cancelled', 'todo', 'open'],
+  open: ['todo', 'running', 'failed', 'cancelled', 'dropped'],
+  ready: ['merged', 'failed', 'cancelled', 'todo', 'open', 'running', 'dropped'],
+  failed: ['todo', 'running', 'open', 'ready', 'dropped'],
+  cancelled: ['todo', 'running', 'open', 'dropped'],
+  merged: ['reverted'],
+  reverted: [],
+  dropped: [],
+};
+
+export function isFinished(task: Pick<Task, 'state'>): boolean {
+  return task.state === 'merged' || task.state === 'reverted' || task.state === 'dropped';
+}
+
+/** The only way that a task changes state. What belonged to the old state is cleared, and the move goes on record. */
+export function moveTask(board: Board, key: number, state: TaskState, text: string, patch: Partial<Task> = {}): Task {
+  return board.transact(() => {
+    const before = board.task(key);
+    if (!NEXT_STATES[before.state].includes(state)) {
+      throw new Error(`Task ${before.id} cannot go from ${before.state} to ${state}.`);
+    }
+    const starts = state === 'running' || state === 'open';
+    const task = board.update(key, {
+      state,
+      owner: null,
+      phase: null,
+      activity: null,
+      returnTo: null,
+      cancelRequested: false,
+      parkedOn: null,
+      refusal: null,
+      reason: null,
+      detail: null,
+      ...(starts && { startedAt: before.startedAt ?? Date.now(), endedAt: null }),
+      ...(!starts && before.startedAt !== null && { endedAt: before.endedAt ?? Date.now() }),
+      ...patch,
+    });
+    board.emit({ type: 'state', task: task.id, state, reason: task.reason, text });
+    return task;
+  });
+}
+
+/** An id as a part of a ref or file name: letters, digits, `-`, `_` and single dots inside. */
+export function slugOf(id: string): string {
+  const safe = id.normalize('NFC').replace(/[^\p{L}\p{N}\p{M}_.-]+|\.{2,}/gu, '-');
+  return (
+    [...safe]
+      .slice(0, 48)
+      .join('')
+      .replace(/^[.-]+|\.+$/g, '')
+      .replace(/\.lock$/, '-lock') || 'task'
+  );
+}
+
+export function newTask(spec: TaskSpec, pathSet: PathSet, source: string | null): Omit<Task, 'key'> {
+  return {
+    id: spec.id,
+    spec,
+    state: 'todo',
+    pathSet,
+    record: `${slugOf(spec.id)}.${randomBytes(3).toString('hex')}`,
+    source,
+    claimed: [],
+    selection: null,
+    run: null,
+    parkedOn: null,
+    reverting: false,
+    owner: null,
+    phase: null,
+    returnTo: null,
+    cancelRequested: false,
+    activity: null,
+    lane: null,
+    onAdmission: 'continue',
+    changes: null,
+    collisions: [],
+    provenTree: null,
+    passes: 0,
+    passesBefore: 0,
+    retries: {},
+    costUsd: null,
+    session: null,
+    resume: false,
+    feedback: null,
+    notes: [],
+    reason: null,
+    detail: null,
+    refusal: null,
+    commit: null,
+    logs: [],
+    startedAt: null,
+    endedAt: null,
+  };
+}

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Git } from './git.ts';
+import type { Status, StatusEntry } from './status.ts';
+import type { Worktree } from './worktree.ts';
+
+export interface Capture extends Status {
+  /** The tree of the files as they are now; null when that is HEAD's. */
+  tree: string | null;
+}
+
+export interface CaptureOptions {
+  /** Makes the result the worktree's own index, as before a commit. Without it, nothing there is changed. */
+  stage?: boolean;
+  /** Also takes what appeared while checks and hooks ran, which a person could have written. */
+  byproducts?: boolean;
+  /** Takes a nested repository's `.git` out of the way, so that its files can be stored. Without it they are left out. */
+  unnest?: (gitFolder: string) => void;
+}
+
+const isNested = (entry: StatusEntry): boolean => entry.path.endsWith('/');
+
+/** Stores a worktree's files as a tree, whatever was done to its index, and whether or not they were committed. */
+export async function captureWorktree(
+  worktree: Worktree,
+  { stage, byproducts, unnest }: CaptureOptions = {},
+): Promise<Capture> {
+  const scratchIndex = join(worktree.gitDir, `index-${randomUUID()}`);
+  const git = worktree.git.in(worktree.path, { GIT_INDEX_FILE: scratchIndex });
+  try {
+    await copyIndex(worktree, git, scratchIndex);
+    let status = await worktree.status(git, { byproducts });
+    while (unnest && status.entries.some(isNested)) {
+      for (const entry of status.entries.filter(isNested)) unnest(join(worktree.path, entry.path, '.git'));
+      status = await worktree.status(git, { byproducts });
+    }
+    const tree = await writeTree(worktree, git, status);
+    if (stage && existsSync(scratchIndex)) {
+      renameSync(scratchIndex, worktree.indexFile);
+      worktree.markIndexOwn();
+    }
+    return { ...status, tree };
+  } finally {
+    rmSync(scratchIndex, { force: true });
+  }
+}
+
+async function copyIndex(worktree: Worktree, git: Git, copy: string): Promise<void> {
+  const isOwn = worktree.hasOwnIndex();
+  try {
+    const { atime, mtimeMs } = statSync(worktree.indexFile);
+    copyFileSync(worktree.indexFile, copy);
+    // Git trusts a file's time only if it is older than the index, so the copy must not look newer.
+    utimesSync(copy, atime, Math.floor(mtimeMs) / 1000);
+    if (!isOwn) await worktree.clearIndexFlags(git);
+  } catch {
+    // The index is missing or unreadable, and the files are what counts.
+    rmSync(copy, { force: true });
+    await git.output(['read-tree', 'HEAD']);
+  }
+}
+
+async function writeTree(worktree: Worktree, git: Git, status: Status): Promise<string | null> {
+  const privatePaths = worktree.foreignFiles().privatePaths();
+  const files = status.entries.filter((entry) => !isNested(entry));
+  if (files.length === 0 && privatePaths.length === 0 && status.head) return null;
+  await git.output(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+    input: files.map((entry) => `${entry.bytes}\0`).join(''),
+    encoding: 'latin1',
+  });
+  if (privatePaths.length > 0) {
+    // Also when the agent added them by force.
+    await git.output(['update-index', '--force-remove', '-z', '--stdin'], { input: `${privatePaths.join('\0')}\0` });
+  }
+  return git.line(['write-tree']);
+}

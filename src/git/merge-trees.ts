@@ -1,0 +1,90 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { makeCommit } from './commits.ts';
+import type { Git } from './git.ts';
+
+export interface MergeInput {
+  base: string;
+  /** The target's side, and the side being brought in. Both are commits. */
+  ours: string;
+  theirs: string;
+  /** How a conflict in a file is settled without anyone's help, if it is. */
+  settle: (path: string) => 'union' | 'ours' | undefined;
+}
+
+export interface MergedTree {
+  /** With markers in the files that conflict. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** A conflicted file's mode and blob in the base, on our side and on theirs. */
+type Sides = ({ mode: string; blob: string } | undefined)[];
+
+/** A three-way merge from a given base, done without a worktree. */
+export async function mergeTrees(git: Git, { base, ours, theirs, settle }: MergeInput): Promise<MergedTree> {
+  let sides = [ours, theirs];
+  if ((await git.attempt(['merge-base', '--all', ...sides])).stdout.trim() !== base) {
+    // Git before 2.40 cannot be told the base, so both sides are put on top of it.
+    sides = await Promise.all(sides.map((side) => makeCommit(git, `${side}^{tree}`, [base], 'One side of a merge')));
+  }
+  const args = ['merge-tree', '--write-tree', '-z', '--no-messages', ...sides];
+  const result = await git.attempt(args);
+  const [tree, ...entries] = result.stdout.split('\0').filter(Boolean);
+  if (result.code > 1 || !tree) throw git.failure(args, result);
+
+  const conflicted = new Map<string, Sides>();
+  for (const entry of entries) {
+    const [, mode = '', blob = '', stage, path = ''] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(entry) ?? [];
+    const versions = conflicted.get(path) ?? [];
+    versions[Number(stage) - 1] = { mode, blob };
+    conflicted.set(path, versions);
+  }
+  return conflicted.size === 0 ? { tree, conflicts: [] } : settleConflicts(git, tree, conflicted, settle);
+}
+
+async function settleConflicts(
+  git: Git,
+  tree: string,
+  conflicted: Map<string, Sides>,
+  settle: MergeInput['settle'],
+): Promise<MergedTree> {
+  const scratch = mkdtempSync(join(tmpdir(), 'lanes-merge-'));
+  try {
+    const conflicts: string[] = [];
+    let settled = '';
+    for (const [path, sides] of conflicted) {
+      const [, ours, theirs] = sides;
+      const rule = ours && theirs && settle(path);
+      const blob = rule === 'union' ? await union(git, scratch, sides) : rule && ours?.blob;
+      if (blob) settled += `${ours?.mode} ${blob}\t${path}\0`;
+      else conflicts.push(path);
+    }
+    if (!settled) return { tree, conflicts };
+    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+    const plain = git.in(git.cwd, env, ['core.sparseCheckout=false', 'core.splitIndex=false']);
+    await plain.output(['read-tree', tree]);
+    await plain.output(['update-index', '-z', '--index-info'], { input: settled });
+    return { tree: await plain.line(['write-tree']), conflicts };
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** The blob that has the lines of both sides; undefined for a binary file. */
+async function union(git: Git, scratch: string, [base, ours, theirs]: Sides): Promise<string | undefined> {
+  const files: string[] = [];
+  for (const [index, side] of [ours, base, theirs].entries()) {
+    const file = join(scratch, `side-${index}`);
+    writeFileSync(
+      file,
+      side ? await git.output(['cat-file', 'blob', side.blob], { encoding: 'latin1' }) : '',
+      'latin1',
+    );
+    files.push(file);
+  }
+  const merged = await git.attempt(['merge-file', '--stdout', '--union', ...files], { encoding: 'latin1' });
+  if (merged.code !== 0) return undefined;
+  return git.line(['hash-object', '-w', '--stdin'], { input: merged.stdout, encoding: 'latin1' });
+}

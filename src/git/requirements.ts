@@ -1,0 +1,45 @@
+import { LanesError } from '../support/errors.ts';
+import { shellQuote } from '../support/text.ts';
+import { gitSync, type Repository } from './repository.ts';
+
+export function requireGitVersion(repo: Repository): void {
+  const version = gitSync(repo.checkout, '--version').lines[0] ?? '';
+  const [major = 0, minor = 0] = (version.match(/\d+/g) ?? []).map(Number);
+  if (major < 2 || (major === 2 && minor < 38)) {
+    throw new LanesError(`Laneway needs git 2.38 or later, and found ${version}.`, { fix: 'Upgrade git.' });
+  }
+}
+
+export function requireIdentity(repo: Repository): void {
+  // Without useConfigOnly git makes an address up from the host name. It also shuts out EMAIL, which is the user's own.
+  const strict = process.env.EMAIL ? [] : ['-c', 'user.useConfigOnly=true'];
+  const isKnown = (role: string): boolean => gitSync(repo.checkout, ...strict, 'var', role).ok;
+  if (!isKnown('GIT_COMMITTER_IDENT') || !isKnown('GIT_AUTHOR_IDENT')) {
+    throw new LanesError('Git does not know who you are, so Laneway cannot commit.', {
+      fix: 'Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',
+    });
+  }
+}
+
+/** The branch that the user's checkout is on. */
+export function checkedOutBranch(repo: Repository): string {
+  const head = gitSync(repo.checkout, 'symbolic-ref', '--quiet', 'HEAD');
+  const branch = head.lines[0]?.replace(/^refs\/heads\//, '');
+  if (!head.ok || !branch) {
+    throw new LanesError('HEAD is detached, so there is no branch to land on.', {
+      fix: 'Run `git switch <branch>`, or set `target` in lanes.yaml.',
+    });
+  }
+  return branch;
+}
+
+export function missingTarget(repo: Repository, target: string): LanesError {
+  if (gitSync(repo.checkout, 'for-each-ref', '--count=1', 'refs/heads').lines[0]) {
+    return new LanesError(`The target branch ${target} does not exist.`, {
+      fix: `Run \`git branch ${shellQuote(target)}\`, or set \`target\` in lanes.yaml to a local branch.`,
+    });
+  }
+  return new LanesError('This repository has no commit yet.', {
+    fix: 'Make one first: `git add -A && git commit --allow-empty -m "Start"`.',
+  });
+}

@@ -1,0 +1,42 @@
+import { short } from './commits.ts';
+import type { Git } from './git.ts';
+
+const PREFIX = 'refs/lanes/';
+
+export interface SavedRef {
+  ref: string;
+  commit: string;
+  /** The record name of the task that it was saved from. */
+  record: string;
+  savedAt: number | null;
+}
+
+/** The name tells when it was saved, so that `clean` and `doctor` need no board to judge it. */
+export function savedRefName(record: string, label: string, commit: string): string {
+  const stamp = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+  return `${PREFIX}${record}/${stamp}-${label}-${short(commit)}`;
+}
+
+export async function saveCommit(git: Git, record: string, label: string, commit: string): Promise<string> {
+  const ref = savedRefName(record, label, commit);
+  await git.output(['update-ref', ref, commit]);
+  return ref;
+}
+
+export async function listSavedRefs(git: Git): Promise<SavedRef[]> {
+  const lines = await git.output(['for-each-ref', '--format=%(refname) %(objectname)', PREFIX]);
+  return lines
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [ref = '', commit = ''] = line.split(' ');
+      const [record = '', name = ''] = ref.slice(PREFIX.length).split('/');
+      const stamp = /^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ)-.*/;
+      const savedAt = stamp.test(name) ? Date.parse(name.replace(stamp, '$1-$2-$3:$4:$5')) : null;
+      return { ref, commit, record, savedAt };
+    });
+}
+
+export function howToRestore(ref: string): string {
+  return `See it with \`git show ${ref}\`; get it back with \`git branch <name> ${ref}\`.`;
+}

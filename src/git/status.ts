@@ -1,0 +1,41 @@
+import type { Git } from './git.ts';
+
+export interface StatusEntry {
+  path: string;
+  /** The name's bytes as latin1, to give back to git: a name need not be UTF-8. */
+  bytes: string;
+  kind: 'tracked' | 'untracked' | 'ignored';
+}
+
+export interface Status {
+  /** Null on a branch with no commit. */
+  head: string | null;
+  /** Null when detached. */
+  branch: string | null;
+  /** Every file is listed, except in an ignored folder or a nested repository: that is one entry, ending in `/`. */
+  entries: StatusEntry[];
+}
+
+const FIELDS_BEFORE_PATH: Record<string, number> = { 1: 8, u: 10, '?': 1, '!': 1 };
+const KINDS: Record<string, StatusEntry['kind']> = { '?': 'untracked', '!': 'ignored' };
+
+const decode = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+
+/** Takes no lock, so it can run while an agent uses git. */
+export async function readStatus(git: Git, { ignored = false } = {}): Promise<Status> {
+  const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames'];
+  args.push('--untracked-files=all', '--ignore-submodules=none', `--ignored=${ignored ? 'matching' : 'no'}`);
+  const status: Status = { head: null, branch: null, entries: [] };
+  for (const field of await git.fields(args, { encoding: 'latin1' })) {
+    const words = field.split(' ');
+    const [type = '', first, second = ''] = words;
+    if (type === '#') {
+      if (first === 'branch.oid' && second !== '(initial)') status.head = second;
+      if (first === 'branch.head' && second !== '(detached)') status.branch = decode(second);
+      continue;
+    }
+    const bytes = words.slice(FIELDS_BEFORE_PATH[type]).join(' ');
+    status.entries.push({ path: decode(bytes), bytes, kind: KINDS[type] ?? 'tracked' });
+  }
+  return status;
+}

@@ -1,0 +1,45 @@
+import { treeOf } from '../paths/tree.ts';
+import type { TargetTree } from '../paths/types.ts';
+import { changesBetween } from './changes.ts';
+import { readBranches, type Tip } from './commits.ts';
+import type { Git } from './git.ts';
+import type { Repository } from './repository.ts';
+import { missingTarget } from './requirements.ts';
+
+/** Reads the target branch. Its list of files is read once, and then follows the branch by differences. */
+export class TargetReader {
+  private known: { commit: string; tree: ReturnType<typeof treeOf> } | undefined;
+  private reading: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly repo: Repository,
+    private readonly git: Git,
+  ) {}
+
+  async tip(branch: string): Promise<Tip> {
+    const tip = (await readBranches(this.git, branch)).get(branch);
+    if (!tip) throw missingTarget(this.repo, branch);
+    return tip;
+  }
+
+  files(branch: string): Promise<TargetTree> {
+    const read = (): Promise<TargetTree> => this.read(branch);
+    const reading = this.reading.then(read, read);
+    this.reading = reading;
+    return reading;
+  }
+
+  private async read(branch: string): Promise<TargetTree> {
+    const { commit } = await this.tip(branch);
+    if (this.known) {
+      const changes = await changesBetween(this.git, this.known.commit, commit);
+      const named = (status: string): string[] => changes.filter((c) => c.status === status).map((c) => c.path);
+      this.known.tree.apply(named('A'), named('D'));
+      this.known.commit = commit;
+    } else {
+      const files = await this.git.fields(['ls-tree', '-r', '-z', '--name-only', '--full-tree', commit]);
+      this.known = { commit, tree: treeOf(files) };
+    }
+    return this.known.tree;
+  }
+}

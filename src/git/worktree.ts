@@ -1,0 +1,128 @@
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { listIfThere, readIfThere } from '../support/files.ts';
+import { ForeignFiles } from './foreign-files.ts';
+import type { Git } from './git.ts';
+import { OWN_WORKTREE_MARK } from './repository.ts';
+import { readStatus, type Status } from './status.ts';
+
+/** Checks need every file, whatever part of the repository the user's checkout shows. */
+export const COMPLETE_CHECKOUT = ['core.sparseCheckout=false', 'index.sparse=false', 'core.ignoreStat=false'];
+
+const UNFINISHED_OPERATIONS =
+  /^(MERGE_\w+|AUTO_MERGE|SQUASH_MSG|(CHERRY_PICK|REVERT|REBASE)_HEAD|BISECT_\w+|rebase-(merge|apply)|sequencer)$/;
+const KEPT_IN_GIT_DIR = new RegExp(
+  `^(HEAD|commondir|gitdir|index|sharedindex\\..*|config\\.worktree|reftable|${OWN_WORKTREE_MARK})$`,
+);
+
+/** For each git folder, how its index file looked when Laneway last wrote it. */
+const ownIndexes = new Map<string, string>();
+
+/** A worktree that Laneway made. Nothing here may be used on the user's own. */
+export class Worktree {
+  readonly git: Git;
+  readonly indexFile: string;
+
+  constructor(
+    git: Git,
+    readonly path: string,
+    readonly gitDir: string,
+  ) {
+    // Named outright, so that a damaged `.git` file can never lead git to another repository.
+    this.git = git.in(path, { GIT_DIR: gitDir, GIT_WORK_TREE: path }, COMPLETE_CHECKOUT);
+    this.indexFile = join(gitDir, 'index');
+  }
+
+  exists(): boolean {
+    return existsSync(this.path) && existsSync(join(this.gitDir, 'HEAD'));
+  }
+
+  foreignFiles(): ForeignFiles {
+    return new ForeignFiles(this.path, this.gitDir);
+  }
+
+  /** What differs from HEAD, without the files that are not the lane's work. */
+  async status(git = this.git, { byproducts = false } = {}): Promise<Status> {
+    const status = await readStatus(git);
+    const foreign = this.foreignFiles();
+    return {
+      ...status,
+      entries: status.entries.filter((e) => e.kind === 'tracked' || !foreign.has(e.path, byproducts)),
+    };
+  }
+
+  /** False when someone else has written the index, and so may have hidden files with its flags. */
+  hasOwnIndex(): boolean {
+    return ownIndexes.get(this.gitDir) === this.indexStamp();
+  }
+
+  markIndexOwn(): void {
+    ownIndexes.set(this.gitDir, this.indexStamp());
+  }
+
+  /** Makes git look at every file again: `assume-unchanged` and `skip-worktree` would hide edits. */
+  async clearIndexFlags(git = this.git): Promise<void> {
+    const entries = await git.fields(['ls-files', '-v', '-z'], { encoding: 'latin1' });
+    const flagged = entries.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
+    if (flagged.length === 0) return;
+    // A file that a sparse checkout left out is not a deletion.
+    const isThere = (bytes: string): boolean =>
+      existsSync(Buffer.concat([Buffer.from(`${this.path}/`), Buffer.from(bytes, 'latin1')]));
+    const list = (paths: string[]): { input: string; encoding: 'latin1' } => ({
+      input: paths.map((path) => `${path}\0`).join(''),
+      encoding: 'latin1',
+    });
+    for (const flag of ['--no-assume-unchanged', '--no-skip-worktree']) {
+      await git.output(['update-index', flag, '-z', '--stdin'], list(flagged));
+    }
+    const leftOut = entries.filter((entry) => /^s/i.test(entry) && !isThere(entry.slice(2)));
+    if (leftOut.length) await git.output(['checkout-index', '-z', '--stdin'], list(leftOut.map((e) => e.slice(2))));
+  }
+
+  /** The commits being merged, when a merge is unfinished. */
+  mergeHeads(): string[] {
+    return (readIfThere(join(this.gitDir, 'MERGE_HEAD')) ?? '')
+      .split('\n')
+      .filter((line) => /^[0-9a-f]{40,}$/.test(line));
+  }
+
+  /** Forgets any merge, rebase or bisection in progress. Files are not touched. */
+  endOperations(): void {
+    this.removeFromGitDir((name) => UNFINISHED_OPERATIONS.test(name));
+  }
+
+  /** Only once every process that could hold them has ended. */
+  removeLocks(branch: string | null): void {
+    this.removeFromGitDir((name) => name.endsWith('.lock'));
+    if (branch) rmSync(join(this.gitDir, '..', '..', 'refs', 'heads', `${branch}.lock`), { force: true });
+  }
+
+  /** Makes the tracked files those of `commit`, and moves HEAD's branch there. Save what differs first. */
+  async resetTo(commit: string): Promise<void> {
+    if (!this.hasOwnIndex()) await this.clearIndexFlags();
+    await this.git.output(['reset', '--hard', '--quiet', commit, '--']);
+    this.markIndexOwn();
+  }
+
+  /** Leaves nothing of earlier use but `keep`, and checks out what `checkoutArgs` name. */
+  async wipeAndCheckOut(checkoutArgs: readonly string[], keep: readonly string[], isNew: boolean): Promise<void> {
+    this.removeFromGitDir((name) => !KEPT_IN_GIT_DIR.test(name));
+    if (!isNew && !this.hasOwnIndex()) await this.clearIndexFlags();
+    const { stderr, ...result } = await this.git.attempt(['checkout', '--force', '--quiet', ...checkoutArgs, '--']);
+    // Git can report a file that it could not write, and still exit 0.
+    if (result.code !== 0 || /^error:/m.test(stderr)) throw this.git.failure(['checkout'], { ...result, stderr });
+    this.markIndexOwn();
+    if (!isNew) await this.git.output(['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
+  }
+
+  private removeFromGitDir(chosen: (name: string) => boolean): void {
+    for (const name of listIfThere(this.gitDir).filter(chosen)) {
+      rmSync(join(this.gitDir, name), { recursive: true, force: true });
+    }
+  }
+
+  private indexStamp(): string {
+    const stats = statSync(this.indexFile, { bigint: true, throwIfNoEntry: false });
+    return `${stats?.ino} ${stats?.size} ${stats?.mtimeNs}`;
+  }
+}

@@ -1,0 +1,23 @@
+export interface Tokens {
+  /** Without the cached ones. */
+  input: number;
+  cached: number;
+  output: number;
+}
+
+/** A conversation, with its totals so far: some agents report only totals after a resume. */
+export interface Session {
+  id: string;
+  costUsd: number | null;
+  tokens: Tokens | null;
+}
+
+/** An unknown cost adds nothing, and the sum is unknown only when every part is. */
+export function addCost(a: number | null, b: number | null): number | null {
+  return a === null && b === null ? null : Math.round(((a ?? 0) + (b ?? 0)) * 1e9) / 1e9;
+}
+
+export function addTokens(a: Tokens | null, b: Tokens | null): Tokens | null {
+  if (!a || !b) return a ?? b;
+  return { input: a.input + b.input, cached: a.cached + b.cached, output: a.output + b.output };
+}
