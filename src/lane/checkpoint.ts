@@ -1,0 +1,102 @@
+import type { Task } from '../board/types.ts';
+import { type Capture, captureWorktree } from '../git/capture.ts';
+import { type CountedChange, countedChanges } from '../git/changes.ts';
+import { isAncestor, makeCommit, readBranches, treeOfCommit } from '../git/commits.ts';
+import { Rescue } from '../git/rescue.ts';
+import type { Worktree } from '../git/worktree.ts';
+import { targetOf } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { laneOf, type PlacedLane } from './live-lane.ts';
+import { scopeCollisions } from './scope.ts';
+
+/**
+ * Commits whatever is in a lane's folder to its branch, whatever was done to HEAD and the index there,
+ * and records it. Gives all that the lane has changed since its base.
+ */
+export async function checkpoint(
+  ws: Workspace,
+  key: number,
+  worktree: Worktree,
+  what: string,
+): Promise<CountedChange[]> {
+  const task = ws.board.task(key);
+  const lane = laneOf(task);
+  const rescue = new Rescue(ws.board, ws.git, task);
+  let seen = await rescue.capture(worktree, { stage: true });
+  const isOnBranch = seen.branch === lane.branch;
+  const branchTip = isOnBranch ? seen.head : (await readBranches(ws.git, lane.branch)).get(lane.branch)?.commit;
+  if (!isOnBranch && branchTip && (await onlyLookedBack(ws, seen, branchTip))) {
+    await worktree.git.output(['checkout', '--quiet', '--force', '--detach', branchTip, '--']);
+    seen = await rescue.capture(worktree, { stage: true });
+  }
+
+  const seenHead = seen.head ?? lane.head;
+  const headTree = seenHead === lane.head ? lane.tree : await treeOfCommit(ws.git, seenHead);
+  const tree = seen.tree ?? headTree;
+  const from = (await committedPrivateFiles(worktree, lane.head, seenHead)) ? lane.head : seenHead;
+  const merging = worktree.mergeHeads();
+  const isCommitted = tree === headTree && from === seenHead && merging.length === 0;
+  const head = isCommitted ? from : await makeCommit(ws.git, tree, [from, ...merging], `${task.id}: ${what}`);
+
+  const hasMoved = from !== lane.head || !isOnBranch || merging.length > 0;
+  for (const earlier of new Set(hasMoved ? [lane.head, isOnBranch ? null : branchTip] : [])) {
+    if (!earlier || earlier === lane.base || (await isAncestor(ws.git, earlier, head))) continue;
+    await rescue.commit(earlier, 'commits that the lane moved away from');
+  }
+  if (head !== branchTip)
+    await ws.git.output(['update-ref', '-m', `lanes: ${what}`, `refs/heads/${lane.branch}`, head]);
+  if (!isOnBranch) await worktree.git.output(['symbolic-ref', 'HEAD', `refs/heads/${lane.branch}`]);
+  worktree.endOperations();
+  return recordLane(ws, key, { ...lane, head, tree, base: hasMoved ? await baseOf(ws, lane, head) : lane.base });
+}
+
+/** Puts a lane's new position on the board, with its size and its scope faults. */
+export async function recordLane(ws: Workspace, key: number, lane: PlacedLane): Promise<CountedChange[]> {
+  const changes = lane.head === lane.base ? [] : await countedChanges(ws.git, lane.base, lane.tree);
+  ws.board.transact(() => ws.board.update(key, { lane, ...measure(ws, ws.board.task(key), changes) }));
+  return changes;
+}
+
+export function measure(
+  ws: Workspace,
+  task: Task,
+  changes: readonly Pick<CountedChange, 'path' | 'added' | 'removed'>[],
+): Pick<Task, 'changes' | 'collisions'> {
+  const sum = (count: 'added' | 'removed'): number => changes.reduce((total, change) => total + change[count], 0);
+  return {
+    changes: { files: changes.length, added: sum('added'), removed: sum('removed') },
+    collisions: scopeCollisions(
+      ws,
+      task,
+      changes.map(({ path }) => path),
+    ),
+  };
+}
+
+/** The tree of a lane as it is this moment, committed or not. Changes nothing in the lane. */
+export async function presentTree(ws: Workspace, task: Task): Promise<string> {
+  const lane = laneOf(task);
+  const worktree = ws.board.folders.get(lane.worktree)?.filled ? ws.pool.open(lane.worktree) : undefined;
+  if (!worktree) return (await readBranches(ws.git, lane.branch)).get(lane.branch)?.tree ?? lane.tree;
+  const { head, tree } = await captureWorktree(worktree);
+  return tree ?? (head === null || head === lane.head ? lane.tree : treeOfCommit(ws.git, head));
+}
+
+/** HEAD was moved to an older commit and nothing was changed there, so the branch still has the work. */
+async function onlyLookedBack(ws: Workspace, { head, entries }: Capture, branchTip: string): Promise<boolean> {
+  return head !== null && head !== branchTip && entries.length === 0 && isAncestor(ws.git, head, branchTip);
+}
+
+/** Commits that hold a file from `.worktreeinclude` are left out of the lane's history. */
+async function committedPrivateFiles(worktree: Worktree, from: string, to: string): Promise<boolean> {
+  const paths = worktree.foreignFiles().privatePaths();
+  if (from === to || paths.length === 0) return false;
+  const input = [`${from}..${to}`, '--', ...paths.map((path) => `:(literal)${path}`), ''].join('\n');
+  return (await worktree.git.line(['rev-list', '--max-count=1', '--full-history', '--stdin'], { input })) !== '';
+}
+
+/** When the lane has merged or rebased onto a newer target, the target's changes are not its own. */
+async function baseOf(ws: Workspace, lane: PlacedLane, head: string): Promise<string> {
+  const common = (await ws.git.attempt(['merge-base', head, `refs/heads/${targetOf(ws)}`])).stdout.trim();
+  return common && (await isAncestor(ws.git, lane.base, common)) ? common : lane.base;
+}

@@ -1,0 +1,78 @@
+import type { AgentResult } from '../agents/types.ts';
+import { savePass } from '../board/evidence.ts';
+import type { Fault, Pass } from '../board/types.ts';
+import { readLogTail } from '../process/read-log.ts';
+import { oneLine, trimMiddle } from '../support/text.ts';
+import { addCost, addTokens } from '../support/usage.ts';
+import { executorOf } from '../tasks/choices.ts';
+import type { AgentChoice } from '../tasks/types.ts';
+import { budgetLeft, callAgent, QuotaReached } from './call-agent.ts';
+import { excerpt } from './commands.ts';
+import type { LiveLane } from './live-lane.ts';
+import { contextSnapshot, executorPrompt } from './prompts.ts';
+import { whileWatching } from './watch-lane.ts';
+
+const MOST_RESPONSE = 50_000;
+
+/** Runs the task's agent or command once. What it changed is left in the folder. */
+export async function execute(live: LiveLane, begun: Pass): Promise<Pass> {
+  const { ws, task } = live;
+  const agent = executorOf(task.spec, ws.settings);
+  const name = agent ? 'agent' : 'run';
+  let pass = savePass(ws.board, task, {
+    ...begun,
+    prompt: live.passFile(`${name}.prompt.md`),
+    log: live.passFile(`${name}.log`),
+  });
+  const { session } = task;
+  const resume = agent && task.resume && session?.agent === agent.name ? session : undefined;
+
+  const call = async (conversation: typeof resume): Promise<AgentResult> => {
+    const command: AgentChoice = agent ?? { name, command: task.spec.run ?? '', args: [] };
+    const result = await callAgent(live, {
+      agent: command,
+      role: 'execute',
+      name,
+      prompt: agent ? executorPrompt(ws, live.task, agent) : contextSnapshot(ws, live.task),
+      resume: conversation,
+      mayBeSilent: !agent,
+      // On record at once, so that the conversation can go on after a crash.
+      onSession: (id) =>
+        void live.update({
+          resume: true,
+          session: { costUsd: null, tokens: null, ...conversation, id, agent: command.name },
+        }),
+    });
+    if (result.session) live.update({ resume: true, session: { ...result.session, agent: command.name } });
+    pass = savePass(ws.board, task, {
+      ...pass,
+      exitCode: result.exitCode,
+      session: result.session?.id ?? null,
+      response: trimMiddle(result.response, MOST_RESPONSE),
+      costUsd: addCost(pass.costUsd, result.costUsd),
+      tokens: addTokens(pass.tokens, result.tokens),
+    });
+    return result;
+  };
+
+  live.enter('agent');
+  const { failure } = await whileWatching(live, async () => {
+    const result = await call(resume);
+    if (result.failure?.kind !== 'lost-session' || !resume) return result;
+    live.tell('note', 'The agent no longer has its conversation, so a new one starts from the work in the lane.');
+    return call(undefined);
+  });
+  live.signal.throwIfAborted();
+  if (failure?.kind === 'quota') throw new QuotaReached(agent?.name ?? name, failure.message, failure.resetAt);
+  return { ...pass, fault: failure && faultOf(live, failure, pass) };
+}
+
+function faultOf(live: LiveLane, { kind, message }: NonNullable<AgentResult['failure']>, { agent, log }: Pass): Fault {
+  const who = agent ? 'The agent' : 'The command';
+  const cause = oneLine(message, 400);
+  const budget = kind === 'budget' && budgetLeft(live);
+  if (budget) return budget.fault;
+  if (kind === 'blocked') return { reason: 'agent', summary: `${who} is blocked: ${cause}`, evidence: '', final: true };
+  const evidence = excerpt(log ? readLogTail(log, 4000) : '');
+  return { reason: kind === 'timeout' ? 'timeout' : 'agent', summary: `${who} failed: ${cause}`, evidence };
+}

@@ -1,0 +1,101 @@
+import { savePass } from '../board/evidence.ts';
+import type { Fault, Pass } from '../board/types.ts';
+import { type Change, filesWithNewMarkers } from '../git/changes.ts';
+import { Rescue } from '../git/rescue.ts';
+import { hasSubmodules } from '../git/submodules.ts';
+import { listSome, oneLine } from '../support/text.ts';
+import { checksOf } from '../tasks/choices.ts';
+import { tracesIn, undoTraces } from './byproducts.ts';
+import { measure } from './checkpoint.ts';
+import { runChecks } from './commands.ts';
+import { type LiveLane, laneOf } from './live-lane.ts';
+import { review } from './review.ts';
+import { describeCollision, growScope } from './scope.ts';
+
+type Changes = Parameters<typeof measure>[2] & readonly Change[];
+
+/** Decides whether the lane's last checkpoint is proved. A step whose evidence for this tree is on record is skipped. */
+export async function judge(live: LiveLane, begun: Pass, changes: Changes, { anyScope = false } = {}): Promise<Pass> {
+  const fault = await faultInChange(live, changes, anyScope);
+  if (fault) return { ...begun, checks: [], review: null, fault };
+  const verified = await verify(live, begun);
+  return verified.fault ? { ...verified, review: null } : review(live, savePass(live.ws.board, live.task, verified));
+}
+
+async function faultInChange(live: LiveLane, changes: Changes, anyScope: boolean): Promise<Fault | null> {
+  const { ws, key } = live;
+  const { base, tree } = laneOf(live.task);
+  const unlandable = await submoduleFault(live, changes);
+  if (unlandable) return unlandable;
+  if (changes.length === 0) {
+    return {
+      reason: 'no-changes',
+      summary: 'No file was changed.',
+      evidence: 'Saying that a task is done does not count.',
+    };
+  }
+  growScope(
+    ws,
+    key,
+    changes.map(({ path }) => path),
+  );
+  const { collisions } = ws.board.transact(() => live.update(measure(ws, live.task, changes)));
+  if (collisions.length > 0 && !anyScope) {
+    const evidence = `Put each back as it was (\`git restore --source=${base} -- <path>\`, or delete a new file), or claim it.`;
+    return {
+      reason: 'scope',
+      summary: `Changed outside its paths: ${listSome(collisions.map(describeCollision), 20)}.`,
+      evidence,
+    };
+  }
+  const marked = await filesWithNewMarkers(ws.git, base, tree);
+  if (marked.length === 0) return null;
+  return { reason: 'conflict', summary: `Conflict markers are left in ${listSome(marked, 20)}.`, evidence: '' };
+}
+
+/** Work inside a submodule exists only in this lane, so nobody else could check it out. */
+async function submoduleFault({ ws, task, worktree }: LiveLane, changes: Changes): Promise<Fault | null> {
+  if (!hasSubmodules(worktree)) return null;
+  const moved = new Set(changes.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path));
+  const local = (await new Rescue(ws.board, ws.git, task).submodules(worktree)).filter(
+    ({ path, isDirty }) => isDirty || moved.has(path),
+  );
+  if (local.length === 0) return null;
+  const summary = `The submodule ${listSome(local.map(({ path }) => path))} has work that exists only in this lane.`;
+  return { reason: 'scope', summary, evidence: 'Undo it, or commit and push it in the submodule first.' };
+}
+
+async function verify(live: LiveLane, pass: Pass): Promise<Pass> {
+  const { ws, task, worktree } = live;
+  const { tree, head, branch } = laneOf(task);
+  const commands = checksOf(task.spec, ws.settings);
+  const isProved = (command: string): boolean =>
+    pass.checks.some((c) => c.command === command && c.tree === tree && c.exitCode === 0);
+  if (commands.every(isProved)) return pass;
+
+  const logFor = (number: number): string => {
+    live.enter('verify', oneLine(commands[number - 1] ?? ''));
+    return live.passLog(`check-${number}`, { fresh: true });
+  };
+  const { checks, failed } = await runChecks(live.place, commands, tree, logFor);
+  let changed: string[];
+  if (task.returnTo) {
+    // A person may be editing here, so nothing is undone.
+    const traces = await tracesIn(worktree, head, branch);
+    worktree.foreignFiles().add(traces.untracked, 'byproduct');
+    changed = traces.tracked;
+  } else changed = await undoTraces(ws, task, worktree, 'verify');
+
+  const tampering = changed.length > 0 ? `verify changed tracked files: ${listSome(changed)}.` : '';
+  if (failed) {
+    const summary = `The check ${failed.summary}. ${tampering}`.trim();
+    return {
+      ...pass,
+      checks,
+      fault: { reason: failed.timedOut ? 'timeout' : 'verify', summary, evidence: failed.output },
+    };
+  }
+  const evidence =
+    'Proof holds only for a tree that the checks leave as it is. Make those changes yourself, or the check must stop making them.';
+  return { ...pass, checks, fault: tampering ? { reason: 'verify', summary: tampering, evidence } : null };
+}

@@ -1,0 +1,77 @@
+import { evidenceFile, historyOf, savePass } from '../board/evidence.ts';
+import { currentRun, limitReached, updateRun } from '../board/runs.ts';
+import type { Fault, Pass } from '../board/types.ts';
+import { treeOfCommit } from '../git/commits.ts';
+import { writePrivate } from '../support/files.ts';
+import { executorOf } from '../tasks/choices.ts';
+import { budgetLeft, requireQuota } from './call-agent.ts';
+import { CONTEXT_FILE } from './environment.ts';
+import { type LiveLane, laneOf } from './live-lane.ts';
+import { nextPass, runPass } from './pass.ts';
+import { contextSnapshot } from './prompts.ts';
+import { targetFailsToo } from './stage.ts';
+import { stopAfter } from './stop-rules.ts';
+
+/** How a lane's passes end: proved, at a fault, or at a limit of the run, which is no fault of the lane. */
+export type LoopEnd = 'proved' | 'run-limit' | Fault;
+
+export function writeContext({ ws, task }: LiveLane): void {
+  writePrivate(evidenceFile(ws.board, task, CONTEXT_FILE), contextSnapshot(ws, task));
+}
+
+/** Runs passes until the work is proved or a limit is reached. Every turn uses up a pass, so it ends. */
+export async function loop(live: LiveLane): Promise<LoopEnd> {
+  const { board, settings } = live.ws;
+  for (;;) {
+    live.signal.throwIfAborted();
+    const { task } = live;
+    const allowance = historyOf(board, task).filter(({ pass, step }) => step === 'done' && pass > task.passesBefore);
+    const last = allowance.at(-1);
+    if (task.provenTree === laneOf(task).tree && last && !last.fault) return 'proved';
+    const stop = stopAfter(allowance, task.spec, settings);
+    if (stop && last) return explain(live, stop, last);
+    if (last?.fault) live.tell('pass', last.fault.summary);
+
+    let pass: Pass | null = nextPass(live);
+    if (pass.step === 'execute') {
+      const agent = executorOf(task.spec, settings);
+      const budget = budgetLeft(live);
+      if (budget && budget.usd <= 0) return budget.fault;
+      if (agent) requireQuota(live, agent);
+      pass = countPass(live, pass);
+    }
+    if (!pass) return 'run-limit';
+    await runPass(live, pass);
+  }
+}
+
+/** Checks work that was done by hand, as one pass with no executor. */
+export async function checkByHand(live: LiveLane, options: { anyScope?: boolean }): Promise<LoopEnd> {
+  const pass = await runPass(live, { ...nextPass(live), agent: null, step: 'judge', fault: null }, options);
+  return pass.fault ? explain(live, pass.fault, pass) : 'proved';
+}
+
+/** Counts the pass against the run's limit before it starts, or gives null when none is left. */
+function countPass({ ws: { board }, task }: LiveLane, pass: Pass): Pass | null {
+  return board.transact(() => {
+    const run = currentRun(board);
+    if (!run || limitReached(run)) return null;
+    updateRun(board, () => ({ passes: run.passes + 1 }));
+    return savePass(board, task, { ...pass, run: run.id });
+  });
+}
+
+async function explain(live: LiveLane, fault: Fault, last: Pass): Promise<Fault> {
+  const { ws, task, signal } = live;
+  const failed = last.checks.find(({ exitCode }) => exitCode !== 0);
+  if (!failed || last.fault?.reason === 'timeout') return fault;
+  const { base } = laneOf(task);
+  const hint = await targetFailsToo(
+    ws,
+    task,
+    failed.command,
+    { commit: base, tree: await treeOfCommit(ws.git, base) },
+    signal,
+  );
+  return { ...fault, summary: `${fault.summary} ${hint}`.trim() };
+}

@@ -1,0 +1,83 @@
+import { slugOf } from '../board/transitions.ts';
+import type { Folder, Task } from '../board/types.ts';
+import { untilBoard } from '../board/watch.ts';
+import { readBranches, type Tip } from '../git/commits.ts';
+import { missingTarget } from '../git/requirements.ts';
+import type { Worktree } from '../git/worktree.ts';
+import { targetOf, worktreesDir } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { idKey } from '../tasks/ids.ts';
+import { laneOf } from './live-lane.ts';
+
+const LEAST_PATIENCE_MS = 500;
+
+/**
+ * Gives an admitted task its worktree: the one it has, made again from its branch if need be, or a new one at the
+ * target's tip. The tip is read only now that the task holds its paths, so it has every earlier change to them.
+ */
+export async function openWorktree(
+  ws: Workspace,
+  key: number,
+  signal?: AbortSignal,
+): Promise<{ worktree: Worktree; tip: Tip; isNew: boolean }> {
+  const { board, pool } = ws;
+  const isNew = !board.task(key).lane;
+  const folder = board.folders.all().find(({ holder }) => holder === key) ?? (await takeFolder(ws, key, signal));
+  const target = targetOf(ws);
+  const branches = await readBranches(ws.git, target, 'lanes', 'lanes-*');
+  const tip = branches.get(target);
+  if (!tip) throw missingTarget(ws.repo, target);
+
+  const task = board.transact(() => {
+    if (!isNew) return board.task(key);
+    const branch = freeBranchName(board.task(key), [
+      ...branches.keys(),
+      ...board.tasks().flatMap((t) => t.lane?.branch ?? []),
+    ]);
+    return board.update(key, {
+      lane: { branch, worktree: folder.path, base: tip.commit, head: tip.commit, tree: tip.tree },
+    });
+  });
+  const lane = laneOf(task);
+  const standing = folder.filled ? pool.open(folder.path) : undefined;
+  if (standing) return { worktree: standing, tip, isNew };
+
+  if (folder.filled) {
+    pool.update(folder.path, { leftBy: { id: task.id, record: task.record, head: lane.head } });
+    board.emit({ type: 'note', task: task.id, text: `Its folder is gone, and is made again from ${lane.branch}.` });
+  }
+  const checkout = branches.has(lane.branch) ? ['--no-guess', lane.branch] : ['-b', lane.branch, lane.head];
+  return { worktree: await pool.fill(folder.path, lane.head, checkout, ws.settings.worktrees.keep), tip, isNew };
+}
+
+/** While lanes are landing, one of their folders is free sooner than a new checkout would be. */
+async function takeFolder(ws: Workspace, key: number, signal?: AbortSignal): Promise<Folder> {
+  const { board, pool } = ws;
+  const dir = worktreesDir(ws);
+  const free = pool.takeFree('lane', key, dir);
+  if (free) return free;
+  const patience = Math.max(LEAST_PATIENCE_MS, ...board.folders.all().map(({ makeMs }) => makeMs * 2));
+  const landingKeys = (): string => String(board.tasks().flatMap((task) => (isLanding(task) ? task.key : [])));
+  let seen = { keys: landingKeys(), at: Date.now() };
+  if (!seen.keys) return pool.take('lane', key, dir);
+  const look = (): Folder | undefined => {
+    const keys = landingKeys();
+    if (keys !== seen.keys) seen = { keys, at: Date.now() };
+    return !keys || Date.now() - seen.at > patience ? pool.take('lane', key, dir) : pool.takeFree('lane', key, dir);
+  };
+  return untilBoard(board, look, signal);
+}
+
+function isLanding({ state, selection, refusal, owner }: Task): boolean {
+  return state === 'ready' ? Boolean(selection?.merge) && !refusal : state === 'merged' && owner !== null;
+}
+
+/** `lanes/<id>`, unless a branch that is not this lane's is in the way. */
+function freeBranchName({ id }: Task, existing: readonly string[]): string {
+  const taken = existing.map(idKey);
+  const stem = `${taken.includes('lanes') ? 'lanes-' : 'lanes/'}${slugOf(id)}`;
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? stem : `${stem}-${number}`;
+    if (!taken.some((other) => `${other}/`.startsWith(`${idKey(name)}/`))) return name;
+  }
+}

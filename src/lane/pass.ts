@@ -1,0 +1,97 @@
+import { savePass, unfinishedPass } from '../board/evidence.ts';
+import type { Fault, Pass } from '../board/types.ts';
+import { listSome } from '../support/text.ts';
+import { executorOf, passesOf } from '../tasks/choices.ts';
+import { undoTraces } from './byproducts.ts';
+import { checkpoint } from './checkpoint.ts';
+import { execute } from './execute.ts';
+import { runHook } from './hooks.ts';
+import { judge } from './judge.ts';
+import { type LiveLane, laneOf } from './live-lane.ts';
+import { fenced } from './prompts.ts';
+
+/** The record of the pass that comes next: the one that was interrupted, or a new one. */
+export function nextPass({ ws, task }: LiveLane): Pass {
+  const agent = executorOf(task.spec, ws.settings)?.name ?? null;
+  const begun = unfinishedPass(ws.board, task);
+  if (begun) return begun.step === 'execute' ? { ...begun, agent, fault: null } : begun;
+  const nothingYet = {
+    run: null,
+    exitCode: null,
+    session: null,
+    costUsd: null,
+    tokens: null,
+    tree: null,
+    commit: null,
+    prompt: null,
+    log: null,
+    review: null,
+    fault: null,
+  };
+  const start = { startedAt: Date.now(), startTree: laneOf(task).tree };
+  return {
+    pass: task.passes + 1,
+    agent,
+    step: 'execute',
+    ...start,
+    ...nothingYet,
+    wallSeconds: 0,
+    response: '',
+    checks: [],
+  };
+}
+
+/** One pass, from the first step whose evidence is missing: execute, commit, then scope, checks and review. */
+export async function runPass(live: LiveLane, begun: Pass, options: { anyScope?: boolean } = {}): Promise<Pass> {
+  const { ws, key, worktree } = live;
+  const started = Date.now();
+  let pass = begun;
+  if (pass.step === 'execute') {
+    const { passes, passesBefore, spec } = live.task;
+    live.tell(
+      'pass',
+      `pass ${passes - passesBefore + 1} of ${passesOf(spec, ws.settings)}${pass.agent ? `: ${pass.agent}` : ''}`,
+    );
+    const fault = await passHook(live, 'passStart');
+    pass = fault ? { ...pass, fault } : await execute(live, pass);
+    worktree.removeLocks(laneOf(live.task).branch);
+    pass = savePass(ws.board, live.task, { ...pass, step: 'judge' });
+  }
+  const changes = await checkpoint(ws, key, worktree, `pass ${pass.pass}`);
+  const { tree, head } = laneOf(live.task);
+  pass = savePass(ws.board, live.task, { ...pass, tree, commit: head });
+  if (!pass.fault) pass = await judge(live, pass, changes, options);
+  const hookFault = await passHook(live, 'passEnd', { LANES_REASON: pass.fault?.reason ?? '' });
+
+  const fault = pass.fault ?? hookFault;
+  const wallSeconds = Math.round(pass.wallSeconds * 1000 + Date.now() - started) / 1000;
+  return ws.board.transact(() => {
+    const done = savePass(ws.board, live.task, { ...pass, step: 'done', fault, wallSeconds });
+    live.update({
+      passes: done.pass,
+      resume: false,
+      feedback: fault && feedbackOf(fault),
+      provenTree: fault ? null : tree,
+    });
+    return done;
+  });
+}
+
+export function feedbackOf({ summary, evidence }: Pick<Fault, 'summary' | 'evidence'>): string {
+  return evidence ? `${summary}\n\n${fenced(evidence)}` : summary;
+}
+
+async function passHook(
+  live: LiveLane,
+  name: 'passStart' | 'passEnd',
+  env?: Record<string, string>,
+): Promise<Fault | null> {
+  if (!live.ws.settings.hooks[name]?.length) return null;
+  const reason = name === 'passStart' ? 'setup' : 'verify';
+  live.enter(reason, `${name} hook`);
+  const failed = await runHook(live.place, name, live.passLog(name), env);
+  const changed = await undoTraces(live.ws, live.task, live.worktree, `the ${name} hook`);
+  if (failed) return { reason, summary: `The ${name} hook failed: ${failed.summary}.`, evidence: failed.output };
+  if (changed.length === 0) return null;
+  return { reason, summary: `The ${name} hook changed tracked files: ${listSome(changed)}.`, evidence: '' };
+}

@@ -1,0 +1,102 @@
+import { evidenceFile, listLog, savePass, unfinishedPass } from '../board/evidence.ts';
+import type { Fault } from '../board/types.ts';
+import { changesBetween } from '../git/changes.ts';
+import { makeCommit, short, type Tip } from '../git/commits.ts';
+import { mergeTrees } from '../git/merge-trees.ts';
+import { Rescue } from '../git/rescue.ts';
+import { checkOutSubmodules } from '../git/submodules.ts';
+import { matches } from '../paths/match.ts';
+import { sharedRuleFor } from '../project/planning.ts';
+import { targetOf } from '../project/project.ts';
+import { listSome } from '../support/text.ts';
+import type { Settings } from '../tasks/types.ts';
+import { checkpoint, recordLane } from './checkpoint.ts';
+import { type LiveLane, laneOf } from './live-lane.ts';
+import { setUp } from './setup.ts';
+
+/** How conflicts in shared files are settled. A file that is regenerated starts from the target's version. */
+export function settleShared(settings: Settings): (path: string) => 'union' | 'ours' | undefined {
+  return (path) => {
+    const rule = sharedRuleFor(settings, path);
+    if (rule === 'union') return rule;
+    return typeof rule === 'object' ? 'ours' : undefined;
+  };
+}
+
+/** Takes up a lane that has been worked in before: commits what is there, then starts over or catches up as asked. */
+export async function resumeLane(live: LiveLane, tip: Tip): Promise<void> {
+  const { ws, key, worktree } = live;
+  worktree.removeLocks(laneOf(live.task).branch);
+  await checkpoint(ws, key, worktree, 'work found in the lane');
+  const { onAdmission, pathSet } = live.task;
+  const { base } = laneOf(live.task);
+  if (onAdmission === 'start-over') await startOver(live, tip);
+  else if (base !== tip.commit) {
+    const touchesOwn = async (): Promise<boolean> =>
+      (await changesBetween(ws.git, base, tip.commit)).some(({ path }) => matches(pathSet, path));
+    if (onAdmission === 'catch-up' || (await touchesOwn())) await catchUp(live, tip);
+  }
+  live.update({ onAdmission: 'continue' });
+}
+
+async function startOver(live: LiveLane, tip: Tip): Promise<void> {
+  const { ws, key, task, worktree } = live;
+  const lane = laneOf(task);
+  if (lane.head !== lane.base) await new Rescue(ws.board, ws.git, task).commit(lane.head, 'its work so far');
+  ws.pool.update(lane.worktree, { leftBy: { id: task.id, record: task.record, head: lane.head } });
+  await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], ws.settings.worktrees.keep);
+  executeAgain(live);
+  await recordLane(ws, key, { ...lane, base: tip.commit, head: tip.commit, tree: tip.tree });
+}
+
+/** Merges the target into the lane. Conflicts stay in the files for the agent, and cannot pass the marker check. */
+async function catchUp(live: LiveLane, tip: Tip): Promise<void> {
+  const { ws, key, task, worktree } = live;
+  const lane = laneOf(task);
+  const target = targetOf(ws);
+  const { tree, conflicts } = await mergeTrees(ws.git, {
+    base: lane.base,
+    ours: tip.commit,
+    theirs: lane.head,
+    settle: settleShared(ws.settings),
+  });
+  // A command cannot be told about a conflict, but it can do its work again.
+  if (conflicts.length > 0 && task.spec.run !== undefined) return startOver(live, tip);
+
+  if (conflicts.length > 0) {
+    const conflict = `The lane was brought up to ${target}, and these files conflict: ${listSome(conflicts, 50)}.
+In each, the first side (${tip.commit}) is the target's and the second is yours. Keep the intent of both, and remove the markers.`;
+    live.update({ feedback: [conflict, task.feedback].filter(Boolean).join('\n\n') });
+    executeAgain(live);
+  }
+  const head =
+    lane.head === lane.base
+      ? tip.commit
+      : await makeCommit(ws.git, tree, [lane.head, tip.commit], `${task.id}: bring in ${target}`);
+  await worktree.resetTo(head);
+  await checkOutSubmodules(ws.git, worktree);
+  // `setup` could not read a file with markers in it.
+  if (conflicts.length === 0) ws.pool.update(lane.worktree, { prepared: false });
+  await recordLane(ws, key, { ...lane, base: tip.commit, head, tree });
+  const outcome = conflicts.length > 0 ? `, with conflicts in ${listSome(conflicts)}` : '';
+  live.tell('note', `Brought up to ${target} at ${short(tip.commit)}${outcome}.`);
+}
+
+function executeAgain({ ws: { board }, task }: LiveLane): void {
+  const pass = unfinishedPass(board, task);
+  if (pass) savePass(board, task, { ...pass, step: 'execute' });
+}
+
+/** Runs `setup` unless the folder is prepared, as many times as `retry.setup` allows. */
+export async function setUpLane(live: LiveLane): Promise<Fault | null> {
+  const { ws, key, task, worktree } = live;
+  const { head: commit, tree } = laneOf(task);
+  const log = (): string => listLog(ws.board, key, 'setup', evidenceFile(ws.board, task, 'setup.log'));
+  for (let tries = 0; !ws.pool.get(worktree.path).prepared; tries++) {
+    const failed = await setUp(live.place, worktree, { commit, tree }, log);
+    if (failed && tries >= ws.settings.retry.setup) {
+      return { reason: 'setup', summary: `setup failed: ${failed.summary}.`, evidence: failed.output };
+    }
+  }
+  return null;
+}

@@ -1,0 +1,102 @@
+import { evidenceFile } from '../board/evidence.ts';
+import { BoardAccessError } from '../board/store.ts';
+import { moveTask } from '../board/transitions.ts';
+import type { Task } from '../board/types.ts';
+import { isUnverified } from '../plan/alone.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { LanesError, messageOf } from '../support/errors.ts';
+import { isDiskFailure } from '../support/files.ts';
+import { plural } from '../support/text.ts';
+import { undoTraces } from './byproducts.ts';
+import { QuotaReached } from './call-agent.ts';
+import { checkpoint } from './checkpoint.ts';
+import { withPorts } from './commands.ts';
+import { failTask, parkTask, suspendTask } from './endings.ts';
+import { notifyHook } from './hooks.ts';
+import { LiveLane } from './live-lane.ts';
+import { checkByHand, type LoopEnd, loop, writeContext } from './loop.ts';
+import { openWorktree } from './open-worktree.ts';
+import { resumeLane, setUpLane } from './prepare.ts';
+
+/** What is done once the lane is set up: the task's passes, one check of work done by hand, or nothing. */
+export type Errand = { kind: 'passes' } | { kind: 'check'; anyScope?: boolean } | { kind: 'open' };
+
+/** Whether nothing more can be recorded, so that the whole run must end. */
+export function isFatal(error: unknown): boolean {
+  return isDiskFailure(error) || error instanceof BoardAccessError;
+}
+
+/** Works on a `running` task that this process owns, until it leaves that state. Throws only what is fatal. */
+export async function runLane(ws: Workspace, key: number, errand: Errand, signal: AbortSignal): Promise<Task> {
+  const { board } = ws;
+  try {
+    return await withPorts(ws, async (port) => {
+      const { worktree, tip, isNew } = await openWorktree(ws, key, signal);
+      const live = new LiveLane(ws, key, worktree, port, signal);
+      if (!isNew && errand.kind === 'passes') await resumeLane(live, tip);
+      else if (!isNew) await checkpoint(ws, key, worktree, 'work done by hand');
+      writeContext(live);
+      const fault = await setUpLane(live);
+      if (fault) return end(live, fault);
+      if (errand.kind === 'open')
+        return moveTask(board, key, 'open', `Open in ${worktree.path}.`, { provenTree: null, onAdmission: 'continue' });
+      return end(live, await (errand.kind === 'check' ? checkByHand(live, errand) : loop(live)));
+    });
+  } catch (error) {
+    if (isFatal(error)) throw error;
+    await keepWork(ws, key);
+    if (signal.aborted) return suspendTask(board, key, 'Interrupted. Its work is kept.');
+    if (error instanceof QuotaReached) return parkTask(ws, key, error);
+    const cause = error instanceof LanesError ? error.message : messageOf(error);
+    return failTask(board, key, { reason: 'setup', summary: cause, evidence: '' });
+  }
+}
+
+/** Commits what a lane that was cut short has in its folder. What a check or a reviewer did there is not its work. */
+export async function keepWork(ws: Workspace, key: number): Promise<void> {
+  const task = ws.board.task(key);
+  const folder = ws.board.folders.get(task.lane?.worktree ?? '');
+  const worktree = folder?.filled ? ws.pool.open(folder.path) : undefined;
+  if (!worktree || task.returnTo) return;
+  try {
+    worktree.removeLocks(task.lane?.branch ?? null);
+    const isSettingUp = task.phase === 'setup' && !folder?.prepared && task.lane?.head === task.lane?.base;
+    if (isSettingUp || task.phase === 'verify' || task.phase === 'review') {
+      await undoTraces(ws, task, worktree, `the interrupted ${task.phase}`, { strict: task.phase === 'review' });
+    } else await checkpoint(ws, key, worktree, 'interrupted');
+  } catch (error) {
+    if (isFatal(error)) throw error;
+    const text = `Its work could not be committed, and stays in ${worktree.path}: ${messageOf(error)}`;
+    ws.board.emit({ type: 'warning', task: task.id, text });
+  }
+}
+
+async function end(live: LiveLane, outcome: LoopEnd): Promise<Task> {
+  const { ws, key } = live;
+  if (outcome === 'run-limit') return suspendTask(ws.board, key, 'The run has reached its limit. Its work is kept.');
+  const reason = outcome === 'proved' ? '' : outcome.reason;
+  // Before the lane is ready, since from then on it may land and its folder be given away.
+  for (const name of reason === 'stale' || reason === 'repeat'
+    ? (['stale', 'laneEnd'] as const)
+    : (['laneEnd'] as const)) {
+    if (!ws.settings.hooks[name]?.length) continue;
+    const env = {
+      LANES_STATE: reason ? 'failed' : 'ready',
+      LANES_REASON: reason,
+      LANES_PASS: String(live.task.passes),
+    };
+    await notifyHook(live.place, name, evidenceFile(ws.board, live.task, 'hooks.log'), env);
+    if (!live.task.returnTo) await undoTraces(ws, live.task, live.worktree, `the ${name} hook`);
+  }
+  if (outcome !== 'proved') return failTask(ws.board, key, outcome);
+
+  const { changes, spec, cancelRequested } = live.task;
+  if (cancelRequested) return suspendTask(ws.board, key, '');
+  const size = `${plural(changes?.files ?? 0, 'file')}, +${changes?.added} -${changes?.removed}`;
+  return moveTask(
+    ws.board,
+    key,
+    'ready',
+    isUnverified(spec, ws.settings) ? `${size}, unverified: it has no check.` : `${size}, checks passed.`,
+  );
+}

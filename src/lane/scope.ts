@@ -1,0 +1,80 @@
+import type { Collision, Task } from '../board/types.ts';
+import { SETTINGS_FILE } from '../git/repository.ts';
+import { matches } from '../paths/match.ts';
+import { literalPattern } from '../paths/normalize.ts';
+import { resolvePaths } from '../paths/resolve.ts';
+import { exactFiles, unite } from '../paths/sets.ts';
+import type { PathSet } from '../paths/types.ts';
+import { holderOfFile, holdsPaths } from '../plan/holders.ts';
+import { requireFreePaths, sharedPaths } from '../project/planning.ts';
+import { type Project, targetOf } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { LanesError } from '../support/errors.ts';
+import { listSome } from '../support/text.ts';
+
+/** The board is rewritten with each change to a task, so a stray `node_modules` must not be listed whole. */
+export const MOST_COLLISIONS = 200;
+
+/** The changed files that the task may not touch. */
+export function scopeCollisions({ board, settings }: Project, task: Task, files: readonly string[]): Collision[] {
+  const shared = sharedPaths(settings);
+  const outside = files.filter((file) => !matches(task.pathSet, file) && !matches(shared, file));
+  const live = outside.length > 0 ? board.tasks().filter(holdsPaths) : [];
+  return outside.slice(0, MOST_COLLISIONS).map((path) => {
+    const holder = holderOfFile(live, path, task.id);
+    return { kind: holder ? 'claimed' : 'out-of-scope', path, with: holder };
+  });
+}
+
+export function describeCollision({ kind, path, with: other }: Collision): string {
+  if (kind === 'target-changed') return `${path} (changed on the target${other ? ` by ${other}` : ''})`;
+  return kind === 'claimed' ? `${path} (held by ${other})` : `${path} (not declared)`;
+}
+
+/** Widens a task's paths, all or none. A lane cannot give itself the settings, which hold its own checks. */
+export async function claimPaths(
+  ws: Workspace,
+  key: number,
+  patterns: readonly string[],
+  { byAgent }: { byAgent: boolean },
+): Promise<Task> {
+  const tree = await ws.target.files(targetOf(ws));
+  const set = patterns.map((pattern) => resolvePaths([pattern], tree)).reduce(unite);
+  if (byAgent && matches(set, SETTINGS_FILE)) {
+    throw new LanesError(`A lane cannot claim ${SETTINGS_FILE}.`, { fix: 'A person can, from outside the lane.' });
+  }
+  return widen(ws, key, patterns, set);
+}
+
+/** Under `scope: grow`, claims the free files among those that the lane has touched. */
+export function growScope(project: Project, key: number, files: readonly string[]): void {
+  const { board, settings } = project;
+  board.transact(() => {
+    const task = board.task(key);
+    if ((task.spec.scope ?? settings.scope) !== 'grow') return;
+    const free = scopeCollisions(project, task, files)
+      .filter(({ kind, path }) => kind === 'out-of-scope' && !matches(exactFiles([SETTINGS_FILE]), path))
+      .map(({ path }) => path);
+    try {
+      if (free.length > 0) widen(project, key, free.map(literalPattern), exactFiles(free));
+    } catch (error) {
+      // Another lane holds a file where these need a folder. They stay scope faults.
+      if (!(error instanceof LanesError)) throw error;
+    }
+  });
+}
+
+function widen(project: Project, key: number, patterns: readonly string[], set: PathSet): Task {
+  const { board } = project;
+  return board.transact(() => {
+    const task = board.task(key);
+    if (holdsPaths(task)) requireFreePaths(project, task.id, set);
+    const pathSet = unite(task.pathSet, set);
+    board.emit({ type: 'note', task: task.id, text: `Claimed ${listSome(patterns, 10)}.` });
+    return board.update(key, {
+      pathSet,
+      claimed: [...new Set([...task.claimed, ...patterns])],
+      collisions: task.collisions.filter(({ kind, path }) => kind === 'target-changed' || !matches(pathSet, path)),
+    });
+  });
+}

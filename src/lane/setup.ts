@@ -1,0 +1,89 @@
+import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Folder } from '../board/types.ts';
+import { changesBetween } from '../git/changes.ts';
+import type { Tip } from '../git/commits.ts';
+import { readStatus } from '../git/status.ts';
+import type { Worktree } from '../git/worktree.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { listSome } from '../support/text.ts';
+import { type FailedCommand, type Place, runCommands } from './commands.ts';
+
+const INCLUDE_FILE = '.worktreeinclude';
+
+/** Makes a clean checkout of `at` ready to work in. `logFile` is asked for only when a command runs. */
+export async function setUp(
+  place: Place,
+  worktree: Worktree,
+  at: Tip,
+  logFile: () => string,
+): Promise<FailedCommand | undefined> {
+  const { ws } = place;
+  const { setup } = ws.settings;
+  await copyIncludedFiles(ws, worktree);
+  if (setup && !(await isStillSetUp(ws, ws.pool.get(worktree.path), at.tree))) {
+    ws.pool.update(worktree.path, { setup: null });
+    let failed: FailedCommand | undefined;
+    let made: string[];
+    try {
+      failed = await runCommands(place, setup.run, logFile());
+    } finally {
+      made = await settleSetup(place, worktree, at);
+    }
+    if (failed) return failed;
+    if (setup.inputs.length > 0) ws.pool.update(worktree.path, { setup: { run: setup.run, tree: at.tree, made } });
+  }
+  ws.pool.update(worktree.path, { prepared: true });
+  return undefined;
+}
+
+/** Whether the last `setup` here ran on the inputs that `tree` has, and all that it made is still there. */
+export async function isStillSetUp(
+  { settings, git }: Workspace,
+  { path, setup: last }: Folder,
+  tree: string,
+): Promise<boolean> {
+  const { setup } = settings;
+  if (!last || !setup?.inputs.length || setup.run.join('\0') !== last.run.join('\0')) return false;
+  if (!last.made.every((made) => lstatSync(join(path, made), { throwIfNoEntry: false }))) return false;
+  const inputs = setup.inputs.map((input) => `:(glob)${input}`);
+  // The old tree is gone if its candidate never landed and git has collected it.
+  const changes = await changesBetween(git, last.tree, tree, inputs).catch(() => undefined);
+  return changes?.length === 0;
+}
+
+/** Keeps what `setup` did from passing for the lane's work, and gives the files and folders that it made. */
+async function settleSetup({ ws, env }: Place, worktree: Worktree, at: Tip): Promise<string[]> {
+  const { head, entries } = await readStatus(worktree.git, { ignored: true });
+  const named = (kind: string): string[] => entries.filter((e) => e.kind === kind).map((e) => e.path);
+  worktree.foreignFiles().add(named('untracked'), 'setup');
+  const tracked = named('tracked');
+  if (tracked.length > 0 || head !== at.commit) {
+    const text = `setup changed tracked files, which were restored: ${listSome(tracked) || 'it made a commit'}.`;
+    ws.board.emit({ type: 'warning', task: env.LANES_TASK ?? null, text });
+    await worktree.resetTo(at.commit);
+  }
+  return [...named('untracked'), ...named('ignored')];
+}
+
+/** Copies the checkout's untracked files that `.worktreeinclude` names, such as `.env`. */
+async function copyIncludedFiles({ repo, git }: Workspace, worktree: Worktree): Promise<void> {
+  const list = join(repo.checkout, INCLUDE_FILE);
+  if (!existsSync(list)) return;
+  const named = await git
+    .in(repo.checkout)
+    .fields(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]);
+  const copies = named.filter(
+    (path) =>
+      !path.endsWith('/') &&
+      existsSync(join(repo.checkout, path)) &&
+      !lstatSync(join(worktree.path, path), { throwIfNoEntry: false }),
+  );
+  worktree.foreignFiles().add(copies, 'checkout');
+  for (const path of copies) {
+    const [from, to] = [join(repo.checkout, path), join(worktree.path, path)];
+    mkdirSync(dirname(to), { recursive: true });
+    if (statSync(from).isFile()) copyFileSync(from, to);
+    else symlinkSync(realpathSync(from), to);
+  }
+}

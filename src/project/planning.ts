@@ -1,0 +1,90 @@
+import { currentRun, parkedAgents } from '../board/runs.ts';
+import type { Task } from '../board/types.ts';
+import { gitSync } from '../git/repository.ts';
+import { matches } from '../paths/match.ts';
+import { resolvePaths } from '../paths/resolve.ts';
+import { NOTHING, unite } from '../paths/sets.ts';
+import { treeOf } from '../paths/tree.ts';
+import type { PathSet, TargetTree } from '../paths/types.ts';
+import { findHolder } from '../plan/holders.ts';
+import type { PlanInput } from '../plan/types.ts';
+import { EXIT, LanesError } from '../support/errors.ts';
+import { shellQuote } from '../support/text.ts';
+import type { Settings, SharedRule } from '../tasks/types.ts';
+import { type Project, targetOf } from './project.ts';
+
+const sharedSets = new WeakMap<Settings, { all: PathSet; rules: [PathSet, SharedRule][] }>();
+
+/** Resolved without the target's files, so that every process reads `shared` the same way at all times. */
+function resolveShared(settings: Settings): { all: PathSet; rules: [PathSet, SharedRule][] } {
+  let resolved = sharedSets.get(settings);
+  if (!resolved) {
+    const rules = Object.entries(settings.shared).map(([pattern, rule]): [PathSet, SharedRule] => [
+      resolvePaths([pattern], treeOf([])),
+      rule,
+    ]);
+    resolved = { all: rules.reduce((all, [set]) => unite(all, set), NOTHING), rules };
+    sharedSets.set(settings, resolved);
+  }
+  return resolved;
+}
+
+export function sharedPaths(settings: Settings): PathSet {
+  return resolveShared(settings).all;
+}
+
+export function sharedRuleFor(settings: Settings, file: string): SharedRule | undefined {
+  return resolveShared(settings).rules.find(([set]) => matches(set, file))?.[1];
+}
+
+/** What a task declared and what it has claimed since. A claim stands apart, so that a declared `!` cannot undo it. */
+export function pathSetOf({ spec, claimed }: Pick<Task, 'spec' | 'claimed'>, tree: TargetTree): PathSet {
+  return claimed.reduce((set, pattern) => unite(set, resolvePaths([pattern], tree)), resolvePaths(spec.paths, tree));
+}
+
+/** The board as the planner sees it. With no run, it plans as if one had taken on every task. */
+export function planInput(project: Project): PlanInput<Task> {
+  const { board, settings } = project;
+  const run = currentRun(board);
+  return {
+    tasks: board.tasks(),
+    settings,
+    shared: sharedPaths(settings),
+    parallel: run?.parallel ?? null,
+    parked: new Set(parkedAgents(board).keys()),
+    selectAll: !run,
+    files: () => targetFiles(project),
+  };
+}
+
+const FILES_FRESH_MS = 10_000;
+const listings = new WeakMap<Project, { at: number; files: string[] }>();
+
+/** Only for choosing which path to show, so a listing that is a little old will do. */
+function targetFiles(project: Project): string[] {
+  const known = listings.get(project);
+  if (known && Date.now() - known.at < FILES_FRESH_MS) return known.files;
+  const listed = gitSync(
+    project.repo.commonDir,
+    'ls-tree',
+    '-r',
+    '-z',
+    '--name-only',
+    `refs/heads/${targetOf(project)}`,
+  );
+  const files = listed.lines.join('\n').split('\0').slice(0, -1);
+  listings.set(project, { at: Date.now(), files });
+  return files;
+}
+
+/** Call it in the transaction that takes the paths: then two processes cannot both find them free. */
+export function requireFreePaths(project: Project, id: string, set: PathSet): void {
+  const { tasks, shared, files } = planInput(project);
+  const holder = findHolder(tasks, set, { shared, except: id, files });
+  if (!holder) return;
+  const other = shellQuote(holder.task);
+  throw new LanesError(`${holder.path} is held by the lane ${holder.task}.`, {
+    fix: `Try again once that has landed (\`lanes merge ${other}\`), or free it with \`lanes stop ${other}\`.`,
+    exitCode: EXIT.waiting,
+  });
+}

@@ -1,0 +1,68 @@
+import { lstatSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Board } from '../board/board.ts';
+import { isFinished } from '../board/transitions.ts';
+import type { Task } from '../board/types.ts';
+import { findRepository, type Repository, SETTINGS_FILE } from '../git/repository.ts';
+import { checkedOutBranch } from '../git/requirements.ts';
+import { LanesError } from '../support/errors.ts';
+import { didYouMean } from '../support/suggest.ts';
+import { oneLine } from '../support/text.ts';
+import { DEFAULT_SETTINGS } from '../tasks/defaults.ts';
+import { idKey } from '../tasks/ids.ts';
+import { readText } from '../tasks/read-text.ts';
+import type { Settings } from '../tasks/types.ts';
+
+/** A repository with its board and settings: all that looking needs. */
+export interface Project {
+  readonly repo: Repository;
+  readonly board: Board;
+  settings: Settings;
+}
+
+export async function openProject(cwd: string): Promise<Project> {
+  const repo = findRepository(cwd);
+  return { repo, board: new Board(repo.boardDir), settings: await loadSettings(repo) };
+}
+
+export async function loadSettings(repo: Repository): Promise<Settings> {
+  const file = join(repo.checkout, SETTINGS_FILE);
+  if (!lstatSync(file, { throwIfNoEntry: false })) return DEFAULT_SETTINGS;
+  const { parseSettings } = await import('../tasks/settings.ts');
+  return parseSettings(readText(file), file, repo.checkout);
+}
+
+/** The branch that lanes start from and land on. */
+export function targetOf({ repo, board, settings }: Project): string {
+  return settings.target ?? board.fact('target') ?? checkedOutBranch(repo);
+}
+
+/** The target for tasks that join now: on a board with nothing unfinished, it is chosen anew. */
+export function targetForNewTasks(project: Project): string {
+  const { repo, board, settings } = project;
+  const target = board.tasks().every(isFinished) ? (settings.target ?? checkedOutBranch(repo)) : targetOf(project);
+  const lane = board.tasks().find((task) => task.lane?.branch === target);
+  if (lane) {
+    throw new LanesError(`${target} is the branch of the lane ${lane.id}, and cannot be the target.`, {
+      fix: 'Switch to your own branch, or set `target` in lanes.yaml to it.',
+    });
+  }
+  return target;
+}
+
+export function worktreesDir({ repo, settings }: Project): string {
+  return settings.worktrees.dir ? resolve(repo.checkout, settings.worktrees.dir) : repo.defaultWorktreesDir;
+}
+
+export function taskNamed({ board }: Pick<Project, 'board'>, id: string): Task {
+  const tasks = board.tasks();
+  const task = tasks.find((each) => each.id === id) ?? tasks.find((each) => idKey(each.id) === idKey(id));
+  if (task) return task;
+  const suggestion = didYouMean(
+    id,
+    tasks.map((each) => each.id),
+  );
+  throw new LanesError(`There is no task "${oneLine(id, 80)}".${suggestion}`, {
+    fix: tasks.length > 0 ? 'Run `lanes status` to list them.' : 'Add one with `lanes add`.',
+  });
+}

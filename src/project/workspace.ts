@@ -1,0 +1,38 @@
+import { randomBytes } from 'node:crypto';
+import { Git } from '../git/git.ts';
+import { Pool } from '../git/pool.ts';
+import { TargetReader } from '../git/target.ts';
+import { markerOf } from '../process/environment.ts';
+import { identify } from '../process/platform.ts';
+import type { Guardian } from '../process/types.ts';
+import type { Project } from './project.ts';
+
+/** A project, with what one process needs to act on it. */
+export interface Workspace extends Project {
+  /** Names this process on the board, and marks its children. */
+  readonly token: string;
+  readonly guardian: Guardian;
+  readonly git: Git;
+  readonly pool: Pool;
+  readonly target: TargetReader;
+}
+
+/** Git calls are marked apart from other children: after a crash they are waited for, not ended. */
+export const gitTokenOf = (token: string): string => `${token}git`;
+
+export function openWorkspace(project: Project): Workspace {
+  const { repo, board } = project;
+  const token = randomBytes(8).toString('hex');
+  const git = new Git(repo.commonDir, markerOf(gitTokenOf(token)), ['safe.bareRepository=all']);
+  const guardian: Guardian = {
+    token,
+    started: (child) => void board.children.put(`${token}/${child.pid}`, { token, ...child }),
+    ended: (child) => board.children.delete(`${token}/${child.pid}`),
+  };
+  return { ...project, token, guardian, git, pool: new Pool(repo, board, git), target: new TargetReader(repo, git) };
+}
+
+/** Puts this process on record, so that another can clear up if it dies. */
+export function registerOwner({ board, token }: Workspace): void {
+  board.owners.put(token, { token, ...(identify(process.pid) ?? { pid: process.pid, start: '' }) });
+}
