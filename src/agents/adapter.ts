@@ -13,6 +13,8 @@ export interface Launch {
 export interface Adapter {
   npmPackage: string;
   reportsCost: CostReporting;
+  /** It reports what a call has cost when ended with SIGINT, and not with SIGTERM. */
+  interruptFirst?: true;
   launch(request: AgentRequest): Launch;
   /** Returns the function that takes each JSON event of one call. */
   reader(transcript: Transcript, request: AgentRequest): (event: unknown) => void;

@@ -4,7 +4,9 @@ import { parseJson } from './fields.ts';
 import type { Verdict } from './types.ts';
 
 const BLOCKED = /^[\s*_`]*BLOCKED[*_`]*:[\s*_`]*(.*)$/;
-const NOT_A_REASON = /^(?:<why>|no|none|nothing|n\/a)\.?$/i;
+const NOT_A_REASON = /^(?:<why>`?|no|none|nothing|n\/a)\.?$/i;
+/** What comes before a value of a larger object, which in this case was cut off. */
+const INSIDE_JSON = /(?:":|\[)$/;
 const LONGEST_VERDICT = 100_000;
 const MOST_DEFECTS = 100;
 
@@ -34,7 +36,9 @@ export function verdictIn(response: string, prompt: string): Verdict | null {
   const openings = [...ending.matchAll(/\{\s*"/g)].slice(-2 * MOST_DEFECTS);
   for (const { index } of openings.reverse()) {
     const json = parseJson(ending.slice(index, end));
-    if (json !== undefined) return isEcho(ending, index, prompt) ? null : asVerdict(json);
+    if (json === undefined) continue;
+    const nested = INSIDE_JSON.test(ending.slice(0, index).trimEnd());
+    return nested || isEcho(ending, index, prompt) ? null : asVerdict(json);
   }
   return null;
 }

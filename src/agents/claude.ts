@@ -50,6 +50,7 @@ type Result = z.infer<typeof Result>;
 export const claude: Adapter = {
   npmPackage: '@anthropic-ai/claude-code',
   reportsCost: 'yes',
+  interruptFirst: true,
 
   launch: ({ agent, role, resume, budgetUsd }) => ({
     args: [

@@ -36,8 +36,16 @@ export async function runCustom(request: AgentRequest, command: string, resultFi
     if (line.trim()) unshownLine = line;
   };
 
+  const { name, model, args } = request.agent;
+  const withArguments = args.length > 0 ? (['/bin/sh', '-c', '--', command, name, ...args] as const) : command;
   const child = await cutoff
-    .run({ command, input: request.prompt, logFile: `${request.filePrefix}.log`, onLine })
+    .run({
+      command: withArguments,
+      env: { LANES_MODEL: model },
+      input: request.prompt,
+      logFile: `${request.filePrefix}.log`,
+      onLine,
+    })
     .finally(() => clearInterval(poll));
   showActivity();
   readResult();

@@ -1,7 +1,11 @@
 import { runChild } from '../process/run-child.ts';
 import type { ChildRequest, ChildResult } from '../process/types.ts';
 import { formatDuration } from '../support/text.ts';
+import { runInterruptingFirst } from './interrupt-first.ts';
+import { timerAfter } from './timer.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
+
+type AgentChild = Pick<ChildRequest, 'command' | 'env' | 'input' | 'logFile' | 'onLine'>;
 
 /** Runs an agent's process within the request's limits, and lets whoever reads its output end it sooner. */
 export class Cutoff {
@@ -13,14 +17,19 @@ export class Cutoff {
     this.#request = request;
   }
 
-  async run(child: Pick<ChildRequest, 'command' | 'env' | 'input' | 'logFile' | 'onLine'>): Promise<ChildResult> {
+  async run(child: AgentChild, interruptFirst = false): Promise<ChildResult> {
     const { cwd, env, timeoutMs, silenceMs, guardian, signal } = this.#request;
     const stop = (): void => this.now();
     if (signal.aborted) stop();
     signal.addEventListener('abort', stop);
     try {
       const limits = { timeoutMs, silenceMs, guardian, signal: this.#controller.signal };
-      return await runChild({ ...child, ...limits, cwd, env: { ...env, ...child.env } });
+      return await (interruptFirst ? runInterruptingFirst : runChild)({
+        ...child,
+        ...limits,
+        cwd,
+        env: { ...env, ...child.env },
+      });
     } finally {
       signal.removeEventListener('abort', stop);
       this.keepGoing();
@@ -33,7 +42,7 @@ export class Cutoff {
 
   /** The agent has given its result, and has a little longer to exit by itself. */
   afterLinger(): void {
-    this.#lingering ??= setTimeout(() => this.now(), this.#request.lingerMs);
+    this.#lingering ??= timerAfter(this.#request.lingerMs, () => this.now());
   }
 
   keepGoing(): void {

@@ -3,11 +3,17 @@ import { z } from 'zod';
 import type { Adapter } from './adapter.ts';
 import { hasOption, option, withoutOptions } from './arguments.ts';
 import { anything, count, maybe, text } from './fields.ts';
-import { providerError, reported } from './provider-error.ts';
+import { providerError, reported, unfinishedRetry } from './provider-error.ts';
 import type { AgentRequest } from './types.ts';
 
 const APPROVAL_FLAGS = ['--approval-mode', '--yolo', '-y'];
-const AUTHENTICATION_EXIT = 41;
+const NO_LOGIN_EXIT = 41;
+/** After a failed request Gemini exits with the HTTP status, of which only the low byte arrives. */
+const TELLING_STATUSES = [401, 402, 403, 429];
+const BANNERS = /^(?:YOLO mode|Warning:).*/gm;
+const LAST_ERROR = /.*^Error when talking to Gemini API.*?Error: ([^\n]*)/ms;
+const RETRY = /^(Attempt \d+ failed.*)/;
+const PROGRESS = /^\{"type":"(?:tool_|message".*?"role":"assistant")/;
 
 // Plan mode is not read-only without a terminal: the model may leave it unasked.
 const READ_ONLY_POLICY = `[[rule]]
@@ -68,11 +74,16 @@ export const gemini: Adapter = {
     }
   },
 
-  diagnose({ stderrTail, exitCode }) {
-    if (exitCode === AUTHENTICATION_EXIT) return { kind: 'blocked', message: stderrTail };
-    // Retries give no event, and can outlast the time allowed.
-    const retry = stderrTail.match(/^Attempt \d+ failed.*/gm)?.at(-1);
-    return reported(stderrTail, /Error resuming session/, 'lost-session') ?? (retry ? providerError(retry) : null);
+  diagnose(child) {
+    const { stderrTail, exitCode } = child;
+    if (exitCode === NO_LOGIN_EXIT) return { kind: 'blocked', message: stderrTail.replace(BANNERS, '') };
+    const status = TELLING_STATUSES.find((candidate) => candidate % 256 === exitCode);
+    if (status)
+      return providerError(
+        `The request failed (${status}): ${LAST_ERROR.exec(stderrTail)?.[1] ?? 'see the log'}`,
+        status,
+      );
+    return reported(stderrTail, /^Error resuming session/, 'lost-session') ?? unfinishedRetry(child, RETRY, PROGRESS);
   },
 };
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Adapter } from './adapter.ts';
 import { option, withoutOptions } from './arguments.ts';
 import { amount, anything, count, maybe, text } from './fields.ts';
-import { providerError, reported } from './provider-error.ts';
+import { providerError, reported, unfinishedRetry } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 import { knownPrice } from './usage.ts';
@@ -18,6 +18,8 @@ const READ_ONLY = {
   glob: 'allow',
   list: 'allow',
 };
+const RETRY = /^timestamp=.* message="stream error" .* error\.error="(.*)"/;
+const PROGRESS = /^\{"/;
 
 const Tool = z.object({ tool: text, state: z.object({ input: anything, output: text, error: text }) });
 const Step = z.object({
@@ -53,6 +55,8 @@ export const opencode: Adapter = {
   launch: (request) => ({
     args: [
       ...['run', '--format', 'json', '--dir', request.cwd],
+      // Retries give no event, only a line in this log.
+      ...['--print-logs', '--log-level', 'ERROR'],
       // An agent's own permissions outrank the global ones.
       ...withoutOptions(request.agent.args, request.role === 'review' ? ['--agent', '--auto'] : []),
       ...option('-m', request.agent.model),
@@ -79,7 +83,8 @@ export const opencode: Adapter = {
     }
   },
 
-  diagnose: ({ stderrTail }) => reported(stderrTail, /Session not found/i, 'lost-session'),
+  diagnose: (child) =>
+    reported(child.stderrTail, /Session not found/, 'lost-session') ?? unfinishedRetry(child, RETRY, PROGRESS),
 };
 
 function permissionsFor({ role, env }: AgentRequest): string {
@@ -106,6 +111,7 @@ function failureOf({ name, data }: z.infer<typeof Problem>): AgentFailure {
   if (name === 'ProviderAuthError') return { kind: 'blocked', message };
   const failure = providerError(`${message} ${data?.responseBody ?? ''}`, data?.statusCode);
   const seconds = Number(data?.responseHeaders?.['retry-after']);
-  if (failure.kind === 'quota' && seconds > 0) return { ...failure, message, resetAt: Date.now() + seconds * 1000 };
+  if (failure.kind === 'quota' && !failure.resetAt && seconds > 0)
+    return { ...failure, message, resetAt: Date.now() + seconds * 1000 };
   return { ...failure, message };
 }

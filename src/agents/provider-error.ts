@@ -1,3 +1,4 @@
+import type { ChildResult } from '../process/types.ts';
 import { resetTimeIn } from './reset-time.ts';
 import type { AgentFailure } from './types.ts';
 
@@ -26,4 +27,12 @@ export function providerError(message: string, status: number | null = null): Ag
 export function reported(stderr: string, pattern: RegExp, kind: 'blocked' | 'lost-session'): AgentFailure | null {
   const message = stderr.split('\n').findLast((line) => pattern.test(line));
   return message === undefined ? null : { kind, message };
+}
+
+/** For a harness that logs its retries to stderr only: the error it was still retrying when its time ran out. */
+export function unfinishedRetry({ ending, output }: ChildResult, retry: RegExp, progress: RegExp): AgentFailure | null {
+  if (ending !== 'timeout' && ending !== 'silent') return null;
+  const last = output.split('\n').findLast((line) => retry.test(line) || progress.test(line));
+  const message = retry.exec(last ?? '')?.[1];
+  return message ? providerError(message) : null;
 }

@@ -18,20 +18,22 @@ export async function runHarness(request: AgentRequest, bin: string, adapter: Ad
     const cutoff = new Cutoff(request);
     const transcript = new Transcript(request, cutoff, (text) => log.write(text));
     const read = adapter.reader(transcript, request);
-    const child = await cutoff.run({
-      command: [findProgram(bin) ?? bin, ...args],
-      env,
-      input: asPlainText(request.prompt),
-      logFile: `${request.filePrefix}.raw.log`,
-      onLine: (line) => (line.startsWith('{') ? read(parseJson(line)) : transcript.note(line)),
-    });
+    const child = await cutoff.run(
+      {
+        command: [findProgram(bin) ?? bin, ...args],
+        env,
+        input: asPlainText(request.prompt),
+        logFile: `${request.filePrefix}.raw.log`,
+        onLine: (line) => (line.startsWith('{') ? read(parseJson(line)) : transcript.note(line)),
+      },
+      adapter.interruptFirst,
+    );
 
     const { response, usage } = transcript;
+    const finished = transcript.ended && !transcript.failure;
     const failure =
       interruption(child, request) ??
-      (transcript.ended
-        ? (transcript.failure ?? blocked(response, request))
-        : unfinished(child, transcript.failure, adapter, request));
+      (finished ? blocked(response, request) : causeOf(child, [transcript.failure, adapter.diagnose(child)], request));
     if (failure) transcript.note(`! ${failure.kind}: ${oneLine(failure.message, 500)}`);
     transcript.close();
     return {
@@ -58,14 +60,9 @@ function blocked(response: string, { role, prompt }: AgentRequest): AgentFailure
   return why === null ? null : { kind: 'blocked', message: why };
 }
 
-function unfinished(
-  child: ChildResult,
-  lastError: AgentFailure | null,
-  adapter: Adapter,
-  request: AgentRequest,
-): AgentFailure {
-  const cause = lastError ?? adapter.diagnose(child);
-  // A harness that ran out of time while it waited on a limit has hit the limit.
-  if (cause && cause.kind !== 'crashed') return cause;
-  return timeOut(child, request) ?? cause ?? crash(child, request, child.stderrTail);
+/** A named cause outranks a time-out, which may be a wait on a limit. Any other error may be the result of one. */
+function causeOf(child: ChildResult, reports: (AgentFailure | null)[], request: AgentRequest): AgentFailure {
+  const errors = reports.filter((report) => report !== null);
+  const named = errors.find(({ kind }) => kind !== 'crashed');
+  return named ?? timeOut(child, request) ?? errors[0] ?? crash(child, request, child.stderrTail);
 }

@@ -102,13 +102,14 @@ export class Transcript {
     else this.#settle(false, failure);
   }
 
+  /** The first ending stands: a harness that lingers after it may report being ended as an error. */
   end(failure: AgentFailure | null = null): void {
-    this.#settle(true, failure);
+    if (!this.ended) this.#settle(true, failure);
   }
 
   /** Ends the process now. Nothing that it prints while dying changes the outcome. */
   cutShort(failure: AgentFailure): void {
-    this.end(failure);
+    this.#settle(true, failure);
     this.#cutShort = true;
     this.#cutoff.now();
   }

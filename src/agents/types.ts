@@ -1,19 +1,8 @@
 import type { Guardian } from '../process/types.ts';
+import type { Session, Tokens } from '../support/usage.ts';
 import type { AgentChoice } from '../tasks/types.ts';
 
-export interface Tokens {
-  /** Without the cached ones. */
-  input: number;
-  cached: number;
-  output: number;
-}
-
-/** A conversation, with its totals so far: some agents report only totals after a resume. */
-export interface Session {
-  id: string;
-  costUsd: number | null;
-  tokens: Tokens | null;
-}
+export type { Session, Tokens };
 
 export type AgentEvent = { type: 'session'; id: string } | { type: 'activity'; text: string };
 

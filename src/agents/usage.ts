@@ -1,4 +1,4 @@
-import type { Session, Tokens } from './types.ts';
+import { addCost, addTokens, type Session, type Tokens } from '../support/usage.ts';
 
 /** What a call or a conversation has used. Null is unknown. */
 export type Usage = Omit<Session, 'id'>;
@@ -6,15 +6,17 @@ export type Usage = Omit<Session, 'id'>;
 export const UNKNOWN_USAGE: Usage = { costUsd: null, tokens: null };
 
 export function addUsage(a: Usage, b: Usage): Usage {
-  return {
-    costUsd: a.costUsd === null || b.costUsd === null ? (a.costUsd ?? b.costUsd) : a.costUsd + b.costUsd,
-    tokens: a.tokens && b.tokens ? combine(a.tokens, b.tokens, 1) : (a.tokens ?? b.tokens),
-  };
+  return { costUsd: addCost(a.costUsd, b.costUsd), tokens: addTokens(a.tokens, b.tokens) };
 }
 
 /** One call's share of a running total. A total that went down was not a running one. */
 export function tokensSince(before: Tokens | null | undefined, total: Tokens): Tokens {
-  const share = before ? combine(total, before, -1) : total;
+  if (!before) return total;
+  const share = {
+    input: total.input - before.input,
+    cached: total.cached - before.cached,
+    output: total.output - before.output,
+  };
   return Object.values(share).some((count) => count < 0) ? total : share;
 }
 
@@ -32,8 +34,4 @@ export function sessionAfter(id: string | undefined, resumed: Session | undefine
   const current = id ?? resumed?.id;
   if (current === undefined) return null;
   return { id: current, ...addUsage(resumed ?? UNKNOWN_USAGE, call) };
-}
-
-function combine(a: Tokens, b: Tokens, sign: 1 | -1): Tokens {
-  return { input: a.input + sign * b.input, cached: a.cached + sign * b.cached, output: a.output + sign * b.output };
 }

@@ -1,0 +1,55 @@
+import { isAlive } from '../process/platform.ts';
+import { runChild } from '../process/run-child.ts';
+import type { ChildRequest, ChildResult, ProcessId } from '../process/types.ts';
+import { timerAfter } from './timer.ts';
+
+const GRACE_MS = 2000;
+
+/** `runChild`, except that a child which has to be ended first gets SIGINT, and a moment to act on it. */
+export async function runInterruptingFirst(request: ChildRequest & { silenceMs: number }): Promise<ChildResult> {
+  const { guardian, signal, timeoutMs, silenceMs } = request;
+  if (signal?.aborted) return runChild(request);
+  const force = new AbortController();
+  let child: ProcessId | undefined;
+  let ending: ChildResult['ending'] | undefined;
+
+  const interrupt = (why: ChildResult['ending']): void => {
+    if (ending || !child || !isAlive(child)) return;
+    ending = why;
+    timers.push(timerAfter(GRACE_MS, () => force.abort()));
+    try {
+      process.kill(child.pid, 'SIGINT');
+    } catch {
+      // It has just exited.
+    }
+  };
+  const abort = (): void => interrupt('aborted');
+  const silence = timerAfter(silenceMs, () => interrupt('silent'));
+  const timers = [silence, timerAfter(timeoutMs, () => interrupt('timeout'))];
+  signal?.addEventListener('abort', abort);
+  try {
+    const result = await runChild({
+      ...request,
+      timeoutMs: timeoutMs + GRACE_MS,
+      silenceMs: silenceMs + GRACE_MS,
+      signal: force.signal,
+      onLine(line) {
+        silence.refresh();
+        request.onLine?.(line);
+      },
+      guardian: {
+        token: guardian.token,
+        started(id) {
+          child = id;
+          guardian.started(id);
+          if (signal?.aborted) abort();
+        },
+        ended: (id) => guardian.ended(id),
+      },
+    });
+    return { ...result, ending: ending ?? result.ending };
+  } finally {
+    for (const timer of timers) clearTimeout(timer);
+    signal?.removeEventListener('abort', abort);
+  }
+}
