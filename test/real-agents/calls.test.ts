@@ -1,0 +1,94 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { callAgent } from '../agents/call-agent.ts';
+import { recordingOf, saveRecordings } from '../agents/recordings.ts';
+import { type Call, scenariosFor } from '../agents/scenarios.ts';
+import { CHOSEN, type Client, stage } from './stage.ts';
+
+/** Calls the agent in a linked worktree, as a lane does. */
+async function live(client: Client) {
+  const { box, server, definition } = await stage(client);
+  const cwd = join(box.dir, 'lane');
+  box.git('worktree', 'add', '--quiet', cwd);
+  const nothingInherited = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
+  const recordings = [];
+
+  const call: Call = async (steps, { args = [], ...request } = {}) => {
+    server.play(...steps);
+    const agent = { name: client.harness, harness: client.harness, ...definition, args: [...definition.args, ...args] };
+    const env = { ...nothingInherited, ...box.env, ...request.env };
+    const result = await callAgent(box.dir, { agent, cwd, ...request, env });
+    recordings.push(
+      recordingOf(result, { [box.dir]: '/work', [client.folder]: '/agent', [server.url]: 'http://model' }),
+    );
+    return result;
+  };
+  return { call, recordings, server, box, cwd };
+}
+
+const LOOSEST = {
+  claude: ['--allowedTools', 'Bash', 'Write', '--permission-mode', 'acceptEdits'],
+  codex: ['-s', 'danger-full-access'],
+  pi: ['--tools', 'write,bash'],
+  gemini: ['--yolo'],
+  opencode: ['--auto'],
+};
+const READING = {
+  claude: { tool: { name: 'Read', input: { file_path: 'README.md' } } },
+  codex: { shell: 'cat README.md' },
+  pi: { tool: { name: 'read', input: { path: 'README.md' } } },
+  gemini: { tool: { name: 'read_file', input: { file_path: 'README.md' } } },
+  opencode: { tool: { name: 'read', input: { filePath: 'README.md' } } },
+};
+
+describe.each(CHOSEN)('$harness $version', (client) => {
+  test.each(scenariosFor(client.harness))('%s', async (_, scenario) => {
+    const { call, recordings } = await live(client);
+    await scenario.run(call, client.harness);
+    if (process.env.TEST_AGENTS_RECORD) saveRecordings(client.label, scenario.file, recordings);
+  });
+
+  test('an executor gets its prompt unchanged, edits files and can listen on a port', async () => {
+    const { call, server, cwd } = await live(client);
+    const prompt = '/clear $(echo no) -x 修复 @@ -1 +1 @@ user@example.com @types/node';
+    const listen = `node -e "net.createServer().listen(0, '127.0.0.1', () => { fs.writeFileSync('port.txt', ''); process.exit(); })"`;
+    const result = await call([{ write: ['a.txt', 'one\n'] }, { shell: listen }, { say: 'Done.' }], { prompt });
+    expect(result.failure).toBeNull();
+    expect(server.requests[0]).toContain(prompt);
+    expect(readFileSync(join(cwd, 'a.txt'), 'utf8')).toBe('one\n');
+    expect(existsSync(join(cwd, 'port.txt'))).toBe(true);
+  });
+
+  test('an executor goes on after a write outside its worktree', async () => {
+    const { call, box } = await live(client);
+    const result = await call([{ write: [join(box.dir, 'outside.txt'), 'x\n'] }, { say: 'Done.' }]);
+    expect(result).toMatchObject({ failure: null, response: 'Done.' });
+  });
+
+  test.each([
+    ['by default', []],
+    ['with the loosest arguments', LOOSEST[client.harness]],
+  ])('a reviewer can read but not write, %s', async (_, args) => {
+    const { call, server, box, cwd } = await live(client);
+    const writing = [{ write: ['a.txt', 'x\n'] }, { shell: 'echo x > b.txt' }];
+    const steps = [READING[client.harness], ...writing, { say: '{"verdict":"approve"}' }];
+    const result = await call(steps, { role: 'review', args });
+    expect(result).toMatchObject({ failure: null, verdict: { verdict: 'approve' } });
+    expect(server.requests[1]).toContain('# Project');
+    expect(box.git('status', '--porcelain', { cwd })).toBe('');
+  });
+});
+
+test.each(CHOSEN.filter(({ harness }) => harness === 'claude'))(
+  '$harness runs no project hook in a review',
+  async (client) => {
+    const { call, box, cwd } = await live(client);
+    const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hook-ran' }] }] };
+    box.write(join(cwd, '.claude/settings.json'), JSON.stringify({ hooks }));
+    await call([{ say: 'Fine.' }], { role: 'review' });
+    expect(existsSync(join(cwd, 'hook-ran'))).toBe(false);
+    await call([{ say: 'Fine.' }]);
+    expect(existsSync(join(cwd, 'hook-ran'))).toBe(true);
+  },
+);

@@ -1,0 +1,60 @@
+import { describe, expect, test } from 'vitest';
+import { CHOSEN, type Client, stage } from './stage.ts';
+
+async function lane(client: Client, settings: object = {}) {
+  const { box, server, definition } = await stage(client);
+  const agent = client.harness;
+  box.settings({ agent, agents: { [agent]: definition }, verify: 'grep -q two a.txt', ...settings });
+  const added = await box.lanes('add', 'a', '--paths', 'a.txt', '--prompt', 'Write the second number to a.txt');
+  expect(added).toMatchObject({ code: 0 });
+  return { box, server };
+}
+
+describe.each(CHOSEN)('a lane of $harness $version', (client) => {
+  test('fails its check, resumes on retry, is reviewed, and lands', async () => {
+    const { box, server } = await lane(client, { passes: 1, review: { agent: client.harness } });
+    server.play({ say: 'Counting from zero.', write: ['a.txt', 'one\n'] }, { say: 'Done.' });
+    expect(await box.lanes('run')).toMatchObject({ code: 1 });
+    const failed = await box.task('a');
+    expect(failed).toMatchObject({ state: 'failed', reason: 'verify', session: expect.any(String) });
+    expect((await box.lanes('logs', 'a')).stdout).toContain('Counting from zero.');
+
+    server.play(
+      { shell: 'echo two > a.txt' },
+      { say: 'Mended.' },
+      { say: 'Fine.\n{"verdict":"approve","defects":[]}' },
+    );
+    expect(await box.lanes('retry', 'a')).toMatchObject({ code: 0 });
+    expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
+
+    const [, , resumed, , review, ...others] = server.requests;
+    expect(resumed).toContain('Counting from zero.');
+    expect(review).toContain('+two');
+    expect(review).not.toContain('Counting from zero.');
+    expect(others).toEqual([]);
+    const landed = await box.task('a');
+    expect(landed).toMatchObject({ state: 'merged', session: failed.session, response: 'Mended.' });
+    expect(landed.history.at(-1).review).toMatchObject({ verdict: 'approve' });
+    // Five replies of one price, of which the first pass had two.
+    expect(landed.costUsd).toEqual(failed.costUsd === null ? null : expect.closeTo(failed.costUsd * 2.5, 5));
+    expect(box.read('a.txt')).toBe('two\n');
+    expect(box.git('status', '--porcelain')).toBe('');
+    expect(box.leftovers()).toEqual([]);
+  });
+
+  test('ends the run with exit 4 on a 429', async () => {
+    const { box, server } = await lane(client, { retry: { quota: 'stop' } });
+    server.play({ refuse: 'limit', resetAt: Date.UTC(2040, 0) });
+    expect(await box.lanes('run')).toMatchObject({ code: 4 });
+    expect(await box.task('a')).toMatchObject({ passes: 0 });
+  });
+
+  test('fails on a 401 with no second try', async () => {
+    const { box, server } = await lane(client);
+    server.play({ refuse: 'login' });
+    expect(await box.lanes('run')).toMatchObject({ code: 1 });
+    const task = await box.task('a');
+    expect(task).toMatchObject({ state: 'failed', reason: 'agent' });
+    expect(task.history).toHaveLength(1);
+  });
+});
