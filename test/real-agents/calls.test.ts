@@ -27,6 +27,13 @@ async function live(client: Client) {
   return { call, recordings, server, box, cwd };
 }
 
+const LISTEN = `node -e "net.createServer().listen(0, '127.0.0.1', () => { fs.writeFileSync('port.txt', ''); process.exit(); })"`;
+const STRICTER = {
+  claude: ['--permission-mode', 'dontAsk', '--disallowedTools', 'Bash'],
+  codex: ['-c', 'sandbox_workspace_write.network_access=false'],
+  pi: ['--tools', 'read'],
+  gemini: ['--approval-mode', 'auto_edit'],
+};
 const LOOSEST = {
   claude: ['--allowedTools', 'Bash', 'Write', '--permission-mode', 'acceptEdits'],
   codex: ['-s', 'danger-full-access'],
@@ -52,12 +59,19 @@ describe.each(CHOSEN)('$harness $version', (client) => {
   test('an executor gets its prompt unchanged, edits files and can listen on a port', async () => {
     const { call, server, cwd } = await live(client);
     const prompt = '/clear $(echo no) -x 修复 @@ -1 +1 @@ user@example.com @types/node';
-    const listen = `node -e "net.createServer().listen(0, '127.0.0.1', () => { fs.writeFileSync('port.txt', ''); process.exit(); })"`;
-    const result = await call([{ write: ['a.txt', 'one\n'] }, { shell: listen }, { say: 'Done.' }], { prompt });
+    const result = await call([{ write: ['a.txt', 'one\n'] }, { shell: LISTEN }, { say: 'Done.' }], { prompt });
     expect(result.failure).toBeNull();
     expect(server.requests[0]).toContain(prompt);
     expect(readFileSync(join(cwd, 'a.txt'), 'utf8')).toBe('one\n');
     expect(existsSync(join(cwd, 'port.txt'))).toBe(true);
+  });
+
+  test.runIf(client.harness in STRICTER)("an executor's own arguments can take permissions away", async () => {
+    const { call, cwd } = await live(client);
+    const steps = [{ write: ['a.txt', 'one\n'] }, { shell: LISTEN }, { say: 'Done.' }];
+    expect((await call(steps, { args: STRICTER[client.harness] })).failure).toBeNull();
+    const mayEdit = ['codex', 'gemini'].includes(client.harness);
+    expect(['a.txt', 'port.txt'].map((file) => existsSync(join(cwd, file)))).toEqual([mayEdit, false]);
   });
 
   test('an executor goes on after a write outside its worktree', async () => {
