@@ -128,9 +128,12 @@ export class Board {
     this.change(() => (value === undefined ? this.facts.delete(name) : this.facts.put(name, value)));
   }
 
-  emit(event: Omit<BoardEvent, 'seq' | 'at'>): void {
+  emit(event: Omit<BoardEvent, 'seq' | 'at' | 'pid'>): void {
     this.change(() =>
-      this.store.run('INSERT INTO events (data) VALUES (?)', JSON.stringify({ at: Date.now(), ...event })),
+      this.store.run(
+        'INSERT INTO events (data) VALUES (?)',
+        JSON.stringify({ at: Date.now(), pid: process.pid, ...event }),
+      ),
     );
   }
 

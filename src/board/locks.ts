@@ -20,7 +20,10 @@ export function tryLock(boardDir: string, name: LockName): (() => void) | null {
     if (codeOf(error) === 'SQLITE_BUSY') return null;
     throw error;
   }
-  return () => database.exec('ROLLBACK').close();
+  return () => {
+    database.exec('ROLLBACK');
+    database.close();
+  };
 }
 
 export async function withLock<T>(

@@ -24,7 +24,7 @@ export class Store {
 
   constructor(readonly file: string) {
     this.onDisk = existsSync(file);
-    this.database = this.onDisk ? this.open() : new Database(':memory:').exec(SCHEMA);
+    this.database = this.onDisk ? this.open() : emptyBoard(':memory:');
   }
 
   rows<Row>(sql: string, ...values: Value[]): Row[] {
@@ -115,13 +115,19 @@ export class Store {
 
 export class BoardAccessError extends LanesError {}
 
+function emptyBoard(file: string): Database.Database {
+  const database = new Database(file);
+  database.exec(`BEGIN; ${SCHEMA} COMMIT; PRAGMA journal_mode = WAL`);
+  return database;
+}
+
 /** The file appears complete, so an empty one can only mean damage. */
 function createBoardFile(file: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const draft = `${file}.${process.pid}.tmp`;
   try {
     writeFileSync(draft, '', { mode: 0o600 });
-    new Database(draft).exec(`BEGIN; ${SCHEMA} COMMIT; PRAGMA journal_mode = WAL`).close();
+    emptyBoard(draft).close();
     try {
       linkSync(draft, file);
     } catch {

@@ -220,6 +220,8 @@ export interface Folder {
 export interface BoardEvent {
   seq: number;
   at: number;
+  /** The process that it came from. */
+  pid: number;
   type: 'run' | 'state' | 'pass' | 'note' | 'warning';
   task: string | null;
   text: string;

@@ -1,6 +1,7 @@
+import { describeCollision } from '../board/collisions.ts';
 import { savePass } from '../board/evidence.ts';
 import type { Fault, Pass } from '../board/types.ts';
-import { type Change, filesWithNewMarkers } from '../git/changes.ts';
+import { type CountedChange, filesWithNewMarkers } from '../git/changes.ts';
 import { Rescue } from '../git/rescue.ts';
 import { hasSubmodules } from '../git/submodules.ts';
 import { listSome, oneLine } from '../support/text.ts';
@@ -10,9 +11,9 @@ import { measure } from './checkpoint.ts';
 import { runChecks } from './commands.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
 import { review } from './review.ts';
-import { describeCollision, growScope } from './scope.ts';
+import { growScope } from './scope.ts';
 
-type Changes = Parameters<typeof measure>[2] & readonly Change[];
+type Changes = readonly CountedChange[];
 
 /** Decides whether the lane's last checkpoint is proved. A step whose evidence for this tree is on record is skipped. */
 export async function judge(live: LiveLane, begun: Pass, changes: Changes, { anyScope = false } = {}): Promise<Pass> {

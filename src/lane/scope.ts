@@ -26,11 +26,6 @@ export function scopeCollisions({ board, settings }: Project, task: Task, files:
   });
 }
 
-export function describeCollision({ kind, path, with: other }: Collision): string {
-  if (kind === 'target-changed') return `${path} (changed on the target${other ? ` by ${other}` : ''})`;
-  return kind === 'claimed' ? `${path} (held by ${other})` : `${path} (not declared)`;
-}
-
 /** Widens a task's paths, all or none. A lane cannot give itself the settings, which hold its own checks. */
 export async function claimPaths(
   ws: Workspace,

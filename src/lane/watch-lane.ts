@@ -1,12 +1,13 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeCollision } from '../board/collisions.ts';
 import { GitError } from '../git/git.ts';
 import type { Status } from '../git/status.ts';
 import { measure } from './checkpoint.ts';
 import { answerClaims, removeClaimBox } from './claim-box.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
-import { describeCollision, growScope } from './scope.ts';
+import { growScope } from './scope.ts';
 
 const CLAIM_POLL_MS = 250;
 const CLAIM_POLLS_PER_LOOK = 4;

@@ -1,0 +1,136 @@
+import { evidenceFile, listLog } from '../board/evidence.ts';
+import type { Task } from '../board/types.ts';
+import { makeCommit, type Tip } from '../git/commits.ts';
+import type { Worktree } from '../git/worktree.ts';
+import { tracesIn } from '../lane/byproducts.ts';
+import { presentTree } from '../lane/checkpoint.ts';
+import { type Place, runChecks } from '../lane/commands.ts';
+import { laneOf } from '../lane/live-lane.ts';
+import { setUp } from '../lane/setup.ts';
+import { onStage } from '../lane/stage.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { listSome, oneLine } from '../support/text.ts';
+import { checksOf } from '../tasks/choices.ts';
+import { type Combination, combine, type Parent } from './combine.ts';
+import { type CommitPolicy, commitAsByHand, needsRealCommit } from './commit-policy.ts';
+import { landingMessage, revertMessage } from './message.ts';
+import { regenerate, regenerateCommands } from './regenerate.ts';
+import type { Failure, MergeRequest, Verdict } from './types.ts';
+
+export interface CandidateOptions {
+  policy: CommitPolicy;
+  signal: AbortSignal;
+  /** Told as soon as the commit is final, so that the next candidate can be stacked on it. */
+  onCommit: (commit: Tip) => void;
+}
+
+/** One try at landing one task on one parent: builds the commit and verifies it. It moves no ref. */
+export class Candidate {
+  private readonly task: Task;
+  private readonly folder = `merge-${Date.now()}`;
+
+  constructor(
+    private readonly ws: Workspace,
+    private readonly request: MergeRequest,
+    private readonly parent: Parent,
+    private readonly options: CandidateOptions,
+  ) {
+    this.task = ws.board.task(request.key);
+  }
+
+  async verify(): Promise<Verdict> {
+    const { ws, task, request, parent, options } = this;
+    const isRevert = request.kind === 'revert';
+    const [isEdited, combination, checks] = await Promise.all([
+      !isRevert && presentTree(ws, task).then((tree) => tree !== task.provenTree || tree !== laneOf(task).tree),
+      combine(ws, task, request, parent),
+      isRevert ? ws.settings.verify : this.checksToRun(),
+    ]);
+    if (isEdited) return { kind: 'edited' };
+    if (combination.failure) return combination.failure;
+
+    const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
+    const parents =
+      !isRevert && ws.settings.merge.strategy === 'merge' ? [parent.commit, laneOf(task).head] : [parent.commit];
+    const draft = { commit: await makeCommit(ws.git, combination.tree, parents, message), tree: combination.tree };
+    const isFinal =
+      !needsRealCommit(options.policy) && regenerateCommands(ws.settings, combination.changes).length === 0;
+    if (isFinal) options.onCommit(draft);
+    // Checking a submodule out is what shows that its commit can be had.
+    if (isFinal && checks.length === 0 && !combination.changes.some(({ isSubmodule }) => isSubmodule)) {
+      return { kind: 'verified', commit: draft.commit, checks: [], accepted: combination.collisions };
+    }
+    return onStage(ws, task, { commit: draft.commit, signal: options.signal }, (place, worktree) =>
+      this.verifyOnStage(place, worktree, { draft, parents, message, combination, checks }),
+    );
+  }
+
+  private async verifyOnStage(
+    place: Place,
+    worktree: Worktree,
+    plan: { draft: Tip; parents: string[]; message: string; combination: Combination; checks: string[] },
+  ): Promise<Verdict> {
+    const { ws, options } = this;
+    const { parents, message, combination } = plan;
+    const failed = (summary: string, evidence: string): Failure => ({
+      kind: 'failed',
+      reason: 'integration',
+      summary,
+      evidence,
+      collisions: combination.collisions,
+    });
+    let candidate = plan.draft;
+
+    const commands = regenerateCommands(ws.settings, combination.changes);
+    if (commands.length > 0) {
+      const tree = await regenerate(place, worktree, candidate.tree, commands, this.log('regenerate'));
+      if (typeof tree !== 'string') return tree;
+      candidate = { commit: await makeCommit(ws.git, tree, parents, message), tree };
+      await worktree.resetTo(candidate.commit);
+    }
+    const unready = await setUp(place, worktree, candidate, () => this.log('setup'));
+    if (unready) return failed(`setup failed on the merged result: ${unready.summary}.`, unready.output);
+    if (needsRealCommit(options.policy)) {
+      const made = await commitAsByHand(place, worktree, options.policy, { parents, message, log: this.log('commit') });
+      if ('kind' in made) return made;
+      candidate = made;
+    }
+    options.onCommit(candidate);
+
+    const logFor = (number: number): string => this.log(`check-${number}`, oneLine(plan.checks[number - 1] ?? ''));
+    const { checks, failed: red } = await runChecks(place, plan.checks, candidate.tree, logFor);
+    if (red) return { ...failed(`On the merged result, the check ${red.summary}.`, red.output), check: red.command };
+    const { tracked } = await tracesIn(worktree, candidate.commit, null);
+    if (tracked.length > 0)
+      return failed(`On the merged result, verify changed tracked files: ${listSome(tracked)}.`, '');
+    return { kind: 'verified', commit: candidate.commit, checks, accepted: combination.collisions };
+  }
+
+  /** The project's, the task's, and those of the tasks that landed after this lane began, which it has never met. */
+  private async checksToRun(): Promise<string[]> {
+    const { ws, task, parent } = this;
+    const own = checksOf(task.spec, ws.settings);
+    const { base } = laneOf(task);
+    const since =
+      base === parent.commit ? '' : await ws.git.line(['rev-list', '--reverse', `${base}..${parent.commit}`]);
+    const others = since.split('\n').flatMap((commit) => {
+      const landing = ws.board.landings.get(commit);
+      const other = parent.ahead.get(commit) ?? (landing && ws.board.task(landing.task));
+      return other && other.state !== 'reverted' ? other.spec.verify : [];
+    });
+    return [...new Set([...own, ...others])];
+  }
+
+  private log(name: string, activity = name): string {
+    const { board } = this.ws;
+    return board.transact(() => {
+      board.update(this.task.key, { activity });
+      return listLog(
+        board,
+        this.task.key,
+        `${this.request.kind}: ${name}`,
+        evidenceFile(board, this.task, this.folder, `${name}.log`),
+      );
+    });
+  }
+}

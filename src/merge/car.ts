@@ -1,0 +1,60 @@
+import type { Tip } from '../git/commits.ts';
+import { isFatal } from '../lane/run-lane.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { LanesError } from '../support/errors.ts';
+import { Candidate } from './candidate.ts';
+import type { Parent } from './combine.ts';
+import type { CommitPolicy } from './commit-policy.ts';
+import type { MergeRequest, Refusal, Verdict } from './types.ts';
+
+/** A git failure is no fault of the lane. Anything else is thrown on. */
+export function refusalFor(error: unknown): Refusal {
+  if (!(error instanceof LanesError) || isFatal(error)) throw error;
+  return { kind: 'refused', message: error.message, fix: 'Mend that' };
+}
+
+/** One place in the train: a candidate that is built and verified in the background. */
+export class Car {
+  /** What the car behind is built on: this one's commit, or its parent when it makes none. */
+  readonly next: Promise<Parent>;
+  private readonly stop = new AbortController();
+  private readonly work: Promise<void>;
+  private ending: { verdict: Verdict } | { error: unknown } | undefined;
+
+  constructor(
+    ws: Workspace,
+    readonly request: MergeRequest,
+    readonly parent: Promise<Parent>,
+    policy: CommitPolicy,
+  ) {
+    let stackOn: (parent: Parent) => void = () => {};
+    this.next = new Promise((resolve) => {
+      stackOn = resolve;
+    });
+    this.work = parent.then(async (below) => {
+      const onCommit = (made: Tip): void =>
+        stackOn({ ...made, ahead: new Map(below.ahead).set(made.commit, ws.board.task(request.key)) });
+      try {
+        this.stop.signal.throwIfAborted();
+        const candidate = new Candidate(ws, request, below, { policy, signal: this.stop.signal, onCommit });
+        this.ending = { verdict: await candidate.verify().catch(refusalFor) };
+      } catch (error) {
+        this.ending = { error };
+      }
+      stackOn(below);
+      ws.board.changes.emit('change');
+    });
+  }
+
+  /** Undefined while it is being verified. */
+  verdict(): Verdict | undefined {
+    if (this.ending && 'error' in this.ending) throw this.ending.error;
+    return this.ending?.verdict;
+  }
+
+  /** Resolves once nothing of it is left running. */
+  discard(): Promise<void> {
+    this.stop.abort();
+    return this.work;
+  }
+}

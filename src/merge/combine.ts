@@ -1,0 +1,91 @@
+import { describeCollision } from '../board/collisions.ts';
+import type { Collision, Landing, Task } from '../board/types.ts';
+import { type Change, changesBetween } from '../git/changes.ts';
+import { short, type Tip } from '../git/commits.ts';
+import { mergeTrees } from '../git/merge-trees.ts';
+import { laneOf } from '../lane/live-lane.ts';
+import { settleShared } from '../lane/prepare.ts';
+import { MOST_COLLISIONS, scopeCollisions } from '../lane/scope.ts';
+import { sharedRuleFor } from '../project/planning.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { listSome } from '../support/text.ts';
+import type { Failure, MergeRequest } from './types.ts';
+
+/** What a candidate is built on: the target's tip, or the candidate ahead of it. */
+export interface Parent extends Tip {
+  /** The tasks of the candidates below, which have not landed yet, by commit. */
+  ahead: ReadonlyMap<string, Task>;
+}
+
+export interface Combination {
+  tree: string;
+  changes: Change[];
+  collisions: Collision[];
+  conflicts: string[];
+  /** Why it cannot land, whatever its checks would say. */
+  failure: Failure | null;
+}
+
+/** Works out a lane, or the undoing of one, on top of `parent`. It moves no ref and runs no configured command. */
+export async function combine(ws: Workspace, task: Task, request: MergeRequest, parent: Parent): Promise<Combination> {
+  const { git, settings } = ws;
+  const isRevert = request.kind === 'revert';
+  const { base, head } = isRevert ? undoingOf(ws, task) : laneOf(task);
+  const [changes, meanwhile, { tree, conflicts }] = await Promise.all([
+    changesBetween(git, base, head),
+    isRevert ? [] : changesBetween(git, base, parent.commit),
+    !isRevert && base === parent.commit
+      ? { tree: laneOf(task).tree, conflicts: [] }
+      : mergeTrees(git, { base, ours: parent.commit, theirs: head, settle: settleShared(settings) }),
+  ]);
+
+  const files = changes.map(({ path }) => path);
+  const changedOnTarget = new Set(meanwhile.map(({ path }) => path));
+  const onBoth = files.filter((path) => changedOnTarget.has(path) && !sharedRuleFor(settings, path));
+  const collisions = isRevert ? [] : [...scopeCollisions(ws, task, files), ...(await blame(ws, onBoth, base, parent))];
+  const isHeld = ({ kind }: Collision): boolean => kind !== 'target-changed' || settings.merge.collisions === 'hold';
+  const held = request.acceptCollisions ? [] : collisions.filter(isHeld);
+
+  const failed = (reason: Failure['reason'], summary: string): Failure => ({
+    kind: 'failed',
+    reason,
+    summary,
+    evidence: '',
+    collisions,
+  });
+  const inConflict = conflicts.length > 0 ? `It conflicts with the target in ${listSome(conflicts, 20)}.` : '';
+  let failure = inConflict ? failed('conflict', inConflict) : null;
+  if (held.length > 0)
+    failure = failed('collision', `It collides on ${listSome(held.map(describeCollision), 20)}. ${inConflict}`.trim());
+  return { tree, changes, collisions, conflicts, failure };
+}
+
+export function landingOf({ board }: Pick<Workspace, 'board'>, task: Task): Landing {
+  const landing = board.landings.get(task.commit ?? '');
+  if (!landing) throw new Error(`Task ${task.id} has not landed.`);
+  return landing;
+}
+
+/** Undoing a commit is merging its parent, with the commit as the base. */
+function undoingOf(ws: Workspace, task: Task): { base: string; head: string } {
+  const { commit, parent } = landingOf(ws, task);
+  return { base: commit, head: parent };
+}
+
+/** Names the lane or commit that last changed each file. */
+async function blame({ git, board }: Workspace, files: string[], base: string, parent: Parent): Promise<Collision[]> {
+  const collisions: Collision[] = [];
+  for (const path of files.slice(0, MOST_COLLISIONS)) {
+    const commit = await git.line([
+      'rev-list',
+      '-1',
+      '--first-parent',
+      `${base}..${parent.commit}`,
+      '--',
+      `:(literal)${path}`,
+    ]);
+    const by = parent.ahead.get(commit)?.id ?? board.landings.get(commit)?.id ?? short(commit || parent.commit);
+    collisions.push({ kind: 'target-changed', path, with: by });
+  }
+  return collisions;
+}

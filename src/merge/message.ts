@@ -1,0 +1,26 @@
+import { historyOf } from '../board/evidence.ts';
+import type { Collision, Task } from '../board/types.ts';
+import type { Project } from '../project/project.ts';
+import { oneLine, printable, trimMiddle } from '../support/text.ts';
+
+const MOST_TEXT = 8000;
+
+export function landingMessage({ board, settings }: Project, task: Task, accepted: readonly Collision[]): string {
+  const last = historyOf(board, task).findLast(({ log }) => log !== null);
+  const values: Record<string, string> = {
+    id: task.id,
+    title: oneLine(task.spec.title),
+    prompt: task.spec.prompt ?? '',
+    response: last?.response ?? '',
+    agent: last?.agent ?? '',
+  };
+  const filled = settings.merge.message.replace(/\{(\w+)\}/g, (_, name: string) =>
+    trimMiddle(values[name] ?? '', MOST_TEXT),
+  );
+  const trailers = accepted.map(({ kind, path }) => `Lane-Collision: ${kind} ${oneLine(path)}`);
+  return [printable(filled).trim() || task.id, '', `Lane: ${task.id}`, ...trailers].join('\n');
+}
+
+export function revertMessage(task: Task): string {
+  return `Revert "${oneLine(task.spec.title)}"\n\nThis reverts commit ${task.commit}.\n\nReverts-Lane: ${task.id}`;
+}
