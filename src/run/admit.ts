@@ -1,0 +1,38 @@
+import { isDeepStrictEqual } from 'node:util';
+import { currentRun, limitReached } from '../board/runs.ts';
+import { moveTask } from '../board/transitions.ts';
+import type { Task } from '../board/types.ts';
+import { admissible } from '../plan/admit.ts';
+import { pathSetOf, planInput } from '../project/planning.ts';
+import { targetOf } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { listSome } from '../support/text.ts';
+
+/** Starts every task that can start. Finding its paths free and taking them is one transaction. */
+export async function admitTasks(ws: Workspace): Promise<Task[]> {
+  const { board } = ws;
+  const candidates = (): Task[] => {
+    const run = currentRun(board);
+    if (!run || run.paused || run.stopRequested || limitReached(run)) return [];
+    return admissible(planInput(ws)).slice(0, run.maxPasses === null ? undefined : run.maxPasses - run.passes);
+  };
+  if (candidates().length === 0) return [];
+  const tree = await ws.target.files(targetOf(ws));
+
+  return board.transact(() => {
+    for (;;) {
+      // What a plain path means depends on the target, which has moved since the task was added.
+      const tasks = candidates();
+      const changed = tasks
+        .map((task) => ({ task, pathSet: pathSetOf(task, tree) }))
+        .filter(({ task, pathSet }) => !isDeepStrictEqual(pathSet, task.pathSet));
+      for (const { task, pathSet } of changed) board.update(task.key, { pathSet });
+      if (changed.length > 0) continue;
+      const holds = ({ spec, claimed }: Task): string =>
+        `Holds ${spec.paths.length > 0 ? listSome([...spec.paths, ...claimed]) : 'every path'}.`;
+      return tasks.map((task) =>
+        moveTask(board, task.key, 'running', holds(task), { owner: ws.token, phase: 'setup' }),
+      );
+    }
+  });
+}

@@ -1,0 +1,84 @@
+import { historyOf } from '../board/evidence.ts';
+import { runFolder } from '../board/runs.ts';
+import type { Reason, Run, Task } from '../board/types.ts';
+import { nextStep } from '../lane/next-step.ts';
+import type { Project } from '../project/project.ts';
+import { addCost, addTokens, type Tokens } from '../support/usage.ts';
+
+export interface ReportEntry {
+  id: string;
+  title: string;
+  state: Task['state'];
+  reason: Reason | null;
+  detail: string | null;
+  session: string | null;
+  commit: string | null;
+  passes: number;
+  costUsd: number | null;
+  /** The command that takes it further. */
+  next: string | null;
+}
+
+export interface Report {
+  run: number | null;
+  total: number;
+  /** Ready or landed. */
+  succeeded: number;
+  failed: ReportEntry[];
+  landed: ReportEntry[];
+  ready: ReportEntry[];
+  /** Not yet done: to do, running, open or cancelled. */
+  unfinished: ReportEntry[];
+  costUsd: number | null;
+  tokens: Tokens | null;
+  wallSeconds: number;
+  exitCode: number | null;
+  warnings: string[];
+  folder: string | null;
+}
+
+export function tasksOfRun({ board }: Pick<Project, 'board'>, run: Run): Task[] {
+  return board.tasks().filter((task) => task.run === run.id);
+}
+
+/** Of one run, or with none of the whole board. */
+export function buildReport({ board }: Pick<Project, 'board'>, run: Run | undefined): Report {
+  const tasks = run ? tasksOfRun({ board }, run) : board.tasks();
+  const inStates = (...states: Task['state'][]): ReportEntry[] =>
+    tasks.filter(({ state }) => states.includes(state)).map(entryOf);
+  const [landed, ready] = [inStates('merged', 'reverted'), inStates('ready')];
+  const runs = run ? [run] : board.runs.all();
+  const passes = tasks.flatMap((task) => historyOf(board, task)).filter((pass) => !run || pass.run === run.id);
+  return {
+    run: run?.id ?? null,
+    total: tasks.length,
+    succeeded: landed.length + ready.length,
+    failed: inStates('failed'),
+    landed,
+    ready,
+    unfinished: inStates('todo', 'running', 'open', 'cancelled'),
+    costUsd: run ? run.costUsd : tasks.map(({ costUsd }) => costUsd).reduce(addCost, null),
+    tokens: passes.map(({ tokens }) => tokens).reduce(addTokens, null),
+    wallSeconds: runs.reduce((sum, { startedAt, endedAt }) => sum + (endedAt ?? Date.now()) - startedAt, 0) / 1000,
+    exitCode: run?.exitCode ?? null,
+    warnings: run ? [...run.warnings, ...(run.error ? [run.error] : [])] : [],
+    folder: run ? runFolder(board, run) : null,
+  };
+}
+
+function entryOf(task: Task): ReportEntry {
+  const { id, spec, state, reason, commit, passes, costUsd, refusal } = task;
+  const detail = refusal ? `${refusal.message}\n${refusal.fix}` : task.detail;
+  return {
+    id,
+    title: spec.title,
+    state,
+    reason,
+    detail,
+    session: task.session?.id ?? null,
+    commit,
+    passes,
+    costUsd,
+    next: nextStep(task),
+  };
+}
