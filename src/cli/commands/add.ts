@@ -1,0 +1,39 @@
+import { addTasks } from '../../ops/add.ts';
+import { openToLook } from '../../ops/look.ts';
+import { openWorkspace } from '../../project/workspace.ts';
+import { LanesError } from '../../support/errors.ts';
+import { defineCommand } from '../command.ts';
+import { text } from '../flags.ts';
+import { printAll, printJson } from '../print/output.ts';
+import { addedLines } from '../print/tasks.ts';
+import { incomingFromFile } from '../task-file.ts';
+import { incomingFromFlags, taskFlagsOf, withTaskFlags } from '../task-flags.ts';
+
+export default defineCommand({
+  options: (yargs) =>
+    withTaskFlags(yargs)
+      .positional('id', { type: 'string', describe: "The task's id" })
+      .option('file', text('A task file or folder, or - for stdin')),
+  examples: [
+    [
+      'add login --paths src/auth/ --prompt "Rate-limit failed logins" --verify "npm test -- auth"',
+      'A task for an agent',
+    ],
+    ['add format --paths src/ui/ --run "npx prettier -w src/ui"', 'A plain command'],
+    ['add --file TODO.md', 'Every unticked item of a checklist'],
+  ],
+  async run(args, context) {
+    const { id, file } = args;
+    if (file === undefined ? id === undefined : id !== undefined || taskFlagsOf(args)) {
+      throw new LanesError('Give either an id with its flags, or --file.', {
+        fix: 'Run `lanes add <id> --paths <paths> --prompt <text>`, or `lanes add --file <file>`.',
+      });
+    }
+    const project = await openToLook(context.cwd);
+    const incoming =
+      file === undefined ? incomingFromFlags(project, id ?? '', args) : await incomingFromFile(project, file, context);
+    const added = await addTasks(openWorkspace(project), incoming);
+    if (context.json) printJson(added);
+    else printAll(incoming.tasks.length > 0 ? addedLines(added) : ['There is no task to add.']);
+  },
+});

@@ -1,0 +1,22 @@
+import { finishLane } from '../../ops/by-hand.ts';
+import { exitCodeFor } from '../../run/outlook.ts';
+import { EXIT } from '../../support/errors.ts';
+import { narrated } from '../acting.ts';
+import { defineCommand } from '../command.ts';
+import { withId } from '../flags.ts';
+import { printOutcome } from '../print/outcome.ts';
+
+export default defineCommand({
+  options: withId,
+  examples: [['finish hotfix', 'Commit what is in the lane, check it, and queue it to land']],
+  run({ id }, context) {
+    const signal = context.interruption();
+    return narrated(context, async (ws) => {
+      const task = await finishLane(ws, id, signal);
+      printOutcome(ws, id, context);
+      if (task.state === 'ready') return EXIT.done;
+      if (signal.aborted) return EXIT.stopped;
+      return task.state === 'open' ? EXIT.failed : exitCodeFor([task], undefined);
+    });
+  },
+});

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { LogFile } from '../../board/types.ts';
+import { openToLook } from '../../ops/look.ts';
+import { outcomeOf } from '../../ops/wait.ts';
+import { followLog } from '../../process/read-log.ts';
+import { taskNamed } from '../../project/project.ts';
+import { printable } from '../../support/text.ts';
+import { defineCommand } from '../command.ts';
+import { withId } from '../flags.ts';
+import { note, print, printJson, styled } from '../print/output.ts';
+
+const POLL_MS = 100;
+
+export default defineCommand({
+  options: (yargs) =>
+    withId(yargs).option('follow', { alias: 'f', type: 'boolean', describe: 'Go on until the lane ends' }),
+  examples: [
+    ['logs login', 'All that its setup, agent, checks and reviewer printed'],
+    ['logs login -f', 'Follow it as it works'],
+  ],
+  async run({ id, follow }, { cwd, json }) {
+    const project = await openToLook(cwd);
+    const { key } = taskNamed(project, id);
+    const readers = new Map<string, ReturnType<typeof followLog>>();
+    const readNew = (): (LogFile & { text: string })[] =>
+      project.board.task(key).logs.flatMap((log) => {
+        const reader = readers.get(log.file) ?? followLog(log.file);
+        readers.set(log.file, reader);
+        const text = reader.read();
+        return text ? { ...log, text } : [];
+      });
+    if (json && !follow) return void printJson({ id, logs: readNew() });
+
+    let last: { file: string; text: string } | undefined;
+    for (let isOver = false; !isOver && process.stdout.writable; ) {
+      isOver = !follow || outcomeOf(project, [key]) !== undefined;
+      for (const log of readNew()) {
+        if (json) printJson(log, { oneLine: true });
+        else {
+          if (log.file !== last?.file)
+            print([last?.text.endsWith('\n') === false ? '\n' : '', styled('dim', `── ${log.label} ──`)]);
+          process.stdout.write(printable(log.text));
+        }
+        last = log;
+      }
+      if (!isOver) await sleep(POLL_MS);
+    }
+    if (!last) note(`${id} has no logs.`);
+  },
+});

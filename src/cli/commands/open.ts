@@ -1,0 +1,43 @@
+import { isFinished } from '../../board/transitions.ts';
+import { openLane } from '../../ops/by-hand.ts';
+import { runInLane } from '../../ops/shell.ts';
+import { taskDetail } from '../../ops/status.ts';
+import { openProject } from '../../project/project.ts';
+import { EXIT } from '../../support/errors.ts';
+import { shellQuote } from '../../support/text.ts';
+import { narrated } from '../acting.ts';
+import { defineCommand } from '../command.ts';
+import { withId } from '../flags.ts';
+import { note, print, printJson } from '../print/output.ts';
+import { incomingFromFlags, taskFlagsOf, withTaskFlags } from '../task-flags.ts';
+
+export default defineCommand({
+  options: (yargs) => withTaskFlags(withId(yargs)),
+  examples: [
+    ['open hotfix --paths src/api/', 'Print the folder of a new lane: cd "$(lanes open …)"'],
+    ['open ui --paths src/ui/ -- claude', 'Run an interactive agent in it'],
+  ],
+  async run(args, context) {
+    const project = await openProject(context.cwd);
+    const flags = taskFlagsOf(args);
+    const signal = context.interruption();
+    const task = await narrated(
+      context,
+      (ws) => {
+        const isNew = !ws.board.tasks().some((each) => each.id === args.id && !isFinished(each));
+        return openLane(ws, args.id, isNew ? { add: incomingFromFlags(ws, args.id, args) } : { edit: flags }, signal);
+      },
+      { project, toStderr: true },
+    );
+    if (task.state !== 'open') {
+      note(task.detail ?? '');
+      return signal.aborted ? EXIT.stopped : EXIT.failed;
+    }
+    const [program, ...words] = context.rest;
+    if (program === undefined)
+      return void (context.json ? printJson(taskDetail(project, task.id)) : print(task.lane?.worktree ?? ''));
+    const exitCode = await runInLane(project, task.id, [program, ...words]);
+    note(`${task.id} is still open. When it is done, run \`lanes finish ${shellQuote(task.id)}\`.`);
+    return exitCode;
+  },
+});

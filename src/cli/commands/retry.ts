@@ -1,0 +1,33 @@
+import { retryTasks } from '../../ops/retry.ts';
+import { LanesError } from '../../support/errors.ts';
+import { narrated } from '../acting.ts';
+import { defineCommand } from '../command.ts';
+import { splitIds, text, withIds } from '../flags.ts';
+import { print, printJson, styled } from '../print/output.ts';
+
+export default defineCommand({
+  options: (yargs) =>
+    withIds(yargs, 'The tasks to queue again').options({
+      failed: { type: 'boolean', describe: 'Every failed task' },
+      fresh: { type: 'boolean', describe: 'Start over from the target; the old work is saved under a ref' },
+      note: text('Guidance for the agent'),
+    }),
+  examples: [
+    ['retry login --note "Use the existing Redis client"', 'Go on with its work and its conversation'],
+    ['retry login --fresh', 'Start over'],
+    ['retry --failed', 'Every failed task'],
+  ],
+  async run({ ids, failed, fresh, note }, context) {
+    if (Boolean(failed) === ids.length > 0) {
+      throw new LanesError('Give either ids, or --failed.', {
+        fix: 'Run `lanes retry <id>` or `lanes retry --failed`.',
+      });
+    }
+    const { tasks, isTakenUp } = await narrated(context, async (ws) =>
+      retryTasks(ws, failed ? 'failed' : splitIds(ids), { fresh, note }),
+    );
+    if (context.json) printJson({ queued: tasks.map(({ id }) => id) });
+    else if (tasks.length === 0) print('No task has failed.');
+    else if (!isTakenUp) print(styled('cyan', '→ lanes run'));
+  },
+});

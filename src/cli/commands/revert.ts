@@ -1,0 +1,16 @@
+import { revertTask } from '../../ops/merge.ts';
+import { narrated } from '../acting.ts';
+import { defineCommand } from '../command.ts';
+import { withId } from '../flags.ts';
+import { printJson } from '../print/output.ts';
+
+export default defineCommand({
+  options: withId,
+  examples: [['revert login', "Undo what it landed, if the project's checks pass without it"]],
+  async run({ id }, context) {
+    const signal = context.interruption();
+    const { results, exitCode } = await narrated(context, (ws) => revertTask(ws, id, signal));
+    if (context.json) printJson({ results });
+    return exitCode;
+  },
+});

@@ -1,0 +1,99 @@
+import { resolve } from 'node:path';
+import { isOwnerAlive } from '../../board/owners.ts';
+import { currentRun } from '../../board/runs.ts';
+import { untilBoard } from '../../board/watch.ts';
+import { act } from '../../ops/act.ts';
+import { followEvents } from '../../ops/events.ts';
+import { askForRun, type Requested, supervise } from '../../ops/run.ts';
+import { stopRun } from '../../ops/stop.ts';
+import { outcomeOf } from '../../ops/wait.ts';
+import { openProject } from '../../project/project.ts';
+import type { Workspace } from '../../project/workspace.ts';
+import { exitCodeFor } from '../../run/outlook.ts';
+import { recover } from '../../run/recover.ts';
+import { buildReport } from '../../run/report.ts';
+import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
+import { type Context, defineCommand } from '../command.ts';
+import { count, dollars, splitIds, words } from '../flags.ts';
+import { announceRun, detach, LANDING_FLAGS } from '../launch.ts';
+import { printEvent } from '../print/events.ts';
+import { printAll, printJson } from '../print/output.ts';
+import { reportLines } from '../print/report.ts';
+import { incomingFromFile, withTaskFile } from '../task-file.ts';
+
+export default defineCommand({
+  options: (yargs) =>
+    withTaskFile(yargs).options({
+      parallel: count('parallel', 'How many lanes run at once; `limits` still cap it'),
+      ...LANDING_FLAGS,
+      only: words('Run only these tasks'),
+      budget: dollars('budget', 'The most that the run may cost, in US dollars'),
+      'max-passes': count('max-passes', 'The most passes in the whole run'),
+      detach: { type: 'boolean', describe: 'Leave it running in the background, and return' },
+    }),
+  examples: [
+    ['run', 'Work the board, and leave the merging to you'],
+    ['run tasks.yaml --merge --budget 20 --detach', 'Overnight: land what passes, and spend at most $20'],
+    ['run --parallel 1 --merge', 'One task after another'],
+  ],
+  async run(args, context) {
+    const { file, parallel, merge, budget } = args;
+    const only = args.only ? splitIds(args.only) : null;
+    if (only?.length === 0)
+      throw new LanesError('--only names no task.', { fix: 'Write it as in `--only login docs`.' });
+    const project = await openProject(context.cwd);
+    const incoming = file === undefined ? null : await incomingFromFile(project, file, context);
+    const request = {
+      ...{ only, parallel, merge, budget, allowUnverified: args['allow-unverified'], maxPasses: args['max-passes'] },
+      file: file === undefined || file === '-' ? undefined : resolve(context.cwd, file),
+    };
+    const signal = context.interruption();
+    const stopPrinting = followEvents(project.board, (event) => printEvent(event, context.json));
+    const { requested, exitCode } = await act(project, async (ws) => {
+      const requested = await askForRun(ws, incoming, request);
+      announceRun(ws, requested, context);
+      if (!requested.run)
+        return {
+          requested,
+          exitCode: exitCodeFor(
+            requested.tasks.map((task) => ({ ...task, selection: null })),
+            undefined,
+          ),
+        };
+      if (!args.detach) return { requested, exitCode: await seeThrough(ws, requested, signal) };
+      await detach(ws, requested, context);
+      return { requested, exitCode: null };
+    }).finally(stopPrinting);
+
+    if (exitCode !== null) printEnding(project.board, requested, exitCode, context);
+    return exitCode ?? EXIT.done;
+  },
+});
+
+/** Supervises the run here. If another process does, follows it, and takes over should that one die. */
+function seeThrough(ws: Workspace, { run, tasks }: Requested, signal: AbortSignal): Promise<ExitCode> {
+  const { board } = ws;
+  const keys = tasks.map(({ key }) => key);
+  return untilBoard(board, async () => {
+    await recover(ws);
+    if (currentRun(board)?.id === run?.id && (await supervise(ws, { resident: false, signal }))) {
+      const ended = board.runs.get(String(run?.id));
+      const own = board.tasks().filter((task) => keys.includes(task.key) || (ended?.adopt && task.run === ended.id));
+      return ended?.stopRequested ? EXIT.stopped : exitCodeFor(own, ended);
+    }
+    if (signal.aborted) return stopRun(ws).then(() => EXIT.stopped);
+    const current = currentRun(board);
+    return current && !isOwnerAlive(board, current.supervisor) ? undefined : outcomeOf(ws, keys);
+  });
+}
+
+function printEnding(board: Workspace['board'], { run }: Requested, exitCode: ExitCode, { json }: Context): void {
+  const report = buildReport({ board }, run && board.runs.get(String(run.id)));
+  if (json) printJson({ type: 'report', ...report, exitCode }, { oneLine: true });
+  else if (run) printAll(['', ...reportLines(report, { brief: true })]);
+  else
+    printAll([
+      'Nothing to run.',
+      ...(report.total > 0 ? reportLines(report, { brief: true }) : ['Add a task with `lanes add`.']),
+    ]);
+}

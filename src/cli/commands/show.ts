@@ -1,0 +1,67 @@
+import { describeCollision } from '../../board/collisions.ts';
+import type { Pass } from '../../board/types.ts';
+import { openToLook } from '../../ops/look.ts';
+import { type TaskDetail, taskDetail } from '../../ops/status.ts';
+import { describeWait } from '../../ops/wording.ts';
+import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
+import { defineCommand } from '../command.ts';
+import { withId } from '../flags.ts';
+import { type Line, printAll, printJson, styled } from '../print/output.ts';
+import { blockLines, checkLines, reviewLines } from '../print/proof.ts';
+import { table } from '../print/table.ts';
+import { stateLabel } from '../print/tasks.ts';
+
+export default defineCommand({
+  options: withId,
+  examples: [['show login', 'Its state, prompt, passes, checks and review']],
+  async run({ id }, { cwd, json }) {
+    const task = taskDetail(await openToLook(cwd), id);
+    if (json) printJson(task);
+    else printAll(await detailLines(task));
+  },
+});
+
+async function detailLines(task: TaskDetail): Promise<Line[]> {
+  const facts = {
+    state: stateLabel(task),
+    paths: task.paths.join(' ') || 'none declared, so it holds every path',
+    verify: task.unverified ? 'none, so it is unverified' : task.verify.map((command) => oneLine(command)).join('; '),
+    after: task.after.join(' '),
+    'waits for': task.waitingOn.map(describeWait).join('; '),
+    collisions: task.collisions.map(describeCollision).join('; '),
+    branch: task.branch,
+    folder: task.worktree,
+    commit: task.commit,
+    cost: task.costUsd === null ? '' : formatCost(task.costUsd),
+    session: task.session,
+    evidence: task.logs.length > 0 ? task.evidence : '',
+  };
+  return [
+    [styled('bold', task.id), task.title === task.id ? '' : `  ${oneLine(task.title)}`],
+    ...(await table(
+      Object.entries(facts).flatMap(([name, value]) => (value ? [[styled('dim', `  ${name}`), value]] : [])),
+    )),
+    ...blockLines(task.run === null ? 'Prompt' : 'Command', task.prompt ?? task.run),
+    ...blockLines('Notes', task.notes.join('\n')),
+    ...task.history.flatMap(passLines),
+    ...blockLines('Response', task.response),
+    ...(task.landing?.checks.length ? ['', styled('bold', 'Merged result'), ...checkLines(task.landing.checks)] : []),
+    ...blockLines('Why it stopped', task.refusal ? `${task.refusal.message}\n${task.refusal.fix}` : task.detail),
+    ...(task.next ? ['', styled('cyan', `→ ${task.next}`)] : []),
+  ];
+}
+
+function passLines({ pass, agent, log, wallSeconds, costUsd, checks, review, fault }: Pass): Line[] {
+  const facts = [
+    agent ?? (log ? 'command' : 'by hand'),
+    formatDuration(wallSeconds * 1000),
+    ...(costUsd === null ? [] : [formatCost(costUsd)]),
+  ];
+  return [
+    '',
+    [styled('bold', `Pass ${pass}`), `  ${facts.join(', ')}`],
+    ...checkLines(checks),
+    ...reviewLines(review),
+    ...(fault ? [`  ${fault.summary}`] : []),
+  ];
+}

@@ -1,0 +1,18 @@
+import { openToLook } from '../../ops/look.ts';
+import { boardStatus } from '../../ops/status.ts';
+import { defineCommand } from '../command.ts';
+import { printAll, printJson } from '../print/output.ts';
+import { statusLines } from '../print/status.ts';
+
+export default defineCommand({
+  options: (yargs) => yargs,
+  examples: [
+    ['status', 'Every task, what it waits for, and what to do next'],
+    ['status --json', 'The same for a script'],
+  ],
+  async run(_, { cwd, json }) {
+    const status = boardStatus(await openToLook(cwd));
+    if (json) printJson(status);
+    else printAll(await statusLines(status));
+  },
+});

@@ -1,0 +1,50 @@
+import { Board } from '../../board/board.ts';
+import { findRepository } from '../../git/repository.ts';
+import { act } from '../../ops/act.ts';
+import { stopRun, stopTask } from '../../ops/stop.ts';
+import { loadSettings, taskNamed } from '../../project/project.ts';
+import { LanesError } from '../../support/errors.ts';
+import { DEFAULT_SETTINGS } from '../../tasks/defaults.ts';
+import { defineCommand } from '../command.ts';
+import { splitIds, withIds } from '../flags.ts';
+import { print, printJson } from '../print/output.ts';
+
+export default defineCommand({
+  options: (yargs) =>
+    withIds(yargs, 'The lanes to cancel').option('all', {
+      type: 'boolean',
+      describe: 'End the run; running lanes go back to todo with their work',
+    }),
+  examples: [
+    ['stop login', 'Cancel one lane, and keep its work for a retry'],
+    ['stop --all', 'End the run, as Ctrl-C does'],
+  ],
+  async run({ ids, all }, context) {
+    if (Boolean(all) === ids.length > 0) {
+      throw new LanesError('Give either ids, or --all.', { fix: 'Run `lanes stop <id>` or `lanes stop --all`.' });
+    }
+    const repo = findRepository(context.cwd);
+    // A slip in lanes.yaml must not stand between a user and the brake.
+    const project = {
+      repo,
+      board: new Board(repo.boardDir),
+      settings: await loadSettings(repo).catch(() => DEFAULT_SETTINGS),
+    };
+    if (all) {
+      const stopped = await act(project, stopRun);
+      if (context.json) return void printJson({ stopped });
+      return void print(
+        stopped ? 'The run has stopped, and its lanes keep their work. `lanes run` goes on.' : 'No run is under way.',
+      );
+    }
+    const named = splitIds(ids).map((id) => taskNamed(project, id).id);
+    const tasks = await act(project, (ws) => Promise.all(named.map((id) => stopTask(ws, id))));
+    if (context.json) printJson({ tasks: tasks.map(({ id, state }) => ({ id, state })) });
+    else
+      print(
+        ...tasks.map(
+          ({ id, state }) => `${id} is ${state}. Its work is kept${state === 'cancelled' ? ' for `lanes retry`' : ''}.`,
+        ),
+      );
+  },
+});

@@ -1,0 +1,14 @@
+import { act } from '../../ops/act.ts';
+import { supervise } from '../../ops/run.ts';
+import { openProject } from '../../project/project.ts';
+import { defineCommand } from '../command.ts';
+
+/** The supervisor as a process of its own, which `run` and `start` launch. */
+export default defineCommand({
+  options: (yargs) => yargs,
+  examples: [],
+  async run(_, context) {
+    const signal = context.interruption();
+    await act(await openProject(context.cwd), (ws) => supervise(ws, { resident: true, signal }));
+  },
+});

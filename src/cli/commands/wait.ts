@@ -1,0 +1,30 @@
+import { openToLook } from '../../ops/look.ts';
+import { boardStatus } from '../../ops/status.ts';
+import { waitFor } from '../../ops/wait.ts';
+import { taskNamed } from '../../project/project.ts';
+import { defineCommand } from '../command.ts';
+import { splitIds, withIds } from '../flags.ts';
+import { printAll, printJson } from '../print/output.ts';
+import { statusLines } from '../print/status.ts';
+
+export default defineCommand({
+  options: (yargs) => withIds(yargs, 'The lanes to wait for; with none, the run'),
+  examples: [
+    ['wait', 'Until the run ends or needs you; exits as `run` would'],
+    ['wait login && lanes merge login', 'Land one lane as soon as it is ready'],
+  ],
+  async run({ ids }, context) {
+    const project = await openToLook(context.cwd);
+    const named = splitIds(ids).map((id) => taskNamed(project, id));
+    const exitCode = await waitFor(
+      project,
+      named.length > 0 ? named.map(({ key }) => key) : null,
+      context.interruption(),
+    );
+    const status = boardStatus(project);
+    const tasks = status.tasks.filter(({ id }) => named.length === 0 || named.some((task) => task.id === id));
+    if (context.json) printJson({ ...status, tasks, exitCode });
+    else printAll(await statusLines({ ...status, tasks }));
+    return exitCode;
+  },
+});

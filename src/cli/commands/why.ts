@@ -1,0 +1,54 @@
+import { openToLook } from '../../ops/look.ts';
+import { type Origin, traceOrigin } from '../../ops/why.ts';
+import { openWorkspace } from '../../project/workspace.ts';
+import { defineCommand } from '../command.ts';
+import { type Line, printAll, printJson, styled } from '../print/output.ts';
+import { blockLines, checkLines, reviewLines } from '../print/proof.ts';
+
+export default defineCommand({
+  options: (yargs) =>
+    yargs.positional('place', { type: 'string', demandOption: true, describe: 'file, or file:line as on the target' }),
+  examples: [
+    ['why src/auth/limit.ts:42', 'The task, prompt, response and proof behind a line'],
+    ['why src/auth/limit.ts', 'The same for the last change to a file'],
+  ],
+  async run({ place }, { cwd, json }) {
+    const origin = await traceOrigin(openWorkspace(await openToLook(cwd)), cwd, place);
+    if (json) printJson(origin);
+    else printAll(originLines(origin));
+  },
+});
+
+function originLines({
+  commit,
+  subject,
+  author,
+  date,
+  task,
+  kind,
+  prompt,
+  response,
+  agent,
+  checks,
+  review,
+  evidence,
+}: Origin): Line[] {
+  const header: Line = [styled('yellow', commit.slice(0, 8)), ` ${subject}`, styled('dim', `  ${author}, ${date}`)];
+  if (task === null) return [header, 'No lane on this board made that commit.'];
+  return [
+    header,
+    [
+      kind === 'revert' ? 'It reverts the task ' : 'It landed the task ',
+      styled('bold', task),
+      agent ? `, done by ${agent}.` : '.',
+    ],
+    ...blockLines('Prompt', prompt),
+    ...blockLines('Response', response),
+    '',
+    styled('bold', 'Proof'),
+    ...(checks.length > 0 ? checkLines(checks) : ['  None: it landed unverified.']),
+    ...reviewLines(review),
+    '',
+    `Its prompts and logs are in ${evidence}.`,
+  ];
+}

@@ -1,0 +1,43 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { EXIT, LanesError } from '../support/errors.ts';
+import { parseArguments } from './parser.ts';
+import { printError } from './print/errors.ts';
+
+export async function main(argv: readonly string[]): Promise<void> {
+  // A reader that goes away, or a terminal that closes, must not cut a run short.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const interrupted = new AbortController();
+  let isListening = false;
+  const interruption = (): AbortSignal => {
+    if (!isListening) for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupted.abort());
+    isListening = true;
+    return interrupted.signal;
+  };
+
+  let json = argv.includes('--json');
+  try {
+    const invocation = await parseArguments(argv);
+    if (!invocation) return;
+    const { command, args } = invocation;
+    json = args.json ?? false;
+    const context = { cwd: workingFolder(args.C), json, rest: (args['--'] ?? []).map(String), interruption };
+    process.exitCode = (await command.run(args, context)) ?? EXIT.done;
+  } catch (error) {
+    const isInterruption = interrupted.signal.aborted && error instanceof Error && error.name === 'AbortError';
+    process.exitCode = isInterruption ? EXIT.stopped : printError(error, json);
+  }
+}
+
+function workingFolder(named: string | undefined): string {
+  let folder: string | undefined;
+  try {
+    folder = resolve(named ?? '.');
+    if (statSync(folder).isDirectory()) return folder;
+  } catch {
+    // Reported below.
+  }
+  throw new LanesError(`${folder ?? 'The current folder'} is not there, or is not a folder.`, {
+    fix: 'Go to a folder of the repository, or name one with `-C <folder>`.',
+  });
+}

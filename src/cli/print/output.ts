@@ -1,0 +1,56 @@
+import { styleText } from 'node:util';
+import { printable } from '../../support/text.ts';
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Text that has been made safe and then coloured. Only this may carry escapes to the terminal. */
+export class Styled {
+  constructor(
+    readonly plain: string,
+    readonly coloured: string,
+  ) {}
+}
+
+export type Line = string | Styled | (string | Styled)[];
+
+export function styled(style: Style, text: string): Styled {
+  const plain = printable(text);
+  return new Styled(plain, styleText(style, plain, { validateStream: false }));
+}
+
+function write(stream: NodeJS.WriteStream, lines: Line[]): void {
+  const hasColour = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+  const show = (part: string | Styled): string =>
+    typeof part === 'string' ? printable(part) : hasColour ? part.coloured : part.plain;
+  stream.write(lines.map((line) => `${[line].flat().map(show).join('')}\n`).join(''));
+}
+
+export function print(...lines: Line[]): void {
+  write(process.stdout, lines);
+}
+
+export function printAll(lines: Line[]): void {
+  write(process.stdout, lines);
+}
+
+/** To stderr, for what is not the command's result. */
+export function note(...lines: Line[]): void {
+  write(process.stderr, lines);
+}
+
+export function warn(text: string): void {
+  note([styled('yellow', 'warning: '), text]);
+}
+
+export function printJson(value: unknown, { oneLine = false } = {}): void {
+  // JSON leaves these controls as they are, and a terminal would act on them.
+  const escaped = JSON.stringify(value, null, oneLine ? undefined : 2).replace(
+    /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  process.stdout.write(`${escaped}\n`);
+}
+
+export function indent(text: string, by = '  '): string {
+  return text.replace(/^(?=.)/gm, by);
+}

@@ -1,0 +1,74 @@
+import type { Report, ReportEntry } from '../../run/report.ts';
+import { formatCost, formatDuration, oneLine, plural, printable, trimMiddle } from '../../support/text.ts';
+import { indent, type Line, styled } from './output.ts';
+
+const MOST_DETAIL = 900;
+
+function headline({ run, total, landed, ready, failed, unfinished, costUsd, wallSeconds }: Report): string {
+  const counts = Object.entries({ landed, ready, failed, unfinished }).flatMap(([what, entries]) =>
+    entries.length > 0 ? `${entries.length} ${what}` : [],
+  );
+  const cost = costUsd === null ? '' : `, ${formatCost(costUsd)}`;
+  return `${run === null ? 'The board' : `Run ${run}`}: ${[plural(total, 'task'), ...counts].join(', ')}; ${formatDuration(wallSeconds * 1000)}${cost}.`;
+}
+
+function sectionsOf({ landed, ready, failed, unfinished }: Report): [string, ReportEntry[]][] {
+  const sections = Object.entries({
+    Landed: landed,
+    'Awaiting your review': ready,
+    Failed: failed,
+    Unfinished: unfinished,
+  });
+  return sections.filter(([, entries]) => entries.length > 0);
+}
+
+function factsOf({ state, reason, commit, passes, costUsd, session }: ReportEntry): string {
+  const facts = [
+    state === 'failed' ? reason : state === 'merged' ? commit?.slice(0, 8) : state,
+    passes > 0 && plural(passes, 'pass', 'passes'),
+    costUsd !== null && formatCost(costUsd),
+    state === 'failed' && session && `session ${session}`,
+  ];
+  return facts.filter(Boolean).join(', ');
+}
+
+/** `brief` leaves out what has landed, which a run has just shown. */
+export function reportLines(report: Report, { brief = false } = {}): Line[] {
+  const sections = sectionsOf(brief ? { ...report, landed: [] } : report).flatMap(([title, entries]): Line[] => [
+    '',
+    styled('bold', title),
+    ...entries.flatMap((entry): Line[] => [
+      [
+        '  ',
+        styled('bold', entry.id),
+        entry.title === entry.id ? '' : `  ${oneLine(entry.title, 80)}`,
+        styled('dim', `  (${factsOf(entry)})`),
+      ],
+      ...(entry.detail ? [indent(trimMiddle(entry.detail, MOST_DETAIL), '      ')] : []),
+      ...(entry.next ? [['    ', styled('cyan', `→ ${entry.next}`)]] : []),
+    ]),
+  ]);
+  const warnings = brief ? [] : report.warnings.flatMap((warning) => ['', [styled('yellow', 'warning: '), warning]]);
+  return [headline(report), ...sections, ...warnings];
+}
+
+export function reportMarkdown(report: Report): string {
+  const text = (raw: string): string => oneLine(raw, 400).replace(/[\\`*_[\]<>|~&#@!]/g, '\\$&');
+  const block = (raw: string): string => `\n${indent(printable(raw), '      ')}\n`;
+  const entry = (each: ReportEntry): string =>
+    [
+      `- **${text(each.id)}**: ${text(each.title)} (${text(factsOf(each))})`,
+      each.detail && block(trimMiddle(each.detail, MOST_DETAIL)),
+      each.next && `\n  Next:\n${block(each.next)}`,
+    ]
+      .filter(Boolean)
+      .join('\n');
+  const sections = sectionsOf(report).map(([title, entries]) =>
+    `## ${title}\n\n${entries.map(entry).join('\n')}`.trimEnd(),
+  );
+  const warnings =
+    report.warnings.length > 0
+      ? [`## Warnings\n\n${report.warnings.map((warning) => `- ${text(warning)}`).join('\n')}`]
+      : [];
+  return ['# Laneway report', headline(report), ...sections, ...warnings].join('\n\n');
+}

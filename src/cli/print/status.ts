@@ -1,0 +1,39 @@
+import type { BoardStatus } from '../../ops/status.ts';
+import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
+import { type Line, styled } from './output.ts';
+import { table } from './table.ts';
+import { situationOf, stateLabel } from './tasks.ts';
+
+const MOST_NEXT_STEPS = 8;
+
+export async function statusLines({ tasks, target, parallel, limit, run, quota }: BoardStatus): Promise<Line[]> {
+  if (tasks.length === 0) return ['The board is empty. Add a task with `lanes add`, or see `lanes demo`.'];
+  const spend = run?.budget ? ` (${formatCost(run.costUsd ?? 0)} of ${formatCost(run.budget)})` : '';
+  const isLive = run && run.status !== 'ended';
+  const header = [
+    `Target ${target}`,
+    `width ${parallel} (${limit})`,
+    isLive ? `run ${run.id} is ${run.status}${spend}` : 'no run',
+    ...quota.map(({ agent, until }) => `${agent} waits ${formatDuration(until - Date.now())} for its quota`),
+  ];
+  const rows = tasks.map((task) => [
+    styled('bold', task.id),
+    stateLabel(task),
+    task.state === 'running' || task.state === 'failed' ? `pass ${task.allowance.pass}/${task.allowance.of}` : '',
+    task.changes?.files ? `+${task.changes.added} -${task.changes.removed}` : '',
+    task.costUsd === null ? '' : formatCost(task.costUsd),
+    situationOf(task) || styled('dim', task.title === task.id ? '' : oneLine(task.title, 80)),
+  ]);
+  const needsRun = (!isLive || run.status === 'abandoned') && tasks.some(({ state }) => state === 'todo');
+  const next = [
+    ...tasks.flatMap((task) => task.next ?? []).slice(0, MOST_NEXT_STEPS),
+    ...(needsRun ? ['lanes run'] : []),
+  ];
+  return [
+    `${header.join(', ')}.`,
+    '',
+    ...(await table(rows)),
+    ...(next.length > 0 ? [''] : []),
+    ...next.map((step) => styled('cyan', `→ ${step}`)),
+  ];
+}

@@ -1,0 +1,49 @@
+import type { Command } from './command.ts';
+
+export interface Entry {
+  /** The name, then the positional arguments as yargs writes them. */
+  usage: string;
+  /** False hides it from the help. */
+  summary: string | false;
+}
+
+/** Each has a file of its name under commands/. */
+export const COMMANDS: Entry[] = [
+  { usage: 'init', summary: 'Write a lanes.yaml for this repository' },
+  { usage: 'add [id]', summary: 'Put a task, or a file of tasks, on the board' },
+  { usage: 'edit <id>', summary: 'Change a task that is not running' },
+  { usage: 'plan [file]', summary: 'Show who runs together, who waits, and why' },
+  { usage: 'run [file]', summary: 'Work the board until nothing more can start' },
+  { usage: 'start <id>', summary: 'Add a task, launch its lane and return' },
+  { usage: 'open <id>', summary: 'Open a lane to work in by hand' },
+  { usage: 'finish <id>', summary: 'Check a lane worked in by hand, and make it ready' },
+  { usage: 'claim <id> <paths..>', summary: "Widen a lane's paths, if they are free" },
+  { usage: 'watch', summary: 'Show the lanes live' },
+  { usage: 'status', summary: 'List every task' },
+  { usage: 'show <id>', summary: 'Show one task, with its passes and proof' },
+  { usage: 'logs <id>', summary: "Print a task's logs" },
+  { usage: 'diff <id>', summary: 'Print what a task has changed' },
+  { usage: 'path <id>', summary: "Print a lane's folder" },
+  { usage: 'merge [ids..]', summary: 'Verify ready lanes on the target, and land them' },
+  { usage: 'retry [ids..]', summary: 'Queue failed or cancelled tasks again' },
+  { usage: 'stop [ids..]', summary: 'Cancel lanes, or end the run' },
+  { usage: 'wait [ids..]', summary: 'Wait until lanes, or the run, end or need you' },
+  { usage: 'drop <ids..>', summary: 'Give tasks up, saving their work' },
+  { usage: 'revert <id>', summary: 'Take a landed task back out' },
+  { usage: 'report', summary: 'Sum up the last run' },
+  { usage: 'why <place>', summary: 'Show the task and proof behind file or file:line' },
+  { usage: 'clean', summary: 'Free the disk space that Laneway no longer needs' },
+  { usage: 'split [goal]', summary: 'Have an agent propose tasks with paths' },
+  { usage: 'doctor', summary: 'Check the set-up, and give the fix for each finding' },
+  { usage: 'demo', summary: 'See it work on a scratch repository, with a scripted agent' },
+  { usage: 'completion [shell]', summary: 'Print the completion script for bash or zsh' },
+  { usage: 'supervise', summary: false },
+];
+
+export const nameOf = ({ usage }: Entry): string => usage.split(' ')[0] ?? usage;
+
+/** Only the command that runs is loaded, which keeps start-up quick. */
+export async function loadCommand(entry: Entry): Promise<Command> {
+  const file: { default: Command } = await import(`./commands/${nameOf(entry)}.ts`);
+  return file.default;
+}

@@ -1,0 +1,24 @@
+import type { Argv } from 'yargs';
+import type { Incoming } from '../ops/add.ts';
+import type { Project } from '../project/project.ts';
+import type { Context } from './command.ts';
+import { note } from './print/output.ts';
+
+export function withTaskFile<T>(yargs: Argv<T>): Argv<T & { file: string | undefined }> {
+  // Without nargs, yargs loses a lone `-`.
+  return yargs
+    .positional('file', { type: 'string', describe: 'A task file or folder, or - for stdin' })
+    .nargs('file', 1);
+}
+
+/** Reads a file in any format that Laneway knows, and says on stderr what it left out. */
+export async function incomingFromFile(
+  { repo }: Project,
+  file: string,
+  { cwd }: Context,
+): Promise<Incoming & { skipped: string[] }> {
+  const { readTasks } = await import('../tasks/read-tasks.ts');
+  const { tasks, skipped } = await readTasks(file, { cwd, root: repo.checkout });
+  for (const sentence of skipped) note(sentence);
+  return { tasks, skipped, fromFile: true };
+}

@@ -1,0 +1,15 @@
+import { isFinished } from '../board/transitions.ts';
+import type { Task } from '../board/types.ts';
+import { claimPaths } from '../lane/scope.ts';
+import { normalizePattern } from '../paths/normalize.ts';
+import { taskNamed } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { wrongState } from './act.ts';
+
+/** Widens a task's paths. Inside a lane that an agent or a command drives, the settings file is out of reach. */
+export function claimFor(ws: Workspace, id: string, paths: readonly string[]): Promise<Task> {
+  const task = taskNamed(ws, id);
+  if (isFinished(task)) throw wrongState(task, 'it has no use for more paths');
+  const patterns = paths.map((path) => normalizePattern(path, ws.repo.insideLane ?? ws.repo.checkout));
+  return claimPaths(ws, task.key, patterns, { byAgent: process.env.LANES_ROLE !== undefined });
+}

@@ -1,0 +1,38 @@
+import { simpleGit } from 'simple-git';
+import type { Task } from '../board/types.ts';
+import { patchBetween } from '../git/changes.ts';
+import { presentTree } from '../lane/checkpoint.ts';
+import { taskNamed } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { wrongState } from './act.ts';
+
+export interface DiffFile {
+  path: string;
+  added: number;
+  removed: number;
+  binary: boolean;
+}
+
+/** What a task has changed: what landed, or else all that is in its lane now, committed or not. */
+async function rangeOf(ws: Workspace, task: Task): Promise<[string, string]> {
+  const landing = ws.board.landings.get(task.commit ?? '');
+  if (landing) return [landing.parent, landing.commit];
+  if (!task.lane) throw wrongState(task, 'it has changed nothing yet');
+  return [task.lane.base, task.lane.branch ? await presentTree(ws, task) : task.lane.tree];
+}
+
+export async function patchOf(ws: Workspace, id: string, maxLength?: number): Promise<string> {
+  return patchBetween(ws.git, ...(await rangeOf(ws, taskNamed(ws, id))), maxLength);
+}
+
+export async function filesOf(ws: Workspace, id: string): Promise<DiffFile[]> {
+  const range = await rangeOf(ws, taskNamed(ws, id));
+  const git = simpleGit({ baseDir: ws.repo.commonDir, config: ['core.quotePath=false', 'color.ui=false'] });
+  const { files } = await git.diffSummary(['--numstat', '--no-renames', '--no-textconv', ...range]);
+  return files.map((file) => ({
+    path: file.file,
+    binary: file.binary,
+    added: file.binary ? 0 : file.insertions,
+    removed: file.binary ? 0 : file.deletions,
+  }));
+}

@@ -1,0 +1,152 @@
+import { moveTask } from '../board/transitions.ts';
+import type { Task } from '../board/types.ts';
+import { changesBetween } from '../git/changes.ts';
+import { isAncestor, short } from '../git/commits.ts';
+import { landingOf } from '../merge/combine.ts';
+import { forecastMerges, type MergeForecast } from '../merge/dry-run.ts';
+import { mergeQueue } from '../merge/queue.ts';
+import { runTrain } from '../merge/train.ts';
+import type { MergeRequest, MergeResult } from '../merge/types.ts';
+import { exactFiles } from '../paths/sets.ts';
+import { isUnverified } from '../plan/alone.ts';
+import { requireFreePaths } from '../project/planning.ts';
+import { targetOf, taskNamed } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { recover } from '../run/recover.ts';
+import { EXIT, type ExitCode, LanesError, messageOf } from '../support/errors.ts';
+import { shellQuote } from '../support/text.ts';
+import { requireWorkingGit, wrongState } from './act.ts';
+import { finishLane } from './by-hand.ts';
+
+export interface MergeOptions {
+  /** With none, the next ready lane, or with `all` every one. */
+  ids: readonly string[];
+  all?: boolean;
+  acceptCollisions?: boolean;
+  allowUnverified?: boolean;
+}
+
+export interface Merged {
+  results: MergeResult[];
+  exitCode: ExitCode;
+}
+
+/** Lands lanes in order, going on past one that is refused. */
+export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
+  requireWorkingGit(ws);
+  const { board } = ws;
+  const { acceptCollisions = false } = options;
+  const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
+  for (const task of named) {
+    // Its checks never ran, since the scope is judged first.
+    const strays = task.state === 'failed' && task.collisions.length > 0 && task.provenTree === null;
+    if (strays && acceptCollisions) await finishLane(ws, task.id, signal, { anyScope: true });
+  }
+
+  const results: MergeResult[] = [];
+  const codes = new Set<ExitCode>();
+  let pending: Task[] = named;
+  const onTurn = async (): Promise<void> => {
+    await recover(ws);
+    // Chosen only now, since another process may have landed some while this one waited.
+    if (named.length === 0) pending = unnamedLanes(ws, options);
+  };
+  const nextRequest = (): MergeRequest | undefined => {
+    for (let task = pending.shift(); task; task = pending.shift()) {
+      const { id, state, commit } = board.task(task.key);
+      const result = { id, commit, reason: null, collisions: [] };
+      try {
+        if (state !== 'merged') return { key: readyToLand(ws, task.key).key, kind: 'merge', acceptCollisions };
+        results.push({ ...result, outcome: 'landed', message: 'It has landed already.' });
+        board.emit({ type: 'note', task: id, text: 'It has landed already.' });
+      } catch (error) {
+        if (!(error instanceof LanesError)) throw error;
+        codes.add(error.exitCode === EXIT.waiting ? EXIT.waiting : EXIT.failed);
+        results.push({ ...result, outcome: 'refused', message: messageOf(error) });
+        board.emit({ type: 'warning', task: id, text: `Not merged. ${messageOf(error)}` });
+      }
+    }
+    return undefined;
+  };
+  const onResult = (result: MergeResult): void => {
+    results.push(result);
+    if (result.outcome !== 'landed') codes.add(result.outcome === 'stopped' ? EXIT.stopped : EXIT.failed);
+  };
+  await runTrain(ws, { nextRequest, onTurn, onResult, onWait: () => tellWaiting(ws), signal });
+  if (named.length === 0 && (options.all || results.length === 0) && tellUnverified(ws, options))
+    codes.add(EXIT.waiting);
+  return { results, exitCode: Object.values(EXIT).find((code) => codes.has(code)) ?? EXIT.done };
+}
+
+/** With no ids it looks at the whole queue. */
+export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<MergeForecast[]> {
+  const named = options.ids.map((id) => taskNamed(ws, id));
+  for (const task of named) if (!task.lane?.branch) throw wrongState(task, 'it has no lane to merge');
+  return forecastMerges(ws, named.length > 0 ? named : mergeQueue(ws.board.tasks()), options.acceptCollisions ?? false);
+}
+
+/** Takes one landed task back out through the merge stage, and keeps all that landed after it. */
+export async function revertTask(ws: Workspace, id: string, signal: AbortSignal): Promise<Merged> {
+  requireWorkingGit(ws);
+  const { board, git } = ws;
+  const task = taskNamed(ws, id);
+  const { key } = task;
+  if (task.state !== 'merged') throw wrongState(task, 'only a merged task can be reverted');
+  const { parent, commit } = landingOf(ws, task);
+  const target = targetOf(ws);
+  if (!(await isAncestor(git, commit, (await ws.target.tip(target)).commit))) {
+    throw new LanesError(`${task.id} landed as ${short(commit)}, which is not on ${target}.`, {
+      fix: 'Find its commit with `git log`, and use `git revert`.',
+    });
+  }
+  const pathSet = exactFiles((await changesBetween(git, parent, commit)).map(({ path }) => path));
+
+  const results: MergeResult[] = [];
+  let isAsked = false;
+  const nextRequest = (): MergeRequest | undefined => {
+    if (isAsked) return undefined;
+    isAsked = true;
+    if (board.task(key).state !== 'merged') throw wrongState(board.task(key), 'only a merged task can be reverted');
+    requireFreePaths(ws, task.id, pathSet);
+    board.update(key, { pathSet, reverting: true });
+    return { key, kind: 'revert', acceptCollisions: false };
+  };
+  await runTrain(ws, {
+    nextRequest,
+    onTurn: () => recover(ws),
+    onResult: (result) => results.push(result),
+    onWait: () => tellWaiting(ws),
+    signal,
+  });
+  return { results, exitCode: results[0]?.outcome === 'landed' ? EXIT.done : EXIT.failed };
+}
+
+function unnamedLanes({ board, settings }: Workspace, { all, allowUnverified }: MergeOptions): Task[] {
+  const queue = mergeQueue(board.tasks()).filter(({ spec }) => allowUnverified || !isUnverified(spec, settings));
+  return all ? queue : queue.slice(0, 1);
+}
+
+/** A lane that failed in the merge stage still has its proof, and comes back if its paths are free. */
+function readyToLand(ws: Workspace, key: number): Task {
+  const task = ws.board.task(key);
+  if (task.state === 'ready') return task;
+  if (task.state !== 'failed' || task.provenTree === null) throw wrongState(task, 'only a ready lane can land');
+  requireFreePaths(ws, task.id, task.pathSet);
+  return moveTask(ws.board, key, 'ready', 'Taken up again.');
+}
+
+function tellWaiting({ board }: Workspace): void {
+  board.emit({ type: 'note', task: null, text: 'Another merge is under way. This one waits its turn.' });
+}
+
+function tellUnverified({ board, settings }: Workspace, { allowUnverified }: MergeOptions): boolean {
+  const left = allowUnverified ? [] : mergeQueue(board.tasks()).filter(({ spec }) => isUnverified(spec, settings));
+  for (const { id } of left) {
+    board.emit({
+      type: 'warning',
+      task: id,
+      text: `It is unverified, and lands only by name: \`lanes merge ${shellQuote(id)}\`.`,
+    });
+  }
+  return left.length > 0;
+}

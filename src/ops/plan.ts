@@ -1,0 +1,78 @@
+import { reportsCost } from '../agents/installed.ts';
+import { currentRun } from '../board/runs.ts';
+import type { Task } from '../board/types.ts';
+import { pathWarnings } from '../paths/resolve.ts';
+import { waitsOf } from '../plan/admit.ts';
+import { costliestPattern } from '../plan/advice.ts';
+import { type Forecast, forecast } from '../plan/forecast.ts';
+import { type Answer, preflight, recoveries, stopsForPerson } from '../plan/preflight.ts';
+import type { PlanInput, Wait } from '../plan/types.ts';
+import { planInput } from '../project/planning.ts';
+import { type Project, targetForNewTasks } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { executorOf, reviewerOf } from '../tasks/choices.ts';
+import { type Incoming, previewAdding } from './add.ts';
+
+export interface Preflight {
+  preflight: Answer[];
+  warnings: string[];
+}
+
+export interface Plan extends Forecast, Preflight {
+  target: string;
+  recovery: ReturnType<typeof recoveries>;
+  costliest: ReturnType<typeof costliestPattern>;
+  /** Tasks that no wave holds, since they are behind one that needs a person. */
+  blocked: { id: string; waitingOn: Wait[] }[];
+}
+
+/** The plan for the board, with `incoming` as if it had been added. Changes nothing. */
+export async function makePlan(ws: Workspace, incoming: Incoming | null, parallel: number | undefined): Promise<Plan> {
+  const target = targetForNewTasks(ws);
+  const tree = await ws.target.files(target);
+  const current = planInput(ws);
+  const tasks = incoming ? previewAdding(ws, incoming, tree).tasks : current.tasks;
+  const input = {
+    ...current,
+    tasks,
+    selectAll: true,
+    parallel: parallel ?? current.parallel,
+    files: () => tree.files(),
+  };
+  const plan = forecast(input);
+  const todo = tasks.filter(({ state }) => state === 'todo');
+  const inWaves = new Set(plan.waves.flat());
+  const left = todo.filter(({ id }) => !inWaves.has(id));
+  const waits = left.length > 0 ? waitsOf(input) : undefined;
+  const typos = todo.flatMap(({ id, spec }) => pathWarnings(spec.paths, tree).map((warning) => `${id}: ${warning}`));
+  return {
+    ...plan,
+    target,
+    preflight: preflight(input),
+    recovery: recoveries(ws.settings),
+    costliest: costliestPattern(input, tree),
+    blocked: left.map(({ id }) => ({ id, waitingOn: waits?.get(id) ?? [] })),
+    warnings: [...typos, ...unboundBudgets(input, ws.settings.budget ?? null)],
+  };
+}
+
+/** What a run says before it spends anything. */
+export function preflightOfRun(project: Project): Preflight {
+  const input = planInput(project);
+  const budget = currentRun(project.board)?.budget ?? null;
+  return { preflight: preflight(input), warnings: [...stopsForPerson(input), ...unboundBudgets(input, budget)] };
+}
+
+function unboundBudgets({ tasks, settings, selectAll }: PlanInput<Task>, runBudget: number | null): string[] {
+  const budgeted = tasks.filter(
+    ({ state, selection, spec }) => state === 'todo' && (selectAll || selection) && (runBudget ?? spec.budget),
+  );
+  const agents = budgeted.flatMap(({ spec }) =>
+    [executorOf(spec, settings) ?? [], reviewerOf(spec, settings) ?? []].flat(),
+  );
+  return [...new Map(agents.map((agent) => [agent.name, reportsCost(agent)]))].flatMap(([name, reports]) => {
+    if (reports === 'yes') return [];
+    const when = reports === 'no' ? 'reports no cost, so' : 'may report no cost, and then';
+    return `The agent ${name} ${when} the budget cannot bind it. Its passes and time-outs still do.`;
+  });
+}

@@ -1,0 +1,154 @@
+import { evidenceFile, historyOf } from '../board/evidence.ts';
+import { isOwnerAlive } from '../board/owners.ts';
+import { currentRun, latestRun, parkedAgents } from '../board/runs.ts';
+import type { Landing, Pass, Task } from '../board/types.ts';
+import { nextStep } from '../lane/next-step.ts';
+import { mergeQueue } from '../merge/queue.ts';
+import { waitsOf } from '../plan/admit.ts';
+import { isUnverified } from '../plan/alone.ts';
+import type { Wait } from '../plan/types.ts';
+import { widthOf } from '../plan/width.ts';
+import { planInput } from '../project/planning.ts';
+import { type Project, taskNamed } from '../project/project.ts';
+import { passesOf } from '../tasks/choices.ts';
+
+type Copied = 'id' | 'state' | 'phase' | 'reason' | 'detail' | 'refusal' | 'activity' | 'changes' | 'collisions';
+
+/** One task as `status --json` gives it. */
+export interface TaskStatus extends Pick<Task, Copied | 'passes' | 'costUsd' | 'commit' | 'startedAt' | 'endedAt'> {
+  title: string;
+  paths: string[];
+  waitingOn: Wait[];
+  branch: string | null;
+  worktree: string | null;
+  session: string | null;
+  /** The pass that it is in, or last had, of those that it is allowed since its last retry. */
+  allowance: { pass: number; of: number };
+  unverified: boolean;
+  /** The command that takes it further, when that is up to a person. */
+  next: string | null;
+}
+
+export interface RunStatus {
+  id: number;
+  /** `abandoned`: its supervisor died, and the next `lanes run` takes it up. */
+  status: 'running' | 'paused' | 'stopping' | 'abandoned' | 'ended';
+  pid: number | null;
+  startedAt: number;
+  endedAt: number | null;
+  costUsd: number | null;
+  budget: number | null;
+  exitCode: number | null;
+}
+
+export interface BoardStatus {
+  target: string | null;
+  parallel: number;
+  /** The setting that decides `parallel`. */
+  limit: string;
+  /** The current run, or else the last. */
+  run: RunStatus | null;
+  quota: { agent: string; until: number }[];
+  /** The ready lanes, in the order that they land. */
+  queue: string[];
+  tasks: TaskStatus[];
+}
+
+export interface TaskDetail extends TaskStatus {
+  prompt: string | null;
+  run: string | null;
+  verify: string[];
+  after: string[];
+  notes: readonly string[];
+  response: string | null;
+  history: Pass[];
+  landing: Landing | null;
+  /** The folder with its prompts, logs and records. */
+  evidence: string;
+  logs: Task['logs'];
+}
+
+export function boardStatus(project: Project): BoardStatus {
+  const { board, settings } = project;
+  const input = planInput(project);
+  const waits = waitsOf(input);
+  const { width, limit } = widthOf(settings, currentRun(board)?.parallel ?? null);
+  return {
+    target: settings.target ?? board.fact('target') ?? null,
+    parallel: width,
+    limit,
+    run: runStatus(project),
+    quota: [...parkedAgents(board)].map(([agent, until]) => ({ agent, until })),
+    queue: mergeQueue(input.tasks).map(({ id }) => id),
+    tasks: input.tasks.map((task) => taskStatus(project, task, waits.get(task.id) ?? [])),
+  };
+}
+
+export function taskDetail(project: Project, id: string): TaskDetail {
+  const { board } = project;
+  const task = taskNamed(project, id);
+  const history = historyOf(board, task).filter(({ step }) => step === 'done');
+  const waits = task.state === 'todo' ? waitsOf(planInput(project)).get(task.id) : undefined;
+  return {
+    ...taskStatus(project, task, waits ?? []),
+    prompt: task.spec.prompt ?? null,
+    run: task.spec.run ?? null,
+    verify: task.spec.verify,
+    after: task.spec.after,
+    notes: task.notes,
+    response: history.findLast(({ log }) => log !== null)?.response ?? null,
+    history,
+    landing: board.landings.get(task.commit ?? '') ?? null,
+    evidence: evidenceFile(board, task),
+    logs: task.logs,
+  };
+}
+
+function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[]): TaskStatus {
+  const {
+    id,
+    spec,
+    state,
+    phase,
+    reason,
+    passes,
+    costUsd,
+    commit,
+    collisions,
+    detail,
+    refusal,
+    activity,
+    changes,
+    startedAt,
+    endedAt,
+  } = task;
+  const allowed = passesOf(spec, settings);
+  return {
+    ...{ id, title: spec.title, state, phase, reason, paths: [...spec.paths, ...task.claimed], waitingOn },
+    ...{ branch: task.lane?.branch ?? null, worktree: task.lane?.worktree ?? null },
+    ...{ passes, costUsd, session: task.session?.id ?? null, commit, collisions },
+    ...{ detail, refusal, activity, changes, startedAt, endedAt },
+    allowance: { pass: Math.min(allowed, passes - task.passesBefore + Number(state === 'running')), of: allowed },
+    unverified: isUnverified(spec, settings),
+    next: nextStep(task),
+  };
+}
+
+function runStatus({ board }: Project): RunStatus | null {
+  const run = latestRun(board);
+  if (!run) return null;
+  const { id, supervisor, startedAt, endedAt, costUsd, budget, exitCode } = run;
+  const isLive = endedAt === null && isOwnerAlive(board, supervisor);
+  const liveStatus = run.stopRequested ? 'stopping' : run.paused ? 'paused' : 'running';
+  const status = isLive ? liveStatus : endedAt === null ? 'abandoned' : 'ended';
+  return {
+    id,
+    status,
+    pid: isLive ? (board.owners.get(supervisor ?? '')?.pid ?? null) : null,
+    startedAt,
+    endedAt,
+    costUsd,
+    budget,
+    exitCode,
+  };
+}
