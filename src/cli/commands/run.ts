@@ -1,16 +1,10 @@
 import { resolve } from 'node:path';
-import { isOwnerAlive } from '../../board/owners.ts';
-import { currentRun } from '../../board/runs.ts';
-import { untilBoard } from '../../board/watch.ts';
 import { act } from '../../ops/act.ts';
 import { followEvents } from '../../ops/events.ts';
-import { askForRun, type Requested, supervise } from '../../ops/run.ts';
-import { stopRun } from '../../ops/stop.ts';
-import { outcomeOf } from '../../ops/wait.ts';
+import { askForRun, type Requested } from '../../ops/run.ts';
 import { openProject } from '../../project/project.ts';
 import type { Workspace } from '../../project/workspace.ts';
 import { exitCodeFor } from '../../run/outlook.ts';
-import { recover } from '../../run/recover.ts';
 import { buildReport } from '../../run/report.ts';
 import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
 import { type Context, defineCommand } from '../command.ts';
@@ -19,6 +13,7 @@ import { announceRun, detach, LANDING_FLAGS } from '../launch.ts';
 import { printEvent } from '../print/events.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { reportLines } from '../print/report.ts';
+import { seeThrough } from '../see-through.ts';
 import { incomingFromFile, withTaskFile } from '../task-file.ts';
 
 export default defineCommand({
@@ -69,23 +64,6 @@ export default defineCommand({
     return exitCode ?? EXIT.done;
   },
 });
-
-/** Supervises the run here. If another process does, follows it, and takes over should that one die. */
-function seeThrough(ws: Workspace, { run, tasks }: Requested, signal: AbortSignal): Promise<ExitCode> {
-  const { board } = ws;
-  const keys = tasks.map(({ key }) => key);
-  return untilBoard(board, async () => {
-    await recover(ws);
-    if (currentRun(board)?.id === run?.id && (await supervise(ws, { resident: false, signal }))) {
-      const ended = board.runs.get(String(run?.id));
-      const own = board.tasks().filter((task) => keys.includes(task.key) || (ended?.adopt && task.run === ended.id));
-      return ended?.stopRequested ? EXIT.stopped : exitCodeFor(own, ended);
-    }
-    if (signal.aborted) return stopRun(ws).then(() => EXIT.stopped);
-    const current = currentRun(board);
-    return current && !isOwnerAlive(board, current.supervisor) ? undefined : outcomeOf(ws, keys);
-  });
-}
 
 function printEnding(board: Workspace['board'], { run }: Requested, exitCode: ExitCode, { json }: Context): void {
   const report = buildReport({ board }, run && board.runs.get(String(run.id)));

@@ -1,0 +1,92 @@
+import { act } from '../../ops/act.ts';
+import { followEvents } from '../../ops/events.ts';
+import { askForRun } from '../../ops/run.ts';
+import { stopRun } from '../../ops/stop.ts';
+import { openProject } from '../../project/project.ts';
+import type { Workspace } from '../../project/workspace.ts';
+import { buildReport } from '../../run/report.ts';
+import type { ExitCode } from '../../support/errors.ts';
+import { shellQuote } from '../../support/text.ts';
+import { type Context, defineCommand } from '../command.ts';
+import { DEMO_RUN, play } from '../demo/play.ts';
+import { makeScratch } from '../demo/scratch.ts';
+import { followStory } from '../demo/story.ts';
+import { announceRun } from '../launch.ts';
+import { printEvent } from '../print/events.ts';
+import { type Line, print, printAll, printJson, styled } from '../print/output.ts';
+import { incomingFromFile } from '../task-file.ts';
+
+const INTRODUCTION = [
+  'Five tasks on a small shop, in a scratch repository.',
+  'The agent is scripted and calls no model. The planner, worktrees, checks and merges are real.',
+];
+
+const FIRST_STEPS = [
+  'lanes init',
+  'lanes add login --paths src/auth/ --prompt "Rate-limit failed logins"',
+  'lanes plan',
+  'lanes run',
+];
+
+export default defineCommand({
+  options: (yargs) =>
+    yargs.option('keep', { type: 'boolean', describe: 'Keep the scratch repository, to look around in' }),
+  examples: [
+    ['demo', 'Under a minute; it needs no agent, key or repository'],
+    ['demo --keep', 'Then try `lanes report` and `lanes why` in its repository'],
+  ],
+  async run({ keep }, context) {
+    const signal = context.interruption();
+    const scratch = makeScratch();
+    try {
+      const project = await openProject(scratch.checkout);
+      if (!context.json) print(styled('bold', 'Laneway demo'), ...INTRODUCTION, '');
+      const { exitCode, seen } = await act(project, (ws) => perform(ws, context, signal).finally(() => stopRun(ws)));
+      const kept = keep ? scratch.checkout : null;
+      const report = buildReport(project, undefined);
+      if (context.json) printJson({ type: 'report', ...report, seen, kept, exitCode }, { oneLine: true });
+      else printAll(closingLines(seen, `${report.landed.length} of ${report.total} tasks landed on main.`, kept));
+      return exitCode;
+    } finally {
+      if (!keep) scratch.remove();
+    }
+  },
+});
+
+async function perform(
+  ws: Workspace,
+  context: Context,
+  signal: AbortSignal,
+): Promise<{ exitCode: ExitCode; seen: string[] }> {
+  const incoming = await incomingFromFile(ws, 'tasks.yaml', { ...context, cwd: ws.repo.checkout });
+  const requested = await askForRun(ws, incoming, DEMO_RUN);
+  announceRun(ws, requested, context);
+  const seen: string[] = [];
+  const stopPrinting = followEvents(ws.board, (event) => printEvent(event, context.json));
+  const stopTelling = followStory(ws, (sentence) => {
+    seen.push(sentence);
+    if (!context.json) print(styled('magenta', `      >> ${sentence}`));
+  });
+  try {
+    return { exitCode: await play(ws, requested, signal), seen };
+  } finally {
+    stopPrinting();
+    stopTelling();
+  }
+}
+
+function closingLines(seen: string[], outcome: string, kept: string | null): Line[] {
+  return [
+    '',
+    styled('bold', 'What happened'),
+    ...seen.map((sentence) => `  - ${sentence}`),
+    `  ${outcome}`,
+    '',
+    kept
+      ? `Look around in it: cd ${shellQuote(kept)} && lanes report`
+      : 'The scratch repository is removed. `lanes demo --keep` keeps it.',
+    '',
+    styled('bold', 'Try it on your own repository'),
+    ...FIRST_STEPS.map((step) => styled('cyan', `  ${step}`)),
+  ];
+}

@@ -1,0 +1,27 @@
+import { isOwnerAlive } from '../board/owners.ts';
+import { currentRun } from '../board/runs.ts';
+import { untilBoard } from '../board/watch.ts';
+import { type Requested, supervise } from '../ops/run.ts';
+import { stopRun } from '../ops/stop.ts';
+import { outcomeOf } from '../ops/wait.ts';
+import type { Workspace } from '../project/workspace.ts';
+import { exitCodeFor } from '../run/outlook.ts';
+import { recover } from '../run/recover.ts';
+import { EXIT, type ExitCode } from '../support/errors.ts';
+
+/** Supervises the run here. If another process does, follows it, and takes over should that one die. */
+export function seeThrough(ws: Workspace, { run, tasks }: Requested, signal: AbortSignal): Promise<ExitCode> {
+  const { board } = ws;
+  const keys = tasks.map(({ key }) => key);
+  return untilBoard(board, async () => {
+    await recover(ws);
+    if (currentRun(board)?.id === run?.id && (await supervise(ws, { resident: false, signal }))) {
+      const ended = board.runs.get(String(run?.id));
+      const own = board.tasks().filter((task) => keys.includes(task.key) || (ended?.adopt && task.run === ended.id));
+      return ended?.stopRequested ? EXIT.stopped : exitCodeFor(own, ended);
+    }
+    if (signal.aborted) return stopRun(ws).then(() => EXIT.stopped);
+    const current = currentRun(board);
+    return current && !isOwnerAlive(board, current.supervisor) ? undefined : outcomeOf(ws, keys);
+  });
+}
