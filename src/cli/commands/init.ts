@@ -1,0 +1,35 @@
+import { findRepository } from '../../git/repository.ts';
+import { type Initialised, initialise } from '../../ops/init/init.ts';
+import { defineCommand } from '../command.ts';
+import { type Line, printAll, printJson, styled } from '../print/output.ts';
+import { table } from '../print/table.ts';
+
+export default defineCommand({
+  options: (yargs) => yargs.option('force', { type: 'boolean', describe: 'Replace a lanes.yaml that is there' }),
+  examples: [['init', 'Find the agent, the test and install commands and the lockfile, and write them down']],
+  async run({ force = false }, { cwd, json }) {
+    const result = initialise(findRepository(cwd), { force });
+    if (json) printJson(result);
+    else printAll(await resultLines(result));
+  },
+});
+
+async function resultLines({ file, agent, verify, setup, shared, keep, missing }: Initialised): Promise<Line[]> {
+  const found = {
+    agent,
+    verify: verify.join('; '),
+    setup: setup?.run.join('; '),
+    keep: keep.join(', '),
+    shared: Object.keys(shared).join(', '),
+  };
+  return [
+    `Wrote ${file}.`,
+    ...(await table(
+      Object.entries(found).flatMap(([key, value]) => (value ? [[styled('dim', `  ${key}`), value]] : [])),
+    )),
+    ...missing.map((sentence) => [styled('yellow', 'to do: '), sentence]),
+    '',
+    'Next, add a task: lanes add <id> --paths <paths> --prompt "<what to do>"',
+    'Or have an agent propose some: lanes split "<goal>"',
+  ];
+}

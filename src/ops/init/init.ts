@@ -1,0 +1,67 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { harnessesOnPath } from '../../agents/installed.ts';
+import { gitSync, type Repository, SETTINGS_FILE } from '../../git/repository.ts';
+import { findProgram } from '../../process/find-program.ts';
+import { codeOf, LanesError } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
+import { HARNESSES, type SharedRule } from '../../tasks/types.ts';
+import { type Findings, settingsText } from './settings-text.ts';
+import { findToolchains, type Toolchain } from './toolchains.ts';
+
+export interface Initialised extends Findings {
+  file: string;
+  /** Sentences on what is left for the user to do. */
+  missing: string[];
+}
+
+const CHANGELOG = /^(changelog|changes|history|news)(\.(md|rst|txt))?$/i;
+
+/** Writes `lanes.yaml` from the files at the checkout's root and the programs on PATH. It starts none of them. */
+export function initialise({ checkout }: Repository, { force }: { force: boolean }): Initialised {
+  const listed = (...args: string[]): string[] =>
+    gitSync(checkout, ...args)
+      .lines.join('\n')
+      .split('\0');
+  const present = listed('ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', ':(glob)*');
+  const committed = listed('ls-tree', '-z', '--name-only', 'HEAD');
+  const toolchains = findToolchains((name) => (present.includes(name) ? readIfThere(join(checkout, name)) : undefined));
+  const findings = findingsFrom(toolchains, present);
+
+  const file = join(checkout, SETTINGS_FILE);
+  try {
+    writeFileSync(file, settingsText(findings), { flag: force ? 'w' : 'wx' });
+  } catch (cause) {
+    if (codeOf(cause) !== 'EEXIST') throw cause;
+    throw new LanesError(`${file} is already there.`, { fix: 'Edit it, or replace it with `lanes init --force`.' });
+  }
+  const uncommitted = (findings.setup?.inputs ?? [])
+    .map((input) => input.replace('**/', ''))
+    .filter((name) => present.includes(name) && !committed.includes(name));
+  return { file, ...findings, missing: missingFrom(findings, toolchains, uncommitted) };
+}
+
+function findingsFrom(toolchains: readonly Toolchain[], present: readonly string[]): Findings {
+  const run = toolchains.flatMap(({ install }) => install ?? []);
+  const shared: Record<string, SharedRule> = {};
+  for (const { lock } of toolchains) if (lock) shared[lock.file] = { regenerate: lock.regenerate };
+  for (const name of present) if (CHANGELOG.test(name)) shared[name] = 'union';
+  return {
+    agent: harnessesOnPath()[0] ?? null,
+    verify: toolchains.flatMap(({ test }) => test ?? []),
+    setup: run.length > 0 ? { run, inputs: toolchains.flatMap(({ inputs }) => inputs) } : null,
+    shared,
+    keep: toolchains.flatMap(({ keep }) => keep),
+  };
+}
+
+function missingFrom({ agent, verify }: Findings, toolchains: readonly Toolchain[], uncommitted: string[]): string[] {
+  return [
+    !agent && `No agent is on PATH. Install one of ${HARNESSES.join(', ')}, and set \`agent\` to it.`,
+    verify.length === 0 &&
+      'No test command was found. Set `verify`: a task with no check runs alone, and lands only when you say so.',
+    toolchains.length === 0 && 'No install command was found. Set `setup` if a fresh clone needs one.',
+    ...toolchains.map(({ program }) => !findProgram(program) && `${program} is not on PATH. Install it before a run.`),
+    uncommitted.length > 0 && `Commit ${uncommitted.join(' and ')}: a lane sees only what is committed.`,
+  ].filter((sentence) => sentence !== false);
+}
