@@ -49,6 +49,17 @@ describe.each(CHOSEN)('a lane of $harness $version', (client) => {
     expect(await box.task('a')).toMatchObject({ passes: 0 });
   });
 
+  // The others' waits take a minute or so.
+  test.runIf(client.harness === 'claude')('waits for the reset, and resumes within the same pass', async () => {
+    const { box, server } = await lane(client);
+    const resetAt = Math.ceil(Date.now() / 1000 + 5) * 1000;
+    const before = { say: 'Counting from zero.', shell: 'true' };
+    server.play(before, { refuse: 'limit', resetAt }, { write: ['a.txt', 'two\n'] }, { say: 'Done.' });
+    expect(await box.lanes('run')).toMatchObject({ code: 0, output: expect.stringContaining('quota') });
+    expect(await box.task('a')).toMatchObject({ state: 'ready', passes: 1 });
+    expect(server.requests.at(-1)).toContain(before.say);
+  });
+
   test('fails on a 401 with no second try', async () => {
     const { box, server } = await lane(client);
     server.play({ refuse: 'login' });
