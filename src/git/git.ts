@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import { childEnvironment } from '../process/environment.ts';
 import { EXIT, LanesError } from '../support/errors.ts';
 import { trimMiddle } from '../support/text.ts';
+import { Launcher } from './launcher.ts';
 
 export interface GitOptions {
   input?: string;
@@ -29,6 +29,7 @@ const PLAIN_CONFIG = [
   'gc.auto=0',
   'maintenance.auto=false',
   'log.showSignature=false',
+  'safe.bareRepository=all',
   'submodule.recurse=false',
   'merge.directoryRenames=false',
   'i18n.logOutputEncoding=UTF-8',
@@ -48,24 +49,25 @@ const PLAIN_ENV = {
 /** Another git process was in the way for a moment, and nothing was done. */
 const CONTENTION = /Unable to create '.*\.lock': File exists|failed to read .*commondir/;
 const CONTENTION_TRIES = 6;
-const TIMEOUT_MS = 30 * 60_000;
 
 export class GitError extends LanesError {}
 
 /** Runs git in one folder. */
 export class Git {
-  private readonly env: Record<string, string>;
-
-  constructor(
+  private constructor(
+    private readonly launcher: Launcher,
     readonly cwd: string,
-    private readonly extraEnv: Record<string, string> = {},
-    private readonly config: readonly string[] = [],
-  ) {
-    this.env = childEnvironment({ ...PLAIN_ENV, ...extraEnv });
+    private readonly env: Record<string, string>,
+    private readonly config: readonly string[],
+  ) {}
+
+  /** `marker` goes into the environment of every process that is started for this one and for those made from it. */
+  static at(cwd: string, marker: Record<string, string> = {}): Git {
+    return new Git(new Launcher(childEnvironment({ ...PLAIN_ENV, ...marker })), cwd, {}, PLAIN_CONFIG);
   }
 
   in(cwd: string, env: Record<string, string> = {}, config: readonly string[] = []): Git {
-    return new Git(cwd, { ...this.extraEnv, ...env }, [...this.config, ...config]);
+    return new Git(this.launcher, cwd, { ...this.env, ...env }, [...this.config, ...config]);
   }
 
   /** For calls whose exit code is an answer. */
@@ -106,25 +108,13 @@ export class Git {
     args: readonly string[],
     { input, env, encoding = 'utf8', maxLength }: GitOptions,
   ): Promise<GitResult> {
-    const config = [...PLAIN_CONFIG, ...this.config].flatMap((setting) => ['-c', setting]);
-    const result = await execa('git', [...config, ...args], {
+    const { code, stdout, stderr } = await this.launcher.run({
       cwd: this.cwd,
       env: { ...this.env, ...env },
-      extendEnv: false,
-      ...(input === undefined ? { stdin: 'ignore' } : { input: Buffer.from(input, encoding) }),
-      encoding: 'buffer',
-      maxBuffer: maxLength ?? 500_000_000,
-      stripFinalNewline: false,
-      reject: false,
-      timeout: TIMEOUT_MS,
-      // In a session of its own, git is not cut off mid-write by Ctrl-C or by the death of this process.
-      detached: true,
+      args: [...this.config.flatMap((setting) => ['-c', setting]), ...args],
+      input: input === undefined ? undefined : Buffer.from(input, encoding),
+      maxBytes: maxLength ?? Number.POSITIVE_INFINITY,
     });
-    const decode = (bytes: Uint8Array | undefined, as: BufferEncoding): string => Buffer.from(bytes ?? []).toString(as);
-    return {
-      code: result.isMaxBuffer && maxLength ? 0 : (result.exitCode ?? 128),
-      stdout: decode(result.stdout, encoding),
-      stderr: decode(result.stderr, 'utf8') || (result.exitCode === undefined ? (result.shortMessage ?? '') : ''),
-    };
+    return { code, stdout: stdout.toString(encoding), stderr };
   }
 }

@@ -23,7 +23,7 @@ export const gitTokenOf = (token: string): string => `${token}git`;
 export function openWorkspace(project: Project): Workspace {
   const { repo, board } = project;
   const token = randomBytes(8).toString('hex');
-  const git = new Git(repo.commonDir, markerOf(gitTokenOf(token)), ['safe.bareRepository=all']);
+  const git = Git.at(repo.commonDir, markerOf(gitTokenOf(token)));
   const guardian: Guardian = {
     token,
     started: (child) => void board.children.put(`${token}/${child.pid}`, { token, ...child }),
