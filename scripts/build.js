@@ -5,6 +5,13 @@ import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
+const width = fileURLToPath(new URL('../src/support/width.ts', import.meta.url));
+const lazyStringWidth = {
+  name: 'lazy-string-width',
+  setup: (build) =>
+    build.onResolve({ filter: /^string-width$/ }, ({ importer }) => (importer === width ? null : { path: width })),
+};
+
 rmSync(new URL('../dist', import.meta.url), { recursive: true, force: true });
 await build({
   absWorkingDir: root,
@@ -21,5 +28,9 @@ await build({
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
+  plugins: [lazyStringWidth],
+  // Names stay, so that a stack trace can be read.
+  minifySyntax: true,
+  minifyWhitespace: true,
   logLevel: 'warning',
 });

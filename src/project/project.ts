@@ -12,6 +12,7 @@ import { DEFAULT_SETTINGS } from '../tasks/defaults.ts';
 import { idKey } from '../tasks/ids.ts';
 import { readText } from '../tasks/read-text.ts';
 import type { Settings } from '../tasks/types.ts';
+import { rememberedSettings } from './remembered-settings.ts';
 
 /** A repository with its board and settings: all that looking needs. */
 export interface Project {
@@ -20,16 +21,19 @@ export interface Project {
   settings: Settings;
 }
 
-export async function openProject(cwd: string): Promise<Project> {
+export async function openProject(cwd: string, options?: { remembered: boolean }): Promise<Project> {
   const repo = findRepository(cwd);
-  return { repo, board: new Board(repo.boardDir), settings: await loadSettings(repo) };
+  return { repo, board: new Board(repo.boardDir), settings: await loadSettings(repo, options) };
 }
 
-export async function loadSettings(repo: Repository): Promise<Settings> {
+/** `remembered` is for looking only: what runs a command reads the file itself. */
+export async function loadSettings(repo: Repository, { remembered = false } = {}): Promise<Settings> {
   const file = join(repo.checkout, SETTINGS_FILE);
   if (!lstatSync(file, { throwIfNoEntry: false })) return DEFAULT_SETTINGS;
-  const { parseSettings } = await import('../tasks/settings.ts');
-  return parseSettings(readText(file), file, repo.checkout);
+  const text = readText(file);
+  const parse = async (): Promise<Settings> =>
+    (await import('../tasks/settings.ts')).parseSettings(text, file, repo.checkout);
+  return remembered ? rememberedSettings(repo, text, parse) : parse();
 }
 
 /** The branch that lanes start from and land on. */

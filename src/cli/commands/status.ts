@@ -1,5 +1,6 @@
-import { openToLook } from '../../ops/look.ts';
+import { clearUpAfterCrash } from '../../ops/look.ts';
 import { boardStatus } from '../../ops/status.ts';
+import { openProject } from '../../project/project.ts';
 import { defineCommand } from '../command.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
@@ -11,7 +12,10 @@ export default defineCommand({
     ['status --json', 'The same for a script'],
   ],
   async run(_, { cwd, json }) {
-    const status = boardStatus(await openToLook(cwd));
+    // Shell prompts and scripts call this often.
+    const project = await openProject(cwd, { remembered: true });
+    await clearUpAfterCrash(project);
+    const status = boardStatus(project);
     if (json) printJson(status);
     else printAll(await statusLines(status));
   },
