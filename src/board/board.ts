@@ -126,6 +126,8 @@ export class Board {
 
   setFact<Name extends keyof Facts>(name: Name, value: Facts[Name] | undefined): void {
     this.change(() => (value === undefined ? this.facts.delete(name) : this.facts.put(name, value)));
+    // If a power cut kept the target's move and lost this, the task would land twice.
+    if (name === 'landing' && value !== undefined) this.store.flush();
   }
 
   emit(event: Omit<BoardEvent, 'seq' | 'at' | 'pid'>): void {

@@ -1,4 +1,15 @@
-import { existsSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'libsql';
 import { codeOf, LanesError, messageOf } from '../support/errors.ts';
@@ -23,6 +34,8 @@ export class Store {
   private onDisk: boolean;
 
   constructor(readonly file: string) {
+    // SQLite would play a log that has lost its board into the next one.
+    if (existsSync(`${file}-wal`) && !existsSync(file)) throw this.damaged('it is missing, and only its log is there');
     this.onDisk = existsSync(file);
     this.database = this.onDisk ? this.open() : emptyBoard(':memory:');
   }
@@ -50,10 +63,24 @@ export class Store {
     }
   }
 
-  /** Reads every page, where other calls meet only the damage in their way. */
+  /** Opening checks every page. This also reads every value, where other calls meet only the damage in their way. */
   checkIntegrity(): void {
-    const [row] = this.rows<{ quick_check: string }>('PRAGMA quick_check(1)');
-    if (row?.quick_check !== 'ok') throw this.damaged(row?.quick_check);
+    for (const table of ['tasks', 'events', ...RECORD_TABLES]) {
+      const broken = this.rows(`SELECT 1 FROM ${table} WHERE NOT json_valid(data) LIMIT 1`);
+      if (broken.length > 0) throw this.damaged(`one of its ${table} cannot be read`);
+    }
+  }
+
+  /** A commit outlasts the death of its process. After this, those so far also outlast a power cut. */
+  flush(): void {
+    this.guarded(() => {
+      const log = openSync(`${this.file}-wal`, 'r+');
+      try {
+        fsyncSync(log);
+      } finally {
+        closeSync(log);
+      }
+    });
   }
 
   private prepared(sql: string): Database.Statement {
@@ -71,17 +98,21 @@ export class Store {
 
   private open(): Database.Database {
     return this.guarded(() => {
+      // SQLite would delete the log of an empty file.
+      if (statSync(this.file).size === 0) throw this.damaged('it is empty');
       const database = new Database(this.file);
       database.exec('PRAGMA busy_timeout = 30000');
       const [row] = database.prepare('PRAGMA user_version').all() as { user_version: number }[];
       const format = row?.user_version ?? 0;
-      if (format === 0) throw this.damaged('it is empty or not a board');
+      if (format <= 0) throw this.damaged('it is not a board');
       if (format > BOARD_FORMAT) {
         throw new LanesError(`This board has format ${format}, and this Laneway reads up to format ${BOARD_FORMAT}.`, {
           where: this.file,
           fix: 'Upgrade Laneway. The board has not been changed.',
         });
       }
+      const [check] = database.prepare('PRAGMA quick_check(1)').all() as { quick_check: string }[];
+      if (check?.quick_check !== 'ok') throw this.damaged(check?.quick_check.split('\n').at(-1) ?? 'it cannot be read');
       database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
       return database;
     });

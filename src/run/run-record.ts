@@ -13,7 +13,7 @@ export function writeRunFiles(project: Project, run: Run): void {
   const folder = runFolder(project.board, run);
   writeJson(join(folder, 'status.json'), {
     run: id,
-    status: endedAt === null ? 'running' : 'ended',
+    status: endedAt !== null ? 'ended' : run.supervisor ? 'running' : 'interrupted',
     startedAt: new Date(startedAt),
     endedAt: endedAt && new Date(endedAt),
     ...{ exitCode, error, costUsd, budget, passes, maxPasses },
