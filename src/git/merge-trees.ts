@@ -9,8 +9,11 @@ export interface MergeInput {
   /** The target's side, and the side being brought in. Both are commits. */
   ours: string;
   theirs: string;
-  /** How a conflict in a file is settled without anyone's help, if it is. */
-  settle: (path: string) => 'union' | 'ours' | undefined;
+  /**
+   * How a conflict in a file is settled without anyone's help, if it is. `union` keeps the lines of both sides;
+   * `lines` also takes out those that their side removed.
+   */
+  settle: (path: string) => 'union' | 'lines' | 'ours' | undefined;
 }
 
 export interface MergedTree {
@@ -22,6 +25,13 @@ export interface MergedTree {
 /** A conflicted file's mode and blob in the base, on our side and on theirs. */
 type Sides = ({ mode: string; blob: string } | undefined)[];
 
+/** Longer than any marker that a file shows on purpose. */
+const MARKER_SIZE = 61;
+const CONFLICT = new RegExp(
+  ['<', '|', '=', '>'].map((sign) => `^[${sign}]{${MARKER_SIZE}}[^\\n]*\\n`).join('(.*?)'),
+  'gms',
+);
+
 /** A three-way merge from a given base, done without a worktree. */
 export async function mergeTrees(git: Git, { base, ours, theirs, settle }: MergeInput): Promise<MergedTree> {
   let sides = [ours, theirs];
@@ -30,7 +40,7 @@ export async function mergeTrees(git: Git, { base, ours, theirs, settle }: Merge
     sides = await Promise.all(sides.map((side) => makeCommit(git, `${side}^{tree}`, [base], 'One side of a merge')));
   }
   const args = ['merge-tree', '--write-tree', '-z', '--no-messages', ...sides];
-  const result = await git.attempt(args);
+  const result = await git.in(git.cwd, {}, ['merge.renames=true']).attempt(args);
   const [tree, ...entries] = result.stdout.split('\0').filter(Boolean);
   if (result.code > 1 || !tree) throw git.failure(args, result);
 
@@ -57,7 +67,7 @@ async function settleConflicts(
     for (const [path, sides] of conflicted) {
       const [, ours, theirs] = sides;
       const rule = ours && theirs && settle(path);
-      const blob = rule === 'union' ? await union(git, scratch, sides) : rule && ours?.blob;
+      const blob = rule === 'ours' ? ours?.blob : rule && (await mergeLines(git, scratch, sides, rule));
       if (blob) settled += `${ours?.mode} ${blob}\t${path}\0`;
       else conflicts.push(path);
     }
@@ -72,8 +82,13 @@ async function settleConflicts(
   }
 }
 
-/** The blob that has the lines of both sides; undefined for a binary file. */
-async function union(git: Git, scratch: string, [base, ours, theirs]: Sides): Promise<string | undefined> {
+/** The merged blob; undefined for a binary file. */
+async function mergeLines(
+  git: Git,
+  scratch: string,
+  [base, ours, theirs]: Sides,
+  rule: 'union' | 'lines',
+): Promise<string | undefined> {
   const files: string[] = [];
   for (const [index, side] of [ours, base, theirs].entries()) {
     const file = join(scratch, `side-${index}`);
@@ -84,7 +99,22 @@ async function union(git: Git, scratch: string, [base, ours, theirs]: Sides): Pr
     );
     files.push(file);
   }
-  const merged = await git.attempt(['merge-file', '--stdout', '--union', ...files], { encoding: 'latin1' });
-  if (merged.code !== 0) return undefined;
-  return git.line(['hash-object', '-w', '--stdin'], { input: merged.stdout, encoding: 'latin1' });
+  const style = rule === 'union' ? ['--union'] : ['--diff3', `--marker-size=${MARKER_SIZE}`];
+  const merged = await git.attempt(['merge-file', '--stdout', ...style, ...files], { encoding: 'latin1' });
+  // Up to 127, the exit code counts conflicts.
+  if (merged.code > 127) return undefined;
+  const input = rule === 'union' ? merged.stdout : merged.stdout.replace(CONFLICT, applyTheirLines);
+  return git.line(['hash-object', '-w', '--stdin'], { input, encoding: 'latin1' });
+}
+
+function applyTheirLines(_conflict: string, ...sides: string[]): string {
+  const [ours = [], base = [], theirs = []] = sides.slice(0, 3).map((side): string[] => side.match(/[^\n]*\n/g) ?? []);
+  return [...without(ours, without(base, theirs)), ...without(without(theirs, base), ours)].join('');
+}
+
+/** Each of `unwanted` takes out one line. */
+function without(lines: readonly string[], unwanted: readonly string[]): string[] {
+  const left = [...lines];
+  for (const line of unwanted) if (left.includes(line)) left.splice(left.indexOf(line), 1);
+  return left;
 }

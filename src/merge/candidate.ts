@@ -3,19 +3,19 @@ import type { Task } from '../board/types.ts';
 import { makeCommit, type Tip } from '../git/commits.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { tracesIn } from '../lane/byproducts.ts';
-import { presentTree } from '../lane/checkpoint.ts';
-import { type Place, runChecks } from '../lane/commands.ts';
+import type { Place } from '../lane/commands.ts';
 import { laneOf } from '../lane/live-lane.ts';
 import { setUp } from '../lane/setup.ts';
 import { onStage } from '../lane/stage.ts';
 import type { Workspace } from '../project/workspace.ts';
-import { listSome, oneLine } from '../support/text.ts';
-import { checksOf } from '../tasks/choices.ts';
+import { listSome } from '../support/text.ts';
+import { checksForLane, type PlannedCheck, runPlannedChecks } from './checks.ts';
 import { type Combination, combine, type Parent } from './combine.ts';
 import { type CommitPolicy, commitAsByHand, needsRealCommit } from './commit-policy.ts';
 import { landingMessage, revertMessage } from './message.ts';
+import { isEdited } from './proof.ts';
 import { regenerate, regenerateCommands } from './regenerate.ts';
-import type { Failure, MergeRequest, Verdict } from './types.ts';
+import type { Failure, MergeRequest, Setback, Verdict } from './types.ts';
 
 export interface CandidateOptions {
   policy: CommitPolicy;
@@ -41,12 +41,12 @@ export class Candidate {
   async verify(): Promise<Verdict> {
     const { ws, task, request, parent, options } = this;
     const isRevert = request.kind === 'revert';
-    const [isEdited, combination, checks] = await Promise.all([
-      !isRevert && presentTree(ws, task).then((tree) => tree !== task.provenTree || tree !== laneOf(task).tree),
+    const [hasChanged, combination, checks] = await Promise.all([
+      !isRevert && isEdited(ws, task),
       combine(ws, task, request, parent),
-      isRevert ? ws.settings.verify : this.checksToRun(),
+      isRevert ? [...new Set(ws.settings.verify)].map((command) => ({ command })) : checksForLane(ws, task, parent),
     ]);
-    if (isEdited) return { kind: 'edited' };
+    if (hasChanged) return { kind: 'edited' };
     if (combination.failure) return combination.failure;
 
     const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
@@ -68,7 +68,7 @@ export class Candidate {
   private async verifyOnStage(
     place: Place,
     worktree: Worktree,
-    plan: { draft: Tip; parents: string[]; message: string; combination: Combination; checks: string[] },
+    plan: { draft: Tip; parents: string[]; message: string; combination: Combination; checks: PlannedCheck[] },
   ): Promise<Verdict> {
     const { ws, options } = this;
     const { parents, message, combination } = plan;
@@ -83,7 +83,7 @@ export class Candidate {
 
     const commands = regenerateCommands(ws.settings, combination.changes);
     if (commands.length > 0) {
-      const tree = await regenerate(place, worktree, candidate.tree, commands, this.log('regenerate'));
+      const tree = await this.regenerated(place, worktree, candidate, commands);
       if (typeof tree !== 'string') return tree;
       candidate = { commit: await makeCommit(ws.git, tree, parents, message), tree };
       await worktree.resetTo(candidate.commit);
@@ -97,28 +97,36 @@ export class Candidate {
     }
     options.onCommit(candidate);
 
-    const logFor = (number: number): string => this.log(`check-${number}`, oneLine(plan.checks[number - 1] ?? ''));
-    const { checks, failed: red } = await runChecks(place, plan.checks, candidate.tree, logFor);
-    if (red) return { ...failed(`On the merged result, the check ${red.summary}.`, red.output), check: red.command };
+    const { checks, red } = await runPlannedChecks(place, plan.checks, {
+      task: this.task,
+      tree: candidate.tree,
+      parent: this.parent,
+      signal: options.signal,
+      log: (name, activity) => this.log(name, activity),
+    });
+    if (red) {
+      const check = red.of === undefined ? 'the check' : `${red.of}'s check`;
+      return { ...failed(`On the merged result, ${check} ${red.summary}.`, red.output), check: red.command };
+    }
     const { tracked } = await tracesIn(worktree, candidate.commit, null);
     if (tracked.length > 0)
       return failed(`On the merged result, verify changed tracked files: ${listSome(tracked)}.`, '');
     return { kind: 'verified', commit: candidate.commit, checks, accepted: combination.collisions };
   }
 
-  /** The project's, the task's, and those of the tasks that landed after this lane began, which it has never met. */
-  private async checksToRun(): Promise<string[]> {
-    const { ws, task, parent } = this;
-    const own = checksOf(task.spec, ws.settings);
-    const { base } = laneOf(task);
-    const since =
-      base === parent.commit ? '' : await ws.git.line(['rev-list', '--reverse', `${base}..${parent.commit}`]);
-    const others = since.split('\n').flatMap((commit) => {
-      const landing = ws.board.landings.get(commit);
-      const other = parent.ahead.get(commit) ?? (landing && ws.board.task(landing.task));
-      return other && other.state !== 'reverted' ? other.spec.verify : [];
-    });
-    return [...new Set([...own, ...others])];
+  /** Regenerating comes before `setup`, which may reject a stale lockfile. A command that fails there may need it. */
+  private async regenerated(
+    place: Place,
+    worktree: Worktree,
+    draft: Tip,
+    commands: string[],
+  ): Promise<string | Setback> {
+    const attempt = (): Promise<string | Setback> =>
+      regenerate(place, worktree, draft.tree, commands, this.log('regenerate'));
+    const first = await attempt();
+    if (typeof first === 'string' || first.kind !== 'failed') return first;
+    await worktree.resetTo(draft.commit);
+    return (await setUp(place, worktree, draft, () => this.log('setup'))) ? first : attempt();
   }
 
   private log(name: string, activity = name): string {

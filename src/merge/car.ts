@@ -18,7 +18,8 @@ export class Car {
   /** What the car behind is built on: this one's commit, or its parent when it makes none. */
   readonly next: Promise<Parent>;
   private readonly stop = new AbortController();
-  private readonly work: Promise<void>;
+  /** Unset while it waits for the commit of the car ahead, which may take long. */
+  private work: Promise<void> | undefined;
   private ending: { verdict: Verdict } | { error: unknown } | undefined;
 
   constructor(
@@ -31,12 +32,13 @@ export class Car {
     this.next = new Promise((resolve) => {
       stackOn = resolve;
     });
-    this.work = parent.then(async (below) => {
+    const built: Promise<void> = parent.then(async (below) => {
       const onCommit = (made: Tip): void =>
         stackOn({ ...made, ahead: new Map(below.ahead).set(made.commit, ws.board.task(request.key)) });
       try {
         this.stop.signal.throwIfAborted();
         const candidate = new Candidate(ws, request, below, { policy, signal: this.stop.signal, onCommit });
+        this.work = built;
         this.ending = { verdict: await candidate.verify().catch(refusalFor) };
       } catch (error) {
         this.ending = { error };
@@ -53,8 +55,8 @@ export class Car {
   }
 
   /** Resolves once nothing of it is left running. */
-  discard(): Promise<void> {
+  async discard(): Promise<void> {
     this.stop.abort();
-    return this.work;
+    await this.work;
   }
 }

@@ -2,7 +2,7 @@ import { describeCollision } from '../board/collisions.ts';
 import type { Collision, Landing, Task } from '../board/types.ts';
 import { type Change, changesBetween } from '../git/changes.ts';
 import { short, type Tip } from '../git/commits.ts';
-import { mergeTrees } from '../git/merge-trees.ts';
+import { type MergeInput, mergeTrees } from '../git/merge-trees.ts';
 import { laneOf } from '../lane/live-lane.ts';
 import { settleShared } from '../lane/prepare.ts';
 import { MOST_COLLISIONS, scopeCollisions } from '../lane/scope.ts';
@@ -31,12 +31,15 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
   const { git, settings } = ws;
   const isRevert = request.kind === 'revert';
   const { base, head } = isRevert ? undoingOf(ws, task) : laneOf(task);
+  const rule = settleShared(settings);
+  // A union would keep the very lines that a revert is to take out.
+  const settle: MergeInput['settle'] = (path) => (isRevert && rule(path) === 'union' ? 'lines' : rule(path));
   const [changes, meanwhile, { tree, conflicts }] = await Promise.all([
     changesBetween(git, base, head),
     isRevert ? [] : changesBetween(git, base, parent.commit),
     !isRevert && base === parent.commit
       ? { tree: laneOf(task).tree, conflicts: [] }
-      : mergeTrees(git, { base, ours: parent.commit, theirs: head, settle: settleShared(settings) }),
+      : mergeTrees(git, { base, ours: parent.commit, theirs: head, settle }),
   ]);
 
   const files = changes.map(({ path }) => path);
@@ -53,10 +56,14 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
     evidence: '',
     collisions,
   });
-  const inConflict = conflicts.length > 0 ? `It conflicts with the target in ${listSome(conflicts, 20)}.` : '';
+  // A lane's collisions say who changed these files, and a revert has none.
+  const named = isRevert ? (await blame(ws, conflicts, base, parent)).map(describeCollision) : conflicts;
+  const inConflict = conflicts.length > 0 ? `It conflicts with the target in ${listSome(named, 20)}.` : '';
   let failure = inConflict ? failed('conflict', inConflict) : null;
-  if (held.length > 0)
-    failure = failed('collision', `It collides on ${listSome(held.map(describeCollision), 20)}. ${inConflict}`.trim());
+  if (held.length > 0) {
+    const summary = `It collides on ${listSome(held.map(describeCollision), 20)}. ${inConflict}`.trim();
+    failure = { ...failed('collision', summary), alsoConflicts: conflicts.length > 0 };
+  }
   return { tree, changes, collisions, conflicts, failure };
 }
 

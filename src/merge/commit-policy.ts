@@ -22,29 +22,21 @@ export interface CommitPolicy {
 }
 
 export async function readCommitPolicy({ git, repo }: Workspace): Promise<CommitPolicy> {
-  const query = [
-    'config',
-    '--show-scope',
-    '-z',
-    '--type=path',
-    '--get-regexp',
-    '^(core\\.hookspath|commit\\.gpgsign)$',
-  ];
-  const fields = (await git.in(repo.checkout).attempt(query)).stdout.split('\0');
-  // Laneway's own `-c core.hooksPath` is left out.
-  const isOwn = (index: number): boolean =>
-    fields[index - 1] === 'command' && fields[index] === 'core.hookspath\n/dev/null';
-  const entries = fields.filter((_, index) => index % 2 === 1 && !isOwn(index));
-  const setting = (key: string): string | undefined =>
-    entries.findLast((entry) => entry.startsWith(key))?.slice(key.length + 1);
-  const hooksPath = setting('core.hookspath');
+  const read = async (type: string, key: string): Promise<string | undefined> => {
+    const query = ['config', '--show-scope', '-z', `--type=${type}`, '--get-all', key];
+    const fields = (await git.in(repo.checkout).attempt(query)).stdout.split('\0');
+    // Scopes and values alternate. Laneway's own `-c core.hooksPath` is left out.
+    return fields.findLast(
+      (value, index) => index % 2 === 1 && `${fields[index - 1]} ${value}` !== 'command /dev/null',
+    );
+  };
+  const [hooksPath, signing] = await Promise.all([read('path', 'core.hooksPath'), read('bool', 'commit.gpgSign')]);
   const hooksDir = hooksPath ? resolve(repo.checkout, hooksPath) : join(repo.commonDir, 'hooks');
-  const signing = setting('commit.gpgsign');
   return {
     hooksDir,
     missingHooksPath: hooksPath && !isAbsolute(hooksPath) && !existsSync(hooksDir) ? hooksPath : null,
     hasHooks: COMMIT_HOOKS.some((name) => isExecutable(join(hooksDir, name))),
-    signs: signing !== undefined && !/^(false|no|off|0)$/i.test(signing),
+    signs: signing === 'true',
   };
 }
 
@@ -76,7 +68,8 @@ export async function commitAsByHand(
   const messageFile = join(worktree.gitDir, 'LANES_MESSAGE');
   writeFileSync(messageFile, `${message}\n`);
   const git = `git -c ${shellQuote(`core.hooksPath=${hooksDir}`)} -c gc.auto=0 -c maintenance.auto=false`;
-  const commit = `${git} commit --quiet --allow-empty --cleanup=whitespace --file ${shellQuote(messageFile)}`;
+  // The checkout may sign by a setting that does not reach the stage, such as one for its branch alone.
+  const commit = `${git} commit${policy.signs ? ' --gpg-sign' : ''} --quiet --allow-empty --cleanup=whitespace --file ${shellQuote(messageFile)}`;
   const commands = merged ? [`${git} hook run --ignore-missing pre-merge-commit`, commit] : [commit];
   const onlySigns = !policy.hasHooks && !policy.missingHooksPath;
   const timeoutMs = onlySigns ? Math.min(place.timeoutMs, SIGNING_TIMEOUT_MS) : place.timeoutMs;
@@ -93,7 +86,13 @@ export async function commitAsByHand(
       : 'Mend that in the lane, the title or `merge.message`';
     return { kind: 'refused', message, fix };
   }
-  const [made = '', tree = ''] = (await worktree.git.line(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+  const [made = '', tree = '', below] = (await worktree.git.line(['rev-parse', 'HEAD', 'HEAD^{tree}', 'HEAD^@'])).split(
+    '\n',
+  );
+  if (below !== parent) {
+    const message = 'A commit hook made or removed commits, so a commit would land that no check has seen.';
+    return { kind: 'refused', message, fix: 'Have the hook leave HEAD alone when LANES_TASK is set' };
+  }
   // The checks must see the commit, and not what a hook left beside it.
   await worktree.resetTo(made);
   return { commit: made, tree };

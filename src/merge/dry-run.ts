@@ -1,9 +1,12 @@
 import type { Collision, Task } from '../board/types.ts';
 import { makeCommit } from '../git/commits.ts';
-import { findObstacle } from '../git/move-target.ts';
+import { findObstacle, pathsWritten } from '../git/move-target.ts';
+import { isUnverified } from '../plan/alone.ts';
 import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { combine, type Parent } from './combine.ts';
+import { EDITED, isEdited } from './proof.ts';
+import { failedOnScope } from './queue.ts';
 
 export interface MergeForecast {
   id: string;
@@ -18,7 +21,7 @@ export interface MergeForecast {
 export async function forecastMerges(
   ws: Workspace,
   tasks: readonly Task[],
-  acceptCollisions: boolean,
+  { acceptCollisions, allowUnverified }: { acceptCollisions: boolean; allowUnverified: boolean },
 ): Promise<MergeForecast[]> {
   const target = targetOf(ws);
   let parent: Parent = { ...(await ws.target.tip(target)), ahead: new Map() };
@@ -30,11 +33,24 @@ export async function forecastMerges(
       { key: task.key, kind: 'merge', acceptCollisions },
       parent,
     );
-    const message = failure?.summary ?? (await findObstacle(ws.repo, ws.git, target, changes))?.message ?? null;
+    const message =
+      failure?.summary ??
+      (await unfitToLand(ws, task, allowUnverified)) ??
+      (await findObstacle(ws.repo, ws.git, target, pathsWritten(changes)))?.message ??
+      null;
     forecasts.push({ id: task.id, lands: message === null, message, collisions, conflicts });
     if (message !== null) continue;
     const commit = await makeCommit(ws.git, tree, [parent.commit], `Dry run of ${task.id}`);
     parent = { commit, tree, ahead: new Map(parent.ahead).set(commit, task) };
   }
   return forecasts;
+}
+
+async function unfitToLand(ws: Workspace, task: Task, allowUnverified: boolean): Promise<string | undefined> {
+  const { state, provenTree, spec } = task;
+  if (!allowUnverified && isUnverified(spec, ws.settings)) return 'It is unverified, and lands only by name.';
+  if (state === 'ready' || (state === 'failed' && provenTree !== null))
+    return (await isEdited(ws, task)) ? EDITED : undefined;
+  // With its collisions accepted, a lane that failed on them is checked first.
+  return failedOnScope(task) ? undefined : `It is ${state}, and only a ready lane can land.`;
 }

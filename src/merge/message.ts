@@ -4,6 +4,7 @@ import type { Project } from '../project/project.ts';
 import { oneLine, printable, trimMiddle } from '../support/text.ts';
 
 const MOST_TEXT = 8000;
+const ENDS_IN_TRAILERS = /\n(\n[\w-]+:.*)+$/;
 
 export function landingMessage({ board, settings }: Project, task: Task, accepted: readonly Collision[]): string {
   const last = historyOf(board, task).findLast(({ log }) => log !== null);
@@ -18,7 +19,13 @@ export function landingMessage({ board, settings }: Project, task: Task, accepte
     trimMiddle(values[name] ?? '', MOST_TEXT),
   );
   const trailers = accepted.map(({ kind, path }) => `Lane-Collision: ${kind} ${oneLine(path)}`);
-  return [printable(filled).trim() || task.id, '', `Lane: ${task.id}`, ...trailers].join('\n');
+  const text =
+    printable(filled)
+      .replace(/\n{3,}/g, '\n\n')
+      .trim() || task.id;
+  // Git reads trailers from the last paragraph alone, so those of the template must share it.
+  const gap = ENDS_IN_TRAILERS.test(settings.merge.message) && ENDS_IN_TRAILERS.test(text) ? [] : [''];
+  return [text, ...gap, `Lane: ${task.id}`, ...trailers].join('\n');
 }
 
 export function revertMessage(task: Task): string {

@@ -15,3 +15,8 @@ export function landsByItself({ state, selection, refusal, spec }: Task, setting
   if (state !== 'ready' || !selection?.merge || refusal) return false;
   return selection.allowUnverified || !isUnverified(spec, settings);
 }
+
+/** Such a lane's checks never ran, since the scope is judged first. */
+export function failedOnScope({ state, collisions, provenTree }: Task): boolean {
+  return state === 'failed' && collisions.length > 0 && provenTree === null;
+}

@@ -12,9 +12,9 @@ function commandFor(settings: Settings, path: string): string | undefined {
   return typeof rule === 'object' ? rule.regenerate : undefined;
 }
 
-/** The commands that make the shared files among these changes. */
+/** The commands that make the shared files among these changes. One that is deleted stays so. */
 export function regenerateCommands(settings: Settings, changes: readonly Change[]): string[] {
-  return [...new Set(changes.flatMap(({ path }) => commandFor(settings, path) ?? []))];
+  return [...new Set(changes.flatMap(({ path, status }) => (status !== 'D' && commandFor(settings, path)) || []))];
 }
 
 /** Runs them on the stage's merged `tree`, and gives the tree that they leave. */

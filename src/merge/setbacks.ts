@@ -1,12 +1,18 @@
+import { evidenceFile } from '../board/evidence.ts';
 import { currentRun } from '../board/runs.ts';
 import { moveTask } from '../board/transitions.ts';
+import type { Task } from '../board/types.ts';
 import type { Tip } from '../git/commits.ts';
 import { failTask, requeueTask } from '../lane/endings.ts';
 import { feedbackOf } from '../lane/pass.ts';
 import { targetFailsToo } from '../lane/stage.ts';
 import type { Workspace } from '../project/workspace.ts';
+import { readIfThere, writeJson } from '../support/files.ts';
 import { shellQuote } from '../support/text.ts';
+import { EDITED } from './proof.ts';
 import type { Failure, MergeRequest, MergeResult, Refusal, Setback } from './types.ts';
+
+const IN_THE_WAY_FILE = 'in-the-way.json';
 
 /** Records why a candidate did not land. */
 export async function recordSetback(
@@ -19,9 +25,8 @@ export async function recordSetback(
   const task = ws.board.task(request.key);
   const result = { id: task.id, commit: null, reason: null, collisions: [] };
   if (setback.kind === 'edited') {
-    const message = 'It was edited after its checks passed, so they no longer count.';
-    moveTask(ws.board, task.key, 'open', message, { provenTree: null });
-    return { ...result, outcome: 'refused', message };
+    moveTask(ws.board, task.key, 'open', EDITED, { provenTree: null });
+    return { ...result, outcome: 'refused', message: EDITED };
   }
   if (setback.kind === 'refused') {
     refuse(ws, request, setback);
@@ -31,10 +36,11 @@ export async function recordSetback(
   const failure = { ...setback, summary: `${setback.summary} ${hint}`.trim() };
   const message = [failure.summary, failure.evidence].filter(Boolean).join('\n');
   if (request.kind === 'revert') {
-    refuse(ws, request, { kind: 'refused', message, fix: 'Revert the later tasks that need it first' });
+    const fix = hint ? 'Mend the target' : 'Revert or change the later work that needs it';
+    refuse(ws, request, { kind: 'refused', message, fix });
     return { ...result, outcome: 'refused', reason: failure.reason, message };
   }
-  fail(ws, request.key, failure, { mayRetry: !hint });
+  fail(ws, request.key, failure, { isTargetRed: hint !== '' });
   return { ...result, outcome: 'failed', reason: failure.reason, collisions: failure.collisions, message };
 }
 
@@ -46,16 +52,23 @@ export function letGo({ board }: Workspace, key: number): void {
   });
 }
 
+/** The files of the user's that last stopped a lane. They need not be the lane's: a hook may have changed more. */
+export function filesThatStopped({ board }: Workspace, task: Task): string[] {
+  return JSON.parse(readIfThere(evidenceFile(board, task, IN_THE_WAY_FILE)) ?? '[]') as string[];
+}
+
 function refuse(
   ws: Workspace,
   { key, kind, acceptCollisions }: MergeRequest,
-  { message, fix: first, inTheWay = false }: Refusal,
+  { message, fix: first, inTheWay }: Refusal,
 ): void {
   const { board } = ws;
   board.transact(() => {
-    const { id } = board.task(key);
+    const task = board.task(key);
+    const { id } = task;
+    if (inTheWay) writeJson(evidenceFile(board, task, IN_THE_WAY_FILE), inTheWay);
     const fix = `${first}, then run \`lanes ${kind} ${shellQuote(id)}${acceptCollisions ? ' --accept-collisions' : ''}\`.`;
-    if (kind === 'merge') board.update(key, { refusal: { message, fix, inTheWay } });
+    if (kind === 'merge') board.update(key, { refusal: { message, fix, inTheWay: inTheWay !== undefined } });
     board.emit({
       type: 'warning',
       task: id,
@@ -69,14 +82,30 @@ function fail(
   { board, settings }: Workspace,
   key: number,
   failure: Failure,
-  { mayRetry }: { mayRetry: boolean },
+  { isTargetRed }: { isTargetRed: boolean },
 ): void {
   board.transact(() => {
-    const { reason, collisions } = failure;
-    const { retries, run } = failTask(board, key, failure, { collisions, feedback: feedbackOf(failure) });
-    const used = retries[reason] ?? 0;
-    if (!mayRetry || used >= settings.retry[reason] || currentRun(board)?.id !== run) return;
-    board.update(key, { retries: { ...retries, [reason]: used + 1 } });
-    requeueTask(board, key, `Retry ${used + 1} of ${settings.retry[reason]} after ${reason}.`);
+    const { reason, collisions, alsoConflicts } = failure;
+    const id = shellQuote(board.task(key).id);
+    const advice = [
+      isTargetRed && `Once that is mended, \`lanes merge ${id}\` takes the lane as it is.`,
+      alsoConflicts && `\`lanes retry ${id}\` has that resolved in the lane.`,
+    ];
+    const summary = [failure.summary, ...advice].filter(Boolean).join(' ');
+    const { retries, run } = failTask(
+      board,
+      key,
+      { ...failure, summary },
+      { collisions, feedback: feedbackOf(failure) },
+    );
+    if (isTargetRed || currentRun(board)?.id !== run) return;
+
+    // Under `collisions: hold`, nearly every conflict is met as a collision first.
+    const kinds: Failure['reason'][] = alsoConflicts ? ['conflict', reason] : [reason];
+    const kind = kinds.find((each) => (retries[each] ?? 0) < settings.retry[each]);
+    if (!kind) return;
+    const used = (retries[kind] ?? 0) + 1;
+    board.update(key, { retries: { ...retries, [kind]: used } });
+    requeueTask(board, key, `Retry ${used} of ${settings.retry[kind]} after ${kind}.`);
   });
 }

@@ -7,6 +7,7 @@ import { Car, refusalFor } from './car.ts';
 import type { Parent } from './combine.ts';
 import { type CommitPolicy, readCommitPolicy } from './commit-policy.ts';
 import { afterLanding, land } from './landing.ts';
+import { isEdited } from './proof.ts';
 import { letGo, recordSetback } from './setbacks.ts';
 import type { MergeRequest, MergeResult, Setback, Verdict } from './types.ts';
 
@@ -103,8 +104,13 @@ class Train {
       const isCurrent = (await this.targetTip()).commit === parent.commit;
       return isCurrent ? this.setBack(front, verdict) : this.rebuild(front);
     }
-    const { id } = this.ws.board.task(request.key);
+    const task = this.ws.board.task(request.key);
+    const { id } = task;
     const { commit, checks, accepted } = verdict;
+    // Checks take long enough for someone to have gone on working in the lane.
+    if (request.kind === 'merge' && checks.length > 0 && (await isEdited(this.ws, task))) {
+      return this.setBack(front, { kind: 'edited' });
+    }
     const target = targetOf(this.ws);
     const landing: Landing = {
       kind: request.kind,
@@ -119,8 +125,9 @@ class Train {
     };
     const moved = await land(this.ws, landing).catch(refusalFor);
     if (moved === 'outdated') return this.rebuild(front);
-    if (moved !== 'moved')
-      return this.setBack(front, 'kind' in moved ? moved : { kind: 'refused', inTheWay: true, ...moved });
+    if (moved !== 'moved') {
+      return this.setBack(front, 'kind' in moved ? moved : { kind: 'refused', inTheWay: moved.paths, ...moved });
+    }
 
     this.cars.shift();
     this.options.onResult?.({

@@ -15,6 +15,8 @@ export interface Failure {
   collisions: Collision[];
   /** The check that failed on the merged result. */
   check?: string;
+  /** Set on a collision that git could not merge either. */
+  alsoConflicts?: boolean;
 }
 
 /** Something else is at fault, and the lane stays ready. `fix` is the start of a sentence. */
@@ -22,7 +24,8 @@ export interface Refusal {
   kind: 'refused';
   message: string;
   fix: string;
-  inTheWay?: boolean;
+  /** Set when only the user's checkout stopped it: the files in the way, if it is files. */
+  inTheWay?: string[];
 }
 
 export interface Verified {

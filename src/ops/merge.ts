@@ -2,10 +2,11 @@ import { moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { changesBetween } from '../git/changes.ts';
 import { isAncestor, short } from '../git/commits.ts';
+import { isFatal } from '../lane/run-lane.ts';
 import { landingOf } from '../merge/combine.ts';
 import { forecastMerges, type MergeForecast } from '../merge/dry-run.ts';
-import { mergeQueue } from '../merge/queue.ts';
-import { runTrain } from '../merge/train.ts';
+import { failedOnScope, mergeQueue } from '../merge/queue.ts';
+import { runTrain, type TrainOptions } from '../merge/train.ts';
 import type { MergeRequest, MergeResult } from '../merge/types.ts';
 import { exactFiles } from '../paths/sets.ts';
 import { isUnverified } from '../plan/alone.ts';
@@ -37,33 +38,46 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   const { board } = ws;
   const { acceptCollisions = false } = options;
   const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
-  for (const task of named) {
-    // Its checks never ran, since the scope is judged first.
-    const strays = task.state === 'failed' && task.collisions.length > 0 && task.provenTree === null;
-    if (strays && acceptCollisions) await finishLane(ws, task.id, signal, { anyScope: true });
-  }
-
   const results: MergeResult[] = [];
   const codes = new Set<ExitCode>();
-  let pending: Task[] = named;
+  const passOver = ({ id, commit }: Task, error: unknown): void => {
+    if (!(error instanceof LanesError) || isFatal(error)) throw error;
+    codes.add(error.exitCode === EXIT.waiting ? EXIT.waiting : EXIT.failed);
+    results.push({ id, outcome: 'refused', commit, reason: null, message: messageOf(error), collisions: [] });
+    board.emit({ type: 'warning', task: id, text: `Not merged. ${messageOf(error)}` });
+  };
+
+  let pending: Task[] = [];
+  for (const task of named) {
+    try {
+      if (acceptCollisions && failedOnScope(task)) await finishLane(ws, task.id, signal, { anyScope: true });
+      pending.push(task);
+    } catch (error) {
+      passOver(task, error);
+    }
+  }
   const onTurn = async (): Promise<void> => {
     await recover(ws);
     // Chosen only now, since another process may have landed some while this one waited.
     if (named.length === 0) pending = unnamedLanes(ws, options);
   };
   const nextRequest = (): MergeRequest | undefined => {
-    for (let task = pending.shift(); task; task = pending.shift()) {
-      const { id, state, commit } = board.task(task.key);
-      const result = { id, commit, reason: null, collisions: [] };
+    for (let next = pending.shift(); next; next = pending.shift()) {
+      const task = board.task(next.key);
+      const { id, state, commit } = task;
       try {
-        if (state !== 'merged') return { key: readyToLand(ws, task.key).key, kind: 'merge', acceptCollisions };
-        results.push({ ...result, outcome: 'landed', message: 'It has landed already.' });
+        if (state !== 'merged') return { key: readyToLand(ws, task).key, kind: 'merge', acceptCollisions };
+        results.push({
+          id,
+          outcome: 'landed',
+          commit,
+          reason: null,
+          message: 'It has landed already.',
+          collisions: [],
+        });
         board.emit({ type: 'note', task: id, text: 'It has landed already.' });
       } catch (error) {
-        if (!(error instanceof LanesError)) throw error;
-        codes.add(error.exitCode === EXIT.waiting ? EXIT.waiting : EXIT.failed);
-        results.push({ ...result, outcome: 'refused', message: messageOf(error) });
-        board.emit({ type: 'warning', task: id, text: `Not merged. ${messageOf(error)}` });
+        passOver(task, error);
       }
     }
     return undefined;
@@ -72,17 +86,21 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
     results.push(result);
     if (result.outcome !== 'landed') codes.add(result.outcome === 'stopped' ? EXIT.stopped : EXIT.failed);
   };
-  await runTrain(ws, { nextRequest, onTurn, onResult, onWait: () => tellWaiting(ws), signal });
-  if (named.length === 0 && (options.all || results.length === 0) && tellUnverified(ws, options))
-    codes.add(EXIT.waiting);
+  if (!(await runOwnTrain(ws, { nextRequest, onTurn, onResult, signal }))) return { results, exitCode: EXIT.stopped };
+  const hasPassedOver = named.length === 0 && (options.all || results.length === 0);
+  if (hasPassedOver && tellUnverified(ws, options)) codes.add(EXIT.waiting);
   return { results, exitCode: Object.values(EXIT).find((code) => codes.has(code)) ?? EXIT.done };
 }
 
 /** With no ids it looks at the whole queue. */
 export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<MergeForecast[]> {
-  const named = options.ids.map((id) => taskNamed(ws, id));
+  requireWorkingGit(ws);
+  const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
   for (const task of named) if (!task.lane?.branch) throw wrongState(task, 'it has no lane to merge');
-  return forecastMerges(ws, named.length > 0 ? named : mergeQueue(ws.board.tasks()), options.acceptCollisions ?? false);
+  return forecastMerges(ws, named.length > 0 ? named : mergeQueue(ws.board.tasks()), {
+    acceptCollisions: options.acceptCollisions ?? false,
+    allowUnverified: named.length > 0 || (options.allowUnverified ?? false),
+  });
 }
 
 /** Takes one landed task back out through the merge stage, and keeps all that landed after it. */
@@ -111,13 +129,13 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
     board.update(key, { pathSet, reverting: true });
     return { key, kind: 'revert', acceptCollisions: false };
   };
-  await runTrain(ws, {
+  const hasEnded = await runOwnTrain(ws, {
     nextRequest,
     onTurn: () => recover(ws),
     onResult: (result) => results.push(result),
-    onWait: () => tellWaiting(ws),
     signal,
   });
+  if (!hasEnded) return { results, exitCode: EXIT.stopped };
   return { results, exitCode: results[0]?.outcome === 'landed' ? EXIT.done : EXIT.failed };
 }
 
@@ -127,16 +145,24 @@ function unnamedLanes({ board, settings }: Workspace, { all, allowUnverified }: 
 }
 
 /** A lane that failed in the merge stage still has its proof, and comes back if its paths are free. */
-function readyToLand(ws: Workspace, key: number): Task {
-  const task = ws.board.task(key);
+function readyToLand(ws: Workspace, task: Task): Task {
   if (task.state === 'ready') return task;
   if (task.state !== 'failed' || task.provenTree === null) throw wrongState(task, 'only a ready lane can land');
   requireFreePaths(ws, task.id, task.pathSet);
-  return moveTask(ws.board, key, 'ready', 'Taken up again.');
+  return moveTask(ws.board, task.key, 'ready', 'Taken up again.');
 }
 
-function tellWaiting({ board }: Workspace): void {
-  board.emit({ type: 'note', task: null, text: 'Another merge is under way. This one waits its turn.' });
+/** Gives false when it was interrupted. */
+async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolean> {
+  const tell = (text: string): void => ws.board.emit({ type: 'note', task: null, text });
+  try {
+    await runTrain(ws, { ...options, onWait: () => tell('Another merge is under way. This one waits its turn.') });
+    return true;
+  } catch (error) {
+    if (!(options.signal.aborted && error instanceof Error && error.name === 'AbortError')) throw error;
+    tell('Interrupted. What has not landed is as it was: run the command again to go on.');
+    return false;
+  }
 }
 
 function tellUnverified({ board, settings }: Workspace, { allowUnverified }: MergeOptions): boolean {

@@ -1,7 +1,6 @@
-import { changesBetween } from '../git/changes.ts';
 import { findObstacle } from '../git/move-target.ts';
-import { laneOf } from '../lane/live-lane.ts';
 import { landsByItself, mergeQueue } from '../merge/queue.ts';
+import { filesThatStopped } from '../merge/setbacks.ts';
 import { runTrain } from '../merge/train.ts';
 import type { MergeRequest } from '../merge/types.ts';
 import { targetOf } from '../project/project.ts';
@@ -21,8 +20,7 @@ export function landReadyLanes(ws: Workspace, signal: AbortSignal): Promise<void
 /** Puts lanes back in the queue once the user's checkout is no longer in their way. */
 export async function retryUnblocked(ws: Workspace): Promise<void> {
   for (const task of ws.board.tasks().filter(({ refusal, selection }) => refusal?.inTheWay && selection?.merge)) {
-    const { base, head } = laneOf(task);
-    const obstacle = await findObstacle(ws.repo, ws.git, targetOf(ws), await changesBetween(ws.git, base, head));
+    const obstacle = await findObstacle(ws.repo, ws.git, targetOf(ws), filesThatStopped(ws, task));
     if (!obstacle) ws.board.update(task.key, { refusal: null });
   }
 }

@@ -1,7 +1,7 @@
-import { lstatSync } from 'node:fs';
+import { fstatSync, lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { updateRun } from '../board/runs.ts';
-import { short } from '../git/commits.ts';
+import { isAncestor, short } from '../git/commits.ts';
 import { GitError } from '../git/git.ts';
 import { readStatus } from '../git/status.ts';
 import type { Workspace } from '../project/workspace.ts';
@@ -11,12 +11,15 @@ const MOST_WARNINGS = 20;
 
 interface Look {
   head: string | null;
+  branch: string | null;
   files: Map<string, string>;
 }
 
 /** Reports what changes in the user's checkout during a run. It undoes nothing: the user may have done it. */
 export class CheckoutGuard {
   private last: Look | undefined;
+  /** Each is reported once, however long the user goes on editing. */
+  private readonly told = new Set<string>();
 
   constructor(private readonly ws: Workspace) {}
 
@@ -26,8 +29,11 @@ export class CheckoutGuard {
       const [before, now] = [this.last, await this.read()];
       this.last = now;
       if (!before) return;
-      const files = [...now.files].filter(([path, stamp]) => before.files.get(path) !== stamp).map(([path]) => path);
-      const changes = [...files, ...(await this.otherCommits(before, now)).map((commit) => `commit ${short(commit)}`)];
+      // A change that is gone counts too: the user's edit may have been thrown away.
+      const paths = new Set([...now.files.keys(), ...before.files.keys()]);
+      const files = [...paths].filter((path) => before.files.get(path) !== now.files.get(path));
+      const changes = [...files, ...(await this.movesOfHead(before, now))].filter((change) => !this.told.has(change));
+      for (const change of changes) this.told.add(change);
       if (changes.length > 0) this.warn(changes);
     } catch (error) {
       // A bare repository has no checkout to look at.
@@ -37,23 +43,26 @@ export class CheckoutGuard {
 
   private async read(): Promise<Look> {
     const { checkout } = this.ws.repo;
-    const { head, entries } = await readStatus(this.ws.git.in(checkout));
-    const stampOf = (path: string): string => {
-      try {
-        return String(lstatSync(join(checkout, path)).mtimeMs);
-      } catch {
-        return 'deleted';
-      }
-    };
+    const { head, branch, entries } = await readStatus(this.ws.git.in(checkout));
+    const files = new Map<string, string>();
     // A nested repository may be one of the lanes.
-    const files = entries.map(({ path }) => path).filter((path) => !path.endsWith('/'));
-    return { head, files: new Map(files.map((path) => [path, stampOf(path)])) };
+    for (const { path } of entries.filter((entry) => !entry.path.endsWith('/'))) {
+      const stats = statsOf(join(checkout, path));
+      if (!stats || !isOwnOutput(stats)) files.set(path, String(stats?.mtimeMs ?? 'deleted'));
+    }
+    return { head, branch, files };
   }
 
-  private async otherCommits(before: Look, now: Look): Promise<string[]> {
+  private async movesOfHead(before: Look, now: Look): Promise<string[]> {
+    if (before.branch !== now.branch) return [`a switch to ${now.branch ?? 'a detached HEAD'}`];
     if (!before.head || !now.head || before.head === now.head) return [];
-    const commits = await this.ws.git.line(['rev-list', '--first-parent', `${before.head}..${now.head}`]);
-    return commits.split('\n').filter((commit) => commit && !this.ws.board.landings.get(commit));
+    const { git, board } = this.ws;
+    const commits = await git.line(['rev-list', '--first-parent', `${before.head}..${now.head}`]);
+    const others = commits.split('\n').filter((commit) => commit && !board.landings.get(commit));
+    const lost = (await isAncestor(git, before.head, now.head))
+      ? []
+      : [`a move away from commit ${short(before.head)}`];
+    return [...lost, ...others.map((commit) => `commit ${short(commit)}`)];
   }
 
   private warn(changes: string[]): void {
@@ -64,4 +73,17 @@ export class CheckoutGuard {
       board.emit({ type: 'warning', task: null, text });
     });
   }
+}
+
+function statsOf(file: string): Stats | undefined {
+  try {
+    return lstatSync(file);
+  } catch {
+    return undefined;
+  }
+}
+
+/** As with `lanes run > run.log`. */
+function isOwnOutput({ dev, ino }: Stats): boolean {
+  return [1, 2].map((descriptor) => fstatSync(descriptor)).some((own) => own.dev === dev && own.ino === ino);
 }

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { BoardAccessError } from '../../board/store.ts';
 import { findRepository } from '../../git/repository.ts';
 import { postClaim } from '../../lane/claim-box.ts';
@@ -19,15 +21,21 @@ export default defineCommand({
     }),
   examples: [['claim login src/config.ts', 'Let the lane login touch one more file; exits 5 if another lane holds it']],
   async run({ id, paths }, { cwd, json }) {
-    try {
-      await claimFor(openWorkspace(await openProject(cwd)), id, paths);
-    } catch (error) {
-      const lane =
-        error instanceof BoardAccessError && id === (process.env.LANES_TASK ?? id) && findRepository(cwd).insideLane;
-      if (!lane) throw error;
-      await postClaim(lane, paths);
-    }
+    await claim(cwd, id, paths);
     if (json) printJson({ id, claimed: paths });
     else print(`${id} may now touch ${listSome(paths)}.`);
   },
 });
+
+/** From a sandbox in which the board is read-only or hidden, the run is asked to make the claim. */
+async function claim(cwd: string, id: string, paths: string[]): Promise<void> {
+  const { insideLane, boardDir } = findRepository(cwd);
+  const ownLane = id === (process.env.LANES_TASK ?? id) ? insideLane : null;
+  if (ownLane && !existsSync(join(boardDir, 'board.db'))) return postClaim(ownLane, paths);
+  try {
+    await claimFor(openWorkspace(await openProject(cwd)), id, paths);
+  } catch (error) {
+    if (!ownLane || !(error instanceof BoardAccessError)) throw error;
+    await postClaim(ownLane, paths);
+  }
+}
