@@ -1,5 +1,4 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Task } from '../board/types.ts';
 import { changesBetween } from '../git/changes.ts';
 import { Rescue } from '../git/rescue.ts';
@@ -27,6 +26,11 @@ export async function tracesIn(worktree: Worktree, commit: string, branch: strin
   };
 }
 
+export async function isUntouched(worktree: Worktree, commit: string, branch: string): Promise<boolean> {
+  const { tracked, untracked, movedHead } = await tracesIn(worktree, commit, branch);
+  return tracked.length + untracked.length === 0 && !movedHead;
+}
+
 /**
  * Keeps what a check, a hook or a reviewer did from passing for the lane's work. Changes to tracked files are saved
  * and undone. New files are set apart, or with `strict` are saved and removed. Gives the files that it undid.
@@ -48,6 +52,17 @@ export async function undoTraces(
   worktree.removeLocks(lane.branch);
   await worktree.git.output(['symbolic-ref', 'HEAD', `refs/heads/${lane.branch}`]);
   await worktree.resetTo(lane.head);
-  if (strict) for (const path of untracked) rmSync(join(worktree.path, path), { recursive: true, force: true });
+  // Listed again, since the `.gitignore` that is back in place may hide or show other files.
+  const left = (await worktree.status()).entries.filter(({ kind }) => kind === 'untracked');
+  if (strict) for (const { bytes } of left) removeFile(worktree, bytes);
+  else
+    worktree.foreignFiles().add(
+      left.map(({ path }) => path),
+      'byproduct',
+    );
   return undone;
+}
+
+function removeFile({ path }: Worktree, bytes: string): void {
+  rmSync(Buffer.concat([Buffer.from(`${path}/`), Buffer.from(bytes, 'latin1')]), { recursive: true, force: true });
 }

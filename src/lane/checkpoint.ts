@@ -33,7 +33,9 @@ export async function checkpoint(
   const seenHead = seen.head ?? lane.head;
   const headTree = seenHead === lane.head ? lane.tree : await treeOfCommit(ws.git, seenHead);
   const tree = seen.tree ?? headTree;
-  const from = (await committedPrivateFiles(worktree, lane.head, seenHead)) ? lane.head : seenHead;
+  // After an amend, a reset or an orphan branch, the files count but the history no longer leads to the target's.
+  const isAdrift = seenHead !== lane.head && !(await isAncestor(ws.git, lane.base, seenHead));
+  const from = isAdrift || (await committedPrivateFiles(worktree, lane.head, seenHead)) ? lane.head : seenHead;
   const merging = worktree.mergeHeads();
   const isCommitted = tree === headTree && from === seenHead && merging.length === 0;
   const head = isCommitted ? from : await makeCommit(ws.git, tree, [from, ...merging], `${task.id}: ${what}`);

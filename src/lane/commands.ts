@@ -1,11 +1,13 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Check } from '../board/types.ts';
+import { failureExcerpt } from '../process/failure-excerpt.ts';
 import { findPorts } from '../process/ports.ts';
+import { followLog } from '../process/read-log.ts';
 import { runChild } from '../process/run-child.ts';
 import type { ChildResult } from '../process/types.ts';
 import type { Workspace } from '../project/workspace.ts';
-import { formatDuration, oneLine, printable, trimMiddle } from '../support/text.ts';
+import { formatDuration, oneLine } from '../support/text.ts';
 
 /** Where and how the user's commands run. */
 export interface Place {
@@ -24,29 +26,36 @@ export interface FailedCommand {
   output: string;
 }
 
-const MOST_OUTPUT = 6000;
-
-export function excerpt(output: string): string {
-  return trimMiddle(printable(output).trim(), MOST_OUTPUT);
-}
+/** The most of a failure's output that goes on the board and into a prompt. */
+export const MOST_EVIDENCE = 6000;
 
 /** Throws when the place's signal stops it. */
-async function runCommand(place: Place, command: string, logFile: string): Promise<ChildResult> {
+async function runCommand(
+  place: Place,
+  command: string,
+  logFile: string,
+): Promise<{ exitCode: number | null; failed?: FailedCommand }> {
   const { ws, ...how } = place;
   place.signal?.throwIfAborted();
   mkdirSync(dirname(logFile), { recursive: true, mode: 0o700 });
   appendFileSync(logFile, `$ ${command}\n`, { mode: 0o600 });
+  const log = followLog(logFile);
+  log.read();
   const result = await runChild({ ...how, command, logFile, guardian: ws.guardian });
   place.signal?.throwIfAborted();
-  return result;
+  if (result.ending === 'exited' && result.exitCode === 0) return { exitCode: 0 };
+  // A command that traps the time-out's signal and exits 0 has not passed.
+  return {
+    exitCode: result.ending === 'exited' ? result.exitCode : null,
+    failed: failureOf(place, command, result, log.read()),
+  };
 }
 
-export function failureOf(command: string, result: ChildResult, timeoutMs: number): FailedCommand | undefined {
-  if (result.ending === 'exited' && result.exitCode === 0) return undefined;
+function failureOf({ cwd, timeoutMs }: Place, command: string, result: ChildResult, output: string): FailedCommand {
   const timedOut = result.ending === 'timeout';
   const ending = timedOut ? `timed out after ${formatDuration(timeoutMs)}` : `exited with ${result.exitCode}`;
   const summary = `\`${oneLine(command, 120)}\` ${result.ending === 'not-started' ? 'could not start' : ending}`;
-  return { command, timedOut, summary, output: excerpt(result.output) };
+  return { command, timedOut, summary, output: failureExcerpt(output.replaceAll(`${cwd}/`, './'), MOST_EVIDENCE) };
 }
 
 /** Runs them in order into one log, and stops at the first that fails. */
@@ -56,7 +65,7 @@ export async function runCommands(
   logFile: string,
 ): Promise<FailedCommand | undefined> {
   for (const command of commands) {
-    const failed = failureOf(command, await runCommand(place, command, logFile), place.timeoutMs);
+    const { failed } = await runCommand(place, command, logFile);
     if (failed) return failed;
   }
   return undefined;
@@ -72,10 +81,8 @@ export async function runChecks(
   const checks: Check[] = [];
   for (const command of commands) {
     const log = logFor(checks.length + 1);
-    const result = await runCommand(place, command, log);
-    const failed = failureOf(command, result, place.timeoutMs);
-    // A check that traps the time-out's signal and exits 0 has not passed.
-    checks.push({ command, exitCode: failed && result.exitCode === 0 ? null : result.exitCode, tree, log });
+    const { exitCode, failed } = await runCommand(place, command, log);
+    checks.push({ command, exitCode, tree, log });
     if (failed) return { checks, failed };
   }
   return { checks };

@@ -9,7 +9,8 @@ import type { QuotaReached } from './call-agent.ts';
 
 const FIRST_BACKOFF_MS = 30_000;
 const LONGEST_BACKOFF_MS = 30 * 60_000;
-const SHORTEST_WAIT_MS = 1000;
+/** The least wait doubles up to this, so that a provider that keeps saying "at once" is not hammered. */
+const LEAST_WAIT_MS = { first: 1000, last: 60_000 };
 
 export function failTask(
   board: Board,
@@ -27,7 +28,8 @@ export function suspendTask(board: Board, key: number, text: string, patch: Part
   return board.transact(() => {
     const task = board.task(key);
     const pass = unfinishedPass(board, task);
-    if (pass) {
+    // One that is past its executor goes on without being counted again.
+    if (pass?.step === 'execute') {
       updateRun(board, (run) => ({ passes: run.passes - Number(run.id === pass.run) }));
       savePass(board, task, { ...pass, run: null });
     }
@@ -39,31 +41,44 @@ export function suspendTask(board: Board, key: number, text: string, patch: Part
   });
 }
 
-/** Parks every lane of the agent until its provider serves again, or ends the run when it may not wait that long. */
-export function parkTask({ board, settings }: Project, key: number, { agent, message, resetAt }: QuotaReached): Task {
+/** Parks every lane of the agent until its provider serves again, or gives the fault that ends the run instead. */
+export function parkTask(
+  { board, settings }: Project,
+  key: number,
+  { agent, message, resetAt }: QuotaReached,
+): Fault | null {
   return board.transact(() => {
     const now = Date.now();
     const parkedUntil = parkedAgents(board).get(agent);
     const waited = currentRun(board)?.quotaWaits[agent] ?? { ms: 0, times: 0 };
     const backoff = parkedUntil ?? now + Math.min(FIRST_BACKOFF_MS * 2 ** waited.times, LONGEST_BACKOFF_MS);
-    const until = Math.max(resetAt ?? backoff, parkedUntil ?? now + SHORTEST_WAIT_MS);
+    const least = Math.min(LEAST_WAIT_MS.first * 2 ** waited.times, LEAST_WAIT_MS.last);
+    const until = Math.max(resetAt ?? backoff, parkedUntil ?? now + least);
     const ms = waited.ms + until - (parkedUntil ?? now);
     const { quota, quotaLimitMs } = settings.retry;
     const { returnTo } = board.task(key);
 
     if (quota === 'stop' || ms > quotaLimitMs || returnTo) {
       if (!returnTo) updateRun(board, () => ({ quotaSpent: true }));
-      const reset = resetAt ? ` It resets in ${formatDuration(resetAt - now)}.` : '';
-      const summary = `${agent} has reached its provider's limit: ${oneLine(message)}${reset}`;
-      return failTask(board, key, { reason: 'quota', summary, evidence: '' });
+      const sentences = [
+        `The quota of ${agent} is spent: ${oneLine(message).replace(/\.$/, '')}.`,
+        resetAt && `It resets in ${formatDuration(resetAt - now)}.`,
+        quota === 'wait' && !returnTo && `A run waits at most ${formatDuration(quotaLimitMs)} (retry.quotaLimit).`,
+      ];
+      return { reason: 'quota', summary: sentences.filter(Boolean).join(' '), evidence: '' };
     }
     board.setFact('quota', { ...Object.fromEntries(parkedAgents(board)), [agent]: until });
     const times = waited.times + Number(parkedUntil === undefined);
     updateRun(board, (run) => ({ quotaWaits: { ...run.quotaWaits, [agent]: { ms, times } } }));
-    return suspendTask(board, key, `Waits ${formatDuration(until - now)} for the quota of ${agent}.`, {
-      parkedOn: agent,
-    });
+    suspendTask(board, key, `Waits ${formatDuration(until - now)} for the quota of ${agent}.`, { parkedOn: agent });
+    return null;
   });
+}
+
+/** Sends a pass that was interrupted back to its first step. */
+export function executeAgain(board: Board, task: Task): void {
+  const pass = unfinishedPass(board, task);
+  if (pass) savePass(board, task, { ...pass, step: 'execute' });
 }
 
 /** Queues a task again with a new allowance of passes. It keeps its work and its conversation unless `fresh`. */
@@ -75,8 +90,8 @@ export function requeueTask(
 ): Task {
   return board.transact(() => {
     const task = board.task(key);
-    const pass = unfinishedPass(board, task);
-    if (pass) savePass(board, task, { ...pass, step: 'execute' });
+    // With nothing new to tell the agent, a pass that got as far as its checks goes on from there.
+    if (fresh || note) executeAgain(board, task);
     // A command repairs a failed merge by doing its work again on the new target.
     const isRedone =
       task.spec.run !== undefined && ['collision', 'conflict', 'integration'].includes(task.reason ?? '');

@@ -1,18 +1,21 @@
 import type { AgentResult } from '../agents/types.ts';
 import { savePass } from '../board/evidence.ts';
 import type { Fault, Pass } from '../board/types.ts';
+import { LOG_CAP_BYTES } from '../process/capped-log.ts';
+import { failureExcerpt } from '../process/failure-excerpt.ts';
 import { readLogTail } from '../process/read-log.ts';
 import { oneLine, trimMiddle } from '../support/text.ts';
 import { addCost, addTokens } from '../support/usage.ts';
 import { executorOf } from '../tasks/choices.ts';
 import type { AgentChoice } from '../tasks/types.ts';
 import { budgetLeft, callAgent, QuotaReached } from './call-agent.ts';
-import { excerpt } from './commands.ts';
+import { MOST_EVIDENCE } from './commands.ts';
 import type { LiveLane } from './live-lane.ts';
 import { contextSnapshot, executorPrompt } from './prompts.ts';
 import { whileWatching } from './watch-lane.ts';
 
 const MOST_RESPONSE = 50_000;
+const AGENT_LAST_WORDS_BYTES = 4000;
 
 /** Runs the task's agent or command once. What it changed is left in the folder. */
 export async function execute(live: LiveLane, begun: Pass): Promise<Pass> {
@@ -27,6 +30,7 @@ export async function execute(live: LiveLane, begun: Pass): Promise<Pass> {
   const { session } = task;
   const resume = agent && task.resume && session?.agent === agent.name ? session : undefined;
 
+  let hasAnswered = false;
   const call = async (conversation: typeof resume): Promise<AgentResult> => {
     const command: AgentChoice = agent ?? { name, command: task.spec.run ?? '', args: [] };
     const result = await callAgent(live, {
@@ -37,11 +41,13 @@ export async function execute(live: LiveLane, begun: Pass): Promise<Pass> {
       resume: conversation,
       mayBeSilent: !agent,
       // On record at once, so that the conversation can go on after a crash.
-      onSession: (id) =>
-        void live.update({
+      onSession: (id) => {
+        hasAnswered = true;
+        live.update({
           resume: true,
           session: { costUsd: null, tokens: null, ...conversation, id, agent: command.name },
-        }),
+        });
+      },
     });
     if (result.session) live.update({ resume: true, session: { ...result.session, agent: command.name } });
     pass = savePass(ws.board, task, {
@@ -58,8 +64,14 @@ export async function execute(live: LiveLane, begun: Pass): Promise<Pass> {
   live.enter('agent');
   const { failure } = await whileWatching(live, async () => {
     const result = await call(resume);
-    if (result.failure?.kind !== 'lost-session' || !resume) return result;
-    live.tell('note', 'The agent no longer has its conversation, so a new one starts from the work in the lane.');
+    const kind = result.failure?.kind;
+    // Not every agent can say that it lost a conversation: some only die before they name one.
+    if (!resume || !(kind === 'lost-session' || (kind === 'crashed' && !hasAnswered))) return result;
+    live.tell(
+      'note',
+      'The agent could not go on with its conversation, so a new one starts from the work in the lane.',
+    );
+    live.update({ session: null });
     return call(undefined);
   });
   live.signal.throwIfAborted();
@@ -73,6 +85,8 @@ function faultOf(live: LiveLane, { kind, message }: NonNullable<AgentResult['fai
   const budget = kind === 'budget' && budgetLeft(live);
   if (budget) return budget.fault;
   if (kind === 'blocked') return { reason: 'agent', summary: `${who} is blocked: ${cause}`, evidence: '', final: true };
-  const evidence = excerpt(log ? readLogTail(log, 4000) : '');
+  // An agent's log tells of every failure that it met on the way, so only its end says why it stopped.
+  const output = log ? readLogTail(log, agent ? AGENT_LAST_WORDS_BYTES : LOG_CAP_BYTES) : '';
+  const evidence = failureExcerpt(output, MOST_EVIDENCE);
   return { reason: kind === 'timeout' ? 'timeout' : 'agent', summary: `${who} failed: ${cause}`, evidence };
 }

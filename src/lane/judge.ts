@@ -3,7 +3,7 @@ import { savePass } from '../board/evidence.ts';
 import type { Fault, Pass } from '../board/types.ts';
 import { type CountedChange, filesWithNewMarkers } from '../git/changes.ts';
 import { Rescue } from '../git/rescue.ts';
-import { hasSubmodules } from '../git/submodules.ts';
+import { hasSubmodules, listSubmodules } from '../git/submodules.ts';
 import { listSome, oneLine } from '../support/text.ts';
 import { checksOf } from '../tasks/choices.ts';
 import { tracesIn, undoTraces } from './byproducts.ts';
@@ -26,7 +26,7 @@ export async function judge(live: LiveLane, begun: Pass, changes: Changes, { any
 async function faultInChange(live: LiveLane, changes: Changes, anyScope: boolean): Promise<Fault | null> {
   const { ws, key } = live;
   const { base, tree } = laneOf(live.task);
-  const unlandable = await submoduleFault(live, changes);
+  const unlandable = (await embeddedRepositoryFault(live, changes)) ?? (await submoduleFault(live, changes));
   if (unlandable) return unlandable;
   if (changes.length === 0) {
     return {
@@ -49,9 +49,24 @@ async function faultInChange(live: LiveLane, changes: Changes, anyScope: boolean
       evidence,
     };
   }
-  const marked = await filesWithNewMarkers(ws.git, base, tree);
+  const marked = await filesWithNewMarkers(live.worktree.git, base, tree);
   if (marked.length === 0) return null;
   return { reason: 'conflict', summary: `Conflict markers are left in ${listSome(marked, 20)}.`, evidence: '' };
+}
+
+/** `git add` stores a nested repository as a pointer to its commit, and none of its files. */
+async function embeddedRepositoryFault({ ws, worktree }: LiveLane, changes: Changes): Promise<Fault | null> {
+  const pointers = changes.filter(({ isSubmodule, status }) => isSubmodule && status !== 'M').map(({ path }) => path);
+  if (pointers.length === 0) return null;
+  const submodules = new Set((await listSubmodules(ws.git, worktree)).map(({ path }) => path));
+  const embedded = pointers.filter((path) => !submodules.has(path));
+  if (embedded.length === 0) return null;
+  const summary = `${listSome(embedded)} was added as a repository of its own, so its files would not land.`;
+  return {
+    reason: 'scope',
+    summary,
+    evidence: 'Run `git rm --cached <path>`, and its files are taken as plain files.',
+  };
 }
 
 /** Work inside a submodule exists only in this lane, so nobody else could check it out. */

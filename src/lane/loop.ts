@@ -27,12 +27,14 @@ export async function loop(live: LiveLane): Promise<LoopEnd> {
     const { task } = live;
     const allowance = historyOf(board, task).filter(({ pass, step }) => step === 'done' && pass > task.passesBefore);
     const last = allowance.at(-1);
-    if (task.provenTree === laneOf(task).tree && last && !last.fault) return 'proved';
+    const wasProved = last !== undefined && !last.fault;
+    if (wasProved && task.provenTree === laneOf(task).tree) return 'proved';
     const stop = stopAfter(allowance, task.spec, settings);
     if (stop && last) return explain(live, stop, last);
     if (last?.fault) live.tell('pass', last.fault.summary);
 
-    let pass: Pass | null = nextPass(live);
+    // Proof that has become void calls for the checks again, and not for more work.
+    let pass: Pass | null = wasProved ? checkOnly(live) : nextPass(live);
     if (pass.step === 'execute') {
       const agent = executorOf(task.spec, settings);
       const budget = budgetLeft(live);
@@ -47,8 +49,13 @@ export async function loop(live: LiveLane): Promise<LoopEnd> {
 
 /** Checks work that was done by hand, as one pass with no executor. */
 export async function checkByHand(live: LiveLane, options: { anyScope?: boolean }): Promise<LoopEnd> {
-  const pass = await runPass(live, { ...nextPass(live), agent: null, step: 'judge', fault: null }, options);
+  const pass = await runPass(live, checkOnly(live), options);
   return pass.fault ? explain(live, pass.fault, pass) : 'proved';
+}
+
+function checkOnly(live: LiveLane): Pass {
+  const pass = nextPass(live);
+  return { ...pass, agent: pass.log === null ? null : pass.agent, step: 'judge', fault: null };
 }
 
 /** Counts the pass against the run's limit before it starts, or gives null when none is left. */

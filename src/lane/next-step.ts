@@ -17,6 +17,9 @@ export function nextStep(task: Task): string | null {
   switch (task.reason) {
     case 'scope':
       return outside.length > 0 ? `${claim} && lanes finish ${id}` : `lanes retry ${id}`;
+    case 'review':
+      // The work has passed its checks, and only the verdict is missing.
+      return task.detail?.startsWith('The reviewer rejected') ? `lanes retry ${id}` : `lanes finish ${id}`;
     case 'collision':
       return `lanes merge ${id} --accept-collisions`;
     case 'stale':

@@ -10,11 +10,18 @@ import { judge } from './judge.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
 import { fenced } from './prompts.ts';
 
+const FOLDER_GONE: Fault = {
+  reason: 'agent',
+  summary: "The lane's folder was removed or replaced during the pass. A retry makes it again from its branch.",
+  evidence: '',
+  final: true,
+};
+
 /** The record of the pass that comes next: the one that was interrupted, or a new one. */
 export function nextPass({ ws, task }: LiveLane): Pass {
   const agent = executorOf(task.spec, ws.settings)?.name ?? null;
   const begun = unfinishedPass(ws.board, task);
-  if (begun) return begun.step === 'execute' ? { ...begun, agent, fault: null } : begun;
+  if (begun) return begun.step === 'execute' ? { ...begun, agent, checks: [], review: null, fault: null } : begun;
   const nothingYet = {
     run: null,
     exitCode: null,
@@ -43,8 +50,32 @@ export function nextPass({ ws, task }: LiveLane): Pass {
 
 /** One pass, from the first step whose evidence is missing: execute, commit, then scope, checks and review. */
 export async function runPass(live: LiveLane, begun: Pass, options: { anyScope?: boolean } = {}): Promise<Pass> {
-  const { ws, key, worktree } = live;
+  const { board } = live.ws;
   const started = Date.now();
+  const timed = (pass: Pass): Pass => ({
+    ...pass,
+    wallSeconds: Math.round(pass.wallSeconds * 1000 + Date.now() - started) / 1000,
+  });
+  const pass = await runSteps(live, begun, options).catch((error: unknown) => {
+    const interrupted = unfinishedPass(board, live.task);
+    if (interrupted) savePass(board, live.task, timed(interrupted));
+    throw error;
+  });
+  return board.transact(() => {
+    const { fault, tree } = pass;
+    const done = savePass(board, live.task, { ...timed(pass), step: 'done' });
+    live.update({
+      passes: done.pass,
+      resume: false,
+      feedback: fault && feedbackOf(fault),
+      provenTree: fault ? null : tree,
+    });
+    return done;
+  });
+}
+
+async function runSteps(live: LiveLane, begun: Pass, options: { anyScope?: boolean }): Promise<Pass> {
+  const { ws, key, worktree } = live;
   let pass = begun;
   if (pass.step === 'execute') {
     const { passes, passesBefore, spec } = live.task;
@@ -54,6 +85,7 @@ export async function runPass(live: LiveLane, begun: Pass, options: { anyScope?:
     );
     const fault = await passHook(live, 'passStart');
     pass = fault ? { ...pass, fault } : await execute(live, pass);
+    if (!ws.pool.open(worktree.path)) return { ...pass, fault: FOLDER_GONE };
     worktree.removeLocks(laneOf(live.task).branch);
     pass = savePass(ws.board, live.task, { ...pass, step: 'judge' });
   }
@@ -62,19 +94,7 @@ export async function runPass(live: LiveLane, begun: Pass, options: { anyScope?:
   pass = savePass(ws.board, live.task, { ...pass, tree, commit: head });
   if (!pass.fault) pass = await judge(live, pass, changes, options);
   const hookFault = await passHook(live, 'passEnd', { LANES_REASON: pass.fault?.reason ?? '' });
-
-  const fault = pass.fault ?? hookFault;
-  const wallSeconds = Math.round(pass.wallSeconds * 1000 + Date.now() - started) / 1000;
-  return ws.board.transact(() => {
-    const done = savePass(ws.board, live.task, { ...pass, step: 'done', fault, wallSeconds });
-    live.update({
-      passes: done.pass,
-      resume: false,
-      feedback: fault && feedbackOf(fault),
-      provenTree: fault ? null : tree,
-    });
-    return done;
-  });
+  return { ...pass, fault: pass.fault ?? hookFault };
 }
 
 export function feedbackOf({ summary, evidence }: Pick<Fault, 'summary' | 'evidence'>): string {

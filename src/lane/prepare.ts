@@ -1,4 +1,4 @@
-import { evidenceFile, listLog, savePass, unfinishedPass } from '../board/evidence.ts';
+import { evidenceFile, listLog } from '../board/evidence.ts';
 import type { Fault } from '../board/types.ts';
 import { changesBetween } from '../git/changes.ts';
 import { makeCommit, short, type Tip } from '../git/commits.ts';
@@ -11,6 +11,7 @@ import { targetOf } from '../project/project.ts';
 import { listSome } from '../support/text.ts';
 import type { Settings } from '../tasks/types.ts';
 import { checkpoint, recordLane } from './checkpoint.ts';
+import { executeAgain } from './endings.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
 import { setUp } from './setup.ts';
 
@@ -45,7 +46,7 @@ async function startOver(live: LiveLane, tip: Tip): Promise<void> {
   if (lane.head !== lane.base) await new Rescue(ws.board, ws.git, task).commit(lane.head, 'its work so far');
   ws.pool.update(lane.worktree, { leftBy: { id: task.id, record: task.record, head: lane.head } });
   await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], ws.settings.worktrees.keep);
-  executeAgain(live);
+  executeAgain(ws.board, task);
   await recordLane(ws, key, { ...lane, base: tip.commit, head: tip.commit, tree: tip.tree });
 }
 
@@ -67,7 +68,7 @@ async function catchUp(live: LiveLane, tip: Tip): Promise<void> {
     const conflict = `The lane was brought up to ${target}, and these files conflict: ${listSome(conflicts, 50)}.
 In each, the first side (${tip.commit}) is the target's and the second is yours. Keep the intent of both, and remove the markers.`;
     live.update({ feedback: [conflict, task.feedback].filter(Boolean).join('\n\n') });
-    executeAgain(live);
+    executeAgain(ws.board, task);
   }
   const head =
     lane.head === lane.base
@@ -80,11 +81,6 @@ In each, the first side (${tip.commit}) is the target's and the second is yours.
   await recordLane(ws, key, { ...lane, base: tip.commit, head, tree });
   const outcome = conflicts.length > 0 ? `, with conflicts in ${listSome(conflicts)}` : '';
   live.tell('note', `Brought up to ${target} at ${short(tip.commit)}${outcome}.`);
-}
-
-function executeAgain({ ws: { board }, task }: LiveLane): void {
-  const pass = unfinishedPass(board, task);
-  if (pass) savePass(board, task, { ...pass, step: 'execute' });
 }
 
 /** Runs `setup` unless the folder is prepared, as many times as `retry.setup` allows. */

@@ -54,7 +54,7 @@ export function executorPrompt(project: Project, task: Task, agent: AgentChoice)
   const rules = [
     'Work in the current folder only. It is a git worktree of your own, and other agents work on other paths meanwhile.',
     `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`, and leave the file alone if that is refused.`,
-    'Leave your changes in the files: they are committed for you. Do not switch branches, merge or push.',
+    'Leave your changes in the files: they are committed for you. Do not switch branches, merge or push, and do not stash: all worktrees share one stash.',
     'When you stop, the checks are run for you, and they alone decide. Do not weaken a test or leave a TODO to get past them.',
     answerInstructions(agent, 'execute'),
   ];

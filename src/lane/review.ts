@@ -1,13 +1,13 @@
 import { savePass } from '../board/evidence.ts';
 import type { Fault, Pass } from '../board/types.ts';
 import { patchBetween } from '../git/changes.ts';
-import { listSome, oneLine, plural } from '../support/text.ts';
+import { listSome, oneLine, plural, trimMiddle } from '../support/text.ts';
 import { addCost, addTokens } from '../support/usage.ts';
 import { reviewerOf } from '../tasks/choices.ts';
 import type { AgentChoice } from '../tasks/types.ts';
 import { undoTraces } from './byproducts.ts';
 import { budgetLeft, callAgent, QuotaReached, requireQuota } from './call-agent.ts';
-import { excerpt } from './commands.ts';
+import { MOST_EVIDENCE } from './commands.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
 import { reviewerPrompt } from './prompts.ts';
 
@@ -67,7 +67,7 @@ async function askReviewer(
     if (!valid)
       return final('review', `The reviewer gave no verdict${failure ? `: ${oneLine(failure.message, 400)}` : '.'}`);
     if (valid.verdict === 'approve') return null;
-    const evidence = excerpt(valid.defects.map((defect) => `- ${defect}`).join('\n'));
+    const evidence = trimMiddle(valid.defects.map((defect) => `- ${defect}`).join('\n'), MOST_EVIDENCE);
     return {
       reason: 'review',
       summary: `The reviewer rejected the change, with ${plural(valid.defects.length, 'defect')}.`,

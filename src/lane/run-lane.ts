@@ -1,19 +1,20 @@
 import { evidenceFile } from '../board/evidence.ts';
 import { BoardAccessError } from '../board/store.ts';
 import { moveTask } from '../board/transitions.ts';
-import type { Task } from '../board/types.ts';
+import type { Fault, Task } from '../board/types.ts';
+import type { Tip } from '../git/commits.ts';
 import { isUnverified } from '../plan/alone.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError, messageOf } from '../support/errors.ts';
 import { isDiskFailure } from '../support/files.ts';
 import { plural } from '../support/text.ts';
-import { undoTraces } from './byproducts.ts';
+import { isUntouched, undoTraces } from './byproducts.ts';
 import { QuotaReached } from './call-agent.ts';
 import { checkpoint } from './checkpoint.ts';
 import { withPorts } from './commands.ts';
 import { failTask, parkTask, suspendTask } from './endings.ts';
 import { notifyHook } from './hooks.ts';
-import { LiveLane } from './live-lane.ts';
+import { LiveLane, laneOf } from './live-lane.ts';
 import { checkByHand, type LoopEnd, loop, writeContext } from './loop.ts';
 import { openWorktree } from './open-worktree.ts';
 import { resumeLane, setUpLane } from './prepare.ts';
@@ -28,28 +29,44 @@ export function isFatal(error: unknown): boolean {
 
 /** Works on a `running` task that this process owns, until it leaves that state. Throws only what is fatal. */
 export async function runLane(ws: Workspace, key: number, errand: Errand, signal: AbortSignal): Promise<Task> {
-  const { board } = ws;
   try {
     return await withPorts(ws, async (port) => {
       const { worktree, tip, isNew } = await openWorktree(ws, key, signal);
       const live = new LiveLane(ws, key, worktree, port, signal);
-      if (!isNew && errand.kind === 'passes') await resumeLane(live, tip);
-      else if (!isNew) await checkpoint(ws, key, worktree, 'work done by hand');
-      writeContext(live);
-      const fault = await setUpLane(live);
-      if (fault) return end(live, fault);
-      if (errand.kind === 'open')
-        return moveTask(board, key, 'open', `Open in ${worktree.path}.`, { provenTree: null, onAdmission: 'continue' });
-      return end(live, await (errand.kind === 'check' ? checkByHand(live, errand) : loop(live)));
+      const outcome = await work(live, errand, isNew ? null : tip).catch((error: unknown) =>
+        cutShort(ws, key, error, signal),
+      );
+      return outcome ? end(live, outcome) : ws.board.task(key);
     });
   } catch (error) {
-    if (isFatal(error)) throw error;
-    await keepWork(ws, key);
-    if (signal.aborted) return suspendTask(board, key, 'Interrupted. Its work is kept.');
-    if (error instanceof QuotaReached) return parkTask(ws, key, error);
-    const cause = error instanceof LanesError ? error.message : messageOf(error);
-    return failTask(board, key, { reason: 'setup', summary: cause, evidence: '' });
+    const fault = await cutShort(ws, key, error, signal);
+    return fault ? failTask(ws.board, key, fault) : ws.board.task(key);
   }
+}
+
+/** `tip` is the target's, for a lane that has been worked in before. Gives null when the task has left `running`. */
+async function work(live: LiveLane, errand: Errand, tip: Tip | null): Promise<LoopEnd | null> {
+  const { ws, key, worktree } = live;
+  if (tip && errand.kind === 'passes') await resumeLane(live, tip);
+  else if (tip) await checkpoint(ws, key, worktree, 'work done by hand');
+  writeContext(live);
+  const fault = await setUpLane(live);
+  if (fault) return fault;
+  if (errand.kind !== 'open') return errand.kind === 'check' ? checkByHand(live, errand) : loop(live);
+  moveTask(ws.board, key, 'open', `Open in ${worktree.path}.`, { provenTree: null, onAdmission: 'continue' });
+  return null;
+}
+
+/** Keeps the work of a lane that threw. Gives the fault that it fails with, or null when it only left the run. */
+async function cutShort(ws: Workspace, key: number, error: unknown, signal: AbortSignal): Promise<Fault | null> {
+  if (isFatal(error)) throw error;
+  await keepWork(ws, key);
+  if (signal.aborted) {
+    suspendTask(ws.board, key, 'Interrupted. Its work is kept.');
+    return null;
+  }
+  if (error instanceof QuotaReached) return parkTask(ws, key, error);
+  return { reason: 'setup', summary: error instanceof LanesError ? error.message : messageOf(error), evidence: '' };
 }
 
 /** Commits what a lane that was cut short has in its folder. What a check or a reviewer did there is not its work. */
@@ -80,13 +97,17 @@ async function end(live: LiveLane, outcome: LoopEnd): Promise<Task> {
     ? (['stale', 'laneEnd'] as const)
     : (['laneEnd'] as const)) {
     if (!ws.settings.hooks[name]?.length) continue;
+    if (!ws.pool.open(live.worktree.path)) break;
+    const { head, branch } = laneOf(live.task);
+    // Work that could not be committed, or that a person may be adding to, must not be taken for the hook's.
+    const isCommitted = !live.task.returnTo && (await isUntouched(live.worktree, head, branch));
     const env = {
       LANES_STATE: reason ? 'failed' : 'ready',
       LANES_REASON: reason,
       LANES_PASS: String(live.task.passes),
     };
     await notifyHook(live.place, name, evidenceFile(ws.board, live.task, 'hooks.log'), env);
-    if (!live.task.returnTo) await undoTraces(ws, live.task, live.worktree, `the ${name} hook`);
+    if (isCommitted) await undoTraces(ws, live.task, live.worktree, `the ${name} hook`);
   }
   if (outcome !== 'proved') return failTask(ws.board, key, outcome);
 

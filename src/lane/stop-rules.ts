@@ -16,9 +16,10 @@ const NOISE = [
 ];
 
 function signatureOf({ reason, summary, evidence }: Fault): string {
-  const text = NOISE.reduce((quiet, noise) => quiet.replace(noise, '#'), `${reason} ${summary} ${evidence}`);
-  // The count of characters cut from long output varies with the noise.
-  return text.replace(/.*\n\[… \d+ characters left out …\]\n.*/g, '').replace(/\s+/g, ' ');
+  const text = NOISE.reduce((quiet, noise) => quiet.replace(noise, ''), `${reason} ${summary}\n${evidence}`);
+  // Some runners print a time only when it is long, and tests that run side by side end in any order.
+  const lines = text.split('\n').map((line) => line.replace(/\(\s*\)|\[[\s…]*\]|\s/g, ''));
+  return lines.filter(Boolean).sort().join('\n');
 }
 
 /** Why a lane stops after these failed passes of one allowance, or null when it goes on. */

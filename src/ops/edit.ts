@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { savePass, unfinishedPass } from '../board/evidence.ts';
 import { isFinished, moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
-import { requeueTask } from '../lane/endings.ts';
+import { executeAgain, requeueTask } from '../lane/endings.ts';
 import { matches } from '../paths/match.ts';
 import type { TargetTree } from '../paths/types.ts';
 import { holdsPaths } from '../plan/holders.ts';
@@ -35,7 +36,13 @@ export function applyEdit(ws: Workspace, id: string, flags: TaskFlags, tree: Tar
       keys.some((key) => !isDeepStrictEqual(task.spec[key], spec[key]));
     const isOtherTask = differs('prompt', 'run', 'context');
     if (!isOtherTask && !differs('verify', 'review')) return edited;
-    if (task.state !== 'ready') return board.update(task.key, { provenTree: null });
+    const interrupted = unfinishedPass(board, task);
+    if (interrupted) savePass(board, task, { ...interrupted, review: null });
+    if (isOtherTask) executeAgain(board, task);
+    if (task.state !== 'ready') {
+      const isQueued = isOtherTask && task.state === 'todo';
+      return board.update(task.key, { provenTree: null, ...(isQueued && { passesBefore: task.passes }) });
+    }
     if (isOtherTask) return requeueTask(board, task.key, 'Its task has changed, so it runs again on top of its work.');
     return moveTask(board, task.key, 'open', 'Its checks have changed, so it must pass them again.', {
       provenTree: null,

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { evidenceFile, historyOf } from '../board/evidence.ts';
 import type { Check, Landing, Review } from '../board/types.ts';
@@ -37,7 +37,8 @@ export async function traceOrigin(ws: Workspace, cwd: string, place: string): Pr
   const full = resolve(realpathSync(cwd), name);
   const file = relative(
     gitSync(cwd, 'rev-parse', '--show-toplevel').lines[0] || repo.checkout,
-    existsSync(full) ? realpathSync(full) : full,
+    // A tracked symlink is a file of its own, so only the folders on the way are followed.
+    existsSync(dirname(full)) ? join(realpathSync(dirname(full)), basename(full)) : full,
   );
   const line = number === undefined ? null : Number(number);
   const commit = await lastCommit(ws, file, line);

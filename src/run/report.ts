@@ -1,8 +1,10 @@
 import { historyOf } from '../board/evidence.ts';
-import { runFolder } from '../board/runs.ts';
+import { currentRun, limitReached, runFolder } from '../board/runs.ts';
 import type { Reason, Run, Task } from '../board/types.ts';
 import { nextStep } from '../lane/next-step.ts';
 import type { Project } from '../project/project.ts';
+import { EXIT } from '../support/errors.ts';
+import { listSome } from '../support/text.ts';
 import { addCost, addTokens, type Tokens } from '../support/usage.ts';
 
 export interface ReportEntry {
@@ -33,6 +35,8 @@ export interface Report {
   tokens: Tokens | null;
   wallSeconds: number;
   exitCode: number | null;
+  /** The limit of the run that left work undone. */
+  limit: ReturnType<typeof limitReached>;
   warnings: string[];
   folder: string | null;
 }
@@ -44,8 +48,10 @@ export function tasksOfRun({ board }: Pick<Project, 'board'>, run: Run): Task[] 
 /** Of one run, or with none of the whole board. */
 export function buildReport({ board }: Pick<Project, 'board'>, run: Run | undefined): Report {
   const tasks = run ? tasksOfRun({ board }, run) : board.tasks();
+  const byId = new Map(board.tasks().map((task) => [task.id, task]));
+  const isOver = currentRun(board) === undefined;
   const inStates = (...states: Task['state'][]): ReportEntry[] =>
-    tasks.filter(({ state }) => states.includes(state)).map(entryOf);
+    tasks.filter(({ state }) => states.includes(state)).map((task) => entryOf(task, byId, isOver));
   const [landed, ready] = [inStates('merged', 'reverted'), inStates('ready')];
   const runs = run ? [run] : board.runs.all();
   const passes = tasks.flatMap((task) => historyOf(board, task)).filter((pass) => !run || pass.run === run.id);
@@ -61,14 +67,17 @@ export function buildReport({ board }: Pick<Project, 'board'>, run: Run | undefi
     tokens: passes.map(({ tokens }) => tokens).reduce(addTokens, null),
     wallSeconds: runs.reduce((sum, { startedAt, endedAt }) => sum + (endedAt ?? Date.now()) - startedAt, 0) / 1000,
     exitCode: run?.exitCode ?? null,
+    limit: run?.exitCode === EXIT.limit ? limitReached(run) : null,
     warnings: run ? [...run.warnings, ...(run.error ? [run.error] : [])] : [],
     folder: run ? runFolder(board, run) : null,
   };
 }
 
-function entryOf(task: Task): ReportEntry {
+function entryOf(task: Task, byId: ReadonlyMap<string, Task>, isOver: boolean): ReportEntry {
   const { id, spec, state, reason, commit, passes, costUsd, refusal } = task;
-  const detail = refusal ? `${refusal.message}\n${refusal.fix}` : task.detail;
+  const ahead = state === 'todo' ? spec.after.filter((other) => (byId.get(other)?.state ?? 'merged') !== 'merged') : [];
+  const waiting = ahead.length > 0 ? `Waits for ${listSome(ahead)} to land.` : null;
+  const detail = refusal ? `${refusal.message}\n${refusal.fix}` : (task.detail ?? waiting);
   return {
     id,
     title: spec.title,
@@ -79,6 +88,6 @@ function entryOf(task: Task): ReportEntry {
     commit,
     passes,
     costUsd,
-    next: nextStep(task),
+    next: state === 'todo' && isOver && !waiting ? 'lanes run' : nextStep(task),
   };
 }

@@ -53,7 +53,7 @@ async function detailLines(task: TaskDetail): Promise<Line[]> {
 
 function passLines({ pass, agent, log, wallSeconds, costUsd, checks, review, fault }: Pass): Line[] {
   const facts = [
-    agent ?? (log ? 'command' : 'by hand'),
+    agent ?? (log ? 'command' : 'checks only'),
     formatDuration(wallSeconds * 1000),
     ...(costUsd === null ? [] : [formatCost(costUsd)]),
   ];

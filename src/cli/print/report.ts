@@ -1,15 +1,24 @@
+import { failureExcerpt } from '../../process/failure-excerpt.ts';
 import type { Report, ReportEntry } from '../../run/report.ts';
-import { formatCost, formatDuration, oneLine, plural, printable, trimMiddle } from '../../support/text.ts';
+import { formatCost, formatDuration, oneLine, plural, printable } from '../../support/text.ts';
 import { indent, type Line, styled } from './output.ts';
 
 const MOST_DETAIL = 900;
+const LIMITS = { budget: 'its budget', passes: '--max-passes', quota: "a provider's limit" };
 
-function headline({ run, total, landed, ready, failed, unfinished, costUsd, wallSeconds }: Report): string {
+/** The first line says what went wrong, and what follows is output. */
+function shorten(detail: string): string {
+  const [summary = '', ...output] = detail.split('\n');
+  return `${oneLine(summary, MOST_DETAIL)}\n${failureExcerpt(output.join('\n'), MOST_DETAIL)}`.trimEnd();
+}
+
+function headline({ run, total, landed, ready, failed, unfinished, costUsd, wallSeconds, limit }: Report): string {
   const counts = Object.entries({ landed, ready, failed, unfinished }).flatMap(([what, entries]) =>
     entries.length > 0 ? `${entries.length} ${what}` : [],
   );
   const cost = costUsd === null ? '' : `, ${formatCost(costUsd)}`;
-  return `${run === null ? 'The board' : `Run ${run}`}: ${[plural(total, 'task'), ...counts].join(', ')}; ${formatDuration(wallSeconds * 1000)}${cost}.`;
+  const ending = limit ? ` It stopped at ${LIMITS[limit]}.` : '';
+  return `${run === null ? 'The board' : `Run ${run}`}: ${[plural(total, 'task'), ...counts].join(', ')}; ${formatDuration(wallSeconds * 1000)}${cost}.${ending}`;
 }
 
 function sectionsOf({ landed, ready, failed, unfinished }: Report): [string, ReportEntry[]][] {
@@ -44,7 +53,7 @@ export function reportLines(report: Report, { brief = false } = {}): Line[] {
         entry.title === entry.id ? '' : `  ${oneLine(entry.title, 80)}`,
         styled('dim', `  (${factsOf(entry)})`),
       ],
-      ...(entry.detail ? [indent(trimMiddle(entry.detail, MOST_DETAIL), '      ')] : []),
+      ...(entry.detail ? [indent(shorten(entry.detail), '      ')] : []),
       ...(entry.next ? [['    ', styled('cyan', `→ ${entry.next}`)]] : []),
     ]),
   ]);
@@ -58,7 +67,7 @@ export function reportMarkdown(report: Report): string {
   const entry = (each: ReportEntry): string =>
     [
       `- **${text(each.id)}**: ${text(each.title)} (${text(factsOf(each))})`,
-      each.detail && block(trimMiddle(each.detail, MOST_DETAIL)),
+      each.detail && block(shorten(each.detail)),
       each.next && `\n  Next:\n${block(each.next)}`,
     ]
       .filter(Boolean)

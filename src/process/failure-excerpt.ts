@@ -1,0 +1,99 @@
+import { printable } from '../support/text.ts';
+
+const GAP = '[…]';
+const LONGEST_LINE = 400;
+/** Output of no more lines than this is shown whole, if it fits. */
+const FEW_LINES = 20;
+const LINES_BEFORE = 3;
+const LINES_AFTER = 40;
+const CLOSING_LINES = 8;
+const MOST_FAILURES = 200;
+
+const PASSING = /^\s*(ok\s|[✓✔√]|PASS(ED)?\b|--- PASS|=== RUN|# Subtest:)|(\.\.\. ?ok|\sPASSED)\s*(\[.*\]|\(.*\))?$/;
+/** How test runners and compilers mark a failure. */
+const VERDICT =
+  /^\s*(not ok\b|[✗✘✖×●]|E {3}|Traceback\b|panic:|\d+\) \S)|\bFAIL(ED|URE)?\b|\bAssertion\w*|\bpanicked at\b|\berror( TS\d+|\[\w+\]):|:\d+:? (fatal )?error\b/;
+/** Words that passing tests print too. */
+const HINT = /(error|exception)\b|\b(fail(s|ed|ing|ures?)?|fatal|expected)\b/i;
+/** A line at a hint ranks with the line this far below a verdict. */
+const HINT_RANK = 15;
+
+/**
+ * The part of a failed command's output that tells why, in at most `maxLength` characters: the lines around
+ * failures, the first failures foremost, and the closing lines. Where no line looks like a failure, its start and end.
+ */
+export function failureExcerpt(output: string, maxLength: number): string {
+  const text = printable(output).trim();
+  const lines = text.split('\n');
+  if (text.length <= maxLength && lines.length <= FEW_LINES) return text;
+
+  const chosen = new Map<number, string>();
+  let room = maxLength - GAP.length;
+  for (const index of byWorth(lines, maxLength)) {
+    const line = clip(lines[index] ?? '');
+    const neighbours = Number(chosen.has(index - 1)) + Number(chosen.has(index + 1));
+    room -= line.length + 1 + (1 - neighbours) * (GAP.length + 1);
+    if (room < 0) break;
+    chosen.set(index, line);
+  }
+  const shown = [...chosen]
+    .sort(([a], [b]) => a - b)
+    .flatMap(([index, line]) => (index === 0 || chosen.has(index - 1) ? [line] : [GAP, line]));
+  return [...shown, ...(chosen.has(lines.length - 1) ? [] : [GAP])].join('\n');
+}
+
+/** The indexes of the lines that are worth showing, the best first. */
+function byWorth(lines: readonly string[], most: number): number[] {
+  const ranks = new Map<number, number>();
+  const isPassing = (index: number): boolean => PASSING.test(clip(lines[index] ?? ''));
+  const spread = (from: number, step: 1 | -1, count: number, rankAt: (distance: number) => number): void => {
+    for (let distance = 0, index = from; distance < count && index in lines; distance++, index += step) {
+      ranks.set(index, Math.min(rankAt(distance), ranks.get(index) ?? Number.POSITIVE_INFINITY));
+    }
+  };
+  /** How many lines from `from` on come before the next test that passed. */
+  const reach = (from: number, step: 1 | -1, limit: number): number => {
+    let count = 0;
+    while (count < limit && !isPassing(from + count * step)) count++;
+    return count;
+  };
+
+  const verdicts = failuresIn(lines, VERDICT, isPassing);
+  const hints = failuresIn(lines, HINT, isPassing);
+  for (const [found, base] of [[verdicts, 0] as const, [hints, verdicts.length > 0 ? HINT_RANK : 0] as const]) {
+    found.forEach((index, order) => {
+      const rank = base + order * 2;
+      spread(index, 1, reach(index, 1, LINES_AFTER), (distance) => rank + distance);
+      spread(index, -1, reach(index, -1, LINES_BEFORE + 1), (distance) => rank + distance * 4);
+    });
+  }
+  const last = lines.length - 1;
+  if (ranks.size > 0) spread(last, -1, reach(last, -1, CLOSING_LINES), (distance) => 1 + distance * 2);
+  else {
+    spread(last, -1, most, (distance) => distance);
+    spread(0, 1, most, (distance) => distance * 2);
+  }
+  return [...ranks].sort(([, a], [, b]) => a - b).map(([index]) => index);
+}
+
+/** A message that is logged over and over, with only its numbers changed, counts once. */
+function failuresIn(lines: readonly string[], mark: RegExp, isPassing: (index: number) => boolean): number[] {
+  const found = new Map<string, number>();
+  for (let index = 0; index < lines.length && found.size < MOST_FAILURES; index++) {
+    const line = lines[index] ?? '';
+    if (!mark.test(line) || isPassing(index)) continue;
+    const shape = mark === HINT ? clip(line).replace(/\d+/g, '') : clip(line);
+    if (!found.has(shape)) found.set(shape, index);
+  }
+  return [...found.values()];
+}
+
+/** Of a long line, the part around its failure, or else both ends. */
+function clip(line: string): string {
+  if (line.length <= LONGEST_LINE) return line;
+  const at = (VERDICT.exec(line) ?? HINT.exec(line))?.index;
+  if (at === undefined) return `${line.slice(0, LONGEST_LINE / 2)}…${line.slice(-LONGEST_LINE / 2)}`;
+  const start = Math.max(0, at - LONGEST_LINE / 4);
+  const end = start + LONGEST_LINE;
+  return `${start > 0 ? '…' : ''}${line.slice(start, end)}${end < line.length ? '…' : ''}`;
+}
