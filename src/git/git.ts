@@ -32,6 +32,7 @@ const PLAIN_CONFIG = [
   'safe.bareRepository=all',
   'submodule.recurse=false',
   'merge.directoryRenames=false',
+  'i18n.commitEncoding=UTF-8',
   'i18n.logOutputEncoding=UTF-8',
 ];
 
