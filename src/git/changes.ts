@@ -14,8 +14,8 @@ export interface CountedChange extends Change {
 
 const DIFF_TREE = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
 
-export async function changesBetween(git: Git, from: string, to: string, pathspecs: string[] = []): Promise<Change[]> {
-  return from === to ? [] : parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to, '--', ...pathspecs]));
+export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
+  return from === to ? [] : parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to]));
 }
 
 /** As `changesBetween`, with lines counted, for which git must read the files. */

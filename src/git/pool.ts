@@ -1,18 +1,18 @@
-import { randomBytes } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { lstatSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { Board } from '../board/board.ts';
 import { withLock } from '../board/locks.ts';
 import type { Folder } from '../board/types.ts';
 import { isDiskFailure, listIfThere, readIfThere } from '../support/files.ts';
+import { fingerprintOf } from './fingerprint.ts';
 import { type Git, GitError } from './git.ts';
+import { isAnothersWorktree, isOwnRegistration, linkedGitDir, registeredWorktrees } from './registrations.ts';
 import { OWN_WORKTREE_MARK, type Repository } from './repository.ts';
 import { Rescue } from './rescue.ts';
 import { checkOutSubmodules, hasSubmodules } from './submodules.ts';
+import { deleteTree, moveToTrash } from './trash.ts';
 import { COMPLETE_CHECKOUT, Worktree } from './worktree.ts';
-
-export const TRASH_PREFIX = '.laneway-trash-';
+import { prepareWorktreesDir } from './worktrees-dir.ts';
 
 /** The worktrees that Laneway made. Handing one on costs far less than a new checkout. */
 export class Pool {
@@ -26,8 +26,9 @@ export class Pool {
 
   /** Gives `holder` a free folder in `dir`, if there is one. */
   takeFree(kind: Folder['kind'], holder: number | string, dir: string): Folder | undefined {
-    const isFree = (folder: Folder): boolean => folder.holder === null && !folder.visited;
-    const prefix = join(realDir(dir), `${kind}-`);
+    const isFree = ({ path, holder, visited }: Folder): boolean =>
+      holder === null && !visited && !isAnothersWorktree(this.repo, path);
+    const prefix = join(prepareWorktreesDir(this.repo, dir), `${kind}-`);
     return this.board.transact(() => {
       const free = this.board.folders.all(prefix).find(isFree);
       return free && this.update(free.path, { holder, filled: false, prepared: false });
@@ -39,8 +40,11 @@ export class Pool {
     return this.board.transact(() => {
       const free = this.takeFree(kind, holder, dir);
       if (free) return free;
-      const prefix = join(realDir(dir), `${kind}-`);
-      const used = new Set([...this.board.folders.all(prefix).map(({ path }) => path), ...this.registered().keys()]);
+      const prefix = join(prepareWorktreesDir(this.repo, dir), `${kind}-`);
+      const used = new Set([
+        ...this.board.folders.all(prefix).map(({ path }) => path),
+        ...registeredWorktrees(this.repo).keys(),
+      ]);
       let number = 1;
       while (used.has(prefix + number) || lstatSync(prefix + number, { throwIfNoEntry: false })) number++;
       const path = prefix + number;
@@ -59,9 +63,15 @@ export class Pool {
     return this.board.transact(() => this.board.folders.put(path, { ...this.get(path), ...patch }));
   }
 
+  /** Git's own folder for a worktree, even a deleted one, for as long as git has it under that path. */
+  gitDirOf(path: string): string | undefined {
+    const gitDir = this.board.folders.get(path)?.gitDir;
+    return gitDir && isOwnRegistration(this.repo, gitDir, path) ? gitDir : undefined;
+  }
+
   /** The worktree in a folder, unless it has never been made or has been deleted. */
   open(path: string): Worktree | undefined {
-    const gitDir = this.board.folders.get(path)?.gitDir;
+    const gitDir = this.gitDirOf(path);
     if (!gitDir || !lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return undefined;
     const worktree = new Worktree(this.git, path, gitDir);
     return worktree.exists() ? worktree : undefined;
@@ -76,13 +86,7 @@ export class Pool {
   ): Promise<Worktree> {
     this.update(path, { filled: false, prepared: false });
     await this.saveLeftovers(path);
-    let worktree = await this.reuse(path, checkoutArgs, keep);
-    if (!worktree) {
-      const started = Date.now();
-      worktree = await this.make(path, commit);
-      await worktree.wipeAndCheckOut(checkoutArgs, keep, true);
-      this.update(path, { makeMs: Date.now() - started });
-    }
+    const worktree = await this.reuseOrMake(path, commit, checkoutArgs, keep);
     await checkOutSubmodules(this.git, worktree);
     this.update(path, { filled: true });
     return worktree;
@@ -90,16 +94,16 @@ export class Pool {
 
   /** Saves whatever is in the folder that its last lane's checkpoint does not have. */
   async saveLeftovers(path: string): Promise<void> {
-    const { leftBy, gitDir } = this.get(path);
+    const { leftBy } = this.get(path);
     if (!leftBy) return;
     const rescue = new Rescue(this.board, this.git, leftBy);
     const worktree = this.open(path);
-    if (worktree) {
-      await rescue.files(worktree, leftBy.head, `what was left in ${basename(path)}`);
-      await rescue.submodules(worktree);
-    } else if (listIfThere(path).length > 0) {
+    const isSaved = worktree && (await unlessGitFails(rescue.everything(worktree, leftBy.head)));
+    if (!isSaved && listIfThere(path).length > 0 && !isAnothersWorktree(this.repo, path)) {
       rescue.folder(path, basename(path));
     }
+    if (worktree && !isSaved && hasSubmodules(worktree)) rescue.folder(join(worktree.gitDir, 'modules'), 'submodules');
+    const gitDir = this.gitDirOf(path);
     if (gitDir) await rescue.strayCommits(gitDir);
     this.update(path, { leftBy: null });
   }
@@ -108,67 +112,68 @@ export class Pool {
   async remove(path: string): Promise<void> {
     await this.saveLeftovers(path);
     this.update(path, { filled: false, prepared: false, gitDir: null, setup: null });
-    if (lstatSync(path, { throwIfNoEntry: false })) {
-      const trash = join(dirname(path), TRASH_PREFIX + randomBytes(6).toString('hex'));
-      renameSync(path, trash);
+    if (lstatSync(path, { throwIfNoEntry: false }) && !isAnothersWorktree(this.repo, path)) {
       // Deleting takes long and nothing waits on it. What it leaves behind, `clean` takes.
-      const deletion = rm(trash, { recursive: true, force: true }).catch(() => {});
+      const deletion = deleteTree(moveToTrash(path)).catch(() => {});
       this.deletions.add(deletion);
       void deletion.then(() => this.deletions.delete(deletion));
     }
-    const gitDir = this.registered().get(path);
-    if (gitDir)
+    const gitDir = registeredWorktrees(this.repo).get(path);
+    if (gitDir && isOwnRegistration(this.repo, gitDir, path))
       await withLock(this.board.dir, 'worktrees', async () => rmSync(gitDir, { recursive: true, force: true }));
+  }
+
+  /** Removes a folder that the caller holds, and takes it off the board. */
+  async discard(path: string): Promise<void> {
+    await this.remove(path);
+    this.board.folders.delete(path);
   }
 
   async settle(): Promise<void> {
     await Promise.all(this.deletions);
   }
 
-  private async reuse(
+  private async reuseOrMake(
     path: string,
+    commit: string,
     checkoutArgs: readonly string[],
     keep: readonly string[],
-  ): Promise<Worktree | undefined> {
-    const worktree = this.open(path);
-    if (!worktree || hasSubmodules(worktree) || configOf(worktree.gitDir) !== this.get(path).config) return undefined;
-    if (!readIfThere(join(path, '.git'))?.includes(basename(worktree.gitDir))) return undefined;
-    try {
-      await worktree.wipeAndCheckOut(checkoutArgs, keep, false);
-      return worktree;
-    } catch (error) {
+  ): Promise<Worktree> {
+    let args = checkoutArgs;
+    const used = this.open(path);
+    if (used && !hasSubmodules(used) && linkedGitDir(path) === used.gitDir) {
       // A new worktree either does not have the trouble, or reports it too.
-      if (error instanceof GitError && !isDiskFailure(error)) return undefined;
-      throw error;
+      const isWiped = await unlessGitFails(used.wipeAndCheckOut(args, keep, false));
+      if (isWiped && fingerprintOf(used, keep) === this.get(path).config) return used;
+      const hasMadeBranch =
+        args[0] === '-b' && readIfThere(join(used.gitDir, 'HEAD')) === `ref: refs/heads/${args[1]}\n`;
+      if (hasMadeBranch) args = ['-B', ...args.slice(1)];
     }
+    const started = Date.now();
+    const worktree = await this.make(path, commit);
+    await worktree.wipeAndCheckOut(args, keep, true);
+    this.update(path, { makeMs: Date.now() - started, config: fingerprintOf(worktree, keep) });
+    return worktree;
   }
 
   private async make(path: string, commit: string): Promise<Worktree> {
     await this.remove(path);
     const add = ['worktree', 'add', '--quiet', '--detach', '--no-checkout', path, commit];
     await withLock(this.board.dir, 'worktrees', () => this.git.in(this.git.cwd, {}, COMPLETE_CHECKOUT).output(add));
-    const gitDir = resolve(path, readIfThere(join(path, '.git'))?.match(/^gitdir: (.*)/)?.[1] ?? '.git');
+    const gitDir = linkedGitDir(path) ?? join(path, '.git');
     writeFileSync(join(gitDir, OWN_WORKTREE_MARK), this.repo.checkout);
-    this.update(path, { gitDir, config: configOf(gitDir) });
+    this.update(path, { gitDir, config: '' });
     return new Worktree(this.git, path, gitDir);
   }
+}
 
-  /** The git folder of every worktree that git knows, by the worktree's path. */
-  private registered(): Map<string, string> {
-    const parent = join(this.repo.commonDir, 'worktrees');
-    const gitDirs = listIfThere(parent).map((name) => join(parent, name));
-    return new Map(
-      gitDirs.map((dir) => [dirname(resolve(dir, readIfThere(join(dir, 'gitdir'))?.trimEnd() ?? '')), dir]),
-    );
+/** False when git refused the work for any cause but the disk. */
+async function unlessGitFails(work: Promise<void>): Promise<boolean> {
+  try {
+    await work;
+    return true;
+  } catch (error) {
+    if (error instanceof GitError && !isDiskFailure(error)) return false;
+    throw error;
   }
-}
-
-function configOf(gitDir: string): string {
-  return readIfThere(join(gitDir, 'config.worktree')) ?? '';
-}
-
-/** Git records worktrees by their real paths. */
-function realDir(dir: string): string {
-  if (!existsSync(dir)) mkdirSync(dir, { recursive: true });
-  return realpathSync(dir);
 }

@@ -22,6 +22,11 @@ export interface Repository {
 
 /** Every command starts here, so this uses Node's own spawn and spares `lanes status` the time to load execa. */
 export function gitSync(cwd: string, ...args: string[]): { ok: boolean; lines: string[]; stderr: string } {
+  // The repository has been found by now, and calls made in its git folder are not those that the setting guards against.
+  return spawnGit(cwd, '-c', 'safe.bareRepository=all', ...args);
+}
+
+function spawnGit(cwd: string, ...args: string[]): ReturnType<typeof gitSync> {
   const result = spawnSync('git', args, {
     cwd,
     env: childEnvironment({ LC_ALL: 'C' }),
@@ -38,7 +43,7 @@ export function gitSync(cwd: string, ...args: string[]): { ok: boolean; lines: s
 
 export function findRepository(cwd: string): Repository {
   const locate = (from: string): ReturnType<typeof gitSync> =>
-    gitSync(from, 'rev-parse', '--git-common-dir', '--absolute-git-dir', '--show-toplevel');
+    spawnGit(from, 'rev-parse', '--git-common-dir', '--absolute-git-dir', '--show-toplevel');
   let from = cwd;
   let found = locate(from);
   const namedGitDir = process.env.GIT_DIR && resolve(process.env.GIT_DIR);
@@ -55,7 +60,7 @@ export function findRepository(cwd: string): Repository {
         : 'Mend that, so that `git status` works here.',
     });
   }
-  const commonDir = realpathSync(resolve(from, common));
+  const commonDir = realpathSync(resolve(realpathSync(from), common));
   const main = basename(commonDir) === '.git' ? dirname(commonDir) : null;
   const mark = readIfThere(join(gitDir, OWN_WORKTREE_MARK));
   const own = mark ?? top;

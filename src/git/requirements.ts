@@ -2,23 +2,29 @@ import { LanesError } from '../support/errors.ts';
 import { shellQuote } from '../support/text.ts';
 import { gitSync, type Repository } from './repository.ts';
 
-export function requireGitVersion(repo: Repository): void {
+/** Gives the version as git prints it. */
+export function requireGitVersion(repo: Repository): string {
   const version = gitSync(repo.checkout, '--version').lines[0] ?? '';
   const [major = 0, minor = 0] = (version.match(/\d+/g) ?? []).map(Number);
   if (major < 2 || (major === 2 && minor < 38)) {
     throw new LanesError(`Laneway needs git 2.38 or later, and found ${version}.`, { fix: 'Upgrade git.' });
   }
+  return version;
 }
 
-export function requireIdentity(repo: Repository): void {
+/** Gives the author's name and address. */
+export function requireIdentity(repo: Repository): string {
   // Without useConfigOnly git makes an address up from the host name. It also shuts out EMAIL, which is the user's own.
   const strict = process.env.EMAIL ? [] : ['-c', 'user.useConfigOnly=true'];
-  const isKnown = (role: string): boolean => gitSync(repo.checkout, ...strict, 'var', role).ok;
-  if (!isKnown('GIT_COMMITTER_IDENT') || !isKnown('GIT_AUTHOR_IDENT')) {
+  const [committer, author] = ['COMMITTER', 'AUTHOR'].map((role) =>
+    gitSync(repo.checkout, ...strict, 'var', `GIT_${role}_IDENT`),
+  );
+  if (!committer?.ok || !author?.ok) {
     throw new LanesError('Git does not know who you are, so Laneway cannot commit.', {
       fix: 'Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',
     });
   }
+  return author.lines[0]?.replace(/>[^>]*$/, '>') ?? '';
 }
 
 /** The branch that the user's checkout is on. */

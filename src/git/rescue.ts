@@ -1,13 +1,15 @@
 import { cpSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Board } from '../board/board.ts';
 import { evidenceFile } from '../board/evidence.ts';
 import type { Task } from '../board/types.ts';
 import { codeOf } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
+import { shellQuote } from '../support/text.ts';
 import { type Capture, type CaptureOptions, captureWorktree } from './capture.ts';
 import { makeCommit, readBranches, tipsOnlyIn, treeOfCommit } from './commits.ts';
 import type { Git } from './git.ts';
+import { linkedGitDir } from './registrations.ts';
 import { howToRestore, saveCommit, savedRefName } from './saved-refs.ts';
 import { listSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
@@ -42,6 +44,12 @@ export class Rescue {
     return commit;
   }
 
+  /** All that a worktree which is about to be wiped has beyond `known`. */
+  async everything(worktree: Worktree, known: string): Promise<void> {
+    await this.files(worktree, known, `what was left in ${basename(worktree.path)}`);
+    await this.submodules(worktree);
+  }
+
   /** Saves commits that were made in the worktree and that only its reflog still names. */
   async strayCommits(gitDir: string): Promise<void> {
     const reflog = readIfThere(join(gitDir, 'logs', 'HEAD')) ?? '';
@@ -69,7 +77,9 @@ export class Rescue {
         await this.git
           .in(this.git.cwd, {}, ['protocol.file.allow=always'])
           .output([...fetch, submodule.gitDir, `${ref}:${ref}`]);
-        this.tell(`Saved work in the submodule ${path}. Get it back there with \`git fetch ${this.git.cwd} ${ref}\`.`);
+        this.tell(
+          `Saved work in the submodule ${path}. Get it back there with \`git fetch ${shellQuote(this.git.cwd)} ${ref}\`.`,
+        );
       }
     }
     return withOwnWork;
@@ -96,8 +106,7 @@ export class Rescue {
   /** Restores the `.git` file, which an agent may have deleted or replaced with a repository of its own. */
   private relink(worktree: Worktree): void {
     const link = join(worktree.path, '.git');
-    const target = readIfThere(link)?.match(/^gitdir: (.*)/)?.[1];
-    if (target && resolve(worktree.path, target) === worktree.gitDir) return;
+    if (linkedGitDir(worktree.path) === worktree.gitDir) return;
     if (lstatSync(link, { throwIfNoEntry: false })?.isDirectory()) this.putAside(worktree, link);
     rmSync(link, { force: true });
     writeFileSync(link, `gitdir: ${worktree.gitDir}\n`);

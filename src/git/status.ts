@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { readFileSync, statSync } from 'node:fs';
 import type { Git } from './git.ts';
 
 export interface StatusEntry {
@@ -21,8 +23,13 @@ const KINDS: Record<string, StatusEntry['kind']> = { '?': 'untracked', '!': 'ign
 
 const decode = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 
-/** Takes no lock, so it can run while an agent uses git. */
-export async function readStatus(git: Git, { ignored = false } = {}): Promise<Status> {
+const LARGEST_COMPARED = 32 * 2 ** 20;
+
+/**
+ * Takes no lock, so it can run while an agent uses git. Git calls a file modified when it was committed against its
+ * attributes, say with CRLF under `text`; `exact` leaves such a file out while its bytes are the committed ones.
+ */
+export async function readStatus(git: Git, { ignored = false, exact = false } = {}): Promise<Status> {
   const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames'];
   args.push('--untracked-files=all', '--ignore-submodules=none', `--ignored=${ignored ? 'matching' : 'no'}`);
   const status: Status = { head: null, branch: null, entries: [] };
@@ -35,7 +42,22 @@ export async function readStatus(git: Git, { ignored = false } = {}): Promise<St
       continue;
     }
     const bytes = words.slice(FIELDS_BEFORE_PATH[type]).join(' ');
+    const [, , , , indexMode, fileMode, , blob = ''] = words;
+    const mayBeSame = exact && type === '1' && first === '.M' && indexMode === fileMode && fileMode?.startsWith('100');
+    if (mayBeSame && isBlob(Buffer.concat([Buffer.from(`${git.cwd}/`), Buffer.from(bytes, 'latin1')]), blob)) continue;
     status.entries.push({ path: decode(bytes), bytes, kind: KINDS[type] ?? 'tracked' });
   }
   return status;
+}
+
+function isBlob(file: Buffer, id: string): boolean {
+  try {
+    if (statSync(file).size > LARGEST_COMPARED) return false;
+    const content = readFileSync(file);
+    const hash = createHash(id.length === 40 ? 'sha1' : 'sha256');
+    return hash.update(`blob ${content.length}\0`).update(content).digest('hex') === id;
+  } catch {
+    // It changed under this look, or cannot be read: git's word stands.
+    return false;
+  }
 }

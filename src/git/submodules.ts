@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { readIfThere } from '../support/files.ts';
+import { join } from 'node:path';
 import type { Git } from './git.ts';
+import { linkedGitDir } from './registrations.ts';
 import { Worktree } from './worktree.ts';
 
 export function hasSubmodules(worktree: Worktree): boolean {
@@ -29,9 +29,9 @@ export async function listSubmodules(
     if (!entry.startsWith('160000 ')) continue;
     const name = entry.slice(entry.indexOf('\t') + 1);
     const folder = join(parent.path, name);
-    const gitDir = readIfThere(join(folder, '.git'))?.match(/^gitdir: (.*)/)?.[1];
+    const gitDir = linkedGitDir(folder);
     if (!gitDir) continue;
-    const worktree = new Worktree(git, folder, resolve(folder, gitDir));
+    const worktree = new Worktree(git, folder, gitDir);
     found.push({ path: prefix + name, worktree }, ...(await listSubmodules(git, worktree, `${prefix}${name}/`)));
   }
   return found;

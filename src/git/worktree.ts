@@ -1,4 +1,4 @@
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listIfThere, readIfThere } from '../support/files.ts';
 import { ForeignFiles } from './foreign-files.ts';
@@ -8,6 +8,9 @@ import { readStatus, type Status } from './status.ts';
 
 /** Checks need every file, whatever part of the repository the user's checkout shows. */
 export const COMPLETE_CHECKOUT = ['core.sparseCheckout=false', 'index.sparse=false', 'core.ignoreStat=false'];
+
+/** Otherwise an edit that keeps a file's size and time would go unseen. */
+const FULL_STAT = ['core.trustctime=true', 'core.checkStat=default'];
 
 const UNFINISHED_OPERATIONS =
   /^(MERGE_\w+|AUTO_MERGE|SQUASH_MSG|(CHERRY_PICK|REVERT|REBASE)_HEAD|BISECT_\w+|rebase-(merge|apply)|sequencer)$/;
@@ -29,7 +32,7 @@ export class Worktree {
     readonly gitDir: string,
   ) {
     // Named outright, so that a damaged `.git` file can never lead git to another repository.
-    this.git = git.in(path, { GIT_DIR: gitDir, GIT_WORK_TREE: path }, COMPLETE_CHECKOUT);
+    this.git = git.in(path, { GIT_DIR: gitDir, GIT_WORK_TREE: path }, [...COMPLETE_CHECKOUT, ...FULL_STAT]);
     this.indexFile = join(gitDir, 'index');
   }
 
@@ -43,7 +46,7 @@ export class Worktree {
 
   /** What differs from HEAD, without the files that are not the lane's work. */
   async status(git = this.git, { byproducts = false } = {}): Promise<Status> {
-    const status = await readStatus(git);
+    const status = await readStatus(git, { exact: true });
     const foreign = this.foreignFiles();
     return {
       ...status,
@@ -107,12 +110,18 @@ export class Worktree {
   /** Leaves nothing of earlier use but `keep`, and checks out what `checkoutArgs` name. */
   async wipeAndCheckOut(checkoutArgs: readonly string[], keep: readonly string[], isNew: boolean): Promise<void> {
     this.removeFromGitDir((name) => !KEPT_IN_GIT_DIR.test(name));
-    if (!isNew && !this.hasOwnIndex()) await this.clearIndexFlags();
+    // Git adds to a reflog that exists whatever `core.logAllRefUpdates` says, and stray commits are found by it.
+    mkdirSync(join(this.gitDir, 'logs'));
+    writeFileSync(join(this.gitDir, 'logs', 'HEAD'), '');
+    if (!isNew) {
+      if (!this.hasOwnIndex()) await this.clearIndexFlags();
+      // First, so that no `.gitattributes` left lying has a say in the checkout.
+      await this.git.output(['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
+    }
     const { stderr, ...result } = await this.git.attempt(['checkout', '--force', '--quiet', ...checkoutArgs, '--']);
     // Git can report a file that it could not write, and still exit 0.
     if (result.code !== 0 || /^error:/m.test(stderr)) throw this.git.failure(['checkout'], { ...result, stderr });
     this.markIndexOwn();
-    if (!isNew) await this.git.output(['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
   }
 
   private removeFromGitDir(chosen: (name: string) => boolean): void {

@@ -1,7 +1,9 @@
+import { withLock } from '../board/locks.ts';
 import { slugOf } from '../board/transitions.ts';
 import type { Folder, Task } from '../board/types.ts';
 import { untilBoard } from '../board/watch.ts';
 import { readBranches, type Tip } from '../git/commits.ts';
+import { isAnothersWorktree } from '../git/registrations.ts';
 import { missingTarget } from '../git/requirements.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { targetOf, worktreesDir } from '../project/project.ts';
@@ -22,14 +24,16 @@ export async function openWorktree(
 ): Promise<{ worktree: Worktree; tip: Tip; isNew: boolean }> {
   const { board, pool } = ws;
   const isNew = !board.task(key).lane;
-  const folder = board.folders.all().find(({ holder }) => holder === key) ?? (await takeFolder(ws, key, signal));
+  const folder = (await heldFolder(ws, key, signal)) ?? (await takeFolder(ws, key, signal));
   const target = targetOf(ws);
   const branches = await readBranches(ws.git, target, 'lanes', 'lanes-*');
   const tip = branches.get(target);
   if (!tip) throw missingTarget(ws.repo, target);
 
   const task = board.transact(() => {
-    if (!isNew) return board.task(key);
+    const { lane } = board.task(key);
+    if (lane?.worktree === folder.path) return board.task(key);
+    if (lane) return board.update(key, { lane: { ...lane, worktree: folder.path } });
     const branch = freeBranchName(board.task(key), [
       ...branches.keys(),
       ...board.tasks().flatMap((t) => t.lane?.branch ?? []),
@@ -48,6 +52,20 @@ export async function openWorktree(
   }
   const checkout = branches.has(lane.branch) ? ['--no-guess', lane.branch] : ['-b', lane.branch, lane.head];
   return { worktree: await pool.fill(folder.path, lane.head, checkout, ws.settings.worktrees.keep), tip, isNew };
+}
+
+async function heldFolder(
+  { board, pool, repo }: Workspace,
+  key: number,
+  signal?: AbortSignal,
+): Promise<Folder | undefined> {
+  const folder = board.folders.all().find(({ holder }) => holder === key);
+  if (!folder) return undefined;
+  // `clean --all` may be taking it away at this moment.
+  if (!folder.filled) await withLock(board.dir, 'recovery', async () => {}, { signal });
+  if (!isAnothersWorktree(repo, folder.path)) return folder;
+  await pool.discard(folder.path);
+  return undefined;
 }
 
 /** While lanes are landing, one of their folders is free sooner than a new checkout would be. */

@@ -27,9 +27,9 @@ export async function releaseLane(ws: Workspace, key: number): Promise<void> {
 
 /** Gives the commit that the branch was at. */
 async function retireBranch(ws: Workspace, key: number, branch: string, head: string): Promise<string> {
-  const { git, board } = ws;
+  const { git, board, pool } = ws;
   const task = board.task(key);
-  const gitDir = board.folders.get(task.lane?.worktree ?? '')?.gitDir;
+  const gitDir = pool.gitDirOf(task.lane?.worktree ?? '');
   const own = gitDir ? git.in(git.cwd, { GIT_DIR: gitDir }) : undefined;
   const wasOnBranch = gitDir && readIfThere(`${gitDir}/HEAD`) === `ref: refs/heads/${branch}\n`;
   await own?.attempt(['update-ref', '--no-deref', 'HEAD', 'HEAD']);

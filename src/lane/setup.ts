@@ -5,6 +5,9 @@ import { changesBetween } from '../git/changes.ts';
 import type { Tip } from '../git/commits.ts';
 import { readStatus } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
+import { matches } from '../paths/match.ts';
+import { resolvePaths } from '../paths/resolve.ts';
+import { treeOf } from '../paths/tree.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { listSome } from '../support/text.ts';
 import { type FailedCommand, type Place, runCommands } from './commands.ts';
@@ -21,7 +24,11 @@ export async function setUp(
   const { ws } = place;
   const { setup } = ws.settings;
   await copyIncludedFiles(ws, worktree);
-  if (setup && !(await isStillSetUp(ws, ws.pool.get(worktree.path), at.tree))) {
+  const folder = ws.pool.get(worktree.path);
+  if (await isStillSetUp(ws, folder, at.tree)) {
+    // What `worktrees.keep` spared need not be ignored, and is no more this lane's work than the last one's.
+    worktree.foreignFiles().add(folder.setup?.made ?? [], 'setup');
+  } else if (setup) {
     ws.pool.update(worktree.path, { setup: null });
     let failed: FailedCommand | undefined;
     let made: string[];
@@ -46,15 +53,17 @@ export async function isStillSetUp(
   const { setup } = settings;
   if (!last || !setup?.inputs.length || setup.run.join('\0') !== last.run.join('\0')) return false;
   if (!last.made.every((made) => lstatSync(join(path, made), { throwIfNoEntry: false }))) return false;
-  const inputs = setup.inputs.map((input) => `:(glob)${input}`);
   // The old tree is gone if its candidate never landed and git has collected it.
-  const changes = await changesBetween(git, last.tree, tree, inputs).catch(() => undefined);
-  return changes?.length === 0;
+  const changes = await changesBetween(git, last.tree, tree).catch(() => undefined);
+  if (!changes) return false;
+  const changed = changes.map((change) => change.path);
+  const inputs = resolvePaths(setup.inputs, treeOf(changed));
+  return !changed.some((file) => matches(inputs, file));
 }
 
 /** Keeps what `setup` did from passing for the lane's work, and gives the files and folders that it made. */
 async function settleSetup({ ws, env }: Place, worktree: Worktree, at: Tip): Promise<string[]> {
-  const { head, entries } = await readStatus(worktree.git, { ignored: true });
+  const { head, entries } = await readStatus(worktree.git, { ignored: true, exact: true });
   const named = (kind: string): string[] => entries.filter((e) => e.kind === kind).map((e) => e.path);
   worktree.foreignFiles().add(named('untracked'), 'setup');
   const tracked = named('tracked');

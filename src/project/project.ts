@@ -54,7 +54,7 @@ export function targetForNewTasks(project: Project): string {
   return target;
 }
 
-export function worktreesDir({ repo, settings }: Project): string {
+export function worktreesDir({ repo, settings }: Pick<Project, 'repo' | 'settings'>): string {
   return settings.worktrees.dir ? resolve(repo.checkout, settings.worktrees.dir) : repo.defaultWorktreesDir;
 }
 

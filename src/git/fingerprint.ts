@@ -1,0 +1,32 @@
+import { createHash } from 'node:crypto';
+import { lstatSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { readIfThere } from '../support/files.ts';
+import type { Worktree } from './worktree.ts';
+
+/**
+ * A digest of what `git clean` and `git checkout` do not put right: the worktree's own config, attributes that would
+ * write unchanged files differently, read-only folders, pipes and sockets, and a repository in a tracked folder.
+ * A wiped worktree is as good as new only while this is what it was when new.
+ */
+export function fingerprintOf({ path, gitDir }: Worktree, keep: readonly string[]): string {
+  const kept = new Set(keep.map((pattern) => basename(pattern)));
+  const found = [readIfThere(join(gitDir, 'config.worktree')) ?? ''];
+  const visit = (folder: string): void => {
+    const stats = lstatSync(folder, { throwIfNoEntry: false });
+    // A name that is not UTF-8 is not found again.
+    if (!stats) return;
+    if ((stats.mode & 0o700) !== 0o700) return void found.push(`${folder} ${stats.mode}`);
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      const { name } = entry;
+      if (entry.isFile() && name !== '.gitattributes' && name !== '.git') continue;
+      const inner = `${folder}/${name}`;
+      if (name === '.git') found.push(inner);
+      else if (entry.isSymbolicLink() || kept.has(name)) continue;
+      else if (entry.isDirectory()) visit(inner);
+      else found.push(`${inner} ${entry.isFile() ? readIfThere(inner) : 'special'}`);
+    }
+  };
+  visit(path);
+  return createHash('sha256').update(found.sort().join('\0')).digest('hex');
+}

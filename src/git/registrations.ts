@@ -1,0 +1,34 @@
+// What git has on file about worktrees, read from its folder: asking `git worktree list` would cost a call.
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { listIfThere, readIfThere } from '../support/files.ts';
+import { OWN_WORKTREE_MARK, type Repository } from './repository.ts';
+
+/** The git folder that a worktree's `.git` file names. */
+export function linkedGitDir(path: string): string | undefined {
+  const link = readIfThere(join(path, '.git'))?.match(/^gitdir: (.*)/)?.[1];
+  return link && resolve(path, link);
+}
+
+function worktreeOf(gitDir: string): string | undefined {
+  const link = readIfThere(join(gitDir, 'gitdir'))?.trimEnd();
+  return link && dirname(resolve(gitDir, link));
+}
+
+/** The git folder of every worktree that git knows, by the worktree's path. */
+export function registeredWorktrees({ commonDir }: Repository): Map<string, string> {
+  const gitDirs = listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
+  return new Map(gitDirs.map((gitDir) => [worktreeOf(gitDir) ?? gitDir, gitDir]));
+}
+
+/** Whether this repository's Laneway registered `gitDir` for `path`. One that it had only begun has no mark, and no index. */
+export function isOwnRegistration({ commonDir }: Repository, gitDir: string, path: string): boolean {
+  if (dirname(gitDir) !== join(commonDir, 'worktrees') || worktreeOf(gitDir) !== path) return false;
+  return existsSync(join(gitDir, OWN_WORKTREE_MARK)) || !existsSync(join(gitDir, 'index'));
+}
+
+/** A worktree that the user made in this place, or a lane of the repository that this one is a copy of. */
+export function isAnothersWorktree(repo: Repository, path: string): boolean {
+  const gitDir = linkedGitDir(path);
+  return gitDir !== undefined && worktreeOf(gitDir) === path && !isOwnRegistration(repo, gitDir, path);
+}
