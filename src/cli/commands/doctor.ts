@@ -1,0 +1,54 @@
+import { short } from '../../git/commits.ts';
+import { diagnose } from '../../ops/doctor.ts';
+import type { SurvivingWork } from '../../ops/surviving-work.ts';
+import { EXIT } from '../../support/errors.ts';
+import { plural } from '../../support/text.ts';
+import { defineCommand } from '../command.ts';
+import { print, printAll, printJson, styled } from '../print/output.ts';
+import { table } from '../print/table.ts';
+
+const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
+
+export default defineCommand({
+  options: (yargs) => yargs,
+  examples: [['doctor', 'Find what would stop a run, without starting or changing anything']],
+  async run(_, { cwd, json }) {
+    const diagnosis = await diagnose(cwd);
+    const { healthy, findings, work } = diagnosis;
+    if (json) printJson(diagnosis);
+    else {
+      const rows = findings.flatMap(({ check, level, message, fix }) => [
+        [styled(COLOURS[level], level), check, message],
+        ...(fix ? [['', '', fix]] : []),
+      ]);
+      printAll(await table(rows));
+      if (work) printAll(workLines(work));
+      const errors = findings.filter(({ level }) => level === 'error').length;
+      print('', healthy ? 'Nothing stands in the way of a run.' : `${plural(errors, 'error')} would stop a run.`);
+    }
+    return healthy ? EXIT.done : EXIT.usage;
+  },
+});
+
+function workLines({ branches, folders, refs }: SurvivingWork): string[] {
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
+  const lines = [
+    ...section(
+      'Branches of lanes (`git log <branch>` shows one):',
+      branches.map(({ branch, commit }) => `${branch} at ${short(commit)}`),
+    ),
+    ...section(
+      'Folders that hold work:',
+      folders.map(
+        ({ path, branch, uncommitted }) =>
+          `${path}${branch ? `, on ${branch}` : ''}${uncommitted ? `, with ${plural(uncommitted, 'uncommitted file')}` : ''}`,
+      ),
+    ),
+    ...section(
+      'Saved refs (`git branch <name> <ref>` gets one back):',
+      refs.map(({ ref }) => ref),
+    ),
+  ];
+  return lines.length > 0 ? lines : ['', 'No branch, folder or saved ref holds the work of a lane.'];
+}
