@@ -1,9 +1,11 @@
 import { savePass, unfinishedPass } from '../board/evidence.ts';
 import type { Fault, Pass } from '../board/types.ts';
-import { listSome } from '../support/text.ts';
+import { writeJson } from '../support/files.ts';
+import { listSome, trimMiddle } from '../support/text.ts';
 import { executorOf, passesOf } from '../tasks/choices.ts';
 import { undoTraces } from './byproducts.ts';
 import { checkpoint } from './checkpoint.ts';
+import { MOST_EVIDENCE } from './commands.ts';
 import { execute } from './execute.ts';
 import { runHook } from './hooks.ts';
 import { judge } from './judge.ts';
@@ -58,7 +60,9 @@ export async function runPass(live: LiveLane, begun: Pass, options: { anyScope?:
   });
   const pass = await runSteps(live, begun, options).catch((error: unknown) => {
     const interrupted = unfinishedPass(board, live.task);
-    if (interrupted) savePass(board, live.task, timed(interrupted));
+    // It may never be finished, and what it cost and said belongs on file all the same.
+    if (interrupted)
+      writeJson(live.passFile('pass.json'), { task: live.task.id, ...savePass(board, live.task, timed(interrupted)) });
     throw error;
   });
   return board.transact(() => {
@@ -67,7 +71,7 @@ export async function runPass(live: LiveLane, begun: Pass, options: { anyScope?:
     live.update({
       passes: done.pass,
       resume: false,
-      feedback: fault && feedbackOf(fault),
+      feedback: feedbackAfter(pass, live.task.feedback),
       provenTree: fault ? null : tree,
     });
     return done;
@@ -95,6 +99,16 @@ async function runSteps(live: LiveLane, begun: Pass, options: { anyScope?: boole
   if (!pass.fault) pass = await judge(live, pass, changes, options);
   const hookFault = await passHook(live, 'passEnd', { LANES_REASON: pass.fault?.reason ?? '' });
   return { ...pass, fault: pass.fault ?? hookFault };
+}
+
+/** An agent that failed or never started has not dealt with what it was told, so that is told again. */
+function feedbackAfter({ fault, agent, checks }: Pass, earlier: string | null): string | null {
+  if (!fault) return null;
+  const wasCutOff = agent !== null && checks.length === 0 && ['agent', 'timeout', 'setup'].includes(fault.reason);
+  if (!wasCutOff || !earlier) return feedbackOf(fault);
+  return earlier.includes(fault.summary)
+    ? earlier
+    : trimMiddle(`${earlier}\n\nThen: ${fault.summary}`, 2 * MOST_EVIDENCE);
 }
 
 export function feedbackOf({ summary, evidence }: Pick<Fault, 'summary' | 'evidence'>): string {

@@ -1,9 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { simpleGit } from 'simple-git';
 import { evidenceFile, historyOf } from '../board/evidence.ts';
 import type { Check, Landing, Review } from '../board/types.ts';
-import { short } from '../git/commits.ts';
 import { gitSync } from '../git/repository.ts';
 import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
@@ -42,22 +40,15 @@ export async function traceOrigin(ws: Workspace, cwd: string, place: string): Pr
   );
   const line = number === undefined ? null : Number(number);
   const commit = await lastCommit(ws, file, line);
-  const git = simpleGit({ baseDir: repo.commonDir });
-  const { latest } = await git.log(['--max-count=1', '--no-show-signature', commit]);
+  const format = ['--max-count=1', '--no-commit-header', '--format=%s%x00%an%x00%aI%x00'];
+  const [subject = '', author = '', date = ''] = await ws.git.fields(['rev-list', ...format, commit, '--']);
 
   const landing = board.landings.get(commit) ?? (await landingByTrailer(ws, commit));
   const task = landing && board.task(landing.task);
   const history = task ? historyOf(board, task) : [];
   const executed = history.findLast(({ log }) => log !== null);
   return {
-    ...{
-      file,
-      line,
-      commit,
-      subject: latest?.message ?? short(commit),
-      author: latest?.author_name ?? '',
-      date: latest?.date ?? '',
-    },
+    ...{ file, line, commit, subject, author, date },
     task: task?.id ?? null,
     title: task?.spec.title ?? null,
     kind: landing?.kind ?? null,
