@@ -4,36 +4,59 @@ import type { Board } from './board.ts';
 
 const POLL_MS = 500;
 
+/** The one file watcher and poll of a board, which all who watch it in this process share. */
+class Lookout {
+  readonly listeners = new Set<() => void>();
+  private readonly poll: NodeJS.Timeout;
+  private files: FSWatcher | undefined;
+  private pending: NodeJS.Immediate | undefined;
+
+  constructor(private readonly board: Board) {
+    this.poll = setInterval(() => {
+      this.watchStamp();
+      this.wake();
+    }, POLL_MS);
+    this.watchStamp();
+    board.changes.on('change', this.wake);
+  }
+
+  close(): void {
+    clearInterval(this.poll);
+    clearImmediate(this.pending);
+    this.board.changes.off('change', this.wake);
+    this.files?.off('raw', this.wake);
+    void this.files?.close();
+  }
+
+  private watchStamp(): void {
+    if (this.files || !existsSync(this.board.stampFile)) return;
+    // Raw events, because chokidar drops a `change` that follows another closely. On an error the poll remains.
+    this.files = watch(this.board.stampFile, { ignoreInitial: true }).on('raw', this.wake).on('error', this.wake);
+  }
+
+  private readonly wake = (): void => {
+    this.pending ??= setImmediate(() => {
+      this.pending = undefined;
+      for (const listener of this.listeners) listener();
+    });
+  };
+}
+
+const lookouts = new WeakMap<Board, Lookout>();
+
 /**
  * Calls `onChange` soon after any process changes the board, and twice a second besides, since file events
  * get lost on some file systems and a process that dies announces nothing. Gives the function that stops it.
  */
 export function watchBoard(board: Board, onChange: () => void): () => void {
-  let pending: NodeJS.Immediate | undefined;
-  let files: FSWatcher | undefined;
-  const wake = (): void => {
-    pending ??= setImmediate(() => {
-      pending = undefined;
-      onChange();
-    });
-  };
-  const watchStamp = (): void => {
-    if (files || !existsSync(board.stampFile)) return;
-    // Raw events, because chokidar drops a `change` that follows another closely. On an error the poll remains.
-    files = watch(board.stampFile, { ignoreInitial: true }).on('raw', wake).on('error', wake);
-  };
-  const poll = setInterval(() => {
-    watchStamp();
-    wake();
-  }, POLL_MS);
-  watchStamp();
-  board.changes.on('change', wake);
+  const lookout = lookouts.get(board) ?? new Lookout(board);
+  lookouts.set(board, lookout);
+  const listener = (): void => onChange();
+  lookout.listeners.add(listener);
   return () => {
-    clearInterval(poll);
-    clearImmediate(pending);
-    board.changes.off('change', wake);
-    files?.removeListener('raw', wake);
-    void files?.close();
+    if (!lookout.listeners.delete(listener) || lookout.listeners.size > 0) return;
+    lookout.close();
+    lookouts.delete(board);
   };
 }
 

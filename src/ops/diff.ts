@@ -27,7 +27,7 @@ export async function patchOf(ws: Workspace, id: string, maxLength?: number): Pr
 
 export async function filesOf(ws: Workspace, id: string): Promise<DiffFile[]> {
   const range = await rangeOf(ws, taskNamed(ws, id));
-  const git = simpleGit({ baseDir: ws.repo.commonDir, config: ['core.quotePath=false', 'color.ui=false'] });
+  const git = simpleGit({ baseDir: ws.repo.checkout, config: ['core.quotePath=false', 'color.ui=false'] });
   const { files } = await git.diffSummary(['--numstat', '--no-renames', '--no-textconv', ...range]);
   return files.map((file) => ({
     path: file.file,
