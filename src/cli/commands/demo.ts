@@ -1,18 +1,16 @@
 import { act } from '../../ops/act.ts';
-import { followEvents } from '../../ops/events.ts';
 import { askForRun } from '../../ops/run.ts';
 import { stopRun } from '../../ops/stop.ts';
 import { openProject } from '../../project/project.ts';
 import type { Workspace } from '../../project/workspace.ts';
 import { buildReport } from '../../run/report.ts';
-import type { ExitCode } from '../../support/errors.ts';
 import { shellQuote } from '../../support/text.ts';
 import { type Context, defineCommand } from '../command.ts';
-import { DEMO_RUN, play } from '../demo/play.ts';
+import { type Performance, performLive, performPlain } from '../demo/perform.ts';
+import { DEMO_RUN } from '../demo/play.ts';
 import { makeScratch } from '../demo/scratch.ts';
-import { followStory } from '../demo/story.ts';
 import { announceRun } from '../launch.ts';
-import { printEvent } from '../print/events.ts';
+import { hasTerminal } from '../live.ts';
 import { type Line, print, printAll, printJson, styled } from '../print/output.ts';
 import { incomingFromFile } from '../task-file.ts';
 
@@ -36,12 +34,13 @@ export default defineCommand({
     ['demo --keep', 'Then try `lanes report` and `lanes why` in its repository'],
   ],
   async run({ keep }, context) {
-    const signal = context.interruption();
+    // From here on Ctrl-C lets the demo clear up after itself.
+    context.interruption();
     const scratch = makeScratch();
     try {
       const project = await openProject(scratch.checkout);
       if (!context.json) print(styled('bold', 'Laneway demo'), ...INTRODUCTION, '');
-      const { exitCode, seen } = await act(project, (ws) => perform(ws, context, signal).finally(() => stopRun(ws)));
+      const { exitCode, seen } = await act(project, (ws) => perform(ws, context).finally(() => stopRun(ws)));
       const kept = keep ? scratch.checkout : null;
       const report = buildReport(project, undefined);
       if (context.json) printJson({ type: 'report', ...report, seen, kept, exitCode }, { oneLine: true });
@@ -53,26 +52,12 @@ export default defineCommand({
   },
 });
 
-async function perform(
-  ws: Workspace,
-  context: Context,
-  signal: AbortSignal,
-): Promise<{ exitCode: ExitCode; seen: string[] }> {
+async function perform(ws: Workspace, context: Context): Promise<Performance> {
   const incoming = await incomingFromFile(ws, 'tasks.yaml', { ...context, cwd: ws.repo.checkout });
   const requested = await askForRun(ws, incoming, DEMO_RUN);
+  if (hasTerminal(context)) return performLive(ws, requested, context);
   announceRun(ws, requested, context);
-  const seen: string[] = [];
-  const stopPrinting = followEvents(ws.board, (event) => printEvent(event, context.json));
-  const stopTelling = followStory(ws, (sentence) => {
-    seen.push(sentence);
-    if (!context.json) print(styled('magenta', `      >> ${sentence}`));
-  });
-  try {
-    return { exitCode: await play(ws, requested, signal), seen };
-  } finally {
-    stopPrinting();
-    stopTelling();
-  }
+  return performPlain(ws, requested, context);
 }
 
 function closingLines(seen: string[], outcome: string, kept: string | null): Line[] {

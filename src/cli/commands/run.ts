@@ -10,9 +10,11 @@ import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
 import { type Context, defineCommand } from '../command.ts';
 import { count, dollars, splitIds, words } from '../flags.ts';
 import { announceRun, detach, LANDING_FLAGS } from '../launch.ts';
+import { hasTerminal } from '../live.ts';
 import { printEvent } from '../print/events.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { reportLines } from '../print/report.ts';
+import { runLive } from '../run-live.ts';
 import { seeThrough } from '../see-through.ts';
 import { incomingFromFile, withTaskFile } from '../task-file.ts';
 
@@ -43,27 +45,26 @@ export default defineCommand({
       file: file === undefined || file === '-' ? undefined : resolve(context.cwd, file),
     };
     const signal = context.interruption();
+    const mode = args.detach ? 'detached' : hasTerminal(context) ? 'live' : 'plain';
     const stopPrinting = followEvents(project.board, (event) => printEvent(event, context.json));
-    const { requested, exitCode } = await act(project, async (ws) => {
+    const begun = await act(project, async (ws) => {
       const requested = await askForRun(ws, incoming, request);
       announceRun(ws, requested, context);
-      if (!requested.run)
-        return {
-          requested,
-          exitCode: exitCodeFor(
-            requested.tasks.map((task) => ({ ...task, selection: null })),
-            undefined,
-          ),
-        };
-      if (!args.detach) return { requested, exitCode: await seeThrough(ws, requested, signal) };
-      await detach(ws, requested, context);
-      return { requested, exitCode: null };
+      if (!requested.run) return { requested, exitCode: exitCodeWithoutRun(requested) };
+      if (mode === 'detached') await detach(ws, requested, context);
+      return { requested, exitCode: mode === 'plain' ? await seeThrough(ws, requested, signal) : null };
     }).finally(stopPrinting);
 
-    if (exitCode !== null) printEnding(project.board, requested, exitCode, context);
+    const exitCode = begun.exitCode ?? (mode === 'live' ? await runLive(project, context) : null);
+    if (exitCode !== null) printEnding(project.board, begun.requested, exitCode, context);
     return exitCode ?? EXIT.done;
   },
 });
+
+function exitCodeWithoutRun({ tasks }: Requested): ExitCode {
+  const unselected = tasks.map((task) => ({ ...task, selection: null }));
+  return exitCodeFor(unselected, undefined);
+}
 
 function printEnding(board: Workspace['board'], { run }: Requested, exitCode: ExitCode, { json }: Context): void {
   const report = buildReport({ board }, run && board.runs.get(String(run.id)));

@@ -4,6 +4,7 @@ import { openToLook } from '../../ops/look.ts';
 import { boardStatus } from '../../ops/status.ts';
 import { outcomeOf } from '../../ops/wait.ts';
 import { defineCommand } from '../command.ts';
+import { hasTerminal, openView, printParting, showView } from '../live.ts';
 import { printEvent } from '../print/events.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
@@ -11,8 +12,14 @@ import { statusLines } from '../print/status.ts';
 export default defineCommand({
   options: (yargs) => yargs,
   examples: [['watch', 'The live view; with no terminal, plain lines until the run ends or needs you']],
-  async run(_, { cwd, json }) {
+  async run(_, context) {
+    const { cwd, json } = context;
     const project = await openToLook(cwd);
+    if (hasTerminal(context)) {
+      await showView(await openView(project, 'watch'), context);
+      printParting(project);
+      return;
+    }
     const stop = followEvents(project.board, (event) => printEvent(event, json));
     const status = boardStatus(project);
     if (json) printJson({ type: 'status', ...status }, { oneLine: true });

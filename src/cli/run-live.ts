@@ -1,0 +1,37 @@
+import { isOwnerAlive } from '../board/owners.ts';
+import { latestRun } from '../board/runs.ts';
+import { act } from '../ops/act.ts';
+import { preflightOfRun } from '../ops/plan.ts';
+import { ensureSupervisor } from '../ops/run.ts';
+import { stopRun } from '../ops/stop.ts';
+import { outcomeOf } from '../ops/wait.ts';
+import type { Project } from '../project/project.ts';
+import { EXIT, type ExitCode } from '../support/errors.ts';
+import type { Context } from './command.ts';
+import { openView, printParting, showView } from './live.ts';
+import { print } from './print/output.ts';
+
+/** Leaves the run to a supervisor of its own, and shows it live. Gives its exit code, or null if it goes on. */
+export async function runLive(project: Project, context: Context): Promise<ExitCode | null> {
+  const { board } = project;
+  const hasEnded = (): boolean => {
+    const run = latestRun(board);
+    // Its last hook and its files are part of a run, and the supervisor sees to those after the end.
+    return run?.endedAt !== null && !isOwnerAlive(board, run?.supervisor ?? null);
+  };
+  // The view hides the pre-flight at once, so it repeats the warnings.
+  const { warnings } = preflightOfRun(project);
+  const [view] = await Promise.all([openView(project, 'run'), ensureSupervisor(project)]);
+  view.cockpit.refresh();
+  if (warnings.length > 0) view.cockpit.say(warnings.join(' '));
+
+  const ending = context.interruption().aborted ? 'interrupted' : await showView(view, context, hasEnded);
+  if (ending === 'interrupted') {
+    print("Stopping the run. Every lane's work is kept.");
+    await act(project, stopRun);
+    return EXIT.stopped;
+  }
+  if (ending === 'over') return outcomeOf(project, null) ?? EXIT.waiting;
+  printParting(project);
+  return null;
+}

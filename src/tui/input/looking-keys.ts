@@ -1,0 +1,139 @@
+import type { Cockpit } from '../model/cockpit.ts';
+import { TABS } from '../model/detail.ts';
+import type { Binding } from './binding.ts';
+import { field } from './prompt.ts';
+
+/** With the list out of sight, the keys that move in it scroll the pane. */
+function move(cockpit: Cockpit, by: number): void {
+  if (cockpit.isZoomed || cockpit.isHelping) cockpit.pager.scroll(by);
+  else cockpit.list.move(by);
+}
+
+function openTab(cockpit: Cockpit, index: number): void {
+  cockpit.list.select();
+  cockpit.isHelping = false;
+  cockpit.tab = TABS.at(index % TABS.length) ?? 'Log';
+}
+
+function scroll(cockpit: Cockpit, by: number): void {
+  cockpit.list.select();
+  cockpit.pager.scroll(by);
+}
+
+const hasLane = ({ list }: Cockpit): boolean => list.selected !== undefined;
+const isBack = (key: string): boolean =>
+  ['k', 'up', 'g', 'home', 'h', 'left', 'shift-tab', 'K', 'pageup', 'ctrl-u', 'N'].includes(key);
+const direction = (key: string): number => (isBack(key) ? -1 : 1);
+
+/** The keys that change only what is shown. */
+export const LOOKING: Binding[] = [
+  {
+    keys: ['escape'],
+    help: ['Esc', 'Close the help, search, zoom or filter'],
+    hint: ['esc', 'back'],
+    isWayBack: true,
+    applies: ({ isHelping, pager, isZoomed, list }) => Boolean(isHelping || pager.query || isZoomed || list.filter),
+    press({ cockpit }) {
+      if (cockpit.pager.query) cockpit.pager.follow();
+      else if (cockpit.isHelping) cockpit.isHelping = false;
+      else if (cockpit.isZoomed) cockpit.isZoomed = false;
+      else cockpit.list.filterBy('');
+    },
+  },
+  {
+    keys: ['j', 'k', 'down', 'up'],
+    help: ['↑ ↓ k j', 'Select a lane; when zoomed, scroll'],
+    press: ({ cockpit }, key) => move(cockpit, direction(key)),
+  },
+  {
+    keys: ['g', 'G', 'home', 'end'],
+    help: ['g G', 'To the first, to the last'],
+    press: ({ cockpit }, key) => move(cockpit, direction(key) * Infinity),
+  },
+  {
+    keys: ['!'],
+    help: ['!', 'Select the next lane that needs you'],
+    hint: ['!', 'next for you'],
+    applies: ({ snapshot, list }) =>
+      snapshot.needPerson.size > Number(snapshot.needPerson.has(list.selected?.id ?? '')),
+    press: ({ cockpit }) => cockpit.list.moveToNextOf(cockpit.snapshot.needPerson),
+  },
+  {
+    keys: ['n', 'N'],
+    help: ['n N', 'Next match, previous match'],
+    hint: ['n/N', 'next match'],
+    isWayBack: true,
+    applies: ({ pager }) => pager.query !== '',
+    press: ({ cockpit }, key) => cockpit.pager.nextMatch(direction(key)),
+  },
+  {
+    keys: ['F'],
+    help: ['F', 'Follow the log again'],
+    hint: ['F', 'follow'],
+    isWayBack: true,
+    applies: ({ pager }) => pager.grows && !pager.isFollowing,
+    press: ({ cockpit }) => cockpit.pager.follow(),
+  },
+  {
+    keys: ['tab', 'shift-tab', 'left', 'right', 'h', 'l'],
+    help: ['← → Tab', 'Previous tab, next tab'],
+    hint: ['←→', 'tabs'],
+    applies: hasLane,
+    press: ({ cockpit }, key) => openTab(cockpit, TABS.indexOf(cockpit.tab) + direction(key)),
+  },
+  {
+    keys: TABS.map((_, index) => String(index + 1)),
+    help: [`1-${TABS.length}`, 'Open that tab'],
+    press: ({ cockpit }, key) => openTab(cockpit, Number(key) - 1),
+  },
+  {
+    keys: ['enter'],
+    help: ['Enter', 'Zoom: give the pane the whole screen'],
+    hint: ['enter', 'zoom'],
+    applies: hasLane,
+    press({ cockpit }) {
+      cockpit.list.select();
+      cockpit.isZoomed = !cockpit.isZoomed;
+    },
+  },
+  {
+    keys: ['K', 'J'],
+    help: ['K J', 'Scroll the pane by a line'],
+    press: ({ cockpit }, key) => scroll(cockpit, direction(key)),
+  },
+  {
+    keys: ['pageup', 'pagedown', 'ctrl-u', 'ctrl-d', ' '],
+    help: ['PgUp PgDn', 'Scroll it by a page; also Ctrl-U, Ctrl-D'],
+    press: ({ cockpit }, key) => scroll(cockpit, direction(key) * Math.max(1, cockpit.pager.viewport.height - 1)),
+  },
+  {
+    keys: ['/'],
+    help: ['/', 'Search the pane'],
+    hint: ['/', 'search'],
+    applies: hasLane,
+    press({ cockpit }) {
+      cockpit.list.select();
+      cockpit.prompt = field('Search', 'text to find in the pane', (text) =>
+        text ? cockpit.pager.search(text) : cockpit.pager.follow(),
+      );
+    },
+  },
+  {
+    keys: ['f'],
+    help: ['f', 'Filter by id, title, state or path'],
+    hint: ['f', 'filter'],
+    applies: ({ snapshot }) => snapshot.tasks.length > 0,
+    press({ cockpit }) {
+      const onEdit = (text: string): void => cockpit.list.filterBy(text);
+      cockpit.prompt = { ...field('Filter', 'id, title, state or path', onEdit, cockpit.list.filter), onEdit };
+    },
+  },
+  { keys: ['ctrl-l'], help: ['Ctrl-L', 'Redraw the screen'], press: ({ redraw }) => redraw() },
+  {
+    keys: ['?'],
+    help: ['?', 'This help'],
+    press({ cockpit }) {
+      cockpit.isHelping = !cockpit.isHelping;
+    },
+  },
+];

@@ -1,0 +1,164 @@
+import { currentRun } from '../../board/runs.ts';
+import { act } from '../../ops/act.ts';
+import { addTasks } from '../../ops/add.ts';
+import { finishLane } from '../../ops/by-hand.ts';
+import { claimFor } from '../../ops/claim.ts';
+import { type MergeOptions, mergeLanes } from '../../ops/merge.ts';
+import { retryTasks } from '../../ops/retry.ts';
+import { askForRun, ensureSupervisor, steerRun } from '../../ops/run.ts';
+import { runInLane } from '../../ops/shell.ts';
+import { dropTask, stopRun, stopTask } from '../../ops/stop.ts';
+import { literalPattern } from '../../paths/normalize.ts';
+import type { Workspace } from '../../project/workspace.ts';
+import { messageOf } from '../../support/errors.ts';
+import { listSome } from '../../support/text.ts';
+import type { TaskFlags } from '../../tasks/from-flags.ts';
+import type { Cockpit, Message } from '../model/cockpit.ts';
+import { reloadSettings } from '../model/follow-board.ts';
+import { hasLiveRun } from '../model/snapshot.ts';
+import { confirm } from './prompt.ts';
+
+type Outcome = [text: string, tone: Message['tone']];
+
+/** Calls what the commands call, in the background, and says how it went. */
+export class Operations {
+  /** What is under way, in words. */
+  readonly pending = new Map<Promise<void>, string>();
+  private readonly stopping = new AbortController();
+
+  constructor(
+    private readonly cockpit: Cockpit,
+    /** Gives the terminal to a program for as long as it runs. */
+    private readonly lendTerminal: (greeting: string, use: () => Promise<unknown>) => Promise<void>,
+  ) {}
+
+  merge(options: MergeOptions): void {
+    this.perform(`Merging ${listSome(options.ids) || 'the ready lanes'}`, async (ws) => {
+      const { results } = await mergeLanes(ws, options, this.stopping.signal);
+      const setback = results.find(({ outcome }) => outcome !== 'landed');
+      if (setback) return [`${setback.id} did not land. ${setback.message}`, 'bad'];
+      if (results.length === 0) return ['Nothing landed. An unverified lane lands only by itself, with m.', 'bad'];
+      return [`Landed ${listSome(results.map(({ id }) => id))}.`, 'good'];
+    });
+  }
+
+  retry(id: string, note: string | undefined): void {
+    this.perform(`Retrying ${id}`, async (ws) => {
+      if (!retryTasks(ws, [id], { note }).isTakenUp) await startRun(ws, [id]);
+      return [`${id} is queued again, with its work.`, 'good'];
+    });
+  }
+
+  finish(id: string): void {
+    this.perform(`Verifying ${id}`, async (ws) => {
+      const { state, detail } = await finishLane(ws, id, this.stopping.signal);
+      return state === 'ready'
+        ? [`${id} is ready.`, 'good']
+        : [`${id} is not ready. ${detail?.split('\n', 1)[0] ?? ''}`, 'bad'];
+    });
+  }
+
+  stop(id: string): void {
+    this.perform(`Stopping ${id}`, async (ws) => [`${id} is ${(await stopTask(ws, id)).state}.`, 'good']);
+  }
+
+  drop(id: string): void {
+    this.perform(`Dropping ${id}`, async (ws) => [`${id} is ${(await dropTask(ws, id)).state}.`, 'good']);
+  }
+
+  claim(id: string, files: string[]): void {
+    this.perform(`Claiming for ${id}`, async (ws) => {
+      await claimFor(ws, id, files.map(literalPattern));
+      return [`${id} may now touch ${listSome(files, 3)}.`, 'good'];
+    });
+  }
+
+  add(id: string, flags: TaskFlags, onRefused: () => void): void {
+    const { cockpit } = this;
+    const add = async (ws: Workspace): Promise<Outcome> => {
+      const { specFromFlags } = await import('../../tasks/from-flags.ts');
+      const tasks = [{ spec: specFromFlags(id, flags, ws.repo.checkout) }];
+      const { warnings } = await addTasks(ws, { tasks, fromFile: false });
+      cockpit.refresh();
+      cockpit.list.select(id);
+      const isTakenUp = hasLiveRun(cockpit.snapshot) && currentRun(ws.board)?.adopt;
+      if (!isTakenUp) cockpit.prompt ??= confirm(`Run ${id} now?`, () => this.run([id]));
+      return [[`Added ${id}.`, ...warnings].join(' '), warnings.length > 0 ? 'bad' : 'good'];
+    };
+    this.perform(`Adding ${id}`, add, onRefused);
+  }
+
+  /** Null asks for the whole board. */
+  run(only: string[] | null): void {
+    this.perform('Starting the run', async (ws) => {
+      await startRun(ws, only);
+      return ['The run is under way.', 'good'];
+    });
+  }
+
+  /** Clears up after a supervisor that died. A run that was stopping is ended; another goes on if `restart` says so. */
+  recover(then: 'restart' | 'end' | 'leave'): void {
+    this.perform('The supervisor died. Saving its lanes', async (ws) => {
+      if (then === 'end') await stopRun(ws);
+      if (then === 'restart') await ensureSupervisor(ws);
+      const next = { restart: 'Another has taken over.', end: 'The run is stopped.', leave: 'R starts another.' };
+      return [`The supervisor died, and all work is kept. ${next[then]}`, 'bad'];
+    });
+  }
+
+  shell(id: string): void {
+    const { cockpit } = this;
+    const open = (): Promise<number> => runInLane(cockpit.project, id, [process.env.SHELL || '/bin/sh']);
+    const visit = this.lendTerminal(`A shell in the lane ${id}. \`exit\` goes back to the view.`, open);
+    this.track(`In ${id}`, visit);
+  }
+
+  pause(paused: boolean): void {
+    steerRun(this.cockpit.project, { paused });
+    this.cockpit.refresh();
+    this.cockpit.say(paused ? 'Paused: running lanes go on, and no other starts.' : 'Lanes start again.');
+  }
+
+  setWidth(wanted: number): void {
+    const { cockpit } = this;
+    steerRun(cockpit.project, { parallel: Math.max(1, wanted) });
+    cockpit.refresh();
+    const { parallel, limit } = cockpit.snapshot;
+    if (parallel < wanted) cockpit.say(`${limit} in lanes.yaml keeps the width at ${parallel}.`);
+  }
+
+  /** Has merges and checks stop at the next safe point. Their lanes stay as they were. */
+  abort(): void {
+    this.stopping.abort();
+  }
+
+  async settled(): Promise<void> {
+    while (this.pending.size > 0) await Promise.all(this.pending.keys());
+  }
+
+  private perform(doing: string, action: (ws: Workspace) => Promise<Outcome>, onRefused?: () => void): void {
+    const { cockpit } = this;
+    // As a command does when it starts, each operation reads the settings.
+    const work = reloadSettings(cockpit).then(async () => cockpit.say(...(await act(cockpit.project, action))));
+    this.track(doing, work, onRefused);
+  }
+
+  private track(doing: string, work: Promise<void>, onRefused?: () => void): void {
+    const done: Promise<void> = work
+      .catch((error: unknown) => {
+        onRefused?.();
+        this.cockpit.say(this.stopping.signal.aborted ? `${doing} was stopped.` : messageOf(error), 'bad');
+      })
+      .finally(() => {
+        this.pending.delete(done);
+        this.cockpit.changed();
+      });
+    this.pending.set(done, doing);
+    this.cockpit.changed();
+  }
+}
+
+async function startRun(ws: Workspace, only: string[] | null): Promise<void> {
+  await askForRun(ws, null, { only, merge: false, allowUnverified: false });
+  await ensureSupervisor(ws);
+}

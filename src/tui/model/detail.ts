@@ -1,0 +1,100 @@
+import { patchOf } from '../../ops/diff.ts';
+import { type TaskDetail, taskDetail } from '../../ops/status.ts';
+import type { Workspace } from '../../project/workspace.ts';
+import { messageOf } from '../../support/errors.ts';
+import { diffLines } from '../tabs/diff.ts';
+import { outcomeLines } from '../tabs/outcome.ts';
+import { pathsLines } from '../tabs/paths.ts';
+import { checksLines, passesLines, reviewLines } from '../tabs/proof.ts';
+import { type Line, line } from '../text/line.ts';
+import { LogTail } from './log-tail.ts';
+import type { Snapshot } from './snapshot.ts';
+
+export const TABS = ['Log', 'Diff', 'Checks', 'Review', 'Paths', 'Passes', 'Timeline'] as const;
+export type Tab = (typeof TABS)[number];
+
+const LONGEST_PATCH = 400_000;
+const DIFF_REFRESH_MS = 2000;
+
+/** What the tabs show of one task. Each reads only while it is shown, and again only after a change. */
+export class Detail {
+  private readonly log = new LogTail();
+  private readonly cache = new Map<string, readonly Line[]>();
+  private task: TaskDetail;
+  private diff = {
+    lines: [line('Reading…', 'dim')],
+    patch: undefined as string | undefined,
+    version: '',
+    at: 0,
+    isReading: false,
+  };
+
+  constructor(
+    private readonly ws: Workspace,
+    readonly id: string,
+    private snapshot: Snapshot,
+    private readonly onChange: () => void,
+  ) {
+    this.task = taskDetail(ws, id);
+    this.log.look(this.task.logs);
+  }
+
+  /** Catches up with the board, and with the files behind this tab. */
+  refresh(snapshot: Snapshot, tab: Tab): void {
+    if (snapshot !== this.snapshot) {
+      this.snapshot = snapshot;
+      this.task = taskDetail(this.ws, this.id);
+      this.cache.clear();
+    }
+    if (tab === 'Diff') void this.readDiff();
+    if (tab === 'Log' && this.log.look(this.task.logs)) {
+      this.cache.clear();
+      this.onChange();
+    }
+  }
+
+  /** With `last`, the log may leave out what comes before that many lines. */
+  lines(tab: Exclude<Tab, 'Timeline'>, last?: number): readonly Line[] {
+    if (tab === 'Diff') return this.diff.lines;
+    const key = `${tab} ${last}`;
+    const lines = this.cache.get(key) ?? this.build(tab, last);
+    this.cache.set(key, lines);
+    return lines;
+  }
+
+  private build(tab: Exclude<Tab, 'Timeline' | 'Diff'>, last: number | undefined): Line[] {
+    const { task } = this;
+    switch (tab) {
+      case 'Log':
+        return [...this.log.lines(last), ...outcomeLines(task)];
+      case 'Checks':
+        return checksLines(task, this.ws.settings);
+      case 'Review':
+        return reviewLines(task);
+      case 'Paths':
+        return pathsLines(task, this.snapshot.tasks);
+      case 'Passes':
+        return passesLines(task);
+    }
+  }
+
+  private async readDiff(): Promise<void> {
+    const { diff, task } = this;
+    const version = JSON.stringify([task.state, task.passes, task.changes]);
+    // An edit can leave the counts as they were, and nothing counts the edits in a lane that is worked by hand.
+    const mayBeEdited = task.worktree !== null && Date.now() - diff.at > DIFF_REFRESH_MS;
+    if (diff.isReading || (version === diff.version && !mayBeEdited)) return;
+    diff.isReading = true;
+    const before = diff.lines;
+    try {
+      const patch = task.startedAt === null ? '' : await patchOf(this.ws, this.id, LONGEST_PATCH);
+      if (patch !== diff.patch) diff.lines = diffLines(patch);
+      diff.patch = patch;
+    } catch (error) {
+      diff.lines = [line(messageOf(error), 'dim')];
+      diff.patch = undefined;
+    }
+    Object.assign(diff, { version, at: Date.now(), isReading: false });
+    if (diff.lines !== before) this.onChange();
+  }
+}

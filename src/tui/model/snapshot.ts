@@ -1,0 +1,34 @@
+import { deadOwners } from '../../board/owners.ts';
+import { latestRun, parkedAgents } from '../../board/runs.ts';
+import type { Task } from '../../board/types.ts';
+import { landsByItself } from '../../merge/queue.ts';
+import { type BoardStatus, boardStatus } from '../../ops/status.ts';
+import type { Project } from '../../project/project.ts';
+
+/** The board at one moment. */
+export interface Snapshot extends BoardStatus {
+  /** The lanes that have failed, or are ready and will not land by themselves. */
+  needPerson: ReadonlySet<string>;
+}
+
+export const hasLiveRun = ({ run }: BoardStatus): boolean =>
+  run !== null && run.status !== 'ended' && run.status !== 'abandoned';
+
+/** Each call gives the board as it is now, and the same object as long as nothing has changed. */
+export function snapshotsOf(project: Project): () => Snapshot {
+  const { board } = project;
+  let last: { marks: unknown[]; snapshot: Snapshot } | undefined;
+  return () => {
+    const tasks = board.tasks();
+    const rest = JSON.stringify([latestRun(board), [...parkedAgents(board)], deadOwners(board).length]);
+    const marks = [tasks, project.settings, rest];
+    if (last?.marks.every((mark, index) => mark === marks[index])) return last.snapshot;
+
+    const status = boardStatus(project);
+    const isLeftToPerson = (task: Task): boolean =>
+      task.state === 'ready' && !task.owner && !(hasLiveRun(status) && landsByItself(task, project.settings));
+    const waiting = tasks.filter((task) => task.state === 'failed' || isLeftToPerson(task));
+    last = { marks, snapshot: { ...status, needPerson: new Set(waiting.map(({ id }) => id)) } };
+    return last.snapshot;
+  };
+}

@@ -1,0 +1,67 @@
+import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+import { printable } from '../../support/text.ts';
+
+/** Only what the user's theme defines, so that light and dark ones both work. */
+export type Style = 'bold' | 'dim' | 'inverse' | 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
+
+/** Text that is safe to draw, with the number of columns that it takes. */
+export interface Span {
+  readonly text: string;
+  readonly width: number;
+  readonly styles: readonly Style[];
+}
+
+export type Line = readonly Span[];
+
+const PLAIN_ASCII = /^[ -~]*$/;
+const MOST_KNOWN_WIDTHS = 10_000;
+const COLOURLESS: readonly Style[] = ['bold', 'dim', 'inverse'];
+
+const segmenter = new Intl.Segmenter();
+const knownWidths = new Map<string, number>();
+
+/** The only way for text to reach the screen: it leaves no escape, control or line break in it. */
+export function span(raw: string, ...styles: Style[]): Span {
+  if (PLAIN_ASCII.test(raw)) return { text: raw, width: raw.length, styles };
+  const safe = printable(raw).replaceAll('\t', '    ').replaceAll('\n', ' ');
+  const shown = charactersOf(safe).filter((character) => columnsOf(character) > 0);
+  return { text: shown.join(''), width: shown.reduce((sum, character) => sum + columnsOf(character), 0), styles };
+}
+
+/** A line of one span. */
+export const line = (raw: string, ...styles: Style[]): Line => [span(raw, ...styles)];
+
+export const blank = (width: number): Span => span(' '.repeat(Math.max(0, width)));
+
+export const widthOf = (spans: Line): number => spans.reduce((sum, { width }) => sum + width, 0);
+
+export const textOf = (spans: Line): string => spans.map(({ text }) => text).join('');
+
+/** What a person takes for single characters. */
+export function charactersOf(text: string): string[] {
+  // Segmenting is slow, and needed only where code points can combine.
+  const canCombine = /[\p{M}\p{Cf}\p{Emoji_Modifier}\p{Regional_Indicator}\u0e33\u0eb3\u1100-\u11ff\uff9e\uff9f]/u.test(
+    text,
+  );
+  return canCombine ? Array.from(segmenter.segment(text), ({ segment }) => segment) : [...text];
+}
+
+export function columnsOf(character: string): number {
+  let columns = knownWidths.get(character);
+  if (columns === undefined) {
+    if (knownWidths.size >= MOST_KNOWN_WIDTHS) knownWidths.clear();
+    columns = stringWidth(character);
+    knownWidths.set(character, columns);
+  }
+  return columns;
+}
+
+/** The line with the escapes for its styles. */
+export function paint(spans: Line): string {
+  const paintSpan = ({ text, styles }: Span): string =>
+    styles
+      .filter((style) => !process.env.NO_COLOR || COLOURLESS.includes(style))
+      .reduce((painted, style) => styleText(style, painted, { validateStream: false }), text);
+  return spans.map(paintSpan).join('');
+}
