@@ -20,7 +20,7 @@ export async function checksForLane(ws: Workspace, task: Task, parent: Parent): 
   const { base } = laneOf(task);
   const since = base === parent.commit ? '' : await git.line(['rev-list', '--reverse', `${base}..${parent.commit}`]);
   // A retry moves the base past the very task whose check the lane broke, so the time counts too.
-  const landings = board.landings.all().filter(({ at }) => task.startedAt !== null && at > task.startedAt);
+  const landings = task.passesBefore > 0 ? board.landings.all().filter(({ at }) => at > (task.startedAt ?? at)) : [];
   const others = [
     ...landings.sort((a, b) => a.at - b.at).map((landing) => board.task(landing.task)),
     ...since.split('\n').flatMap((commit) => {

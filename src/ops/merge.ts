@@ -32,6 +32,8 @@ export interface Merged {
   exitCode: ExitCode;
 }
 
+const isHeld = (error: unknown): boolean => error instanceof LanesError && error.exitCode === EXIT.waiting;
+
 /** Lands lanes in order, going on past one that is refused. */
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
@@ -42,7 +44,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   const codes = new Set<ExitCode>();
   const passOver = ({ id, commit }: Task, error: unknown): void => {
     if (!(error instanceof LanesError) || isFatal(error)) throw error;
-    codes.add(error.exitCode === EXIT.waiting ? EXIT.waiting : EXIT.failed);
+    codes.add(isHeld(error) ? EXIT.waiting : EXIT.failed);
     results.push({ id, outcome: 'refused', commit, reason: null, message: messageOf(error), collisions: [] });
     board.emit({ type: 'warning', task: id, text: `Not merged. ${messageOf(error)}` });
   };
@@ -77,6 +79,8 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
         });
         board.emit({ type: 'note', task: id, text: 'It has landed already.' });
       } catch (error) {
+        // A lane ahead in this train may be the one that holds its paths, and is about to free them.
+        if (isHeld(error) && board.tasks().some(({ owner }) => owner === ws.token)) return void pending.unshift(next);
         passOver(task, error);
       }
     }

@@ -75,6 +75,7 @@ describe("what is in a landing's way", () => {
     ['a merge', 'A merge is in progress', () => tryGit('merge', 'side')],
     ['a rebase', 'A rebase is in progress', () => tryGit('rebase', 'side')],
     ['a cherry-pick', 'A cherry-pick is in progress', () => tryGit('cherry-pick', 'side')],
+    ['a locked index', 'index.lock', () => mine('.git/index.lock')],
     ['a bisection', 'git bisect reset', () => box.git('bisect', 'start', 'main', 'main~3')],
     ['an unresolved conflict', 'unresolved conflicts in other', () => tryGit('merge', '--squash', 'side')],
   ];
@@ -84,6 +85,7 @@ describe("what is in a landing's way", () => {
     const before = [snapshot(box), box.exists('old.txt') && box.read('old.txt')];
     const merge = await box.lanes('merge', 'a');
     const after = [snapshot(box), box.exists('old.txt') && box.read('old.txt')];
+    remove(box, '.git/index.lock');
     for (const undo of [
       'rebase --abort',
       'bisect reset',
@@ -130,6 +132,15 @@ test('the target moves where it is checked out: nowhere, in another worktree, or
   expect([box.read(`${cwd}/in/x`), box.exists(`${cwd}/out`)]).toEqual(['c\n', false]);
   expect(box.git('status', '--porcelain', { cwd })).toBe('');
   expect(landed(box)).toEqual(['a', 'b', 'c']);
+});
+
+test('a run that ended on a refusal lands the lane when it is started again', async () => {
+  const box = project({ settings: { hooks: { merged: 'echo $LANES_TASK $LANES_COMMIT > ../merged' } } });
+  box.write('a.txt', 'mine\n');
+  expect((await box.lanes('run', '--merge', box.tasks([adds('a')]))).code).toBe(1);
+  remove(box, 'a.txt');
+  await succeeds(box, 'run', '--merge');
+  expect(box.read('../merged')).toBe(`a ${box.git('rev-parse', 'HEAD')}\n`);
 });
 
 test('a run that stays lands a refused lane once the obstacle is gone, and checks it no more until then', async () => {

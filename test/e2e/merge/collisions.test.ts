@@ -37,6 +37,20 @@ describe('a file that the target changed too', () => {
     expect(JSON.parse(box.read(`${task.evidence}/merge.json`)).accepted).toEqual(collisions);
   });
 
+  test('two failed lanes on the same file land in one train', async () => {
+    const box = project({ files: { 'a.txt': TEN_LINES }, settings: { merge: { depth: 2 } } });
+    for (const [id, line] of [
+      ['top', '1'],
+      ['middle', '5'],
+    ]) {
+      await succeeds(box, 'run', box.tasks([edits(id, 'a.txt', line)]), '--only', id);
+      box.commit('By hand', { 'a.txt': `${box.read('a.txt')}more\n` });
+      expect((await box.lanes('merge')).code).toBe(1);
+    }
+    await succeeds(box, 'merge', 'top', 'middle', '--accept-collisions');
+    expect(landed(box)).toEqual(['top', 'middle']);
+  });
+
   test('is only reported under `collisions: warn`, where a conflict still fails', async () => {
     const files = { 'a.txt': TEN_LINES, 'b.txt': TEN_LINES };
     const box = project({ files, settings: { merge: { collisions: 'warn' } } });

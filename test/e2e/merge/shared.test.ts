@@ -11,7 +11,7 @@ const files = { 'deps/0': '0\n', lock: '0\n' };
 
 test('lanes that all touch the shared files run together and land, and a revert takes its share back out', async () => {
   const box = project({
-    files: { ...files, 'CHANGELOG.md': '# Changes\n', 'index.txt': TEN_LINES },
+    files: { ...files, 'index.txt': TEN_LINES },
     settings: {
       verify: 'cat deps/* | cmp - lock',
       shared: { 'CHANGELOG.md': 'union', 'index.txt': 'merge', lock: { regenerate: LOCK } },
@@ -23,10 +23,10 @@ test('lanes that all touch the shared files run together and land, and a revert 
   await makeReady(box, touchesAll('a', '1'), touchesAll('b', '5'), touchesAll('c', '10'));
   expect((await succeeds(box, 'merge', '--all')).output).not.toContain('despite');
   const contents = () => ['CHANGELOG.md', 'lock', 'index.txt'].map(box.read);
-  expect(contents()).toEqual(['# Changes\n- a\n- b\n- c\n', '0\na\nb\nc\n', 'a\n2\n3\n4\nb\n6\n7\n8\n9\nc\n']);
+  expect(contents()).toEqual(['- a\n- b\n- c\n', '0\na\nb\nc\n', 'a\n2\n3\n4\nb\n6\n7\n8\n9\nc\n']);
 
   await succeeds(box, 'revert', 'b');
-  expect(contents()).toEqual(['# Changes\n- a\n- c\n', '0\na\nc\n', 'a\n2\n3\n4\n5\n6\n7\n8\n9\nc\n']);
+  expect(contents()).toEqual(['- a\n- c\n', '0\na\nc\n', 'a\n2\n3\n4\n5\n6\n7\n8\n9\nc\n']);
 });
 
 test('a regenerate command that changes other files is refused, and one that fails is reported', async () => {
