@@ -1,0 +1,64 @@
+import { relative } from 'node:path';
+import { act } from '../../ops/act.ts';
+import { type Split, split } from '../../ops/split/split.ts';
+import { openProject } from '../../project/project.ts';
+import { LanesError } from '../../support/errors.ts';
+import { formatCost, listSome, oneLine, plural, shellQuote } from '../../support/text.ts';
+import { defineCommand } from '../command.ts';
+import { count, dollars, text } from '../flags.ts';
+import { indent, type Line, note, printAll, printJson, styled } from '../print/output.ts';
+import { table } from '../print/table.ts';
+import { incomingFromFile } from '../task-file.ts';
+
+const DEFAULT_ROUNDS = 3;
+
+export default defineCommand({
+  options: (yargs) =>
+    yargs.positional('goal', { type: 'string', describe: 'What is to be done, in quotes' }).options({
+      file: text('In place of a goal: a task list that lacks paths, or - for stdin'),
+      out: text('The task file to write; by default tasks.yaml, or the next free name'),
+      agent: text("The agent that plans; by default the project's"),
+      model: text("The agent's model"),
+      rounds: count('rounds', `The most times that the agent is asked; by default ${DEFAULT_ROUNDS}`),
+      budget: dollars('budget', "The most that it may cost, in US dollars; by default the project's budget"),
+    }),
+  examples: [
+    ['split "Add CSV export to invoices, orders and customers"', 'Write tasks.yaml, for you to read and run'],
+    ['split --file prd.json --out stories.yaml', "Give paths to another tool's list"],
+  ],
+  async run({ goal, file, out, agent, model, budget, rounds = DEFAULT_ROUNDS }, context) {
+    if (file === undefined ? !goal?.trim() : goal !== undefined) {
+      throw new LanesError('Give either a goal, or --file.', {
+        fix: 'Run `lanes split "<goal>"`, or `lanes split --file <file>`.',
+      });
+    }
+    const { cwd } = context;
+    const project = await openProject(cwd);
+    const from = file === undefined ? { goal: goal ?? '' } : await incomingFromFile(project, file, context);
+    const onRound = (round: number, faults: readonly string[]): void =>
+      note(
+        `Round ${round} of at most ${rounds}: ${round === 1 ? 'the agent is reading the repository.' : 'asking again.'}`,
+        ...faults.slice(0, 3).map((fault) => `  ${fault}`),
+      );
+    const request = { from, cwd, out, agent, model, budget, rounds, onRound, signal: context.interruption() };
+    const result = await act(project, (ws) => split(ws, request));
+    if (context.json) printJson(result);
+    else printAll(await resultLines(result));
+  },
+});
+
+async function resultLines({ file, tasks, waves, checks, warnings, rounds, costUsd, logs }: Split): Promise<Line[]> {
+  const near = relative(process.cwd(), file);
+  const name = shellQuote(/^(\.\.|-)/.test(near) ? file : near);
+  const rows = tasks.map(({ id, paths }) => [styled('bold', `  ${id}`), oneLine(listSome(paths as string[]))]);
+  return [
+    `Wrote ${name}: ${plural(tasks.length, 'task')} in ${plural(waves.length, 'wave')}. Nothing was added or started.`,
+    ...(await table(rows)),
+    ...(checks.length > 0 ? ['', 'Its checks are commands that the agent wrote. Read them before you run it:'] : []),
+    ...checks.map((command) => indent(command)),
+    '',
+    ...warnings.map((warning) => [styled('yellow', 'warning: '), warning]),
+    `Cost: ${formatCost(costUsd)}, in ${plural(rounds, 'round')}. The logs are in ${logs}.`,
+    `Next: \`lanes plan ${name}\`, then \`lanes run ${name}\`.`,
+  ];
+}
