@@ -1,79 +1,94 @@
-import yargs, { type Argv } from 'yargs';
+import yargs from 'yargs';
 import manifest from '../../package.json' with { type: 'json' };
 import { LanesError } from '../support/errors.ts';
 import { didYouMean } from '../support/suggest.ts';
+import { oneLine } from '../support/text.ts';
 import type { Command } from './command.ts';
 import { text } from './flags.ts';
+import { commandHelp, overview } from './help.ts';
+import { printAll } from './print/output.ts';
 import { COMMANDS, type Entry, loadCommand, nameOf } from './registry.ts';
+import { type Signature, signatureOf } from './signature.ts';
+import { commandIn, readWords, type Words } from './words.ts';
 
 export interface Invocation {
   command: Command;
   args: { C?: string; json?: boolean; '--'?: unknown[] };
 }
 
-const MOST_COLUMNS = 110;
+/** The one command that runs the words after `--`. */
+const TAKES_REST = 'open';
+const LIST_COMMANDS = 'Run `lanes --help` to list the commands.';
+
+const has = ({ flags }: Words, name: string): boolean => flags.some(({ flag }) => flag.name === name);
 
 /** Gives the command to run, or undefined when the help or the version was asked for and has been printed. */
 export async function parseArguments(argv: readonly string[]): Promise<Invocation | undefined> {
-  let chosen: { entry: Entry; command: Command; parser: Argv } | undefined;
-  let invocation: Invocation | undefined;
-  const parser = yargs(argv.length > 0 ? argv : ['--help'])
-    .scriptName('lanes')
-    .locale('en')
-    .usage(
-      'Runs several coding agents on one repository, and lands their work one verified task at a time.\n\nUsage: lanes <command> [flags]',
-    )
-    .parserConfiguration({
-      'camel-case-expansion': false,
-      'dot-notation': false,
-      'parse-numbers': false,
-      'parse-positional-numbers': false,
-      'nargs-eats-options': true,
-      'populate--': true,
-    })
-    .option('C', text('Run as if started in this folder'))
-    .option('json', { type: 'boolean', describe: 'Print only JSON on stdout' })
-    .version(manifest.version)
-    .alias('help', 'h')
-    .epilogue('New here? `lanes demo` shows it at work. `lanes <command> --help` has examples.')
-    .wrap(Math.min(process.stdout.columns || MOST_COLUMNS, MOST_COLUMNS))
-    .strict()
-    .demandCommand(1, 'No command was given')
-    .exitProcess(false)
-    .fail((message, error) => {
-      throw error instanceof LanesError ? error : usageError(message ?? error.message, chosen);
-    });
-
-  for (const entry of COMMANDS) {
-    const build = async (inner: Argv): Promise<Argv<unknown>> => {
-      const command = await loadCommand(entry);
-      chosen = { entry, command, parser: inner };
-      for (const [line, meaning] of command.examples) inner.example(`# ${meaning}\nlanes ${line}`, '');
-      return command.options(inner);
-    };
-    parser.command(entry.usage, entry.summary as string, build, (args) => {
-      invocation = chosen && { command: chosen.command, args: args as Invocation['args'] };
-    });
+  const { name, others } = commandIn(argv);
+  if (name === 'help') return parseArguments(['--help', ...others]);
+  if (name === undefined) {
+    const words = readWords(others, { positionals: [], flags: [] });
+    if (words.faults[0]) throw new LanesError(words.faults[0], { fix: LIST_COMMANDS });
+    return void printAll(has(words, 'version') ? [manifest.version] : overview());
   }
-  await parser.parseAsync();
-  return invocation;
+
+  const entry = entryNamed(name);
+  const command = await loadCommand(entry);
+  const signature = signatureOf(entry, command);
+  const words = readWords(others, signature);
+  const [fault] = [...words.faults, ...positionalFaults(entry, signature, words)];
+  // In `--prompt --help`, the flag may have been meant as the value.
+  if (has(words, 'help') && words.faults.length === 0) return void printAll(commandHelp(entry, command, signature));
+  if (has(words, 'version') && words.faults.length === 0) return void printAll([manifest.version]);
+  const refuse = (cause: string): never => {
+    throw new LanesError(cause, { fix: `Run \`lanes ${name} --help\` for its flags and examples.` });
+  };
+  if (fault) refuse(fault);
+  return { command, args: { ...(await valuesOf(command, signature, words, refuse)), '--': words.rest } };
 }
 
-function usageError(message: string, chosen: { entry: Entry; parser: Argv } | undefined): LanesError {
-  const unknown = /^Unknown arguments?: ([^,]*)/.exec(message)?.[1];
-  if (!chosen) {
-    const names = COMMANDS.filter(({ summary }) => summary).map(nameOf);
-    const cause = unknown ? `There is no command "${unknown}".${didYouMean(unknown, names)}` : `${message}.`;
-    return new LanesError(cause, { fix: 'Run `lanes --help` to list the commands.' });
-  }
-  const flags = Object.keys((chosen.parser as Argv & { getOptions(): { key: object } }).getOptions().key).map(
-    (flag) => `--${flag}`,
+function entryNamed(name: string): Entry {
+  const entry = COMMANDS.find((each) => nameOf(each) === name);
+  if (entry) return entry;
+  const names = COMMANDS.filter(({ summary }) => summary).map(nameOf);
+  throw new LanesError(`There is no command "${oneLine(name, 60)}".${didYouMean(name, names)}`, { fix: LIST_COMMANDS });
+}
+
+function positionalFaults(entry: Entry, { positionals: wanted }: Signature, { positionals, rest }: Words): string[] {
+  const extra = wanted.at(-1)?.isMany ? undefined : positionals[wanted.length];
+  const usage = `lanes ${entry.usage}`;
+  return [
+    rest.length > 0 &&
+      nameOf(entry) !== TAKES_REST &&
+      `\`lanes ${nameOf(entry)}\` takes no words after "--". If they belong to a command, put all of it in quotes.`,
+    wanted[positionals.length]?.isRequired && `An argument is missing: ${usage}.`,
+    extra !== undefined && `"${oneLine(extra, 60)}" is one argument too many for ${usage}. Quote text that has spaces.`,
+  ].filter((fault) => typeof fault === 'string');
+}
+
+// Yargs strips the quotes from some values that follow `=`.
+const tied = (name: string, value: string): string[] =>
+  value.startsWith('-') ? [`--${name}=${value}`] : [`--${name}`, value];
+
+/** Has yargs apply the command's types and defaults. Each value is tied to its name, so that none is misread. */
+async function valuesOf(
+  command: Command,
+  signature: Signature,
+  { positionals, flags }: Words,
+  refuse: (cause: string) => never,
+): Promise<object> {
+  const flagWords = flags.flatMap(({ flag: { name }, values, isNegated }) =>
+    values.length > 0 ? values.flatMap((value) => tied(name, value)) : `--${isNegated ? 'no-' : ''}${name}`,
   );
-  const isMissing = message.startsWith('Not enough non-option arguments');
-  const cause = isMissing
-    ? `An argument is missing: lanes ${chosen.entry.usage}`
-    : message.replace(/\s+/g, ' ').replace(/\.$/, '');
-  return new LanesError(`${cause}.${unknown ? didYouMean(`--${unknown}`, flags) : ''}`, {
-    fix: `Run \`lanes ${nameOf(chosen.entry)} --help\` for its flags and examples.`,
-  });
+  const named = signature.positionals.flatMap(({ name, isMany }, at) =>
+    at < positionals.length ? [[name, isMany ? positionals.slice(at) : positionals[at]]] : [],
+  );
+  const parser = yargs([...flagWords, ...named.map(([name]) => `--${name}=given`)])
+    .locale('en')
+    .help(false)
+    .version(false)
+    .parserConfiguration({ 'camel-case-expansion': false, 'dot-notation': false, 'parse-numbers': false })
+    .options({ C: text(''), json: { type: 'boolean' } })
+    .fail((message, error) => refuse((message ?? error.message).replace(/\s+/g, ' ').replace(/\.?$/, '.')));
+  return { ...(await command.options(parser).parseAsync()), ...Object.fromEntries(named) };
 }
