@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Records } from './records.ts';
+import { Stamp } from './stamp.ts';
 import { Store } from './store.ts';
 import type { BoardEvent, Facts, Folder, Landing, Pass, Run, Task } from './types.ts';
 
@@ -37,6 +37,7 @@ export class Board {
   /** The port ranges in use, by their first port. */
   readonly ports: Records<{ token: string; first: number }>;
 
+  private readonly stamp: Stamp;
   private readonly facts: Records<Facts[keyof Facts]>;
   private readonly byKey = new Map<number, Task>();
   private ordered: Task[] | null = null;
@@ -47,6 +48,7 @@ export class Board {
   constructor(readonly dir: string) {
     this.store = new Store(join(dir, 'board.db'));
     this.stampFile = join(dir, 'changed');
+    this.stamp = new Stamp(this.stampFile);
     this.facts = new Records(this.store, 'facts');
     this.passes = new Records(this.store, 'passes');
     this.landings = new Records(this.store, 'landings');
@@ -185,11 +187,7 @@ export class Board {
 
   private announce(): void {
     this.changed = false;
-    try {
-      writeFileSync(this.stampFile, '', { mode: 0o600 });
-    } catch {
-      // The commit stands, and watchers also poll.
-    }
+    this.stamp.touch();
     this.changes.emit('change');
   }
 }

@@ -27,8 +27,11 @@ export async function removePackedRefsLock(ws: Workspace): Promise<void> {
   if (statsOf(lock)) await removeOnceStale(ws, [lock, draft]);
 }
 
-/** The locks that moving the target takes. They are in the user's own repository, so each must date from the landing. */
-export async function removeLandingLocks(ws: Workspace, landing: Landing, checkoutGitDir?: string): Promise<void> {
+/**
+ * The locks that moving the target takes. They are in the user's own repository, so each must date from the landing.
+ * Gives whether it removed any.
+ */
+export async function removeLandingLocks(ws: Workspace, landing: Landing, checkoutGitDir?: string): Promise<boolean> {
   const inCheckout = checkoutGitDir ? ['index', 'HEAD', 'ORIG_HEAD'].map((name) => join(checkoutGitDir, name)) : [];
   const locks = [join(ws.repo.commonDir, 'refs', 'heads', landing.target), ...inCheckout].map((file) => `${file}.lock`);
   const isFromLanding = (lock: string): boolean => {
@@ -38,18 +41,19 @@ export async function removeLandingLocks(ws: Workspace, landing: Landing, checko
     const delay = stats.mtimeMs - landing.at;
     return delay > -LANDING_SPAN_MS.before && delay < LANDING_SPAN_MS.after;
   };
-  await removeOnceStale(ws, locks.filter(isFromLanding));
+  return removeOnceStale(ws, locks.filter(isFromLanding));
 }
 
 /** Leaves the files alone if any of them changes meanwhile, since then a live git has them. */
-async function removeOnceStale({ board }: Workspace, files: readonly string[]): Promise<void> {
+async function removeOnceStale({ board }: Workspace, files: readonly string[]): Promise<boolean> {
   const times = (): number[] => files.map((file) => statsOf(file)?.mtimeMs ?? 0);
   const before = times();
   const wait = Math.min(STALE_AFTER_MS, Math.max(0, ...before) + STALE_AFTER_MS - Date.now());
   if (wait > 0) await sleep(wait);
-  if (String(times()) !== String(before)) return;
+  if (String(times()) !== String(before)) return false;
   for (const file of files.filter(statsOf)) {
     rmSync(file, { force: true });
     board.emit({ type: 'note', task: null, text: `Removed ${file}, left by a git that was killed.` });
   }
+  return before.some(Boolean);
 }

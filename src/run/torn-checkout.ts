@@ -1,9 +1,9 @@
-import { lstatSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Landing } from '../board/types.ts';
-import { changesBetween } from '../git/changes.ts';
+import { type Change, changesBetween } from '../git/changes.ts';
 import type { Git } from '../git/git.ts';
-import { findCheckout, moveTarget } from '../git/move-target.ts';
+import { findCheckout } from '../git/move-target.ts';
 import { readStatus } from '../git/status.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { codeOf } from '../support/errors.ts';
@@ -19,25 +19,37 @@ const BLOCK_BYTES = 4096;
 export async function finishTornLanding(ws: Workspace, landing: Landing): Promise<void> {
   const { target, parent, commit } = landing;
   const checkout = await findCheckout(ws.git, target);
-  if (!checkout || !lstatSync(checkout.path, { throwIfNoEntry: false })) return removeLandingLocks(ws, landing);
-  const git = ws.git.in(checkout.path);
-  await removeLandingLocks(ws, landing, await git.line(['rev-parse', '--absolute-git-dir']));
+  if (!checkout || !existsSync(checkout.path)) return void (await removeLandingLocks(ws, landing));
+  const config = [`branch.${target}.mergeOptions=`];
+  const git = ws.git.in(checkout.path, { GIT_REFLOG_ACTION: 'lanes', GIT_LITERAL_PATHSPECS: '1' }, config);
+  const wasLocked = await removeLandingLocks(ws, landing, await git.line(['rev-parse', '--absolute-git-dir']));
   if (checkout.head !== parent) return;
 
-  const changes = await changesBetween(git, parent, commit);
-  const dirty = new Set((await readStatus(git)).entries.map(({ path }) => path));
-  const touched = changes.filter(({ path, isSubmodule }) => dirty.has(path) && !isSubmodule).map(({ path }) => path);
-  if (touched.length === 0) return;
-  const written = touched.filter((path) => contentOf(join(checkout.path, path)) !== undefined);
+  const [changes, { entries }, staged, unlikeCommit] = await Promise.all([
+    changesBetween(git, parent, commit),
+    readStatus(git),
+    differsInIndex(git, parent),
+    differsInIndex(git, commit),
+  ]);
+  const dirty = new Set(entries.map(({ path }) => path));
+  const touched = changes.filter(({ path, isSubmodule }) => dirty.has(path) && !isSubmodule);
+  const paths = touched.map(({ path }) => path);
+  const written = paths.filter((path) => contentOf(join(checkout.path, path)) !== undefined);
+  // Files that are only missing could as well have been deleted by the user.
+  const hasBegun = wasLocked || written.length > 0 || paths.some((path) => staged.has(path));
+  if (paths.length === 0 || !hasBegun || paths.some((path) => staged.has(path) && unlikeCommit.has(path))) return;
   for (const path of written) if (!(await isFromCommit(git, commit, path))) return;
 
-  const differsInIndex = async (from: string): Promise<Set<string>> =>
-    new Set(await git.fields(['diff-index', '--cached', '--name-only', '--no-renames', '-z', from, '--']));
-  const [staged, notYetStaged] = await Promise.all([differsInIndex(parent), differsInIndex(commit)]);
-  if (touched.some((path) => staged.has(path) && notYetStaged.has(path))) return;
-  // Git will not overwrite a file that its index does not know, but it writes one that is missing.
-  for (const path of written) if (notYetStaged.has(path)) rmSync(join(checkout.path, path));
-  await moveTarget(ws.repo, ws.git, target, parent, commit);
+  const listOf = (some: Change[]): { input: string } => ({ input: some.map(({ path }) => `${path}\0`).join('') });
+  await git.output(['reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul', commit], listOf(touched));
+  const kept = touched.filter(({ status }) => status !== 'D');
+  await git.output(['checkout-index', '--force', '--index', '-z', '--stdin'], listOf(kept));
+  const careful = ['--no-overwrite-ignore', '--no-autostash', '--no-verify-signatures'];
+  await git.output(['merge', '--ff-only', '--quiet', ...careful, commit]);
+}
+
+async function differsInIndex(git: Git, commit: string): Promise<Set<string>> {
+  return new Set(await git.fields(['diff-index', '--cached', '--name-only', '--no-renames', '-z', commit, '--']));
 }
 
 /** Whether the file is the commit's version, or the first blocks of it. */
