@@ -65,9 +65,19 @@ async function writeTree(worktree: Worktree, git: Git, status: Status): Promise<
   const privatePaths = worktree.foreignFiles().privatePaths();
   const files = status.entries.filter((entry) => !isNested(entry));
   if (files.length === 0 && privatePaths.length === 0 && status.head) return null;
-  await git.output(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-    input: files.map((entry) => `${entry.bytes}\0`).join(''),
-    encoding: 'latin1',
+  const update = (flags: string[], entries: StatusEntry[]): Promise<string> =>
+    git.output(['update-index', ...flags, '-z', '--stdin'], {
+      input: entries.map((entry) => `${entry.bytes}\0`).join(''),
+      encoding: 'latin1',
+    });
+  const add = (entries: StatusEntry[]): Promise<string> => update(['--add', '--remove', '--replace'], entries);
+  // One that was taken out of the index is listed again as untracked, if it is to come back.
+  const changed = files.filter(({ letters }) => letters !== 'D.');
+  await add(changed).catch(async () => {
+    // Git will not look for a deleted file whose folder has become a link.
+    const isDeleted = ({ letters }: StatusEntry): boolean => /^[^DU]D$/.test(letters);
+    await update(['--force-remove'], changed.filter(isDeleted));
+    await add(changed.filter((entry) => !isDeleted(entry)));
   });
   if (privatePaths.length > 0) {
     // Also when the agent added them by force.

@@ -65,7 +65,9 @@ export class Pool {
 
   /** Git's own folder for a worktree, even a deleted one, for as long as git has it under that path. */
   gitDirOf(path: string): string | undefined {
-    const gitDir = this.board.folders.get(path)?.gitDir;
+    const recorded = this.board.folders.get(path)?.gitDir;
+    // By its name alone, since the repository may have been moved.
+    const gitDir = recorded && join(this.repo.commonDir, 'worktrees', basename(recorded));
     return gitDir && isOwnRegistration(this.repo, gitDir, path) ? gitDir : undefined;
   }
 
@@ -73,6 +75,7 @@ export class Pool {
   open(path: string): Worktree | undefined {
     const gitDir = this.gitDirOf(path);
     if (!gitDir || !lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return undefined;
+    if (isAnothersWorktree(this.repo, path)) return undefined;
     const worktree = new Worktree(this.git, path, gitDir);
     return worktree.exists() ? worktree : undefined;
   }
@@ -104,7 +107,7 @@ export class Pool {
     }
     if (worktree && !isSaved && hasSubmodules(worktree)) rescue.folder(join(worktree.gitDir, 'modules'), 'submodules');
     const gitDir = this.gitDirOf(path);
-    if (gitDir) await rescue.strayCommits(gitDir);
+    if (gitDir) await rescue.strayCommits(new Worktree(this.git, path, gitDir), leftBy.head);
     this.update(path, { leftBy: null });
   }
 

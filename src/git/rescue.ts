@@ -51,14 +51,14 @@ export class Rescue {
   }
 
   /** Saves commits that were made in the worktree and that only its reflog still names. */
-  async strayCommits(gitDir: string): Promise<void> {
-    const reflog = readIfThere(join(gitDir, 'logs', 'HEAD')) ?? '';
+  async strayCommits(worktree: Worktree, known: string): Promise<void> {
+    const reflog = readIfThere(join(worktree.gitDir, 'logs', 'HEAD')) ?? '';
     const made = [...reflog.matchAll(/^\w+ (\w+) [^\t]*\t(?:commit|cherry-pick|revert|merge|am)\b/gm)].map(
       (m) => m[1] ?? '',
     );
     if (made.length === 0) return;
     for (const commit of await tipsOnlyIn(this.git, made, '--glob=refs/*'))
-      await this.commit(commit, 'a commit on no branch');
+      await this.commit(await this.withoutPrivateFiles(worktree, commit, known), 'a commit on no branch');
   }
 
   /** A submodule's repository goes with its worktree, so what exists only there is fetched into the main one. Gives those whose HEAD or files are such work. */
@@ -97,6 +97,20 @@ export class Rescue {
       rmSync(path, { recursive: true });
     }
     this.tell(`Moved ${path}, which git cannot store, to ${kept}.`);
+  }
+
+  /** `commit` itself, unless its history has a file from `.worktreeinclude`: then its other files, on top of `known`. */
+  private async withoutPrivateFiles(worktree: Worktree, commit: string, known: string): Promise<string> {
+    const paths = worktree.foreignFiles().privatePaths();
+    if (paths.length === 0) return commit;
+    const search = ['rev-list', '--max-count=1', '--full-history', commit, '--not', '--glob=refs/*', '--'];
+    if (!(await this.git.line([...search, ...paths.map((path) => `:(literal)${path}`)]))) return commit;
+    // The worktree's own folder may be gone.
+    const { gitDir } = worktree;
+    const git = worktree.git.in(gitDir, { GIT_WORK_TREE: gitDir, GIT_INDEX_FILE: join(gitDir, 'index-rescue') });
+    await git.output(['read-tree', commit]);
+    await git.output(['update-index', '--force-remove', '--', ...paths]);
+    return makeCommit(this.git, await git.line(['write-tree']), [known], `${this.task.id}: a commit on no branch`);
   }
 
   private putAside(worktree: Worktree, gitFolder: string): void {

@@ -7,6 +7,8 @@ export interface StatusEntry {
   /** The name's bytes as latin1, to give back to git: a name need not be UTF-8. */
   bytes: string;
   kind: 'tracked' | 'untracked' | 'ignored';
+  /** For a tracked file, git's two letters: what the index did to it, then what the worktree did. */
+  letters: string;
 }
 
 export interface Status {
@@ -45,7 +47,12 @@ export async function readStatus(git: Git, { ignored = false, exact = false } = 
     const [, , , , indexMode, fileMode, , blob = ''] = words;
     const mayBeSame = exact && type === '1' && first === '.M' && indexMode === fileMode && fileMode?.startsWith('100');
     if (mayBeSame && isBlob(Buffer.concat([Buffer.from(`${git.cwd}/`), Buffer.from(bytes, 'latin1')]), blob)) continue;
-    status.entries.push({ path: decode(bytes), bytes, kind: KINDS[type] ?? 'tracked' });
+    status.entries.push({
+      path: decode(bytes),
+      bytes,
+      kind: KINDS[type] ?? 'tracked',
+      letters: KINDS[type] ? '' : (first ?? ''),
+    });
   }
   return status;
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { borrowSubmodules } from './borrow-submodules.ts';
 import type { Git } from './git.ts';
 import { linkedGitDir } from './registrations.ts';
 import { Worktree } from './worktree.ts';
@@ -11,6 +12,7 @@ export function hasSubmodules(worktree: Worktree): boolean {
 /** Never with `--init`, which writes to the config that all worktrees share. */
 export async function checkOutSubmodules(git: Git, worktree: Worktree): Promise<void> {
   if (!existsSync(join(worktree.path, '.gitmodules'))) return;
+  await borrowSubmodules(git, worktree);
   const update = ['submodule', '--quiet', 'update', '--checkout'];
   // A local path is allowed only for the submodules that the user has initialised.
   await git.in(worktree.path, {}, ['protocol.file.allow=always']).output(update);

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { withLock } from '../board/locks.ts';
 import { slugOf } from '../board/transitions.ts';
 import type { Folder, Task } from '../board/types.ts';
@@ -63,7 +65,10 @@ async function heldFolder(
   if (!folder) return undefined;
   // `clean --all` may be taking it away at this moment.
   if (!folder.filled) await withLock(board.dir, 'recovery', async () => {}, { signal });
-  if (!isAnothersWorktree(repo, folder.path)) return folder;
+  // Its place has gone if the folder around the repository and its lanes was moved.
+  if (existsSync(join(folder.path, '../..')) && !isAnothersWorktree(repo, folder.path)) return folder;
+  const { id, record, lane } = board.task(key);
+  if (lane && folder.filled) pool.update(folder.path, { leftBy: { id, record, head: lane.head } });
   await pool.discard(folder.path);
   return undefined;
 }

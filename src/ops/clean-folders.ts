@@ -8,8 +8,8 @@ import { type Project, worktreesDir } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 
 /** Why a folder stays; null when it can go. */
-export function reasonToKeep({ board, repo }: Project, folder: Folder, all: boolean): string | null {
-  const { path, holder, gitDir } = folder;
+export function reasonToKeep({ board, repo, pool }: Workspace, folder: Folder, all: boolean): string | null {
+  const { path, holder } = folder;
   if (typeof holder === 'string') return 'it is in use';
   const task = holder === null ? undefined : board.task(holder);
   if (task?.owner) return `${task.id} is at work there`;
@@ -17,6 +17,7 @@ export function reasonToKeep({ board, repo }: Project, folder: Folder, all: bool
   if (task && !all) return `${task.id} is ${task.state === 'todo' ? 'interrupted' : task.state}; --all removes it`;
   if (isAnothersWorktree(repo, path)) return 'another worktree has taken its place';
   if (path === repo.insideLane) return 'this command was started in it';
+  const gitDir = pool.gitDirOf(path);
   return gitDir && existsSync(join(gitDir, 'locked')) ? 'it is locked; `git worktree unlock` frees it' : null;
 }
 

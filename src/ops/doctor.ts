@@ -34,7 +34,7 @@ export interface Diagnosis {
 /** Checks the set-up, and changes nothing. A check that rests on a failed one is left out. */
 export async function diagnose(cwd: string): Promise<Diagnosis> {
   const repo = findRepository(cwd);
-  const git = new Git(repo.commonDir, {}, ['safe.bareRepository=all']);
+  const git = Git.at(repo.commonDir);
   const findings = new Findings();
   const known: { settings?: Settings; board?: Board } = {};
 

@@ -1,0 +1,42 @@
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Git } from './git.ts';
+import type { Worktree } from './worktree.ts';
+
+const REFS = [
+  '+refs/remotes/*:refs/remotes/*',
+  '+refs/heads/*:refs/remotes/checkout/*',
+  '+HEAD:refs/remotes/checkout/HEAD',
+  '+refs/tags/*:refs/tags/*',
+];
+
+/**
+ * Starts the worktree's submodule repositories from those of the user's checkout, whose objects they share. So a lane
+ * needs no download, and has the commits that are not pushed yet. What cannot be borrowed, git clones.
+ */
+export async function borrowSubmodules(git: Git, worktree: Worktree): Promise<void> {
+  const query = ['config', '--file', '.gitmodules', '-z', '--name-only', '--get-regexp', '^submodule\\..*\\.path$'];
+  const keys = (await git.in(worktree.path).attempt(query)).stdout.split('\0').slice(0, -1);
+  for (const name of keys.map((key) => key.slice('submodule.'.length, -'.path'.length))) {
+    const [theirs, ours] = [join(worktree.gitDir, '../../modules', name), join(worktree.gitDir, 'modules', name)];
+    if (name.split('/').includes('..') || existsSync(ours) || !existsSync(join(theirs, 'HEAD'))) continue;
+    const draft = join(worktree.gitDir, 'borrowed');
+    rmSync(draft, { recursive: true, force: true });
+    if (!(await borrow(git, theirs, draft))) continue;
+    mkdirSync(dirname(ours), { recursive: true });
+    renameSync(draft, ours);
+  }
+}
+
+async function borrow(git: Git, theirs: string, ours: string): Promise<boolean> {
+  const origin = await git.attempt(['config', '--file', join(theirs, 'config'), 'remote.origin.url']);
+  if (origin.code !== 0) return false;
+  await git.output(['init', '--quiet', '--bare', ours]);
+  writeFileSync(join(ours, 'objects/info/alternates'), `${join(theirs, 'objects')}\n`);
+  const inside = git.in(ours, { GIT_DIR: ours }, ['protocol.file.allow=always']);
+  if ((await inside.attempt(['fetch', '--quiet', '--update-shallow', theirs, ...REFS])).code !== 0) return false;
+  await inside.output(['remote', 'add', '--', 'origin', origin.stdout.trimEnd()]);
+  await inside.output(['update-ref', '--no-deref', 'HEAD', 'refs/remotes/checkout/HEAD']);
+  await inside.output(['config', 'core.bare', 'false']);
+  return true;
+}
