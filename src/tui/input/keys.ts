@@ -1,4 +1,5 @@
 import type { Key } from 'ink';
+import { messageOf } from '../../support/errors.ts';
 import type { Cockpit } from '../model/cockpit.ts';
 import { ACTIONS } from './action-keys.ts';
 import type { Controls } from './binding.ts';
@@ -34,7 +35,12 @@ export function takeInput(controls: Controls, input: string, key: Key): void {
   const { cockpit } = controls;
   // Line breaks inside a pasted text must not end the field and have the rest taken for commands.
   const text = cockpit.prompt?.kind === 'field' ? input.replace(/[\r\n]+(?=[^\r\n])/g, ' ') : input;
-  for (const name of namesOf(text, key)) press(controls, name);
+  try {
+    for (const name of namesOf(text, key)) press(controls, name);
+  } catch (error) {
+    // The board can change between a frame and the key that answers it.
+    cockpit.say(messageOf(error), 'bad');
+  }
   cockpit.changed();
 }
 

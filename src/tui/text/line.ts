@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
-import stringWidth from 'string-width';
 import { printable } from '../../support/text.ts';
+import measureWidth from '../../support/width.ts';
 
 /** Only what the user's theme defines, so that light and dark ones both work. */
 export type Style = 'bold' | 'dim' | 'inverse' | 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
@@ -51,7 +51,7 @@ export function columnsOf(character: string): number {
   let columns = knownWidths.get(character);
   if (columns === undefined) {
     if (knownWidths.size >= MOST_KNOWN_WIDTHS) knownWidths.clear();
-    columns = stringWidth(character);
+    columns = measureWidth(character);
     knownWidths.set(character, columns);
   }
   return columns;
