@@ -82,8 +82,9 @@ export async function visitLane(ws: Workspace, id: string): Promise<string> {
   const path = task.lane?.worktree;
   if (!path) throw wrongState(task, 'it has no folder');
   const { filled } = ws.pool.update(path, { visited: true });
-  if (!task.owner && !(filled && ws.pool.open(path))) await openWorktree(ws, task.key);
-  return path;
+  if (task.owner || (filled && ws.pool.open(path))) return path;
+  const { worktree } = await openWorktree(ws, task.key);
+  return ws.pool.update(worktree.path, { visited: true }).path;
 }
 
 function requireLanded({ board }: Workspace, task: Task): void {

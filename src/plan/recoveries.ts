@@ -17,7 +17,7 @@ export function recoveries({ retry }: Settings): { failure: string; retry: strin
     { failure: 'lost conversation', retry: 'lanes retry <id>, which keeps the work' },
     { failure: 'wrong task', retry: 'lanes edit <id> --prompt <text> and lanes retry <id> --fresh' },
     { failure: 'broken tree', retry: 'lanes retry <id> --fresh' },
-    { failure: 'spent quota', retry: `${onQuota(retry)}, then lanes run` },
+    { failure: 'spent quota', retry: `${onQuota(retry)}, then lanes retry --failed and lanes run` },
     ...COUNTED.map((failure) => ({
       failure,
       retry:

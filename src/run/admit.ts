@@ -7,6 +7,7 @@ import { pathSetOf, planInput } from '../project/planning.ts';
 import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { listSome } from '../support/text.ts';
+import { takeFolder, withFolders } from './folder-supply.ts';
 
 /** Starts every task that can start. Finding its paths free and taking them is one transaction. */
 export async function admitTasks(ws: Workspace): Promise<Task[]> {
@@ -14,7 +15,8 @@ export async function admitTasks(ws: Workspace): Promise<Task[]> {
   const candidates = (): Task[] => {
     const run = currentRun(board);
     if (!run || run.paused || run.stopRequested || limitReached(run)) return [];
-    return admissible(planInput(ws)).slice(0, run.maxPasses === null ? undefined : run.maxPasses - run.passes);
+    const passesLeft = run.maxPasses === null ? undefined : run.maxPasses - run.passes;
+    return withFolders(ws, admissible(planInput(ws)).slice(0, passesLeft));
   };
   if (candidates().length === 0) return [];
   const tree = await ws.target.files(targetOf(ws));
@@ -30,9 +32,10 @@ export async function admitTasks(ws: Workspace): Promise<Task[]> {
       if (changed.length > 0) continue;
       const holds = ({ spec, claimed }: Task): string =>
         `Holds ${spec.paths.length > 0 ? listSome([...spec.paths, ...claimed]) : 'every path'}.`;
-      return tasks.map((task) =>
-        moveTask(board, task.key, 'running', holds(task), { owner: ws.token, phase: 'setup' }),
-      );
+      return tasks.map((task) => {
+        takeFolder(ws, task);
+        return moveTask(board, task.key, 'running', holds(task), { owner: ws.token, phase: 'setup' });
+      });
     }
   });
 }
