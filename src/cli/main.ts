@@ -10,7 +10,11 @@ export async function main(argv: readonly string[]): Promise<void> {
   const interrupted = new AbortController();
   let isListening = false;
   const interruption = (): AbortSignal => {
-    if (!isListening) for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupted.abort());
+    if (!isListening) {
+      for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interrupted.abort());
+      // Node undoes `nohup`. A command whose output goes elsewhere has no need of the terminal that closed.
+      process.on('SIGHUP', () => process.stdout.isTTY && interrupted.abort());
+    }
     isListening = true;
     return interrupted.signal;
   };

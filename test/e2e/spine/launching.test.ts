@@ -42,6 +42,16 @@ test('a detached run outlives its terminal, stays for a person, and goes on when
   await box.until(() => box.leftovers().length === 0);
 });
 
+test('a run whose output goes to a file outlives a hang-up, as under nohup', async () => {
+  const box = sandbox({ settings });
+  const gate = box.gate();
+  const run = box.spawn('run', '--merge', box.tasks([{ id: 'a', paths: 'a.txt', run: `${gate}; touch a.txt` }]));
+  await gate.reached();
+  run.kill('SIGHUP');
+  gate.open();
+  expect((await run.done).code).toBe(0);
+});
+
 test('a run picks up tasks that are added, edited, retried or saved to its file elsewhere', async () => {
   const box = sandbox({ settings });
   const gate = box.gate();
