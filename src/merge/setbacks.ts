@@ -25,7 +25,9 @@ export async function recordSetback(
   const task = ws.board.task(request.key);
   const result = { id: task.id, commit: null, reason: null, collisions: [] };
   if (setback.kind === 'edited') {
-    moveTask(ws.board, task.key, 'open', EDITED, { provenTree: null });
+    moveTask(ws.board, task.key, 'open', `${EDITED} Run \`lanes finish ${shellQuote(task.id)}\`.`, {
+      provenTree: null,
+    });
     return { ...result, outcome: 'refused', message: EDITED };
   }
   if (setback.kind === 'refused') {

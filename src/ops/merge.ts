@@ -42,6 +42,10 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
   const results: MergeResult[] = [];
   const codes = new Set<ExitCode>();
+  const onResult = (result: MergeResult): void => {
+    results.push(result);
+    if (result.outcome !== 'landed') codes.add(result.outcome === 'stopped' ? EXIT.stopped : EXIT.failed);
+  };
   const passOver = ({ id, commit }: Task, error: unknown): void => {
     if (!(error instanceof LanesError) || isFatal(error)) throw error;
     codes.add(isHeld(error) ? EXIT.waiting : EXIT.failed);
@@ -52,8 +56,9 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   let pending: Task[] = [];
   for (const task of named) {
     try {
-      if (acceptCollisions && failedOnScope(task)) await finishLane(ws, task.id, signal, { anyScope: true });
-      pending.push(task);
+      const failure = acceptCollisions && failedOnScope(task) && (await checkInAnyScope(ws, task, signal));
+      if (failure) onResult(failure);
+      else pending.push(task);
     } catch (error) {
       passOver(task, error);
     }
@@ -85,10 +90,6 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
       }
     }
     return undefined;
-  };
-  const onResult = (result: MergeResult): void => {
-    results.push(result);
-    if (result.outcome !== 'landed') codes.add(result.outcome === 'stopped' ? EXIT.stopped : EXIT.failed);
   };
   if (!(await runOwnTrain(ws, { nextRequest, onTurn, onResult, signal }))) return { results, exitCode: EXIT.stopped };
   const hasPassedOver = named.length === 0 && (options.all || results.length === 0);
@@ -146,6 +147,13 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
 function unnamedLanes({ board, settings }: Workspace, { all, allowUnverified }: MergeOptions): Task[] {
   const queue = mergeQueue(board.tasks()).filter(({ spec }) => allowUnverified || !isUnverified(spec, settings));
   return all ? queue : queue.slice(0, 1);
+}
+
+/** Gives the failure, if the lane does not pass its own checks. */
+async function checkInAnyScope(ws: Workspace, { id }: Task, signal: AbortSignal): Promise<MergeResult | undefined> {
+  const { state, reason, detail, collisions } = await finishLane(ws, id, signal, { anyScope: true });
+  if (state !== 'failed' || signal.aborted) return undefined;
+  return { id, outcome: 'failed', commit: null, reason, message: detail ?? '', collisions: [...collisions] };
 }
 
 /** A lane that failed in the merge stage still has its proof, and comes back if its paths are free. */

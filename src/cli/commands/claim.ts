@@ -4,6 +4,7 @@ import { BoardAccessError } from '../../board/store.ts';
 import { findRepository } from '../../git/repository.ts';
 import { postClaim } from '../../lane/claim-box.ts';
 import { claimFor } from '../../ops/claim.ts';
+import { holdsPaths } from '../../plan/holders.ts';
 import { openProject } from '../../project/project.ts';
 import { openWorkspace } from '../../project/workspace.ts';
 import { listSome } from '../../support/text.ts';
@@ -21,21 +22,27 @@ export default defineCommand({
     }),
   examples: [['claim login src/config.ts', 'Let the lane login touch one more file; exits 5 if another lane holds it']],
   async run({ id, paths }, { cwd, json }) {
-    await claim(cwd, id, paths);
+    const isHeld = await claim(cwd, id, paths);
     if (json) printJson({ id, claimed: paths });
-    else print(`${id} may now touch ${listSome(paths)}.`);
+    else if (isHeld) print(`${id} may now touch ${listSome(paths)}.`);
+    else print(`Added ${listSome(paths)} to the paths of ${id}. It is not live, so it holds none of them yet.`);
   },
 });
 
-/** From a sandbox in which the board is read-only or hidden, the run is asked to make the claim. */
-async function claim(cwd: string, id: string, paths: string[]): Promise<void> {
+/**
+ * Gives whether the task holds the paths now. From a sandbox in which the board is read-only or hidden,
+ * the run is asked to make the claim.
+ */
+async function claim(cwd: string, id: string, paths: string[]): Promise<boolean> {
   const { insideLane, boardDir } = findRepository(cwd);
   const ownLane = id === (process.env.LANES_TASK ?? id) ? insideLane : null;
-  if (ownLane && !existsSync(join(boardDir, 'board.db'))) return postClaim(ownLane, paths);
   try {
-    await claimFor(openWorkspace(await openProject(cwd)), id, paths);
+    if (!ownLane || existsSync(join(boardDir, 'board.db'))) {
+      return holdsPaths(await claimFor(openWorkspace(await openProject(cwd)), id, paths));
+    }
   } catch (error) {
     if (!ownLane || !(error instanceof BoardAccessError)) throw error;
-    await postClaim(ownLane, paths);
   }
+  await postClaim(ownLane, paths);
+  return true;
 }

@@ -1,6 +1,8 @@
 import { describeCollision } from '../../board/collisions.ts';
+import type { MergeResult } from '../../merge/types.ts';
 import { openToLook } from '../../ops/look.ts';
 import { forecastLanes, type MergeOptions, mergeLanes } from '../../ops/merge.ts';
+import type { Project } from '../../project/project.ts';
 import { openWorkspace } from '../../project/workspace.ts';
 import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
 import { listSome } from '../../support/text.ts';
@@ -41,11 +43,19 @@ export default defineCommand({
       if (context.json) printJson({ results });
       else if (results.length === 0 && exitCode === EXIT.done)
         print('No lane is ready to land. `lanes status` shows where they stand.');
-      else for (const { id } of results.filter(({ outcome }) => outcome !== 'landed')) printOutcome(ws, id, context);
+      else printFailures(ws, results, context);
       return exitCode;
     });
   },
 });
+
+/** A refusal has been told in full as it happened; a failure has its evidence and next command still to come. */
+function printFailures(project: Project, results: readonly MergeResult[], context: Context): void {
+  for (const { id, reason } of results.filter(({ outcome }) => outcome === 'failed')) {
+    if (results.length > 1) printAll(['', styled('bold', `${id} (${reason})`)]);
+    printOutcome(project, id, context);
+  }
+}
 
 async function dryRun(options: MergeOptions, { cwd, json }: Context): Promise<ExitCode> {
   const queue = await forecastLanes(openWorkspace(await openToLook(cwd)), options);

@@ -129,6 +129,7 @@ describe('a file outside the paths', () => {
 
     const allowed = await paste(box, next);
     expect(allowed.code, allowed.output).toBe(0);
+    expect(allowed.stdout).toContain('holds none of them yet');
     await succeeds(box, 'open', 'neighbour', '--paths', 'a.txt', 'app/i/');
     await succeeds(box, 'merge', 'odd');
     expect(names.filter((name) => !box.exists(name))).toEqual([]);

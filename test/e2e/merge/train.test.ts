@@ -45,7 +45,10 @@ describe('the train', () => {
     );
 
     const merge = await box.lanes('merge', '--all');
-    expect(merge).toMatchObject({ code: 1, output: expect.stringContaining('a and bad disagree') });
+    expect(merge).toMatchObject({
+      code: 1,
+      output: expect.stringContaining('bad (integration)\n  a and bad disagree'),
+    });
     expect(landed(box)).toEqual(['a', 'c', 'd']);
     expect((await box.task('bad')).reason).toBe('integration');
     for (const commit of firstParents(box, '%H').slice(0, 3)) expect(box.read(`${box.dir}/passed`)).toContain(commit);
