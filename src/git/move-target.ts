@@ -1,7 +1,10 @@
+import { realpathSync } from 'node:fs';
+import { isDiskFailure } from '../support/files.ts';
 import { type Change, changesBetween } from './changes.ts';
 import { isAncestor, readBranches } from './commits.ts';
 import type { Git } from './git.ts';
 import { filesInTheWay, indexInTheWay, type Obstacle, operationInProgress } from './obstacles.ts';
+import { linkedGitDir } from './registrations.ts';
 import type { Repository } from './repository.ts';
 
 const FAST_FORWARD = [
@@ -21,7 +24,7 @@ export async function moveTarget(
   from: string,
   to: string,
 ): Promise<'moved' | 'outdated' | Obstacle> {
-  const [checkout, changes] = await Promise.all([findCheckout(git, target), changesBetween(git, from, to)]);
+  const [checkout, changes] = await Promise.all([locateCheckout(repo, git, target), changesBetween(git, from, to)]);
   const busy = operationInProgress(repo, target, checkout?.path);
   if (busy) return busy;
   if (checkout && checkout.head !== from) return 'outdated';
@@ -38,10 +41,13 @@ export async function moveTarget(
   const result = await there.attempt(args);
   // A merge moves whichever branch is checked out at that moment.
   if (result.code === 0) return !checkout || (await isAncestor(git, to, ref)) ? 'moved' : 'outdated';
+  const failure = there.failure(args, result);
+  // The files that git had written by then must not pass for the user's.
+  if (isDiskFailure(failure)) throw failure;
   if ((await readBranches(git, target)).get(target)?.commit !== from) return 'outdated';
   const obstacle = await findObstacle(repo, git, target, pathsWritten(changes));
   if (obstacle) return obstacle;
-  throw there.failure(args, result);
+  throw failure;
 }
 
 /** A fast-forward leaves the folder of a submodule as it is when only its commit changes. */
@@ -56,11 +62,19 @@ export async function findObstacle(
   target: string,
   paths: readonly string[],
 ): Promise<Obstacle | undefined> {
-  const checkout = await findCheckout(git, target);
+  const checkout = await locateCheckout(repo, git, target);
   const busy = operationInProgress(repo, target, checkout?.path);
   if (busy || !checkout) return busy;
   const there = git.in(checkout.path);
   return (await indexInTheWay(repo, there)) ?? filesInTheWay(there, paths);
+}
+
+/** With `--separate-git-dir`, git lists its own folder in place of the main worktree. */
+export async function locateCheckout(repo: Repository, git: Git, branch: string): ReturnType<typeof findCheckout> {
+  const found = await findCheckout(git, branch);
+  const linked = linkedGitDir(repo.checkout);
+  const isMain = found?.path === repo.commonDir && linked && realpathSync(linked) === repo.commonDir;
+  return isMain ? { ...found, path: repo.checkout } : found;
 }
 
 export async function findCheckout(git: Git, branch: string): Promise<{ path: string; head: string } | undefined> {

@@ -1,8 +1,9 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { listIfThere, readIfThere } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 import type { Git } from './git.ts';
+import { linkedGitDir } from './registrations.ts';
 import type { Repository } from './repository.ts';
 import { readStatus } from './status.ts';
 
@@ -96,6 +97,5 @@ function foldersOf(path: string): string[] {
 }
 
 function gitDirOf(repo: Repository, checkout: string): string {
-  const link = readIfThere(join(checkout, '.git'))?.match(/^gitdir: (.*)/)?.[1];
-  return link ? resolve(checkout, link) : repo.commonDir;
+  return linkedGitDir(checkout) ?? repo.commonDir;
 }

@@ -9,7 +9,7 @@ import { placeFor } from '../lane/environment.ts';
 import { notifyHook } from '../lane/hooks.ts';
 import { releaseLane } from '../lane/release.ts';
 import type { Workspace } from '../project/workspace.ts';
-import { writeJson } from '../support/files.ts';
+import { isDiskFailure, writeJson } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 
 /** Moves the target to a verified commit. The intent is on the board first, so a crash cannot land a task twice. */
@@ -19,6 +19,8 @@ export async function land(ws: Workspace, landing: Landing): Promise<'moved' | '
   try {
     result = await moveTarget(ws.repo, ws.git, landing.target, landing.parent, landing.commit);
   } catch (error) {
+    // The intent stays, so that recovery finishes a move that stopped half-way.
+    if (isDiskFailure(error)) throw error;
     if (await settleIntent(ws)) return 'moved';
     throw error;
   }
@@ -40,7 +42,9 @@ export async function settleIntent(ws: Workspace): Promise<boolean> {
 
 function record({ board }: Workspace, landing: Landing): void {
   const { kind, task: key, commit, target, accepted } = landing;
-  const task = board.transact(() => {
+  // Written first: once the intent is cleared, nothing would write it after a crash.
+  writeJson(evidenceFile(board, board.task(key), `${kind}.json`), landing);
+  board.transact(() => {
     board.setFact('landing', undefined);
     board.landings.put(commit, landing);
     const where = `${target} as ${short(commit)}`;
@@ -53,7 +57,6 @@ function record({ board }: Workspace, landing: Landing): void {
       owner: board.task(key).owner,
     });
   });
-  writeJson(evidenceFile(board, task, `${kind}.json`), landing);
 }
 
 export async function afterLanding(ws: Workspace, landing: Landing, signal: AbortSignal): Promise<void> {

@@ -134,6 +134,13 @@ test('the target moves where it is checked out: nowhere, in another worktree, or
   expect(landed(box)).toEqual(['a', 'b', 'c']);
 });
 
+test('a checkout whose git folder is kept apart moves with the target', async () => {
+  const box = project();
+  box.git('init', '-q', '--separate-git-dir', join(box.dir, 'apart.git'));
+  await succeeds(box, 'run', '--merge', box.tasks([adds('a')]));
+  expect([box.read('a.txt'), box.git('status', '--porcelain')]).toEqual(['a\n', '']);
+});
+
 test('a run that ended on a refusal lands the lane when it is started again', async () => {
   const box = project({ settings: { hooks: { merged: 'echo $LANES_TASK $LANES_COMMIT > ../merged' } } });
   box.write('a.txt', 'mine\n');
