@@ -3,14 +3,17 @@ import { dirname, join } from 'node:path';
 import { withLock } from '../board/locks.ts';
 import type { Folder, Task } from '../board/types.ts';
 import { isAnothersWorktree } from '../git/registrations.ts';
+import { Rescue } from '../git/rescue.ts';
 import { trashIn } from '../git/trash.ts';
 import { type Project, worktreesDir } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 
+const IN_USE = 'it is in use';
+
 /** Why a folder stays; null when it can go. */
 export function reasonToKeep({ board, repo, pool }: Workspace, folder: Folder, all: boolean): string | null {
   const { path, holder } = folder;
-  if (typeof holder === 'string') return 'it is in use';
+  if (typeof holder === 'string') return IN_USE;
   const task = holder === null ? undefined : board.task(holder);
   if (task?.owner) return `${task.id} is at work there`;
   if (task && !isAtRest(task)) return `${task.id} is ${task.state}`;
@@ -34,8 +37,8 @@ export function trashFolders(project: Project): string[] {
   return [...new Set(dirs.filter((dir) => existsSync(dir)).map((dir) => realpathSync(dir)))].flatMap(trashIn);
 }
 
-/** Removes a folder, unless another process has taken it since it was chosen. */
-export function removeFolder(ws: Workspace, folder: Folder): Promise<boolean> {
+/** Removes a folder, or gives the reason that has turned up since it was chosen. */
+export function removeFolder(ws: Workspace, folder: Folder): Promise<string | null> {
   return typeof folder.holder === 'number' ? removeHeld(ws, folder, folder.holder) : removeFree(ws, folder);
 }
 
@@ -44,17 +47,21 @@ function isUnclaimed(ws: Workspace, { path, holder }: Folder): boolean {
   return now?.holder === holder && reasonToKeep(ws, now, true) === null;
 }
 
-async function removeFree(ws: Workspace, folder: Folder): Promise<boolean> {
+async function removeFree(ws: Workspace, folder: Folder): Promise<string | null> {
   const { board, pool, token } = ws;
-  if (!board.transact(() => isUnclaimed(ws, folder) && pool.update(folder.path, { holder: token }))) return false;
+  if (!board.transact(() => isUnclaimed(ws, folder) && pool.update(folder.path, { holder: token }))) return IN_USE;
   await pool.discard(folder.path);
-  return true;
+  return null;
 }
 
 /** The task keeps the path, since agents resume by folder. A lane admitted meanwhile waits for the lock. */
-function removeHeld(ws: Workspace, folder: Folder, key: number): Promise<boolean> {
+function removeHeld(ws: Workspace, folder: Folder, key: number): Promise<string | null> {
   const { board, pool, token } = ws;
   return withLock(board.dir, 'recovery', async () => {
+    const worktree = isUnclaimed(ws, folder) && pool.open(folder.path);
+    // A branch holds only the pointer to a submodule's commit, and could not be checked out again without it.
+    const [own] = worktree ? await new Rescue(board, ws.git, board.task(key)).submodules(worktree) : [];
+    if (own) return `its submodule ${own.path} has work of its own`;
     const claim = board.transact(() => {
       if (!isUnclaimed(ws, folder)) return undefined;
       const { id, record, lane } = board.update(key, { owner: token });
@@ -63,7 +70,7 @@ function removeHeld(ws: Workspace, folder: Folder, key: number): Promise<boolean
       pool.update(folder.path, { filled: false, leftBy: now.filled ? leftBy : now.leftBy });
       return { leftBy };
     });
-    if (!claim) return false;
+    if (!claim) return IN_USE;
     try {
       await pool.remove(folder.path);
       // Whatever turns up there from now on, such as a file saved by an editor, is kept too.
@@ -71,6 +78,6 @@ function removeHeld(ws: Workspace, folder: Folder, key: number): Promise<boolean
     } finally {
       board.transact(() => board.task(key).owner === token && board.update(key, { owner: null }));
     }
-    return true;
+    return null;
   });
 }

@@ -32,6 +32,7 @@ export async function clean(ws: Workspace, options: CleanOptions): Promise<Clean
   // Both are taken first, so that nothing which this clean saves can count as old.
   const before = Date.now() - options.retainMs;
   const refs = await listSavedRefs(ws.git);
+  const lastEvent = ws.board.lastEvent();
   const nothing = { folders: [], refs: [], logs: [], events: 0, bytes: 0, saved: [], kept: [], keptRefs: 0 };
   const cleaned: Cleaned = { ...options, ...nothing, failed: [] };
 
@@ -43,9 +44,10 @@ export async function clean(ws: Workspace, options: CleanOptions): Promise<Clean
     await ws.git.output(['update-ref', '--stdin'], { input });
   }
 
-  const known = new Set(refs.map(({ ref }) => ref));
-  const isOwn = ({ ref }: { ref: string }): boolean => !known.has(ref) && ref.includes('-saved-');
-  cleaned.saved = options.dryRun ? [] : (await listSavedRefs(ws.git)).filter(isOwn).map(({ ref }) => ref);
+  // A run beside this one saves refs too. The notes that name them tell whose they are.
+  const notes = ws.board.eventsAfter(lastEvent).filter(({ pid }) => pid === process.pid);
+  const now = options.dryRun ? [] : await listSavedRefs(ws.git);
+  cleaned.saved = now.map(({ ref }) => ref).filter((ref) => notes.some(({ text }) => text.includes(ref)));
   cleaned.keptRefs = refs.length - cleaned.refs.length + cleaned.saved.length;
   cleaned.bytes = [...cleaned.folders, ...cleaned.logs].reduce((sum, { bytes }) => sum + bytes, 0);
   return cleaned;
@@ -63,8 +65,9 @@ async function cleanFolders(ws: Workspace, cleaned: Cleaned): Promise<void> {
     const { bytes } = diskUsage(path);
     const task = typeof holder === 'number' ? ws.board.task(holder).id : null;
     await goingOn(cleaned, path, async () => {
-      if (cleaned.dryRun || (await removeFolder(ws, folder))) cleaned.folders.push({ path, kind, task, bytes });
-      else cleaned.kept.push({ path, why: 'it is in use' });
+      const obstacle = cleaned.dryRun ? null : await removeFolder(ws, folder);
+      if (obstacle) cleaned.kept.push({ path, why: obstacle });
+      else cleaned.folders.push({ path, kind, task, bytes });
     });
   }
   await ws.pool.settle();
