@@ -1,7 +1,8 @@
 import type { Task } from '../board/types.ts';
 import { requireGitVersion, requireIdentity } from '../git/requirements.ts';
+import { requireWorktreesDir } from '../git/worktrees-dir.ts';
 import { nextStep } from '../lane/next-step.ts';
-import type { Project } from '../project/project.ts';
+import { type Project, worktreesDir } from '../project/project.ts';
 import { openWorkspace, type Workspace } from '../project/workspace.ts';
 import { asOwner } from '../run/recover.ts';
 import { LanesError } from '../support/errors.ts';
@@ -14,9 +15,10 @@ export function act<T>(project: Project, action: (ws: Workspace) => Promise<T>):
 }
 
 /** For operations that make commits. */
-export function requireWorkingGit({ repo }: Project): void {
+export function requireWorkingGit({ repo, settings }: Project): void {
   requireGitVersion(repo);
   requireIdentity(repo);
+  requireWorktreesDir(repo, worktreesDir({ repo, settings }));
 }
 
 /** The error for an operation that a task's state does not allow. */

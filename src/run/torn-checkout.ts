@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Landing } from '../board/types.ts';
 import { type Change, changesBetween } from '../git/changes.ts';
 import type { Git } from '../git/git.ts';
-import { findCheckout } from '../git/move-target.ts';
+import { locateCheckout } from '../git/move-target.ts';
 import { readStatus } from '../git/status.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { codeOf } from '../support/errors.ts';
@@ -18,7 +18,7 @@ const BLOCK_BYTES = 4096;
  */
 export async function finishTornLanding(ws: Workspace, landing: Landing): Promise<void> {
   const { target, parent, commit } = landing;
-  const checkout = await findCheckout(ws.git, target);
+  const checkout = await locateCheckout(ws.repo, ws.git, target);
   if (!checkout || !existsSync(checkout.path)) return void (await removeLandingLocks(ws, landing));
   const config = [`branch.${target}.mergeOptions=`];
   const git = ws.git.in(checkout.path, { GIT_REFLOG_ACTION: 'lanes', GIT_LITERAL_PATHSPECS: '1' }, config);
