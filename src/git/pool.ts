@@ -24,27 +24,16 @@ export class Pool {
     private readonly git: Git,
   ) {}
 
-  /** Gives `holder` a free folder in `dir`, if there is one. */
-  takeFree(kind: Folder['kind'], holder: number | string, dir: string): Folder | undefined {
+  /** Gives `holder` a free folder in `dir`, or else names a new one. Nothing is on disk until it is filled. */
+  take(kind: Folder['kind'], holder: number | string, dir: string): Folder {
     const isFree = ({ path, holder, visited }: Folder): boolean =>
       holder === null && !visited && !isAnothersWorktree(this.repo, path);
     const prefix = join(prepareWorktreesDir(this.repo, dir), `${kind}-`);
     return this.board.transact(() => {
-      const free = this.board.folders.all(prefix).find(isFree);
-      return free && this.update(free.path, { holder, filled: false, prepared: false });
-    });
-  }
-
-  /** As `takeFree`, or else names a new one. Nothing is on disk until it is filled. */
-  take(kind: Folder['kind'], holder: number | string, dir: string): Folder {
-    return this.board.transact(() => {
-      const free = this.takeFree(kind, holder, dir);
-      if (free) return free;
-      const prefix = join(prepareWorktreesDir(this.repo, dir), `${kind}-`);
-      const used = new Set([
-        ...this.board.folders.all(prefix).map(({ path }) => path),
-        ...registeredWorktrees(this.repo).keys(),
-      ]);
+      const known = this.board.folders.all(prefix);
+      const free = known.find(isFree);
+      if (free) return this.update(free.path, { holder, filled: false, prepared: false });
+      const used = new Set([...known.map(({ path }) => path), ...registeredWorktrees(this.repo).keys()]);
       let number = 1;
       while (used.has(prefix + number) || lstatSync(prefix + number, { throwIfNoEntry: false })) number++;
       const path = prefix + number;

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { withLock } from '../board/locks.ts';
 import { slugOf } from '../board/transitions.ts';
 import type { Folder, Task } from '../board/types.ts';
-import { untilBoard } from '../board/watch.ts';
 import { readBranches, type Tip } from '../git/commits.ts';
 import { isAnothersWorktree } from '../git/registrations.ts';
 import { missingTarget } from '../git/requirements.ts';
@@ -12,8 +11,6 @@ import { targetOf, worktreesDir } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { idKey } from '../tasks/ids.ts';
 import { laneOf } from './live-lane.ts';
-
-const LEAST_PATIENCE_MS = 500;
 
 /**
  * Gives an admitted task its worktree: the one it has, made again from its branch if need be, or a new one at the
@@ -26,7 +23,7 @@ export async function openWorktree(
 ): Promise<{ worktree: Worktree; tip: Tip; isNew: boolean }> {
   const { board, pool } = ws;
   const isNew = !board.task(key).lane;
-  const folder = (await heldFolder(ws, key, signal)) ?? (await takeFolder(ws, key, signal));
+  const folder = (await heldFolder(ws, key, signal)) ?? pool.take('lane', key, worktreesDir(ws));
   const target = targetOf(ws);
   const branches = await readBranches(ws.git, target, 'lanes', 'lanes-*');
   const tip = branches.get(target);
@@ -63,36 +60,14 @@ async function heldFolder(
 ): Promise<Folder | undefined> {
   const folder = board.folders.all().find(({ holder }) => holder === key);
   if (!folder) return undefined;
+  const { id, record, lane } = board.task(key);
   // `clean --all` may be taking it away at this moment.
-  if (!folder.filled) await withLock(board.dir, 'recovery', async () => {}, { signal });
+  if (lane && !folder.filled) await withLock(board.dir, 'recovery', async () => {}, { signal });
   // Its place has gone if the folder around the repository and its lanes was moved.
   if (existsSync(join(folder.path, '../..')) && !isAnothersWorktree(repo, folder.path)) return folder;
-  const { id, record, lane } = board.task(key);
   if (lane && folder.filled) pool.update(folder.path, { leftBy: { id, record, head: lane.head } });
   await pool.discard(folder.path);
   return undefined;
-}
-
-/** While lanes are landing, one of their folders is free sooner than a new checkout would be. */
-async function takeFolder(ws: Workspace, key: number, signal?: AbortSignal): Promise<Folder> {
-  const { board, pool } = ws;
-  const dir = worktreesDir(ws);
-  const free = pool.takeFree('lane', key, dir);
-  if (free) return free;
-  const patience = Math.max(LEAST_PATIENCE_MS, ...board.folders.all().map(({ makeMs }) => makeMs * 2));
-  const landingKeys = (): string => String(board.tasks().flatMap((task) => (isLanding(task) ? task.key : [])));
-  let seen = { keys: landingKeys(), at: Date.now() };
-  if (!seen.keys) return pool.take('lane', key, dir);
-  const look = (): Folder | undefined => {
-    const keys = landingKeys();
-    if (keys !== seen.keys) seen = { keys, at: Date.now() };
-    return !keys || Date.now() - seen.at > patience ? pool.take('lane', key, dir) : pool.takeFree('lane', key, dir);
-  };
-  return untilBoard(board, look, signal);
-}
-
-function isLanding({ state, selection, refusal, owner }: Task): boolean {
-  return state === 'ready' ? Boolean(selection?.merge) && !refusal : state === 'merged' && owner !== null;
 }
 
 /** `lanes/<id>`, unless a branch that is not this lane's is in the way. */

@@ -16,7 +16,7 @@ export function reasonToKeep({ board, repo, pool }: Workspace, folder: Folder, a
   if (typeof holder === 'string') return IN_USE;
   const task = holder === null ? undefined : board.task(holder);
   if (task?.owner) return `${task.id} is at work there`;
-  if (task && !isAtRest(task)) return `${task.id} is ${task.state}`;
+  if (task && !(task.lane && isAtRest(task))) return `${task.id} is ${task.state}`;
   if (task && !all) return `${task.id} is ${task.state === 'todo' ? 'interrupted' : task.state}; --all removes it`;
   if (isAnothersWorktree(repo, path)) return 'another worktree has taken its place';
   if (path === repo.insideLane) return 'this command was started in it';

@@ -68,6 +68,13 @@ test("a lane can move a submodule to its remote's new commit, which has a submod
   expect(box.git('fsck', '--no-dangling', { cwd: 'lib' })).toBe('');
 });
 
+test('a lane can turn a submodule into plain files', async () => {
+  const box = withSubmodule();
+  const run = 'git rm -q --cached lib; rm lib/.git .gitmodules';
+  await exits(0, box, 'run', box.tasks([{ id: 'a', paths: ['lib', 'lib/', '.gitmodules'], run, verify: 'true' }]));
+  expect(box.git('ls-tree', '-r', '--name-only', 'lanes/a')).toBe('README.md\nlib/lib.txt');
+});
+
 test('no lane starts while a submodule cannot be had', async () => {
   const box = withSubmodule();
   box.git('update-index', '--cacheinfo', `160000,${'1'.repeat(40)},lib`);
