@@ -2,14 +2,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Instance, render } from 'ink';
 import type { ReactNode } from 'react';
 import { App } from './components/app.tsx';
+import { RowSink } from './components/lines.tsx';
 import type { Controls } from './input/binding.ts';
 import { Screen } from './screen.ts';
 
 const FRAME_GAP_MS = 25;
 const TICK_MS = 1000;
-/** On a screen so large that a frame is dear, the clock ticks less often, to stay within this share of a core. */
-const CLOCK_CPU_SHARE = 0.01;
-const SLOWEST_TICK_MS = 5000;
 
 /** Puts the app on the terminal, and decides when a frame is drawn. */
 export class Display {
@@ -67,19 +65,19 @@ export class Display {
 
   private draw(): void {
     this.isDue = false;
-    const start = performance.now();
     this.ink?.rerender(this.app());
     this.drawnAt = performance.now();
     const { run, tasks, quota } = this.controls.cockpit.snapshot;
     const hasClock =
       run?.endedAt === null || quota.length > 0 || tasks.some(({ startedAt, endedAt }) => startedAt && !endedAt);
-    const affordable = Math.round((this.drawnAt - start) / CLOCK_CPU_SHARE / TICK_MS) * TICK_MS;
-    if (hasClock && this.ink && !this.isDue)
-      this.drawIn(Math.min(SLOWEST_TICK_MS, Math.max(TICK_MS, affordable)) - (Date.now() % TICK_MS));
+    if (hasClock && this.ink && !this.isDue) this.drawIn(TICK_MS - (Date.now() % TICK_MS));
   }
 
   private app(): ReactNode {
-    const { columns, rows } = this.screen;
-    return <App controls={this.controls} size={{ columns, rows }} now={Date.now()} />;
+    return (
+      <RowSink value={this.screen.standIn}>
+        <App controls={this.controls} size={this.screen.size} now={Date.now()} />
+      </RowSink>
+    );
   }
 }

@@ -16,6 +16,9 @@ const [HOLD, SHOW] = ['\x1b[?2026h', '\x1b[?2026l'];
  * Ink itself would clear the terminal for every frame that fills it, which flickers.
  */
 export class Screen extends Writable {
+  /** The width of Ink's canvas, which holds only the rows' numbers. */
+  readonly columns = 4;
+  private numbered: string[] = [];
   private shown: string[] = [];
   private isOpen = false;
 
@@ -23,13 +26,15 @@ export class Screen extends Writable {
     super({ decodeStrings: false });
   }
 
-  get columns(): number {
-    return this.terminal.columns || 80;
+  get size(): Size {
+    return { columns: this.terminal.columns || 80, rows: this.terminal.rows || 24 };
   }
 
-  get rows(): number {
-    return this.terminal.rows || 24;
-  }
+  /**
+   * Keeps a finished row for the coming frame, and gives the number that stands for it there. Given the row itself,
+   * Ink would take it apart into cells and join them again, which on a large and busy screen takes most of a core.
+   */
+  readonly standIn = (row: string): string => String(this.numbered.push(row) - 1);
 
   open(): void {
     this.isOpen = true;
@@ -50,12 +55,14 @@ export class Screen extends Writable {
   }
 
   override _write(frame: string, _encoding: string, done: () => void): void {
-    if (this.isOpen && frame.includes('\n')) this.draw(frame.split('\n'));
+    if (this.isOpen && this.numbered.length > 0)
+      this.draw(frame.split('\n').map((number) => (number && this.numbered[Number(number)]) || ''));
+    this.numbered = [];
     done();
   }
 
   private draw(frame: string[]): void {
-    const rows = Array.from({ length: this.rows }, (_, index) => frame[index] ?? '');
+    const rows = Array.from({ length: this.size.rows }, (_, index) => frame[index] ?? '');
     const changes = rows
       .map((row, index) => (row === this.shown[index] ? '' : `\x1b[${index + 1}H\x1b[2K${row}`))
       .join('');

@@ -24,14 +24,13 @@ export function App({ controls, size, now }: { controls: Controls; size: Size; n
   useInput((input, key) => takeInput(controls, input, key));
   const { cockpit, operations } = controls;
   const { columns: width, rows } = size;
-  if (!holds(size, SMALLEST))
-    return <Lines lines={wrap(line('The window is too small. q quits.'), width)} height={Math.max(2, rows)} />;
+  if (!holds(size, SMALLEST)) return <Lines lines={wrap(line('The window is too small. q quits.'), width)} />;
 
   const frame = { width, hasSides: holds(size, SMALLEST_WITH_SIDES) };
   const header = [...headerLines(cockpit, width, now), ...captionLines(cockpit.captions, size)];
   const footer = footerLines(cockpit, [...operations.pending.values()], width);
   return (
-    <Box flexDirection="column" width={width} height={rows}>
+    <Box flexDirection="column" height={rows}>
       <Lines lines={header} />
       <Panels controls={controls} frame={frame} rows={rows - header.length - footer.length} now={now} />
       <Lines lines={footer} />

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { laneRows } from '../lines/rows.ts';
 import { countsLine, queueLine } from '../lines/summary.ts';
 import type { Cockpit } from '../model/cockpit.ts';
-import { cut, joined } from '../text/fit.ts';
+import { joined } from '../text/fit.ts';
 import { line, span } from '../text/line.ts';
 import { type Frame, innerWidth, Panel } from './panel.tsx';
 
@@ -21,13 +21,5 @@ export function LanesPanel({ cockpit: { list, snapshot }, frame, height, now }: 
   const title = joined([line('Lanes', 'bold'), filter, countsLine(snapshot)], span('  '));
   const place = list.rows.length > height ? line(`${list.index + 1} of ${list.rows.length}`, 'dim') : [];
   const lines = rows.length > 0 ? rows : [line('No task matches the filter. Esc clears it.', 'dim')];
-  return (
-    <Panel
-      frame={frame}
-      top={[title, place]}
-      bottom={[queueLine(snapshot), []]}
-      lines={lines.map((row) => cut(row, width))}
-      height={height}
-    />
-  );
+  return <Panel frame={frame} top={[title, place]} bottom={[queueLine(snapshot), []]} lines={lines} height={height} />;
 }

@@ -1,7 +1,7 @@
 import { Box } from 'ink';
 import type { ReactNode } from 'react';
-import { cut } from '../text/fit.ts';
-import { type Line, line, paint, span, widthOf } from '../text/line.ts';
+import { cut, fit } from '../text/fit.ts';
+import { type Line, span, widthOf } from '../text/line.ts';
 import { Lines } from './lines.tsx';
 
 /** What stands in a border, at its two ends. The right one gives way first. */
@@ -21,17 +21,7 @@ interface PanelProps {
   height: number;
 }
 
-const SIDE = paint(line('│', 'dim'));
-const SIDES = {
-  left: SIDE,
-  right: SIDE,
-  top: '',
-  bottom: '',
-  topLeft: '',
-  topRight: '',
-  bottomLeft: '',
-  bottomRight: '',
-};
+const SIDES = [span('│ ', 'dim'), span(' │', 'dim')] as const;
 const SHORTEST_CAPTION = 6;
 
 export const innerWidth = ({ width, hasSides }: Frame): number => (hasSides ? width - 4 : width);
@@ -41,13 +31,12 @@ export const borderRows = ({ hasSides }: Frame, bottomLeft: Line): number =>
 
 export function Panel({ frame, top, bottom, lines, height }: PanelProps): ReactNode {
   const { width, hasSides } = frame;
-  const sides = { borderStyle: SIDES, borderTop: false, borderBottom: false, paddingX: 1 };
+  const room = innerWidth(frame);
+  const framed = (row: Line): Line => (hasSides ? [SIDES[0], ...fit(row, room), SIDES[1]] : cut(row, room));
   return (
-    <Box flexDirection="column" flexShrink={0} width={width}>
+    <Box flexDirection="column" flexShrink={0}>
       <Lines lines={[border(top, hasSides ? '╭╮' : '──', width)]} />
-      <Box {...(hasSides && sides)}>
-        <Lines lines={lines} height={height} />
-      </Box>
+      <Lines lines={Array.from({ length: height }, (_, row) => framed(lines[row] ?? []))} />
       {borderRows(frame, bottom[0]) === 2 && <Lines lines={[border(bottom, hasSides ? '╰╯' : '──', width)]} />}
     </Box>
   );

@@ -6,7 +6,7 @@ import type { Cockpit } from './cockpit.ts';
 import { hasLiveRun, type Snapshot } from './snapshot.ts';
 
 /** However busy the board is, it is read no more often than this. */
-const READ_GAP_MS = 60;
+const READ_GAP_MS = 100;
 const LOG_POLL_MS = 200;
 
 export interface Reactions {

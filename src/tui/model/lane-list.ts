@@ -48,6 +48,7 @@ export class LaneList {
 
   filterBy(text: string): void {
     this.filter = text;
+    this.isChosen = true;
     this.show(this.tasks);
   }
 

@@ -1,9 +1,10 @@
-import { styleText } from 'node:util';
 import { printable } from '../../support/text.ts';
 import measureWidth from '../../support/width.ts';
 
 /** Only what the user's theme defines, so that light and dark ones both work. */
-export type Style = 'bold' | 'dim' | 'inverse' | 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
+const SGR = { bold: 1, dim: 2, inverse: 7, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
+
+export type Style = keyof typeof SGR;
 
 /** Text that is safe to draw, with the number of columns that it takes. */
 export interface Span {
@@ -59,9 +60,10 @@ export function columnsOf(character: string): number {
 
 /** The line with the escapes for its styles. */
 export function paint(spans: Line): string {
-  const paintSpan = ({ text, styles }: Span): string =>
-    styles
-      .filter((style) => !process.env.NO_COLOR || COLOURLESS.includes(style))
-      .reduce((painted, style) => styleText(style, painted, { validateStream: false }), text);
+  const hasColour = !process.env.NO_COLOR;
+  const paintSpan = ({ text, styles }: Span): string => {
+    const codes = styles.filter((style) => hasColour || COLOURLESS.includes(style)).map((style) => SGR[style]);
+    return codes.length > 0 ? `\x1b[${codes.join(';')}m${text}\x1b[0m` : text;
+  };
   return spans.map(paintSpan).join('');
 }

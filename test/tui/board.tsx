@@ -1,0 +1,60 @@
+import { stripVTControlCharacters } from 'node:util';
+import { renderToString } from 'ink';
+import { moveTask } from '../../src/board/transitions.ts';
+import type { Task } from '../../src/board/types.ts';
+import { act } from '../../src/ops/act.ts';
+import { addTasks } from '../../src/ops/add.ts';
+import { openProject } from '../../src/project/project.ts';
+import { specsFromData } from '../../src/tasks/from-flags.ts';
+import { App } from '../../src/tui/components/app.tsx';
+import { Operations } from '../../src/tui/input/operations.ts';
+import { Cockpit } from '../../src/tui/model/cockpit.ts';
+import { sandbox } from '../support/sandbox.ts';
+
+/** A cockpit on a real board, whose tasks a test moves by hand. No lane runs. */
+export async function cockpitWith(tasks: object[], settings: object = {}) {
+  const box = sandbox({ settings: { verify: 'true', ...settings } });
+  const project = await openProject(box.root);
+  const { board } = project;
+  if (tasks.length > 0) {
+    const specs = specsFromData(
+      tasks.map((task) => ({ prompt: 'Do it', ...task })),
+      box.root,
+    );
+    await act(project, (ws) => addTasks(ws, { tasks: specs.map((spec) => ({ spec })), fromFile: true }));
+  }
+  const cockpit = new Cockpit(project, 'watch');
+  const endings: string[] = [];
+  const controls = {
+    cockpit,
+    operations: new Operations(cockpit, async () => {}),
+    leave: (how: string) => void endings.push(how),
+    redraw() {},
+  };
+  const task = (id: string) => board.tasks().find((each) => each.id === id) as Task;
+  const app = (columns: number, rows: number) => <App controls={controls} size={{ columns, rows }} now={Date.now()} />;
+  const painted = (columns = 120, rows = 30) => renderToString(app(columns, rows), { columns });
+
+  return {
+    box,
+    board,
+    cockpit,
+    endings,
+    task,
+    app,
+    painted,
+    screen: (columns?: number, rows?: number) => stripVTControlCharacters(painted(columns, rows)),
+    /** Takes a task to a state, by way of `running`. */
+    move(id: string, state: Task['state'], patch: Partial<Task> = {}) {
+      if (task(id).state === 'todo') moveTask(board, task(id).key, 'running', '', { phase: 'agent' });
+      if (state === task(id).state) board.update(task(id).key, patch);
+      else moveTask(board, task(id).key, state, '', patch);
+      cockpit.refresh();
+    },
+    /** Writes a log file, and gives the patch that lists it. */
+    log: (text: string) => ({ logs: [{ label: 'pass 1: agent', file: box.write(`${box.dir}/agent.log`, text) }] }),
+  };
+}
+
+export const numbered = (count: number, name = (index: number) => `t${index}`) =>
+  Array.from({ length: count }, (_, index) => ({ id: name(index), paths: `src/${index}/` }));

@@ -1,0 +1,113 @@
+import { stripVTControlCharacters } from 'node:util';
+import { render } from 'ink-testing-library';
+import { expect, onTestFinished, test } from 'vitest';
+import { until } from '../support/until.ts';
+import { cockpitWith, numbered } from './board.tsx';
+
+const [ESCAPE, PAGE_UP, LEFT, RIGHT, BACKSPACE] = ['\x1b', '\x1b[5~', '\x1b[D', '\x1b[C', '\x7f'];
+
+async function mounted(tasks: object[]) {
+  const view = await cockpitWith(tasks);
+  const ink = render(view.app(100, 24));
+  onTestFinished(ink.unmount);
+  await until(() => ink.stdin.listenerCount('readable') > 0);
+  /** Sends each piece of input by itself, and gives the screen after the last. */
+  const press = async (...inputs: string[]) => {
+    for (const input of inputs) {
+      const taken = new Promise((resolve) => view.cockpit.once('change', resolve));
+      ink.stdin.write(input);
+      await taken;
+    }
+    ink.rerender(view.app(100, 24));
+    return stripVTControlCharacters(ink.lastFrame() ?? '');
+  };
+  return { ...view, press };
+}
+
+const lastRow = (screen: string) => screen.split('\n').at(-1);
+const logOf = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}.\n`).join('');
+
+test('the footer offers the keys that apply, and another says why it does not', async () => {
+  const { move, press } = await mounted(numbered(3));
+  move('t0', 'running');
+  move('t1', 'failed', { reason: 'verify' });
+  move('t2', 'ready');
+
+  expect(lastRow(await press())).toMatch(/^M merge all {2}s stop {2}d drop/);
+  expect(await press('m')).toContain('Only a ready lane can be merged.');
+  expect(lastRow(await press('!'))).toMatch(/r retry {2}d drop/);
+  expect(lastRow(await press('!'))).toMatch(/^m merge/);
+});
+
+test('stop and drop ask first, and any answer but y leaves the task alone', async () => {
+  const { press, task, endings } = await mounted(numbered(1));
+  expect(lastRow(await press('s'))).toBe('Stop t0? Its work is kept. y/n');
+  expect(lastRow(await press('\r', 'd'))).toMatch(/^Drop t0\?/);
+  await press('q');
+  expect([task('t0').state, endings]).toEqual(['todo', []]);
+  await press('s', 'y');
+  await until(() => task('t0').state === 'cancelled');
+});
+
+test('the log is followed, stands still while scrolled, and can be searched', async () => {
+  const { move, log, press } = await mounted(numbered(1));
+  move('t0', 'running', log(logOf(100)));
+  expect(await press()).toMatch(/line 100\.[\s\S]*following/);
+
+  const scrolled = await press(PAGE_UP);
+  expect(scrolled).not.toContain('line 100.');
+  move('t0', 'running', log(logOf(200)));
+  expect((await press()).match(/line \d+/g)).toEqual(scrolled.match(/line \d+/g));
+  expect(await press('F')).toContain('line 200.');
+
+  expect(await press('/', 'LINE 7', '\r')).toMatch(/line 79\.[\s\S]*match 11 of 11/);
+  expect(await press('n')).toMatch(/line 7\.[\s\S]*match 1 of 11/);
+  expect(await press('/', '(nothing', '\r')).toContain('no match');
+  expect(await press(ESCAPE)).toMatch(/line 200\.[\s\S]*following/);
+});
+
+test('a huge log shows its end, and says where the rest is', async () => {
+  const { move, log, press } = await mounted(numbered(1));
+  move('t0', 'running', log(`${logOf(200_000)}10%\r100%\n`));
+  expect(await press()).toMatch(/line 200000\..*\n│ 100% /);
+  expect(await press('\r', 'g')).toContain('`lanes logs` prints what came before');
+});
+
+test('the filter narrows the list as it is typed, and Esc clears it', async () => {
+  const { press } = await mounted(numbered(30));
+  expect((await press('f', 'src/2')).match(/ t\d+ +○/g)).toHaveLength(10);
+  expect(await press('9', '\r')).toMatch(/filter: src\/29[\s\S]*▸ t29/);
+  expect(await press('f', 'x', '\r')).toContain('No task matches');
+  expect(await press(ESCAPE)).toContain('30 of 30');
+});
+
+test('the selection stays with its task when rows move, and tabs go round', async () => {
+  const { move, press } = await mounted(numbered(4));
+  expect(await press('jj')).toContain('▸ t2');
+  move('t3', 'running');
+  expect(await press(LEFT)).toMatch(/▸ t2[\s\S]*\[Timeline\]/);
+  expect(await press(RIGHT)).toContain('[Log]');
+});
+
+test('the help lists the keys, hides the lanes from them, and q closes it first', async () => {
+  const { cockpit, press, endings } = await mounted(numbered(1));
+  expect(await press('?')).toContain('Claim the paths');
+  await press('d');
+  expect(cockpit.prompt).toBeUndefined();
+  await press('?', 'q');
+  expect(endings).toEqual([]);
+  await press('q', '\x03');
+  expect(endings).toEqual(['left', 'interrupted']);
+});
+
+test('a refused task is asked for again with what was typed, and a pasted text stays in its field', async () => {
+  const { cockpit, press, task } = await mounted(numbered(1));
+  await press('a', 't0', '\r', '"my docs/" 漢.md', '\r', 'first line\rdy second', '\r', '\r');
+  await until(() => cockpit.prompt);
+  expect(await press()).toMatch(/t0 is already on the board[\s\S]*id: t0/);
+
+  await press(BACKSPACE, LEFT, 'no', '\r', '\r', '\r', '\r');
+  await until(() => cockpit.prompt);
+  expect(task('not').spec).toMatchObject({ paths: ['my docs/', '漢.md'], prompt: 'first line dy second' });
+  expect(lastRow(await press())).toBe('Run not now? y/n');
+});
