@@ -124,3 +124,14 @@ test('Ctrl-C ends the agent and writes nothing', async () => {
   expect(box.leftovers()).toEqual([]);
   expect(box.exists('tasks.yaml')).toBe(false);
 });
+
+test('a built-in agent is started read-only, with the model and what is left of the budget', async () => {
+  const box = sandbox();
+  const answer = `Here it is.\n${JSON.stringify({ tasks: [task('docs', 'docs/')] })}`;
+  const event = { type: 'result', subtype: 'success', result: answer, total_cost_usd: 0.5 };
+  box.program('claude', `cat > /dev/null; echo "$@" > "$HOME/args"\n${says(JSON.stringify(event))}`);
+  const { json } = await box.lanes('split', 'Goal', '--model', 'big', '--budget', '2', '--json');
+  expect(json).toMatchObject({ tasks: [{ id: 'docs' }], checks: ['true'], costUsd: 0.5, rounds: 1, warnings: [] });
+  for (const words of ['--tools Read,Grep,Glob', '--model big', '--max-budget-usd 2'])
+    expect(box.read(join(box.home, 'args'))).toContain(words);
+});
