@@ -73,10 +73,13 @@ export async function indexInTheWay(repo: Repository, checkout: Git): Promise<Ob
 
 /** What the user has changed, added, deleted or ignored at these paths, under them, or where they need a folder. */
 export async function filesInTheWay(checkout: Git, paths: readonly string[]): Promise<Obstacle | undefined> {
-  const listed = new Set((await readStatus(checkout, { ignored: true })).entries.map(({ path }) => path));
-  const holdingOwn = new Set([...listed].flatMap(foldersOf));
   const statsOf = (path: string): ReturnType<typeof lstatSync> =>
     lstatSync(join(checkout.cwd, path), { throwIfNoEntry: false });
+  const isNoFolder = (folder: string): boolean =>
+    !statsOf(folder)?.isDirectory() || statsOf(`${folder}/.git`) !== undefined;
+  const only = [...new Set(paths.map((path) => foldersOf(path).find(isNoFolder) ?? path))];
+  const listed = new Set((await readStatus(checkout, { ignored: true, only })).entries.map(({ path }) => path));
+  const holdingOwn = new Set([...listed].flatMap(foldersOf));
   const obstacleTo = (path: string): string | undefined => {
     // An ignored folder is listed as one entry, so what is in it must be looked up on disk.
     let isIgnored = false;

@@ -27,13 +27,28 @@ const decode = (bytes: string): string => Buffer.from(bytes, 'latin1').toString(
 
 const LARGEST_COMPARED = 32 * 2 ** 20;
 
-/**
- * Takes no lock, so it can run while an agent uses git. Git calls a file modified when it was committed against its
- * attributes, say with CRLF under `text`; `exact` leaves such a file out while its bytes are the committed ones.
- */
-export async function readStatus(git: Git, { ignored = false, exact = false } = {}): Promise<Status> {
+/** With more, a scan of everything is quicker. */
+const MOST_PATHSPECS = 100;
+
+interface StatusOptions {
+  ignored?: boolean;
+  /**
+   * Git calls a file modified when it was committed against its attributes, say with CRLF under `text`.
+   * This leaves such a file out while its bytes are the committed ones.
+   */
+  exact?: boolean;
+  /** Nothing outside these paths need be listed. */
+  only?: readonly string[];
+}
+
+/** Takes no lock, so it can run while an agent uses git. */
+export async function readStatus(
+  git: Git,
+  { ignored = false, exact = false, only = [] }: StatusOptions = {},
+): Promise<Status> {
   const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames'];
   args.push('--untracked-files=all', '--ignore-submodules=none', `--ignored=${ignored ? 'matching' : 'no'}`);
+  if (only.length <= MOST_PATHSPECS) args.push('--', ...only.map((path) => `:(literal)${path}`));
   const status: Status = { head: null, branch: null, entries: [] };
   for (const field of await git.fields(args, { encoding: 'latin1' })) {
     const words = field.split(' ');

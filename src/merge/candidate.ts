@@ -13,9 +13,8 @@ import { checksForLane, type PlannedCheck, runPlannedChecks } from './checks.ts'
 import { type Combination, combine, type Parent } from './combine.ts';
 import { type CommitPolicy, commitAsByHand, needsRealCommit } from './commit-policy.ts';
 import { landingMessage, revertMessage } from './message.ts';
-import { isEdited } from './proof.ts';
 import { regenerate, regenerateCommands } from './regenerate.ts';
-import type { Failure, MergeRequest, Setback, Verdict } from './types.ts';
+import type { Failure, MergeRequest, Refusal, Verdict } from './types.ts';
 
 export interface CandidateOptions {
   policy: CommitPolicy;
@@ -41,12 +40,10 @@ export class Candidate {
   async verify(): Promise<Verdict> {
     const { ws, task, request, parent, options } = this;
     const isRevert = request.kind === 'revert';
-    const [hasChanged, combination, checks] = await Promise.all([
-      !isRevert && isEdited(ws, task),
+    const [combination, checks] = await Promise.all([
       combine(ws, task, request, parent),
       isRevert ? [...new Set(ws.settings.verify)].map((command) => ({ command })) : checksForLane(ws, task, parent),
     ]);
-    if (hasChanged) return { kind: 'edited' };
     if (combination.failure) return combination.failure;
 
     const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
@@ -120,8 +117,8 @@ export class Candidate {
     worktree: Worktree,
     draft: Tip,
     commands: string[],
-  ): Promise<string | Setback> {
-    const attempt = (): Promise<string | Setback> =>
+  ): Promise<string | Failure | Refusal> {
+    const attempt = (): Promise<string | Failure | Refusal> =>
       regenerate(place, worktree, draft.tree, commands, this.log('regenerate'));
     const first = await attempt();
     if (typeof first === 'string' || first.kind !== 'failed') return first;

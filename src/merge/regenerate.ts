@@ -5,7 +5,7 @@ import { type Place, runCommands } from '../lane/commands.ts';
 import { sharedRuleFor } from '../project/planning.ts';
 import { listSome, oneLine } from '../support/text.ts';
 import type { Settings } from '../tasks/types.ts';
-import type { Setback } from './types.ts';
+import type { Failure, Refusal } from './types.ts';
 
 function commandFor(settings: Settings, path: string): string | undefined {
   const rule = sharedRuleFor(settings, path);
@@ -24,7 +24,7 @@ export async function regenerate(
   tree: string,
   commands: readonly string[],
   log: string,
-): Promise<string | Setback> {
+): Promise<string | Failure | Refusal> {
   const { git, settings } = place.ws;
   let current = tree;
   for (const command of commands) {

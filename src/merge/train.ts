@@ -100,17 +100,15 @@ class Train {
   private async arrive(front: Car, verdict: Verdict): Promise<void> {
     const { request } = front;
     const parent = await front.parent;
+    const task = this.ws.board.task(request.key);
+    // Looked at last, since checks take long enough for someone to have gone on working in the lane.
+    if (request.kind === 'merge' && (await isEdited(this.ws, task))) return this.setBack(front, { kind: 'edited' });
     if (verdict.kind !== 'verified') {
       const isCurrent = (await this.targetTip()).commit === parent.commit;
       return isCurrent ? this.setBack(front, verdict) : this.rebuild(front);
     }
-    const task = this.ws.board.task(request.key);
     const { id } = task;
     const { commit, checks, accepted } = verdict;
-    // Checks take long enough for someone to have gone on working in the lane.
-    if (request.kind === 'merge' && checks.length > 0 && (await isEdited(this.ws, task))) {
-      return this.setBack(front, { kind: 'edited' });
-    }
     const target = targetOf(this.ws);
     const landing: Landing = {
       kind: request.kind,

@@ -37,7 +37,7 @@ export interface Verified {
 
 /** `edited`: the lane is no longer the tree that was proved. */
 export type Setback = Failure | Refusal | { kind: 'edited' };
-export type Verdict = Verified | Setback;
+export type Verdict = Verified | Failure | Refusal;
 
 export interface MergeResult {
   id: string;
