@@ -37,10 +37,12 @@ test('each kind of damage is reported, and the file is left as it is', async () 
     await expectRefusal('run', 'The board is damaged');
   }
   for (const command of COMMANDS) await expectRefusal(command, 'lanes doctor');
-  expect(box.git('show', 'lanes/a:a.txt')).toBe('a');
+  expect((await box.lanes('doctor')).output).toContain('lanes/a');
 
-  box.write(file, whole);
-  expect((await box.status()).tasks).toMatchObject([{ id: 'a', state: 'ready' }]);
+  renameSync(file, `${file}.damaged`);
+  const next = box.tasks([{ id: 'a', paths: 'b.txt', run: 'echo b > b.txt' }]);
+  expect(await box.lanes('run', '--merge', next)).toMatchObject({ code: 0 });
+  expect(box.git('show', 'lanes/a:a.txt')).toBe('a');
 });
 
 test('a board of a newer format is refused untouched', async () => {

@@ -1,7 +1,7 @@
 // A power cut takes git too. Each script leaves what git has on disk at one point of its work, and kills `lanes`.
 import { expect, test } from 'vitest';
 import { KILL_BEFORE, shimGit } from './git-shim.ts';
-import { agentTask, scene } from './scene.ts';
+import { agentTask, commandTask, scene } from './scene.ts';
 
 const BIG = 'seq 20000';
 
@@ -87,4 +87,16 @@ test('a step of recovery that cannot succeed does not shut every command out', a
   box.git('update-ref', 'refs/lanes', 'main');
   expect((await box.status()).tasks).toMatchObject([{ state: 'dropped', branch: 'lanes/a' }]);
   expect(box.git('show', 'lanes/a:work/a/done')).toBe('');
+});
+
+test("a file that a catch-up had half written does not pass for the lane's work", async () => {
+  const box = scene();
+  const tasks = [agentTask('a', { verify: 'test -s counter', passes: 1 }), commandTask('b')];
+  await box.lanes('run', '--merge', '--parallel', '1', box.tasks(tasks));
+  await box.lanes('retry', 'a');
+  const crashed = await shimGit(box).lanes(['run', '--merge'], 'reset 1', `printf beg > counter; ${KILL_BEFORE}`);
+  expect(crashed).toMatchObject({ code: 137 });
+  const { code, output } = await box.lanes('run', '--merge');
+  expect(code, output).toBe(0);
+  box.assertLandedOnce(tasks);
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../support/sandbox.ts';
-import { agentTask, scene } from './scene.ts';
+import { agentTask, commandTask, scene } from './scene.ts';
 
 /** A run whose one agent has written a file and started a grandchild, and now waits at a gate. */
 async function runInProgress({ grandchild = 'sleep 600', afterGate = '', flags = [] as string[] } = {}) {
@@ -71,4 +71,17 @@ test('a leftover agent that calls lanes itself is still ended by the next comman
   await until(() => box.exists(join(box.dir, 'repo.lanes/asked')));
   expect((await box.status()).tasks).toMatchObject([{ state: 'todo' }]);
   box.assertSound();
+});
+
+test('a command that was cut off starts clean, and what it had done is saved', async () => {
+  const box = scene();
+  const tasks = [commandTask('a')];
+  const run = box.spawn('run', '--merge', box.tasks(tasks), { env: { PAUSE: '600' } });
+  await until(() => box.read(join(box.dir, 'repo.lanes/lane-1/counter')));
+  run.kill('SIGKILL');
+  await run.done;
+  expect(await box.lanes('run')).toMatchObject({ code: 0 });
+  box.assertLandedOnce(tasks);
+  const refs = box.lines('for-each-ref', '--format=%(refname)', 'refs/lanes/');
+  expect(refs.map((ref) => box.git('show', `${ref}:counter`))).toContain('begin a');
 });
