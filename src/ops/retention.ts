@@ -30,11 +30,13 @@ export function expiredRefs(board: Board, refs: readonly SavedRef[], before: num
 export function expiredLogs(board: Board, before: number): OldLogs[] {
   const needed = new Set(tasksNotOver(board).map(({ run }) => run));
   const runs = board.runs.all().filter(({ id, endedAt }) => endedAt !== null && !needed.has(id));
-  const targetLogs = join(board.dir, 'target');
+  const logsIn = (folder: string): { path: string }[] =>
+    listIfThere(join(board.dir, folder)).map((name) => ({ path: join(board.dir, folder, name) }));
   const candidates: Omit<OldLogs, 'bytes'>[] = [
     ...tasksOver(board).map((task) => ({ task, path: evidenceFile(board, task) })),
     ...runs.map((run) => ({ path: runFolder(board, run) })),
-    ...(currentRun(board) ? [] : listIfThere(targetLogs).map((name) => ({ path: join(targetLogs, name) }))),
+    ...(currentRun(board) ? [] : logsIn('target')),
+    ...logsIn('split'),
   ];
   return candidates
     .filter(({ path }) => existsSync(path))
