@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { notifyDesktop } from '../process/platform.ts';
 import type { Project } from '../project/project.ts';
 import { listSome, printable } from '../support/text.ts';
@@ -40,6 +41,8 @@ export class LiveView {
   /** Shows it until it ends, and restores the terminal. Operations that it started may still be under way. */
   async show(isOver: () => boolean = () => false): Promise<Ending> {
     const { cockpit, operations, display } = this;
+    // Where memory is plentiful V8 lets garbage grow to several times the live heap, and a view stays open all night.
+    setFlagsFromString('--heap-growing-percent=30');
     const ended = new Promise<Ending>((resolve, reject) => {
       this.end = resolve;
       this.fail = reject;

@@ -33,7 +33,7 @@ test('the footer offers the keys that apply, and another says why it does not', 
   move('t1', 'failed', { reason: 'verify' });
   move('t2', 'ready');
 
-  expect(lastRow(await press())).toMatch(/^M merge all {2}s stop {2}d drop/);
+  expect(lastRow(await press())).toMatch(/^s stop {2}d drop {2}M merge all/);
   expect(await press('m')).toContain('Only a ready lane can be merged.');
   expect(lastRow(await press('!'))).toMatch(/r retry {2}d drop/);
   expect(lastRow(await press('!'))).toMatch(/^m merge/);

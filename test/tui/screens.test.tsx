@@ -67,6 +67,7 @@ test('the smallest screen keeps the whole header, the trespass, the queue, the l
     'codex quota',
     'a.md (held by first)',
     'Merge queue',
+    '1/5 3f +12 -6 $0.42',
     '> Read',
     'q quit',
   ])

@@ -60,7 +60,7 @@ function Panels({
     );
   }
   const shared = Math.max(1, inOnePanel - borderRows(frame, queueLine(snapshot)));
-  const listHeight = Math.min(snapshot.tasks.length, Math.ceil(shared * LIST_SHARE));
+  const listHeight = Math.min(snapshot.tasks.length, Math.max(1, Math.floor(shared * LIST_SHARE)));
   return (
     <>
       <LanesPanel cockpit={cockpit} frame={frame} height={listHeight} now={now} />

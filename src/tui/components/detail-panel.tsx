@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import type { TaskStatus } from '../../ops/status.ts';
+import { figuresLine } from '../lines/rows.ts';
 import type { Cockpit } from '../model/cockpit.ts';
 import { TABS, type Tab } from '../model/detail.ts';
 import { joined } from '../text/fit.ts';
@@ -9,22 +11,22 @@ import { type Captions, type Frame, innerWidth, Panel } from './panel.tsx';
 export function DetailPanel({ cockpit, frame, height }: { cockpit: Cockpit; frame: Frame; height: number }): ReactNode {
   const { pager, list, isHelping, tab } = cockpit;
   pager.viewport = { width: innerWidth(frame), height };
-  const task = list.selected;
-  const isLive = pager.isFollowing && Boolean(task?.phase);
-  const position = line(isLive ? 'following' : pager.position(), 'dim');
-  const name = task && !isHelping ? [span(task.id, 'bold'), span(task.title === task.id ? '' : `  ${task.title}`)] : [];
+  const task = isHelping ? undefined : list.selected;
   const title = isHelping ? line('Keys', 'bold') : tabsLine(tab, frame.width - 6);
-  const search = pager.query ? line(`/${pager.query}`, 'cyan') : [];
-  const [top, bottom]: [Captions, Captions] = frame.hasSides
-    ? [
-        [title, name],
-        [search, position],
-      ]
-    : [
-        [title, isLive || widthOf(position) === 0 ? name.slice(0, 1) : position],
-        [[], []],
-      ];
+  const position = line(pager.position(), 'dim');
+  const about = task ? aboutLine(task, frame) : [];
+  const isLive = pager.isFollowing && Boolean(task?.phase);
+  // With no lower border, the place in the text goes in the upper one.
+  const top: Captions = [title, frame.hasSides || widthOf(position) === 0 ? about : position];
+  const bottom: Captions = frame.hasSides
+    ? [line(pager.query && `/${pager.query}`, 'cyan'), isLive ? line('following', 'dim') : position]
+    : [[], []];
   return <Panel frame={frame} top={top} bottom={bottom} lines={pager.visible()} height={height} />;
+}
+
+function aboutLine(task: TaskStatus, { hasSides }: Frame): Line {
+  const rest = hasSides ? line(task.title === task.id ? '' : task.title) : figuresLine(task);
+  return joined([line(task.id, 'bold'), rest], span('  '));
 }
 
 /** The open tab is in brackets as well as in colour. Where not all fit, it stands for the others. */

@@ -29,17 +29,6 @@ export const ACTIONS: Binding[] = [
       cockpit.prompt = confirm(question, () => operations.merge({ ids: [id], acceptCollisions: true }));
     },
   }),
-  {
-    keys: ['M'],
-    help: ['M', 'Merge every ready lane'],
-    hint: ['M', 'merge all'],
-    applies: ({ snapshot }) => snapshot.queue.some((id) => snapshot.needPerson.has(id)),
-    otherwise: 'No lane waits to be merged.',
-    press({ cockpit, operations }) {
-      const question = `Merge ${plural(cockpit.snapshot.queue.length, 'ready lane')}?`;
-      cockpit.prompt = confirm(question, () => operations.merge({ ids: [], all: true }));
-    },
-  },
   onTask({
     keys: ['c'],
     help: ['c', 'Claim the paths that it trespassed on'],
@@ -99,6 +88,17 @@ export const ACTIONS: Binding[] = [
     otherwise: 'This task has no folder.',
     press: ({ operations }, { id }) => operations.shell(id),
   }),
+  {
+    keys: ['M'],
+    help: ['M', 'Merge every ready lane'],
+    hint: ['M', 'merge all'],
+    applies: ({ snapshot }) => snapshot.queue.some((id) => snapshot.needPerson.has(id)),
+    otherwise: 'No lane waits to be merged.',
+    press({ cockpit, operations }) {
+      const question = `Merge ${plural(cockpit.snapshot.queue.length, 'ready lane')}?`;
+      cockpit.prompt = confirm(question, () => operations.merge({ ids: [], all: true }));
+    },
+  },
   { keys: ['a'], help: ['a', 'Add a task'], hint: ['a', 'add'], press: (controls) => askForTask(controls) },
   {
     keys: ['R'],

@@ -28,19 +28,6 @@ const direction = (key: string): number => (isBack(key) ? -1 : 1);
 /** The keys that change only what is shown. */
 export const LOOKING: Binding[] = [
   {
-    keys: ['escape'],
-    help: ['Esc', 'Close the help, search, zoom or filter'],
-    hint: ['esc', 'back'],
-    isWayBack: true,
-    applies: ({ isHelping, pager, isZoomed, list }) => Boolean(isHelping || pager.query || isZoomed || list.filter),
-    press({ cockpit }) {
-      if (cockpit.pager.query) cockpit.pager.follow();
-      else if (cockpit.isHelping) cockpit.isHelping = false;
-      else if (cockpit.isZoomed) cockpit.isZoomed = false;
-      else cockpit.list.filterBy('');
-    },
-  },
-  {
     keys: ['j', 'k', 'down', 'up'],
     help: ['↑ ↓ k j', 'Select a lane; when zoomed, scroll'],
     press: ({ cockpit }, key) => move(cockpit, direction(key)),
@@ -57,22 +44,6 @@ export const LOOKING: Binding[] = [
     applies: ({ snapshot, list }) =>
       snapshot.needPerson.size > Number(snapshot.needPerson.has(list.selected?.id ?? '')),
     press: ({ cockpit }) => cockpit.list.moveToNextOf(cockpit.snapshot.needPerson),
-  },
-  {
-    keys: ['n', 'N'],
-    help: ['n N', 'Next match, previous match'],
-    hint: ['n/N', 'next match'],
-    isWayBack: true,
-    applies: ({ pager }) => pager.query !== '',
-    press: ({ cockpit }, key) => cockpit.pager.nextMatch(direction(key)),
-  },
-  {
-    keys: ['F'],
-    help: ['F', 'Follow the log again'],
-    hint: ['F', 'follow'],
-    isWayBack: true,
-    applies: ({ pager }) => pager.grows && !pager.isFollowing,
-    press: ({ cockpit }) => cockpit.pager.follow(),
   },
   {
     keys: ['tab', 'shift-tab', 'left', 'right', 'h', 'l'],
@@ -107,6 +78,14 @@ export const LOOKING: Binding[] = [
     press: ({ cockpit }, key) => scroll(cockpit, direction(key) * Math.max(1, cockpit.pager.viewport.height - 1)),
   },
   {
+    keys: ['F'],
+    help: ['F', 'Follow the log again'],
+    hint: ['F', 'follow'],
+    isWayBack: true,
+    applies: ({ pager }) => pager.grows && !pager.isFollowing,
+    press: ({ cockpit }) => cockpit.pager.follow(),
+  },
+  {
     keys: ['/'],
     help: ['/', 'Search the pane'],
     hint: ['/', 'search'],
@@ -119,6 +98,14 @@ export const LOOKING: Binding[] = [
     },
   },
   {
+    keys: ['n', 'N'],
+    help: ['n N', 'Next match, previous match'],
+    hint: ['n/N', 'next match'],
+    isWayBack: true,
+    applies: ({ pager }) => pager.query !== '',
+    press: ({ cockpit }, key) => cockpit.pager.nextMatch(direction(key)),
+  },
+  {
     keys: ['f'],
     help: ['f', 'Filter by id, title, state or path'],
     hint: ['f', 'filter'],
@@ -126,6 +113,19 @@ export const LOOKING: Binding[] = [
     press({ cockpit }) {
       const onEdit = (text: string): void => cockpit.list.filterBy(text);
       cockpit.prompt = { ...field('Filter', 'id, title, state or path', onEdit, cockpit.list.filter), onEdit };
+    },
+  },
+  {
+    keys: ['escape'],
+    help: ['Esc', 'Close the help, search, zoom or filter'],
+    hint: ['esc', 'back'],
+    isWayBack: true,
+    applies: ({ isHelping, pager, isZoomed, list }) => Boolean(isHelping || pager.query || isZoomed || list.filter),
+    press({ cockpit }) {
+      if (cockpit.pager.query) cockpit.pager.follow();
+      else if (cockpit.isHelping) cockpit.isHelping = false;
+      else if (cockpit.isZoomed) cockpit.isZoomed = false;
+      else cockpit.list.filterBy('');
     },
   },
   { keys: ['ctrl-l'], help: ['Ctrl-L', 'Redraw the screen'], press: ({ redraw }) => redraw() },

@@ -63,15 +63,22 @@ function labelCells(task: TaskStatus, { width, selected }: RowOptions): Line[] {
   ];
 }
 
+/** The figures that a narrow row has no room for. */
+export function figuresLine(task: TaskStatus): Line {
+  const { pass, of } = task.allowance;
+  return joined([line(pass > 0 ? `${pass}/${of}` : '', 'dim'), ...sizeAndCost(task, false)], span(' '));
+}
+
 function figureCells(task: TaskStatus, { width, now }: RowOptions): Line[] {
-  const { changes, costUsd } = task;
   const time = line(timeTaken(task, now).padStart(3), 'dim');
-  if (width < NARROW) return [time];
-  const files = (count: number): string => (width >= ROOMY ? plural(count, 'file').padEnd(7) : `${count}f`);
-  const size = changes?.files
-    ? [line(files(changes.files), 'dim'), line(`+${changes.added}`, 'green'), line(`-${changes.removed}`, 'red')]
-    : [[], [], []];
-  return [...size, line(costUsd === null ? '' : formatCost(costUsd)), time];
+  return width < NARROW ? [time] : [...sizeAndCost(task, width >= ROOMY), time];
+}
+
+function sizeAndCost({ changes, costUsd }: TaskStatus, isSpelledOut: boolean): Line[] {
+  const cost = line(costUsd === null ? '' : formatCost(costUsd));
+  if (!changes?.files) return [[], [], [], cost];
+  const files = isSpelledOut ? plural(changes.files, 'file').padEnd(7) : `${changes.files}f`;
+  return [line(files, 'dim'), line(`+${changes.added}`, 'green'), line(`-${changes.removed}`, 'red'), cost];
 }
 
 function aligned(rows: Line[][], align: 'left' | 'right'): Line[][] {

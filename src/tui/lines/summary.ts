@@ -1,16 +1,16 @@
 import type { Snapshot } from '../model/snapshot.ts';
-import { joined } from '../text/fit.ts';
+import { flow, joined } from '../text/fit.ts';
 import { type Line, line, type Style, span } from '../text/line.ts';
 import { straysOf } from './states.ts';
 
 const MOST_QUEUED = 20;
 
 /** How many tasks stand where, with what needs a person first. */
-export function countsLine({ tasks, needPerson }: Snapshot): Line {
+export function countsLine({ tasks, needPerson }: Snapshot, width: number): Line {
   const counted = (count: number, what: string, ...styles: Style[]): Line =>
     count > 0 ? line(`${count} ${what}`, ...styles) : [];
   const running = tasks.filter(({ state }) => state === 'running');
-  return joined(
+  const [fitting = []] = flow(
     [
       counted(needPerson.size, needPerson.size === 1 ? 'needs you' : 'need you', 'magenta', 'bold'),
       counted(running.filter((task) => straysOf(task).length > 0).length, 'trespassing', 'red'),
@@ -18,7 +18,9 @@ export function countsLine({ tasks, needPerson }: Snapshot): Line {
       counted(tasks.filter(({ state }) => state === 'todo').length, 'waiting'),
     ],
     span(' · ', 'dim'),
+    width,
   );
+  return fitting;
 }
 
 /** The ready lanes in the order that they land, and what the merge stage is doing. */

@@ -5,6 +5,8 @@ import { type Line, line, span } from '../text/line.ts';
 
 const MOST_BYTES = 256 * 1024;
 const MOST_LINES = 5000;
+/** Enough to fill a row of any screen. */
+const BYTES_PER_ROW = 1000;
 const LONGEST_LINE = 4000;
 
 /** The end of a task's logs. Its size is bounded, however much the agent prints. */
@@ -22,7 +24,7 @@ export class LogTail {
   /** The newest lines, each log under its label. */
   lines(most = MOST_LINES): Line[] {
     let lines: Line[] = [];
-    let bytesLeft = MOST_BYTES;
+    let bytesLeft = Math.min(MOST_BYTES, most * BYTES_PER_ROW);
     for (const { label, file, size } of this.logs.toReversed()) {
       const all = readLogTail(file, bytesLeft).trimEnd().split('\n');
       const isWhole = size <= bytesLeft && all.length + lines.length <= most;

@@ -32,7 +32,8 @@ function checkLines({ command, exitCode, tree, log }: Check): Line[] {
   const verdict =
     exitCode === 0 ? span('  ✓ passed ', 'green') : span(`  ✗ failed (${exitCode ?? 'timed out'}) `, 'red');
   const heading = [verdict, span(command), span(`  tree ${tree.slice(0, 8)}`, 'dim')];
-  return exitCode === 0 ? [heading] : [heading, ...indented(readLogTail(log, FAILURE_BYTES), '    ')];
+  if (exitCode === 0) return [heading];
+  return [heading, ...indented(readLogTail(log, FAILURE_BYTES).replace(`$ ${command}\n`, ''), '    ')];
 }
 
 export function reviewLines({ history, phase, response }: TaskDetail): Line[] {
