@@ -9,7 +9,7 @@ import type { Project } from '../project/project.ts';
 import { EXIT, type ExitCode } from '../support/errors.ts';
 import type { Context } from './command.ts';
 import { openView, printParting, showView } from './live.ts';
-import { print } from './print/output.ts';
+import { note, print, styled } from './print/output.ts';
 
 /** Leaves the run to a supervisor of its own, and shows it live. Gives its exit code, or null if it goes on. */
 export async function runLive(project: Project, context: Context): Promise<ExitCode | null> {
@@ -31,7 +31,12 @@ export async function runLive(project: Project, context: Context): Promise<ExitC
     await act(project, stopRun);
     return EXIT.stopped;
   }
-  if (ending === 'over') return outcomeOf(project, null) ?? EXIT.waiting;
+  if (ending === 'over') {
+    // The supervisor has no terminal to say this on.
+    const error = latestRun(board)?.error;
+    if (error) note([styled('red', 'error: '), error]);
+    return outcomeOf(project, null) ?? EXIT.waiting;
+  }
   printParting(project);
   return null;
 }

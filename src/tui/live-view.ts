@@ -61,6 +61,7 @@ export class LiveView {
     const unfollow = followBoard(cockpit, {
       needPerson: (ids) => this.alert(ids),
       supervisorDied: (last) => operations.recover(this.afterDeath(last)),
+      commandDied: () => operations.clearUp(),
       looked: () => {
         this.expireMessage();
         // Nobody is thrown out in the middle of a question, a merge or a shell.

@@ -75,7 +75,7 @@ test('a huge log shows its end, and says where the rest is', async () => {
 
 test('the filter narrows the list as it is typed, and Esc clears it', async () => {
   const { press } = await mounted(numbered(30));
-  expect((await press('f', 'src/2')).match(/ t\d+ +○/g)).toHaveLength(10);
+  expect(await press('f', 'src/2')).toMatch(/1 of 11.*\n.* t2 .*\n.* t20 /);
   expect(await press('9', '\r')).toMatch(/filter: src\/29[\s\S]*▸ t29/);
   expect(await press('f', 'x', '\r')).toContain('No task matches');
   expect(await press(ESCAPE)).toContain('30 of 30');

@@ -3,6 +3,7 @@ import { act } from '../../ops/act.ts';
 import { addTasks } from '../../ops/add.ts';
 import { finishLane } from '../../ops/by-hand.ts';
 import { claimFor } from '../../ops/claim.ts';
+import { clearUpAfterCrash } from '../../ops/look.ts';
 import { type MergeOptions, mergeLanes } from '../../ops/merge.ts';
 import { retryTasks } from '../../ops/retry.ts';
 import { askForRun, ensureSupervisor, steerRun } from '../../ops/run.ts';
@@ -104,6 +105,11 @@ export class Operations {
       const next = { restart: 'Another has taken over.', end: 'The run is stopped.', leave: 'R starts another.' };
       return [`The supervisor died, and all work is kept. ${next[then]}`, 'bad'];
     });
+  }
+
+  /** Frees what a command held when it died, so that its lane does not look busy for ever. */
+  clearUp(): void {
+    this.track('Clearing up after a command that died', clearUpAfterCrash(this.cockpit.project));
   }
 
   shell(id: string): void {

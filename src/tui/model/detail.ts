@@ -88,7 +88,7 @@ export class Detail {
     const before = diff.lines;
     try {
       const patch = task.startedAt === null ? '' : await patchOf(this.ws, this.id, LONGEST_PATCH);
-      if (patch !== diff.patch) diff.lines = diffLines(patch);
+      if (patch !== diff.patch) diff.lines = diffLines(patch, patch.length >= LONGEST_PATCH);
       diff.patch = patch;
     } catch (error) {
       diff.lines = [line(messageOf(error), 'dim')];

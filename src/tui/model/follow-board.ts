@@ -13,6 +13,7 @@ export interface Reactions {
   /** These lanes have just come to need a person. */
   needPerson(ids: string[]): void;
   supervisorDied(last: Snapshot): void;
+  commandDied(): void;
   /** After every look at the board. */
   looked(): void;
   failed(error: unknown): void;
@@ -43,6 +44,7 @@ export function followBoard(cockpit: Cockpit, reactions: Reactions): () => void 
     if (fresh.length > 0) reactions.needPerson(fresh);
     if (hasLiveRun(before) && now.run?.status === 'abandoned' && now.run.id === before.run?.id)
       reactions.supervisorDied(before);
+    else if (now.deaths > before.deaths) reactions.commandDied();
     reactions.looked();
     readAt = Date.now();
   };
@@ -57,13 +59,20 @@ export function followBoard(cockpit: Cockpit, reactions: Reactions): () => void 
   const unwatch = watchBoard(board, () => {
     timer ??= setTimeout(guarded(look), Math.max(0, readAt + READ_GAP_MS - Date.now()));
   });
-  const pollLog = (): void => {
-    if (cockpit.list.selected?.phase) cockpit.refreshDetail();
+  // A quiet log is looked at with the board. One that has just grown is looked at again sooner.
+  let logTimer: NodeJS.Timeout | undefined;
+  const lookAtLog = guarded(() => {
+    logTimer = undefined;
+    cockpit.refreshDetail();
+  });
+  const lookSoon = (): void => {
+    logTimer ??= setTimeout(lookAtLog, LOG_POLL_MS);
   };
-  const poll = setInterval(guarded(pollLog), LOG_POLL_MS);
+  cockpit.on('change', lookSoon);
   return () => {
     unwatch();
-    clearInterval(poll);
+    cockpit.off('change', lookSoon);
+    clearTimeout(logTimer);
     clearTimeout(timer);
   };
 }

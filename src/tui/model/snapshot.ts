@@ -9,6 +9,8 @@ import type { Project } from '../../project/project.ts';
 export interface Snapshot extends BoardStatus {
   /** The lanes that have failed, or are ready and will not land by themselves. */
   needPerson: ReadonlySet<string>;
+  /** The processes that died at work, and that nobody has cleared up after yet. */
+  deaths: number;
 }
 
 export const hasLiveRun = ({ run }: BoardStatus): boolean =>
@@ -20,15 +22,15 @@ export function snapshotsOf(project: Project): () => Snapshot {
   let last: { marks: unknown[]; snapshot: Snapshot } | undefined;
   return () => {
     const tasks = board.tasks();
-    const rest = JSON.stringify([latestRun(board), [...parkedAgents(board)], deadOwners(board).length]);
-    const marks = [tasks, project.settings, rest];
+    const deaths = deadOwners(board).length;
+    const marks = [tasks, project.settings, deaths, JSON.stringify([latestRun(board), [...parkedAgents(board)]])];
     if (last?.marks.every((mark, index) => mark === marks[index])) return last.snapshot;
 
     const status = boardStatus(project);
     const isLeftToPerson = (task: Task): boolean =>
       task.state === 'ready' && !task.owner && !(hasLiveRun(status) && landsByItself(task, project.settings));
     const waiting = tasks.filter((task) => task.state === 'failed' || isLeftToPerson(task));
-    last = { marks, snapshot: { ...status, needPerson: new Set(waiting.map(({ id }) => id)) } };
+    last = { marks, snapshot: { ...status, deaths, needPerson: new Set(waiting.map(({ id }) => id)) } };
     return last.snapshot;
   };
 }

@@ -5,7 +5,7 @@ const LONGEST_LINE = 2000;
 const FILE_HEADER = /^(index |--- |\+\+\+ )/;
 
 /** A patch in colour, with each file's header cut down to its name. */
-export function diffLines(patch: string): Line[] {
+export function diffLines(patch: string, isCutOff = false): Line[] {
   if (!patch.trim()) return [line('It has changed nothing yet.', 'dim')];
   const lines: Line[] = [];
   let isInHeader = false;
@@ -22,5 +22,5 @@ export function diffLines(patch: string): Line[] {
     const shown = text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text;
     lines.push(style ? line(shown, style) : line(shown));
   }
-  return lines;
+  return isCutOff ? [...lines, [], line('The rest is left out. `lanes diff` prints all of it.', 'dim')] : lines;
 }

@@ -101,3 +101,15 @@ test('looking runs no check; q sees a merge through, and Ctrl-C stops it and lea
   expect((await left.ended()).text).toContain('Landed job.');
   expect(box.git('show', 'main:job.txt')).toBe('done');
 });
+
+test('a lane whose merge was killed elsewhere is offered again', async () => {
+  const box = sandbox({ settings: { verify: 'true' } });
+  await box.lanes('run', box.tasks([{ id: 'job', paths: 'job.txt', run: 'echo done > job.txt' }]));
+  box.settings({ verify: `${box.gate()}` });
+  const merge = box.spawn('merge', 'job');
+  const view = inTerminal(box, ['watch']);
+  await view.shows('1 job (verifying');
+  merge.kill('SIGKILL');
+  await view.shows('1 needs you', 'm merge');
+  expect(view.screen()).not.toContain('verifying');
+});

@@ -77,7 +77,7 @@ test('a trespass shows while the agent runs, escapes never reach the terminal, a
   await run.shows(/wild +● running +agent.*outside its paths: held.txt \(held by owner\)/);
   run.press('c');
   await run.shows(/^! .*owner/m);
-  expect(run.written()).not.toMatch(/owned|\[2J|\[41m/);
+  for (const sequence of ['\x1b]', '\x1b[2J', '\x1b[41m', '\x07']) expect(run.written()).not.toContain(sequence);
 
   run.press('Escape');
   for (const [columns, rows] of [
