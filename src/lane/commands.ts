@@ -55,7 +55,8 @@ function failureOf({ cwd, timeoutMs }: Place, command: string, result: ChildResu
   const timedOut = result.ending === 'timeout';
   const ending = timedOut ? `timed out after ${formatDuration(timeoutMs)}` : `exited with ${result.exitCode}`;
   const summary = `\`${oneLine(command, 120)}\` ${result.ending === 'not-started' ? 'could not start' : ending}`;
-  return { command, timedOut, summary, output: failureExcerpt(output.replaceAll(`${cwd}/`, './'), MOST_EVIDENCE) };
+  const relative = output.replaceAll(`file://${cwd}/`, './').replaceAll(`${cwd}/`, './');
+  return { command, timedOut, summary, output: failureExcerpt(relative, MOST_EVIDENCE) };
 }
 
 /** Runs them in order into one log, and stops at the first that fails. */

@@ -1,6 +1,6 @@
 import type { Task } from '../board/types.ts';
 import { literalPattern } from '../paths/normalize.ts';
-import { shellQuote } from '../support/text.ts';
+import { printable, shellQuote } from '../support/text.ts';
 
 const MOST_CLAIMED = 20;
 
@@ -12,11 +12,10 @@ export function nextStep(task: Task): string | null {
   if (task.state === 'cancelled') return `lanes retry ${id}`;
   if (task.state !== 'failed') return null;
 
-  const outside = task.collisions.filter(({ kind }) => kind !== 'target-changed').slice(0, MOST_CLAIMED);
-  const claim = `lanes claim ${id} ${outside.map(({ path }) => shellQuote(literalPattern(path).replace(/^-/, './-'))).join(' ')}`;
+  const outside = task.collisions.filter(({ kind }) => kind !== 'target-changed').map(({ path }) => path);
   switch (task.reason) {
     case 'scope':
-      return outside.length > 0 ? `${claim} && lanes finish ${id}` : `lanes retry ${id}`;
+      return outside.length > 0 ? allow(id, outside) : `lanes retry ${id}`;
     case 'review':
       // The work has passed its checks, and only the verdict is missing.
       return task.detail?.startsWith('The reviewer rejected') ? `lanes retry ${id}` : `lanes finish ${id}`;
@@ -25,9 +24,7 @@ export function nextStep(task: Task): string | null {
     case 'stale':
     case 'repeat':
     case 'no-changes':
-      return outside.length > 0
-        ? `${claim} && lanes finish ${id}`
-        : `lanes retry ${id} --note "<what to do differently>"`;
+      return outside.length > 0 ? allow(id, outside) : `lanes retry ${id} --note "<what to do differently>"`;
     case 'budget': {
       const { budget } = task.spec;
       const isOwn = budget !== undefined && task.detail?.startsWith("The task's");
@@ -36,4 +33,12 @@ export function nextStep(task: Task): string | null {
     default:
       return `lanes retry ${id}`;
   }
+}
+
+/** The command that lets a lane keep files outside its paths. A claim must name them all, in a line that can be pasted. */
+function allow(id: string, paths: readonly string[]): string {
+  const canBeTyped = (path: string): boolean => printable(path) === path && !/[\t\n\ufffd]/.test(path);
+  if (paths.length > MOST_CLAIMED || !paths.every(canBeTyped)) return `lanes merge ${id} --accept-collisions`;
+  const patterns = paths.map((path) => shellQuote(literalPattern(path).replace(/^-/, './-')));
+  return `lanes claim ${id} ${patterns.join(' ')} && lanes finish ${id}`;
 }
