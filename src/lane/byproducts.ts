@@ -1,7 +1,9 @@
 import { rmSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Task } from '../board/types.ts';
 import { changesBetween } from '../git/changes.ts';
 import { Rescue } from '../git/rescue.ts';
+import type { StatusEntry } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { laneOf } from './live-lane.ts';
@@ -53,13 +55,18 @@ export async function undoTraces(
   await worktree.git.output(['symbolic-ref', 'HEAD', `refs/heads/${lane.branch}`]);
   await worktree.resetTo(lane.head);
   // Listed again, since the `.gitignore` that is back in place may hide or show other files.
-  const left = (await worktree.status()).entries.filter(({ kind }) => kind === 'untracked');
-  if (strict) for (const { bytes } of left) removeFile(worktree, bytes);
-  else
+  const newFiles = async (): Promise<StatusEntry[]> =>
+    (await worktree.status()).entries.filter(({ kind }) => kind === 'untracked');
+  if (!strict)
     worktree.foreignFiles().add(
-      left.map(({ path }) => path),
+      (await newFiles()).map(({ path }) => path),
       'byproduct',
     );
+  // Removing a new `.gitignore` shows the files that it hid.
+  for (let left = strict ? await newFiles() : []; left.length > 0; ) {
+    for (const { bytes } of left) removeFile(worktree, bytes);
+    left = left.some(({ path }) => basename(path) === '.gitignore') ? await newFiles() : [];
+  }
   return undone;
 }
 

@@ -20,7 +20,7 @@ export function nextStep(task: Task): string | null {
       // The work has passed its checks, and only the verdict is missing.
       return task.detail?.startsWith('The reviewer rejected') ? `lanes retry ${id}` : `lanes finish ${id}`;
     case 'collision':
-      return `lanes merge ${id} --accept-collisions`;
+      return task.detail?.includes('It conflicts') ? `lanes retry ${id}` : `lanes merge ${id} --accept-collisions`;
     case 'stale':
     case 'repeat':
     case 'no-changes':
