@@ -74,8 +74,11 @@ In each, the first side (${tip.commit}) is the target's and the second is yours.
     lane.head === lane.base
       ? tip.commit
       : await makeCommit(ws.git, tree, [lane.head, tip.commit], `${task.id}: bring in ${target}`);
+  // If git is cut off among the files, the folder is filled again, and they do not pass for the lane's work.
+  ws.pool.update(lane.worktree, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
   await worktree.resetTo(head);
   await checkOutSubmodules(ws.git, worktree);
+  ws.pool.update(lane.worktree, { filled: true, leftBy: null });
   // `setup` could not read a file with markers in it.
   if (conflicts.length === 0) ws.pool.update(lane.worktree, { prepared: false });
   await recordLane(ws, key, { ...lane, base: tip.commit, head, tree });
