@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { currentRun, limitReached } from '../board/runs.ts';
 import { moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
+import { landsByItself } from '../merge/queue.ts';
 import { admissible } from '../plan/admit.ts';
+import { widthOf } from '../plan/width.ts';
 import { pathSetOf, planInput } from '../project/planning.ts';
 import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
@@ -15,6 +17,9 @@ export async function admitTasks(ws: Workspace): Promise<Task[]> {
   const candidates = (): Task[] => {
     const run = currentRun(board);
     if (!run || run.paused || run.stopRequested || limitReached(run)) return [];
+    // At width 1, each task starts from all that came before it.
+    const isLanding = (task: Task): boolean => landsByItself(task, ws.settings);
+    if (widthOf(ws.settings, run.parallel).width === 1 && board.tasks().some(isLanding)) return [];
     const passesLeft = run.maxPasses === null ? undefined : run.maxPasses - run.passes;
     return withFolders(ws, admissible(planInput(ws)).slice(0, passesLeft));
   };

@@ -129,13 +129,13 @@ test('what setup and checks write is reported, and is not the work of the agent'
 });
 
 test('--parallel 1 --merge takes up tasks that are added on the way, and starts no agent on a finished board', async () => {
-  const box = project({ a: {}, b: { after: 'a', does: 'test -e a/file && work' } });
+  const box = project({ a: {}, b: { does: 'test -e a/file && work' } });
   const gate = box.gate();
   box.script('a', `${gate}; work`);
   box.script('late', 'test -e b/file && work');
   const run = box.spawn('run', box.file, '--parallel', '1', '--merge');
   await gate.reached();
-  await box.lanes('add', 'late', '--paths', 'late/', '--after', 'b', '--prompt', 'Do it.');
+  await box.lanes('add', 'late', '--paths', 'late/', '--prompt', 'Do it.');
   gate.open();
   expect(await run.done).toMatchObject({ code: 0 });
   expect(box.git('log', '-3', '--format=%(trailers:key=Lane,valueonly,separator=)')).toBe('late\nb\na');
