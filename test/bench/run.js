@@ -4,8 +4,9 @@ import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import * as commands from './commands.js';
 import * as throughput from './throughput.js';
+import { view } from './view.js';
 
-const BENCHMARKS = { ...throughput, ...commands };
+const BENCHMARKS = { ...throughput, ...commands, view };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { rounds: { type: 'string', default: '3' } },
