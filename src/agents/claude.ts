@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import type { Usage } from '../support/usage.ts';
 import type { Adapter } from './adapter.ts';
 import { option, withoutOptions } from './arguments.ts';
 import { amount, anything, blocks, count, flag, maybe, text } from './fields.ts';
 import { providerError, reported } from './provider-error.ts';
 import { overBudget, type Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
-import { costSince, type Usage } from './usage.ts';
+import { costSince } from './usage.ts';
 
 const EDITING = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'];
 // No shell, because a user's own allow rules would let it write. No project settings, because the lane could have

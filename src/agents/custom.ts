@@ -58,7 +58,6 @@ export async function runCustom(request: AgentRequest, command: string, resultFi
     session: sessionAfter(result.session || undefined, request.resume, usage),
     ...usage,
     verdict: result.verdict ?? null,
-    wallMs: child.wallMs,
   };
 }
 

@@ -1,8 +1,8 @@
 import { runChild } from '../process/run-child.ts';
 import type { ChildRequest, ChildResult } from '../process/types.ts';
 import { formatDuration } from '../support/text.ts';
+import { timerAfter } from '../support/timer.ts';
 import { runInterruptingFirst } from './interrupt-first.ts';
-import { timerAfter } from './timer.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
 type AgentChild = Pick<ChildRequest, 'command' | 'env' | 'input' | 'logFile' | 'onLine'>;

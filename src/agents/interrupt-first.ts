@@ -1,7 +1,7 @@
 import { isAlive } from '../process/platform.ts';
 import { runChild } from '../process/run-child.ts';
 import type { ChildRequest, ChildResult, ProcessId } from '../process/types.ts';
-import { timerAfter } from './timer.ts';
+import { timerAfter } from '../support/timer.ts';
 
 const GRACE_MS = 2000;
 

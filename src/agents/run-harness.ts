@@ -43,7 +43,6 @@ export async function runHarness(request: AgentRequest, bin: string, adapter: Ad
       session: sessionAfter(transcript.sessionId, request.resume, usage),
       ...usage,
       verdict: verdictIn(response, request.prompt),
-      wallMs: child.wallMs,
     };
   } finally {
     log.close();

@@ -1,8 +1,8 @@
 import { formatCost, oneLine, printable, trimMiddle } from '../support/text.ts';
+import { addUsage, UNKNOWN_USAGE, type Usage } from '../support/usage.ts';
 import type { Cutoff } from './cutoff.ts';
 import { ResponseText } from './response-text.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
-import { addUsage, UNKNOWN_USAGE, type Usage } from './usage.ts';
 
 /** The inputs that best say what a tool call is about, in the spellings of all harnesses. */
 const SUBJECTS = ['command', 'pattern', 'file_path', 'filePath', 'path', 'dir_path', 'url', 'query', 'description'];

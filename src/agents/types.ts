@@ -2,8 +2,6 @@ import type { Guardian } from '../process/types.ts';
 import type { Session, Tokens } from '../support/usage.ts';
 import type { AgentChoice } from '../tasks/types.ts';
 
-export type { Session, Tokens };
-
 export type AgentEvent = { type: 'session'; id: string } | { type: 'activity'; text: string };
 
 export interface AgentRequest {
@@ -45,5 +43,4 @@ export interface AgentResult {
   tokens: Tokens | null;
   /** A reviewer's answer, when it gave a well-formed one. */
   verdict: Verdict | null;
-  wallMs: number;
 }

@@ -1,13 +1,4 @@
-import { addCost, addTokens, type Session, type Tokens } from '../support/usage.ts';
-
-/** What a call or a conversation has used. Null is unknown. */
-export type Usage = Omit<Session, 'id'>;
-
-export const UNKNOWN_USAGE: Usage = { costUsd: null, tokens: null };
-
-export function addUsage(a: Usage, b: Usage): Usage {
-  return { costUsd: addCost(a.costUsd, b.costUsd), tokens: addTokens(a.tokens, b.tokens) };
-}
+import { addUsage, type Session, type Tokens, UNKNOWN_USAGE, type Usage } from '../support/usage.ts';
 
 /** One call's share of a running total. A total that went down was not a running one. */
 export function tokensSince(before: Tokens | null | undefined, total: Tokens): Tokens {

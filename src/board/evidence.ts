@@ -14,6 +14,11 @@ export function historyOf(board: Board, task: Task): Pass[] {
   return board.passes.all(`${task.key}/`);
 }
 
+/** The last pass in which an agent or a command ran, and not only the checks. */
+export function lastExecuted(history: readonly Pass[]): Pass | undefined {
+  return history.findLast(({ log }) => log !== null);
+}
+
 /** The pass that was begun and not finished, if there is one. */
 export function unfinishedPass(board: Board, task: Task): Pass | undefined {
   return board.passes.get(passKey(task, task.passes + 1));

@@ -14,7 +14,7 @@ import { dirname } from 'node:path';
 import Database from 'libsql';
 import { codeOf, LanesError, messageOf } from '../support/errors.ts';
 
-export const BOARD_FORMAT = 1;
+const BOARD_FORMAT = 1;
 
 export const RECORD_TABLES = ['facts', 'passes', 'landings', 'runs', 'folders', 'owners', 'children', 'ports'] as const;
 

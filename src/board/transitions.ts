@@ -1,7 +1,4 @@
-import { randomBytes } from 'node:crypto';
-import type { PathSet } from '../paths/types.ts';
 import type { TaskState } from '../plan/types.ts';
-import type { TaskSpec } from '../tasks/types.ts';
 import type { Board } from './board.ts';
 import type { Task } from './types.ts';
 
@@ -47,57 +44,4 @@ export function moveTask(board: Board, key: number, state: TaskState, text: stri
     board.emit({ type: 'state', task: task.id, state, reason: task.reason, text });
     return task;
   });
-}
-
-/** An id as a part of a ref or file name: letters, digits, `-`, `_` and single dots inside. */
-export function slugOf(id: string): string {
-  const safe = id.normalize('NFC').replace(/[^\p{L}\p{N}\p{M}_.-]+|\.{2,}/gu, '-');
-  return (
-    [...safe]
-      .slice(0, 48)
-      .join('')
-      .replace(/^[.-]+|\.+$/g, '')
-      .replace(/\.lock$/, '-lock') || 'task'
-  );
-}
-
-export function newTask(spec: TaskSpec, pathSet: PathSet, source: string | null): Omit<Task, 'key'> {
-  return {
-    id: spec.id,
-    spec,
-    state: 'todo',
-    pathSet,
-    record: `${slugOf(spec.id)}.${randomBytes(3).toString('hex')}`,
-    source,
-    claimed: [],
-    selection: null,
-    run: null,
-    parkedOn: null,
-    reverting: false,
-    owner: null,
-    phase: null,
-    returnTo: null,
-    cancelRequested: false,
-    activity: null,
-    lane: null,
-    onAdmission: 'continue',
-    changes: null,
-    collisions: [],
-    provenTree: null,
-    passes: 0,
-    passesBefore: 0,
-    retries: {},
-    costUsd: null,
-    session: null,
-    resume: false,
-    feedback: null,
-    notes: [],
-    reason: null,
-    detail: null,
-    refusal: null,
-    commit: null,
-    logs: [],
-    startedAt: null,
-    endedAt: null,
-  };
 }

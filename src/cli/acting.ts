@@ -6,7 +6,7 @@ import type { Context } from './command.ts';
 import { formatEvent } from './print/events.ts';
 import { note, print } from './print/output.ts';
 
-export interface Narration {
+interface Narration {
   /** Keeps stdout for the command's own result, as `--json` does. */
   toStderr?: boolean;
   project?: Project;

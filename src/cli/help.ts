@@ -6,9 +6,25 @@ const MOST_COLUMNS = 110;
 const NARROWEST_TEXT = 30;
 
 const VALUE_NAMES: Record<string, string> = {
-  ...{ C: 'folder', file: 'file', out: 'file', paths: 'paths', after: 'ids', only: 'ids', timeout: 'time' },
-  ...{ run: 'command', verify: 'command', agent: 'name', model: 'name', review: 'agent', budget: 'usd' },
-  ...{ parallel: 'n', passes: 'n', 'max-passes': 'n', rounds: 'n', args: 'word', scope: 'rule' },
+  C: 'folder',
+  file: 'file',
+  out: 'file',
+  paths: 'paths',
+  after: 'ids',
+  only: 'ids',
+  timeout: 'time',
+  run: 'command',
+  verify: 'command',
+  agent: 'name',
+  model: 'name',
+  review: 'agent',
+  budget: 'usd',
+  parallel: 'n',
+  passes: 'n',
+  'max-passes': 'n',
+  rounds: 'n',
+  args: 'word',
+  scope: 'rule',
 };
 
 type Row = [term: string, meaning: string];

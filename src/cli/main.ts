@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { EXIT, LanesError } from '../support/errors.ts';
+import { EXIT, isAbortBy, LanesError } from '../support/errors.ts';
 import { parseArguments } from './parser.ts';
 import { printError } from './print/errors.ts';
 
@@ -28,8 +28,7 @@ export async function main(argv: readonly string[]): Promise<void> {
     const context = { cwd: workingFolder(args.C), json, rest: (args['--'] ?? []).map(String), interruption };
     process.exitCode = (await command.run(args, context)) ?? EXIT.done;
   } catch (error) {
-    const isInterruption = interrupted.signal.aborted && error instanceof Error && error.name === 'AbortError';
-    process.exitCode = isInterruption ? EXIT.stopped : printError(error, json);
+    process.exitCode = isAbortBy(interrupted.signal, error) ? EXIT.stopped : printError(error, json);
   }
 }
 

@@ -11,7 +11,7 @@ import { COMMANDS, type Entry, loadCommand, nameOf } from './registry.ts';
 import { type Signature, signatureOf } from './signature.ts';
 import { commandIn, readWords, type Words } from './words.ts';
 
-export interface Invocation {
+interface Invocation {
   command: Command;
   args: { C?: string; json?: boolean; '--'?: unknown[] };
 }

@@ -26,7 +26,7 @@ const TASK_FLAGS = {
 } as const;
 
 export function withTaskFlags<T>(yargs: Argv<T>): Argv<T & TaskFlags> {
-  return yargs.options(TASK_FLAGS).group(Object.keys(TASK_FLAGS), 'Task:') as Argv<T & TaskFlags>;
+  return yargs.options(TASK_FLAGS) as Argv<T & TaskFlags>;
 }
 
 /** The task's own flags among the arguments, or undefined when there are none. */

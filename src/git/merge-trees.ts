@@ -16,7 +16,7 @@ export interface MergeInput {
   settle: (path: string) => 'union' | 'lines' | 'ours' | undefined;
 }
 
-export interface MergedTree {
+interface MergedTree {
   /** With markers in the files that conflict. */
   tree: string;
   conflicts: string[];

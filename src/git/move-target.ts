@@ -7,7 +7,7 @@ import { filesInTheWay, indexInTheWay, type Obstacle, operationInProgress } from
 import { linkedGitDir } from './registrations.ts';
 import type { Repository } from './repository.ts';
 
-const FAST_FORWARD = [
+export const FAST_FORWARD = [
   'merge',
   '--ff-only',
   '--quiet',

@@ -1,9 +1,10 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { listIfThere, readIfThere } from '../support/files.ts';
+import { foldersOf } from '../paths/tree.ts';
+import { readIfThere } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 import type { Git } from './git.ts';
-import { linkedGitDir } from './registrations.ts';
+import { linkedGitDir, linkedGitDirs } from './registrations.ts';
 import type { Repository } from './repository.ts';
 import { readStatus } from './status.ts';
 
@@ -40,8 +41,7 @@ export function operationInProgress(repo: Repository, target: string, checkout?:
     const message = `${target} is checked out in ${checkout}, which is missing.`;
     return { message, fix: 'Bring it back or run `git worktree prune`', paths: [] };
   }
-  const others = join(repo.commonDir, 'worktrees');
-  const gitDirs = [repo.commonDir, ...listIfThere(others).map((name) => join(others, name))];
+  const gitDirs = [repo.commonDir, ...linkedGitDirs(repo)];
   const namesTarget = (file: string): boolean =>
     readIfThere(file)
       ?.trim()
@@ -93,10 +93,6 @@ export async function filesInTheWay(checkout: Git, paths: readonly string[]): Pr
   if (blocked.length === 0) return undefined;
   const message = `The checkout ${checkout.cwd} has its own version of ${listSome(blocked, 20)}.`;
   return { message, fix: 'Commit, stash or move that', paths: blocked };
-}
-
-function foldersOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
 }
 
 function gitDirOf(repo: Repository, checkout: string): string {

@@ -15,10 +15,14 @@ function worktreeOf(gitDir: string): string | undefined {
   return link && dirname(resolve(gitDir, link));
 }
 
-/** The git folder of every worktree that git knows, by the worktree's path. */
-export function registeredWorktrees({ commonDir }: Repository): Map<string, string> {
-  const gitDirs = listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
-  return new Map(gitDirs.map((gitDir) => [worktreeOf(gitDir) ?? gitDir, gitDir]));
+/** The git folder of every worktree but the main one. */
+export function linkedGitDirs({ commonDir }: Repository): string[] {
+  return listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
+}
+
+/** The same, by the worktree's path. */
+export function registeredWorktrees(repo: Repository): Map<string, string> {
+  return new Map(linkedGitDirs(repo).map((gitDir) => [worktreeOf(gitDir) ?? gitDir, gitDir]));
 }
 
 /** Whether this repository's Laneway registered `gitDir` for `path`. One that it had only begun has no mark, and no index. */

@@ -1,3 +1,4 @@
+import { timeStamp } from '../support/text.ts';
 import { short } from './commits.ts';
 import type { Git } from './git.ts';
 
@@ -13,8 +14,7 @@ export interface SavedRef {
 
 /** The name tells when it was saved, so that `clean` and `doctor` need no board to judge it. */
 export function savedRefName(record: string, label: string, commit: string): string {
-  const stamp = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
-  return `${PREFIX}${record}/${stamp}-${label}-${short(commit)}`;
+  return `${PREFIX}${record}/${timeStamp()}-${label}-${short(commit)}`;
 }
 
 export async function saveCommit(git: Git, record: string, label: string, commit: string): Promise<string> {

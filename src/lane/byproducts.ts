@@ -8,7 +8,7 @@ import type { Worktree } from '../git/worktree.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { laneOf } from './live-lane.ts';
 
-export interface Traces {
+interface Traces {
   tracked: string[];
   untracked: string[];
   /** HEAD is no longer at the commit, or no longer on the branch. */

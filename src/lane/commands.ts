@@ -2,7 +2,6 @@ import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Check } from '../board/types.ts';
 import { failureExcerpt } from '../process/failure-excerpt.ts';
-import { findPorts } from '../process/ports.ts';
 import { followLog } from '../process/read-log.ts';
 import { runChild } from '../process/run-child.ts';
 import type { ChildResult } from '../process/types.ts';
@@ -87,18 +86,4 @@ export async function runChecks(
     if (failed) return { checks, failed };
   }
   return { checks };
-}
-
-/** Holds ten ports against every other lane and candidate of this board while `action` runs. */
-export async function withPorts<T>({ board, token }: Workspace, action: (first: number) => Promise<T>): Promise<T> {
-  const isTaken = (first: number): boolean => board.ports.get(String(first)) !== undefined;
-  for (;;) {
-    const first = await findPorts(isTaken, board.dir);
-    if (!board.transact(() => !isTaken(first) && board.ports.put(String(first), { token, first }))) continue;
-    try {
-      return await action(first);
-    } finally {
-      board.ports.delete(String(first));
-    }
-  }
 }

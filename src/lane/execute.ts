@@ -5,7 +5,7 @@ import { LOG_CAP_BYTES } from '../process/capped-log.ts';
 import { failureExcerpt } from '../process/failure-excerpt.ts';
 import { readLogTail } from '../process/read-log.ts';
 import { oneLine, trimMiddle } from '../support/text.ts';
-import { addCost, addTokens } from '../support/usage.ts';
+import { addUsage } from '../support/usage.ts';
 import { executorOf } from '../tasks/choices.ts';
 import type { AgentChoice } from '../tasks/types.ts';
 import { budgetLeft, callAgent, QuotaReached } from './call-agent.ts';
@@ -55,8 +55,7 @@ export async function execute(live: LiveLane, begun: Pass): Promise<Pass> {
       exitCode: result.exitCode,
       session: result.session?.id ?? null,
       response: trimMiddle(result.response, MOST_RESPONSE),
-      costUsd: addCost(pass.costUsd, result.costUsd),
-      tokens: addTokens(pass.tokens, result.tokens),
+      ...addUsage(pass, result),
     });
     return result;
   };

@@ -1,3 +1,4 @@
+import { straysOf } from '../board/collisions.ts';
 import type { Task } from '../board/types.ts';
 import { literalPattern } from '../paths/normalize.ts';
 import { printable, shellQuote } from '../support/text.ts';
@@ -12,7 +13,7 @@ export function nextStep(task: Task): string | null {
   if (task.state === 'cancelled') return `lanes retry ${id}`;
   if (task.state !== 'failed') return null;
 
-  const outside = task.collisions.filter(({ kind }) => kind !== 'target-changed').map(({ path }) => path);
+  const outside = straysOf(task).map(({ path }) => path);
   switch (task.reason) {
     case 'scope':
       return outside.length > 0 ? allow(id, outside) : `lanes retry ${id}`;

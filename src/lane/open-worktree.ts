@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { withLock } from '../board/locks.ts';
-import { slugOf } from '../board/transitions.ts';
+import { safeNameOf } from '../board/new-task.ts';
 import type { Folder, Task } from '../board/types.ts';
 import { readBranches, type Tip } from '../git/commits.ts';
 import { isAnothersWorktree } from '../git/registrations.ts';
@@ -73,7 +73,7 @@ async function heldFolder(
 /** `lanes/<id>`, unless a branch that is not this lane's is in the way. */
 function freeBranchName({ id }: Task, existing: readonly string[]): string {
   const taken = existing.map(idKey);
-  const stem = `${taken.includes('lanes') ? 'lanes-' : 'lanes/'}${slugOf(id)}`;
+  const stem = `${taken.includes('lanes') ? 'lanes-' : 'lanes/'}${safeNameOf(id)}`;
   for (let number = 1; ; number++) {
     const name = number === 1 ? stem : `${stem}-${number}`;
     if (!taken.some((other) => `${other}/`.startsWith(`${idKey(name)}/`))) return name;

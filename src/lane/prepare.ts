@@ -6,23 +6,13 @@ import { mergeTrees } from '../git/merge-trees.ts';
 import { Rescue } from '../git/rescue.ts';
 import { checkOutSubmodules } from '../git/submodules.ts';
 import { matches } from '../paths/match.ts';
-import { sharedRuleFor } from '../project/planning.ts';
 import { targetOf } from '../project/project.ts';
+import { settleShared } from '../project/shared-paths.ts';
 import { listSome } from '../support/text.ts';
-import type { Settings } from '../tasks/types.ts';
 import { checkpoint, recordLane } from './checkpoint.ts';
 import { executeAgain } from './endings.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
 import { setUp } from './setup.ts';
-
-/** How conflicts in shared files are settled. A file that is regenerated starts from the target's version. */
-export function settleShared(settings: Settings): (path: string) => 'union' | 'ours' | undefined {
-  return (path) => {
-    const rule = sharedRuleFor(settings, path);
-    if (rule === 'union') return rule;
-    return typeof rule === 'object' ? 'ours' : undefined;
-  };
-}
 
 /** Takes up a lane that has been worked in before: commits what is there, then starts over or catches up as asked. */
 export async function resumeLane(live: LiveLane, tip: Tip): Promise<void> {

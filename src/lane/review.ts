@@ -2,7 +2,7 @@ import { savePass } from '../board/evidence.ts';
 import type { Fault, Pass } from '../board/types.ts';
 import { patchBetween } from '../git/changes.ts';
 import { listSome, oneLine, plural, trimMiddle } from '../support/text.ts';
-import { addCost, addTokens } from '../support/usage.ts';
+import { addUsage } from '../support/usage.ts';
 import { reviewerOf } from '../tasks/choices.ts';
 import type { AgentChoice } from '../tasks/types.ts';
 import { undoTraces } from './byproducts.ts';
@@ -47,12 +47,7 @@ async function askReviewer(
   requireQuota(live, agent);
   live.enter('review');
   const { failure, verdict, session, costUsd, tokens } = await callAgent(live, { agent, role: 'review', name, prompt });
-  const spent = savePass(ws.board, task, {
-    ...before,
-    fault: null,
-    costUsd: addCost(before.costUsd, costUsd),
-    tokens: addTokens(before.tokens, tokens),
-  });
+  const spent = savePass(ws.board, task, { ...before, fault: null, ...addUsage(before, { costUsd, tokens }) });
   const edited = await undoTraces(ws, task, worktree, 'the reviewer', { strict: true });
   live.signal.throwIfAborted();
   if (failure?.kind === 'quota') throw new QuotaReached(agent.name, failure.message, failure.resetAt);

@@ -11,12 +11,12 @@ import { plural } from '../support/text.ts';
 import { isUntouched, undoTraces } from './byproducts.ts';
 import { QuotaReached } from './call-agent.ts';
 import { checkpoint } from './checkpoint.ts';
-import { withPorts } from './commands.ts';
 import { failTask, parkTask, suspendTask } from './endings.ts';
 import { notifyHook } from './hooks.ts';
 import { LiveLane, laneOf } from './live-lane.ts';
 import { checkByHand, type LoopEnd, loop, writeContext } from './loop.ts';
 import { openWorktree } from './open-worktree.ts';
+import { withPorts } from './ports.ts';
 import { resumeLane, setUpLane } from './prepare.ts';
 
 /** What is done once the lane is set up: the task's passes, one check of work done by hand, or nothing. */

@@ -1,3 +1,4 @@
+import { collisionsLeft } from '../board/collisions.ts';
 import type { Collision, Task } from '../board/types.ts';
 import { SETTINGS_FILE } from '../git/repository.ts';
 import { matches } from '../paths/match.ts';
@@ -6,8 +7,9 @@ import { resolvePaths } from '../paths/resolve.ts';
 import { exactFiles, unite } from '../paths/sets.ts';
 import type { PathSet } from '../paths/types.ts';
 import { holderOfFile, holdsPaths } from '../plan/holders.ts';
-import { requireFreePaths, sharedPaths } from '../project/planning.ts';
+import { requireFreePaths } from '../project/planning.ts';
 import { type Project, targetOf } from '../project/project.ts';
+import { sharedPaths } from '../project/shared-paths.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError } from '../support/errors.ts';
 import { listSome } from '../support/text.ts';
@@ -69,7 +71,7 @@ function widen(project: Project, key: number, patterns: readonly string[], set: 
     return board.update(key, {
       pathSet,
       claimed: [...new Set([...task.claimed, ...patterns])],
-      collisions: task.collisions.filter(({ kind, path }) => kind === 'target-changed' || !matches(pathSet, path)),
+      collisions: collisionsLeft(task, pathSet),
     });
   });
 }

@@ -5,8 +5,9 @@ import type { Worktree } from '../git/worktree.ts';
 import { targetOf, worktreesDir } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { oneLine } from '../support/text.ts';
-import { type Place, runCommands, withPorts } from './commands.ts';
+import { type Place, runCommands } from './commands.ts';
 import { placeFor } from './environment.ts';
+import { withPorts } from './ports.ts';
 import { setUp } from './setup.ts';
 
 /** Runs `action` in a clean checkout of `commit` that no agent has ever worked in. */

@@ -1,9 +1,10 @@
-import { lstatSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeCollision } from '../board/collisions.ts';
 import { GitError } from '../git/git.ts';
 import type { Status } from '../git/status.ts';
+import { tryStats } from '../support/files.ts';
 import { measure } from './checkpoint.ts';
 import { answerClaims, removeClaimBox } from './claim-box.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
@@ -38,7 +39,7 @@ async function watch(live: LiveLane, done: AbortSignal): Promise<void> {
       const status = await live.worktree.status();
       const stamps = status.entries
         .slice(0, MOST_FILES_READ)
-        .map(({ path }) => `${path} ${statsOf(live, path)?.mtimeMs}`);
+        .map(({ path }) => `${path} ${tryStats(join(live.worktree.path, path))?.mtimeMs}`);
       const now = [status.head, status.entries.length, ...stamps].join('\0');
       if (now !== seen) await report(live, status);
       seen = now;
@@ -79,19 +80,12 @@ async function report(live: LiveLane, status: Status): Promise<void> {
   });
 }
 
-function statsOf({ worktree }: LiveLane, path: string): ReturnType<typeof lstatSync> {
-  try {
-    return lstatSync(join(worktree.path, path));
-  } catch {
-    return undefined;
-  }
-}
-
 function countLines(live: LiveLane, path: string): number {
-  const stats = statsOf(live, path);
+  const file = join(live.worktree.path, path);
+  const stats = tryStats(file);
   try {
     const isSmallFile = stats?.isFile() && stats.size < MOST_BYTES_READ;
-    return isSmallFile ? (readFileSync(join(live.worktree.path, path), 'latin1').match(/\n|.$/g)?.length ?? 0) : 0;
+    return isSmallFile ? (readFileSync(file, 'latin1').match(/\n|.$/g)?.length ?? 0) : 0;
   } catch {
     return 0;
   }

@@ -16,7 +16,7 @@ import { landingMessage, revertMessage } from './message.ts';
 import { regenerate, regenerateCommands } from './regenerate.ts';
 import type { Failure, MergeRequest, Refusal, Verdict } from './types.ts';
 
-export interface CandidateOptions {
+interface CandidateOptions {
   policy: CommitPolicy;
   signal: AbortSignal;
   /** Told as soon as the commit is final, so that the next candidate can be stacked on it. */

@@ -35,7 +35,7 @@ export async function checksForLane(ws: Workspace, task: Task, parent: Parent): 
   return [...checks.values()];
 }
 
-export interface CheckRun {
+interface CheckRun {
   task: Task;
   /** The candidate's tree, and what it was built on. */
   tree: string;

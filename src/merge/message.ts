@@ -1,4 +1,4 @@
-import { historyOf } from '../board/evidence.ts';
+import { historyOf, lastExecuted } from '../board/evidence.ts';
 import type { Collision, Task } from '../board/types.ts';
 import type { Project } from '../project/project.ts';
 import { oneLine, printable, trimMiddle } from '../support/text.ts';
@@ -7,7 +7,7 @@ const MOST_TEXT = 8000;
 const ENDS_IN_TRAILERS = /\n(\n[\w-]+:.*)+$/;
 
 export function landingMessage({ board, settings }: Project, task: Task, accepted: readonly Collision[]): string {
-  const last = historyOf(board, task).findLast(({ log }) => log !== null);
+  const last = lastExecuted(historyOf(board, task));
   const values: Record<string, string> = {
     id: task.id,
     title: oneLine(task.spec.title),

@@ -2,7 +2,7 @@ import { captureWorktree } from '../git/capture.ts';
 import { type Change, changesBetween } from '../git/changes.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { type Place, runCommands } from '../lane/commands.ts';
-import { sharedRuleFor } from '../project/planning.ts';
+import { sharedRuleFor } from '../project/shared-paths.ts';
 import { listSome, oneLine } from '../support/text.ts';
 import type { Settings } from '../tasks/types.ts';
 import type { Failure, Refusal } from './types.ts';

@@ -28,7 +28,7 @@ export interface Refusal {
   inTheWay?: string[];
 }
 
-export interface Verified {
+interface Verified {
   kind: 'verified';
   commit: string;
   checks: Check[];

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { isFinished, newTask } from '../board/transitions.ts';
+import { newTask } from '../board/new-task.ts';
+import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { pathWarnings } from '../paths/resolve.ts';
 import type { TargetTree } from '../paths/types.ts';

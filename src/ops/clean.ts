@@ -6,7 +6,7 @@ import { reasonToKeep, removeFolder, standingFolders, trashFolders } from './cle
 import { diskUsage } from './disk-usage.ts';
 import { expiredEvents, expiredLogs, expiredRefs } from './retention.ts';
 
-export interface CleanOptions {
+interface CleanOptions {
   dryRun: boolean;
   /** Also the folders of failed, cancelled and interrupted tasks. */
   all: boolean;

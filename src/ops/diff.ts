@@ -6,7 +6,7 @@ import { taskNamed } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { wrongState } from './act.ts';
 
-export interface DiffFile {
+interface DiffFile {
   path: string;
   added: number;
   removed: number;

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync } from 'node:fs';
 
-export interface DiskUsage {
+interface DiskUsage {
   bytes: number;
   /** When anything in it was last written. */
   newest: number;

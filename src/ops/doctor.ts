@@ -23,7 +23,7 @@ import { type Finding, Findings, fine, type Verdict, warning } from './findings.
 import { findLeftovers } from './leftovers.ts';
 import { findSurvivingWork, type SurvivingWork } from './surviving-work.ts';
 
-export interface Diagnosis {
+interface Diagnosis {
   /** False when something would stop a run. */
   healthy: boolean;
   findings: Finding[];

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { collisionsLeft } from '../board/collisions.ts';
 import { savePass, unfinishedPass } from '../board/evidence.ts';
 import { isFinished, moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { executeAgain, requeueTask } from '../lane/endings.ts';
-import { matches } from '../paths/match.ts';
 import type { TargetTree } from '../paths/types.ts';
 import { holdsPaths } from '../plan/holders.ts';
 import { pathSetOf, requireFreePaths } from '../project/planning.ts';
@@ -29,7 +29,7 @@ export function applyEdit(ws: Workspace, id: string, flags: TaskFlags, tree: Tar
     const claimed = flags.paths ? [] : task.claimed;
     const pathSet = flags.paths ? pathSetOf({ spec, claimed }, tree) : task.pathSet;
     if (flags.paths && holdsPaths(task)) requireFreePaths(ws, task.id, pathSet);
-    const collisions = task.collisions.filter(({ kind, path }) => kind === 'target-changed' || !matches(pathSet, path));
+    const collisions = collisionsLeft(task, pathSet);
     const edited = board.update(task.key, { spec, claimed, pathSet, collisions });
 
     const differs = (...keys: (keyof TaskSpec)[]): boolean =>

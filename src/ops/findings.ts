@@ -17,18 +17,15 @@ export const warning = (message: string, fix: string): Verdict => ({ level: 'war
 export class Findings {
   readonly all: Finding[] = [];
 
-  /** True unless it found an error. */
-  async check(check: string, look: () => Verdict | Verdict[] | Promise<Verdict | Verdict[]>): Promise<boolean> {
+  async check(check: string, look: () => Verdict | Verdict[] | Promise<Verdict | Verdict[]>): Promise<void> {
     try {
       this.all.push(...[await look()].flat().map((verdict) => ({ check, ...verdict })));
-      return true;
     } catch (error) {
       const { message, fix } =
         error instanceof LanesError
           ? { message: `${error.where ? `${error.where}: ` : ''}${error.message}`, fix: error.fix }
           : { message: messageOf(error), fix: 'Mend that, then run `lanes doctor` again.' };
       this.all.push({ check, level: 'error', message, fix });
-      return false;
     }
   }
 }

@@ -14,7 +14,7 @@ import { requireFreePaths } from '../project/planning.ts';
 import { targetOf, taskNamed } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { recover } from '../run/recover.ts';
-import { EXIT, type ExitCode, LanesError, messageOf } from '../support/errors.ts';
+import { EXIT, type ExitCode, isAbortBy, LanesError, messageOf } from '../support/errors.ts';
 import { shellQuote } from '../support/text.ts';
 import { requireWorkingGit, wrongState } from './act.ts';
 import { finishLane } from './by-hand.ts';
@@ -171,7 +171,7 @@ async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolea
     await runTrain(ws, { ...options, onWait: () => tell('Another merge is under way. This one waits its turn.') });
     return true;
   } catch (error) {
-    if (!(options.signal.aborted && error instanceof Error && error.name === 'AbortError')) throw error;
+    if (!isAbortBy(options.signal, error)) throw error;
     tell('Interrupted. What has not landed is as it was: run the command again to go on.');
     return false;
   }

@@ -10,7 +10,7 @@ import type { SavedRef } from '../git/saved-refs.ts';
 import { listIfThere } from '../support/files.ts';
 import { diskUsage } from './disk-usage.ts';
 
-export interface OldLogs {
+interface OldLogs {
   path: string;
   bytes: number;
   task?: Task;

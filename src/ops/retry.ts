@@ -5,7 +5,7 @@ import { requeueTask } from '../lane/endings.ts';
 import { type Project, taskNamed } from '../project/project.ts';
 import { wrongState } from './act.ts';
 
-export interface RetryOptions {
+interface RetryOptions {
   fresh?: boolean;
   note?: string;
 }

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import { execa } from 'execa';
-import { withPorts } from '../lane/commands.ts';
 import { placeFor } from '../lane/environment.ts';
+import { withPorts } from '../lane/ports.ts';
 import { childEnvironment } from '../process/environment.ts';
 import { type Project, taskNamed } from '../project/project.ts';
 import { LanesError } from '../support/errors.ts';

@@ -1,4 +1,4 @@
-import { evidenceFile, historyOf } from '../board/evidence.ts';
+import { evidenceFile, historyOf, lastExecuted } from '../board/evidence.ts';
 import { isOwnerAlive } from '../board/owners.ts';
 import { currentRun, latestRun, parkedAgents } from '../board/runs.ts';
 import type { Landing, Pass, Task } from '../board/types.ts';
@@ -96,7 +96,7 @@ export function taskDetail(project: Project, id: string): TaskDetail {
     verify: task.spec.verify,
     after: task.spec.after,
     notes: task.notes,
-    response: history.findLast(({ log }) => log !== null)?.response ?? null,
+    response: lastExecuted(history)?.response ?? null,
     history,
     landing: board.landings.get(task.commit ?? '') ?? null,
     evidence: evidenceFile(board, task),
@@ -105,29 +105,29 @@ export function taskDetail(project: Project, id: string): TaskDetail {
 }
 
 function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[]): TaskStatus {
-  const {
-    id,
-    spec,
-    state,
-    phase,
-    reason,
-    passes,
-    costUsd,
-    commit,
-    collisions,
-    detail,
-    refusal,
-    activity,
-    changes,
-    startedAt,
-    endedAt,
-  } = task;
+  const { spec, state, passes } = task;
   const allowed = passesOf(spec, settings);
   return {
-    ...{ id, title: spec.title, state, phase, reason, paths: [...spec.paths, ...task.claimed], waitingOn },
-    ...{ branch: task.lane?.branch ?? null, worktree: task.lane?.worktree ?? null },
-    ...{ passes, costUsd, session: task.session?.id ?? null, commit, collisions },
-    ...{ detail, refusal, activity, changes, startedAt, endedAt },
+    id: task.id,
+    title: spec.title,
+    state,
+    phase: task.phase,
+    reason: task.reason,
+    paths: [...spec.paths, ...task.claimed],
+    waitingOn,
+    branch: task.lane?.branch ?? null,
+    worktree: task.lane?.worktree ?? null,
+    passes,
+    costUsd: task.costUsd,
+    session: task.session?.id ?? null,
+    commit: task.commit,
+    collisions: task.collisions,
+    detail: task.detail,
+    refusal: task.refusal,
+    activity: task.activity,
+    changes: task.changes,
+    startedAt: task.startedAt,
+    endedAt: task.endedAt,
     allowance: { pass: Math.min(allowed, passes - task.passesBefore + Number(state === 'running')), of: allowed },
     unverified: isUnverified(spec, settings),
     next: nextStep(task),

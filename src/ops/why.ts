@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { evidenceFile, historyOf } from '../board/evidence.ts';
+import { evidenceFile, historyOf, lastExecuted } from '../board/evidence.ts';
 import type { Check, Landing, Review } from '../board/types.ts';
 import { gitSync } from '../git/repository.ts';
 import { targetOf } from '../project/project.ts';
@@ -46,9 +46,14 @@ export async function traceOrigin(ws: Workspace, cwd: string, place: string): Pr
   const landing = board.landings.get(commit) ?? (await landingByTrailer(ws, commit));
   const task = landing && board.task(landing.task);
   const history = task ? historyOf(board, task) : [];
-  const executed = history.findLast(({ log }) => log !== null);
+  const executed = lastExecuted(history);
   return {
-    ...{ file, line, commit, subject, author, date },
+    file,
+    line,
+    commit,
+    subject,
+    author,
+    date,
     task: task?.id ?? null,
     title: task?.spec.title ?? null,
     kind: landing?.kind ?? null,

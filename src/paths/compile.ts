@@ -19,7 +19,7 @@ export class GlobList {
   }
 }
 
-export interface CompiledClause {
+interface CompiledClause {
   readonly include: GlobList;
   readonly exclude: GlobList;
 }

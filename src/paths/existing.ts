@@ -2,7 +2,7 @@ import { fold } from './fold.ts';
 import type { Glob } from './glob.ts';
 import { weakMemo } from './memo.ts';
 
-export interface ExistingFile {
+interface ExistingFile {
   readonly path: string;
   readonly folded: string;
 }

@@ -11,7 +11,7 @@ export function isBracket(piece: string): boolean {
   return piece.length > 1 && piece.startsWith('[');
 }
 
-export function isWildcard(piece: string): boolean {
+function isWildcard(piece: string): boolean {
   return piece === '?' || piece.startsWith('*') || isBracket(piece);
 }
 

@@ -1,7 +1,7 @@
 import { fold } from './fold.ts';
 import type { TargetTree } from './types.ts';
 
-export interface MutableTree extends TargetTree {
+interface MutableTree extends TargetTree {
   apply(added: readonly string[], removed: readonly string[]): void;
 }
 

@@ -5,9 +5,6 @@ import { recoverySummary } from './recoveries.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
 import { unwrittenUnderStrict, widthOf } from './width.ts';
 
-export { recoveries } from './recoveries.ts';
-export { stopsForPerson } from './stops.ts';
-
 export interface Answer {
   question: 'isolation' | 'quota' | 'evidence' | 'recovery';
   answer: string;

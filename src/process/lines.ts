@@ -1,5 +1,5 @@
 const LF = 0x0a;
-export const LONGEST_LINE_BYTES = 8 * 1024 * 1024;
+const LONGEST_LINE_BYTES = 8 * 1024 * 1024;
 
 /** Cuts a stream into lines at LF only: JSON events may hold CR, U+2028 and U+2029. Skips overlong lines. */
 export function splitLines(onLine: (line: string) => void): { add(chunk: Buffer): void; end(): void } {

@@ -3,7 +3,7 @@ import { readSync } from 'node:fs';
 
 export const HEAD_BYTES = 256 * 1024;
 
-export interface Gap {
+interface Gap {
   leftOut: number;
   /** Where in the file the output goes on. */
   tailStart: number;

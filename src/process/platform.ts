@@ -5,7 +5,7 @@ import { uptime } from 'node:os';
 import { markerName } from './environment.ts';
 import type { ProcessId } from './types.ts';
 
-export interface ProcessStatus extends ProcessId {
+interface ProcessStatus extends ProcessId {
   parent: number;
   /** The process group and, where the system tells it, the session. Each is the pid of its leader. */
   leaders: number[];

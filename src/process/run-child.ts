@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
+import { timerAfter } from '../support/timer.ts';
 import { type Log, openLog } from './capped-log.ts';
 import { endFamily } from './end-processes.ts';
 import { Excerpt } from './excerpt.ts';
@@ -13,10 +14,7 @@ import type { ChildRequest, ChildResult } from './types.ts';
 const KB = 1024;
 /** How long to wait for the pipes to close, which a process that could not be found may prevent for ever. */
 const DRAIN_MS = 1000;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-type Outcome = Omit<ChildResult, 'wallMs'>;
 type Ending = ChildResult['ending'];
 
 /**
@@ -24,16 +22,15 @@ type Ending = ChildResult['ending'];
  * Rejects only when the log, `onLine` or the guardian fails, and ends the child first.
  */
 export async function runChild(request: ChildRequest): Promise<ChildResult> {
-  const began = performance.now();
   const log = openLog(request.logFile);
   try {
-    return { ...(await run(request, log)), wallMs: Math.round(performance.now() - began) };
+    return await run(request, log);
   } finally {
     log.close();
   }
 }
 
-async function run(request: ChildRequest, log: Log): Promise<Outcome> {
+async function run(request: ChildRequest, log: Log): Promise<ChildResult> {
   if (request.signal?.aborted) return { ending: 'aborted', exitCode: null, output: '', stderrTail: '' };
   const token = randomBytes(8).toString('hex');
   const child = await startChild(request, token);
@@ -42,7 +39,7 @@ async function run(request: ChildRequest, log: Log): Promise<Outcome> {
   return { ending: 'not-started', exitCode: null, output: child, stderrTail: child };
 }
 
-async function supervise(child: StartedChild, token: string, request: ChildRequest, log: Log): Promise<Outcome> {
+async function supervise(child: StartedChild, token: string, request: ChildRequest, log: Log): Promise<ChildResult> {
   const { guardian, signal, onLine } = request;
   const { id, subprocess } = child;
   const family = new Family(token, [id], id);
@@ -61,8 +58,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
       end('aborted');
     }
   };
-  const endAfter = (ms: number, ending: Ending): NodeJS.Timeout =>
-    setTimeout(() => end(ending), Math.min(ms, LONGEST_TIMER_MS));
+  const endAfter = (ms: number, ending: Ending): NodeJS.Timeout => timerAfter(ms, () => end(ending));
   const deadline = endAfter(request.timeoutMs, 'timeout');
   let silence = request.silenceMs ? endAfter(request.silenceMs, 'silent') : undefined;
   const abort = (): void => end('aborted');

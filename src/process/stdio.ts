@@ -15,7 +15,7 @@ interface Pipe {
   write: number;
 }
 
-export interface Stdio {
+interface Stdio {
   /** The child's ends. Close them once it has started. */
   fds: [stdin: number, stdout: number, stderr: number];
   stdout: Socket;

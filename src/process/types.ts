@@ -36,5 +36,4 @@ export interface ChildResult {
   /** The start and the end of stdout and stderr together, or why it did not start. */
   output: string;
   stderrTail: string;
-  wallMs: number;
 }

@@ -1,41 +1,15 @@
 import { currentRun, parkedAgents } from '../board/runs.ts';
 import type { Task } from '../board/types.ts';
 import { gitSync } from '../git/repository.ts';
-import { matches } from '../paths/match.ts';
 import { resolvePaths } from '../paths/resolve.ts';
-import { NOTHING, unite } from '../paths/sets.ts';
-import { treeOf } from '../paths/tree.ts';
+import { unite } from '../paths/sets.ts';
 import type { PathSet, TargetTree } from '../paths/types.ts';
 import { findHolder } from '../plan/holders.ts';
 import type { PlanInput } from '../plan/types.ts';
 import { EXIT, LanesError } from '../support/errors.ts';
 import { shellQuote } from '../support/text.ts';
-import type { Settings, SharedRule } from '../tasks/types.ts';
 import { type Project, targetOf } from './project.ts';
-
-const sharedSets = new WeakMap<Settings, { all: PathSet; rules: [PathSet, SharedRule][] }>();
-
-/** Resolved without the target's files, so that every process reads `shared` the same way at all times. */
-function resolveShared(settings: Settings): { all: PathSet; rules: [PathSet, SharedRule][] } {
-  let resolved = sharedSets.get(settings);
-  if (!resolved) {
-    const rules = Object.entries(settings.shared).map(([pattern, rule]): [PathSet, SharedRule] => [
-      resolvePaths([pattern], treeOf([])),
-      rule,
-    ]);
-    resolved = { all: rules.reduce((all, [set]) => unite(all, set), NOTHING), rules };
-    sharedSets.set(settings, resolved);
-  }
-  return resolved;
-}
-
-export function sharedPaths(settings: Settings): PathSet {
-  return resolveShared(settings).all;
-}
-
-export function sharedRuleFor(settings: Settings, file: string): SharedRule | undefined {
-  return resolveShared(settings).rules.find(([set]) => matches(set, file))?.[1];
-}
+import { sharedPaths } from './shared-paths.ts';
 
 /** What a task declared and what it has claimed since. A claim stands apart, so that a declared `!` cannot undo it. */
 export function pathSetOf({ spec, claimed }: Pick<Task, 'spec' | 'claimed'>, tree: TargetTree): PathSet {

@@ -1,10 +1,11 @@
-import { fstatSync, lstatSync, type Stats } from 'node:fs';
+import { fstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { updateRun } from '../board/runs.ts';
 import { isAncestor, short } from '../git/commits.ts';
 import { GitError } from '../git/git.ts';
 import { readStatus } from '../git/status.ts';
 import type { Workspace } from '../project/workspace.ts';
+import { tryStats } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 
 const MOST_WARNINGS = 20;
@@ -47,7 +48,7 @@ export class CheckoutGuard {
     const files = new Map<string, string>();
     // A nested repository may be one of the lanes.
     for (const { path } of entries.filter((entry) => !entry.path.endsWith('/'))) {
-      const stats = statsOf(join(checkout, path));
+      const stats = tryStats(join(checkout, path));
       if (!stats || !isOwnOutput(stats)) files.set(path, String(stats?.mtimeMs ?? 'deleted'));
     }
     return { head, branch, files };
@@ -72,14 +73,6 @@ export class CheckoutGuard {
       updateRun(board, ({ warnings }) => ({ warnings: [...new Set([...warnings, text])].slice(-MOST_WARNINGS) }));
       board.emit({ type: 'warning', task: null, text });
     });
-  }
-}
-
-function statsOf(file: string): Stats | undefined {
-  try {
-    return lstatSync(file);
-  } catch {
-    return undefined;
   }
 }
 

@@ -7,7 +7,7 @@ import type { Project } from '../project/project.ts';
 import { EXIT, type ExitCode } from '../support/errors.ts';
 
 /** `busy`: something will happen by itself. `person`: only after someone merges or finishes a lane. */
-export type Outlook = 'busy' | 'person' | 'over';
+type Outlook = 'busy' | 'person' | 'over';
 
 export function outlookOf(project: Project): Outlook {
   const { board, settings } = project;

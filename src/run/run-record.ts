@@ -16,7 +16,12 @@ export function writeRunFiles(project: Project, run: Run): void {
     status: endedAt !== null ? 'ended' : run.supervisor ? 'running' : 'interrupted',
     startedAt: new Date(startedAt),
     endedAt: endedAt && new Date(endedAt),
-    ...{ exitCode, error, costUsd, budget, passes, maxPasses },
+    exitCode,
+    error,
+    costUsd,
+    budget,
+    passes,
+    maxPasses,
     tasks: tasksOfRun(project, run).map(({ id, state, reason }) => ({ id, state, reason })),
   });
   if (endedAt !== null) writeJson(join(folder, 'report.json'), buildReport(project, run));

@@ -7,7 +7,7 @@ import { notifyHook } from '../lane/hooks.ts';
 import { runLane } from '../lane/run-lane.ts';
 import { loadSettings, targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
-import { LanesError, messageOf } from '../support/errors.ts';
+import { isAbortBy, LanesError, messageOf } from '../support/errors.ts';
 import { admitTasks } from './admit.ts';
 import { landReadyLanes, nextToLand, retryUnblocked } from './auto-merge.ts';
 import { CheckoutGuard } from './checkout-guard.ts';
@@ -112,8 +112,7 @@ export class Supervisor {
       .then(
         () => {},
         (error: unknown) => {
-          if (!(stop.signal.aborted && error instanceof Error && error.name === 'AbortError'))
-            this.failure ??= { error };
+          if (!isAbortBy(stop.signal, error)) this.failure ??= { error };
         },
       )
       .then(() => {

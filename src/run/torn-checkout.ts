@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Landing } from '../board/types.ts';
 import { type Change, changesBetween } from '../git/changes.ts';
 import type { Git } from '../git/git.ts';
-import { locateCheckout } from '../git/move-target.ts';
+import { FAST_FORWARD, locateCheckout } from '../git/move-target.ts';
 import { readStatus } from '../git/status.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { codeOf } from '../support/errors.ts';
@@ -44,8 +44,7 @@ export async function finishTornLanding(ws: Workspace, landing: Landing): Promis
   await git.output(['reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul', commit], listOf(touched));
   const kept = touched.filter(({ status }) => status !== 'D');
   await git.output(['checkout-index', '--force', '--index', '-z', '--stdin'], listOf(kept));
-  const careful = ['--no-overwrite-ignore', '--no-autostash', '--no-verify-signatures'];
-  await git.output(['merge', '--ff-only', '--quiet', ...careful, commit]);
+  await git.output([...FAST_FORWARD, commit]);
 }
 
 async function differsInIndex(git: Git, commit: string): Promise<Set<string>> {

@@ -2,7 +2,7 @@
 export const EXIT = { stopped: 130, usage: 2, limit: 4, stalled: 3, failed: 1, waiting: 5, done: 0 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
-export interface LanesErrorOptions {
+interface LanesErrorOptions {
   /** What the user should do next: a sentence, with the command where there is one. */
   fix: string;
   /** `file` or `file:line`, for an error in a file. */
@@ -33,4 +33,9 @@ export function messageOf(error: unknown): string {
 /** The `code` of a system or SQLite error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+/** Whether `error` only says that `signal` has cut the work short. */
+export function isAbortBy(signal: AbortSignal, error: unknown): boolean {
+  return signal.aborted && error instanceof Error && error.name === 'AbortError';
 }

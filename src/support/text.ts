@@ -52,3 +52,8 @@ export function formatDuration(ms: number): string {
 export function formatCost(usd: number | null): string {
   return usd === null ? 'unknown' : `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 }
+
+/** The present moment for a ref or a file name, as in `20260131T235959Z`. */
+export function timeStamp(): string {
+  return new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+}

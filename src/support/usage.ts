@@ -5,12 +5,18 @@ export interface Tokens {
   output: number;
 }
 
-/** A conversation, with its totals so far: some agents report only totals after a resume. */
-export interface Session {
-  id: string;
+/** What a call, a pass or a conversation has used. Null is unknown. */
+export interface Usage {
   costUsd: number | null;
   tokens: Tokens | null;
 }
+
+/** A conversation, with its totals so far: some agents report only totals after a resume. */
+export interface Session extends Usage {
+  id: string;
+}
+
+export const UNKNOWN_USAGE: Usage = { costUsd: null, tokens: null };
 
 /** An unknown cost adds nothing, and the sum is unknown only when every part is. */
 export function addCost(a: number | null, b: number | null): number | null {
@@ -20,4 +26,8 @@ export function addCost(a: number | null, b: number | null): number | null {
 export function addTokens(a: Tokens | null, b: Tokens | null): Tokens | null {
   if (!a || !b) return a ?? b;
   return { input: a.input + b.input, cached: a.cached + b.cached, output: a.output + b.output };
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return { costUsd: addCost(a.costUsd, b.costUsd), tokens: addTokens(a.tokens, b.tokens) };
 }

@@ -5,7 +5,7 @@ export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export const MAX_LINES = 500_000;
 export const MAX_YAML_TOKENS = 2_000_000;
 export const MAX_MARKDOWN_TOKENS = 500_000;
-export const MAX_TASKS = 10_000;
+const MAX_TASKS = 10_000;
 /** Of any list in a task or in the settings: patterns, checks, `after`. */
 export const MAX_LIST_LENGTH = 1000;
 export const MAX_ID_LENGTH = 100;

@@ -8,8 +8,6 @@ import { isData, withoutFence } from './formats/syntax.ts';
 import { reading, readStream, readText } from './read-text.ts';
 import { type TaskList, taskListOf } from './task-list.ts';
 
-export type { TaskList };
-
 function readStdin(): Promise<string> {
   if (!process.stdin.isTTY) return readStream(process.stdin, STDIN);
   throw new LanesError('"-" reads tasks from a pipe, but the input is a terminal.', {

@@ -39,7 +39,7 @@ export interface TaskSpec {
   context?: TaskContext;
 }
 
-export type ScopeRule = 'strict' | 'grow';
+type ScopeRule = 'strict' | 'grow';
 
 /** An entry under `agents`: a shell command, or a built-in harness with its own defaults. */
 export type AgentDefinition = { command: string } | { harness: Harness; bin?: string; model?: string; args?: string[] };

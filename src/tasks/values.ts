@@ -28,7 +28,7 @@ export function scalar<T>(expected: string, read: (text: string) => T | undefine
   return schema;
 }
 
-export const verbatim = scalar('text', (text) => text);
+const verbatim = scalar('text', (text) => text);
 export const prose = scalar('some text; quote it if it holds ": " or starts with a bracket', (text) =>
   text.trim() ? text : undefined,
 );

@@ -2,7 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Board } from '../../src/board/board.ts';
-import { moveTask, newTask } from '../../src/board/transitions.ts';
+import { newTask } from '../../src/board/new-task.ts';
+import { moveTask } from '../../src/board/transitions.ts';
 import { scratch } from '../support/scratch.ts';
 import { boardProcesses } from './processes.ts';
 
@@ -12,7 +13,8 @@ const add = (board: Board, id: string) => board.insert(newTask({ id }, {}, null)
 test('eight processes that make the board, add and claim at once lose no update', async () => {
   const { boardDir, start } = boardProcesses(`
     import { Board } from './board.ts';
-    import { moveTask, newTask } from './transitions.ts';
+    import { newTask } from './new-task.ts';
+    import { moveTask } from './transitions.ts';
     const board = new Board(process.env.BOARD);
     const owner = process.argv[2];
     for (let n = 0; n < 40; n++) {
@@ -37,7 +39,7 @@ test('eight processes that make the board, add and claim at once lose no update'
 test('a process killed inside a transaction leaves none of it', async () => {
   const { boardDir, start } = boardProcesses(`
     import { Board } from './board.ts';
-    import { newTask } from './transitions.ts';
+    import { newTask } from './new-task.ts';
     const board = new Board(process.env.BOARD);
     board.insert(newTask({ id: 'kept' }, {}, null));
     board.transact(() => {

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { preflight, recoveries, stopsForPerson } from '../../src/plan/preflight.ts';
+import { preflight } from '../../src/plan/preflight.ts';
+import { recoveries } from '../../src/plan/recoveries.ts';
+import { stopsForPerson } from '../../src/plan/stops.ts';
 import { DEFAULT_SETTINGS } from '../../src/tasks/defaults.ts';
 import { board, task } from './helpers.ts';
 

@@ -7,7 +7,7 @@ import { parseDuration, writeDuration } from '../../tasks/duration.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { text } from '../flags.ts';
-import { printAll, printJson, warn } from '../print/output.ts';
+import { note, printAll, printJson, warningLine } from '../print/output.ts';
 
 export default defineCommand({
   options: (yargs) =>
@@ -30,7 +30,7 @@ export default defineCommand({
     const cleaned = options.dryRun
       ? await clean(openWorkspace(project), options)
       : await narrated(context, (ws) => clean(ws, options), { project });
-    for (const { path, error } of cleaned.failed) warn(`${path} could not be removed: ${error}`);
+    for (const { path, error } of cleaned.failed) note(warningLine(`${path} could not be removed: ${error}`));
     if (context.json) printJson(cleaned);
     else printAll(describe(cleaned));
     return cleaned.failed.length > 0 ? EXIT.failed : EXIT.done;

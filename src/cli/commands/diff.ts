@@ -21,9 +21,7 @@ export default defineCommand({
     if (stat) {
       const files = await filesOf(ws, id);
       return void printAll(
-        await table(
-          files.map(({ path, added, removed, binary }) => [binary ? 'binary' : `+${added} -${removed}`, path]),
-        ),
+        table(files.map(({ path, added, removed, binary }) => [binary ? 'binary' : `+${added} -${removed}`, path])),
       );
     }
     const lines = (await patchOf(ws, id)).split('\n').slice(0, -1);

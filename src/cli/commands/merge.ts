@@ -66,6 +66,6 @@ async function dryRun(options: MergeOptions, { cwd, json }: Context): Promise<Ex
     message ?? (collisions.length > 0 ? `despite ${listSome(collisions.map(describeCollision))}` : ''),
   ]);
   if (json) printJson({ queue });
-  else printAll(queue.length > 0 ? await table(rows) : ['No lane is ready to land.']);
+  else printAll(queue.length > 0 ? table(rows) : ['No lane is ready to land.']);
   return EXIT.done;
 }

@@ -3,7 +3,7 @@ import { LanesError } from '../../support/errors.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, text, withIds } from '../flags.ts';
-import { print, printJson, styled } from '../print/output.ts';
+import { nextStepLine, print, printJson } from '../print/output.ts';
 
 export default defineCommand({
   options: (yargs) =>
@@ -28,6 +28,6 @@ export default defineCommand({
     );
     if (context.json) printJson({ queued: tasks.map(({ id }) => id) });
     else if (tasks.length === 0) print('No task has failed.');
-    else if (!isTakenUp) print(styled('cyan', '→ lanes run'));
+    else if (!isTakenUp) print(nextStepLine('lanes run'));
   },
 });

@@ -41,7 +41,12 @@ export default defineCommand({
     const project = await openProject(context.cwd);
     const incoming = file === undefined ? null : await incomingFromFile(project, file, context);
     const request = {
-      ...{ only, parallel, merge, budget, allowUnverified: args['allow-unverified'], maxPasses: args['max-passes'] },
+      only,
+      parallel,
+      merge,
+      budget,
+      allowUnverified: args['allow-unverified'],
+      maxPasses: args['max-passes'],
       file: file === undefined || file === '-' ? undefined : resolve(context.cwd, file),
     };
     const signal = context.interruption();

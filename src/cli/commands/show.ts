@@ -6,7 +6,7 @@ import { describeWait } from '../../ops/wording.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { withId } from '../flags.ts';
-import { type Line, printAll, printJson, styled } from '../print/output.ts';
+import { type Line, nextStepLine, printAll, printJson, styled } from '../print/output.ts';
 import { blockLines, checkLines, reviewLines } from '../print/proof.ts';
 import { table } from '../print/table.ts';
 import { stateLabel } from '../print/tasks.ts';
@@ -17,11 +17,11 @@ export default defineCommand({
   async run({ id }, { cwd, json }) {
     const task = taskDetail(await openToLook(cwd), id);
     if (json) printJson(task);
-    else printAll(await detailLines(task));
+    else printAll(detailLines(task));
   },
 });
 
-async function detailLines(task: TaskDetail): Promise<Line[]> {
+function detailLines(task: TaskDetail): Line[] {
   const facts = {
     state: stateLabel(task),
     paths: task.paths.join(' ') || 'none declared, so it holds every path',
@@ -38,16 +38,14 @@ async function detailLines(task: TaskDetail): Promise<Line[]> {
   };
   return [
     [styled('bold', task.id), task.title === task.id ? '' : `  ${oneLine(task.title)}`],
-    ...(await table(
-      Object.entries(facts).flatMap(([name, value]) => (value ? [[styled('dim', `  ${name}`), value]] : [])),
-    )),
+    ...table(Object.entries(facts).flatMap(([name, value]) => (value ? [[styled('dim', `  ${name}`), value]] : []))),
     ...blockLines(task.run === null ? 'Prompt' : 'Command', task.prompt ?? task.run),
     ...blockLines('Notes', task.notes.join('\n')),
     ...task.history.flatMap(passLines),
     ...blockLines('Response', task.response),
     ...(task.landing?.checks.length ? ['', styled('bold', 'Merged result'), ...checkLines(task.landing.checks)] : []),
     ...blockLines('Why it stopped', task.refusal ? `${task.refusal.message}\n${task.refusal.fix}` : task.detail),
-    ...(task.next ? ['', styled('cyan', `→ ${task.next}`)] : []),
+    ...(task.next ? ['', nextStepLine(task.next)] : []),
   ];
 }
 

@@ -6,7 +6,7 @@ import { LanesError } from '../../support/errors.ts';
 import { formatCost, listSome, oneLine, plural, shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { count, dollars, text } from '../flags.ts';
-import { indent, type Line, note, printAll, printJson, styled } from '../print/output.ts';
+import { indent, type Line, note, printAll, printJson, styled, warningLine } from '../print/output.ts';
 import { table } from '../print/table.ts';
 import { incomingFromFile } from '../task-file.ts';
 
@@ -43,21 +43,21 @@ export default defineCommand({
     const request = { from, cwd, out, agent, model, budget, rounds, onRound, signal: context.interruption() };
     const result = await act(project, (ws) => split(ws, request));
     if (context.json) printJson(result);
-    else printAll(await resultLines(result));
+    else printAll(resultLines(result));
   },
 });
 
-async function resultLines({ file, tasks, waves, checks, warnings, rounds, costUsd, logs }: Split): Promise<Line[]> {
+function resultLines({ file, tasks, waves, checks, warnings, rounds, costUsd, logs }: Split): Line[] {
   const near = relative(process.cwd(), file);
   const name = shellQuote(/^(\.\.|-)/.test(near) ? file : near);
   const rows = tasks.map(({ id, paths }) => [styled('bold', `  ${id}`), oneLine(listSome(paths as string[]))]);
   return [
     `Wrote ${name}: ${plural(tasks.length, 'task')} in ${plural(waves.length, 'wave')}. Nothing was added or started.`,
-    ...(await table(rows)),
+    ...table(rows),
     ...(checks.length > 0 ? ['', 'Its checks are commands that the agent wrote. Read them before you run it:'] : []),
     ...checks.map((command) => indent(command)),
     '',
-    ...warnings.map((warning) => [styled('yellow', 'warning: '), warning]),
+    ...warnings.map(warningLine),
     `Cost: ${formatCost(costUsd)}, in ${plural(rounds, 'round')}. The logs are in ${logs}.`,
     `Next: \`lanes plan ${name}\`, then \`lanes run ${name}\`.`,
   ];

@@ -17,6 +17,6 @@ export default defineCommand({
     await clearUpAfterCrash(project);
     const status = boardStatus(project);
     if (json) printJson(status);
-    else printAll(await statusLines(status));
+    else printAll(statusLines(status));
   },
 });

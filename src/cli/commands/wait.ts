@@ -24,7 +24,7 @@ export default defineCommand({
     const status = boardStatus(project);
     const tasks = status.tasks.filter(({ id }) => named.length === 0 || named.some((task) => task.id === id));
     if (context.json) printJson({ ...status, tasks, exitCode });
-    else printAll(await statusLines({ ...status, tasks }));
+    else printAll(statusLines({ ...status, tasks }));
     return exitCode;
   },
 });

@@ -23,7 +23,7 @@ export default defineCommand({
     const stop = followEvents(project.board, (event) => printEvent(event, json));
     const status = boardStatus(project);
     if (json) printJson({ type: 'status', ...status }, { oneLine: true });
-    else printAll(await statusLines(status));
+    else printAll(statusLines(status));
     await untilBoard(project.board, () => outcomeOf(project, null)).finally(stop);
   },
 });

@@ -1,3 +1,4 @@
+import { short } from '../../git/commits.ts';
 import { openToLook } from '../../ops/look.ts';
 import { type Origin, traceOrigin } from '../../ops/why.ts';
 import { openWorkspace } from '../../project/workspace.ts';
@@ -33,7 +34,7 @@ function originLines({
   review,
   evidence,
 }: Origin): Line[] {
-  const header: Line = [styled('yellow', commit.slice(0, 8)), ` ${subject}`, styled('dim', `  ${author}, ${date}`)];
+  const header: Line = [styled('yellow', short(commit)), ` ${subject}`, styled('dim', `  ${author}, ${date}`)];
   if (task === null) return [header, 'No lane on this board made that commit.'];
   return [
     header,

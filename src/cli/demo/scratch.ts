@@ -20,7 +20,7 @@ const GIT_CONFIG = `[user]
   auto = false
 `;
 
-export interface Scratch {
+interface Scratch {
   checkout: string;
   /** Removes the checkout and its lanes. */
   remove(): void;

@@ -1,3 +1,4 @@
+import { straysOf } from '../../board/collisions.ts';
 import { watchBoard } from '../../board/watch.ts';
 import { boardStatus, type TaskStatus } from '../../ops/status.ts';
 import type { Project } from '../../project/project.ts';
@@ -22,7 +23,7 @@ const overlap: Moment = (tasks) => {
 
 const trespass: Moment = (tasks) => {
   for (const { id, collisions } of tasks) {
-    const stray = collisions.find(({ kind }) => kind !== 'target-changed');
+    const [stray] = straysOf({ collisions });
     if (stray) return `${id} is caught writing ${stray.path}, outside its paths. Its next pass must undo that.`;
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { taskDetail } from '../../ops/status.ts';
 import type { Project } from '../../project/project.ts';
 import type { Context } from '../command.ts';
-import { indent, print, printJson, styled } from './output.ts';
+import { indent, nextStepLine, print, printJson } from './output.ts';
 
 /** Ends a command on one task: the task as `show --json` gives it, or the command that comes next. */
 export function printOutcome(project: Project, id: string, { json }: Context): void {
@@ -13,5 +13,5 @@ export function printOutcome(project: Project, id: string, { json }: Context): v
   // Its first line has been told as an event.
   const evidence = task.detail?.split('\n').slice(1).join('\n');
   if (evidence) print(indent(evidence));
-  if (task.next && !task.refusal) print(styled('cyan', `→ ${task.next}`));
+  if (task.next && !task.refusal) print(nextStepLine(task.next));
 }

@@ -26,9 +26,10 @@ function write(stream: NodeJS.WriteStream, lines: Line[]): void {
 }
 
 export function print(...lines: Line[]): void {
-  write(process.stdout, lines);
+  printAll(lines);
 }
 
+/** For a list of any length: a long one, such as a patch, would overflow the stack as arguments. */
 export function printAll(lines: Line[]): void {
   write(process.stdout, lines);
 }
@@ -38,8 +39,12 @@ export function note(...lines: Line[]): void {
   write(process.stderr, lines);
 }
 
-export function warn(text: string): void {
-  note([styled('yellow', 'warning: '), text]);
+export function warningLine(text: string): Line {
+  return [styled('yellow', 'warning: '), text];
+}
+
+export function nextStepLine(command: string): Styled {
+  return styled('cyan', `→ ${command}`);
 }
 
 export function printJson(value: unknown, { oneLine = false } = {}): void {

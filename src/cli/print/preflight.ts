@@ -1,5 +1,5 @@
 import type { Preflight } from '../../ops/plan.ts';
-import { type Line, styled } from './output.ts';
+import { type Line, styled, warningLine } from './output.ts';
 
 export function preflightLines({ preflight, warnings }: Preflight, { withFixes }: { withFixes: boolean }): Line[] {
   const answers = preflight.flatMap(({ question, answer, fix }): Line[] => {
@@ -8,9 +8,5 @@ export function preflightLines({ preflight, warnings }: Preflight, { withFixes }
     const isShown = fix !== null && (withFixes || question === 'isolation' || question === 'evidence');
     return [[label, answer], ...(isShown ? [[' '.repeat(13), styled('dim', fix)]] : [])];
   });
-  return [
-    styled('bold', 'Pre-flight'),
-    ...answers,
-    ...warnings.map((warning) => [styled('yellow', 'warning: '), warning]),
-  ];
+  return [styled('bold', 'Pre-flight'), ...answers, ...warnings.map(warningLine)];
 }

@@ -1,4 +1,5 @@
 import type { Check, Review } from '../../board/types.ts';
+import { short } from '../../git/commits.ts';
 import { oneLine } from '../../support/text.ts';
 import { indent, type Line, styled } from './output.ts';
 
@@ -7,7 +8,7 @@ export function checkLines(checks: readonly Check[], by = '  '): Line[] {
     by,
     exitCode === 0 ? styled('green', 'passed') : styled('red', `failed (${exitCode ?? 'timed out'})`),
     `  ${oneLine(command)}`,
-    styled('dim', `  on tree ${tree.slice(0, 8)}`),
+    styled('dim', `  on tree ${short(tree)}`),
   ]);
 }
 

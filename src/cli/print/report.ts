@@ -1,7 +1,7 @@
 import { failureExcerpt } from '../../process/failure-excerpt.ts';
 import type { Report, ReportEntry } from '../../run/report.ts';
 import { formatCost, formatDuration, oneLine, plural, printable } from '../../support/text.ts';
-import { indent, type Line, styled } from './output.ts';
+import { indent, type Line, nextStepLine, styled, warningLine } from './output.ts';
 
 const MOST_DETAIL = 900;
 const LIMITS = { budget: 'its budget', passes: '--max-passes', quota: "a provider's limit" };
@@ -54,10 +54,10 @@ export function reportLines(report: Report, { brief = false } = {}): Line[] {
         styled('dim', `  (${factsOf(entry)})`),
       ],
       ...(entry.detail ? [indent(shorten(entry.detail), '      ')] : []),
-      ...(entry.next ? [['    ', styled('cyan', `→ ${entry.next}`)]] : []),
+      ...(entry.next ? [['    ', nextStepLine(entry.next)]] : []),
     ]),
   ]);
-  const warnings = brief ? [] : report.warnings.flatMap((warning) => ['', [styled('yellow', 'warning: '), warning]]);
+  const warnings = brief ? [] : report.warnings.flatMap((warning) => ['', warningLine(warning)]);
   return [headline(report), ...sections, ...warnings];
 }
 

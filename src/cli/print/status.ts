@@ -1,12 +1,12 @@
 import type { BoardStatus } from '../../ops/status.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
-import { type Line, styled } from './output.ts';
+import { type Line, nextStepLine, styled } from './output.ts';
 import { table } from './table.ts';
 import { situationOf, stateLabel } from './tasks.ts';
 
 const MOST_NEXT_STEPS = 8;
 
-export async function statusLines({ tasks, target, parallel, limit, run, quota }: BoardStatus): Promise<Line[]> {
+export function statusLines({ tasks, target, parallel, limit, run, quota }: BoardStatus): Line[] {
   if (tasks.length === 0) return ['The board is empty. Add a task with `lanes add`, or see `lanes demo`.'];
   const spend = run?.budget ? ` (${formatCost(run.costUsd ?? 0)} of ${formatCost(run.budget)})` : '';
   const isLive = run && run.status !== 'ended';
@@ -29,11 +29,5 @@ export async function statusLines({ tasks, target, parallel, limit, run, quota }
     ...tasks.flatMap((task) => task.next ?? []).slice(0, MOST_NEXT_STEPS),
     ...(needsRun ? ['lanes run'] : []),
   ];
-  return [
-    `${header.join(', ')}.`,
-    '',
-    ...(await table(rows)),
-    ...(next.length > 0 ? [''] : []),
-    ...next.map((step) => styled('cyan', `→ ${step}`)),
-  ];
+  return [`${header.join(', ')}.`, '', ...table(rows), ...(next.length > 0 ? [''] : []), ...next.map(nextStepLine)];
 }

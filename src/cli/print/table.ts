@@ -6,7 +6,7 @@ type Cell = string | Styled;
 const plainOf = (cell: Cell): string => (typeof cell === 'string' ? cell : cell.plain);
 
 /** Lines up all columns but the last. A column that is empty in every row is left out. */
-export async function table(rows: Cell[][]): Promise<Line[]> {
+export function table(rows: Cell[][]): Line[] {
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((most, row) => Math.max(most, widthOf(plainOf(row[column] ?? ''))), 0),
   );

@@ -3,7 +3,7 @@ import type { Added } from '../../ops/add.ts';
 import type { TaskStatus } from '../../ops/status.ts';
 import { describeWait, STATE_COLOURS } from '../../ops/wording.ts';
 import { listSome, oneLine } from '../../support/text.ts';
-import { type Line, type Styled, styled } from './output.ts';
+import { type Line, type Styled, styled, warningLine } from './output.ts';
 
 export function stateLabel({ state, phase, reason }: Pick<TaskStatus, 'state' | 'phase' | 'reason'>): Styled {
   const qualifier = state === 'failed' ? reason : phase;
@@ -27,6 +27,6 @@ export function addedLines({ added, replaced, unchanged, skipped, warnings }: Ad
     ...counted('Replaced', replaced),
     ...counted('Already on the board', unchanged),
     ...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`),
-    ...warnings.map((warning) => [styled('yellow', 'warning: '), warning]),
+    ...warnings.map(warningLine),
   ];
 }

@@ -1,4 +1,4 @@
-import { newTask } from '../../board/transitions.ts';
+import { newTask } from '../../board/new-task.ts';
 import { pathWarnings, resolvePaths } from '../../paths/resolve.ts';
 import type { TargetTree } from '../../paths/types.ts';
 import { type Forecast, forecast } from '../../plan/forecast.ts';

@@ -50,7 +50,14 @@ export async function consult(ws: Workspace, how: Consultation): Promise<Outcome
     how.onRound(round, feedback?.faults ?? []);
     const filePrefix = join(how.logs, `round-${round}`);
     const { failure, response, costUsd } = await runAgent({
-      ...{ agent, cwd, filePrefix, budgetUsd, timeoutMs, silenceMs, lingerMs, signal },
+      agent,
+      cwd,
+      filePrefix,
+      budgetUsd,
+      timeoutMs,
+      silenceMs,
+      lingerMs,
+      signal,
       role: 'review',
       prompt: splitPrompt(subject, ws.settings, feedback),
       env: { LANES_TASK: 'split', LANES_ROLE: 'review', LANES_PASS: String(round) },

@@ -3,7 +3,7 @@ import { reportsCost, requireAgent } from '../../agents/installed.ts';
 import { targetForNewTasks, worktreesDir } from '../../project/project.ts';
 import type { Workspace } from '../../project/workspace.ts';
 import { EXIT, LanesError } from '../../support/errors.ts';
-import { formatCost } from '../../support/text.ts';
+import { formatCost, timeStamp } from '../../support/text.ts';
 import { agentNamed } from '../../tasks/choices.ts';
 import { taskData } from '../../tasks/task-data.ts';
 import { renderTaskFile } from '../../tasks/write-tasks.ts';
@@ -12,7 +12,7 @@ import { checkOutFile, writeNewFile } from './out-file.ts';
 import { lacksPaths, type Proposal, type Subject } from './proposal.ts';
 import { type Consultation, consult, type Outcome } from './rounds.ts';
 
-export interface SplitRequest extends Pick<Consultation, 'rounds' | 'signal' | 'onRound'> {
+interface SplitRequest extends Pick<Consultation, 'rounds' | 'signal' | 'onRound'> {
   from: { goal: string } | Incoming;
   agent?: string;
   model?: string;
@@ -47,7 +47,7 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
   checkOutFile(out, { mustBeFree: request.out !== undefined });
   const target = targetForNewTasks(ws);
   const [{ commit }, tree] = await Promise.all([ws.target.tip(target), ws.target.files(target)]);
-  const logs = join(board.dir, 'split', `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${process.pid}`);
+  const logs = join(board.dir, 'split', `${timeStamp()}-${process.pid}`);
 
   // Not a stage: nothing holds a custom agent to reading, and checks must run where no agent has been.
   const { path } = pool.take('lane', ws.token, worktreesDir(ws));
@@ -72,7 +72,11 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
       ...(failure ? [`${sentence(failure.message)} The file holds the last valid answer.`] : []),
       ...(isUnbound ? [`${agent.name} reported no cost, so the budget did not bind it.`] : []),
     ],
-    ...{ waves, overlaps, rounds: outcome.rounds, costUsd, logs },
+    waves,
+    overlaps,
+    rounds: outcome.rounds,
+    costUsd,
+    logs,
   };
 }
 

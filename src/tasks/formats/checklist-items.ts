@@ -28,7 +28,7 @@ export interface ChecklistItem {
   heading: string;
 }
 
-export interface Outline {
+interface Outline {
   items: ChecklistItem[];
   /** Lines that look like an open item but that Markdown does not read as one. */
   strays: number[];

@@ -12,7 +12,7 @@ import { booleanOf, type Reader, scalar } from '../values.ts';
 
 const OWN_KEYS = ['prompt', 'run', 'paths', 'verify', 'after'];
 
-export interface ForeignItem {
+interface ForeignItem {
   id: string;
   title: string;
   /** Paragraphs of the prompt, which starts with the title. */

@@ -15,7 +15,7 @@ export const STDIN = 'stdin';
 const PAGE_KEYS = ['name', 'description', 'tags', 'date', 'type'];
 const STATE_KEYS = ['status', 'done', 'completed'];
 
-export interface FrontMatter extends FileDocument {
+interface FrontMatter extends FileDocument {
   data: Record<string, unknown>;
 }
 

@@ -1,7 +1,7 @@
+import { straysOf } from '../../board/collisions.ts';
+import { isFinished } from '../../board/transitions.ts';
 import type { TaskStatus } from '../../ops/status.ts';
 import { listSome, plural } from '../../support/text.ts';
-import { straysOf } from '../lines/states.ts';
-import { isOver } from '../model/lane-list.ts';
 import { hasLiveRun } from '../model/snapshot.ts';
 import { askForTask } from './add-task.ts';
 import { type Binding, onTask } from './binding.ts';
@@ -33,7 +33,7 @@ export const ACTIONS: Binding[] = [
     keys: ['c'],
     help: ['c', 'Claim the paths that it trespassed on'],
     hint: ['c', 'claim'],
-    applies: (task) => straysOf(task).length > 0 && !isOver(task),
+    applies: (task) => straysOf(task).length > 0 && !isFinished(task),
     otherwise: 'This lane has written nothing outside its paths.',
     press: ({ operations }, task) =>
       operations.claim(
@@ -64,7 +64,7 @@ export const ACTIONS: Binding[] = [
     keys: ['s'],
     help: ['s', 'Stop the lane, keeping its work'],
     hint: ['s', 'stop'],
-    applies: (task) => !isOver(task) && task.state !== 'failed' && task.state !== 'cancelled',
+    applies: (task) => !isFinished(task) && task.state !== 'failed' && task.state !== 'cancelled',
     otherwise: 'There is nothing to stop here.',
     press({ cockpit, operations }, { id }) {
       cockpit.prompt = confirm(`Stop ${id}? Its work is kept.`, () => operations.stop(id));
@@ -74,7 +74,7 @@ export const ACTIONS: Binding[] = [
     keys: ['d'],
     help: ['d', 'Drop the task, saving its work'],
     hint: ['d', 'drop'],
-    applies: (task) => !isOver(task),
+    applies: (task) => !isFinished(task),
     otherwise: 'Only an unfinished task can be dropped.',
     press({ cockpit, operations }, { id }) {
       cockpit.prompt = confirm(`Drop ${id}? Its work is saved under a ref.`, () => operations.drop(id));

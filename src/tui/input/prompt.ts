@@ -3,7 +3,7 @@ import { charactersOf } from '../text/line.ts';
 /** A question in the footer, which takes every key until it is answered. */
 export type Prompt = Confirmation | Field;
 
-export interface Confirmation {
+interface Confirmation {
   kind: 'confirm';
   question: string;
   onYes(): void;

@@ -1,13 +1,13 @@
-import { describeCollision } from '../../board/collisions.ts';
+import { describeCollision, straysOf } from '../../board/collisions.ts';
+import { isFinished } from '../../board/transitions.ts';
 import type { TaskStatus } from '../../ops/status.ts';
 import { describeWait } from '../../ops/wording.ts';
 import { formatCost, listSome, oneLine, plural } from '../../support/text.ts';
-import { isOver } from '../model/lane-list.ts';
 import { fit, joined } from '../text/fit.ts';
 import { type Line, line, span, widthOf } from '../text/line.ts';
-import { STATE_SIGNS, straysOf, styleOf, timeTaken } from './states.ts';
+import { STATE_SIGNS, styleOf, timeTaken } from './states.ts';
 
-export interface RowOptions {
+interface RowOptions {
   width: number;
   now: number;
   selected: string | undefined;
@@ -51,7 +51,7 @@ function labelCells(task: TaskStatus, { width, selected }: RowOptions): Line[] {
     .map(({ text }) => text)
     .join('');
   const idCell =
-    id === selected ? line(` ${name} `, 'bold', 'inverse') : line(` ${name} `, isOver(task) ? 'dim' : 'bold');
+    id === selected ? line(` ${name} `, 'bold', 'inverse') : line(` ${name} `, isFinished(task) ? 'dim' : 'bold');
   const stateCell = (word: string): Line => line(`${STATE_SIGNS[state]} ${word}`, styleOf(state));
   if (width < NARROW) return [idCell, stateCell(phase ?? state)];
   const pass = `${width >= ROOMY ? 'pass ' : ''}${allowance.pass}/${allowance.of}`;
@@ -59,7 +59,7 @@ function labelCells(task: TaskStatus, { width, selected }: RowOptions): Line[] {
     idCell,
     stateCell(state),
     state === 'failed' ? line(reason ?? '', 'red') : line(phase ?? ''),
-    line(allowance.pass > 0 && !isOver(task) ? pass : '', 'dim'),
+    line(allowance.pass > 0 && !isFinished(task) ? pass : '', 'dim'),
   ];
 }
 
@@ -91,7 +91,7 @@ const firstLine = (text: string, width: number): string => oneLine(text.split('\
 /** What a person must be able to read whole: first in full, then in fewer words. */
 function urgentNote(task: TaskStatus, width: number): Line[] | undefined {
   const { state, waitingOn, refusal } = task;
-  const strays = state === 'failed' || isOver(task) ? [] : straysOf(task);
+  const strays = state === 'failed' || isFinished(task) ? [] : straysOf(task);
   // A path that another lane holds is the worse trespass.
   const worst = strays.find(({ kind }) => kind === 'claimed') ?? strays[0];
   if (worst) {

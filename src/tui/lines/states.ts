@@ -28,7 +28,3 @@ export const clockTime = (ms: number): string => formatDuration(Math.floor(ms / 
 export function timeTaken({ startedAt, endedAt }: TaskStatus, now: number): string {
   return startedAt === null ? '' : clockTime((endedAt ?? now) - startedAt);
 }
-
-/** The paths that a task has changed and not declared. */
-export const straysOf = ({ collisions }: TaskStatus): TaskStatus['collisions'] =>
-  collisions.filter(({ kind }) => kind !== 'target-changed');

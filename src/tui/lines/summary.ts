@@ -1,7 +1,7 @@
+import { straysOf } from '../../board/collisions.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { flow, joined } from '../text/fit.ts';
 import { type Line, line, type Style, span } from '../text/line.ts';
-import { straysOf } from './states.ts';
 
 const MOST_QUEUED = 20;
 

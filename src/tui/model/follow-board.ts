@@ -9,7 +9,7 @@ import { hasLiveRun, type Snapshot } from './snapshot.ts';
 const READ_GAP_MS = 100;
 const LOG_POLL_MS = 200;
 
-export interface Reactions {
+interface Reactions {
   /** These lanes have just come to need a person. */
   needPerson(ids: string[]): void;
   supervisorDied(last: Snapshot): void;

@@ -1,3 +1,4 @@
+import { isFinished } from '../../board/transitions.ts';
 import type { TaskStatus } from '../../ops/status.ts';
 import type { TaskState } from '../../plan/types.ts';
 
@@ -13,8 +14,6 @@ const RANKS: Record<TaskState, number> = {
   reverted: 5,
   dropped: 5,
 };
-
-export const isOver = ({ state }: TaskStatus): boolean => RANKS[state] === RANKS.merged;
 
 /** The rows of the list: their order, the filter, and which one is selected. */
 export class LaneList {
@@ -42,7 +41,7 @@ export class LaneList {
     const words = this.filter.toLowerCase().split(' ').filter(Boolean);
     this.rows = tasks.filter((task) => matches(task, words)).sort((a, b) => RANKS[a.state] - RANKS[b.state]);
     const { selected } = this;
-    const isDull = selected && (isOver(selected) || selected.state === 'todo');
+    const isDull = selected && (isFinished(selected) || selected.state === 'todo');
     this.selectedId = (isDull && !this.isChosen ? this.rows[0] : selected)?.id ?? this.selectedId;
   }
 

@@ -1,7 +1,7 @@
 import { highlight, wrap } from '../text/fit.ts';
 import { type Line, textOf } from '../text/line.ts';
 
-export interface Viewport {
+interface Viewport {
   width: number;
   height: number;
 }

@@ -1,7 +1,6 @@
-import { describeCollision } from '../../board/collisions.ts';
+import { describeCollision, straysOf } from '../../board/collisions.ts';
 import type { TaskDetail, TaskStatus } from '../../ops/status.ts';
 import { describeWait } from '../../ops/wording.ts';
-import { straysOf } from '../lines/states.ts';
 import { type Line, line } from '../text/line.ts';
 import { indented, section, spaced } from './blocks.ts';
 

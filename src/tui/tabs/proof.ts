@@ -1,5 +1,7 @@
 // The tabs that show a task's record. Each puts the newest first.
+
 import type { Check, Pass } from '../../board/types.ts';
+import { short } from '../../git/commits.ts';
 import type { TaskDetail } from '../../ops/status.ts';
 import { readLogTail } from '../../process/read-log.ts';
 import { formatCost, formatDuration } from '../../support/text.ts';
@@ -31,7 +33,7 @@ export function checksLines(task: TaskDetail, settings: Settings): Line[] {
 function checkLines({ command, exitCode, tree, log }: Check): Line[] {
   const verdict =
     exitCode === 0 ? span('  ✓ passed ', 'green') : span(`  ✗ failed (${exitCode ?? 'timed out'}) `, 'red');
-  const heading = [verdict, span(command), span(`  tree ${tree.slice(0, 8)}`, 'dim')];
+  const heading = [verdict, span(command), span(`  tree ${short(tree)}`, 'dim')];
   if (exitCode === 0) return [heading];
   return [heading, ...indented(readLogTail(log, FAILURE_BYTES).replace(`$ ${command}\n`, ''), '    ')];
 }
