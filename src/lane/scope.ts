@@ -12,7 +12,7 @@ import { type Project, targetOf } from '../project/project.ts';
 import { sharedPaths } from '../project/shared-paths.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError } from '../support/errors.ts';
-import { listSome } from '../support/text.ts';
+import { listSome, oneLine } from '../support/text.ts';
 
 /** The board is rewritten with each change to a task, so a stray `node_modules` must not be listed whole. */
 export const MOST_COLLISIONS = 200;
@@ -35,6 +35,13 @@ export async function claimPaths(
   patterns: readonly string[],
   { byAgent }: { byAgent: boolean },
 ): Promise<Task> {
+  // Each pattern is resolved alone, and an exclusion alone stands for every other path.
+  const exclusion = patterns.find((pattern) => pattern.startsWith('!'));
+  if (exclusion) {
+    throw new LanesError(`"${oneLine(exclusion, 60)}" takes paths out, and a claim only adds them.`, {
+      fix: 'Claim just the paths that are meant.',
+    });
+  }
   const tree = await ws.target.files(targetOf(ws));
   const set = patterns.map((pattern) => resolvePaths([pattern], tree)).reduce(unite);
   if (byAgent && matches(set, SETTINGS_FILE)) {

@@ -24,6 +24,15 @@ test('of two claims at once on one path, one wins, and a claim is all or none', 
   expect((await box.lanes('claim', 'a', '../outside')).code).toBe(2);
 });
 
+test('a claim cannot take paths out, since that would claim all the others', async () => {
+  const box = project();
+  await makeReady(box, adds('a'));
+  const claim = await box.lanes('claim', 'a', 'src/', '!src/generated/');
+  expect(claim.code).toBe(2);
+  expect(claim.stderr).toContain('"!src/generated/" takes paths out');
+  expect((await tasksOf(box)).a.paths).toEqual(['a.txt']);
+});
+
 describe('an agent claims from inside its lane', () => {
   const [unshare, mount] = ['unshare', 'mount'].map((name) => findProgram(name));
   const canMount = unshare && mount && spawnSync(unshare, ['-rm', mount, '-t', 'tmpfs', 'none', '/tmp']).status === 0;
