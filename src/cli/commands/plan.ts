@@ -24,12 +24,24 @@ export default defineCommand({
     const incoming = file === undefined ? null : await incomingFromFile(project, file, context);
     const plan = await makePlan(openWorkspace(project), incoming, parallel);
     if (context.json) printJson(plan);
-    else printAll(await planLines(plan));
+    else printAll(await planLines(plan, file));
   },
 });
 
-async function planLines(plan: Plan): Promise<Line[]> {
+/** The advice names `lanes edit`, which does not know a file's tasks until they are added. */
+function nextLines(file: string | undefined): Line[] {
+  if (file === undefined) return ['Next: `lanes run`.'];
+  const source = shellQuote(file);
+  return [
+    `Nothing was added. To use \`lanes edit\` on these tasks, first run \`lanes add --file ${source}\`.`,
+    `Next: \`lanes run ${source}\`.`,
+  ];
+}
+
+async function planLines(plan: Plan, file: string | undefined): Promise<Line[]> {
   const { waves, parallel, target, overlaps, moreOverlaps, blocked, costliest, recovery } = plan;
+  const tasks = waves.flat().length;
+  if (tasks === 0 && blocked.length === 0) return ['No task is waiting to run. Add one with `lanes add`.'];
   const alone = new Map(plan.alone.map(({ id, question }) => [id, `${id} (alone: ${question})`]));
   const slots = Math.min(parallel, WIDEST_BAR);
   const waveRows = waves.map((wave, index) => {
@@ -53,11 +65,10 @@ async function planLines(plan: Plan): Promise<Line[]> {
     `Narrow it (\`lanes edit ${shellQuote(costliest.task)} --paths …\`), or list the file under \`shared\` if all need it.`,
     '',
   ];
-  const tasks = waves.flat().length;
   return [
     tasks > 0
       ? `${plural(tasks, 'task')} in ${plural(waves.length, 'wave')} on ${target}, up to ${parallel} at once.`
-      : 'No task can start. Add one with `lanes add`.',
+      : 'No task can start yet.',
     '',
     ...(await section('Waves (a forecast: a free slot is filled at once)', waveRows)),
     ...(await section(
@@ -75,5 +86,7 @@ async function planLines(plan: Plan): Promise<Line[]> {
       recovery.map(({ failure, retry }) => [`  ${failure}`, retry]),
     )),
     ...preflightLines(plan, { withFixes: true }),
+    '',
+    ...(tasks > 0 ? nextLines(file) : ['`lanes status` gives the next command for what they wait on.']),
   ];
 }
