@@ -45,7 +45,11 @@ export async function prepareToAdd(ws: Workspace, incoming: Incoming): Promise<(
   const target = targetForNewTasks(ws);
   const tree = await ws.target.files(target);
   // Bad input is refused before anything is written.
-  const { warnings } = previewAdding(ws, incoming, tree);
+  const before = new Set(board.tasks());
+  const warnings = pathWarningsOf(
+    previewAdding(ws, incoming, tree).filter((task) => !before.has(task)),
+    tree,
+  );
 
   return () => {
     const steps = stepsFor(ws, incoming);
@@ -76,13 +80,8 @@ export async function addTasks(ws: Workspace, incoming: Incoming): Promise<Added
 }
 
 /** The board's tasks as they would be after adding. Changes nothing. */
-export function previewAdding(
-  project: Project,
-  incoming: Incoming,
-  tree: TargetTree,
-): { tasks: Task[]; warnings: string[] } {
+export function previewAdding(project: Project, incoming: Incoming, tree: TargetTree): Task[] {
   const tasks = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
-  const warnings: string[] = [];
   for (const { action, spec, where, existing } of stepsFor(project, incoming)) {
     if (action === 'keep' || action === 'skip') continue;
     const pathSet = placed(where, () => pathSetOf({ spec, claimed: existing?.claimed ?? [] }, tree));
@@ -90,9 +89,12 @@ export function previewAdding(
       idKey(spec.id),
       action === 'replace' && existing ? { ...existing, spec, pathSet } : { key: 0, ...newTask(spec, pathSet, null) },
     );
-    warnings.push(...pathWarnings(spec.paths, tree).map((warning) => `${spec.id}: ${warning}`));
   }
-  return { tasks: [...tasks.values()], warnings };
+  return [...tasks.values()];
+}
+
+export function pathWarningsOf(tasks: readonly Task[], tree: TargetTree): string[] {
+  return tasks.flatMap(({ id, spec }) => pathWarnings(spec.paths, tree).map((warning) => `${id}: ${warning}`));
 }
 
 /** Checks what a task's own file cannot tell: that its agents and the tasks that it comes after exist. */

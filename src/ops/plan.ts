@@ -1,7 +1,6 @@
 import { reportsCost } from '../agents/installed.ts';
 import { currentRun } from '../board/runs.ts';
 import type { Task } from '../board/types.ts';
-import { pathWarnings } from '../paths/resolve.ts';
 import { waitsOf } from '../plan/admit.ts';
 import { costliestPattern } from '../plan/advice.ts';
 import { type Forecast, forecast } from '../plan/forecast.ts';
@@ -13,7 +12,7 @@ import { planInput } from '../project/planning.ts';
 import { type Project, targetForNewTasks } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { executorOf, reviewerOf } from '../tasks/choices.ts';
-import { type Incoming, previewAdding } from './add.ts';
+import { type Incoming, pathWarningsOf, previewAdding } from './add.ts';
 
 export interface Preflight {
   preflight: Answer[];
@@ -33,7 +32,7 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
   const target = targetForNewTasks(ws);
   const tree = await ws.target.files(target);
   const current = planInput(ws);
-  const tasks = incoming ? previewAdding(ws, incoming, tree).tasks : current.tasks;
+  const tasks = incoming ? previewAdding(ws, incoming, tree) : current.tasks;
   const input = {
     ...current,
     tasks,
@@ -46,15 +45,16 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
   const inWaves = new Set(plan.waves.flat());
   const left = todo.filter(({ id }) => !inWaves.has(id));
   const waits = left.length > 0 ? waitsOf(input) : undefined;
-  const typos = todo.flatMap(({ id, spec }) => pathWarnings(spec.paths, tree).map((warning) => `${id}: ${warning}`));
+  const overlapping = new Set(plan.overlaps.flatMap(({ a, b }) => [a, b]));
+  const suspects = plan.moreOverlaps ? tasks : tasks.filter(({ id }) => overlapping.has(id));
   return {
     ...plan,
     target,
     preflight: preflight(input),
     recovery: recoveries(ws.settings),
-    costliest: costliestPattern(input, tree),
+    costliest: costliestPattern({ ...input, tasks: suspects }, tree),
     blocked: left.map(({ id }) => ({ id, waitingOn: waits?.get(id) ?? [] })),
-    warnings: [...typos, ...unboundBudgets(input, ws.settings.budget ?? null)],
+    warnings: [...pathWarningsOf(todo, tree), ...unboundBudgets(input, ws.settings.budget ?? null)],
   };
 }
 
