@@ -76,11 +76,17 @@ In each, the first side (${tip.commit}) is the target's and the second is yours.
   live.tell('note', `Brought up to ${target} at ${short(tip.commit)}${outcome}.`);
 }
 
+/** A task's activity from when `setup` starts. The lane is committed by then, so what differs is not its work. */
+export const SETTING_UP = 'running setup';
+
 /** Runs `setup` unless the folder is prepared, as many times as `retry.setup` allows. */
 export async function setUpLane(live: LiveLane): Promise<Fault | null> {
   const { ws, key, task, worktree } = live;
   const { head: commit, tree } = laneOf(task);
-  const log = (): string => listLog(ws.board, key, 'setup', evidenceFile(ws.board, task, 'setup.log'));
+  const log = (): string => {
+    live.enter('setup', SETTING_UP);
+    return listLog(ws.board, key, 'setup', evidenceFile(ws.board, task, 'setup.log'));
+  };
   for (let tries = 0; !ws.pool.get(worktree.path).prepared; tries++) {
     const failed = await setUp(live.place, worktree, { commit, tree }, log);
     if (failed && tries >= ws.settings.retry.setup) {

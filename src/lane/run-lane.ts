@@ -17,7 +17,7 @@ import { LiveLane, laneOf } from './live-lane.ts';
 import { checkByHand, type LoopEnd, loop, writeContext } from './loop.ts';
 import { openWorktree } from './open-worktree.ts';
 import { withPorts } from './ports.ts';
-import { resumeLane, setUpLane } from './prepare.ts';
+import { resumeLane, SETTING_UP, setUpLane } from './prepare.ts';
 
 /** What is done once the lane is set up: the task's passes, one check of work done by hand, or nothing. */
 export type Errand = { kind: 'passes' } | { kind: 'check'; anyScope?: boolean } | { kind: 'open' };
@@ -77,7 +77,7 @@ export async function keepWork(ws: Workspace, key: number): Promise<void> {
   if (!worktree || task.returnTo) return;
   try {
     worktree.removeLocks(task.lane?.branch ?? null);
-    const isSettingUp = task.phase === 'setup' && !folder?.prepared && task.lane?.head === task.lane?.base;
+    const isSettingUp = task.phase === 'setup' && task.activity === SETTING_UP;
     if (isSettingUp || task.phase === 'verify' || task.phase === 'review') {
       await undoTraces(ws, task, worktree, `the interrupted ${task.phase}`, { strict: task.phase === 'review' });
     } else await checkpoint(ws, key, worktree, 'interrupted');

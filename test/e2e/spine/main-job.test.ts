@@ -200,3 +200,22 @@ test.each([
   expect(await box.status()).toEqual(before);
   expect(box.git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
 });
+
+test("what a killed setup made is not taken for the lane's work, also after a catch-up", async () => {
+  const box = sandbox();
+  const gate = box.gate();
+  const agent = box.agent('echo $LANES_PASS > work.txt');
+  const setup = `if [ -e newer.txt ]; then touch made-by-setup; ${gate}; fi`;
+  box.settings({ agent: 'mine', agents: { mine: { command: agent } }, setup, verify: 'grep 2 work.txt', passes: 1 });
+  await box.lanes('run', box.tasks([{ id: 'a', paths: 'work.txt', prompt: 'Work' }]));
+  box.commit('Move on', { 'newer.txt': '' });
+  await box.lanes('retry', 'a');
+  const run = box.spawn('run');
+  await gate.reached();
+  run.kill('SIGKILL');
+  await run.done;
+  expect(await box.task('a')).toMatchObject({ state: 'todo', collisions: [] });
+  gate.open();
+  expect((await box.lanes('run', '--merge')).code).toBe(0);
+  expect(box.git('show', '--name-only', '--format=', 'main')).toBe('work.txt');
+});
