@@ -13,6 +13,7 @@ const VALUE_NAMES: Record<string, string> = {
   after: 'ids',
   only: 'ids',
   timeout: 'time',
+  'older-than': 'time',
   run: 'command',
   verify: 'command',
   agent: 'name',

@@ -4,8 +4,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { childEnvironment } from '../process/environment.ts';
 import { LanesError } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
+import { SETTINGS_FILE } from '../support/settings-file.ts';
 
-export const SETTINGS_FILE = 'lanes.yaml';
 /** In the git folder of each worktree that Laneway made. It holds the path of the user's checkout. */
 export const OWN_WORKTREE_MARK = 'laneway';
 

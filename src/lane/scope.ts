@@ -1,6 +1,5 @@
 import { collisionsLeft } from '../board/collisions.ts';
 import type { Collision, Task } from '../board/types.ts';
-import { SETTINGS_FILE } from '../git/repository.ts';
 import { matches } from '../paths/match.ts';
 import { literalPattern } from '../paths/normalize.ts';
 import { resolvePaths } from '../paths/resolve.ts';
@@ -12,6 +11,7 @@ import { type Project, targetOf } from '../project/project.ts';
 import { sharedPaths } from '../project/shared-paths.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError } from '../support/errors.ts';
+import { SETTINGS_FILE } from '../support/settings-file.ts';
 import { listSome, oneLine } from '../support/text.ts';
 
 /** The board is rewritten with each change to a task, so a stray `node_modules` must not be listed whole. */

@@ -61,6 +61,7 @@ export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
   const expired = expiredRefs(board, refs, Date.now() - settings.retainMs).map(({ ref }) => ref);
   report(expired, 'Saved refs that are older than `retain`', 'Run `lanes clean`.');
 
-  const spare = plural(folders.filter(({ holder }) => holder === null).length, 'free folder');
-  return found.length > 0 ? found : [fine(`None, apart from ${spare} and ${plural(refs.length, 'saved ref')}.`)];
+  const spare = folders.filter(({ holder }) => holder === null).length;
+  const kept = `, apart from ${plural(spare, 'free folder')} and ${plural(refs.length, 'saved ref')}`;
+  return found.length > 0 ? found : [fine(`None${spare + refs.length > 0 ? kept : ''}.`)];
 }

@@ -1,9 +1,8 @@
+import { SETTINGS_FILE } from '../support/settings-file.ts';
 import { globOf } from './glob.ts';
 import { type Located, locate } from './locate.ts';
 import type { PathSet, TargetTree } from './types.ts';
 import { warningsFor } from './warnings.ts';
-
-const SETTINGS_FILE = 'lanes.yaml';
 
 /** Fixes what normalised patterns mean on this target. With none to include, they start from every path. */
 export function resolvePaths(patterns: readonly string[], tree: TargetTree): PathSet {

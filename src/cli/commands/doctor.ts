@@ -21,7 +21,7 @@ export default defineCommand({
         [styled(COLOURS[level], level), check, message],
         ...(fix ? [['', '', fix]] : []),
       ]);
-      printAll(await table(rows));
+      printAll(table(rows));
       if (work) printAll(workLines(work));
       const errors = findings.filter(({ level }) => level === 'error').length;
       print('', healthy ? 'Nothing stands in the way of a run.' : `${plural(errors, 'error')} would stop a run.`);

@@ -10,11 +10,11 @@ export default defineCommand({
   async run({ force = false }, { cwd, json }) {
     const result = initialise(findRepository(cwd), { force });
     if (json) printJson(result);
-    else printAll(await resultLines(result));
+    else printAll(resultLines(result));
   },
 });
 
-async function resultLines({ file, agent, verify, setup, shared, keep, missing }: Initialised): Promise<Line[]> {
+function resultLines({ file, agent, verify, setup, shared, keep, missing }: Initialised): Line[] {
   const found = {
     agent,
     verify: verify.join('; '),
@@ -24,9 +24,7 @@ async function resultLines({ file, agent, verify, setup, shared, keep, missing }
   };
   return [
     `Wrote ${file}.`,
-    ...(await table(
-      Object.entries(found).flatMap(([key, value]) => (value ? [[styled('dim', `  ${key}`), value]] : [])),
-    )),
+    ...table(Object.entries(found).flatMap(([key, value]) => (value ? [[styled('dim', `  ${key}`), value]] : []))),
     ...missing.map((sentence) => [styled('yellow', 'to do: '), sentence]),
     '',
     'Next, add a task: lanes add <id> --paths <paths> --prompt "<what to do>"',

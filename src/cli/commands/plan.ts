@@ -24,7 +24,7 @@ export default defineCommand({
     const incoming = file === undefined ? null : await incomingFromFile(project, file, context);
     const plan = await makePlan(openWorkspace(project), incoming, parallel);
     if (context.json) printJson(plan);
-    else printAll(await planLines(plan, file));
+    else printAll(planLines(plan, file));
   },
 });
 
@@ -38,7 +38,7 @@ function nextLines(file: string | undefined): Line[] {
   ];
 }
 
-async function planLines(plan: Plan, file: string | undefined): Promise<Line[]> {
+function planLines(plan: Plan, file: string | undefined): Line[] {
   const { waves, parallel, target, overlaps, moreOverlaps, blocked, costliest, recovery } = plan;
   const tasks = waves.flat().length;
   if (tasks === 0 && blocked.length === 0) return ['No task is waiting to run. Add one with `lanes add`.'];
@@ -55,10 +55,10 @@ async function planLines(plan: Plan, file: string | undefined): Promise<Line[]> 
       ),
     ];
   });
-  const section = async (title: string, rows: Parameters<typeof table>[0], more = ''): Promise<Line[]> => {
+  const section = (title: string, rows: Parameters<typeof table>[0], more = ''): Line[] => {
     const left =
       rows.length > MOST_ROWS ? [`  and ${more}${rows.length - MOST_ROWS} more: see \`lanes plan --json\``] : [];
-    return rows.length > 0 ? [styled('bold', title), ...(await table(rows.slice(0, MOST_ROWS))), ...left, ''] : [];
+    return rows.length > 0 ? [styled('bold', title), ...table(rows.slice(0, MOST_ROWS)), ...left, ''] : [];
   };
   const advice = costliest && [
     `The pattern that costs the most is ${costliest.pattern} of ${costliest.task}: it overlaps ${plural(costliest.blocks, 'other task')}.`,
@@ -70,21 +70,21 @@ async function planLines(plan: Plan, file: string | undefined): Promise<Line[]> 
       ? `${plural(tasks, 'task')} in ${plural(waves.length, 'wave')} on ${target}, up to ${parallel} at once.`
       : 'No task can start yet.',
     '',
-    ...(await section('Waves (a forecast: a free slot is filled at once)', waveRows)),
-    ...(await section(
+    ...section('Waves (a forecast: a free slot is filled at once)', waveRows),
+    ...section(
       'Overlaps',
       overlaps.map(({ a, b, path }) => [`  ${b}`, `waits for ${a}`, `on ${path}`]),
       moreOverlaps && 'over ',
-    )),
-    ...(await section(
+    ),
+    ...section(
       'Held up',
       blocked.map(({ id, waitingOn }) => [`  ${id}`, `waits for ${listSome(waitingOn.map(describeWait), 3)}`]),
-    )),
+    ),
     ...(advice ?? []),
-    ...(await section(
+    ...section(
       'After a failure',
       recovery.map(({ failure, retry }) => [`  ${failure}`, retry]),
-    )),
+    ),
     ...preflightLines(plan, { withFixes: true }),
     '',
     ...(tasks > 0 ? nextLines(file) : ['`lanes status` gives the next command for what they wait on.']),

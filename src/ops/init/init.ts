@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { harnessesOnPath } from '../../agents/installed.ts';
-import { gitSync, type Repository, SETTINGS_FILE } from '../../git/repository.ts';
+import { gitSync, type Repository } from '../../git/repository.ts';
 import { findProgram } from '../../process/find-program.ts';
 import { codeOf, LanesError } from '../../support/errors.ts';
 import { readIfThere } from '../../support/files.ts';
+import { SETTINGS_FILE } from '../../support/settings-file.ts';
 import { HARNESSES, type SharedRule } from '../../tasks/types.ts';
 import { type Findings, settingsText } from './settings-text.ts';
 import { findToolchains, type Toolchain } from './toolchains.ts';

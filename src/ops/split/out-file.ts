@@ -1,7 +1,7 @@
 import { accessSync, constants, lstatSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse } from 'node:path';
-import { SETTINGS_FILE } from '../../git/repository.ts';
 import { LanesError } from '../../support/errors.ts';
+import { SETTINGS_FILE } from '../../support/settings-file.ts';
 
 const isTaken = (file: string): boolean => lstatSync(file, { throwIfNoEntry: false }) !== undefined;
 
