@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { Board } from '../../../src/board/board.ts';
 import { evidenceFile } from '../../../src/board/evidence.ts';
 import { findProgram } from '../../../src/process/find-program.ts';
+import { statusOf } from '../../../src/process/platform.ts';
 import { agentTask, commandTask, type Scene, scene } from './scene.ts';
 
 const [unshare = '', mount = ''] = ['unshare', 'mount'].map((name) => findProgram(name) ?? '');
@@ -39,6 +40,8 @@ async function onSmallDisk(box: Scene) {
   return {
     sh,
     lanes: (words: string) => sh(`exec ${box.lanesCommand} ${words}`),
+    /** Without the shell that holds the disk and its passing `sleep`, which share a session. */
+    leftovers: () => box.leftovers().filter(({ pid }) => statusOf(pid)?.leaders.includes(holder.pid) === false),
     /** Brings all back to where the test can check it. */
     async leave() {
       mounted.open();
@@ -68,7 +71,7 @@ test.runIf(canMount).each(['while agents work', 'while the checkout is moved'])(
     const disk = await onSmallDisk(box);
 
     expectCleanStop(await disk.lanes(`run --merge ${file}`));
-    await box.until(() => box.leftovers().length === 1, 'all but the holder of the disk to end');
+    await box.until(() => disk.leftovers().length === 0, 'the processes of the run to end');
     expectCleanStop(await disk.lanes('run --merge'));
 
     await disk.sh('rm "$DISK/filler"');
