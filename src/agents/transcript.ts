@@ -79,6 +79,8 @@ export class Transcript {
 
   spent(usage: Usage): void {
     this.usage = addUsage(this.usage, usage);
+    const { costUsd } = this.usage;
+    if (costUsd !== null) this.#request.onEvent?.({ type: 'cost', costUsd });
   }
 
   /** For a harness with no budget of its own, before each further request to the model. */

@@ -2,7 +2,11 @@ import type { Guardian } from '../process/types.ts';
 import type { Session, Tokens } from '../support/usage.ts';
 import type { AgentChoice } from '../tasks/types.ts';
 
-export type AgentEvent = { type: 'session'; id: string } | { type: 'activity'; text: string };
+export type AgentEvent =
+  | { type: 'session'; id: string }
+  | { type: 'activity'; text: string }
+  /** What the call has cost so far. */
+  | { type: 'cost'; costUsd: number };
 
 export interface AgentRequest {
   agent: AgentChoice;

@@ -36,6 +36,7 @@ export function moveTask(board: Board, key: number, state: TaskState, text: stri
       parkedOn: null,
       refusal: null,
       reason: null,
+      cause: undefined,
       detail: null,
       ...(starts && { startedAt: before.startedAt ?? Date.now(), endedAt: null }),
       ...(!starts && before.startedAt !== null && { endedAt: before.endedAt ?? Date.now() }),

@@ -18,6 +18,9 @@ export type Reason =
   | 'conflict'
   | 'integration';
 
+/** Sets a failure apart from others of its reason, where another command mends it. */
+export type Cause = 'own-budget' | 'no-verdict' | 'also-conflicts';
+
 export type Phase = 'setup' | 'agent' | 'verify' | 'review' | 'merge';
 
 export interface Collision {
@@ -85,6 +88,7 @@ export interface Task extends PlannedTask {
   readonly notes: readonly string[];
 
   readonly reason: Reason | null;
+  readonly cause?: Cause;
   /** The failure in words. */
   readonly detail: string | null;
   /** Why a ready lane did not land. `inTheWay` when only the user's checkout stopped it. */
@@ -118,6 +122,7 @@ export interface Review {
 /** Why a pass did not make its lane ready. */
 export interface Fault {
   reason: Reason;
+  cause?: Cause;
   summary: string;
   /** Output or defects that go with the summary. */
   evidence: string;

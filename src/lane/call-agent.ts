@@ -1,10 +1,10 @@
 import { runAgent } from '../agents/run-agent.ts';
 import type { AgentEvent, AgentRequest, AgentResult } from '../agents/types.ts';
-import { currentRun, parkedAgents, updateRun } from '../board/runs.ts';
-import type { Fault } from '../board/types.ts';
-import { formatCost, oneLine } from '../support/text.ts';
-import { addCost, type Session } from '../support/usage.ts';
+import { parkedAgents } from '../board/runs.ts';
+import { oneLine } from '../support/text.ts';
+import { addUsage, type Session, UNKNOWN_USAGE } from '../support/usage.ts';
 import type { AgentChoice } from '../tasks/types.ts';
+import { Allowance } from './budget.ts';
 import type { LiveLane } from './live-lane.ts';
 
 const ACTIVITY_INTERVAL_MS = 150;
@@ -25,25 +25,6 @@ export function requireQuota(live: LiveLane, agent: AgentChoice): void {
   if (until) throw new QuotaReached(agent.name, 'Another lane reached its limit.', until);
 }
 
-/** The smaller of what the task and the run may still spend, with the fault to give when that is gone. */
-export function budgetLeft({ ws, task }: LiveLane): { usd: number; fault: Fault } | undefined {
-  const run = task.returnTo ? undefined : currentRun(ws.board);
-  const budgets = [
-    { whose: "The task's", limit: task.spec.budget, spent: task.costUsd },
-    { whose: "The run's", limit: run?.budget, spent: run?.costUsd },
-  ].flatMap(({ whose, limit, spent }) => {
-    if (limit === undefined || limit === null) return [];
-    const fault: Fault = {
-      reason: 'budget',
-      summary: `${whose} budget of ${formatCost(limit)} is spent.`,
-      evidence: '',
-      final: true,
-    };
-    return [{ usd: limit - (spent ?? 0), fault }];
-  });
-  return budgets.sort((a, b) => a.usd - b.usd)[0];
-}
-
 export interface Call {
   agent: AgentChoice;
   role: AgentRequest['role'];
@@ -56,9 +37,35 @@ export interface Call {
   onSession?: (id: string) => void;
 }
 
-/** The one way that a lane runs an agent: shown live, and its cost on record before anything else can fail. */
-export async function callAgent(live: LiveLane, { name, mayBeSilent, onSession, ...call }: Call): Promise<AgentResult> {
-  const { board, settings, guardian } = live.ws;
+const NOT_CALLED: AgentResult = {
+  failure: { kind: 'budget', message: 'The budget is spent' },
+  exitCode: null,
+  response: '',
+  session: null,
+  verdict: null,
+  ...UNKNOWN_USAGE,
+};
+
+/** The one way that a lane runs an agent. One that has used up only its share of the run's budget goes on with another. */
+export async function callAgent(live: LiveLane, call: Call): Promise<AgentResult> {
+  let result = NOT_CALLED;
+  for (;;) {
+    const allowance = await Allowance.for(live, call.agent);
+    if (!allowance) return result;
+    const part = await callWithin(live, allowance, { ...call, resume: result.session ?? call.resume });
+    result = { ...part, ...addUsage(result, part) };
+    // Every further turn has spent something, so the budget ends this.
+    if (part.failure?.kind !== 'budget' || !allowance.isShare || !part.costUsd) return result;
+  }
+}
+
+/** Shown live, and with its cost on record before anything else can fail. */
+async function callWithin(
+  live: LiveLane,
+  allowance: Allowance,
+  { name, mayBeSilent, onSession, ...call }: Call,
+): Promise<AgentResult> {
+  const { settings, guardian } = live.ws;
   const { cwd, env, timeoutMs } = live.place;
   let activity: string | undefined;
   const show = setInterval(() => {
@@ -71,6 +78,7 @@ export async function callAgent(live: LiveLane, { name, mayBeSilent, onSession, 
   }, ACTIVITY_INTERVAL_MS);
   const onEvent = (event: AgentEvent): void => {
     if (event.type === 'session') onSession?.(event.id);
+    else if (event.type === 'cost') allowance.record(event.costUsd);
     else activity = event.text;
   };
 
@@ -80,7 +88,7 @@ export async function callAgent(live: LiveLane, { name, mayBeSilent, onSession, 
       cwd,
       env: { ...env, LANES_ROLE: call.role },
       filePrefix: live.passLog(name).replace(/\.log$/, ''),
-      budgetUsd: budgetLeft(live)?.usd,
+      budgetUsd: allowance.usd,
       timeoutMs,
       silenceMs: mayBeSilent ? timeoutMs + 1 : settings.silenceMs,
       lingerMs: settings.lingerMs,
@@ -88,12 +96,11 @@ export async function callAgent(live: LiveLane, { name, mayBeSilent, onSession, 
       guardian,
       onEvent,
     });
-    board.transact(() => {
-      const { returnTo } = live.update({ activity: null, costUsd: addCost(live.task.costUsd, result.costUsd) });
-      if (!returnTo) updateRun(board, (run) => ({ costUsd: addCost(run.costUsd, result.costUsd) }));
-    });
+    allowance.record(result.costUsd);
+    live.update({ activity: null });
     return result;
   } finally {
     clearInterval(show);
+    allowance.release();
   }
 }

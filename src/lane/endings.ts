@@ -15,12 +15,12 @@ const LEAST_WAIT_MS = { first: 1000, last: 60_000 };
 export function failTask(
   board: Board,
   key: number,
-  fault: Pick<Fault, 'reason' | 'summary' | 'evidence'>,
+  fault: Pick<Fault, 'reason' | 'cause' | 'summary' | 'evidence'>,
   patch?: Partial<Task>,
 ): Task {
   const detail = [fault.summary, fault.evidence].filter(Boolean).join('\n');
   if (board.task(key).returnTo === 'open') return moveTask(board, key, 'open', fault.summary, { detail });
-  return moveTask(board, key, 'failed', fault.summary, { reason: fault.reason, detail, ...patch });
+  return moveTask(board, key, 'failed', fault.summary, { reason: fault.reason, cause: fault.cause, detail, ...patch });
 }
 
 /** Takes a running task out of the run with its work. The pass that it was in does not count. */
@@ -36,7 +36,8 @@ export function suspendTask(board: Board, key: number, text: string, patch: Part
     // Half of a command's work is no base for running it again.
     if (task.spec.run !== undefined && pass?.step === 'execute') board.update(key, { onAdmission: 'start-over' });
     if (task.cancelRequested) return moveTask(board, key, 'cancelled', 'Stopped. Its work is kept.');
-    if (task.returnTo) return moveTask(board, key, task.returnTo, text, { reason: task.reason, detail: task.detail });
+    const { returnTo, reason, cause, detail } = task;
+    if (returnTo) return moveTask(board, key, returnTo, text, { reason, cause, detail });
     return moveTask(board, key, 'todo', text, patch);
   });
 }

@@ -19,16 +19,16 @@ export function nextStep(task: Task): string | null {
       return outside.length > 0 ? allow(id, outside) : `lanes retry ${id}`;
     case 'review':
       // The work has passed its checks, and only the verdict is missing.
-      return task.detail?.startsWith('The reviewer rejected') ? `lanes retry ${id}` : `lanes finish ${id}`;
+      return task.cause === 'no-verdict' ? `lanes finish ${id}` : `lanes retry ${id}`;
     case 'collision':
-      return task.detail?.includes('It conflicts') ? `lanes retry ${id}` : `lanes merge ${id} --accept-collisions`;
+      return task.cause === 'also-conflicts' ? `lanes retry ${id}` : `lanes merge ${id} --accept-collisions`;
     case 'stale':
     case 'repeat':
     case 'no-changes':
       return outside.length > 0 ? allow(id, outside) : `lanes retry ${id} --note "<what to do differently>"`;
     case 'budget': {
       const { budget } = task.spec;
-      const isOwn = budget !== undefined && task.detail?.startsWith("The task's");
+      const isOwn = budget !== undefined && task.cause === 'own-budget';
       return `${isOwn ? `lanes edit ${id} --budget ${Math.ceil((task.costUsd ?? 0) + budget)} && ` : ''}lanes retry ${id}`;
     }
     default:

@@ -5,8 +5,9 @@ import { listSome, oneLine, plural, trimMiddle } from '../support/text.ts';
 import { addUsage } from '../support/usage.ts';
 import { reviewerOf } from '../tasks/choices.ts';
 import type { AgentChoice } from '../tasks/types.ts';
+import { budgetLeft } from './budget.ts';
 import { undoTraces } from './byproducts.ts';
-import { budgetLeft, callAgent, QuotaReached, requireQuota } from './call-agent.ts';
+import { callAgent, QuotaReached, requireQuota } from './call-agent.ts';
 import { MOST_EVIDENCE } from './commands.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
 import { reviewerPrompt } from './prompts.ts';
@@ -31,8 +32,7 @@ export async function review(live: LiveLane, verified: Pass): Promise<Pass> {
     const budget = budgetLeft(live);
     if (budget && budget.usd <= 0) return { ...pass, fault: budget.fault };
     pass = await askReviewer(live, pass, agent, prompt, tries === 1 ? 'review' : `review-${tries}`);
-    const hasNoVerdict = pass.fault?.reason === 'review' && pass.fault.final;
-    if (!hasNoVerdict || tries > ws.settings.retry.agent) return pass;
+    if (pass.fault?.cause !== 'no-verdict' || tries > ws.settings.retry.agent) return pass;
   }
 }
 
@@ -54,13 +54,14 @@ async function askReviewer(
 
   const valid = failure || edited.length > 0 ? null : verdict;
   const faultOf = (): Fault | null => {
-    const final = (reason: Fault['reason'], summary: string): Fault => ({ reason, summary, evidence: '', final: true });
+    const final = { evidence: '', final: true } as const;
+    const noVerdict = (summary: string): Fault => ({ reason: 'review', cause: 'no-verdict', summary, ...final });
     const budget = failure?.kind === 'budget' && budgetLeft(live);
     if (budget) return budget.fault;
-    if (failure?.kind === 'blocked') return final('agent', `The reviewer is blocked: ${oneLine(failure.message, 400)}`);
-    if (edited.length > 0) return final('review', `The reviewer edited ${listSome(edited)}, so its verdict is void.`);
-    if (!valid)
-      return final('review', `The reviewer gave no verdict${failure ? `: ${oneLine(failure.message, 400)}` : '.'}`);
+    if (failure?.kind === 'blocked')
+      return { reason: 'agent', summary: `The reviewer is blocked: ${oneLine(failure.message, 400)}`, ...final };
+    if (edited.length > 0) return noVerdict(`The reviewer edited ${listSome(edited)}, so its verdict is void.`);
+    if (!valid) return noVerdict(`The reviewer gave no verdict${failure ? `: ${oneLine(failure.message, 400)}` : '.'}`);
     if (valid.verdict === 'approve') return null;
     const evidence = trimMiddle(valid.defects.map((defect) => `- ${defect}`).join('\n'), MOST_EVIDENCE);
     return {

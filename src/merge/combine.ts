@@ -61,7 +61,7 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
   let failure = inConflict ? failed('conflict', inConflict) : null;
   if (held.length > 0) {
     const summary = `It collides on ${listSome(held.map(describeCollision), 20)}. ${inConflict}`.trim();
-    failure = { ...failed('collision', summary), alsoConflicts: conflicts.length > 0 };
+    failure = { ...failed('collision', summary), cause: conflicts.length > 0 ? 'also-conflicts' : undefined };
   }
   return { tree, changes, collisions, conflicts, failure };
 }

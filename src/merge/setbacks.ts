@@ -87,7 +87,8 @@ function fail(
   { isTargetRed }: { isTargetRed: boolean },
 ): void {
   board.transact(() => {
-    const { reason, collisions, alsoConflicts } = failure;
+    const { reason, cause, collisions } = failure;
+    const alsoConflicts = cause === 'also-conflicts';
     const id = shellQuote(board.task(key).id);
     const advice = [
       isTargetRed && `Once that is mended, \`lanes merge ${id}\` takes the lane as it is.`,

@@ -1,4 +1,4 @@
-import type { Check, Collision, Reason } from '../board/types.ts';
+import type { Cause, Check, Collision, Reason } from '../board/types.ts';
 
 export interface MergeRequest {
   key: number;
@@ -16,7 +16,7 @@ export interface Failure {
   /** The check that failed on the merged result. */
   check?: string;
   /** Set on a collision that git could not merge either. */
-  alsoConflicts?: boolean;
+  cause?: Extract<Cause, 'also-conflicts'>;
 }
 
 /** Something else is at fault, and the lane stays ready. `fix` is the start of a sentence. */

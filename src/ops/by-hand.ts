@@ -58,7 +58,7 @@ export async function finishLane(
   requireWorkingGit(ws);
   const { key } = ws.board.transact(() => {
     const task = taskNamed(ws, id);
-    const { state, reason, detail } = task;
+    const { state, reason, cause, detail } = task;
     if (task.owner || !task.lane?.branch || state === 'todo')
       throw wrongState(task, 'only a lane that has work and is not running can be finished');
     const reviewer = reviewerOf(task.spec, ws.settings);
@@ -70,6 +70,7 @@ export async function finishLane(
       phase: 'setup',
       returnTo,
       reason,
+      cause,
       detail,
     });
   });

@@ -60,6 +60,32 @@ describe.each(CHOSEN)('a lane of $harness $version', (client) => {
     expect(server.requests.at(-1)).toContain(before.say);
   });
 
+  const isPriced = ['claude', 'pi', 'opencode'].includes(client.harness);
+  test.runIf(isPriced)('goes on past its share of the budget, and stops at the whole', async () => {
+    const { box, server } = await lane(client);
+    const steps = (count: number) => Array.from({ length: count }, () => ({ shell: 'sleep 0.3' }));
+    server.play({ write: ['a.txt', 'two\n'] }, { say: 'Done.' });
+    await box.lanes('run');
+    const reply = (await box.task('a')).costUsd / 2;
+    const add = (id: string) => box.lanes('add', id, '--paths', `${id}.txt`, '--prompt', 'Take your time');
+    await box.lanes('merge');
+
+    // A lone lane's share is half of the budget.
+    await add('b');
+    server.play({ say: 'Counting from zero.', write: ['b.txt', 'b\n'] }, ...steps(6), { say: 'Done.' });
+    expect(await box.lanes('run', '--budget', (reply * 11).toFixed(9))).toMatchObject({ code: 0 });
+    expect(await box.task('b')).toMatchObject({ state: 'ready', passes: 1 });
+    expect(server.requests.at(-1)).toMatch(/Counting from zero.*Take your time/s);
+
+    await add('c');
+    server.play(...steps(1));
+    expect(await box.lanes('run', '--budget', (reply * 5.5).toFixed(9))).toMatchObject({ code: 4 });
+    const { reason, costUsd } = await box.task('c');
+    expect(reason).toBe('budget');
+    // Six, or more if a busy machine is slow to end the agent.
+    expect(costUsd / reply).toSatisfy((replies: number) => replies > 5.5 && replies < 11);
+  });
+
   test('fails on a 401 with no second try', async () => {
     const { box, server } = await lane(client);
     server.play({ refuse: 'login' });
