@@ -1,5 +1,8 @@
+import { freeReserve } from '../board/reserve.ts';
+import { findRepository } from '../git/repository.ts';
 import { listSavedRefs } from '../git/saved-refs.ts';
 import { deleteTree } from '../git/trash.ts';
+import { openProject, type Project } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { messageOf } from '../support/errors.ts';
 import { reasonToKeep, removeFolder, standingFolders, trashFolders } from './clean-folders.ts';
@@ -25,6 +28,12 @@ export interface Cleaned extends CleanOptions {
   kept: { path: string; why: string }[];
   keptRefs: number;
   failed: { path: string; error: string }[];
+}
+
+/** Opens the project for a real clean, which must also work on a full disk. */
+export function openToClean(cwd: string): Promise<Project> {
+  freeReserve(findRepository(cwd).boardDir);
+  return openProject(cwd);
 }
 
 /** Frees what Laneway made and no longer needs. With `dryRun` it only reads. */

@@ -3,6 +3,7 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { requireAgent } from '../agents/installed.ts';
 import { isOwnerAlive } from '../board/owners.ts';
+import { keepReserve } from '../board/reserve.ts';
 import { currentRun, runFolder, updateRun } from '../board/runs.ts';
 import type { Run, Task } from '../board/types.ts';
 import { untilBoard } from '../board/watch.ts';
@@ -58,6 +59,7 @@ export async function askForRun(ws: Workspace, incoming: Incoming | null, reques
 export async function supervise(ws: Workspace, options: { resident: boolean; signal: AbortSignal }): Promise<boolean> {
   const run = takeCommand(ws) && currentRun(ws.board);
   if (!run) return false;
+  keepReserve(ws.board.dir);
   const unwatch = watchTaskFiles(ws);
   try {
     await new Supervisor(ws, run, options).work();

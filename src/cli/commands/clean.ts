@@ -1,4 +1,4 @@
-import { type Cleaned, clean } from '../../ops/clean.ts';
+import { type Cleaned, clean, openToClean } from '../../ops/clean.ts';
 import { openProject } from '../../project/project.ts';
 import { openWorkspace } from '../../project/workspace.ts';
 import { EXIT, LanesError } from '../../support/errors.ts';
@@ -24,7 +24,7 @@ export default defineCommand({
   ],
   async run(args, context) {
     const olderThan = args['older-than'] === undefined ? undefined : durationOf(args['older-than']);
-    const project = await openProject(context.cwd);
+    const project = await (args['dry-run'] ? openProject : openToClean)(context.cwd);
     const retainMs = olderThan ?? project.settings.retainMs;
     const options = { dryRun: args['dry-run'] ?? false, all: args.all ?? false, retainMs };
     const cleaned = options.dryRun

@@ -82,6 +82,20 @@ test.runIf(canMount).each(['while agents work', 'while the checkout is moved'])(
   },
 );
 
+test.runIf(canMount)('clean makes room on a disk that is quite full', async () => {
+  const box = scene({ folder: 'disk/repo', files: { large: 'x'.repeat(500_000) } });
+  const tasks = [agentTask('a'), commandTask('b')];
+  const disk = await onSmallDisk(box);
+  expect(await disk.lanes(`run --merge ${box.tasks(tasks.slice(0, 1))}`)).toMatchObject({ code: 0 });
+  await disk.sh(FILL);
+  expectCleanStop(await disk.lanes(`run --merge ${box.tasks(tasks.slice(1))}`));
+
+  const cleaned = await disk.lanes('clean --json');
+  expect(cleaned).toMatchObject({ code: 0 });
+  expect(cleaned.json.folders).toMatchObject([{ kind: 'lane' }, { kind: 'stage' }]);
+  expect(await disk.lanes(`add --file ${box.tasks(tasks.slice(1))}`)).toMatchObject({ code: 0 });
+});
+
 test.runIf(existsSync('/dev/full'))('a log that cannot be written stops the run and its children', async () => {
   const box = scene({ settings: { setup: 'echo Setting up' } });
   const tasks = [agentTask('a'), commandTask('b')];
