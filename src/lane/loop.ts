@@ -32,7 +32,7 @@ export async function loop(live: LiveLane): Promise<LoopEnd> {
     if (wasProved && task.provenTree === laneOf(task).tree) return 'proved';
     const stop = stopAfter(allowance, task.spec, settings);
     if (stop && last) return explain(live, stop, last);
-    if (last?.fault) live.tell('pass', last.fault.summary);
+    if (last?.fault) await passOn(live, last.fault, last);
 
     // Proof that has become void calls for the checks again, and not for more work.
     let pass: Pass | null = wasProved ? checkOnly(live) : nextPass(live);
@@ -69,17 +69,21 @@ function countPass({ ws: { board }, task }: LiveLane, pass: Pass): Pass | null {
   });
 }
 
+/** Tells the user and the next pass of a fault. A red target does not stop the lane, whose task may be to mend it. */
+async function passOn(live: LiveLane, fault: Fault, last: Pass): Promise<void> {
+  const hint = await redTargetHint(live, last);
+  live.tell('pass', `${fault.summary} ${hint}`.trim());
+  const { feedback } = live.task;
+  if (hint && feedback && !feedback.includes(hint)) live.update({ feedback: `${hint}\n\n${feedback}` });
+}
+
 async function explain(live: LiveLane, fault: Fault, last: Pass): Promise<Fault> {
-  const { ws, task, signal } = live;
+  return { ...fault, summary: `${fault.summary} ${await redTargetHint(live, last)}`.trim() };
+}
+
+async function redTargetHint({ ws, task, signal }: LiveLane, last: Pass): Promise<string> {
   const failed = last.checks.find(({ exitCode }) => exitCode !== 0);
-  if (!failed || last.fault?.reason === 'timeout') return fault;
+  if (!failed || last.fault?.reason === 'timeout') return '';
   const { base } = laneOf(task);
-  const hint = await targetFailsToo(
-    ws,
-    task,
-    failed.command,
-    { commit: base, tree: await treeOfCommit(ws.git, base) },
-    signal,
-  );
-  return { ...fault, summary: `${fault.summary} ${hint}`.trim() };
+  return targetFailsToo(ws, task, failed.command, { commit: base, tree: await treeOfCommit(ws.git, base) }, signal);
 }

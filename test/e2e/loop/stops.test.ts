@@ -101,6 +101,14 @@ test('says when the target itself fails a project check, and only then', async (
   expect(await guilty.run()).toMatchObject({ code: 1, stdout: expect.not.stringContaining('target itself') });
 });
 
+test('tells the user and the agent of a red target after the first pass', async () => {
+  const box = project({ a: {} }, { settings: { verify: 'echo $LANES_TASK >> "$NOTES/checks"; grep -q 3 a/file' } });
+  expect(await box.run()).toMatchObject({ code: 0, stdout: expect.stringContaining('The target itself fails') });
+  expect(box.prompt('a', 2)).toMatch(/The target itself fails.*exited with 1/s);
+  // Three passes, and the target once.
+  expect(box.lines('checks')).toHaveLength(4);
+});
+
 test.each([
   ['--parallel', '0'],
   ['--parallel', '-1'],
