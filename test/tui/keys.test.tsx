@@ -49,6 +49,15 @@ test('stop and drop ask first, and any answer but y leaves the task alone', asyn
   await until(() => task('t0').state === 'cancelled');
 });
 
+test('the selection leaves a task that it has dropped', async () => {
+  const { press, task, cockpit } = await mounted(numbered(3));
+  await press('j', 'd', 'y');
+  await until(() => task('t1').state === 'dropped');
+  cockpit.refresh();
+  expect(cockpit.list.selected?.id).toBe('t0');
+  expect(cockpit.list.rows.at(-1)).toMatchObject({ id: 't1', state: 'dropped' });
+});
+
 test('the log is followed, stands still while scrolled, and can be searched', async () => {
   const { move, log, press } = await mounted(numbered(1));
   move('t0', 'running', log(logOf(100)));

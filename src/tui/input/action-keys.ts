@@ -21,6 +21,7 @@ export const ACTIONS: Binding[] = [
     applies: (task) => isIdle(task, 'ready') || task.reason === 'collision',
     otherwise: 'Only a ready lane can be merged.',
     press({ cockpit, operations }, { id, reason, collisions }) {
+      cockpit.list.letGo();
       if (reason !== 'collision') return operations.merge({ ids: [id] });
       const question = `Merge ${id} despite its collisions on ${listSome(
         collisions.map(({ path }) => path),
@@ -77,7 +78,10 @@ export const ACTIONS: Binding[] = [
     applies: (task) => !isFinished(task),
     otherwise: 'Only an unfinished task can be dropped.',
     press({ cockpit, operations }, { id }) {
-      cockpit.prompt = confirm(`Drop ${id}? Its work is saved under a ref.`, () => operations.drop(id));
+      cockpit.prompt = confirm(`Drop ${id}? Its work is saved under a ref.`, () => {
+        cockpit.list.letGo();
+        operations.drop(id);
+      });
     },
   }),
   onTask({

@@ -56,6 +56,11 @@ export class LaneList {
     this.isChosen = true;
   }
 
+  /** The person is done with the selected task, so the selection moves on once that has finished. */
+  letGo(): void {
+    this.isChosen = false;
+  }
+
   move(by: number): void {
     this.select(this.rows[Math.max(0, Math.min(this.rows.length - 1, this.index + by))]?.id);
   }
