@@ -51,7 +51,10 @@ function entryNamed(name: string): Entry {
   const entry = COMMANDS.find((each) => nameOf(each) === name);
   if (entry) return entry;
   const names = COMMANDS.filter(({ summary }) => summary).map(nameOf);
-  throw new LanesError(`There is no command "${oneLine(name, 60)}".${didYouMean(name, names)}`, { fix: LIST_COMMANDS });
+  // `stat` is one slip from `start`, but is more likely `status` cut short.
+  const [begun, ...others] = names.filter((each) => each.startsWith(name));
+  const suggestion = didYouMean(begun && others.length === 0 ? begun : name, names);
+  throw new LanesError(`There is no command "${oneLine(name, 60)}".${suggestion}`, { fix: LIST_COMMANDS });
 }
 
 function positionalFaults(entry: Entry, { positionals: wanted }: Signature, { positionals, rest }: Words): string[] {

@@ -31,6 +31,7 @@ export interface Report {
   ready: ReportEntry[];
   /** Not yet done: to do, running, open or cancelled. */
   unfinished: ReportEntry[];
+  dropped: ReportEntry[];
   costUsd: number | null;
   tokens: Tokens | null;
   wallSeconds: number;
@@ -63,6 +64,7 @@ export function buildReport({ board }: Pick<Project, 'board'>, run: Run | undefi
     landed,
     ready,
     unfinished: inStates('todo', 'running', 'open', 'cancelled'),
+    dropped: inStates('dropped'),
     costUsd: run ? run.costUsd : tasks.map(({ costUsd }) => costUsd).reduce(addCost, null),
     tokens: passes.map(({ tokens }) => tokens).reduce(addTokens, null),
     wallSeconds: runs.reduce((sum, { startedAt, endedAt }) => sum + (endedAt ?? Date.now()) - startedAt, 0) / 1000,

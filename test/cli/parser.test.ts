@@ -49,6 +49,7 @@ test.each([
   ['add a --verify test -- auth', 'takes no words after "--"'],
   ['show -x', 'Unknown flag -x'],
   ['claim a', 'An argument is missing: lanes claim <id> <paths..>'],
+  ['stat', 'Did you mean "status"?'],
   ['stauts', 'Did you mean "status"?'],
   ['-C', '-C needs a value'],
   ['--verison', 'Did you mean "--version"?'],

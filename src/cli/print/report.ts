@@ -12,8 +12,9 @@ function shorten(detail: string): string {
   return `${oneLine(summary, MOST_DETAIL)}\n${failureExcerpt(output.join('\n'), MOST_DETAIL)}`.trimEnd();
 }
 
-function headline({ run, total, landed, ready, failed, unfinished, costUsd, wallSeconds, limit }: Report): string {
-  const counts = Object.entries({ landed, ready, failed, unfinished }).flatMap(([what, entries]) =>
+function headline(report: Report): string {
+  const { run, total, landed, ready, failed, unfinished, dropped, costUsd, wallSeconds, limit } = report;
+  const counts = Object.entries({ landed, ready, failed, unfinished, dropped }).flatMap(([what, entries]) =>
     entries.length > 0 ? `${entries.length} ${what}` : [],
   );
   const cost = costUsd === null ? '' : `, ${formatCost(costUsd)}`;
@@ -21,12 +22,13 @@ function headline({ run, total, landed, ready, failed, unfinished, costUsd, wall
   return `${run === null ? 'The board' : `Run ${run}`}: ${[plural(total, 'task'), ...counts].join(', ')}; ${formatDuration(wallSeconds * 1000)}${cost}.${ending}`;
 }
 
-function sectionsOf({ landed, ready, failed, unfinished }: Report): [string, ReportEntry[]][] {
+function sectionsOf({ landed, ready, failed, unfinished, dropped }: Report): [string, ReportEntry[]][] {
   const sections = Object.entries({
     Landed: landed,
     'Awaiting your review': ready,
     Failed: failed,
     Unfinished: unfinished,
+    Dropped: dropped,
   });
   return sections.filter(([, entries]) => entries.length > 0);
 }
