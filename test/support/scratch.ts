@@ -3,9 +3,11 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { hasVariable, listProcesses, statusOf } from '../../src/process/platform.ts';
+import { hasVariable, isAlive, type LiveProcess, listProcesses, statusOf } from '../../src/process/platform.ts';
 import { shellQuote } from '../../src/support/text.ts';
 import { until } from './until.ts';
+
+const GIT_SHELL_PATIENCE_MS = 30_000;
 
 export function writeFile(file: string, content: string | Uint8Array, mode?: number): string {
   mkdirSync(dirname(file), { recursive: true });
@@ -20,10 +22,8 @@ export function writeFile(file: string, content: string | Uint8Array, mode?: num
 export function scratch({ manual = false } = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'lanes-test-')));
   const markerName = `SANDBOX_${randomBytes(8).toString('hex')}`;
-  const leftovers = () =>
-    listProcesses(statusOf(process.pid))
-      .filter((live) => hasVariable(live, markerName))
-      .map(({ pid, start }) => ({ pid, start }));
+  const marked = () => listProcesses(statusOf(process.pid)).filter((live) => hasVariable(live, markerName));
+  const leftovers = () => marked().map(idOf);
 
   const dispose = async () => {
     await until(() => leftovers().filter(kill).length === 0, 'the processes of the test to end');
@@ -36,6 +36,11 @@ export function scratch({ manual = false } = {}) {
     marker: { [markerName]: '1' },
     /** The live processes that carry the marker. */
     leftovers,
+    /** What a command that has just exited left. Only git's shells get time: they end at the end of their input. */
+    survivors: () =>
+      marked()
+        .filter((live) => !(isGitShell(live) && endsByItself(live)))
+        .map(idOf),
     dispose,
     /** Holds a script until the test opens it: put `gate.wait`, or the gate itself, into the script. */
     gate(name = 'gate') {
@@ -51,6 +56,16 @@ export function scratch({ manual = false } = {}) {
       };
     },
   };
+}
+
+const idOf = ({ pid, start }: LiveProcess) => ({ pid, start });
+
+const isGitShell = (live: LiveProcess) => live.leaders.includes(live.pid) && hasVariable(live, 'GIT_OPTIONAL_LOCKS');
+
+function endsByItself(live: LiveProcess): boolean {
+  const deadline = Date.now() + GIT_SHELL_PATIENCE_MS;
+  while (isAlive(live) && Date.now() < deadline) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+  return !isAlive(live);
 }
 
 function kill({ pid }: { pid: number }): boolean {
