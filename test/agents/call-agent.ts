@@ -1,7 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { vi } from 'vitest';
 import { runAgent } from '../../src/agents/run-agent.ts';
 import type { AgentEvent, AgentRequest } from '../../src/agents/types.ts';
+import { until } from '../support/until.ts';
 
 let serial = 0;
 
@@ -31,4 +34,19 @@ export async function callAgent(dir: string, request: Partial<AgentRequest> & Pi
   const read = (suffix: string) => (existsSync(filePrefix + suffix) ? readFileSync(filePrefix + suffix, 'utf8') : null);
   const activity = events.flatMap((event) => (event.type === 'activity' ? [event.text] : []));
   return { ...result, filePrefix, events, activity, log: read('.log'), rawLog: read('.raw.log') };
+}
+
+/** Holds the call's timers until the agent is ready and then lets `ms` pass, so that no limit beats a slow start. */
+export async function outOfTime<T>(ms: number, isReady: () => boolean, call: () => Promise<T>): Promise<T> {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  try {
+    const result = call();
+    // A call sets its timers in the turn in which it starts the agent.
+    await nextTurn();
+    await Promise.race([result, until(isReady)]);
+    vi.advanceTimersByTime(ms);
+    return result;
+  } finally {
+    vi.useRealTimers();
+  }
 }

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { HARNESSES, type Harness } from '../../src/tasks/types.ts';
 import { scratch } from '../support/scratch.ts';
-import { callAgent } from './call-agent.ts';
+import { callAgent, outOfTime } from './call-agent.ts';
 import { ANSWERING, fakeHarness, printing } from './fake-harness.ts';
 
 const HANG = 'exec sleep 100';
@@ -112,7 +112,9 @@ describe('Claude Code', () => {
   });
 
   test.each(['timeoutMs', 'silenceMs'])('reports its cost when %s is over', async (limit) => {
-    const result = await run('claude', `${onInterrupt}\n${WAIT}`, { [limit]: 2000 });
+    const gate = scratch().gate();
+    const script = `${onInterrupt}\nsleep 100 & ${gate}`;
+    const result = await outOfTime(2000, gate.wasReached, () => run('claude', script, { [limit]: 2000 }));
     expect(result).toMatchObject({ failure: { kind: 'timeout' }, costUsd: 2 });
   });
 
@@ -155,7 +157,12 @@ test('a 429 that Gemini got past does not explain a later silence', async () => 
   const progress = printing([{ type: 'tool_use', tool_name: 'run_shell_command' }]);
   // Stdout and stderr are two pipes, so wait until the first line is in the log.
   const logged = 'until grep -q Attempt calls/*.raw.log; do sleep 0.01; done';
-  const { failure } = await run('gemini', `${retried}\n${logged}\n${progress}\n${HANG}`, { silenceMs: 1000 });
+  let hasGotPast = false;
+  const onEvent = ({ type }) => {
+    hasGotPast ||= type === 'activity';
+  };
+  const call = () => run('gemini', `${retried}\n${logged}\n${progress}\n${HANG}`, { silenceMs: 1000, onEvent });
+  const { failure } = await outOfTime(1000, () => hasGotPast, call);
   expect(failure).toEqual({ kind: 'timeout', message: 'gemini printed nothing for 1s' });
 });
 

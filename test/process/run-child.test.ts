@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { LOG_CAP_BYTES } from '../../src/process/capped-log.ts';
 import { markerName, markerOf } from '../../src/process/environment.ts';
 import { readLogTail } from '../../src/process/read-log.ts';
@@ -95,9 +95,17 @@ test('ends a child at its time limit, or when it goes silent', async () => {
 });
 
 test('output puts off the silence limit, and a limit of years is no limit of zero', async () => {
-  const { run } = children();
-  const chatter = 'for i in 1 2 3 4 5 6 7 8; do echo . >&2; sleep 0.2; done';
-  expect(await run(chatter, { silenceMs: 1400, timeoutMs: 1e12 })).toMatchObject({ ending: 'exited', exitCode: 0 });
+  const { run, gate, logFile } = children();
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const gates = ['a', 'b', 'c'].map((name) => gate(name));
+  const result = run(gates.map((each) => `printf . >&2; ${each}`).join('; '), { silenceMs: 1400, timeoutMs: 1e12 });
+  for (const [index, each] of gates.entries()) {
+    await until(() => readLogTail(logFile, 100).length > index);
+    vi.advanceTimersByTime(1000);
+    each.open();
+  }
+  expect(await result).toMatchObject({ ending: 'exited', exitCode: 0 });
 });
 
 test('an abort lets the child tidy up, and one that comes first starts nothing', async () => {
