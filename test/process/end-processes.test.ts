@@ -42,16 +42,16 @@ describe('when a child ends', () => {
 
   test('and remembered when its parent goes first, while a detached supervisor is spared', async () => {
     const [hidden, supervisor] = [children(), children()];
-    const gate = hidden.gate();
-    const linger = `child_process.execSync(${JSON.stringify(gate.wait)})`;
+    const gates = [hidden.gate(), supervisor.gate()];
+    const linger = gates.map(({ wait }) => `child_process.execSync(${JSON.stringify(wait)})`);
     const runs = [
-      hidden.run(hidden.hiddenSleeper({}, linger)),
-      supervisor.run(supervisor.hiddenSleeper(withoutMarkers({}), linger)),
+      hidden.run(hidden.hiddenSleeper({}, linger[0])),
+      supervisor.run(supervisor.hiddenSleeper(withoutMarkers({}), linger[1])),
     ];
-    await gate.reached();
+    await Promise.all(gates.map((gate) => gate.reached()));
     // Nothing shows from outside when the watcher has looked, but its timer is due before this one.
     await sleep(600);
-    gate.open();
+    for (const gate of gates) gate.open();
     await Promise.all(runs);
     expect(hidden.leftovers()).toEqual([]);
     // It still holds stdout, and that has not kept `runChild` from returning.

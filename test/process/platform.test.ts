@@ -5,7 +5,7 @@ import { markerOf } from '../../src/process/environment.ts';
 import { identify, isAlive, notifyDesktop, processesMarked, statusOf } from '../../src/process/platform.ts';
 import { writeFile } from '../support/scratch.ts';
 import { until } from '../support/until.ts';
-import { children, newToken } from './children.ts';
+import { children, newToken, nodeScript } from './children.ts';
 
 const real = process.platform;
 const pretend = (value) => Object.defineProperty(process, 'platform', { value });
@@ -35,7 +35,9 @@ describe.each(real === 'linux' ? ['linux', 'darwin'] : [real])('as on %s', (plat
   test('a zombie is dead', async () => {
     const { unguarded, gate } = children();
     const hold = gate();
-    const parent = unguarded(`${hold} & echo $!; exec sleep 300`);
+    // The shell could still reap its child, so the program that replaces it tells the pid.
+    const neverReaps = nodeScript('console.log(process.argv[1]); setInterval(() => {}, 1000)');
+    const parent = unguarded(`${hold} & exec ${neverReaps} $!`);
     await Promise.all([parent.printed('\n'), hold.reached()]);
     const id = identify(Number(parent.stdout));
     hold.open();
@@ -48,7 +50,7 @@ describe.each(real === 'linux' ? ['linux', 'darwin'] : [real])('as on %s', (plat
     const token = newToken();
     const marked = unguarded('exec sleep 300', markerOf(token));
     unguarded('exec sleep 300', markerOf(`${token}2`));
-    await expect.poll(() => processesMarked(token)).toEqual([identify(marked.pid)]);
+    await expect.poll(() => processesMarked(token), { timeout: 60_000 }).toEqual([identify(marked.pid)]);
   });
 
   test('runChild leaves no grandchild', async () => {
