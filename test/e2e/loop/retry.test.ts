@@ -111,10 +111,8 @@ test('an edit to a ready lane voids what it no longer proves', async () => {
 
 test('the retry table sets how often each failure is tried again, and plan prints it', async () => {
   const setup = '[ $LANES_TASK != flaky ] || [ -e "$NOTES/tried" ] || { touch "$NOTES/tried"; false; }';
-  const box = project(
-    { crashes: { does: 'false' }, slow: { does: 'sleep 600', timeout: '1s' }, flaky: {} },
-    { settings: { setup, retry: { agent: 0, timeout: 1, setup: 1 } } },
-  );
+  const retry = { agent: 0, timeout: 1, setup: 1 };
+  const box = project({ crashes: { does: 'false' }, flaky: {} }, { settings: { setup, retry } });
   const { stdout } = await box.lanes('plan', box.file);
   for (const line of [
     /lost conversation +lanes retry/,
@@ -127,7 +125,11 @@ test('the retry table sets how often each failure is tried again, and plan print
   await box.run();
   expect(await box.byId()).toMatchObject({
     crashes: { reason: 'agent', passes: 1 },
-    slow: { reason: 'timeout', passes: 2 },
     flaky: { state: 'ready' },
   });
+
+  // Apart, because a task's time-out binds its setup too.
+  const late = project({ slow: { does: 'sleep 600', timeout: '1s' } }, { settings: { retry } });
+  await late.run();
+  expect(await late.task('slow')).toMatchObject({ reason: 'timeout', passes: 2 });
 });

@@ -80,7 +80,8 @@ function runAll(cases: Record<string, string[]>, last = '') {
     ...Object.fromEntries(ids.map((id) => [`${id}/old`, 'old\n'])),
   };
   const tasks = Object.fromEntries(ids.map((id) => [id, { does: `${cases[id][0]}\n${last}` }]));
-  return sharedRun(tasks, { files, settings: { passes: 1, verify: 'test -e README.md' } });
+  // One at a time, since a script's `git switch` fails on another lane's half-made worktree.
+  return sharedRun(tasks, { files, settings: { parallel: 1, passes: 1, verify: 'test -e README.md' } });
 }
 
 describe('work is found and kept', () => {
