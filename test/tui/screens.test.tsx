@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { savePass } from '../../src/board/evidence.ts';
 import { updateRun } from '../../src/board/runs.ts';
 import type { Pass } from '../../src/board/types.ts';
@@ -7,7 +7,12 @@ import { requestRun } from '../../src/run/request.ts';
 import { TABS } from '../../src/tui/model/detail.ts';
 import { cockpitWith, numbered } from './board.tsx';
 
-afterEach(() => vi.unstubAllEnvs());
+// The screens show clocks, whose width moves the text around them.
+beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }));
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllEnvs();
+});
 
 const HOSTILE = '\x1b]0;owned\x07\x1b[2J\x9b31m\u202e漢字 👩‍👩‍👧 e\u0301\u200b\t';
 
@@ -104,13 +109,12 @@ test('every tab fills each size exactly, whatever text the tasks hold', async ()
 
 test('with NO_COLOR there is no colour, and the text is the same', async () => {
   const { painted, screen } = await busy();
-  const withoutClocks = () => screen().replace(/\d+[ms]| /g, '');
   vi.stubEnv('NO_COLOR', '');
-  const coloured = withoutClocks();
+  const coloured = screen();
   expect(painted()).toContain('[31m');
   vi.stubEnv('NO_COLOR', '1');
   expect(painted()).not.toMatch(/\[3\dm/);
-  expect(withoutClocks()).toBe(coloured);
+  expect(screen()).toBe(coloured);
 });
 
 test('an empty board says how to begin, and a tiny window says that it is too small', async () => {

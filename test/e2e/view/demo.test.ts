@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
 import { sandbox } from '../../support/sandbox.ts';
 import { inTerminal } from './terminal.ts';
@@ -37,7 +38,9 @@ test("the demo plays outside any repository, whatever the user's git settings, a
 test('on a terminal it shows the live view, ends by itself, and can keep its repository', async () => {
   const box = sandbox();
   const demo = inTerminal(box, ['demo', '--keep'], { env: { DEMO_PACE: '0' } });
-  await demo.shows('scripted agent', '[Log]');
+  // The view closes by itself, so a look at the screen could come too late.
+  const wasDrawn = (text: string) => stripVTControlCharacters(demo.written()).includes(text);
+  await box.until(() => ['scripted agent', '[Log]'].every(wasDrawn), 'the live view');
   const { code, text, isRestored } = await demo.ended();
 
   expect({ code, isRestored }).toEqual({ code: 0, isRestored: true });

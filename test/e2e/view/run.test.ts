@@ -57,7 +57,7 @@ test("run replaces a supervisor that dies, and closes with the report and the ru
   const { code, text, isRestored } = await run.ended();
   expect({ code, isRestored }).toEqual({ code: 1, isRestored: true });
   expect(text).toMatch(/1 failed[\s\S]*lanes retry slow/);
-  expect(run.written()).toContain('\x07');
+  await until(() => run.written().includes('\x07'), 'the bell');
 });
 
 test('a trespass shows while the agent runs, escapes never reach the terminal, and resizes are followed', async () => {
