@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Launched } from '../../support/launch.ts';
+import { until } from '../../support/until.ts';
 import { agentTask, commandTask, type Scene, scene } from './scene.ts';
 
 const MOST_KILLS = 40;
@@ -47,7 +48,9 @@ export async function soakRound(seed: number, mostKills = MOST_KILLS): Promise<R
       if (round.kills >= mostKills) assert(await isOver(PATIENCE_MS), `the run ends:\n${run.output}`);
       else {
         if (!isEarly) await run.printed(/./);
-        if (!(await isOver(unit * (isEarly ? 1 + moment / 2 : moment * 2)))) kill(box, run, withChildren);
+        const waiting = isOver(unit * (isEarly ? 1 + moment / 2 : moment * 2));
+        // The unit may have been taken while the machine was busy, and a round without a kill proves nothing.
+        if (!(await (round.kills > 0 ? waiting : orFirstLanding(run, waiting)))) kill(box, run, withChildren);
       }
       const { code, output } = await run.done;
       story.push(output, `--- exit ${code}${withChildren ? ', with its children' : ''}`);
@@ -70,6 +73,15 @@ export async function soakRound(seed: number, mostKills = MOST_KILLS): Promise<R
     await box.dispose();
   }
   return round;
+}
+
+/** Gives what `waiting` does, or false as soon as a task has landed. */
+async function orFirstLanding(run: Launched, waiting: Promise<boolean>): Promise<boolean> {
+  let isDue = false;
+  const landing = until(() => isDue || run.output.includes(': merged')).then(() => false);
+  return Promise.race([waiting, landing]).finally(() => {
+    isDue = true;
+  });
 }
 
 function kill(box: Scene, run: Launched, withChildren: boolean): void {
