@@ -1,7 +1,7 @@
 import { isAlive } from '../process/platform.ts';
 import { runChild } from '../process/run-child.ts';
 import type { ChildRequest, ChildResult, ProcessId } from '../process/types.ts';
-import { timerAfter } from '../support/timer.ts';
+import { timerAfter, watchSilence } from '../support/timer.ts';
 
 const GRACE_MS = 2000;
 
@@ -24,8 +24,8 @@ export async function runInterruptingFirst(request: ChildRequest & { silenceMs: 
     }
   };
   const abort = (): void => interrupt('aborted');
-  const silence = timerAfter(silenceMs, () => interrupt('silent'));
-  const timers = [silence, timerAfter(timeoutMs, () => interrupt('timeout'))];
+  const silence = watchSilence(silenceMs, () => interrupt('silent'));
+  const timers = [timerAfter(timeoutMs, () => interrupt('timeout'))];
   signal?.addEventListener('abort', abort);
   try {
     const result = await runChild({
@@ -34,7 +34,7 @@ export async function runInterruptingFirst(request: ChildRequest & { silenceMs: 
       silenceMs: silenceMs + GRACE_MS,
       signal: force.signal,
       onLine(line) {
-        silence.refresh();
+        silence.heard();
         request.onLine?.(line);
       },
       guardian: {
@@ -49,6 +49,7 @@ export async function runInterruptingFirst(request: ChildRequest & { silenceMs: 
     });
     return { ...result, ending: ending ?? result.ending };
   } finally {
+    silence.clear();
     for (const timer of timers) clearTimeout(timer);
     signal?.removeEventListener('abort', abort);
   }

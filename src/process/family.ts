@@ -25,9 +25,10 @@ export class Family {
     const found = new Map<number, string>();
     const isKin = (pid: number): boolean => found.has(pid) || pid === this.founder?.pid;
     const belongs = (live: LiveProcess): boolean =>
-      this.#members.get(live.pid) === live.start ||
       hasVariable(live, this.#marker) ||
-      ((isKin(live.parent) || live.leaders.some(isKin)) && !hasVariable(live, UNGUARDED));
+      // One that is meant to outlive us may have been noted between its fork and its exec, while it had the marker.
+      (!hasVariable(live, UNGUARDED) &&
+        (this.#members.get(live.pid) === live.start || isKin(live.parent) || live.leaders.some(isKin)));
 
     for (let before = -1; found.size > before; ) {
       before = found.size;

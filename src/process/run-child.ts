@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { timerAfter } from '../support/timer.ts';
+import { timerAfter, watchSilence } from '../support/timer.ts';
 import { type Log, openLog } from './capped-log.ts';
 import { endFamily } from './end-processes.ts';
 import { Excerpt } from './excerpt.ts';
@@ -58,9 +58,8 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
       end('aborted');
     }
   };
-  const endAfter = (ms: number, ending: Ending): NodeJS.Timeout => timerAfter(ms, () => end(ending));
-  const deadline = endAfter(request.timeoutMs, 'timeout');
-  let silence = request.silenceMs ? endAfter(request.silenceMs, 'silent') : undefined;
+  const deadline = timerAfter(request.timeoutMs, () => end('timeout'));
+  const silence = request.silenceMs ? watchSilence(request.silenceMs, () => end('silent')) : undefined;
   const abort = (): void => end('aborted');
   signal?.addEventListener('abort', abort);
   if (signal?.aborted) abort();
@@ -72,7 +71,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
   const collect = (stream: Readable, also?: { add(chunk: Buffer): void }): Promise<void> => {
     stream.on('data', (chunk: Buffer) =>
       attempt(() => {
-        silence?.refresh();
+        silence?.heard();
         log.write(chunk);
         output.add(chunk);
         also?.add(chunk);
@@ -85,8 +84,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
 
   const ending = await ended;
   clearTimeout(deadline);
-  clearTimeout(silence);
-  silence = undefined;
+  silence?.clear();
   signal?.removeEventListener('abort', abort);
   stopWatching();
   await endFamily(family);

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LOG_CAP_BYTES } from '../../src/process/capped-log.ts';
 import { markerName, markerOf } from '../../src/process/environment.ts';
@@ -105,6 +106,23 @@ test('output puts off the silence limit, and a limit of years is no limit of zer
     vi.advanceTimersByTime(1000);
     each.open();
   }
+  expect(await result).toMatchObject({ ending: 'exited', exitCode: 0 });
+});
+
+test('a child that spoke while this process was stalled is not silent', async () => {
+  const { run, gate, logFile } = children();
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [speak, spoken] = [gate('speak'), gate('spoken')];
+  const result = run(`${speak}; echo here; ${spoken}`, { silenceMs: 1000 });
+  await speak.reached();
+  // Among the timers, which a turn of the event loop runs before it reads any output.
+  await sleep(1);
+  speak.open();
+  while (!spoken.wasReached());
+  vi.advanceTimersByTime(1000);
+  await until(() => readLogTail(logFile, 100) === 'here\n');
+  spoken.open();
   expect(await result).toMatchObject({ ending: 'exited', exitCode: 0 });
 });
 

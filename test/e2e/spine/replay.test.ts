@@ -11,7 +11,10 @@ const HERE = fileURLToPath(new URL('../../..', import.meta.url));
 const MOST_COMMITS = Number(process.env.REPLAY_COMMITS ?? 25);
 
 const history = existsSync(join(HERE, '.git'))
-  ? execFileSync('git', ['rev-list', '--first-parent', '--reverse', 'HEAD'], { cwd: HERE, encoding: 'utf8' })
+  ? execFileSync('git', ['-c', 'safe.directory=*', 'rev-list', '--first-parent', '--reverse', 'HEAD'], {
+      cwd: HERE,
+      encoding: 'utf8',
+    })
       .trim()
       .split('\n')
   : [];
