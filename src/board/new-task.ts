@@ -15,14 +15,13 @@ export function safeNameOf(id: string): string {
   );
 }
 
-export function newTask(spec: TaskSpec, pathSet: PathSet, source: string | null): Omit<Task, 'key'> {
+export function newTask(spec: TaskSpec, pathSet: PathSet): Omit<Task, 'key'> {
   return {
     id: spec.id,
     spec,
     state: 'todo',
     pathSet,
     record: `${safeNameOf(spec.id)}.${randomBytes(3).toString('hex')}`,
-    source,
     claimed: [],
     selection: null,
     run: null,

@@ -1,6 +1,7 @@
 // All of these are stored as JSON. A change that older boards cannot be read under needs a new format in store.ts.
 import type { PlannedTask, Selection } from '../plan/types.ts';
 import type { Session, Tokens } from '../support/usage.ts';
+import type { TaskSpec } from '../tasks/types.ts';
 
 export type Reason =
   | 'setup'
@@ -52,8 +53,10 @@ export interface Task extends PlannedTask {
   readonly key: number;
   /** Names the task's folder of evidence and its saved refs. */
   readonly record: string;
-  /** Digest of the task as its file last gave it. */
-  readonly source: string | null;
+  /** The task as it was added, once `lanes edit` has changed it. */
+  readonly unedited?: TaskSpec;
+  /** It came to the board by `lanes open`. */
+  readonly byHand?: true;
   /** Patterns gained after the task was written, by `claim` or `scope: grow`. */
   readonly claimed: readonly string[];
   /** The last run that took the task on. */
@@ -74,6 +77,8 @@ export interface Task extends PlannedTask {
   readonly collisions: readonly Collision[];
   /** The tree that passed the checks and the review. */
   readonly provenTree: string | null;
+  /** More was asked of it after its work was done, so that work alone no longer makes it ready. */
+  readonly owesChange?: boolean;
 
   /** Finished passes, and how many of them came before the present allowance. */
   readonly passes: number;

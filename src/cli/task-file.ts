@@ -1,5 +1,5 @@
 import type { Argv } from 'yargs';
-import type { Incoming } from '../ops/add.ts';
+import type { Incoming } from '../ops/add-steps.ts';
 import type { Project } from '../project/project.ts';
 import type { Context } from './command.ts';
 import { note } from './print/output.ts';
@@ -18,7 +18,7 @@ export async function incomingFromFile(
   { cwd }: Context,
 ): Promise<Incoming & { skipped: string[] }> {
   const { readTasks } = await import('../tasks/read-tasks.ts');
-  const { tasks, skipped } = await readTasks(file, { cwd, root: repo.checkout });
+  const { tasks, skipped, finished } = await readTasks(file, { cwd, root: repo.checkout });
   for (const sentence of skipped) note(sentence);
-  return { tasks, skipped, fromFile: true };
+  return { tasks, skipped, finished, fromFile: true };
 }

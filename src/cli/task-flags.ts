@@ -1,5 +1,5 @@
 import type { Argv } from 'yargs';
-import type { Incoming } from '../ops/add.ts';
+import type { Incoming } from '../ops/add-steps.ts';
 import type { Project } from '../project/project.ts';
 import { specFromFlags, type TaskFlags } from '../tasks/from-flags.ts';
 import { splitIds, text, texts, words } from './flags.ts';

@@ -28,6 +28,13 @@ export function budgetLeft(live: LiveLane): { usd: number; fault: Fault } | unde
   return budgets.sort((a, b) => a.usd - b.usd)[0];
 }
 
+/** Thrown to fail a lane in mid-pass, so that its retry goes on from that step. */
+export class BudgetSpent extends Error {
+  constructor(readonly fault: Fault) {
+    super(fault.summary);
+  }
+}
+
 /** Only the supervisor spends a run's budget, so the shares that are out need not be on the board. */
 const sharesOut = new WeakMap<Board, Set<Allowance>>();
 

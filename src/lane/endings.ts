@@ -93,15 +93,16 @@ export function requeueTask(
     const task = board.task(key);
     // With nothing new to tell the agent, a pass that got as far as its checks goes on from there.
     if (fresh || note) executeAgain(board, task);
-    // A command repairs a failed merge by doing its work again on the new target.
+    // A command repairs a failed merge by doing its work again on the new target, and cannot go on from half of it.
     const isRedone =
-      task.spec.run !== undefined && ['collision', 'conflict', 'integration'].includes(task.reason ?? '');
+      task.spec.run !== undefined && ['collision', 'conflict', 'integration', 'timeout'].includes(task.reason ?? '');
     return moveTask(board, key, 'todo', text, {
       passesBefore: task.passes,
       provenTree: null,
       onAdmission: fresh || isRedone || task.onAdmission === 'start-over' ? 'start-over' : 'catch-up',
       resume: !fresh,
       notes: note ? [...task.notes, note] : task.notes,
+      ...(note && (task.state === 'ready' || task.state === 'open') && { owesChange: true }),
       ...(fresh && { session: null, feedback: null, collisions: [] }),
     });
   });

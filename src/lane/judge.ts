@@ -17,10 +17,25 @@ type Changes = readonly CountedChange[];
 
 /** Decides whether the lane's last checkpoint is proved. A step whose evidence for this tree is on record is skipped. */
 export async function judge(live: LiveLane, begun: Pass, changes: Changes, { anyScope = false } = {}): Promise<Pass> {
-  const fault = await faultInChange(live, changes, anyScope);
+  const fault = (await faultInChange(live, changes, anyScope)) ?? changeOwed(live, begun);
   if (fault) return { ...begun, checks: [], review: null, fault };
   const verified = await verify(live, begun);
   return verified.fault ? { ...verified, review: null } : review(live, savePass(live.ws.board, live.task, verified));
+}
+
+/** `lanes finish` is a person's word that the work stands as it is. */
+function changeOwed(live: LiveLane, { startTree, tree }: Pass): Fault | null {
+  const { owesChange, returnTo } = live.task;
+  if (!owesChange) return null;
+  if (returnTo || tree !== startTree) {
+    live.update({ owesChange: false });
+    return null;
+  }
+  return {
+    reason: 'no-changes',
+    summary: 'No file was changed since the task or its guidance did.',
+    evidence: 'The work in the folder was done before that. Saying that it is enough does not count.',
+  };
 }
 
 async function faultInChange(live: LiveLane, changes: Changes, anyScope: boolean): Promise<Fault | null> {
@@ -99,6 +114,10 @@ async function verify(live: LiveLane, pass: Pass): Promise<Pass> {
     // A person may be editing here, so nothing is undone.
     const traces = await tracesIn(worktree, head, branch);
     worktree.foreignFiles().add(traces.untracked, 'byproduct');
+    if (traces.untracked.length > 0) {
+      const advice = 'If one is yours, `git add` it and run `lanes finish` again.';
+      live.tell('warning', `Left out, as made while the checks ran: ${listSome(traces.untracked)}. ${advice}`);
+    }
     changed = traces.tracked;
   } else changed = await undoTraces(ws, task, worktree, 'verify');
 

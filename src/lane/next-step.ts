@@ -5,35 +5,57 @@ import { printable, shellQuote } from '../support/text.ts';
 
 const MOST_CLAIMED = 20;
 
+/** A lane that was opened by hand, and that has nothing to tell an agent. */
+export function isHandWork({ byHand, spec, notes }: Task): boolean {
+  return Boolean(byHand) && spec.prompt === undefined && spec.run === undefined && notes.length === 0;
+}
+
 /** The command that takes a task further, when that is up to a person. */
 export function nextStep(task: Task): string | null {
   const id = shellQuote(task.id);
+  const again = isHandWork(task) ? `lanes open ${id}` : `lanes retry ${id}`;
   if (task.state === 'ready') return task.owner ? null : `lanes merge ${id}`;
   if (task.state === 'open') return `lanes finish ${id}`;
-  if (task.state === 'cancelled') return `lanes retry ${id}`;
+  if (task.state === 'cancelled') return again;
   if (task.state !== 'failed') return null;
 
   const outside = straysOf(task).map(({ path }) => path);
   switch (task.reason) {
     case 'scope':
-      return outside.length > 0 ? allow(id, outside) : `lanes retry ${id}`;
+      return outside.length > 0 ? allow(id, outside) : again;
     case 'review':
       // The work has passed its checks, and only the verdict is missing.
-      return task.cause === 'no-verdict' ? `lanes finish ${id}` : `lanes retry ${id}`;
+      return task.cause === 'no-verdict' ? `lanes finish ${id}` : again;
     case 'collision':
-      return task.cause === 'also-conflicts' ? `lanes retry ${id}` : `lanes merge ${id} --accept-collisions`;
+      return task.cause === 'also-conflicts' ? again : `lanes merge ${id} --accept-collisions`;
     case 'stale':
     case 'repeat':
     case 'no-changes':
-      return outside.length > 0 ? allow(id, outside) : `lanes retry ${id} --note "<what to do differently>"`;
+      if (outside.length > 0) return allow(id, outside);
+      return isHandWork(task) ? again : `${again} --note "<what to do differently>"`;
     case 'budget': {
       const { budget } = task.spec;
       const isOwn = budget !== undefined && task.cause === 'own-budget';
-      return `${isOwn ? `lanes edit ${id} --budget ${Math.ceil((task.costUsd ?? 0) + budget)} && ` : ''}lanes retry ${id}`;
+      return `${isOwn ? `lanes edit ${id} --budget ${Math.ceil((task.costUsd ?? 0) + budget)} && ` : ''}${again}`;
     }
     default:
-      return `lanes retry ${id}`;
+      return again;
   }
+}
+
+/** As `nextStep`, and also for a task that waits for one that will never land. */
+export function nextStepsAmong(tasks: readonly Task[]): (task: Task) => string | null {
+  const gone = new Set(tasks.filter(({ state }) => state === 'dropped' || state === 'reverted').map(({ id }) => id));
+  return (task) => {
+    const inVain = task.state === 'todo' ? task.spec.after.filter((id) => gone.has(id)) : [];
+    return inVain.length > 0 ? withoutWaitingFor(task, inVain) : nextStep(task);
+  };
+}
+
+/** The command that has a task stop waiting for these. */
+export function withoutWaitingFor({ id, spec }: Task, others: readonly string[]): string {
+  const rest = spec.after.filter((other) => !others.includes(other));
+  return `lanes edit ${shellQuote(id)} --after ${shellQuote(rest.join(','))}`;
 }
 
 /** The command that lets a lane keep files outside its paths. A claim must name them all, in a line that can be pasted. */

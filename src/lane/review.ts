@@ -5,7 +5,7 @@ import { listSome, oneLine, plural, trimMiddle } from '../support/text.ts';
 import { addUsage } from '../support/usage.ts';
 import { reviewerOf } from '../tasks/choices.ts';
 import type { AgentChoice } from '../tasks/types.ts';
-import { budgetLeft } from './budget.ts';
+import { BudgetSpent, budgetLeft } from './budget.ts';
 import { undoTraces } from './byproducts.ts';
 import { callAgent, QuotaReached, requireQuota } from './call-agent.ts';
 import { MOST_EVIDENCE } from './commands.ts';
@@ -30,7 +30,7 @@ export async function review(live: LiveLane, verified: Pass): Promise<Pass> {
   let pass = verified;
   for (let tries = 1; ; tries++) {
     const budget = budgetLeft(live);
-    if (budget && budget.usd <= 0) return { ...pass, fault: budget.fault };
+    if (budget && budget.usd <= 0) throw new BudgetSpent(budget.fault);
     pass = await askReviewer(live, pass, agent, prompt, tries === 1 ? 'review' : `review-${tries}`);
     if (pass.fault?.cause !== 'no-verdict' || tries > ws.settings.retry.agent) return pass;
   }
@@ -51,13 +51,13 @@ async function askReviewer(
   const edited = await undoTraces(ws, task, worktree, 'the reviewer', { strict: true });
   live.signal.throwIfAborted();
   if (failure?.kind === 'quota') throw new QuotaReached(agent.name, failure.message, failure.resetAt);
+  const budget = failure?.kind === 'budget' && budgetLeft(live);
+  if (budget) throw new BudgetSpent(budget.fault);
 
   const valid = failure || edited.length > 0 ? null : verdict;
   const faultOf = (): Fault | null => {
     const final = { evidence: '', final: true } as const;
     const noVerdict = (summary: string): Fault => ({ reason: 'review', cause: 'no-verdict', summary, ...final });
-    const budget = failure?.kind === 'budget' && budgetLeft(live);
-    if (budget) return budget.fault;
     if (failure?.kind === 'blocked')
       return { reason: 'agent', summary: `The reviewer is blocked: ${oneLine(failure.message, 400)}`, ...final };
     if (edited.length > 0) return noVerdict(`The reviewer edited ${listSome(edited)}, so its verdict is void.`);

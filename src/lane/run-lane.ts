@@ -8,6 +8,7 @@ import type { Workspace } from '../project/workspace.ts';
 import { LanesError, messageOf } from '../support/errors.ts';
 import { isDiskFailure } from '../support/files.ts';
 import { plural } from '../support/text.ts';
+import { BudgetSpent } from './budget.ts';
 import { isUntouched, undoTraces } from './byproducts.ts';
 import { QuotaReached } from './call-agent.ts';
 import { checkpoint } from './checkpoint.ts';
@@ -65,6 +66,7 @@ async function cutShort(ws: Workspace, key: number, error: unknown, signal: Abor
     suspendTask(ws.board, key, 'Interrupted. Its work is kept.');
     return null;
   }
+  if (error instanceof BudgetSpent) return error.fault;
   if (error instanceof QuotaReached) return parkTask(ws, key, error);
   return { reason: 'setup', summary: error instanceof LanesError ? error.message : messageOf(error), evidence: '' };
 }

@@ -1,6 +1,6 @@
 import { evidenceFile, listLog } from '../board/evidence.ts';
 import type { Task } from '../board/types.ts';
-import { makeCommit, type Tip } from '../git/commits.ts';
+import { isAncestor, makeCommit, type Tip } from '../git/commits.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { tracesIn } from '../lane/byproducts.ts';
 import type { Place } from '../lane/commands.ts';
@@ -47,8 +47,7 @@ export class Candidate {
     if (combination.failure) return combination.failure;
 
     const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
-    const parents =
-      !isRevert && ws.settings.merge.strategy === 'merge' ? [parent.commit, laneOf(task).head] : [parent.commit];
+    const parents = !isRevert && (await this.joinsHistory()) ? [parent.commit, laneOf(task).head] : [parent.commit];
     const draft = { commit: await makeCommit(ws.git, combination.tree, parents, message), tree: combination.tree };
     const isFinal =
       !needsRealCommit(options.policy) && regenerateCommands(ws.settings, combination.changes).length === 0;
@@ -60,6 +59,12 @@ export class Candidate {
     return onStage(ws, task, { commit: draft.commit, signal: options.signal }, (place, worktree) =>
       this.verifyOnStage(place, worktree, { draft, parents, message, combination, checks }),
     );
+  }
+
+  /** Not once the target has been rewritten below the lane, whose history would bring back what was taken out. */
+  private async joinsHistory(): Promise<boolean> {
+    const { ws, task, parent } = this;
+    return ws.settings.merge.strategy === 'merge' && isAncestor(ws.git, laneOf(task).base, parent.commit);
   }
 
   private async verifyOnStage(

@@ -5,7 +5,7 @@ import { isUnverified } from '../plan/alone.ts';
 import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { combine, type Parent } from './combine.ts';
-import { EDITED, isEdited } from './proof.ts';
+import { gapInProof } from './proof.ts';
 import { failedOnScope } from './queue.ts';
 
 export interface MergeForecast {
@@ -27,6 +27,10 @@ export async function forecastMerges(
   let parent: Parent = { ...(await ws.target.tip(target)), ahead: new Map() };
   const forecasts: MergeForecast[] = [];
   for (const task of tasks) {
+    if (!task.lane?.branch) {
+      forecasts.push({ id: task.id, lands: false, message: notReady(task), collisions: [], conflicts: [] });
+      continue;
+    }
     const { tree, changes, collisions, conflicts, failure } = await combine(
       ws,
       task,
@@ -49,8 +53,9 @@ export async function forecastMerges(
 async function unfitToLand(ws: Workspace, task: Task, allowUnverified: boolean): Promise<string | undefined> {
   const { state, provenTree, spec } = task;
   if (!allowUnverified && isUnverified(spec, ws.settings)) return 'It is unverified, and lands only by name.';
-  if (state === 'ready' || (state === 'failed' && provenTree !== null))
-    return (await isEdited(ws, task)) ? EDITED : undefined;
+  if (state === 'ready' || (state === 'failed' && provenTree !== null)) return gapInProof(ws, task);
   // With its collisions accepted, a lane that failed on them is checked first.
-  return failedOnScope(task) ? undefined : `It is ${state}, and only a ready lane can land.`;
+  return failedOnScope(task) ? undefined : notReady(task);
 }
+
+const notReady = ({ state }: Task): string => `It is ${state}, and only a ready lane can land.`;

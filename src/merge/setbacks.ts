@@ -4,12 +4,12 @@ import { moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import type { Tip } from '../git/commits.ts';
 import { failTask, requeueTask } from '../lane/endings.ts';
+import { isHandWork } from '../lane/next-step.ts';
 import { feedbackOf } from '../lane/pass.ts';
 import { targetFailsToo } from '../lane/stage.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { readIfThere, writeJson } from '../support/files.ts';
 import { shellQuote } from '../support/text.ts';
-import { EDITED } from './proof.ts';
 import type { Failure, MergeRequest, MergeResult, Refusal, Setback } from './types.ts';
 
 const IN_THE_WAY_FILE = 'in-the-way.json';
@@ -24,11 +24,11 @@ export async function recordSetback(
 ): Promise<MergeResult> {
   const task = ws.board.task(request.key);
   const result = { id: task.id, commit: null, reason: null, collisions: [] };
-  if (setback.kind === 'edited') {
-    moveTask(ws.board, task.key, 'open', `${EDITED} Run \`lanes finish ${shellQuote(task.id)}\`.`, {
+  if (setback.kind === 'unproved') {
+    moveTask(ws.board, task.key, 'open', `${setback.message} Run \`lanes finish ${shellQuote(task.id)}\`.`, {
       provenTree: null,
     });
-    return { ...result, outcome: 'refused', message: EDITED };
+    return { ...result, outcome: 'refused', message: setback.message };
   }
   if (setback.kind === 'refused') {
     refuse(ws, request, setback);
@@ -92,7 +92,7 @@ function fail(
     const id = shellQuote(board.task(key).id);
     const advice = [
       isTargetRed && `Once that is mended, \`lanes merge ${id}\` takes the lane as it is.`,
-      alsoConflicts && `\`lanes retry ${id}\` has that resolved in the lane.`,
+      alsoConflicts && !isHandWork(board.task(key)) && `\`lanes retry ${id}\` has that resolved in the lane.`,
     ];
     const summary = [failure.summary, ...advice].filter(Boolean).join(' ');
     const { retries, run } = failTask(
@@ -101,7 +101,7 @@ function fail(
       { ...failure, summary },
       { collisions, feedback: feedbackOf(failure) },
     );
-    if (isTargetRed || currentRun(board)?.id !== run) return;
+    if (isTargetRed || currentRun(board)?.id !== run || isHandWork(board.task(key))) return;
 
     // Under `collisions: hold`, nearly every conflict is met as a collision first.
     const kinds: Failure['reason'][] = alsoConflicts ? ['conflict', reason] : [reason];

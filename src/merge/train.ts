@@ -7,7 +7,7 @@ import { Car, refusalFor } from './car.ts';
 import type { Parent } from './combine.ts';
 import { type CommitPolicy, readCommitPolicy } from './commit-policy.ts';
 import { afterLanding, land } from './landing.ts';
-import { isEdited } from './proof.ts';
+import { gapInProof } from './proof.ts';
 import { letGo, recordSetback } from './setbacks.ts';
 import type { MergeRequest, MergeResult, Setback, Verdict } from './types.ts';
 
@@ -102,7 +102,8 @@ class Train {
     const parent = await front.parent;
     const task = this.ws.board.task(request.key);
     // Looked at last, since checks take long enough for someone to have gone on working in the lane.
-    if (request.kind === 'merge' && (await isEdited(this.ws, task))) return this.setBack(front, { kind: 'edited' });
+    const gap = request.kind === 'merge' && (await gapInProof(this.ws, task));
+    if (gap) return this.setBack(front, { kind: 'unproved', message: gap });
     if (verdict.kind !== 'verified') {
       const isCurrent = (await this.targetTip()).commit === parent.commit;
       return isCurrent ? this.setBack(front, verdict) : this.rebuild(front);

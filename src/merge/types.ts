@@ -36,7 +36,7 @@ interface Verified {
 }
 
 /** `edited`: the lane is no longer the tree that was proved. */
-export type Setback = Failure | Refusal | { kind: 'edited' };
+export type Setback = Failure | Refusal | { kind: 'unproved'; message: string };
 export type Verdict = Verified | Failure | Refusal;
 
 export interface MergeResult {

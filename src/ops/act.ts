@@ -1,3 +1,4 @@
+import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { requireGitVersion, requireIdentity } from '../git/requirements.ts';
 import { requireWorktreesDir } from '../git/worktrees-dir.ts';
@@ -25,8 +26,9 @@ export function requireWorkingGit({ repo, settings }: Project): void {
 export function wrongState(task: Task, wanted: string): LanesError {
   const id = shellQuote(task.id);
   const state = task.phase === 'merge' ? 'in the merge stage' : task.state;
-  const next = task.owner
-    ? `lanes wait ${id}\` or \`lanes stop ${id}`
-    : (nextStep(task) ?? (task.state === 'todo' ? `lanes run --only ${id}` : `lanes show ${id}`));
+  const next =
+    task.owner && !isFinished(task)
+      ? `lanes wait ${id}\` or \`lanes stop ${id}`
+      : (nextStep(task) ?? (task.state === 'todo' ? `lanes run --only ${id}` : `lanes show ${id}`));
   return new LanesError(`${task.id} is ${state}: ${wanted}.`, { fix: `Run \`${next}\`.` });
 }

@@ -2,17 +2,18 @@ import { requireAgent } from '../agents/installed.ts';
 import { moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { watchBoard } from '../board/watch.ts';
+import { withoutWaitingFor } from '../lane/next-step.ts';
 import { openWorktree } from '../lane/open-worktree.ts';
 import { type Errand, runLane } from '../lane/run-lane.ts';
 import { pathSetOf, requireFreePaths } from '../project/planning.ts';
 import { targetForNewTasks, targetOf, taskNamed } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { EXIT, LanesError } from '../support/errors.ts';
-import { shellQuote } from '../support/text.ts';
 import { reviewerOf } from '../tasks/choices.ts';
 import type { TaskFlags } from '../tasks/from-flags.ts';
 import { requireWorkingGit, wrongState } from './act.ts';
-import { type Incoming, prepareToAdd } from './add.ts';
+import { prepareToAdd } from './add.ts';
+import type { Incoming } from './add-steps.ts';
 import { applyEdit } from './edit.ts';
 
 /** Admits a task as a lane that a person drives, having first added or edited it. A refusal changes nothing. */
@@ -41,6 +42,7 @@ export async function openLane(
       owner: ws.token,
       phase: 'setup',
       returnTo: 'cancelled',
+      ...(add && { byHand: true }),
     });
   });
   if (state !== 'open') await work(ws, key, { kind: 'open' }, signal);
@@ -92,7 +94,7 @@ function requireLanded({ board }: Workspace, task: Task): void {
   const earlier = board.tasks().find(({ id, state }) => task.spec.after.includes(id) && state !== 'merged');
   if (!earlier) return;
   throw new LanesError(`${task.id} comes after ${earlier.id}, which is ${earlier.state}.`, {
-    fix: `Land that first, or change the order with \`lanes edit ${shellQuote(task.id)} --after\`.`,
+    fix: `Land that first, or change the order with \`${withoutWaitingFor(task, [earlier.id])}\`.`,
     exitCode: EXIT.waiting,
   });
 }

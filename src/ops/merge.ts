@@ -10,6 +10,7 @@ import { runTrain, type TrainOptions } from '../merge/train.ts';
 import type { MergeRequest, MergeResult } from '../merge/types.ts';
 import { exactFiles } from '../paths/sets.ts';
 import { isUnverified } from '../plan/alone.ts';
+import { markerName } from '../process/environment.ts';
 import { requireFreePaths } from '../project/planning.ts';
 import { targetOf, taskNamed } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
@@ -37,6 +38,7 @@ const isHeld = (error: unknown): boolean => error instanceof LanesError && error
 /** Lands lanes in order, going on past one that is refused. */
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
+  requireOutsideMerge(ws);
   const { board } = ws;
   const { acceptCollisions = false } = options;
   const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
@@ -101,7 +103,6 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
 export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<MergeForecast[]> {
   requireWorkingGit(ws);
   const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
-  for (const task of named) if (!task.lane?.branch) throw wrongState(task, 'it has no lane to merge');
   return forecastMerges(ws, named.length > 0 ? named : mergeQueue(ws.board.tasks()), {
     acceptCollisions: options.acceptCollisions ?? false,
     allowUnverified: named.length > 0 || (options.allowUnverified ?? false),
@@ -111,6 +112,7 @@ export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<Mer
 /** Takes one landed task back out through the merge stage, and keeps all that landed after it. */
 export async function revertTask(ws: Workspace, id: string, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
+  requireOutsideMerge(ws);
   const { board, git } = ws;
   const task = taskNamed(ws, id);
   const { key } = task;
@@ -142,6 +144,15 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
   });
   if (!hasEnded) return { results, exitCode: EXIT.stopped };
   return { results, exitCode: results[0]?.outcome === 'landed' ? EXIT.done : EXIT.failed };
+}
+
+/** The merge stage keeps its turn until its `merged` hook ends, so a landing asked for there would wait for itself. */
+function requireOutsideMerge({ board }: Workspace): void {
+  if (process.env.LANES_HOOK !== 'merged' || !board.owners.all().some(({ token }) => process.env[markerName(token)]))
+    return;
+  throw new LanesError('A `merged` hook cannot merge or revert: the landing that runs it still has the merge stage.', {
+    fix: 'Put the check under `verify`, which runs before the target moves, or use the `runEnd` hook.',
+  });
 }
 
 function unnamedLanes({ board, settings }: Workspace, { all, allowUnverified }: MergeOptions): Task[] {

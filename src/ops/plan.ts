@@ -12,7 +12,8 @@ import { planInput } from '../project/planning.ts';
 import { type Project, targetForNewTasks } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { executorOf, reviewerOf } from '../tasks/choices.ts';
-import { type Incoming, pathWarningsOf, previewAdding } from './add.ts';
+import { pathWarningsOf, previewAdding } from './add.ts';
+import type { Incoming } from './add-steps.ts';
 
 export interface Preflight {
   preflight: Answer[];

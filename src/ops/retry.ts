@@ -2,7 +2,10 @@ import { isOwnerAlive } from '../board/owners.ts';
 import { currentRun, updateRun } from '../board/runs.ts';
 import type { Task } from '../board/types.ts';
 import { requeueTask } from '../lane/endings.ts';
+import { isHandWork } from '../lane/next-step.ts';
 import { type Project, taskNamed } from '../project/project.ts';
+import { LanesError } from '../support/errors.ts';
+import { shellQuote } from '../support/text.ts';
 import { wrongState } from './act.ts';
 
 interface RetryOptions {
@@ -20,7 +23,7 @@ export function retryTasks(
   return board.transact(() => {
     const chosen =
       ids === 'failed'
-        ? board.tasks().filter(({ state }) => state === 'failed')
+        ? board.tasks().filter((task) => task.state === 'failed' && (options.note || !isHandWork(task)))
         : [...new Set(ids.map((id) => taskNamed(project, id)))];
     const tasks = chosen.map((task) => {
       // Sending a ready lane back throws its proof away, so that needs a stated wish.
@@ -31,6 +34,12 @@ export function retryTasks(
           task,
           'only a failed or cancelled task is retried, or with --note or --fresh a ready or open one',
         );
+      }
+      if (isHandWork(task) && !options.note) {
+        const id = shellQuote(task.id);
+        throw new LanesError(`${task.id} was opened by hand, and has no prompt for an agent.`, {
+          fix: `Go on with \`lanes open ${id}\`, or hand it over with \`lanes retry ${id} --note <what to do>\`.`,
+        });
       }
       board.update(task.key, { retries: {} });
       return requeueTask(

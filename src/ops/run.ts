@@ -17,7 +17,8 @@ import { EXIT, LanesError } from '../support/errors.ts';
 import { selfCommand } from '../support/self.ts';
 import { executorOf, reviewerOf } from '../tasks/choices.ts';
 import { requireWorkingGit } from './act.ts';
-import { type Added, type Incoming, prepareToAdd } from './add.ts';
+import { type Added, prepareToAdd } from './add.ts';
+import type { Incoming } from './add-steps.ts';
 import { watchTaskFiles } from './task-files.ts';
 
 export interface Requested {

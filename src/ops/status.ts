@@ -2,7 +2,7 @@ import { evidenceFile, historyOf, lastExecuted } from '../board/evidence.ts';
 import { isOwnerAlive } from '../board/owners.ts';
 import { currentRun, latestRun, parkedAgents } from '../board/runs.ts';
 import type { Landing, Pass, Task } from '../board/types.ts';
-import { nextStep } from '../lane/next-step.ts';
+import { nextStepsAmong } from '../lane/next-step.ts';
 import { mergeQueue } from '../merge/queue.ts';
 import { waitsOf } from '../plan/admit.ts';
 import { isUnverified } from '../plan/alone.ts';
@@ -72,6 +72,7 @@ export function boardStatus(project: Project): BoardStatus {
   const { board, settings } = project;
   const input = planInput(project);
   const waits = waitsOf(input);
+  const next = nextStepsAmong(input.tasks);
   const { width, limit } = widthOf(settings, currentRun(board)?.parallel ?? null);
   return {
     target: settings.target ?? board.fact('target') ?? null,
@@ -80,7 +81,7 @@ export function boardStatus(project: Project): BoardStatus {
     run: runStatus(project),
     quota: [...parkedAgents(board)].map(([agent, until]) => ({ agent, until })),
     queue: mergeQueue(input.tasks).map(({ id }) => id),
-    tasks: input.tasks.map((task) => taskStatus(project, task, waits.get(task.id) ?? [])),
+    tasks: input.tasks.map((task) => taskStatus(project, task, waits.get(task.id) ?? [], next(task))),
   };
 }
 
@@ -90,7 +91,7 @@ export function taskDetail(project: Project, id: string): TaskDetail {
   const history = historyOf(board, task).filter(({ step }) => step === 'done');
   const waits = task.state === 'todo' ? waitsOf(planInput(project)).get(task.id) : undefined;
   return {
-    ...taskStatus(project, task, waits ?? []),
+    ...taskStatus(project, task, waits ?? [], nextStepsAmong(board.tasks())(task)),
     prompt: task.spec.prompt ?? null,
     run: task.spec.run ?? null,
     verify: task.spec.verify,
@@ -104,7 +105,7 @@ export function taskDetail(project: Project, id: string): TaskDetail {
   };
 }
 
-function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[]): TaskStatus {
+function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: string | null): TaskStatus {
   const { spec, state, passes } = task;
   const allowed = passesOf(spec, settings);
   return {
@@ -130,7 +131,7 @@ function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[]): TaskS
     endedAt: task.endedAt,
     allowance: { pass: Math.min(allowed, passes - task.passesBefore + Number(state === 'running')), of: allowed },
     unverified: isUnverified(spec, settings),
-    next: nextStep(task),
+    next,
   };
 }
 

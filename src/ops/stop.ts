@@ -13,6 +13,7 @@ import { wrongState } from './act.ts';
 /** Cancels one task, and returns once nothing of it runs. Its work stays in its lane. */
 export async function stopTask(ws: Workspace, id: string): Promise<Task> {
   const task = taskNamed(ws, id);
+  if (task.reverting) throw wrongState(task, 'only Ctrl-C in its `lanes revert` stops that');
   if (isFinished(task) || task.state === 'failed') throw wrongState(task, 'there is nothing to stop');
   return whenIdle(ws, task.key, (idle) =>
     ['todo', 'open', 'ready'].includes(idle.state)

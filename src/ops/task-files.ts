@@ -15,8 +15,8 @@ export function watchTaskFiles(ws: Workspace): () => Promise<void> {
   const read = async (file: string): Promise<void> => {
     try {
       const { readTasks } = await import('../tasks/read-tasks.ts');
-      const { tasks } = await readTasks(file, { cwd: ws.repo.checkout, root: ws.repo.checkout });
-      const { added, replaced } = await addTasks(ws, { tasks, fromFile: true });
+      const { tasks, finished } = await readTasks(file, { cwd: ws.repo.checkout, root: ws.repo.checkout });
+      const { added, replaced } = await addTasks(ws, { tasks, finished, fromFile: true });
       const ids = [...added, ...replaced];
       if (ids.length > 0) board.emit({ type: 'note', task: null, text: `Read ${listSome(ids)} from ${file}.` });
     } catch (error) {

@@ -3,7 +3,7 @@ import type { RetrySettings, Settings } from '../tasks/types.ts';
 
 const BY_HAND = {
   agent: 'lanes retry <id>',
-  timeout: 'lanes edit <id> --timeout <time> and lanes retry <id>',
+  timeout: 'lanes retry <id>, after lanes edit <id> --timeout <time> if it needs longer',
   setup: 'mend setup in lanes.yaml and run lanes retry <id>',
   collision: 'lanes merge <id> --accept-collisions, or lanes retry <id>',
   conflict: 'lanes retry <id>',

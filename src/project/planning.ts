@@ -8,7 +8,7 @@ import { findHolder } from '../plan/holders.ts';
 import type { PlanInput } from '../plan/types.ts';
 import { EXIT, LanesError } from '../support/errors.ts';
 import { shellQuote } from '../support/text.ts';
-import { type Project, targetOf } from './project.ts';
+import { type Project, targetOf, taskNamed } from './project.ts';
 import { sharedPaths } from './shared-paths.ts';
 
 /** What a task declared and what it has claimed since. A claim stands apart, so that a declared `!` cannot undo it. */
@@ -57,8 +57,14 @@ export function requireFreePaths(project: Project, id: string, set: PathSet): vo
   const holder = findHolder(tasks, set, { shared, except: id, files });
   if (!holder) return;
   const other = shellQuote(holder.task);
+  const { state } = taskNamed(project, holder.task);
+  const first = state === 'open' ? `lanes finish ${other} && ` : state === 'ready' ? '' : `lanes wait ${other} && `;
+  const fix =
+    state === 'merged'
+      ? 'Try again once its revert has ended.'
+      : `Try again once that has landed (\`${first}lanes merge ${other}\`), or free it with \`lanes stop ${other}\`.`;
   throw new LanesError(`${holder.path} is held by the lane ${holder.task}.`, {
-    fix: `Try again once that has landed (\`lanes merge ${other}\`), or free it with \`lanes stop ${other}\`.`,
+    fix,
     exitCode: EXIT.waiting,
   });
 }

@@ -1,7 +1,10 @@
 import { historyOf } from '../board/evidence.ts';
 import { currentRun, limitReached, runFolder } from '../board/runs.ts';
 import type { Reason, Run, Task } from '../board/types.ts';
-import { nextStep } from '../lane/next-step.ts';
+import { nextStepsAmong } from '../lane/next-step.ts';
+import { waitsOf } from '../plan/admit.ts';
+import { describeWait } from '../plan/describe-wait.ts';
+import { planInput } from '../project/planning.ts';
 import type { Project } from '../project/project.ts';
 import { EXIT } from '../support/errors.ts';
 import { listSome } from '../support/text.ts';
@@ -31,6 +34,7 @@ export interface Report {
   ready: ReportEntry[];
   /** Not yet done: to do, running, open or cancelled. */
   unfinished: ReportEntry[];
+  reverted: ReportEntry[];
   dropped: ReportEntry[];
   costUsd: number | null;
   tokens: Tokens | null;
@@ -47,13 +51,13 @@ export function tasksOfRun({ board }: Pick<Project, 'board'>, run: Run): Task[] 
 }
 
 /** Of one run, or with none of the whole board. */
-export function buildReport({ board }: Pick<Project, 'board'>, run: Run | undefined): Report {
+export function buildReport(project: Project, run: Run | undefined): Report {
+  const { board } = project;
   const tasks = run ? tasksOfRun({ board }, run) : board.tasks();
-  const byId = new Map(board.tasks().map((task) => [task.id, task]));
-  const isOver = currentRun(board) === undefined;
+  const entryOf = entriesOn(project);
   const inStates = (...states: Task['state'][]): ReportEntry[] =>
-    tasks.filter(({ state }) => states.includes(state)).map((task) => entryOf(task, byId, isOver));
-  const [landed, ready] = [inStates('merged', 'reverted'), inStates('ready')];
+    tasks.filter(({ state }) => states.includes(state)).map(entryOf);
+  const [landed, ready] = [inStates('merged'), inStates('ready')];
   const runs = run ? [run] : board.runs.all();
   const passes = tasks.flatMap((task) => historyOf(board, task)).filter((pass) => !run || pass.run === run.id);
   return {
@@ -64,6 +68,7 @@ export function buildReport({ board }: Pick<Project, 'board'>, run: Run | undefi
     landed,
     ready,
     unfinished: inStates('todo', 'running', 'open', 'cancelled'),
+    reverted: inStates('reverted'),
     dropped: inStates('dropped'),
     costUsd: run ? run.costUsd : tasks.map(({ costUsd }) => costUsd).reduce(addCost, null),
     tokens: passes.map(({ tokens }) => tokens).reduce(addTokens, null),
@@ -75,21 +80,28 @@ export function buildReport({ board }: Pick<Project, 'board'>, run: Run | undefi
   };
 }
 
-function entryOf(task: Task, byId: ReadonlyMap<string, Task>, isOver: boolean): ReportEntry {
-  const { id, spec, state, reason, commit, passes, costUsd, refusal } = task;
-  const ahead = state === 'todo' ? spec.after.filter((other) => (byId.get(other)?.state ?? 'merged') !== 'merged') : [];
-  const waiting = ahead.length > 0 ? `Waits for ${listSome(ahead)} to land.` : null;
-  const detail = refusal ? `${refusal.message}\n${refusal.fix}` : (task.detail ?? waiting);
-  return {
-    id,
-    title: spec.title,
-    state,
-    reason,
-    detail,
-    session: task.session?.id ?? null,
-    commit,
-    passes,
-    costUsd,
-    next: state === 'todo' && isOver && !waiting ? 'lanes run' : nextStep(task),
+/** Gives the function that makes a task's entry. */
+function entriesOn(project: Project): (task: Task) => ReportEntry {
+  const tasks = project.board.tasks();
+  const isOver = currentRun(project.board) === undefined;
+  const waits = tasks.some(({ state }) => state === 'todo') ? waitsOf(planInput(project)) : undefined;
+  const nextStep = nextStepsAmong(tasks);
+  return (task) => {
+    const { id, spec, state, reason, commit, passes, costUsd, refusal } = task;
+    // A run itself sees to slots and quotas.
+    const ahead = waits?.get(id)?.filter(({ why }) => why !== 'width' && why !== 'quota') ?? [];
+    const waiting = ahead.length > 0 ? `Waits for ${listSome(ahead.map(describeWait), 3)}.` : null;
+    return {
+      id,
+      title: spec.title,
+      state,
+      reason,
+      detail: refusal ? `${refusal.message}\n${refusal.fix}` : (task.detail ?? waiting),
+      session: task.session?.id ?? null,
+      commit,
+      passes,
+      costUsd,
+      next: state === 'todo' && isOver && !waiting ? 'lanes run' : nextStep(task),
+    };
   };
 }

@@ -46,6 +46,10 @@ export function executorOf(spec: TaskSpec, settings: Settings): AgentChoice | nu
   return spec.run === undefined ? agentNamed(spec.agent ?? settings.agent, settings, spec) : null;
 }
 
+export function wantsReview(spec: TaskSpec, settings: Settings): boolean {
+  return Boolean(spec.review ?? settings.review);
+}
+
 /** Null for a task that needs no review. */
 export function reviewerOf(spec: TaskSpec, settings: Settings): AgentChoice | null {
   const review = spec.review === true ? (settings.review ?? {}) : (spec.review ?? settings.review);

@@ -15,10 +15,6 @@ export interface TaskList {
   tasks: PlacedTask[];
   /** Sentences that say what was left out, and why. */
   skipped: string[];
-}
-
-/** What a format's reader found. */
-export interface Found extends TaskList {
   /** Ids of the items that the source marks as done. */
   finished: string[];
 }
@@ -40,10 +36,10 @@ function checkDistinct(tasks: readonly PlacedTask[]): void {
 }
 
 /** Applies what holds for every format: the limit, distinct ids, and no waiting for finished items. */
-export function taskListOf({ format, tasks, skipped, finished }: Found): TaskList {
+export function taskListOf({ format, tasks, skipped, finished }: TaskList): TaskList {
   checkTaskCount(tasks.length, tasks.at(-1)?.where);
   checkDistinct(tasks);
-  if (finished.length === 0) return { format, tasks, skipped };
+  if (finished.length === 0) return { format, tasks, skipped, finished };
   const done = new Set(finished);
   for (const { spec } of tasks) done.delete(spec.id);
   return {
@@ -53,5 +49,6 @@ export function taskListOf({ format, tasks, skipped, finished }: Found): TaskLis
       where,
     })),
     skipped: [`Skipped ${plural(finished.length, 'item')} already finished: ${listSome(finished, 10)}.`, ...skipped],
+    finished: [...done],
   };
 }

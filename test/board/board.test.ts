@@ -8,7 +8,7 @@ import { scratch } from '../support/scratch.ts';
 import { boardProcesses } from './processes.ts';
 
 const emptyBoard = () => new Board(join(scratch().dir, 'lanes'));
-const add = (board: Board, id: string) => board.insert(newTask({ id }, {}, null));
+const add = (board: Board, id: string) => board.insert(newTask({ id }, {}));
 
 test('eight processes that make the board, add and claim at once lose no update', async () => {
   const { boardDir, start } = boardProcesses(`
@@ -18,7 +18,7 @@ test('eight processes that make the board, add and claim at once lose no update'
     const board = new Board(process.env.BOARD);
     const owner = process.argv[2];
     for (let n = 0; n < 40; n++) {
-      board.insert(newTask({ id: owner + n }, {}, null));
+      board.insert(newTask({ id: owner + n }, {}));
       board.transact(() => {
         const { key } = board.tasks().find(({ state }) => state === 'todo');
         moveTask(board, key, 'running', '', { owner });
@@ -41,9 +41,9 @@ test('a process killed inside a transaction leaves none of it', async () => {
     import { Board } from './board.ts';
     import { newTask } from './new-task.ts';
     const board = new Board(process.env.BOARD);
-    board.insert(newTask({ id: 'kept' }, {}, null));
+    board.insert(newTask({ id: 'kept' }, {}));
     board.transact(() => {
-      board.insert(newTask({ id: 'lost' }, {}, null));
+      board.insert(newTask({ id: 'lost' }, {}));
       process.kill(process.pid, 'SIGKILL');
     });`);
   expect(await start().done).toMatchObject({ code: 137 });

@@ -34,6 +34,6 @@ export default defineCommand({
       file === undefined ? incomingFromFlags(project, id ?? '', args) : await incomingFromFile(project, file, context);
     const added = await addTasks(openWorkspace(project), incoming);
     if (context.json) printJson(added);
-    else printAll(incoming.tasks.length > 0 ? addedLines(added) : ['There is no task to add.']);
+    else printAll([...addedLines(added), ...(incoming.tasks.length > 0 ? [] : ['There is no task to add.'])]);
   },
 });

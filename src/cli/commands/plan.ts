@@ -1,5 +1,5 @@
 import { makePlan, type Plan } from '../../ops/plan.ts';
-import { describeWait } from '../../ops/wording.ts';
+import { describeWait } from '../../plan/describe-wait.ts';
 import { openProject } from '../../project/project.ts';
 import { openWorkspace } from '../../project/workspace.ts';
 import { listSome, plural, shellQuote } from '../../support/text.ts';

@@ -2,8 +2,7 @@ import { resolve } from 'node:path';
 import { act } from '../../ops/act.ts';
 import { followEvents } from '../../ops/events.ts';
 import { askForRun, type Requested } from '../../ops/run.ts';
-import { openProject } from '../../project/project.ts';
-import type { Workspace } from '../../project/workspace.ts';
+import { openProject, type Project } from '../../project/project.ts';
 import { exitCodeFor } from '../../run/outlook.ts';
 import { buildReport } from '../../run/report.ts';
 import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
@@ -61,7 +60,7 @@ export default defineCommand({
     }).finally(stopPrinting);
 
     const exitCode = begun.exitCode ?? (mode === 'live' ? await runLive(project, context) : null);
-    if (exitCode !== null) printEnding(project.board, begun.requested, exitCode, context);
+    if (exitCode !== null) printEnding(project, begun.requested, exitCode, context);
     return exitCode ?? EXIT.done;
   },
 });
@@ -71,8 +70,8 @@ function exitCodeWithoutRun({ tasks }: Requested): ExitCode {
   return exitCodeFor(unselected, undefined);
 }
 
-function printEnding(board: Workspace['board'], { run }: Requested, exitCode: ExitCode, { json }: Context): void {
-  const report = buildReport({ board }, run && board.runs.get(String(run.id)));
+function printEnding(project: Project, { run }: Requested, exitCode: ExitCode, { json }: Context): void {
+  const report = buildReport(project, run && project.board.runs.get(String(run.id)));
   if (json) printJson({ type: 'report', ...report, exitCode }, { oneLine: true });
   else if (run) printAll(['', ...reportLines(report, { brief: true })]);
   else

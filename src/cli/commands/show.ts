@@ -2,7 +2,7 @@ import { describeCollision } from '../../board/collisions.ts';
 import type { Pass } from '../../board/types.ts';
 import { openToLook } from '../../ops/look.ts';
 import { type TaskDetail, taskDetail } from '../../ops/status.ts';
-import { describeWait } from '../../ops/wording.ts';
+import { describeWait } from '../../plan/describe-wait.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { withId } from '../flags.ts';

@@ -13,8 +13,8 @@ function shorten(detail: string): string {
 }
 
 function headline(report: Report): string {
-  const { run, total, landed, ready, failed, unfinished, dropped, costUsd, wallSeconds, limit } = report;
-  const counts = Object.entries({ landed, ready, failed, unfinished, dropped }).flatMap(([what, entries]) =>
+  const { run, total, landed, ready, failed, unfinished, reverted, dropped, costUsd, wallSeconds, limit } = report;
+  const counts = Object.entries({ landed, ready, failed, unfinished, reverted, dropped }).flatMap(([what, entries]) =>
     entries.length > 0 ? `${entries.length} ${what}` : [],
   );
   const cost = costUsd === null ? '' : `, ${formatCost(costUsd)}`;
@@ -22,12 +22,13 @@ function headline(report: Report): string {
   return `${run === null ? 'The board' : `Run ${run}`}: ${[plural(total, 'task'), ...counts].join(', ')}; ${formatDuration(wallSeconds * 1000)}${cost}.${ending}`;
 }
 
-function sectionsOf({ landed, ready, failed, unfinished, dropped }: Report): [string, ReportEntry[]][] {
+function sectionsOf({ landed, ready, failed, unfinished, reverted, dropped }: Report): [string, ReportEntry[]][] {
   const sections = Object.entries({
     Landed: landed,
     'Awaiting your review': ready,
     Failed: failed,
     Unfinished: unfinished,
+    Reverted: reverted,
     Dropped: dropped,
   });
   return sections.filter(([, entries]) => entries.length > 0);

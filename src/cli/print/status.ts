@@ -1,10 +1,13 @@
-import type { BoardStatus } from '../../ops/status.ts';
+import type { BoardStatus, TaskStatus } from '../../ops/status.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { type Line, nextStepLine, styled } from './output.ts';
 import { table } from './table.ts';
 import { situationOf, stateLabel } from './tasks.ts';
 
 const MOST_NEXT_STEPS = 8;
+
+const canStart = ({ state, waitingOn }: TaskStatus): boolean =>
+  state === 'todo' && waitingOn.every(({ why }) => why === 'quota');
 
 export function statusLines({ tasks, target, parallel, limit, run, quota }: BoardStatus): Line[] {
   if (tasks.length === 0) return ['The board is empty. Add a task with `lanes add`, or see `lanes demo`.'];
@@ -24,7 +27,7 @@ export function statusLines({ tasks, target, parallel, limit, run, quota }: Boar
     task.costUsd === null ? '' : formatCost(task.costUsd),
     situationOf(task) || styled('dim', task.title === task.id ? '' : oneLine(task.title, 80)),
   ]);
-  const needsRun = (!isLive || run.status === 'abandoned') && tasks.some(({ state }) => state === 'todo');
+  const needsRun = (!isLive || run.status === 'abandoned') && tasks.some(canStart);
   const next = [
     ...tasks.flatMap((task) => task.next ?? []).slice(0, MOST_NEXT_STEPS),
     ...(needsRun ? ['lanes run'] : []),

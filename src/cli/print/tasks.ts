@@ -1,7 +1,8 @@
 import { describeCollision } from '../../board/collisions.ts';
 import type { Added } from '../../ops/add.ts';
 import type { TaskStatus } from '../../ops/status.ts';
-import { describeWait, STATE_COLOURS } from '../../ops/wording.ts';
+import { STATE_COLOURS } from '../../ops/wording.ts';
+import { describeWait } from '../../plan/describe-wait.ts';
 import { listSome, oneLine } from '../../support/text.ts';
 import { type Line, type Styled, styled, warningLine } from './output.ts';
 
@@ -20,12 +21,13 @@ export function situationOf(task: TaskStatus): string {
   return oneLine((refusal?.message ?? activity ?? (state === 'running' ? '' : detail) ?? '').split('\n')[0] ?? '', 160);
 }
 
-export function addedLines({ added, replaced, unchanged, skipped, warnings }: Added): Line[] {
+export function addedLines({ added, replaced, unchanged, removed, skipped, warnings }: Added): Line[] {
   const counted = (what: string, ids: string[]): string[] => (ids.length > 0 ? [`${what}: ${listSome(ids, 10)}.`] : []);
   return [
     ...counted('Added', added),
     ...counted('Replaced', replaced),
     ...counted('Already on the board', unchanged),
+    ...counted('Taken off the board, as finished in the file', removed),
     ...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`),
     ...warnings.map(warningLine),
   ];

@@ -12,7 +12,7 @@ import { specsFromData } from '../../tasks/from-flags.ts';
 import { idKey } from '../../tasks/ids.ts';
 import { TASK_KEYS } from '../../tasks/task-schema.ts';
 import type { TaskSpec } from '../../tasks/types.ts';
-import { checkAgainstBoard } from '../add.ts';
+import { checkAgainstBoard } from '../add-steps.ts';
 
 /** A goal to make tasks of, or tasks of which some lack paths. */
 export type Subject = { goal: string } | { specs: TaskSpec[] };
@@ -37,7 +37,7 @@ export function proposalFrom(project: Project, subject: Subject, answer: unknown
     throw new LanesError(`There are no paths for ${listSome(pathless, 20)}.`, { fix: 'Give every task its paths.' });
   }
 
-  const tasks = specs.map((spec) => newTask(spec, resolvePaths(spec.paths, tree), null));
+  const tasks = specs.map((spec) => newTask(spec, resolvePaths(spec.paths, tree)));
   const { waves, overlaps } = forecast({ ...planInput(project), tasks, selectAll: true, files: () => tree.files() });
   const isProposed = new Set(proposed.map(({ id }) => id));
   const earlierThan = predecessorsIn(specs);

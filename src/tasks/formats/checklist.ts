@@ -3,7 +3,7 @@ import { buildSpec } from '../build-spec.ts';
 import type { KeyPath } from '../document.ts';
 import { createIdSource, slugOf } from '../ids.ts';
 import { checkTaskCount } from '../limits.ts';
-import type { Found, PlacedTask } from '../task-list.ts';
+import type { PlacedTask, TaskList } from '../task-list.ts';
 import { commandsIn, type Fields, fieldsOf, unwrap, withoutBrackets, wordsIn } from './checklist-fields.ts';
 import { type ChecklistItem, outlineOf } from './checklist-items.ts';
 
@@ -54,7 +54,7 @@ function noteOn(numbers: readonly number[], file: string, note: (places: string)
 }
 
 /** The open items of a Markdown checklist, or nothing if the text has no checkbox. */
-export function readChecklist(text: string, file: string, root: string): Found | undefined {
+export function readChecklist(text: string, file: string, root: string): TaskList | undefined {
   const { items, strays } = outlineOf(text, file);
   if (items.length + strays.length === 0) return undefined;
   const lines = text.split('\n');

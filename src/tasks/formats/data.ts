@@ -1,6 +1,6 @@
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { checkTaskCount } from '../limits.ts';
-import type { Found } from '../task-list.ts';
+import type { TaskList } from '../task-list.ts';
 import { parseYaml } from '../yaml-document.ts';
 import { beads } from './beads.ts';
 import type { Importer } from './foreign.ts';
@@ -32,7 +32,7 @@ function parse(text: string, file: string): FileDocument {
 }
 
 /** Reads YAML, JSON or JSON lines, as another tool's format if it is one and else as our own. */
-export function readData(text: string, file: string, root: string): Found {
+export function readData(text: string, file: string, root: string): TaskList {
   const document = parse(text, file);
   for (const importer of IMPORTERS) {
     const list = importer.listKey === undefined ? document : partOf(document, importer.listKey);

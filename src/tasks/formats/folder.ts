@@ -4,12 +4,12 @@ import { LanesError } from '../../support/errors.ts';
 import { listSome, oneLine } from '../../support/text.ts';
 import { checkTaskCount } from '../limits.ts';
 import { reading, readText } from '../read-text.ts';
-import type { Found } from '../task-list.ts';
+import type { TaskList } from '../task-list.ts';
 import { parseFrontMatter, readMarkdownTask } from './markdown-task.ts';
 import { isMarkdownName, splitFrontMatter } from './syntax.ts';
 
 /** A folder of Markdown files with front matter, one task each, in the order of their names. */
-export function readFolder(folder: string, shownAs: string, root: string): Found {
+export function readFolder(folder: string, shownAs: string, root: string): TaskList {
   const entries = reading(shownAs, () => readdirSync(folder, { withFileTypes: true }))
     .filter(({ name }) => !name.startsWith('.'))
     .map((entry) => ({ name: entry.name, isMarkdown: !entry.isDirectory() && isMarkdownName(entry.name) }));
@@ -17,7 +17,7 @@ export function readFolder(folder: string, shownAs: string, root: string): Found
   const byNumberAndName = new Intl.Collator('en', { numeric: true });
   entries.sort((a, b) => byNumberAndName.compare(a.name, b.name));
 
-  const parts: Found[] = [];
+  const parts: TaskList[] = [];
   const others: string[] = [];
   for (const { name, isMarkdown } of entries) {
     const file = join(shownAs, name);

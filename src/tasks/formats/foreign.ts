@@ -6,7 +6,7 @@ import { buildSpec } from '../build-spec.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { idFrom } from '../ids.ts';
 import { checkTaskCount } from '../limits.ts';
-import type { Found } from '../task-list.ts';
+import type { TaskList } from '../task-list.ts';
 import { validate } from '../validate.ts';
 import { booleanOf, type Reader, scalar } from '../values.ts';
 
@@ -28,7 +28,7 @@ export interface Importer {
   /** The key of the list of items, unless the file is that list. */
   listKey?: string;
   recognises(items: readonly Record<string, unknown>[]): boolean;
-  read(list: FileDocument, root: string): Found;
+  read(list: FileDocument, root: string): TaskList;
 }
 
 export const hasAny = (items: readonly object[], ...keys: string[]): boolean =>
@@ -79,7 +79,7 @@ function ignoredKeys(list: FileDocument, format: string): string[] {
   return ignored.length > 0 ? [`Ignored ${listSome(ignored)}: not part of the ${format} format.`] : [];
 }
 
-export function importItems(format: string, items: readonly ForeignItem[], list: FileDocument, root: string): Found {
+export function importItems(format: string, items: readonly ForeignItem[], list: FileDocument, root: string): TaskList {
   const open = items.filter(({ isFinished }) => !isFinished);
   checkTaskCount(open.length, list.where([]));
   const order = ({ priority }: ForeignItem): number => priority ?? Number.MAX_SAFE_INTEGER;

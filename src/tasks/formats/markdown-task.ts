@@ -5,7 +5,7 @@ import { buildSpec, derivedTitle } from '../build-spec.ts';
 import { type FileDocument, isRecord } from '../document.ts';
 import { idFrom, slugOf } from '../ids.ts';
 import { intendedKey } from '../intended-key.ts';
-import type { Found } from '../task-list.ts';
+import type { TaskList } from '../task-list.ts';
 import { TASK_KEYS } from '../task-schema.ts';
 import { booleanOf } from '../values.ts';
 import { parseYaml } from '../yaml-document.ts';
@@ -44,7 +44,7 @@ function isFinished({ status, done, completed }: Record<string, unknown>): boole
 }
 
 /** A whole file as one task: the body is its prompt, and the front matter holds its other keys. */
-export function readMarkdownTask(front: FrontMatter | undefined, body: string, file: string, root: string): Found {
+export function readMarkdownTask(front: FrontMatter | undefined, body: string, file: string, root: string): TaskList {
   const format = front ? 'front matter' : 'prompt';
   const written = Object.entries(front?.data ?? {});
   const own = Object.fromEntries(written.filter(([key]) => isTaskKey(key)));

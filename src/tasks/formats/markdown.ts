@@ -1,12 +1,12 @@
 import { parse } from 'node:path';
 import { LanesError } from '../../support/errors.ts';
-import type { Found } from '../task-list.ts';
+import type { TaskList } from '../task-list.ts';
 import { readChecklist } from './checklist.ts';
 import { isTaskKey, parseFrontMatter, readMarkdownTask } from './markdown-task.ts';
 import { isMarkdownName, splitFrontMatter } from './syntax.ts';
 
 /** Reads one task with front matter, a checklist, or a plain prompt. */
-export function readMarkdown(text: string, file: string, root: string): Found {
+export function readMarkdown(text: string, file: string, root: string): TaskList {
   const split = splitFrontMatter(text, file);
   const front = split && parseFrontMatter(split.header, file);
   const body = split?.body ?? text;

@@ -3,14 +3,14 @@ import { LanesError } from '../../support/errors.ts';
 import { buildSpec } from '../build-spec.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { checkTaskCount } from '../limits.ts';
-import type { Found } from '../task-list.ts';
+import type { TaskList } from '../task-list.ts';
 import { taskFileOf } from '../task-schema.ts';
 import { validate } from '../validate.ts';
 
 const outline = taskFileOf(z.unknown());
 
 /** Laneway's own format: a list of tasks, or an object with `tasks`. */
-export function readNative(document: FileDocument, root: string): Found {
+export function readNative(document: FileDocument, root: string): TaskList {
   const { data } = document;
   if (!Array.isArray(data) && (!isRecord(data) || 'id' in data)) {
     throw new LanesError('This is not a list of tasks.', {

@@ -1,0 +1,100 @@
+// What adding does to each task. Nothing here writes.
+import { isDeepStrictEqual } from 'node:util';
+import { isFinished } from '../board/transitions.ts';
+import type { Task } from '../board/types.ts';
+import type { Project } from '../project/project.ts';
+import { LanesError } from '../support/errors.ts';
+import { shellQuote } from '../support/text.ts';
+import { checkAfter } from '../tasks/check-after.ts';
+import { executorOf, reviewerOf } from '../tasks/choices.ts';
+import { idKey } from '../tasks/ids.ts';
+import { checkTaskCount } from '../tasks/limits.ts';
+import type { TaskSpec } from '../tasks/types.ts';
+
+/** Tasks on their way to the board: those of a file, or one that a command line describes. */
+export interface Incoming {
+  tasks: { spec: TaskSpec; where?: string }[];
+  fromFile: boolean;
+  /** The ids that the file marks as done. */
+  finished?: readonly string[];
+}
+
+export type Step = { spec: TaskSpec; where?: string } & (
+  | { action: 'add'; existing: Task | undefined }
+  /** `unblock` only takes finished items out of `after`. */
+  | { action: 'replace' | 'unblock'; existing: Task; unedited: TaskSpec | undefined }
+  | { action: 'keep' | 'remove'; existing: Task }
+  | { action: 'skip'; existing: Task; why: string }
+);
+
+export function stepsFor(project: Project, { tasks, fromFile, finished = [] }: Incoming): Step[] {
+  const onBoard = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
+  const done = new Set(finished);
+  const steps = tasks.map(({ spec, where }): Step => {
+    const existing = onBoard.get(idKey(spec.id));
+    if (!existing || (!fromFile && isFinished(existing) && !existing.owner))
+      return { action: 'add', spec, where, existing };
+    if (fromFile && existing.id === spec.id) return { ...readAgain(existing, spec, done), where };
+    throw new LanesError(`The task ${existing.id} is already on the board, and is ${existing.state}.`, {
+      where,
+      fix: `Choose another id, or change it with \`lanes edit ${shellQuote(existing.id)}\`.`,
+    });
+  });
+  checkAgainstBoard(
+    project,
+    steps.filter(({ action }) => action === 'add' || action === 'replace'),
+  );
+  return [...steps, ...[...onBoard.values()].filter((task) => done.has(task.id) && !isFinished(task)).map(tickedOff)];
+}
+
+function readAgain(existing: Task, inFile: TaskSpec, done: ReadonlySet<string>): Step {
+  const unblocked = (spec: TaskSpec): TaskSpec => ({ ...spec, after: spec.after.filter((id) => !done.has(id)) });
+  const before = unblocked(existing.unedited ?? existing.spec);
+  const spec = withEdits(inFile, before, unblocked(existing.spec));
+  const isSame = isDeepStrictEqual(spec, unblocked(existing.spec));
+  if (existing.state === 'todo' && !(isSame && isDeepStrictEqual(spec, existing.spec))) {
+    const unedited = isDeepStrictEqual(spec, inFile) ? undefined : inFile;
+    return { action: isSame ? 'unblock' : 'replace', spec, existing, unedited };
+  }
+  if (isSame) return { action: 'keep', spec, existing };
+  return { action: 'skip', spec, existing, why: `it has changed in the file, but is ${existing.state} on the board` };
+}
+
+/** The file decides the keys that it has changed, and `lanes edit` the others. */
+function withEdits(inFile: TaskSpec, before: TaskSpec, edited: TaskSpec): TaskSpec {
+  const keys = Object.keys({ ...inFile, ...edited }) as (keyof TaskSpec)[];
+  const values = keys.map((key) => [key, (isDeepStrictEqual(inFile[key], before[key]) ? edited : inFile)[key]]);
+  const spec = Object.fromEntries(values.filter(([, value]) => value !== undefined)) as TaskSpec;
+  // A task is for an agent or for a command. Where the two disagree on that, the file decides it.
+  const { prompt, run, agent, model, args, ...rest } = spec;
+  if (run === undefined || (prompt ?? agent ?? model ?? args) === undefined) return spec;
+  return inFile.run === undefined ? { ...inFile, ...rest } : { ...rest, run };
+}
+
+/** A task that has begun has work, which only a person gives up. */
+function tickedOff(existing: Task): Step {
+  const { id, spec, state, lane } = existing;
+  if (state === 'todo' && !lane) return { action: 'remove', spec, existing };
+  const why = `it is finished in the file, but is ${state} on the board. \`lanes drop ${shellQuote(id)}\` gives it up`;
+  return { action: 'skip', spec, existing, why };
+}
+
+/** Checks what a task's own file cannot tell: that its agents and the tasks that it comes after exist. */
+export function checkAgainstBoard({ board, settings }: Project, changed: Incoming['tasks']): void {
+  for (const { spec, where } of changed) placed(where, () => [executorOf(spec, settings), reviewerOf(spec, settings)]);
+  const ids = new Set(changed.map(({ spec }) => idKey(spec.id)));
+  const others = board.tasks().filter(({ id }) => !ids.has(idKey(id)));
+  checkTaskCount(others.filter((task) => !isFinished(task)).length + changed.length, changed.at(-1)?.where);
+  // What a finished task came after no longer matters, and must not close a cycle with a new namesake.
+  const specs = others.map((task) => (isFinished(task) ? { ...task.spec, after: [] } : task.spec));
+  checkAfter(changed, specs, (id) => board.archived().some((task) => task.id === id && task.state === 'merged'));
+}
+
+export function placed<T>(where: string | undefined, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof LanesError) || error.where) throw error;
+    throw new LanesError(error.message, { fix: error.fix, where, cause: error });
+  }
+}

@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { APPROVE, project } from './project.ts';
+
+test.each([
+  ['edit', 'a', '--prompt', 'Something else'],
+  ['retry', 'a', '--note', 'Also this'],
+])('after `%s %s %s`, the earlier work alone does not make a lane ready', async (...words) => {
+  const box = project({ a: { passes: 1 } });
+  await box.run();
+  await box.lanes(...words);
+  box.script('a', 'echo "Which one do you mean?"');
+  expect(await box.lanes('run', '--merge')).toMatchObject({ code: 1 });
+  expect(await box.task('a')).toMatchObject({ state: 'failed', reason: 'no-changes' });
+
+  box.script('a', 'work');
+  await box.lanes('retry', 'a');
+  expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
+  expect(box.read('a/file')).toBe('3\n');
+});
+
+test('a person can accept that work as it is', async () => {
+  const box = project({ a: { passes: 1, does: 'work same' } });
+  await box.run();
+  await box.lanes('edit', 'a', '--prompt', 'The same in other words');
+  await box.lanes('run');
+  expect(await box.lanes('finish', 'a')).toMatchObject({ code: 0 });
+});
+
+test('a command starts clean after a time-out, and when it is changed', async () => {
+  const box = project({
+    slow: { run: 'mkdir -p slow; echo half >> slow/file; [ -e "$NOTES/quick" ] || sleep 600', timeout: '1s' },
+    changed: { run: 'mkdir -p changed; echo old >> changed/file' },
+  });
+  await box.run();
+  box.write(`${box.env.NOTES}/quick`, '');
+  await box.lanes('edit', 'slow', '--timeout', '1h');
+  await box.lanes('retry', 'slow');
+  await box.lanes('edit', 'changed', '--run', 'mkdir -p changed; echo new >> changed/file');
+  expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
+  expect([box.read('slow/file'), box.read('changed/file')]).toEqual(['half\n', 'new\n']);
+});
+
+test('a lane whose budget ran out before its review goes on with the review', async () => {
+  const box = project({ a: { does: `work; result '{"costUsd":0.4}'`, reviews: APPROVE } });
+  expect(await box.run('--budget', '0.3')).toMatchObject({ code: 4 });
+  await box.lanes('retry', 'a');
+  expect(await box.lanes('run', '--budget', '0.3')).toMatchObject({ code: 0 });
+  expect(box.calls('a')).toEqual(['execute 1 new', 'review 1 new']);
+});
+
+test('a review that the settings ask for later also binds a lane that is ready', async () => {
+  const box = project({ a: {} });
+  await box.run();
+  box.write('lanes.yaml', `${box.read('lanes.yaml')}review: true\n`);
+  box.script('a', APPROVE, 'review');
+  expect((await box.lanes('merge', '--dry-run', '--json')).json.queue).toMatchObject([{ lands: false }]);
+  expect(await box.lanes('merge', 'a')).toMatchObject({ code: 1, output: expect.stringContaining('lanes finish a') });
+  await box.lanes('finish', 'a');
+  expect(await box.lanes('merge', 'a')).toMatchObject({ code: 0 });
+  expect(box.calls('a')).toEqual(['execute 1 new', 'review 2 new']);
+});
+
+test("a ready lane's paths cannot leave out what it changed", async () => {
+  const box = project({ a: { scope: 'grow', does: 'work; echo > extra' } });
+  await box.run();
+  const refused = await box.lanes('edit', 'a', '--paths', 'a/', 'docs/');
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('leave out: extra.') });
+  expect(await box.task('a')).toMatchObject({ state: 'ready', paths: ['a/', 'extra'] });
+  expect(await box.lanes('edit', 'a', '--paths', 'a/', 'docs/', 'extra')).toMatchObject({ code: 0 });
+});

@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { sandbox } from '../../support/sandbox.ts';
+
+function backlog() {
+  const box = sandbox();
+  const command = box.agent('echo "$LANES_TASK" > "$LANES_TASK.txt"');
+  box.settings({ agent: 'mine', agents: { mine: { command } }, verify: 'true' });
+  const save = (one: object = {}, two: object = {}) => {
+    const userStories = [
+      { id: 'one', title: 'One', passes: false, ...one },
+      { id: 'two', title: 'Two', passes: false, dependsOn: ['one'], ...two },
+    ];
+    return box.write(`${box.dir}/prd.json`, JSON.stringify({ userStories }));
+  };
+  const add = async (...changes: object[]) => (await box.lanes('add', '--file', save(...changes), '--json')).json;
+  return { box, save, add };
+}
+
+test('what `edit` set outlasts the ticking of another item, and a change to other keys', async () => {
+  const { box, add } = backlog();
+  await add();
+  await box.lanes('edit', 'two', '--paths', 'two.txt', '--verify', 'test -e two.txt');
+  await box.lanes('run', '--only', 'one', '--merge');
+  const edits = { paths: ['two.txt'], verify: ['test -e two.txt'] };
+
+  expect(await add({ passes: true })).toMatchObject({ unchanged: ['two'], replaced: [], removed: [], skipped: [] });
+  expect(await box.task('two')).toMatchObject({ ...edits, after: [] });
+  expect(await add({ passes: true }, { description: 'More' })).toMatchObject({ replaced: ['two'] });
+  expect(await box.task('two')).toMatchObject({ ...edits, prompt: 'Two\n\nMore' });
+
+  await box.lanes('edit', 'two', '--prompt', 'Mine');
+  expect(await add({ passes: true }, { description: 'More' })).toMatchObject({ unchanged: ['two'] });
+  await add({ passes: true }, { description: 'Theirs' });
+  expect(await box.task('two')).toMatchObject({ ...edits, prompt: 'Two\n\nTheirs' });
+});
+
+test('a task is never left with both a prompt and a command', async () => {
+  const { box, add } = backlog();
+  await add();
+  await box.lanes('edit', 'one', '--run', 'true', '--paths', 'one.txt');
+  await add({ description: 'More' });
+  expect(await box.task('one')).toMatchObject({ prompt: 'One\n\nMore', run: null, paths: ['one.txt'] });
+});
+
+test('an item that is finished in the file leaves the board, and comes back when it is opened again', async () => {
+  const { box, save, add } = backlog();
+  await add();
+  const ticked = save({ passes: true });
+  expect((await box.lanes('plan', ticked, '--json')).json.waves).toEqual([['two']]);
+  const run = await box.lanes('run', ticked, '--merge');
+  expect(run).toMatchObject({ code: 0, stdout: expect.stringContaining('finished in the file: one.') });
+  expect([box.exists('one.txt'), box.exists('two.txt')]).toEqual([false, true]);
+  expect(await add()).toMatchObject({ added: ['one'] });
+});
+
+test('one that has work stays, with the command that gives it up', async () => {
+  const { box, add } = backlog();
+  await add();
+  await box.lanes('run', '--only', 'one');
+  const skipped = [{ id: 'one', why: expect.stringContaining('`lanes drop one`') }];
+  expect(await add({ passes: true })).toMatchObject({ removed: [], skipped });
+  expect(await box.task('one')).toMatchObject({ state: 'ready' });
+});
