@@ -1,4 +1,4 @@
-import type { Argv } from 'yargs';
+import type { InferredOptionTypes, Options } from 'yargs';
 
 /** What every command is given besides its own arguments. */
 export interface Context {
@@ -11,14 +11,25 @@ export interface Context {
   interruption(): AbortSignal;
 }
 
-export interface Command<Args = unknown> {
-  options(yargs: Argv): Argv<Args>;
+type Declared = Record<string, Options>;
+
+/** Plain data, so that help and completion need not load yargs. */
+export interface Command<Positionals extends Declared = Declared, Flags extends Declared = Declared> {
+  /** By their names in the registry's usage line. */
+  positionals?: Positionals;
+  flags?: Flags;
   /** Each a command line without `lanes`, and what it does. */
   examples: [string, string][];
   /** Giving nothing means exit code 0. */
-  run(args: Args, context: Context): Promise<number | undefined> | Promise<void>;
+  run(
+    args: InferredOptionTypes<Positionals> & InferredOptionTypes<Flags>,
+    context: Context,
+  ): Promise<number | undefined> | Promise<void>;
 }
 
-export function defineCommand<Args>(command: Command<Args>): Command<Args> {
+export function defineCommand<
+  Positionals extends Declared = Record<never, never>,
+  Flags extends Declared = Record<never, never>,
+>(command: Command<Positionals, Flags>): Command<Positionals, Flags> {
   return command;
 }

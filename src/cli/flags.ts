@@ -1,4 +1,3 @@
-import type { Argv } from 'yargs';
 import { LanesError } from '../support/errors.ts';
 
 interface Flag<T> {
@@ -47,12 +46,11 @@ function numeric(name: string, describe: string, wanted: string, isValid: (value
   return { type: 'string', nargs: 1, describe, coerce };
 }
 
-export function withId<T>(yargs: Argv<T>): Argv<T & { id: string }> {
-  return yargs.positional('id', { type: 'string', demandOption: true, describe: "The task's id" });
-}
+export const TASK_ID = { type: 'string', demandOption: true, describe: "The task's id" } as const;
 
-export function withIds<T>(yargs: Argv<T>, describe: string): Argv<T & { ids: string[] }> {
-  return yargs.positional('ids', { type: 'string', array: true, default: [] as string[], describe });
+export function taskIds(describe: string): { type: 'string'; array: true; demandOption: true; describe: string } {
+  // There is always a list, though it may be empty.
+  return { ...words(describe), demandOption: true };
 }
 
 /** Ids may also be joined by commas, which no id holds. */

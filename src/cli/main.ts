@@ -23,9 +23,9 @@ export async function main(argv: readonly string[]): Promise<void> {
   try {
     const invocation = await parseArguments(argv);
     if (!invocation) return;
-    const { command, args } = invocation;
-    json = args.json ?? false;
-    const context = { cwd: workingFolder(args.C), json, rest: (args['--'] ?? []).map(String), interruption };
+    const { command, args, folder, rest } = invocation;
+    json = invocation.json;
+    const context = { cwd: workingFolder(folder), json, rest, interruption };
     process.exitCode = (await command.run(args, context)) ?? EXIT.done;
   } catch (error) {
     process.exitCode = isAbortBy(interrupted.signal, error) ? EXIT.stopped : printError(error, json);

@@ -1,10 +1,8 @@
-import yargs from 'yargs';
 import manifest from '../../package.json' with { type: 'json' };
 import { LanesError } from '../support/errors.ts';
 import { didYouMean } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
 import type { Command } from './command.ts';
-import { text } from './flags.ts';
 import { commandHelp, overview } from './help.ts';
 import { printAll } from './print/output.ts';
 import { COMMANDS, type Entry, loadCommand, nameOf } from './registry.ts';
@@ -13,7 +11,12 @@ import { commandIn, readWords, type Words } from './words.ts';
 
 interface Invocation {
   command: Command;
-  args: { C?: string; json?: boolean; '--'?: unknown[] };
+  args: Record<string, unknown>;
+  /** What `-C` names. */
+  folder: string | undefined;
+  json: boolean;
+  /** The words after `--`. */
+  rest: string[];
 }
 
 /** The one command that runs the words after `--`. */
@@ -44,7 +47,16 @@ export async function parseArguments(argv: readonly string[]): Promise<Invocatio
     throw new LanesError(cause, { fix: `Run \`lanes ${name} --help\` for its flags and examples.` });
   };
   if (fault) refuse(fault);
-  return { command, args: { ...(await valuesOf(command, signature, words, refuse)), '--': words.rest } };
+  const last = (wanted: string): Words['flags'][number] | undefined =>
+    words.flags.findLast(({ flag }) => flag.name === wanted);
+  const json = last('json');
+  return {
+    command,
+    args: { ...(await flagValues(command, words, refuse)), ...positionalValues(signature, words) },
+    folder: last('C')?.values[0],
+    json: json !== undefined && !json.isNegated && json.values[0] !== 'false',
+    rest: words.rest,
+  };
 }
 
 function entryNamed(name: string): Entry {
@@ -74,24 +86,30 @@ const tied = (name: string, value: string): string[] =>
   value.startsWith('-') ? [`--${name}=${value}`] : [`--${name}`, value];
 
 /** Has yargs apply the command's types and defaults. Each value is tied to its name, so that none is misread. */
-async function valuesOf(
-  command: Command,
-  signature: Signature,
-  { positionals, flags }: Words,
+async function flagValues(
+  { flags: declared }: Command,
+  { flags }: Words,
   refuse: (cause: string) => never,
 ): Promise<object> {
-  const flagWords = flags.flatMap(({ flag: { name }, values, isNegated }) =>
-    values.length > 0 ? values.flatMap((value) => tied(name, value)) : `--${isNegated ? 'no-' : ''}${name}`,
-  );
-  const named = signature.positionals.flatMap(({ name, isMany }, at) =>
-    at < positionals.length ? [[name, isMany ? positionals.slice(at) : positionals[at]]] : [],
-  );
-  const parser = yargs([...flagWords, ...named.map(([name]) => `--${name}=given`)])
+  if (!declared) return {};
+  const { default: yargs } = await import('yargs');
+  const flagWords = flags
+    .filter(({ flag }) => flag.name in declared)
+    .flatMap(({ flag: { name }, values, isNegated }) =>
+      values.length > 0 ? values.flatMap((value) => tied(name, value)) : `--${isNegated ? 'no-' : ''}${name}`,
+    );
+  return yargs(flagWords)
     .locale('en')
     .help(false)
     .version(false)
     .parserConfiguration({ 'camel-case-expansion': false, 'dot-notation': false, 'parse-numbers': false })
-    .options({ C: text(''), json: { type: 'boolean' } })
-    .fail((message, error) => refuse((message ?? error.message).replace(/\s+/g, ' ').replace(/\.?$/, '.')));
-  return { ...(await command.options(parser).parseAsync()), ...Object.fromEntries(named) };
+    .options(declared)
+    .fail((message, error) => refuse((message ?? error.message).replace(/\s+/g, ' ').replace(/\.?$/, '.')))
+    .parseAsync();
+}
+
+function positionalValues({ positionals: wanted }: Signature, { positionals }: Words): object {
+  return Object.fromEntries(
+    wanted.map(({ name, isMany }, at) => [name, isMany ? positionals.slice(at) : positionals[at]]),
+  );
 }

@@ -1,4 +1,4 @@
-import yargs from 'yargs';
+import type { Options } from 'yargs';
 import type { Command } from './command.ts';
 import type { Entry } from './registry.ts';
 
@@ -24,35 +24,27 @@ export const GLOBAL_FLAGS: FlagShape[] = [
   { name: 'version', takes: 'nothing', describe: 'Print the version' },
 ];
 
-/** The parts of a yargs instance that its published types leave out. */
-interface Declarations {
-  getOptions(): Record<'boolean' | 'array' | 'string', string[]> & {
-    key: object;
-    narg: Record<string, number>;
-    alias: Record<string, string[]>;
-  };
-  getInternalMethods(): { getUsageInstance(): { getDescriptions(): Record<string, string | undefined> } };
-}
-
 export const spelling = (name: string): string => (name.length === 1 ? `-${name}` : `--${name}`);
 
-export function signatureOf({ usage }: Entry, command: Command): Signature {
-  const declared = command.options(yargs([]).help(false).version(false)) as unknown as Declarations;
-  const { key, boolean, array, string, narg, alias } = declared.getOptions();
-  const descriptions = declared.getInternalMethods().getUsageInstance().getDescriptions();
-  const positionals = [...usage.matchAll(/([<[])(\w+)(\.\.)?/g)].map(([, bracket, name = '', dots]) => ({
-    name,
-    isRequired: bracket === '<',
-    isMany: dots !== undefined,
-    describe: descriptions[name] ?? '',
-  }));
-  const takes = (name: string): FlagShape['takes'] => {
-    if (boolean.includes(name)) return 'nothing';
-    if (array.includes(name)) return 'many';
-    return string.includes(name) && !narg[name] ? 'one or none' : 'one';
+export function signatureOf({ usage }: Entry, { positionals = {}, flags = {} }: Command): Signature {
+  return {
+    positionals: [...usage.matchAll(/([<[])(\w+)(\.\.)?/g)].map(([, bracket, name = '', dots]) => ({
+      name,
+      isRequired: bracket === '<',
+      isMany: dots !== undefined,
+      describe: positionals[name]?.describe ?? '',
+    })),
+    flags: Object.entries(flags).map(([name, flag]) => ({
+      name,
+      short: [flag.alias].flat()[0],
+      takes: valuesTaken(flag),
+      describe: flag.describe,
+    })),
   };
-  const flags = Object.keys(key)
-    .filter((name) => !positionals.some((positional) => positional.name === name))
-    .map((name) => ({ name, short: alias[name]?.[0], takes: takes(name), describe: descriptions[name] }));
-  return { positionals, flags };
+}
+
+function valuesTaken({ type, array, nargs }: Options): FlagShape['takes'] {
+  if (type === 'boolean') return 'nothing';
+  if (array) return 'many';
+  return nargs ? 'one' : 'one or none';
 }

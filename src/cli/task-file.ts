@@ -1,15 +1,9 @@
-import type { Argv } from 'yargs';
 import type { Incoming } from '../ops/add-steps.ts';
 import type { Project } from '../project/project.ts';
 import type { Context } from './command.ts';
 import { note } from './print/output.ts';
 
-export function withTaskFile<T>(yargs: Argv<T>): Argv<T & { file: string | undefined }> {
-  // Without nargs, yargs loses a lone `-`.
-  return yargs
-    .positional('file', { type: 'string', describe: 'A task file or folder, or - for stdin' })
-    .nargs('file', 1);
-}
+export const TASK_FILE = { type: 'string', describe: 'A task file or folder, or - for stdin' } as const;
 
 /** Reads a file in any format that Laneway knows, and says on stderr what it left out. */
 export async function incomingFromFile(

@@ -1,10 +1,9 @@
-import type { Argv } from 'yargs';
 import type { Incoming } from '../ops/add-steps.ts';
 import type { Project } from '../project/project.ts';
 import { specFromFlags, type TaskFlags } from '../tasks/from-flags.ts';
 import { splitIds, text, texts, words } from './flags.ts';
 
-const TASK_FLAGS = {
+export const TASK_FLAGS = {
   prompt: text('What the agent is to do'),
   run: text('A shell command, in place of an agent'),
   title: text("One line for lists and the commit's subject"),
@@ -24,10 +23,6 @@ const TASK_FLAGS = {
   constraints: texts('A constraint'),
   unknowns: texts('An open question'),
 } as const;
-
-export function withTaskFlags<T>(yargs: Argv<T>): Argv<T & TaskFlags> {
-  return yargs.options(TASK_FLAGS) as Argv<T & TaskFlags>;
-}
 
 /** The task's own flags among the arguments, or undefined when there are none. */
 export function taskFlagsOf(args: TaskFlags): TaskFlags | undefined {

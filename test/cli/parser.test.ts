@@ -1,14 +1,17 @@
 import { expect, test } from 'vitest';
 import { parseArguments } from '../../src/cli/parser.ts';
 
-const parse = async (line: string | string[]) =>
-  (await parseArguments(typeof line === 'string' ? line.split(' ') : line))?.args;
+async function parse(line: string | string[]) {
+  const invocation = await parseArguments(typeof line === 'string' ? line.split(' ') : line);
+  return { ...invocation, ...invocation?.args };
+}
 
 test.each([
   ['show help', { id: 'help' }],
   ['show 007', { id: '007' }],
   ['show --json true', { id: 'true', json: true }],
   ['merge --all=false false 1e3 0x10 help', { ids: ['false', '1e3', '0x10', 'help'], all: false }],
+  ['status --json --json=false', { json: false }],
   ['merge', { ids: [] }],
   ['add a --prompt help', { prompt: 'help' }],
   ['add a --prompt -x --title 007 --run true', { prompt: '-x', title: '007', run: 'true' }],
@@ -26,9 +29,9 @@ test.each([
   ['plan --file a.yaml', { file: 'a.yaml' }],
   [['split', '- a list'], { goal: '- a list' }],
   ['logs -f a', { id: 'a', follow: true }],
-  ['-C status --json show a', { C: 'status', json: true, id: 'a' }],
-  ['show a -C 007', { C: '007', id: 'a' }],
-  ['open a --paths b -- sh --help 1', { paths: ['b'], '--': ['sh', '--help', '1'] }],
+  ['-C status --json show a', { folder: 'status', json: true, id: 'a' }],
+  ['show a -C 007', { folder: '007', id: 'a' }],
+  ['open a --paths b -- sh --help 1', { paths: ['b'], rest: ['sh', '--help', '1'] }],
 ])('reads %j', async (line, expected) => {
   expect(await parse(line)).toMatchObject(expected);
 });

@@ -7,13 +7,11 @@ import { text } from '../flags.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { addedLines } from '../print/tasks.ts';
 import { incomingFromFile } from '../task-file.ts';
-import { incomingFromFlags, taskFlagsOf, withTaskFlags } from '../task-flags.ts';
+import { incomingFromFlags, TASK_FLAGS, taskFlagsOf } from '../task-flags.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    withTaskFlags(yargs)
-      .positional('id', { type: 'string', describe: "The task's id" })
-      .option('file', text('A task file or folder, or - for stdin')),
+  positionals: { id: { type: 'string', describe: "The task's id" } },
+  flags: { ...TASK_FLAGS, file: text('A task file or folder, or - for stdin') },
   examples: [
     [
       'add login --paths src/auth/ --prompt "Rate-limit failed logins" --verify "npm test -- auth"',

@@ -9,17 +9,19 @@ import { openProject } from '../../project/project.ts';
 import { openWorkspace } from '../../project/workspace.ts';
 import { listSome } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { print, printJson } from '../print/output.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    withId(yargs).positional('paths', {
+  positionals: {
+    id: TASK_ID,
+    paths: {
       type: 'string',
       array: true,
       demandOption: true,
       describe: "From the repository's root",
-    }),
+    },
+  },
   examples: [['claim login src/config.ts', 'Let the lane login touch one more file; exits 5 if another lane holds it']],
   async run({ id, paths }, { cwd, json }) {
     const isHeld = await claim(cwd, id, paths);

@@ -10,14 +10,14 @@ import { text } from '../flags.ts';
 import { note, printAll, printJson, warningLine } from '../print/output.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    yargs
-      .option('dry-run', { type: 'boolean', describe: 'Show what would be removed, and change nothing' })
-      .option('all', {
-        type: 'boolean',
-        describe: 'Also remove the folders of failed, cancelled and interrupted tasks; their work is kept',
-      })
-      .option('older-than', text('How long to keep saved refs, logs and events, in place of `retain`')),
+  flags: {
+    'dry-run': { type: 'boolean', describe: 'Show what would be removed, and change nothing' },
+    all: {
+      type: 'boolean',
+      describe: 'Also remove the folders of failed, cancelled and interrupted tasks; their work is kept',
+    },
+    'older-than': text('How long to keep saved refs, logs and events, in place of `retain`'),
+  },
   examples: [
     ['clean --dry-run', 'See what would be freed'],
     ['clean --all --older-than 7d', 'Free every folder that can be made again, and records over a week old'],

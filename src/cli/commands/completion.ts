@@ -32,11 +32,9 @@ fi`,
 };
 
 export default defineCommand({
-  options: (yargs) =>
-    yargs
-      .positional('shell', { type: 'string', describe: 'bash or zsh; by default the one that SHELL names' })
-      // For the scripts alone: the line up to the cursor, and the end of it that the shell will replace.
-      .options({ line: text(''), word: text('') }),
+  positionals: { shell: { type: 'string', describe: 'bash or zsh; by default the one that SHELL names' } },
+  // For the scripts alone: the line up to the cursor, and the end of it that the shell will replace.
+  flags: { line: text(''), word: text('') },
   examples: [
     ['completion bash >> ~/.bashrc', 'Complete commands, flags and task ids in every new bash'],
     ['completion zsh >> ~/.zshrc', 'The same for zsh'],

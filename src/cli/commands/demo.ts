@@ -27,8 +27,7 @@ const FIRST_STEPS = [
 ];
 
 export default defineCommand({
-  options: (yargs) =>
-    yargs.option('keep', { type: 'boolean', describe: 'Keep the scratch repository, to look around in' }),
+  flags: { keep: { type: 'boolean', describe: 'Keep the scratch repository, to look around in' } },
   examples: [
     ['demo', 'Under a minute; it needs no agent, key or repository'],
     ['demo --keep', 'Then try `lanes report` and `lanes why` in its repository'],

@@ -3,13 +3,13 @@ import { openToLook } from '../../ops/look.ts';
 import { patchLineStyle } from '../../ops/wording.ts';
 import { openWorkspace } from '../../project/workspace.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { printAll, printJson, styled } from '../print/output.ts';
 import { table } from '../print/table.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    withId(yargs).option('stat', { type: 'boolean', describe: 'Only the files, with lines added and removed' }),
+  positionals: { id: TASK_ID },
+  flags: { stat: { type: 'boolean', describe: 'Only the files, with lines added and removed' } },
   examples: [
     ['diff login', 'All that the lane has changed, committed or not; or what landed'],
     ['diff login --stat', 'Only the files'],

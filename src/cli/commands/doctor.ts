@@ -10,7 +10,6 @@ import { table } from '../print/table.ts';
 const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 
 export default defineCommand({
-  options: (yargs) => yargs,
   examples: [['doctor', 'Find what would stop a run, without starting or changing anything']],
   async run(_, { cwd, json }) {
     const diagnosis = await diagnose(cwd);

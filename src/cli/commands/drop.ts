@@ -2,11 +2,11 @@ import { dropTask } from '../../ops/stop.ts';
 import { taskNamed } from '../../project/project.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
-import { splitIds, withIds } from '../flags.ts';
+import { splitIds, taskIds } from '../flags.ts';
 import { printJson } from '../print/output.ts';
 
 export default defineCommand({
-  options: (yargs) => withIds(yargs, 'The tasks to give up'),
+  positionals: { ids: taskIds('The tasks to give up') },
   examples: [['drop login', 'Stop it if it runs, save its work under a ref, and free its paths']],
   async run({ ids }, context) {
     const dropped = await narrated(context, async (ws) => {

@@ -2,13 +2,14 @@ import { editTask } from '../../ops/edit.ts';
 import { LanesError } from '../../support/errors.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { printOutcome } from '../print/outcome.ts';
 import { print } from '../print/output.ts';
-import { taskFlagsOf, withTaskFlags } from '../task-flags.ts';
+import { TASK_FLAGS, taskFlagsOf } from '../task-flags.ts';
 
 export default defineCommand({
-  options: (yargs) => withTaskFlags(withId(yargs)),
+  positionals: { id: TASK_ID },
+  flags: TASK_FLAGS,
   examples: [
     ['edit login --paths src/auth/ src/limits.ts', 'Replace its paths'],
     ['edit login --agent codex --passes 8', 'Give it to another agent, with more passes'],

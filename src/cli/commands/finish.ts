@@ -3,11 +3,11 @@ import { exitCodeFor } from '../../run/outlook.ts';
 import { EXIT } from '../../support/errors.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { printOutcome } from '../print/outcome.ts';
 
 export default defineCommand({
-  options: withId,
+  positionals: { id: TASK_ID },
   examples: [['finish hotfix', 'Commit what is in the lane, check it, and queue it to land']],
   run({ id }, context) {
     const signal = context.interruption();

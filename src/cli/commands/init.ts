@@ -5,7 +5,7 @@ import { type Line, printAll, printJson, styled } from '../print/output.ts';
 import { table } from '../print/table.ts';
 
 export default defineCommand({
-  options: (yargs) => yargs.option('force', { type: 'boolean', describe: 'Replace a lanes.yaml that is there' }),
+  flags: { force: { type: 'boolean', describe: 'Replace a lanes.yaml that is there' } },
   examples: [['init', 'Find the agent, the test and install commands and the lockfile, and write them down']],
   async run({ force = false }, { cwd, json }) {
     const result = initialise(findRepository(cwd), { force });

@@ -6,14 +6,14 @@ import { followLog } from '../../process/read-log.ts';
 import { taskNamed } from '../../project/project.ts';
 import { printable } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { note, print, printJson, styled } from '../print/output.ts';
 
 const POLL_MS = 100;
 
 export default defineCommand({
-  options: (yargs) =>
-    withId(yargs).option('follow', { alias: 'f', type: 'boolean', describe: 'Go on until the lane ends' }),
+  positionals: { id: TASK_ID },
+  flags: { follow: { alias: 'f', type: 'boolean', describe: 'Go on until the lane ends' } },
   examples: [
     ['logs login', 'All that its setup, agent, checks and reviewer printed'],
     ['logs login -f', 'Follow it as it works'],

@@ -8,19 +8,19 @@ import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
 import { listSome } from '../../support/text.ts';
 import { narrated } from '../acting.ts';
 import { type Context, defineCommand } from '../command.ts';
-import { splitIds, withIds } from '../flags.ts';
+import { splitIds, taskIds } from '../flags.ts';
 import { printOutcome } from '../print/outcome.ts';
 import { print, printAll, printJson, styled } from '../print/output.ts';
 import { table } from '../print/table.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    withIds(yargs, 'The lanes to land; with none, the next ready one').options({
-      all: { type: 'boolean', describe: 'Land every ready lane' },
-      'dry-run': { type: 'boolean', describe: 'Forecast order, collisions and conflicts, and move nothing' },
-      'accept-collisions': { type: 'boolean', describe: 'Land despite collisions, and record them' },
-      'allow-unverified': { type: 'boolean', describe: 'Also land lanes that have no check, without naming them' },
-    }),
+  positionals: { ids: taskIds('The lanes to land; with none, the next ready one') },
+  flags: {
+    all: { type: 'boolean', describe: 'Land every ready lane' },
+    'dry-run': { type: 'boolean', describe: 'Forecast order, collisions and conflicts, and move nothing' },
+    'accept-collisions': { type: 'boolean', describe: 'Land despite collisions, and record them' },
+    'allow-unverified': { type: 'boolean', describe: 'Also land lanes that have no check, without naming them' },
+  },
   examples: [
     ['merge login', 'Land one lane'],
     ['merge --dry-run', 'See what the whole queue would meet'],

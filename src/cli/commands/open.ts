@@ -7,12 +7,13 @@ import { EXIT } from '../../support/errors.ts';
 import { shellQuote } from '../../support/text.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { note, print, printJson } from '../print/output.ts';
-import { incomingFromFlags, taskFlagsOf, withTaskFlags } from '../task-flags.ts';
+import { incomingFromFlags, TASK_FLAGS, taskFlagsOf } from '../task-flags.ts';
 
 export default defineCommand({
-  options: (yargs) => withTaskFlags(withId(yargs)),
+  positionals: { id: TASK_ID },
+  flags: TASK_FLAGS,
   examples: [
     ['open hotfix --paths src/api/', 'Print the folder of a new lane: cd "$(lanes open …)"'],
     ['open ui --paths src/ui/ -- claude', 'Run an interactive agent in it'],

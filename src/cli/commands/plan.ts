@@ -8,13 +8,14 @@ import { count } from '../flags.ts';
 import { type Line, printAll, printJson, styled } from '../print/output.ts';
 import { preflightLines } from '../print/preflight.ts';
 import { table } from '../print/table.ts';
-import { incomingFromFile, withTaskFile } from '../task-file.ts';
+import { incomingFromFile, TASK_FILE } from '../task-file.ts';
 
 const MOST_ROWS = 30;
 const WIDEST_BAR = 16;
 
 export default defineCommand({
-  options: (yargs) => withTaskFile(yargs).option('parallel', count('parallel', 'Plan for this width')),
+  positionals: { file: TASK_FILE },
+  flags: { parallel: count('parallel', 'Plan for this width') },
   examples: [
     ['plan', 'The plan for the board'],
     ['plan tasks.yaml --parallel 6', 'As if this file had been added, and six lanes ran at once'],

@@ -1,21 +1,24 @@
 import { latestRun } from '../../board/runs.ts';
 import { openToLook } from '../../ops/look.ts';
 import { buildReport } from '../../run/report.ts';
+import { LanesError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { print, printAll, printJson } from '../print/output.ts';
 import { reportLines, reportMarkdown } from '../print/report.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    yargs.options({
-      markdown: { type: 'boolean', conflicts: 'json', describe: 'As Markdown' },
-      all: { type: 'boolean', describe: 'The whole board, and not only the last run' },
-    }),
+  flags: {
+    markdown: { type: 'boolean', describe: 'As Markdown' },
+    all: { type: 'boolean', describe: 'The whole board, and not only the last run' },
+  },
   examples: [
     ['report', 'What landed, what awaits you, what failed and the command that mends it'],
     ['report --all --markdown', 'Every task on the board, to paste somewhere'],
   ],
   async run({ markdown, all }, { cwd, json }) {
+    if (markdown && json) {
+      throw new LanesError('--markdown does not go with --json.', { fix: 'Run `lanes report` with one of them.' });
+    }
     const project = await openToLook(cwd);
     const report = buildReport(project, all ? undefined : latestRun(project.board));
     if (json) printJson(report);

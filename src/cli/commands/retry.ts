@@ -2,16 +2,16 @@ import { retryTasks } from '../../ops/retry.ts';
 import { LanesError } from '../../support/errors.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
-import { splitIds, text, withIds } from '../flags.ts';
+import { splitIds, taskIds, text } from '../flags.ts';
 import { nextStepLine, print, printJson } from '../print/output.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    withIds(yargs, 'The tasks to queue again').options({
-      failed: { type: 'boolean', describe: 'Every failed task' },
-      fresh: { type: 'boolean', describe: 'Start over from the target; the old work is saved under a ref' },
-      note: text('Guidance for the agent'),
-    }),
+  positionals: { ids: taskIds('The tasks to queue again') },
+  flags: {
+    failed: { type: 'boolean', describe: 'Every failed task' },
+    fresh: { type: 'boolean', describe: 'Start over from the target; the old work is saved under a ref' },
+    note: text('Guidance for the agent'),
+  },
   examples: [
     ['retry login --note "Use the existing Redis client"', 'Go on with its work and its conversation'],
     ['retry login --fresh', 'Start over'],

@@ -1,11 +1,11 @@
 import { revertTask } from '../../ops/merge.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { printJson } from '../print/output.ts';
 
 export default defineCommand({
-  options: withId,
+  positionals: { id: TASK_ID },
   examples: [['revert login', "Undo what it landed, if the project's checks pass without it"]],
   async run({ id }, context) {
     const signal = context.interruption();

@@ -15,18 +15,18 @@ import { printAll, printJson } from '../print/output.ts';
 import { reportLines } from '../print/report.ts';
 import { runLive } from '../run-live.ts';
 import { seeThrough } from '../see-through.ts';
-import { incomingFromFile, withTaskFile } from '../task-file.ts';
+import { incomingFromFile, TASK_FILE } from '../task-file.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    withTaskFile(yargs).options({
-      parallel: count('parallel', 'How many lanes run at once; `limits` still cap it'),
-      ...LANDING_FLAGS,
-      only: words('Run only these tasks'),
-      budget: dollars('budget', 'The most that the run may cost, in US dollars'),
-      'max-passes': count('max-passes', 'The most passes in the whole run'),
-      detach: { type: 'boolean', describe: 'Leave it running in the background, and return' },
-    }),
+  positionals: { file: TASK_FILE },
+  flags: {
+    parallel: count('parallel', 'How many lanes run at once; `limits` still cap it'),
+    ...LANDING_FLAGS,
+    only: words('Run only these tasks'),
+    budget: dollars('budget', 'The most that the run may cost, in US dollars'),
+    'max-passes': count('max-passes', 'The most passes in the whole run'),
+    detach: { type: 'boolean', describe: 'Leave it running in the background, and return' },
+  },
   examples: [
     ['run', 'Work the board, and leave the merging to you'],
     ['run tasks.yaml --merge --budget 20 --detach', 'Overnight: land what passes, and spend at most $20'],

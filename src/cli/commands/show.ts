@@ -5,14 +5,14 @@ import { type TaskDetail, taskDetail } from '../../ops/status.ts';
 import { describeWait } from '../../plan/describe-wait.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { type Line, nextStepLine, printAll, printJson, styled } from '../print/output.ts';
 import { blockLines, checkLines, reviewLines } from '../print/proof.ts';
 import { table } from '../print/table.ts';
 import { stateLabel } from '../print/tasks.ts';
 
 export default defineCommand({
-  options: withId,
+  positionals: { id: TASK_ID },
   examples: [['show login', 'Its state, prompt, passes, checks and review']],
   async run({ id }, { cwd, json }) {
     const task = taskDetail(await openToLook(cwd), id);

@@ -13,15 +13,15 @@ import { incomingFromFile } from '../task-file.ts';
 const DEFAULT_ROUNDS = 3;
 
 export default defineCommand({
-  options: (yargs) =>
-    yargs.positional('goal', { type: 'string', describe: 'What is to be done, in quotes' }).options({
-      file: text('In place of a goal: a task list that lacks paths, or - for stdin'),
-      out: text('The task file to write; by default tasks.yaml, or the next free name'),
-      agent: text("The agent that plans; by default the project's"),
-      model: text("The agent's model"),
-      rounds: count('rounds', `The most times that the agent is asked; by default ${DEFAULT_ROUNDS}`),
-      budget: dollars('budget', "The most that it may cost, in US dollars; by default the project's budget"),
-    }),
+  positionals: { goal: { type: 'string', describe: 'What is to be done, in quotes' } },
+  flags: {
+    file: text('In place of a goal: a task list that lacks paths, or - for stdin'),
+    out: text('The task file to write; by default tasks.yaml, or the next free name'),
+    agent: text("The agent that plans; by default the project's"),
+    model: text("The agent's model"),
+    rounds: count('rounds', `The most times that the agent is asked; by default ${DEFAULT_ROUNDS}`),
+    budget: dollars('budget', "The most that it may cost, in US dollars; by default the project's budget"),
+  },
   examples: [
     ['split "Add CSV export to invoices, orders and customers"', 'Write tasks.yaml, for you to read and run'],
     ['split --file prd.json --out stories.yaml', "Give paths to another tool's list"],

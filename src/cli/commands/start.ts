@@ -3,12 +3,13 @@ import { LanesError } from '../../support/errors.ts';
 import { shellQuote } from '../../support/text.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
-import { withId } from '../flags.ts';
+import { TASK_ID } from '../flags.ts';
 import { announceRun, detach, LANDING_FLAGS } from '../launch.ts';
-import { incomingFromFlags, taskFlagsOf, withTaskFlags } from '../task-flags.ts';
+import { incomingFromFlags, TASK_FLAGS, taskFlagsOf } from '../task-flags.ts';
 
 export default defineCommand({
-  options: (yargs) => withTaskFlags(withId(yargs)).options(LANDING_FLAGS),
+  positionals: { id: TASK_ID },
+  flags: { ...TASK_FLAGS, ...LANDING_FLAGS },
   examples: [
     ['start login --paths src/auth/ --prompt "Rate-limit failed logins"', 'Add a task and launch it'],
     ['start docs --merge', 'Launch a task that is on the board, and land it when it is ready'],

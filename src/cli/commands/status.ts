@@ -6,7 +6,6 @@ import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
 
 export default defineCommand({
-  options: (yargs) => yargs,
   examples: [
     ['status', 'Every task, what it waits for, and what to do next'],
     ['status --json', 'The same for a script'],

@@ -6,15 +6,17 @@ import { loadSettings, taskNamed } from '../../project/project.ts';
 import { LanesError } from '../../support/errors.ts';
 import { DEFAULT_SETTINGS } from '../../tasks/defaults.ts';
 import { defineCommand } from '../command.ts';
-import { splitIds, withIds } from '../flags.ts';
+import { splitIds, taskIds } from '../flags.ts';
 import { print, printJson } from '../print/output.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    withIds(yargs, 'The lanes to cancel').option('all', {
+  positionals: { ids: taskIds('The lanes to cancel') },
+  flags: {
+    all: {
       type: 'boolean',
       describe: 'End the run; running lanes go back to todo with their work',
-    }),
+    },
+  },
   examples: [
     ['stop login', 'Cancel one lane, and keep its work for a retry'],
     ['stop --all', 'End the run, as Ctrl-C does'],

@@ -5,7 +5,6 @@ import { defineCommand } from '../command.ts';
 
 /** The supervisor as a process of its own, which `run` and `start` launch. */
 export default defineCommand({
-  options: (yargs) => yargs,
   examples: [],
   async run(_, context) {
     const signal = context.interruption();

@@ -3,12 +3,12 @@ import { boardStatus } from '../../ops/status.ts';
 import { waitFor } from '../../ops/wait.ts';
 import { taskNamed } from '../../project/project.ts';
 import { defineCommand } from '../command.ts';
-import { splitIds, withIds } from '../flags.ts';
+import { splitIds, taskIds } from '../flags.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
 
 export default defineCommand({
-  options: (yargs) => withIds(yargs, 'The lanes to wait for; with none, the run'),
+  positionals: { ids: taskIds('The lanes to wait for; with none, the run') },
   examples: [
     ['wait', 'Until the run ends or needs you; exits as `run` would'],
     ['wait login && lanes merge login', 'Land one lane as soon as it is ready'],

@@ -10,7 +10,6 @@ import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
 
 export default defineCommand({
-  options: (yargs) => yargs,
   examples: [['watch', 'The live view; with no terminal, plain lines until the run ends or needs you']],
   async run(_, context) {
     const { cwd, json } = context;

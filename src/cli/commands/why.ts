@@ -7,8 +7,9 @@ import { type Line, printAll, printJson, styled } from '../print/output.ts';
 import { blockLines, checkLines, reviewLines } from '../print/proof.ts';
 
 export default defineCommand({
-  options: (yargs) =>
-    yargs.positional('place', { type: 'string', demandOption: true, describe: 'file, or file:line as on the target' }),
+  positionals: {
+    place: { type: 'string', demandOption: true, describe: 'file, or file:line as on the target' },
+  },
   examples: [
     ['why src/auth/limit.ts:42', 'The task, prompt, response and proof behind a line'],
     ['why src/auth/limit.ts', 'The same for the last change to a file'],
