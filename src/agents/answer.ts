@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { printable, trimMiddle } from '../support/text.ts';
 import { parseJson } from './fields.ts';
 import type { Verdict } from './types.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Usage } from '../support/usage.ts';
 import type { Adapter } from './adapter.ts';
 import { option, withoutOptions } from './arguments.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Harnesses change their events often. A field that is missing or has a new shape must not cost the whole event.
 

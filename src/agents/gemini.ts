@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Adapter } from './adapter.ts';
 import { hasOption, option, withoutOptions } from './arguments.ts';
 import { anything, count, maybe, text } from './fields.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Adapter } from './adapter.ts';
 import { option, withoutOptions } from './arguments.ts';
 import { amount, anything, count, maybe, text } from './fields.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Adapter } from './adapter.ts';
 import { option, withoutOptions } from './arguments.ts';
 import { anything, blocks, count, maybe, text } from './fields.ts';

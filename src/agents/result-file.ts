@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../support/errors.ts';
 import { asVerdict } from './answer.ts';
 import { parseJson } from './fields.ts';

@@ -7,20 +7,42 @@ interface ExistingFile {
   readonly folded: string;
 }
 
-const finderOf = weakMemo((files: readonly string[]) => {
-  const sorted = files.map((path) => ({ path, folded: fold(path) }));
-  sorted.sort((a, b) => (a.folded < b.folded ? -1 : Number(a.folded > b.folded)));
-  return weakMemo((glob: Glob) => {
-    const first = firstWhere(sorted, (folded) => folded >= glob.prefix);
-    const end = firstWhere(sorted, (folded) => folded > glob.prefix && !folded.startsWith(glob.prefix));
-    return sorted.slice(first, end).filter(({ folded }) => glob.test(folded));
-  });
-});
+const sortedOf = weakMemo((files: readonly string[]): readonly ExistingFile[] =>
+  files
+    .map((path) => ({ path, folded: fold(path) }))
+    .sort((a, b) => (a.folded < b.folded ? -1 : Number(a.folded > b.folded))),
+);
+
+const finderOf = weakMemo((files: readonly string[]) =>
+  weakMemo((glob: Glob) => {
+    const sorted = sortedOf(files);
+    return sorted
+      .slice(startOf(glob.prefix, sorted), endOf(glob.prefix, sorted))
+      .filter(({ folded }) => glob.test(folded));
+  }),
+);
 
 /** The files that a glob matches, sorted. Asking again about the same array of files is cheap. */
 export function existingMatches(glob: Glob, files: readonly string[]): readonly ExistingFile[] {
   return finderOf(files)(glob);
 }
+
+/** The files and folders directly inside a folded folder, which is `''` or ends in a slash. */
+export function* namesIn(folder: string, files: readonly string[]): Generator<string> {
+  const sorted = sortedOf(files);
+  const depth = folder.split('/').length - 1;
+  for (let at = startOf(folder, sorted), file = sorted[at]; file?.folded.startsWith(folder); file = sorted[at]) {
+    yield file.path.split('/')[depth] ?? '';
+    const slash = file.folded.indexOf('/', folder.length);
+    at = slash < 0 ? at + 1 : endOf(file.folded.slice(0, slash + 1), sorted);
+  }
+}
+
+const startOf = (prefix: string, sorted: readonly ExistingFile[]): number =>
+  firstWhere(sorted, (folded) => folded >= prefix);
+
+const endOf = (prefix: string, sorted: readonly ExistingFile[]): number =>
+  firstWhere(sorted, (folded) => folded > prefix && !folded.startsWith(prefix));
 
 function firstWhere(sorted: readonly ExistingFile[], isPast: (folded: string) => boolean): number {
   let [low, high] = [0, sorted.length];

@@ -84,7 +84,7 @@ function tokensOf(pattern: string): Token[] {
     else if (piece === '?') tokens.push({ kind: 'one' });
     else if (isBracket(piece)) tokens.push({ kind: 'bracket', text: piece });
     else {
-      const text = piece.length > 1 ? unescaped(piece) : piece;
+      const text = unescaped(piece);
       if (last?.kind === 'text') last.text += text;
       else tokens.push({ kind: 'text', text });
     }

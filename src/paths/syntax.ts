@@ -1,8 +1,8 @@
 // A bracket expression, as git reads it: a leading `]` is a member, and a backslash escapes what follows.
 const BRACKET = String.raw`\[(?:[!^]|(?![!^]))(?:\]|(?!\]))(?:\[:[a-z]+:\]|\\[^/]|(?!\[:[a-z]+:\])[^\]\\/])*\]`;
-const PIECE = new RegExp(String.raw`\\.|${BRACKET}|\*+|.`, 'gsu');
+const PIECE = new RegExp(String.raw`\\.|${BRACKET}|\*+|[^\\[*?/{},]+|.`, 'gsu');
 
-/** Splits a pattern into escapes, bracket expressions, runs of stars and single characters. */
+/** Splits a pattern into escapes, bracket expressions, runs of stars, runs of plain text and single signs. */
 export function piecesOf(pattern: string): string[] {
   return pattern.match(PIECE) ?? [];
 }
@@ -16,7 +16,7 @@ function isWildcard(piece: string): boolean {
 }
 
 export function wildcardsIn(pattern: string): number {
-  return /[*?[]/.test(pattern) ? piecesOf(pattern).filter(isWildcard).length : 0;
+  return /[\\[]/.test(pattern) ? piecesOf(pattern).filter(isWildcard).length : (pattern.match(/\*+|\?/g)?.length ?? 0);
 }
 
 /** The resolved pattern that matches this name alone. Resolved patterns have no braces and no `!`. */
@@ -25,5 +25,5 @@ export function escaped(name: string): string {
 }
 
 export function unescaped(pattern: string): string {
-  return pattern.replace(/\\(.)/gsu, '$1');
+  return pattern.includes('\\') ? pattern.replace(/\\(.)/gsu, '$1') : pattern;
 }

@@ -8,15 +8,16 @@ interface MutableTree extends TargetTree {
 /** `files()` gives the same array until the tree changes, so callers may cache by it. */
 export function treeOf(files: Iterable<string>): MutableTree {
   const exact = new Set<string>();
-  // Folded names, each with the number of files that keep it alive.
+  // Folded names, each with the number of spellings, or of entries directly inside, that keep it alive.
   const fileCounts = new Map<string, number>();
   const folderCounts = new Map<string, number>();
   let listed: string[] | undefined;
 
   function count(file: string, change: 1 | -1): void {
-    const name = fold(file);
-    adjust(fileCounts, name, change);
-    for (const folder of foldersOf(name)) adjust(folderCounts, folder, change);
+    let name = fold(file);
+    // A folder's count changes only when an entry in it comes or goes.
+    for (let counts = fileCounts; adjust(counts, name, change) && name.includes('/'); counts = folderCounts)
+      name = name.slice(0, name.lastIndexOf('/'));
     listed = undefined;
   }
 
@@ -48,8 +49,10 @@ export function foldersOf(path: string): string[] {
   return folders;
 }
 
-function adjust(counts: Map<string, number>, name: string, change: number): void {
+/** Gives whether the name has come or gone. */
+function adjust(counts: Map<string, number>, name: string, change: 1 | -1): boolean {
   const count = (counts.get(name) ?? 0) + change;
   if (count > 0) counts.set(name, count);
   else counts.delete(name);
+  return count === (change === 1 ? 1 : 0);
 }

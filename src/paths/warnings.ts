@@ -1,4 +1,5 @@
 import { oneLine } from '../support/text.ts';
+import { namesIn } from './existing.ts';
 import { fold } from './fold.ts';
 import type { Located } from './locate.ts';
 import { weakMemo } from './memo.ts';
@@ -28,8 +29,8 @@ function typoWarning({ segments, endsInSlash }: Located, tree: TargetTree): stri
     const name = unescaped(segment);
     if (tree.kind(parent + name) === undefined) {
       const mustBeFolder = endsInSlash || at < segments.length - 1;
-      const meant = siblingsOf(tree.files())
-        .get(`${fold(parent)} ${digitsOf(name)}`)
+      const meant = siblingsOf(tree.files())(fold(parent))
+        .get(digitsOf(name))
         ?.find((other) => isSlip(fold(name), fold(other)) && (!mustBeFolder || tree.kind(parent + other) === 'folder'));
       if (meant === undefined) return null;
       const shown = (parts: readonly string[]): string => quoted(parts.join('/') + (endsInSlash ? '/' : ''));
@@ -40,25 +41,26 @@ function typoWarning({ segments, endsInSlash }: Located, tree: TargetTree): stri
   return null;
 }
 
-/** The names in each folder, grouped by their digits: `page2` beside `page1` is a new page, not a slip. */
+/** The names in a folded folder, grouped by their digits: `page2` beside `page1` is a new page, not a slip. */
 const siblingsOf = weakMemo((files: readonly string[]) => {
-  const seen = new Set<string>();
+  const known = new Map<string, Map<string, string[]>>();
+  return (folder: string): Map<string, string[]> => {
+    const groups = known.get(folder) ?? groupedByDigits(namesIn(folder, files));
+    known.set(folder, groups);
+    return groups;
+  };
+});
+
+function groupedByDigits(names: Iterable<string>): Map<string, string[]> {
   const groups = new Map<string, string[]>();
-  for (const file of files) {
-    let parent = '';
-    for (const name of file.split('/')) {
-      if (seen.size < seen.add(parent + name).size) {
-        const key = `${fold(parent)} ${digitsOf(name)}`;
-        groups
-          .set(key, groups.get(key) ?? [])
-          .get(key)
-          ?.push(name);
-      }
-      parent += `${name}/`;
-    }
+  for (const name of names) {
+    const digits = digitsOf(name);
+    const group = groups.get(digits) ?? [];
+    group.push(name);
+    groups.set(digits, group);
   }
   return groups;
-});
+}
 
 function digitsOf(name: string): string {
   return name.replace(/\D+/g, '');

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_SETTINGS } from './defaults.ts';
 import { isRecord } from './document.ts';
 import { writeDuration } from './duration.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { patterns, schemaKey } from './task-schema.ts';
 import { HARNESSES, type HookName } from './types.ts';
 import {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isId } from './ids.ts';
 import { MAX_ID_LENGTH } from './limits.ts';
 import { args, command, count, dollars, duration, keys, listOf, prose, review, scalar, scope, word } from './values.ts';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { LanesError } from '../support/errors.ts';
 import { didYouMean } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';

@@ -1,6 +1,6 @@
 // The kinds of value that task and settings files share. Each error message is a phrase that says what was
 // expected; `validate` makes a sentence of it. YAML and flags hand over text, and JSON hands over typed values.
-import { z } from 'zod';
+import * as z from 'zod';
 import { isRecord } from './document.ts';
 import { DURATION, parseDuration } from './duration.ts';
 import { MAX_LIST_LENGTH } from './limits.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { plural } from '../../support/text.ts';
 import { isRecord } from '../document.ts';
 import {

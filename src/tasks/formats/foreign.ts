@@ -1,6 +1,6 @@
 // What the importers of other tools' formats share. An item here has no field for a command or a path,
 // so nothing in such a file can become one.
-import { z } from 'zod';
+import * as z from 'zod';
 import { listSome } from '../../support/text.ts';
 import { buildSpec } from '../build-spec.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';

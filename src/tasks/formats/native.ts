@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LanesError } from '../../support/errors.ts';
 import { buildSpec } from '../build-spec.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
