@@ -18,12 +18,17 @@ export class Cutoff {
   }
 
   async run(child: AgentChild, interruptFirst = false): Promise<ChildResult> {
-    const { cwd, env, timeoutMs, silenceMs, guardian, signal } = this.#request;
+    const { cwd, env, timeoutMs, elapsedMs = 0, silenceMs, guardian, signal } = this.#request;
     const stop = (): void => this.now();
     if (signal.aborted) stop();
     signal.addEventListener('abort', stop);
     try {
-      const limits = { timeoutMs, silenceMs, guardian, signal: this.#controller.signal };
+      const limits = {
+        timeoutMs: Math.max(1, timeoutMs - elapsedMs),
+        silenceMs,
+        guardian,
+        signal: this.#controller.signal,
+      };
       return await (interruptFirst ? runInterruptingFirst : runChild)({
         ...child,
         ...limits,

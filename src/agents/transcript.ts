@@ -140,7 +140,7 @@ export class Transcript {
 }
 
 export function overBudget({ agent, budgetUsd }: AgentRequest): AgentFailure {
-  const budget = budgetUsd === undefined ? 'its budget' : `the ${formatCost(budgetUsd)} left in the budget`;
+  const budget = budgetUsd === undefined ? 'its budget' : `the ${formatCost(budgetUsd)} that this call was given`;
   return { kind: 'budget', message: `${agent.name} spent ${budget}` };
 }
 

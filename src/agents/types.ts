@@ -21,6 +21,8 @@ export interface AgentRequest {
   /** The call is cut short once it is known to have cost this much. */
   budgetUsd?: number;
   timeoutMs: number;
+  /** How much of that time an earlier part of the same work has taken. */
+  elapsedMs?: number;
   silenceMs: number;
   lingerMs: number;
   signal: AbortSignal;

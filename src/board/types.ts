@@ -20,7 +20,7 @@ export type Reason =
   | 'integration';
 
 /** Sets a failure apart from others of its reason, where another command mends it. */
-export type Cause = 'own-budget' | 'no-verdict' | 'also-conflicts';
+export type Cause = 'no-verdict' | 'also-conflicts';
 
 export type Phase = 'setup' | 'agent' | 'verify' | 'review' | 'merge';
 
@@ -53,6 +53,8 @@ export interface Task extends PlannedTask {
   readonly key: number;
   /** Names the task's folder of evidence and its saved refs. */
   readonly record: string;
+  /** The full path of the file that it came from, or `-` for stdin. */
+  readonly file?: string;
   /** The task as it was added, once `lanes edit` has changed it. */
   readonly unedited?: TaskSpec;
   /** It came to the board by `lanes open`. */
@@ -77,8 +79,8 @@ export interface Task extends PlannedTask {
   readonly collisions: readonly Collision[];
   /** The tree that passed the checks and the review. */
   readonly provenTree: string | null;
-  /** More was asked of it after its work was done, so that work alone no longer makes it ready. */
-  readonly owesChange?: boolean;
+  /** More was asked after work was done, so that tree cannot be ready. `from` is null until the lane is next taken up. */
+  readonly owesChange?: { from: string | null };
 
   /** Finished passes, and how many of them came before the present allowance. */
   readonly passes: number;

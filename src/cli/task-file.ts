@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { Incoming } from '../ops/add-steps.ts';
 import type { Project } from '../project/project.ts';
 import type { Context } from './command.ts';
@@ -14,5 +15,5 @@ export async function incomingFromFile(
   const { readTasks } = await import('../tasks/read-tasks.ts');
   const { tasks, skipped, finished } = await readTasks(file, { cwd, root: repo.checkout });
   for (const sentence of skipped) note(sentence);
-  return { tasks, skipped, finished, fromFile: true };
+  return { tasks, skipped, finished, file: file === '-' ? file : resolve(cwd, file) };
 }

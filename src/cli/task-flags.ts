@@ -31,5 +31,5 @@ export function taskFlagsOf(args: TaskFlags): TaskFlags | undefined {
 }
 
 export function incomingFromFlags({ repo }: Project, id: string, args: TaskFlags): Incoming {
-  return { tasks: [{ spec: specFromFlags(id, taskFlagsOf(args) ?? {}, repo.checkout) }], fromFile: false };
+  return { tasks: [{ spec: specFromFlags(id, taskFlagsOf(args) ?? {}, repo.checkout) }] };
 }

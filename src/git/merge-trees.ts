@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { makeCommit } from './commits.ts';
@@ -39,11 +39,42 @@ export async function mergeTrees(git: Git, { base, ours, theirs, settle }: Merge
     // Git before 2.40 cannot be told the base, so both sides are put on top of it.
     sides = await Promise.all(sides.map((side) => makeCommit(git, `${side}^{tree}`, [base], 'One side of a merge')));
   }
-  const args = ['merge-tree', '--write-tree', '-z', '--no-messages', ...sides];
-  const result = await git.in(git.cwd, {}, ['merge.renames=true']).attempt(args);
-  const [tree, ...entries] = result.stdout.split('\0').filter(Boolean);
-  if (result.code > 1 || !tree) throw git.failure(args, result);
+  const merging = git.in(git.cwd, {}, ['merge.renames=true']);
+  const args = ['merge-tree', '--write-tree', '-z'];
+  const first = await merging.attempt([...args, '--messages', ...sides]);
+  const untouched = first.code === 0 && !first.stdout.includes('Auto-merging') && treeIn(first.stdout, base);
+  if (untouched) return { tree: untouched, conflicts: [] };
 
+  // Both sides changed a file, so the target's rules for merging it apply.
+  const scratch = mkdtempSync(join(tmpdir(), 'lanes-merge-'));
+  try {
+    const ruled = await withAttributesOf(ours, merging, scratch);
+    const result = await ruled.attempt([...args, '--no-messages', ...sides]);
+    const tree = treeIn(result.stdout, base);
+    const entries = result.stdout.split('\0').slice(1).filter(Boolean);
+    if (result.code > 1 || !tree) throw git.failure(args, result);
+    return await settleConflicts(git, scratch, { tree, conflicted: sidesByPath(entries) }, settle);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** The id ends the first field, where it may follow what a merge driver printed. */
+const treeIn = (output: string, anyId: string): string => (output.split('\0', 1)[0] ?? '').slice(-anyId.length);
+
+/** Git reads `.gitattributes` only from a working tree, so it gets one that holds nothing else. */
+async function withAttributesOf(commit: string, git: Git, scratch: string): Promise<Git> {
+  const files = join(scratch, 'files');
+  mkdirSync(files);
+  const env = { GIT_DIR: git.cwd, GIT_WORK_TREE: files, GIT_INDEX_FILE: join(scratch, 'no-index') };
+  const there = git.in(files, env, ['core.sparseCheckout=false']);
+  const args = ['restore', `--source=${commit}`, '--', ':(glob)**/.gitattributes'];
+  const result = await there.attempt(args);
+  if (result.code !== 0 && !result.stderr.includes('did not match')) throw there.failure(args, result);
+  return there;
+}
+
+function sidesByPath(entries: readonly string[]): Map<string, Sides> {
   const conflicted = new Map<string, Sides>();
   for (const entry of entries) {
     const [, mode = '', blob = '', stage, path = ''] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(entry) ?? [];
@@ -51,35 +82,30 @@ export async function mergeTrees(git: Git, { base, ours, theirs, settle }: Merge
     versions[Number(stage) - 1] = { mode, blob };
     conflicted.set(path, versions);
   }
-  return conflicted.size === 0 ? { tree, conflicts: [] } : settleConflicts(git, tree, conflicted, settle);
+  return conflicted;
 }
 
 async function settleConflicts(
   git: Git,
-  tree: string,
-  conflicted: Map<string, Sides>,
+  scratch: string,
+  { tree, conflicted }: { tree: string; conflicted: Map<string, Sides> },
   settle: MergeInput['settle'],
 ): Promise<MergedTree> {
-  const scratch = mkdtempSync(join(tmpdir(), 'lanes-merge-'));
-  try {
-    const conflicts: string[] = [];
-    let settled = '';
-    for (const [path, sides] of conflicted) {
-      const [, ours, theirs] = sides;
-      const rule = ours && theirs && settle(path);
-      const blob = rule === 'ours' ? ours?.blob : rule && (await mergeLines(git, scratch, sides, rule));
-      if (blob) settled += `${ours?.mode} ${blob}\t${path}\0`;
-      else conflicts.push(path);
-    }
-    if (!settled) return { tree, conflicts };
-    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-    const plain = git.in(git.cwd, env, ['core.sparseCheckout=false', 'core.splitIndex=false']);
-    await plain.output(['read-tree', tree]);
-    await plain.output(['update-index', '-z', '--index-info'], { input: settled });
-    return { tree: await plain.line(['write-tree']), conflicts };
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
+  const conflicts: string[] = [];
+  let settled = '';
+  for (const [path, sides] of conflicted) {
+    const [, ours, theirs] = sides;
+    const rule = ours && theirs && settle(path);
+    const blob = rule === 'ours' ? ours?.blob : rule && (await mergeLines(git, scratch, sides, rule));
+    if (blob) settled += `${ours?.mode} ${blob}\t${path}\0`;
+    else conflicts.push(path);
   }
+  if (!settled) return { tree, conflicts };
+  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+  const plain = git.in(git.cwd, env, ['core.sparseCheckout=false', 'core.splitIndex=false']);
+  await plain.output(['read-tree', tree]);
+  await plain.output(['update-index', '-z', '--index-info'], { input: settled });
+  return { tree: await plain.line(['write-tree']), conflicts };
 }
 
 /** The merged blob; undefined for a binary file. */

@@ -17,12 +17,12 @@ export function budgetLeft(live: LiveLane): { usd: number; fault: Fault } | unde
   const { task } = live;
   const run = runOf(live);
   const budgets = [
-    { whose: "The task's", limit: task.spec.budget, spent: task.costUsd, cause: 'own-budget' as const },
+    { whose: "The task's", limit: task.spec.budget, spent: task.costUsd },
     { whose: "The run's", limit: run?.budget, spent: run?.costUsd },
-  ].flatMap(({ whose, limit, spent, cause }) => {
+  ].flatMap(({ whose, limit, spent }) => {
     if (limit === undefined || limit === null) return [];
     const summary = `${whose} budget of ${formatCost(limit)} is spent.`;
-    const fault: Fault = { reason: 'budget', cause, summary, evidence: '', final: true };
+    const fault: Fault = { reason: 'budget', summary, evidence: '', final: true };
     return [{ usd: limit - (spent ?? 0), fault }];
   });
   return budgets.sort((a, b) => a.usd - b.usd)[0];

@@ -49,10 +49,13 @@ const NOT_CALLED: AgentResult = {
 /** The one way that a lane runs an agent. One that has used up only its share of the run's budget goes on with another. */
 export async function callAgent(live: LiveLane, call: Call): Promise<AgentResult> {
   let result = NOT_CALLED;
+  let elapsedMs = 0;
   for (;;) {
     const allowance = await Allowance.for(live, call.agent);
     if (!allowance) return result;
-    const part = await callWithin(live, allowance, { ...call, resume: result.session ?? call.resume });
+    const started = Date.now();
+    const part = await callWithin(live, allowance, { ...call, resume: result.session ?? call.resume, elapsedMs });
+    elapsedMs += Date.now() - started;
     result = { ...part, ...addUsage(result, part) };
     // Every further turn has spent something, so the budget ends this.
     if (part.failure?.kind !== 'budget' || !allowance.isShare || !part.costUsd) return result;
@@ -63,7 +66,7 @@ export async function callAgent(live: LiveLane, call: Call): Promise<AgentResult
 async function callWithin(
   live: LiveLane,
   allowance: Allowance,
-  { name, mayBeSilent, onSession, ...call }: Call,
+  { name, mayBeSilent, onSession, ...call }: Call & { elapsedMs: number },
 ): Promise<AgentResult> {
   const { settings, guardian } = live.ws;
   const { cwd, env, timeoutMs } = live.place;

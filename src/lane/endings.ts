@@ -76,6 +76,10 @@ export function parkTask(
   });
 }
 
+export function failedToLand({ reason }: Task): boolean {
+  return reason === 'collision' || reason === 'conflict' || reason === 'integration';
+}
+
 /** Sends a pass that was interrupted back to its first step. */
 export function executeAgain(board: Board, task: Task): void {
   const pass = unfinishedPass(board, task);
@@ -93,16 +97,17 @@ export function requeueTask(
     const task = board.task(key);
     // With nothing new to tell the agent, a pass that got as far as its checks goes on from there.
     if (fresh || note) executeAgain(board, task);
-    // A command repairs a failed merge by doing its work again on the new target, and cannot go on from half of it.
-    const isRedone =
-      task.spec.run !== undefined && ['collision', 'conflict', 'integration', 'timeout'].includes(task.reason ?? '');
+    // A command cannot build on what it did before, or on half of it.
+    const isCommand = task.spec.run !== undefined;
+    const isRedone = isCommand && (task.state === 'ready' || task.reason === 'timeout' || failedToLand(task));
+    const asksForMore = note && !isCommand && (task.state === 'ready' || task.state === 'open');
     return moveTask(board, key, 'todo', text, {
       passesBefore: task.passes,
       provenTree: null,
       onAdmission: fresh || isRedone || task.onAdmission === 'start-over' ? 'start-over' : 'catch-up',
       resume: !fresh,
       notes: note ? [...task.notes, note] : task.notes,
-      ...(note && (task.state === 'ready' || task.state === 'open') && { owesChange: true }),
+      ...(asksForMore && { owesChange: { from: null } }),
       ...(fresh && { session: null, feedback: null, collisions: [] }),
     });
   });

@@ -17,24 +17,19 @@ type Changes = readonly CountedChange[];
 
 /** Decides whether the lane's last checkpoint is proved. A step whose evidence for this tree is on record is skipped. */
 export async function judge(live: LiveLane, begun: Pass, changes: Changes, { anyScope = false } = {}): Promise<Pass> {
-  const fault = (await faultInChange(live, changes, anyScope)) ?? changeOwed(live, begun);
+  const fault = (await faultInChange(live, changes, anyScope)) ?? changeOwed(live);
   if (fault) return { ...begun, checks: [], review: null, fault };
   const verified = await verify(live, begun);
   return verified.fault ? { ...verified, review: null } : review(live, savePass(live.ws.board, live.task, verified));
 }
 
 /** `lanes finish` is a person's word that the work stands as it is. */
-function changeOwed(live: LiveLane, { startTree, tree }: Pass): Fault | null {
-  const { owesChange, returnTo } = live.task;
-  if (!owesChange) return null;
-  if (returnTo || tree !== startTree) {
-    live.update({ owesChange: false });
-    return null;
-  }
+function changeOwed({ task }: LiveLane): Fault | null {
+  if (task.returnTo || task.owesChange?.from !== laneOf(task).tree) return null;
   return {
     reason: 'no-changes',
-    summary: 'No file was changed since the task or its guidance did.',
-    evidence: 'The work in the folder was done before that. Saying that it is enough does not count.',
+    summary: 'The files are as they were before the task or its guidance changed.',
+    evidence: 'The work in the folder was done for what was asked then. Saying that it is enough does not count.',
   };
 }
 

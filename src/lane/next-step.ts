@@ -6,8 +6,8 @@ import { printable, shellQuote } from '../support/text.ts';
 const MOST_CLAIMED = 20;
 
 /** A lane that was opened by hand, and that has nothing to tell an agent. */
-export function isHandWork({ byHand, spec, notes }: Task): boolean {
-  return Boolean(byHand) && spec.prompt === undefined && spec.run === undefined && notes.length === 0;
+export function isHandWork({ id, byHand, spec, notes }: Task): boolean {
+  return Boolean(byHand) && (spec.prompt ?? spec.run ?? spec.title) === id && notes.length === 0;
 }
 
 /** The command that takes a task further, when that is up to a person. */
@@ -35,7 +35,7 @@ export function nextStep(task: Task): string | null {
       return isHandWork(task) ? again : `${again} --note "<what to do differently>"`;
     case 'budget': {
       const { budget } = task.spec;
-      const isOwn = budget !== undefined && task.cause === 'own-budget';
+      const isOwn = budget !== undefined && (task.costUsd ?? 0) >= budget;
       return `${isOwn ? `lanes edit ${id} --budget ${Math.ceil((task.costUsd ?? 0) + budget)} && ` : ''}${again}`;
     }
     default:

@@ -73,6 +73,7 @@ export async function runPass(live: LiveLane, begun: Pass, options: { anyScope?:
       resume: false,
       feedback: feedbackAfter(pass, live.task.feedback),
       provenTree: fault ? null : tree,
+      ...(!fault && { owesChange: undefined }),
     });
     return done;
   });

@@ -19,14 +19,24 @@ export async function resumeLane(live: LiveLane, tip: Tip): Promise<void> {
   const { ws, key, worktree } = live;
   worktree.removeLocks(laneOf(live.task).branch);
   await checkpoint(ws, key, worktree, 'work found in the lane');
-  const { onAdmission, pathSet } = live.task;
-  const { base } = laneOf(live.task);
+  const { onAdmission, pathSet, owesChange } = live.task;
+  const { base, tree } = laneOf(live.task);
   if (onAdmission === 'start-over') await startOver(live, tip);
   else if (base !== tip.commit) {
     const touchesOwn = async (): Promise<boolean> =>
       (await changesBetween(ws.git, base, tip.commit)).some(({ path }) => matches(pathSet, path));
     if (onAdmission === 'catch-up' || (await touchesOwn())) await catchUp(live, tip);
   }
+  // What the target brought in is no change by the agent.
+  const stillOwes = owesChange && onAdmission !== 'start-over' && (owesChange.from ?? tree) === tree;
+  live.update({ onAdmission: 'continue', ...(stillOwes && { owesChange: { from: laneOf(live.task).tree } }) });
+}
+
+/** Takes up a lane for a person. One that is being opened after it failed to land gets the target, to be mended on. */
+export async function resumeByHand(live: LiveLane, tip: Tip, { isOpening }: { isOpening: boolean }): Promise<void> {
+  await checkpoint(live.ws, live.key, live.worktree, 'work done by hand');
+  if (!isOpening || live.task.onAdmission !== 'catch-up') return;
+  if (laneOf(live.task).base !== tip.commit) await catchUp(live, tip);
   live.update({ onAdmission: 'continue' });
 }
 
@@ -37,6 +47,7 @@ async function startOver(live: LiveLane, tip: Tip): Promise<void> {
   ws.pool.update(lane.worktree, { leftBy: { id: task.id, record: task.record, head: lane.head } });
   await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], ws.settings.worktrees.keep);
   executeAgain(ws.board, task);
+  live.update({ owesChange: undefined });
   await recordLane(ws, key, { ...lane, base: tip.commit, head: tip.commit, tree: tip.tree });
 }
 
@@ -52,7 +63,7 @@ async function catchUp(live: LiveLane, tip: Tip): Promise<void> {
     settle: settleShared(ws.settings),
   });
   // A command cannot be told about a conflict, but it can do its work again.
-  if (conflicts.length > 0 && task.spec.run !== undefined) return startOver(live, tip);
+  if (conflicts.length > 0 && task.spec.run !== undefined && !task.returnTo) return startOver(live, tip);
 
   if (conflicts.length > 0) {
     const conflict = `The lane was brought up to ${target}, and these files conflict: ${listSome(conflicts, 50)}.

@@ -18,7 +18,7 @@ import { LiveLane, laneOf } from './live-lane.ts';
 import { checkByHand, type LoopEnd, loop, writeContext } from './loop.ts';
 import { openWorktree } from './open-worktree.ts';
 import { withPorts } from './ports.ts';
-import { resumeLane, SETTING_UP, setUpLane } from './prepare.ts';
+import { resumeByHand, resumeLane, SETTING_UP, setUpLane } from './prepare.ts';
 
 /** What is done once the lane is set up: the task's passes, one check of work done by hand, or nothing. */
 export type Errand = { kind: 'passes' } | { kind: 'check'; anyScope?: boolean } | { kind: 'open' };
@@ -49,7 +49,7 @@ export async function runLane(ws: Workspace, key: number, errand: Errand, signal
 async function work(live: LiveLane, errand: Errand, tip: Tip | null): Promise<LoopEnd | null> {
   const { ws, key, worktree } = live;
   if (tip && errand.kind === 'passes') await resumeLane(live, tip);
-  else if (tip) await checkpoint(ws, key, worktree, 'work done by hand');
+  else if (tip) await resumeByHand(live, tip, { isOpening: errand.kind === 'open' });
   writeContext(live);
   const fault = await setUpLane(live);
   if (fault) return fault;

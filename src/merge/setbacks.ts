@@ -92,7 +92,10 @@ function fail(
     const id = shellQuote(board.task(key).id);
     const advice = [
       isTargetRed && `Once that is mended, \`lanes merge ${id}\` takes the lane as it is.`,
-      alsoConflicts && !isHandWork(board.task(key)) && `\`lanes retry ${id}\` has that resolved in the lane.`,
+      alsoConflicts &&
+        (isHandWork(board.task(key))
+          ? `\`lanes open ${id}\` marks that in the lane's files.`
+          : `\`lanes retry ${id}\` has that resolved in the lane.`),
     ];
     const summary = [failure.summary, ...advice].filter(Boolean).join(' ');
     const { retries, run } = failTask(

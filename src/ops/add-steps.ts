@@ -14,7 +14,8 @@ import type { TaskSpec } from '../tasks/types.ts';
 /** Tasks on their way to the board: those of a file, or one that a command line describes. */
 export interface Incoming {
   tasks: { spec: TaskSpec; where?: string }[];
-  fromFile: boolean;
+  /** The file's full path, or `-` for stdin. */
+  file?: string;
   /** The ids that the file marks as done. */
   finished?: readonly string[];
 }
@@ -27,14 +28,14 @@ export type Step = { spec: TaskSpec; where?: string } & (
   | { action: 'skip'; existing: Task; why: string }
 );
 
-export function stepsFor(project: Project, { tasks, fromFile, finished = [] }: Incoming): Step[] {
+export function stepsFor(project: Project, { tasks, file, finished = [] }: Incoming): Step[] {
   const onBoard = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
   const done = new Set(finished);
   const steps = tasks.map(({ spec, where }): Step => {
     const existing = onBoard.get(idKey(spec.id));
-    if (!existing || (!fromFile && isFinished(existing) && !existing.owner))
+    if (!existing || (!file && isFinished(existing) && !existing.owner))
       return { action: 'add', spec, where, existing };
-    if (fromFile && existing.id === spec.id) return { ...readAgain(existing, spec, done), where };
+    if (file && existing.id === spec.id) return { ...readAgain(existing, spec, done), where };
     throw new LanesError(`The task ${existing.id} is already on the board, and is ${existing.state}.`, {
       where,
       fix: `Choose another id, or change it with \`lanes edit ${shellQuote(existing.id)}\`.`,
@@ -44,7 +45,9 @@ export function stepsFor(project: Project, { tasks, fromFile, finished = [] }: I
     project,
     steps.filter(({ action }) => action === 'add' || action === 'replace'),
   );
-  return [...steps, ...[...onBoard.values()].filter((task) => done.has(task.id) && !isFinished(task)).map(tickedOff)];
+  // Another file's "Add tests" is another task.
+  const ticked = [...onBoard.values()].filter((task) => done.has(task.id) && task.file === file && !isFinished(task));
+  return [...steps, ...ticked.map(tickedOff)];
 }
 
 function readAgain(existing: Task, inFile: TaskSpec, done: ReadonlySet<string>): Step {
@@ -87,7 +90,7 @@ export function checkAgainstBoard({ board, settings }: Project, changed: Incomin
   checkTaskCount(others.filter((task) => !isFinished(task)).length + changed.length, changed.at(-1)?.where);
   // What a finished task came after no longer matters, and must not close a cycle with a new namesake.
   const specs = others.map((task) => (isFinished(task) ? { ...task.spec, after: [] } : task.spec));
-  checkAfter(changed, specs, (id) => board.archived().some((task) => task.id === id && task.state === 'merged'));
+  checkAfter(changed, specs, (id) => board.archived().some((task) => task.id === id));
 }
 
 export function placed<T>(where: string | undefined, action: () => T): T {

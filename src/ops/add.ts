@@ -36,7 +36,7 @@ export async function prepareToAdd(ws: Workspace, incoming: Incoming): Promise<(
     const steps = stepsFor(ws, incoming);
     if (board.tasks().every(isFinished) && steps.some(({ action }) => action === 'add'))
       board.setFact('target', target);
-    for (const step of steps) take(ws, step, tree);
+    for (const step of steps) take(ws, step, tree, incoming.file);
     const idsOf = (...actions: Step['action'][]): string[] =>
       steps.filter(({ action }) => actions.includes(action)).map(({ spec }) => spec.id);
     return {
@@ -50,17 +50,22 @@ export async function prepareToAdd(ws: Workspace, incoming: Incoming): Promise<(
   };
 }
 
-function take({ board }: Project, step: Step, tree: TargetTree): void {
+function take({ board }: Project, step: Step, tree: TargetTree, file: string | undefined): void {
   const { action, spec, existing } = step;
   if (action === 'replace' || action === 'unblock') {
-    reviseTask(board, existing, { spec, unedited: step.unedited, pathSet: pathSetOf({ ...existing, spec }, tree) });
+    reviseTask(board, existing, {
+      spec,
+      file,
+      unedited: step.unedited,
+      pathSet: pathSetOf({ ...existing, spec }, tree),
+    });
   } else if (action === 'remove') {
     moveTask(board, existing.key, 'dropped', 'It is finished in its file.');
     // Off the board, it holds back nothing that is after it, and comes back if it is opened again in the file.
     board.archive(existing.key);
   } else if (action === 'add') {
     if (existing) board.archive(existing.key);
-    board.insert(newTask(spec, pathSetOf({ spec, claimed: [] }, tree)));
+    board.insert({ ...newTask(spec, pathSetOf({ spec, claimed: [] }, tree)), file });
   }
 }
 

@@ -2,13 +2,16 @@ import { requireAgent } from '../agents/installed.ts';
 import { moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { watchBoard } from '../board/watch.ts';
+import { failedToLand } from '../lane/endings.ts';
 import { withoutWaitingFor } from '../lane/next-step.ts';
 import { openWorktree } from '../lane/open-worktree.ts';
 import { type Errand, runLane } from '../lane/run-lane.ts';
+import { isLive } from '../plan/holders.ts';
 import { pathSetOf, requireFreePaths } from '../project/planning.ts';
 import { targetForNewTasks, targetOf, taskNamed } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { EXIT, LanesError } from '../support/errors.ts';
+import { plural } from '../support/text.ts';
 import { reviewerOf } from '../tasks/choices.ts';
 import type { TaskFlags } from '../tasks/from-flags.ts';
 import { requireWorkingGit, wrongState } from './act.ts';
@@ -34,6 +37,7 @@ export async function openLane(
     if (task.owner || !['todo', 'failed', 'cancelled', 'ready'].includes(task.state))
       throw wrongState(task, 'it cannot be opened');
     requireLanded(ws, task);
+    requireReviewRoom(ws, task);
     const pathSet = task.state === 'ready' ? task.pathSet : pathSetOf(task, tree);
     requireFreePaths(ws, task.id, pathSet);
     // An interrupted `open` must not leave a task that a run would hand to an agent.
@@ -43,6 +47,7 @@ export async function openLane(
       phase: 'setup',
       returnTo: 'cancelled',
       ...(add && { byHand: true }),
+      ...(failedToLand(task) && { onAdmission: 'catch-up' }),
     });
   });
   if (state !== 'open') await work(ws, key, { kind: 'open' }, signal);
@@ -95,6 +100,15 @@ function requireLanded({ board }: Workspace, task: Task): void {
   if (!earlier) return;
   throw new LanesError(`${task.id} comes after ${earlier.id}, which is ${earlier.state}.`, {
     fix: `Land that first, or change the order with \`${withoutWaitingFor(task, [earlier.id])}\`.`,
+    exitCode: EXIT.waiting,
+  });
+}
+
+function requireReviewRoom({ board, settings }: Workspace, task: Task): void {
+  const { review = Number.POSITIVE_INFINITY } = settings.limits;
+  if (isLive(task) || board.tasks().filter(isLive).length < review) return;
+  throw new LanesError(`limits.review allows ${plural(review, 'lane')} to be running, open or ready, and no more.`, {
+    fix: 'Land one first (`lanes status` lists them), or raise the limit in lanes.yaml.',
     exitCode: EXIT.waiting,
   });
 }

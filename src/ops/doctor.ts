@@ -103,9 +103,13 @@ function checkBoard(board: Board): Verdict {
   return fine(`${plural(board.tasks().length, 'task')} in ${board.store.file}`);
 }
 
-/** The agents of unfinished tasks or, where there are none, those that a new task would get. None is started. */
+/**
+ * The agents of unfinished tasks or, where there are none, those that a new task would get, unless all so far
+ * were commands. None is started.
+ */
 async function checkAgents(findings: Findings, settings: Settings, tasks: readonly Task[]): Promise<void> {
-  const specs = tasks.filter((task) => !isFinished(task)).map(({ spec }) => spec);
+  const isForCommands = tasks.every(({ spec }) => spec.run !== undefined);
+  const specs = tasks.filter((task) => isForCommands || !isFinished(task)).map(({ spec }) => spec);
   const agents = new Map<string, AgentChoice>();
   await findings.check('agents', () => {
     const used = specs.length

@@ -20,7 +20,7 @@ export function reviseTask(board: Board, task: Task, patch: Partial<Task> & { sp
   if (isOtherTask && lane) {
     executeAgain(board, task);
     // An agent can build on work that was done for another prompt, and a command cannot.
-    board.update(key, patch.spec.run === undefined ? { owesChange: true } : { onAdmission: 'start-over' });
+    board.update(key, patch.spec.run === undefined ? { owesChange: { from: null } } : { onAdmission: 'start-over' });
   }
   if (state !== 'ready') {
     const isQueued = isOtherTask && state === 'todo';

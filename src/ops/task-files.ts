@@ -10,15 +10,21 @@ import { addTasks } from './add.ts';
 export function watchTaskFiles(ws: Workspace): () => Promise<void> {
   const { board } = ws;
   const watched = new Map<string, ReturnType<typeof watch>>();
+  /** Every later save would give the same warning. */
+  const told = new Set<string>();
   let reading = Promise.resolve();
 
   const read = async (file: string): Promise<void> => {
     try {
       const { readTasks } = await import('../tasks/read-tasks.ts');
       const { tasks, finished } = await readTasks(file, { cwd: ws.repo.checkout, root: ws.repo.checkout });
-      const { added, replaced } = await addTasks(ws, { tasks, finished, fromFile: true });
+      const { added, replaced, skipped, warnings } = await addTasks(ws, { tasks, finished, file });
       const ids = [...added, ...replaced];
       if (ids.length > 0) board.emit({ type: 'note', task: null, text: `Read ${listSome(ids)} from ${file}.` });
+      for (const text of [...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`), ...warnings]) {
+        if (!told.has(text)) board.emit({ type: 'warning', task: null, text });
+        told.add(text);
+      }
     } catch (error) {
       board.emit({ type: 'warning', task: null, text: `The run goes on without this change. ${messageOf(error)}` });
     }

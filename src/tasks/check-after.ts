@@ -29,11 +29,11 @@ function findCycle(starts: readonly string[], afterOf: ReadonlyMap<string, reado
 export function checkAfter(
   added: readonly { spec: TaskSpec; where?: string }[],
   others: readonly TaskSpec[],
-  landedBefore: (id: string) => boolean,
+  finishedBefore: (id: string) => boolean,
 ): void {
   const afterOf = new Map([...others, ...added.map(({ spec }) => spec)].map(({ id, after }) => [id, after]));
   for (const { spec, where } of added) {
-    const unknown = spec.after.find((id) => !afterOf.has(id) && !landedBefore(id));
+    const unknown = spec.after.find((id) => !afterOf.has(id) && !finishedBefore(id));
     if (unknown === undefined) continue;
     const candidates = [...afterOf.keys()].filter((id) => id !== spec.id);
     throw new LanesError(

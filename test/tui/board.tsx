@@ -21,7 +21,7 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
       tasks.map((task) => ({ prompt: 'Do it', ...task })),
       box.root,
     );
-    await act(project, (ws) => addTasks(ws, { tasks: specs.map((spec) => ({ spec })), fromFile: true }));
+    await act(project, (ws) => addTasks(ws, { tasks: specs.map((spec) => ({ spec })) }));
   }
   const cockpit = new Cockpit(project, 'watch');
   const endings: string[] = [];

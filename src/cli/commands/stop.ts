@@ -1,5 +1,7 @@
 import { Board } from '../../board/board.ts';
+import type { Task } from '../../board/types.ts';
 import { findRepository } from '../../git/repository.ts';
+import { nextStep } from '../../lane/next-step.ts';
 import { act } from '../../ops/act.ts';
 import { stopRun, stopTask } from '../../ops/stop.ts';
 import { loadSettings, taskNamed } from '../../project/project.ts';
@@ -42,11 +44,11 @@ export default defineCommand({
     const named = splitIds(ids).map((id) => taskNamed(project, id).id);
     const tasks = await act(project, (ws) => Promise.all(named.map((id) => stopTask(ws, id))));
     if (context.json) printJson({ tasks: tasks.map(({ id, state }) => ({ id, state })) });
-    else
-      print(
-        ...tasks.map(
-          ({ id, state }) => `${id} is ${state}. Its work is kept${state === 'cancelled' ? ' for `lanes retry`' : ''}.`,
-        ),
-      );
+    else print(...tasks.map(stoppedLine));
   },
 });
+
+function stoppedLine(task: Task): string {
+  const next = task.state === 'cancelled' ? ` for \`${nextStep(task)}\`` : '';
+  return `${task.id} is ${task.state}. Its work is kept${next}.`;
+}

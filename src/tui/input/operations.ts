@@ -79,7 +79,7 @@ export class Operations {
     const add = async (ws: Workspace): Promise<Outcome> => {
       const { specFromFlags } = await import('../../tasks/from-flags.ts');
       const tasks = [{ spec: specFromFlags(id, flags, ws.repo.checkout) }];
-      const { warnings } = await addTasks(ws, { tasks, fromFile: false });
+      const { warnings } = await addTasks(ws, { tasks });
       cockpit.refresh();
       cockpit.list.select(id);
       const isTakenUp = hasLiveRun(cockpit.snapshot) && currentRun(ws.board)?.adopt;

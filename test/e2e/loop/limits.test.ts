@@ -22,7 +22,7 @@ test("a task's budget stops it within a pass of the limit, and binds its retry t
   await box.lanes('retry', 'dear');
   expect(await box.lanes('run', '--only', 'dear')).toMatchObject({ code: 4 });
   expect(box.calls('dear')).toHaveLength(3);
-  await box.lanes('edit', 'dear', '--budget', '3');
+  expect((await box.lanes('edit', 'dear', '--budget', '3', '--json')).json.next).toBe('lanes retry dear');
   await box.lanes('retry', 'dear');
   expect(await box.lanes('run', '--only', 'dear')).toMatchObject({ code: 0 });
   expect(await box.task('dear')).toMatchObject({ passes: 4, costUsd: 1.6 });

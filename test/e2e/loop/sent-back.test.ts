@@ -18,6 +18,17 @@ test.each([
   expect(box.read('a/file')).toBe('3\n');
 });
 
+test('neither a change that is taken back nor one of the target counts, and one before a crash does', async () => {
+  const box = project({ undoes: { passes: 2 }, crashes: {} });
+  await box.run();
+  await box.lanes('retry', 'undoes', 'crashes', '--note', 'More');
+  box.commit('Elsewhere', { other: '' });
+  box.script('undoes', 'if [ $CALL = 2 ]; then touch stray; else rm stray; fi');
+  box.script('crashes', 'if [ $CALL = 2 ]; then work; exit 1; fi');
+  await box.lanes('run');
+  expect(await box.byId()).toMatchObject({ undoes: { reason: 'no-changes' }, crashes: { state: 'ready' } });
+});
+
 test('a person can accept that work as it is', async () => {
   const box = project({ a: { passes: 1, does: 'work same' } });
   await box.run();
@@ -26,18 +37,23 @@ test('a person can accept that work as it is', async () => {
   expect(await box.lanes('finish', 'a')).toMatchObject({ code: 0 });
 });
 
-test('a command starts clean after a time-out, and when it is changed', async () => {
+test('a command starts clean after a time-out, and when it is changed or sent back', async () => {
   const box = project({
     slow: { run: 'mkdir -p slow; echo half >> slow/file; [ -e "$NOTES/quick" ] || sleep 600', timeout: '1s' },
     changed: { run: 'mkdir -p changed; echo old >> changed/file' },
+    back: { run: 'mkdir -p back; echo once >> back/file' },
   });
   await box.run();
   box.write(`${box.env.NOTES}/quick`, '');
   await box.lanes('edit', 'slow', '--timeout', '1h');
-  await box.lanes('retry', 'slow');
+  await box.lanes('retry', 'slow', 'back', '--note', 'Again');
   await box.lanes('edit', 'changed', '--run', 'mkdir -p changed; echo new >> changed/file');
   expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
-  expect([box.read('slow/file'), box.read('changed/file')]).toEqual(['half\n', 'new\n']);
+  expect([box.read('slow/file'), box.read('changed/file'), box.read('back/file')]).toEqual([
+    'half\n',
+    'new\n',
+    'once\n',
+  ]);
 });
 
 test('a lane whose budget ran out before its review goes on with the review', async () => {

@@ -40,6 +40,15 @@ test('a lane that outspends its share goes on in the same pass and conversation'
   expect(await box.task('a')).toMatchObject({ state: 'ready', passes: 1, costUsd: 0.4, history: [{ costUsd: 0.4 }] });
 });
 
+test('its shares together have one time limit', async () => {
+  // No single call lasts as long as the limit.
+  const box = priced({ a: 'sleep 0.6; think; think; think; sleep 600' });
+  await box.lanes('add', '--file', box.file);
+  await box.lanes('edit', 'a', '--timeout', '1s');
+  await box.lanes('run', '--budget', '0.5');
+  expect(await box.task('a')).toMatchObject({ reason: 'timeout', detail: expect.stringContaining('within 1s') });
+});
+
 test('what a call has spent survives kill -9', async () => {
   const box = priced({ a: '[ -n "$LANES_SESSION" ] || { think; think; sleep 600; }' });
   const run = box.spawn('run', box.file, '--budget', '9');

@@ -50,6 +50,24 @@ test('a lane opened by hand is landed to free its paths, and never goes to an ag
   expect(landed(box)).toEqual(['wip']);
 });
 
+test('a lane opened by hand that conflicts is opened again on the target', async () => {
+  const box = project({ settings: { limits: { review: 1 } } });
+  const file = `${(await succeeds(box, 'open', 'wip', '--paths', 'a.txt')).stdout.trim()}/a.txt`;
+  expect(await box.lanes('open', 'more', '--paths', 'b.txt')).toMatchObject({ code: 5 });
+  box.write(file, 'mine\n');
+  await succeeds(box, 'finish', 'wip');
+  box.commit('Meanwhile', { 'a.txt': 'theirs\n' });
+  await box.lanes('merge', 'wip');
+
+  await paste(box, (await box.task('wip')).next);
+  expect(box.read(file)).toMatch(/<<<.*theirs.*===.*mine/s);
+  expect(await box.lanes('finish', 'wip')).toMatchObject({ code: 1 });
+  box.write(file, 'both\n');
+  await succeeds(box, 'finish', 'wip');
+  await succeeds(box, 'merge', 'wip');
+  expect(box.read('a.txt')).toBe('both\n');
+});
+
 test('finish names a file that appeared during its checks, and takes it once it is added', async () => {
   const box = project();
   const gate = box.gate();

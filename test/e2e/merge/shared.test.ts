@@ -56,3 +56,23 @@ test.each([
   await succeeds(box, 'merge', '--all');
   expect(box.read('lock')).toBe('0\na\nb\n');
 });
+
+test("the merge attributes of the target's .gitattributes apply", async () => {
+  const files = {
+    '.gitattributes': 'log merge=union\ndriven merge=mine\n',
+    'deep/.gitattributes': 'lock -merge\n',
+    'deep/lock': TEN_LINES,
+    log: 'start\n',
+    driven: 'start\n',
+  };
+  const box = project({ files, settings: { shared: { log: 'merge', driven: 'merge', 'deep/lock': 'merge' } } });
+  box.git('config', 'merge.mine.driver', 'echo Merging; cat %B >> %A');
+  const writes = (id: string) => adds(id, { run: `echo ${id} >> log; echo ${id} > driven` });
+  const locks = (id: string, line: string) => adds(id, { run: replaceLine('deep/lock', line, id) });
+  await makeReady(box, writes('a'), writes('b'), locks('c', '1'), locks('d', '10'));
+
+  expect(await box.lanes('merge', '--all')).toMatchObject({ code: 1 });
+  expect([box.read('log'), box.read('driven')]).toEqual(['start\na\nb\n', 'a\nb\n']);
+  expect(await box.task('d')).toMatchObject({ reason: 'conflict' });
+  expect(box.git('status', '--porcelain')).toBe('');
+});

@@ -61,3 +61,25 @@ test('one that has work stays, with the command that gives it up', async () => {
   expect(await add({ passes: true })).toMatchObject({ removed: [], skipped });
   expect(await box.task('one')).toMatchObject({ state: 'ready' });
 });
+
+test('only its own file finishes a task, and what is after it can then still be edited', async () => {
+  const { box, add } = backlog();
+  await add();
+  await box.lanes('add', 'mine', '--prompt', 'Typed', '--after', 'one');
+  const other = box.write(`${box.dir}/other.md`, '- [x] One\n- [x] Mine\n');
+  expect((await box.lanes('add', '--file', other, '--json')).json).toMatchObject({ removed: [], skipped: [] });
+  expect(await add({ passes: true })).toMatchObject({ removed: ['one'] });
+  expect(await box.lanes('edit', 'mine', '--paths', 'mine.txt')).toMatchObject({ code: 0 });
+});
+
+test('a run says so when a change to its file comes too late for a task', async () => {
+  const { box, save } = backlog();
+  const gate = box.gate();
+  box.settings({ agent: 'mine', agents: { mine: { command: gate.wait } }, verify: 'true' });
+  const run = box.spawn('run', save());
+  await gate.reached();
+  save({ description: 'Too late' });
+  await run.printed('Skipped one: it has changed in the file, but is running');
+  run.interrupt();
+  expect(await run.done).toMatchObject({ code: 130 });
+});

@@ -26,6 +26,13 @@ test('a healthy set-up exits 0, with no agent started and nothing changed', asyn
   expect(snapshot(box)).toEqual(before);
 });
 
+test('a missing agent is no fault on a board of commands', async () => {
+  const box = sandbox({ settings: { verify: 'true' } });
+  await exits(2, box, 'doctor');
+  await exits(0, box, 'run', '--merge', box.tasks([{ id: 'a', paths: 'a', run: 'touch a' }]));
+  await exits(0, box, 'doctor');
+});
+
 test('every fault is found at once, each with its fix', async () => {
   const box = sandbox({ settings: { target: 'trunk', agent: 'codex', worktrees: { dir: 'README.md/lanes' } } });
   box.write(join(box.home, '.gitconfig'), '');
