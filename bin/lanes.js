@@ -1,4 +1,9 @@
 #!/usr/bin/env node
-import { main } from '../dist/main.js';
+const words = process.argv.slice(2);
+const json = words[1] === '--json';
+const isPlainStatus = words[0] === 'status' && words.length === (json ? 2 : 1);
 
-await main(process.argv.slice(2));
+(async () => {
+  if (isPlainStatus && (await require('../dist/quick-status.cjs').quickStatus(json))) return;
+  await (await import('../dist/main.js')).main(words);
+})();

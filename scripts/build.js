@@ -1,5 +1,7 @@
 // Bundles src into dist. Each command and the live view is a chunk of its own, loaded only when used.
-import { rmSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -12,25 +14,52 @@ const lazyStringWidth = {
     build.onResolve({ filter: /^string-width$/ }, ({ importer }) => (importer === width ? null : { path: width })),
 };
 
-rmSync(new URL('../dist', import.meta.url), { recursive: true, force: true });
-await build({
+const nothingLoadsLater = {
+  name: 'nothing-loads-later',
+  setup(build) {
+    build.onResolve({ filter: /.*/ }, ({ kind, path }) =>
+      kind === 'dynamic-import' ? { path, namespace: 'later' } : null,
+    );
+    build.onLoad({ filter: /.*/, namespace: 'later' }, () => ({ contents: "throw new Error('Not in this bundle');" }));
+  },
+};
+
+function digestOfSources() {
+  const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((name) => /\.tsx?$/.test(name));
+  const files = ['package.json', ...sources.sort().map((name) => join('src', name))];
+  return files.reduce((hash, file) => hash.update(readFileSync(join(root, file))), createHash('sha256')).digest('hex');
+}
+
+const common = {
   absWorkingDir: root,
-  entryPoints: { main: 'src/cli/main.ts' },
-  outdir: 'dist',
   bundle: true,
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20.19',
   external: ['libsql', 'react-devtools-core'],
-  define: { 'process.env.NODE_ENV': '"production"' },
+  define: { 'process.env.NODE_ENV': '"production"', BUILD_ID: JSON.stringify(digestOfSources()) },
+  // Names stay, so that a stack trace can be read.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  logLevel: 'warning',
+};
+
+rmSync(join(root, 'dist'), { recursive: true, force: true });
+await build({
+  ...common,
+  entryPoints: { main: 'src/cli/main.ts' },
+  outdir: 'dist',
+  splitting: true,
+  format: 'esm',
   // Bundled CommonJS packages still call require() for Node's own modules.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
   plugins: [lazyStringWidth],
-  // Names stay, so that a stack trace can be read.
-  minifySyntax: true,
-  minifyWhitespace: true,
-  logLevel: 'warning',
+});
+await build({
+  ...common,
+  entryPoints: ['src/cli/quick-status.ts'],
+  outfile: 'dist/quick-status.cjs',
+  format: 'cjs',
+  plugins: [nothingLoadsLater],
 });

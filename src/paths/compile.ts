@@ -5,17 +5,18 @@ import type { PathSet } from './types.ts';
 /** Several patterns, with the plain files among them looked up by name. */
 export class GlobList {
   readonly all: readonly Glob[];
-  readonly #files: ReadonlyMap<string, Glob>;
-  readonly #wild: readonly Glob[];
+  #byKind: { files: ReadonlyMap<string, Glob>; wild: readonly Glob[] } | undefined;
 
   constructor(patterns: readonly string[]) {
     this.all = patterns.map(globOf);
-    this.#files = new Map(this.all.filter(({ file }) => file !== null).map((glob) => [glob.prefix, glob]));
-    this.#wild = this.all.filter(({ file }) => file === null);
   }
 
   find(foldedPath: string): Glob | undefined {
-    return this.#files.get(foldedPath) ?? this.#wild.find((glob) => glob.test(foldedPath));
+    this.#byKind ??= {
+      files: new Map(this.all.filter(({ file }) => file !== null).map((glob) => [glob.prefix, glob])),
+      wild: this.all.filter(({ file }) => file === null),
+    };
+    return this.#byKind.files.get(foldedPath) ?? this.#byKind.wild.find((glob) => glob.test(foldedPath));
   }
 }
 

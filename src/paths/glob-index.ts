@@ -18,6 +18,10 @@ export class GlobIndex<T> {
   /** Each is built when a prefix first proves too common. */
   readonly #byAnchor = new Map<string, Trie<Entry<T>>>();
 
+  get isEmpty(): boolean {
+    return this.#entries.size === 0;
+  }
+
   add(glob: Glob, value: T): void {
     const known = this.#entries.get(glob.pattern);
     const entry = known ?? { glob, values: [] };
@@ -33,21 +37,21 @@ export class GlobIndex<T> {
   *near(glob: Glob): Generator<readonly T[]> {
     for (const entry of this.#candidates(glob)) if (glob.mayMeet(entry.glob)) yield entry.values;
     // A file also clashes with whatever needs a folder of its name.
-    for (const folder of foldersOf(glob.prefix)) for (const entry of this.#files.get(folder) ?? []) yield entry.values;
+    for (const folder of this.#files.size > 0 ? foldersOf(glob.prefix) : [])
+      for (const entry of this.#files.get(folder) ?? []) yield entry.values;
     if (glob.file === null) return;
     for (const entry of this.#byPrefix.startingWith(prefixKey(glob)))
       if (glob.obstructs(entry.glob)) yield entry.values;
   }
 
   #candidates(glob: Glob): Iterable<Entry<T>> {
-    let best = { trie: this.#byPrefix, key: prefixKey(glob), count: this.#byPrefix.count(prefixKey(glob)) };
+    let best = this.#byPrefix.related(prefixKey(glob));
     for (const [place, key] of best.count > FEW ? glob.anchors : []) {
-      const trie = this.#trieAt(place);
-      const count = trie.count(key);
-      if (count < best.count) best = { trie, key, count };
-      if (count <= FEW) break;
+      const related = this.#trieAt(place).related(key);
+      if (related.count < best.count) best = related;
+      if (best.count <= FEW) break;
     }
-    return best.trie.related(best.key);
+    return best.count === 0 ? [] : best.values();
   }
 
   #trieAt(place: string): Trie<Entry<T>> {

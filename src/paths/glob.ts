@@ -24,7 +24,7 @@ export class Glob {
     const [first, last] = [tokens[0], tokens.at(-1)];
     this.pattern = pattern;
     this.#tokens = tokens;
-    this.#texts = tokens.flatMap((token) => (token.kind === 'text' ? [fold(token.text)] : []));
+    this.#texts = tokens.filter((token) => token.kind === 'text').map(({ text }) => fold(text));
     this.file = tokens.length === 1 && first?.kind === 'text' ? first.text : null;
     this.prefix = first?.kind === 'text' ? (this.#texts[0] ?? '') : '';
     this.suffix = last?.kind === 'text' ? (this.#texts.at(-1) ?? '') : '';

@@ -16,7 +16,10 @@ export function boundedMemo<V>(capacity: number): (key: string, compute: () => V
 export function weakMemo<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const results = new WeakMap<K, V>();
   return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key) as V;
+    const known = results.get(key);
+    if (known !== undefined) return known;
+    const value = compute(key);
+    results.set(key, value);
+    return value;
   };
 }

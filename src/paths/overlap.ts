@@ -1,5 +1,6 @@
 import { type CompiledSet, compile } from './compile.ts';
 import { existingMatches } from './existing.ts';
+import type { Glob } from './glob.ts';
 import { GlobIndex } from './glob-index.ts';
 import { boundedMemo, weakMemo } from './memo.ts';
 import { commonPath, holds, newBudget, obstruction, type Part, partsOf } from './parts.ts';
@@ -37,12 +38,17 @@ function anyPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet): string | 
 function existingPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet, files: readonly string[]): string | null {
   for (const [partA, partB] of pairsOf(a, b)) {
     if (!partA.glob.mayMeet(partB.glob)) continue;
-    const [inA, inB] = [existingMatches(partA.glob, files), existingMatches(partB.glob, files)];
-    const fewer = inA.length < inB.length ? inA : inB;
+    const fewer = narrowerMatches(partA.glob, partB.glob, files);
     const found = fewer.find(({ folded }) => holds(partA, folded, shared) && holds(partB, folded, shared));
     if (found) return found.path;
   }
   return null;
+}
+
+function narrowerMatches(a: Glob, b: Glob, files: readonly string[]): ReturnType<typeof existingMatches> {
+  if (a.prefix.length !== b.prefix.length) return existingMatches(a.prefix.length > b.prefix.length ? a : b, files);
+  const [inA, inB] = [existingMatches(a, files), existingMatches(b, files)];
+  return inA.length < inB.length ? inA : inB;
 }
 
 function* pairsOf(a: CompiledSet, b: CompiledSet): Generator<[Part, Part]> {

@@ -20,6 +20,7 @@ export class SetIndex<T> {
 
   /** Lists of values, each oldest first. A value may be in several. */
   *near(set: PathSet): Generator<readonly T[]> {
+    if (this.#globs.isEmpty) return;
     for (const glob of this.#globsOf(compile(set))) yield* this.#globs.near(glob);
   }
 }

@@ -15,33 +15,29 @@ export class Trie<T> {
     for (let at = 0; at < key.length; at += node.label.length) {
       node.size++;
       node.children ??= new Map();
-      const child = node.children.get(key.charAt(at)) ?? { label: key.slice(at), size: 0, values: [], children: null };
-      node.children.set(key.charAt(at), child);
-      splitAt(child, commonLength(child.label, key, at));
+      let child: Node<T> | undefined = node.children.get(key.charAt(at));
+      if (child) splitAt(child, commonLength(child.label, key, at));
+      else {
+        child = { label: key.slice(at), size: 0, values: [], children: null };
+        node.children.set(key.charAt(at), child);
+      }
       node = child;
     }
     node.size++;
     node.values.push(value);
   }
 
-  /** The number of related values, without listing them. */
-  count(key: string): number {
+  /** The related values, which can be counted without listing them. */
+  related(key: string): { count: number; values(): Iterable<T> } {
     const { above, below } = this.#locate(key);
-    return above.reduce((sum, { values }) => sum + values.length, below?.size ?? 0);
+    return {
+      count: above.reduce((sum, { values }) => sum + values.length, below?.size ?? 0),
+      values: () => valuesOf(above, below),
+    };
   }
 
-  *related(key: string): Generator<T> {
-    for (const { values } of this.#locate(key).above) yield* values;
-    yield* this.startingWith(key);
-  }
-
-  *startingWith(key: string): Generator<T> {
-    const { below } = this.#locate(key);
-    const pending = below ? [below] : [];
-    for (let node = pending.pop(); node; node = pending.pop()) {
-      yield* node.values;
-      if (node.children) pending.push(...node.children.values());
-    }
+  startingWith(key: string): Iterable<T> {
+    return valuesOf([], this.#locate(key).below);
   }
 
   #locate(key: string): { above: Node<T>[]; below: Node<T> | undefined } {
@@ -52,9 +48,19 @@ export class Trie<T> {
       at += common;
       if (at === key.length) return { above, below: node };
       if (common < node.label.length) break;
-      above.push(node);
+      if (node.values.length > 0) above.push(node);
     }
     return { above, below: undefined };
+  }
+}
+
+/** Those of the nodes `above`, then of `below` and all its descendants. */
+function* valuesOf<T>(above: readonly Node<T>[], below: Node<T> | undefined): Generator<T> {
+  for (const { values } of above) yield* values;
+  const pending = below ? [below] : [];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    yield* node.values;
+    if (node.children) pending.push(...node.children.values());
   }
 }
 
@@ -67,6 +73,7 @@ function splitAt<T>(node: Node<T>, length: number): void {
 }
 
 function commonLength(label: string, key: string, from: number): number {
+  if (key.startsWith(label, from)) return label.length;
   let length = 0;
   while (length < label.length && label.charCodeAt(length) === key.charCodeAt(from + length)) length++;
   return length;

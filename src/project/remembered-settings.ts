@@ -4,6 +4,9 @@ import type { Repository } from '../git/repository.ts';
 import { readIfThere, writePrivate } from '../support/files.ts';
 import type { Settings } from '../tasks/types.ts';
 
+/** Set by the build, so that another version of Laneway parses afresh. */
+declare const BUILD_ID: string;
+
 /** Loading the YAML parser and the validators takes longer than all else that `lanes status` does. */
 export async function rememberedSettings(
   repo: Repository,
@@ -11,8 +14,7 @@ export async function rememberedSettings(
   parse: () => Promise<Settings>,
 ): Promise<Settings> {
   const file = join(repo.boardDir, 'settings.cache');
-  // This module's address holds a hash of the build, so another version of Laneway parses afresh.
-  const key = `${JSON.stringify([import.meta.url, repo.checkout, text])}\n`;
+  const key = `${JSON.stringify([BUILD_ID, repo.checkout, text])}\n`;
   try {
     const known = readIfThere(file);
     if (known?.startsWith(key)) return JSON.parse(known.slice(key.length)) as Settings;

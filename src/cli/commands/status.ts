@@ -11,7 +11,6 @@ export default defineCommand({
     ['status --json', 'The same for a script'],
   ],
   async run(_, { cwd, json }) {
-    // Shell prompts and scripts call this often.
     const project = await openProject(cwd, { remembered: true });
     await clearUpAfterCrash(project);
     const status = boardStatus(project);

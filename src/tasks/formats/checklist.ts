@@ -1,8 +1,8 @@
 import { listSome } from '../../support/text.ts';
 import { buildSpec } from '../build-spec.ts';
 import type { KeyPath } from '../document.ts';
-import { createIdSource, slugOf } from '../ids.ts';
 import { checkTaskCount } from '../limits.ts';
+import { createIdSource, slugOf } from '../slugs.ts';
 import type { PlacedTask, TaskList } from '../task-list.ts';
 import { commandsIn, type Fields, fieldsOf, unwrap, withoutBrackets, wordsIn } from './checklist-fields.ts';
 import { type ChecklistItem, outlineOf } from './checklist-items.ts';

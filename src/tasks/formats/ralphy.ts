@@ -1,4 +1,4 @@
-import { createIdSource } from '../ids.ts';
+import { createIdSource } from '../slugs.ts';
 import {
   flag,
   hasAny,
