@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { PathSet } from '../paths/types.ts';
 import type { TaskSpec } from '../tasks/types.ts';
 import type { Task } from './types.ts';
@@ -21,7 +21,7 @@ export function newTask(spec: TaskSpec, pathSet: PathSet): Omit<Task, 'key'> {
     spec,
     state: 'todo',
     pathSet,
-    record: `${safeNameOf(spec.id)}.${randomBytes(3).toString('hex')}`,
+    record: `${safeNameOf(spec.id)}.${randomUUID().slice(0, 6)}`,
     claimed: [],
     selection: null,
     run: null,

@@ -1,5 +1,7 @@
 import type { RECORD_TABLES, Store } from './store.ts';
 
+type Row = { data: string };
+
 /** One table of JSON values under text keys. */
 export class Records<T> {
   constructor(
@@ -8,12 +10,14 @@ export class Records<T> {
   ) {}
 
   get(key: string): T | undefined {
-    return this.select('WHERE key = ?', key)[0];
+    const row = this.store.row<Row>(`SELECT data FROM ${this.table} WHERE key = ?`, key);
+    return row && this.store.parse<T>(row.data);
   }
 
   /** In the order of their keys. */
   all(prefix = ''): T[] {
-    return this.select('WHERE key >= ? AND key < ? ORDER BY key', prefix, `${prefix}\u{10ffff}`);
+    const sql = `SELECT data FROM ${this.table} WHERE key >= ? AND key < ? ORDER BY key`;
+    return this.store.rows<Row>(sql, prefix, `${prefix}\u{10ffff}`).map(({ data }) => this.store.parse<T>(data));
   }
 
   put(key: string, value: T): T {
@@ -23,10 +27,5 @@ export class Records<T> {
 
   delete(key: string): void {
     this.store.run(`DELETE FROM ${this.table} WHERE key = ?`, key);
-  }
-
-  private select(clause: string, ...values: string[]): T[] {
-    const rows = this.store.rows<{ data: string }>(`SELECT data FROM ${this.table} ${clause}`, ...values);
-    return rows.map((row) => this.store.parse<T>(row.data));
   }
 }

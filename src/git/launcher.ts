@@ -1,6 +1,6 @@
 // Forking Node costs several times what a small git call does, and a task makes some thirty of them.
 // So git is started by long-lived shells, each of which runs one call at a time.
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { execa, type ResultPromise } from 'execa';
@@ -65,7 +65,7 @@ class Shell {
   async run(call: Call): Promise<CallResult> {
     const { stdin, stdout, stderr, pid } = this.subprocess;
     if (!stdin || !stdout || !stderr || pid === undefined) throw (await this.subprocess).cause;
-    const end = randomBytes(12).toString('hex');
+    const end = randomUUID();
     const script = scriptFor(call, end);
     this.keepAlive(true, TIMEOUT_MS, () => process.kill(-pid, 'SIGKILL'));
     stdin.write(script);

@@ -1,12 +1,18 @@
 import { LanesError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
+import { boundedMemo } from './memo.ts';
 import { piecesOf } from './syntax.ts';
 
 const MAX_EXPANSIONS = 256;
 
 /** `a/{b,c}` gives `a/b` and `a/c`. Braces with no comma, or with no partner, are ordinary characters. */
-export function expandBraces(pattern: string): string[] {
-  if (!pattern.includes('{')) return [pattern];
+export function expandBraces(pattern: string): readonly string[] {
+  return pattern.includes('{') ? expansions(pattern, () => expand(pattern)) : [pattern];
+}
+
+const expansions = boundedMemo<readonly string[]>(2000);
+
+function expand(pattern: string): string[] {
   const done: string[] = [];
   const pending = [piecesOf(pattern)];
   for (let pieces = pending.pop(); pieces; pieces = pending.pop()) {

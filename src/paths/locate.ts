@@ -30,7 +30,9 @@ function keepExistingBraces(pattern: string, tree: TargetTree): string {
   if (!pattern.includes('{')) return pattern;
   const written = pattern.split('/');
   const exist = (at: number): boolean => tree.kind(unescaped(written.slice(0, at + 1).join('/'))) !== undefined;
-  return written.map((segment, at) => (exist(at) ? segment.replace(/\\?([{}])/g, '\\$1') : segment)).join('/');
+  return written
+    .map((segment, at) => (/[{}]/.test(segment) && exist(at) ? segment.replace(/\\?([{}])/g, '\\$1') : segment))
+    .join('/');
 }
 
 function exists(parents: readonly string[], name: string, tree: TargetTree): boolean {

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { needsRealPipes } from './platform.ts';
 
 /** Making pipes takes a process, so several are made at a time. */
-const PIPES_AT_ONCE = 16;
+const PIPES_AT_ONCE = 48;
 
 interface Pipe {
   read: number;

@@ -5,6 +5,7 @@ const UNPRINTABLE = /(?![\t\n])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
 
 /** Text from a user, an agent or a file name, made safe for a terminal. */
 export function printable(text: string): string {
+  if (/^[ -~\n]*$/.test(text)) return text;
   return stripVTControlCharacters(text).replace(UNPRINTABLE, '');
 }
 
@@ -12,6 +13,7 @@ export function oneLine(text: string, maxLength = 200): string {
   const line = printable(text.slice(0, maxLength * 8))
     .replace(/\s+/g, ' ')
     .trim();
+  if (line.length <= maxLength) return line;
   const characters = [...line];
   return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join('')}…` : line;
 }

@@ -3,25 +3,24 @@ import { printable } from '../../support/text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
-/** Text that has been made safe and then coloured. Only this may carry escapes to the terminal. */
-export class Styled {
-  constructor(
-    readonly plain: string,
-    readonly coloured: string,
-  ) {}
+/** Text that has been made safe, with its colour. Only this may put escapes on the terminal. */
+export interface Styled {
+  readonly plain: string;
+  readonly style: Style;
 }
 
 export type Line = string | Styled | (string | Styled)[];
 
 export function styled(style: Style, text: string): Styled {
-  const plain = printable(text);
-  return new Styled(plain, styleText(style, plain, { validateStream: false }));
+  return { plain: printable(text), style };
 }
 
 function write(stream: NodeJS.WriteStream, lines: Line[]): void {
   const hasColour = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
-  const show = (part: string | Styled): string =>
-    typeof part === 'string' ? printable(part) : hasColour ? part.coloured : part.plain;
+  const show = (part: string | Styled): string => {
+    if (typeof part === 'string') return printable(part);
+    return hasColour ? styleText(part.style, part.plain, { validateStream: false }) : part.plain;
+  };
   stream.write(lines.map((line) => `${[line].flat().map(show).join('')}\n`).join(''));
 }
 
