@@ -85,19 +85,23 @@ function positionalFaults(entry: Entry, { positionals: wanted }: Signature, { po
 const tied = (name: string, value: string): string[] =>
   value.startsWith('-') ? [`--${name}=${value}`] : [`--${name}`, value];
 
-/** Has yargs apply the command's types and defaults. Each value is tied to its name, so that none is misread. */
+/** Has yargs apply the command's types. Each value is tied to its name, so that none is misread. */
 async function flagValues(
-  { flags: declared }: Command,
+  { flags: declared = {} }: Command,
   { flags }: Words,
   refuse: (cause: string) => never,
 ): Promise<object> {
-  if (!declared) return {};
-  const { default: yargs } = await import('yargs');
   const flagWords = flags
     .filter(({ flag }) => flag.name in declared)
     .flatMap(({ flag: { name }, values, isNegated }) =>
       values.length > 0 ? values.flatMap((value) => tied(name, value)) : `--${isNegated ? 'no-' : ''}${name}`,
     );
+  const defaults = Object.entries(declared).flatMap(([name, flag]) =>
+    'default' in flag ? [[name, flag.default]] : [],
+  );
+  // Loading yargs takes most of a Node start.
+  if (flagWords.length === 0) return Object.fromEntries(defaults);
+  const { default: yargs } = await import('yargs');
   return yargs(flagWords)
     .locale('en')
     .help(false)

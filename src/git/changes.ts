@@ -14,8 +14,23 @@ export interface CountedChange extends Change {
 
 const DIFF_TREE = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
 
-export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
-  return from === to ? [] : parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to]));
+/** What two object ids differ in never changes, and a task's way asks for the same few answers more than once. */
+const recent = new Map<string, readonly Change[]>();
+const MOST_REMEMBERED = 16;
+
+function remember<T extends readonly Change[]>(from: string, to: string, changes: T): T {
+  if ([from, to].every((name) => /^[0-9a-f]{40,}$/.test(name))) recent.set(`${from} ${to}`, changes);
+  const [oldest] = recent.keys();
+  if (oldest && recent.size > MOST_REMEMBERED) recent.delete(oldest);
+  return changes;
+}
+
+export async function changesBetween(git: Git, from: string, to: string): Promise<readonly Change[]> {
+  if (from === to) return [];
+  return (
+    recent.get(`${from} ${to}`) ??
+    remember(from, to, parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to])))
+  );
 }
 
 /** As `changesBetween`, with lines counted, for which git must read the files. */
@@ -23,7 +38,7 @@ export async function countedChanges(git: Git, from: string, to: string): Promis
   const fields = await git.fields([...DIFF_TREE, '-z', '--raw', '--numstat', from, to]);
   // Two fields for each change, then one for each count.
   const counts = fields.splice((fields.length / 3) * 2);
-  return parseRaw(fields).map((change, index) => {
+  return remember(from, to, parseRaw(fields)).map((change, index) => {
     const [added, removed] = (counts[index] ?? '').split('\t');
     return { ...change, added: Number(added) || 0, removed: Number(removed) || 0 };
   });

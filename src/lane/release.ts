@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { readBranches } from '../git/commits.ts';
 import { findCheckout } from '../git/move-target.ts';
 import { howToRestore, savedRefName } from '../git/saved-refs.ts';
@@ -32,7 +33,8 @@ async function retireBranch(ws: Workspace, key: number, branch: string, head: st
   const gitDir = pool.gitDirOf(task.lane?.worktree ?? '');
   const own = gitDir ? git.in(git.cwd, { GIT_DIR: gitDir }) : undefined;
   const wasOnBranch = gitDir && readIfThere(`${gitDir}/HEAD`) === `ref: refs/heads/${branch}\n`;
-  await own?.attempt(['update-ref', '--no-deref', 'HEAD', 'HEAD']);
+  const detach = (): Promise<unknown> | undefined => own?.attempt(['update-ref', '--no-deref', 'HEAD', 'HEAD']);
+  if (!wasOnBranch) await detach();
   // Someone may have checked the branch out for themselves.
   const isInUse = !wasOnBranch && (await findCheckout(git, branch)) !== undefined;
 
@@ -44,8 +46,10 @@ async function retireBranch(ws: Workspace, key: number, branch: string, head: st
     board.emit({ type: 'note', task: task.id, text: `Saved ${what}. ${howToRestore(ref)}` });
 
   let tip = head;
-  if ((await git.attempt(['update-ref', '--stdin'], { input: keepHead + deleteAt(head) })).code !== 0) {
+  const leaveBranch = wasOnBranch ? `option no-deref\nupdate worktrees/${basename(gitDir)}/HEAD ${head}\n` : '';
+  if ((await git.attempt(['update-ref', '--stdin'], { input: keepHead + leaveBranch + deleteAt(head) })).code !== 0) {
     // The branch has moved since the last checkpoint, or is gone.
+    await detach();
     const found = (await readBranches(git, branch)).get(branch)?.commit;
     tip = found ?? head;
     const tipRef = savedRefName(task.record, 'saved', tip);

@@ -18,7 +18,7 @@ export interface Parent extends Tip {
 
 export interface Combination {
   tree: string;
-  changes: Change[];
+  changes: readonly Change[];
   collisions: Collision[];
   conflicts: string[];
   /** Why it cannot land, whatever its checks would say. */
@@ -34,7 +34,7 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
   // A union would keep the very lines that a revert is to take out.
   const settle: MergeInput['settle'] = (path) => (isRevert && rule(path) === 'union' ? 'lines' : rule(path));
   const [changes, meanwhile, { tree, conflicts }] = await Promise.all([
-    changesBetween(git, base, head),
+    changesBetween(git, base, isRevert ? head : laneOf(task).tree),
     isRevert ? [] : changesBetween(git, base, parent.commit),
     !isRevert && base === parent.commit
       ? { tree: laneOf(task).tree, conflicts: [] }
