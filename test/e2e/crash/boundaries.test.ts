@@ -12,6 +12,7 @@ interface Scenario {
   next?: string[];
   /** Effects that a clean run must show, so that the scenario stays what its name says. */
   covers: string[];
+  /** The effects that no other scenario has. `CRASH_EVERYWHERE=1` takes all the same. */
   only?: RegExp;
   check: () => void | Promise<void>;
 }
@@ -34,7 +35,7 @@ async function crashAtEveryBoundary(box: Scene, { command, next = command, cover
   const effects = shim.effects();
   expect(effects).toEqual(expect.arrayContaining(covers));
 
-  for (const effect of effects.filter((each) => only.test(each))) {
+  for (const effect of effects.filter((each) => process.env.CRASH_EVERYWHERE || only.test(each))) {
     for (const [when, script] of Object.entries({ before: KILL_BEFORE, after: KILL_AFTER })) {
       restore();
       const crashed = await shim.lanes(command, effect, script);

@@ -219,3 +219,16 @@ test("what a killed setup made is not taken for the lane's work, also after a ca
   expect((await box.lanes('run', '--merge')).code).toBe(0);
   expect(box.git('show', '--name-only', '--format=', 'main')).toBe('work.txt');
 });
+
+test('status from its own bundle says what the whole program does, also when the settings change', async () => {
+  const box = sandbox({ settings: { verify: 'true' } });
+  await box.lanes('add', '--file', box.tasks(['a', 'b'].map((id) => ({ id, paths: '*.md', run: 'true' }))));
+  for (const words of [['status'], ['status', '--json']]) {
+    const whole = await box.lanes(...words, '-C', '.');
+    expect(await box.lanes(...words)).toEqual(whole);
+  }
+  box.settings({ parallel: 7 });
+  expect(await box.status()).toMatchObject({ parallel: 7 });
+  box.write('lanes.yaml', 'paralel: 2\n');
+  expect(await box.lanes('status')).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('paralel') });
+});

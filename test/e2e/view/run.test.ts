@@ -90,3 +90,17 @@ test('a trespass shows while the agent runs, escapes never reach the terminal, a
     await run.shows('held.txt (held by owner)', 'loud 漢字', /q quit\n$/);
   }
 });
+
+test('a lane commits 200 times under the open view with no lock error', async () => {
+  const box = sandbox({ settings: { verify: 'true' } });
+  const gate = box.gate();
+  const commits = 'for n in $(seq 200); do echo $n > busy.txt; git add busy.txt && git commit -qm $n || exit 1; done';
+  const file = box.tasks([{ id: 'busy', paths: 'busy.txt', run: `echo begun > busy.txt; ${gate}; ${commits}` }]);
+  const run = inTerminal(box, ['run', file]);
+  await run.shows(/busy +● running/);
+  run.press('Tab');
+  await run.shows('+begun');
+  gate.open();
+  expect(await box.lanes('wait')).toMatchObject({ code: 0 });
+  expect(box.git('rev-list', '--count', 'main..lanes/busy')).toBe('200');
+});
