@@ -1,9 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import { Records } from './records.ts';
+import type { Run } from './runs.ts';
 import { Stamp } from './stamp.ts';
 import { Store } from './store.ts';
-import type { BoardEvent, Facts, Folder, Landing, Pass, Run, Task } from './types.ts';
+import type { BoardEvent, Facts, Folder, Landing, Pass, Task } from './types.ts';
 
 interface TaskRow {
   key: number;

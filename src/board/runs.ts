@@ -1,6 +1,36 @@
 import { join } from 'node:path';
+import type { Selection } from '../plan/types.ts';
 import type { Board } from './board.ts';
-import type { Run } from './types.ts';
+
+/** The life of one supervisor. A run that crashed is taken up again, with its counts. Stored, as all in types.ts is. */
+export interface Run {
+  id: number;
+  /** The owner token of the process that supervises it. */
+  supervisor: string | null;
+  /** How tasks that join the board later are taken on; null when they are not. */
+  adopt: Selection | null;
+  /** Task files to read again when they change. */
+  files: string[];
+  /** Grows with each request to the run, which then reads its settings again. */
+  requests: number;
+  parallel: number | null;
+  budget: number | null;
+  maxPasses: number | null;
+  paused: boolean;
+  stopRequested: boolean;
+  costUsd: number | null;
+  passes: number;
+  /** Time spent waiting for each agent's quota. */
+  quotaWaits: Record<string, { ms: number; times: number }>;
+  /** Set once a provider's limit has ended the run. */
+  quotaSpent: boolean;
+  warnings: string[];
+  /** What ended the run, when it could not go on. */
+  error: string | null;
+  startedAt: number;
+  endedAt: number | null;
+  exitCode: number | null;
+}
 
 export function latestRun(board: Board): Run | undefined {
   const id = board.fact('run');

@@ -1,5 +1,5 @@
 // All of these are stored as JSON. A change that older boards cannot be read under needs a new format in store.ts.
-import type { PlannedTask, Selection } from '../plan/types.ts';
+import type { PlannedTask } from '../plan/types.ts';
 import type { Session, Tokens } from '../support/usage.ts';
 import type { TaskSpec } from '../tasks/types.ts';
 
@@ -175,36 +175,6 @@ export interface Landing {
   /** Collisions that a person accepted, or that `merge.collisions: warn` let through. */
   accepted: Collision[];
   at: number;
-}
-
-/** The life of one supervisor. A run that crashed is taken up again, with its counts. */
-export interface Run {
-  id: number;
-  /** The owner token of the process that supervises it. */
-  supervisor: string | null;
-  /** How tasks that join the board later are taken on; null when they are not. */
-  adopt: Selection | null;
-  /** Task files to read again when they change. */
-  files: string[];
-  /** Grows with each request to the run, which then reads its settings again. */
-  requests: number;
-  parallel: number | null;
-  budget: number | null;
-  maxPasses: number | null;
-  paused: boolean;
-  stopRequested: boolean;
-  costUsd: number | null;
-  passes: number;
-  /** Time spent waiting for each agent's quota. */
-  quotaWaits: Record<string, { ms: number; times: number }>;
-  /** Set once a provider's limit has ended the run. */
-  quotaSpent: boolean;
-  warnings: string[];
-  /** What ended the run, when it could not go on. */
-  error: string | null;
-  startedAt: number;
-  endedAt: number | null;
-  exitCode: number | null;
 }
 
 /** A worktree that Laneway made. */

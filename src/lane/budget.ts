@@ -1,7 +1,7 @@
 import { reportsCost } from '../agents/installed.ts';
 import type { Board } from '../board/board.ts';
-import { currentRun, updateRun } from '../board/runs.ts';
-import type { Fault, Run } from '../board/types.ts';
+import { currentRun, type Run, updateRun } from '../board/runs.ts';
+import type { Fault } from '../board/types.ts';
 import { untilBoard } from '../board/watch.ts';
 import { widthOf } from '../plan/width.ts';
 import { formatCost } from '../support/text.ts';

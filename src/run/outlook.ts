@@ -1,5 +1,5 @@
-import { currentRun, limitReached } from '../board/runs.ts';
-import type { Run, Task } from '../board/types.ts';
+import { currentRun, limitReached, type Run } from '../board/runs.ts';
+import type { Task } from '../board/types.ts';
 import { landsByItself } from '../merge/queue.ts';
 import { admissible, waitsOf } from '../plan/admit.ts';
 import { planInput } from '../project/planning.ts';

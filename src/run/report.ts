@@ -1,6 +1,6 @@
 import { historyOf } from '../board/evidence.ts';
-import { currentRun, limitReached, runFolder } from '../board/runs.ts';
-import type { Reason, Run, Task } from '../board/types.ts';
+import { currentRun, limitReached, type Run, runFolder } from '../board/runs.ts';
+import type { Reason, Task } from '../board/types.ts';
 import { nextStepsAmong } from '../lane/next-step.ts';
 import { waitsOf } from '../plan/admit.ts';
 import { describeWait } from '../plan/describe-wait.ts';

@@ -1,6 +1,6 @@
 import { isOwnerAlive } from '../board/owners.ts';
-import { currentRun, latestRun, updateRun } from '../board/runs.ts';
-import type { Run, Task } from '../board/types.ts';
+import { currentRun, latestRun, type Run, updateRun } from '../board/runs.ts';
+import type { Task } from '../board/types.ts';
 import type { Selection } from '../plan/types.ts';
 import type { Project } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { currentRun, runFolder } from '../board/runs.ts';
-import type { Run } from '../board/types.ts';
+import { currentRun, type Run, runFolder } from '../board/runs.ts';
 import type { Project } from '../project/project.ts';
 import { EXIT } from '../support/errors.ts';
 import { writeJson } from '../support/files.ts';

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { tryLock } from '../board/locks.ts';
-import { currentRun, runFolder, updateRun } from '../board/runs.ts';
-import type { Run } from '../board/types.ts';
+import { currentRun, type Run, runFolder, updateRun } from '../board/runs.ts';
 import { untilBoard } from '../board/watch.ts';
 import { notifyHook } from '../lane/hooks.ts';
 import { runLane } from '../lane/run-lane.ts';

@@ -12,13 +12,11 @@ interface Scenario {
   next?: string[];
   /** Effects that a clean run must show, so that the scenario stays what its name says. */
   covers: string[];
-  /** The effects that no other scenario has. `CRASH_EVERYWHERE=1` takes all the same. */
-  only?: RegExp;
   check: () => void | Promise<void>;
 }
 
 /** Finds the command's git effects in a clean run. Then kills it before and after each, from the same start. */
-async function crashAtEveryBoundary(box: Scene, { command, next = command, covers, only = /./, check }: Scenario) {
+async function crashAtEveryBoundary(box: Scene, { command, next = command, covers, check }: Scenario) {
   const shim = shimGit(box);
   const parts = ['repo', 'repo.lanes', 'ledger'].map((name) => join(box.dir, name));
   const copy = (from: string, to: string) => {
@@ -35,7 +33,7 @@ async function crashAtEveryBoundary(box: Scene, { command, next = command, cover
   const effects = shim.effects();
   expect(effects).toEqual(expect.arrayContaining(covers));
 
-  for (const effect of effects.filter((each) => process.env.CRASH_EVERYWHERE || only.test(each))) {
+  for (const effect of effects) {
     for (const [when, script] of Object.entries({ before: KILL_BEFORE, after: KILL_AFTER })) {
       restore();
       const crashed = await shim.lanes(command, effect, script);
@@ -73,7 +71,6 @@ test('a run in reused folders, of a command that is not idempotent', SLOW, async
   await crashAtEveryBoundary(box, {
     command: ['run', '--merge', box.tasks(tasks)],
     covers: ['checkout 1', 'clean 1', 'clean 2'],
-    only: /checkout|clean|update-index|update-ref 1/,
     check: () => box.assertLandedOnce(tasks),
   });
 });
@@ -85,7 +82,6 @@ test('merge, onto a target that is not checked out', SLOW, async () => {
   await crashAtEveryBoundary(box, {
     command: ['merge', 'a'],
     covers: ['update-ref 1', 'update-ref 2'],
-    only: /update-ref/,
     check() {
       expect(box.lines('log', '--first-parent', '--format=%(trailers)', 'trunk')).toEqual(['Lane: a']);
       expect(box.lines('ls-tree', '-r', '--name-only', 'trunk')).toEqual(expect.arrayContaining(box.ledger()));
@@ -102,7 +98,6 @@ test('a retry that catches up with the target', SLOW, async () => {
   await crashAtEveryBoundary(box, {
     command: ['run', '--merge'],
     covers: ['reset 1'],
-    only: /reset|update-ref 1/,
     check: () => box.assertLandedOnce(tasks),
   });
 });
@@ -133,7 +128,6 @@ test('revert', SLOW, async () => {
     command: ['revert', 'a'],
     next: ['status'],
     covers: ['merge 1'],
-    only: /checkout|merge/,
     async check() {
       // The board agrees with git: a second try is taken only if the first did not land.
       const hasLanded = box.landings().length === 2;
