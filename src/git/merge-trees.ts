@@ -14,6 +14,8 @@ export interface MergeInput {
    * `lines` also takes out those that their side removed.
    */
   settle: (path: string) => 'union' | 'lines' | 'ours' | undefined;
+  /** Has `merge=union` in `.gitattributes` give a conflict, where it would keep the lines of both sides. */
+  withoutUnion?: boolean;
 }
 
 interface MergedTree {
@@ -33,13 +35,19 @@ const CONFLICT = new RegExp(
 );
 
 /** A three-way merge from a given base, done without a worktree. */
-export async function mergeTrees(git: Git, { base, ours, theirs, settle }: MergeInput): Promise<MergedTree> {
+export async function mergeTrees(
+  git: Git,
+  { base, ours, theirs, settle, withoutUnion }: MergeInput,
+): Promise<MergedTree> {
   let sides = [ours, theirs];
   if ((await git.attempt(['merge-base', '--all', ...sides])).stdout.trim() !== base) {
     // Git before 2.40 cannot be told the base, so both sides are put on top of it.
     sides = await Promise.all(sides.map((side) => makeCommit(git, `${side}^{tree}`, [base], 'One side of a merge')));
   }
-  const merging = git.in(git.cwd, {}, ['merge.renames=true']);
+  const merging = git.in(git.cwd, {}, [
+    'merge.renames=true',
+    ...(withoutUnion ? ['merge.union.driver=git merge-file %A %O %B'] : []),
+  ]);
   const args = ['merge-tree', '--write-tree', '-z'];
   const first = await merging.attempt([...args, '--messages', ...sides]);
   const untouched = first.code === 0 && !first.stdout.includes('Auto-merging') && treeIn(first.stdout, base);

@@ -38,7 +38,7 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
     isRevert ? [] : changesBetween(git, base, parent.commit),
     !isRevert && base === parent.commit
       ? { tree: laneOf(task).tree, conflicts: [] }
-      : mergeTrees(git, { base, ours: parent.commit, theirs: head, settle }),
+      : mergeTrees(git, { base, ours: parent.commit, theirs: head, settle, withoutUnion: isRevert }),
   ]);
 
   const files = changes.map(({ path }) => path);

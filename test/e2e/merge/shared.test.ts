@@ -76,3 +76,12 @@ test("the merge attributes of the target's .gitattributes apply", async () => {
   expect(await box.task('d')).toMatchObject({ reason: 'conflict' });
   expect(box.git('status', '--porcelain')).toBe('');
 });
+
+test('a revert takes its line out of a file that .gitattributes also merges by union', async () => {
+  const files = { '.gitattributes': 'log merge=union\n', log: 'start\n' };
+  const box = project({ files, settings: { shared: { log: 'union' } } });
+  await makeReady(box, ...['a', 'b'].map((id) => adds(id, { run: `echo ${id} >> log; touch ${id}.txt` })));
+  await succeeds(box, 'merge', '--all');
+  await succeeds(box, 'revert', 'a');
+  expect(box.read('log')).toBe('start\nb\n');
+});
