@@ -81,6 +81,8 @@ export interface Task extends PlannedTask {
   readonly provenTree: string | null;
   /** More was asked after work was done, so that tree cannot be ready. `from` is null until the lane is next taken up. */
   readonly owesChange?: { from: string | null };
+  /** The note on conflicts that have no markers, until it has been deleted from the lane. */
+  readonly unmarkedConflicts?: string;
 
   /** Finished passes, and how many of them came before the present allowance. */
   readonly passes: number;

@@ -60,7 +60,7 @@ export function patchBetween(git: Git, from: string, to: string, maxLength?: num
 
 /** The files that have more conflict markers in `to` than in `from`. */
 export async function filesWithNewMarkers(git: Git, from: string, to: string): Promise<string[]> {
-  const flags = ['-z', '--name-only', '--text', '--diff-filter=d', '-G^(<{7,}|>{7,})([[:space:]]|$)'];
+  const flags = ['-z', '--name-only', '--text', '--diff-filter=d', '-G^(<{3,}|>{7,})([[:space:]]|$)'];
   const marked: string[] = [];
   for (const path of await git.fields([...DIFF_TREE, ...flags, from, to])) {
     // A file that shows markers on purpose says so with git's own attribute.

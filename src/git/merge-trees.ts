@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { makeCommit } from './commits.ts';
 import type { Git } from './git.ts';
 
@@ -54,7 +54,7 @@ export async function mergeTrees(
   if (untouched) return { tree: untouched, conflicts: [] };
 
   // Both sides changed a file, so the target's rules for merging it apply.
-  const scratch = mkdtempSync(join(tmpdir(), 'lanes-merge-'));
+  const scratch = mkdtempSync(resolve(tmpdir(), 'lanes-merge-'));
   try {
     const ruled = await withAttributesOf(ours, merging, scratch);
     const result = await ruled.attempt([...args, '--no-messages', ...sides]);

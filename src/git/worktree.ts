@@ -89,6 +89,14 @@ export class Worktree {
       .filter((line) => /^[0-9a-f]{40,}$/.test(line));
   }
 
+  /** Whether a rebase has stopped with commits still to apply, so that the files hold only a part of the work. */
+  hasCommitsToReplay(): boolean {
+    const read = (...name: string[]): string => readIfThere(join(this.gitDir, ...name)) ?? '';
+    const isApplying = existsSync(join(this.gitDir, 'rebase-apply', 'rebasing'));
+    if (isApplying) return Number(read('rebase-apply', 'next')) < Number(read('rebase-apply', 'last'));
+    return /^(p|pick|r|reword|e|edit|s|squash|f|fixup|m|merge) /m.test(read('rebase-merge', 'git-rebase-todo'));
+  }
+
   /** Forgets any merge, rebase or bisection in progress. Files are not touched. */
   endOperations(): void {
     this.removeFromGitDir((name) => UNFINISHED_OPERATIONS.test(name));

@@ -22,6 +22,10 @@ export async function checkpoint(
   const task = ws.board.task(key);
   const lane = laneOf(task);
   const rescue = new Rescue(ws.board, ws.git, task);
+  if (worktree.hasCommitsToReplay()) {
+    await rescue.files(worktree, lane.head, 'a rebase that was left half done, and is now undone');
+    await worktree.git.output(['rebase', '--abort']);
+  }
   let seen = await rescue.capture(worktree, { stage: true });
   const isOnBranch = seen.branch === lane.branch;
   const branchTip = isOnBranch ? seen.head : (await readBranches(ws.git, lane.branch)).get(lane.branch)?.commit;

@@ -12,12 +12,13 @@ import { runChecks } from './commands.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
 import { review } from './review.ts';
 import { growScope } from './scope.ts';
+import { unmarkedConflictFault } from './unmarked-conflicts.ts';
 
 type Changes = readonly CountedChange[];
 
 /** Decides whether the lane's last checkpoint is proved. A step whose evidence for this tree is on record is skipped. */
 export async function judge(live: LiveLane, begun: Pass, changes: Changes, { anyScope = false } = {}): Promise<Pass> {
-  const fault = (await faultInChange(live, changes, anyScope)) ?? changeOwed(live);
+  const fault = unmarkedConflictFault(live) ?? (await faultInChange(live, changes, anyScope)) ?? changeOwed(live);
   if (fault) return { ...begun, checks: [], review: null, fault };
   const verified = await verify(live, begun);
   return verified.fault ? { ...verified, review: null } : review(live, savePass(live.ws.board, live.task, verified));

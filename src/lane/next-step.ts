@@ -38,6 +38,10 @@ export function nextStep(task: Task): string | null {
       const isOwn = budget !== undefined && (task.costUsd ?? 0) >= budget;
       return `${isOwn ? `lanes edit ${id} --budget ${Math.ceil((task.costUsd ?? 0) + budget)} && ` : ''}${again}`;
     }
+    case 'agent':
+    case 'verify':
+      // A command that runs once would do its work a second time, on top of the first.
+      return task.spec.run !== undefined && !task.spec.passes && task.changes?.files ? `${again} --fresh` : again;
     default:
       return again;
   }

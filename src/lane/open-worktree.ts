@@ -11,6 +11,7 @@ import { targetOf, worktreesDir } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { idKey } from '../tasks/ids.ts';
 import { laneOf } from './live-lane.ts';
+import { writeConflictNote } from './unmarked-conflicts.ts';
 
 /**
  * Gives an admitted task its worktree: the one it has, made again from its branch if need be, or a new one at the
@@ -50,7 +51,9 @@ export async function openWorktree(
     board.emit({ type: 'note', task: task.id, text: `Its folder is gone, and is made again from ${lane.branch}.` });
   }
   const checkout = branches.has(lane.branch) ? ['--no-guess', lane.branch] : ['-b', lane.branch, lane.head];
-  return { worktree: await pool.fill(folder.path, lane.head, checkout, ws.settings.worktrees.keep), tip, isNew };
+  const worktree = await pool.fill(folder.path, lane.head, checkout, ws.settings.worktrees.keep);
+  writeConflictNote(task, worktree);
+  return { worktree, tip, isNew };
 }
 
 async function heldFolder(

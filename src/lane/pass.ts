@@ -19,6 +19,12 @@ const FOLDER_GONE: Fault = {
   final: true,
 };
 
+const HALF_REBASED: Fault = {
+  reason: 'conflict',
+  summary: 'A rebase was left with commits still to apply, so it has been undone.',
+  evidence: 'The lane need not be rebased: it is merged with the target when it lands.',
+};
+
 /** The record of the pass that comes next: the one that was interrupted, or a new one. */
 export function nextPass({ ws, task }: LiveLane): Pass {
   const agent = executorOf(task.spec, ws.settings)?.name ?? null;
@@ -92,6 +98,7 @@ async function runSteps(live: LiveLane, begun: Pass, options: { anyScope?: boole
     pass = fault ? { ...pass, fault } : await execute(live, pass);
     if (!ws.pool.open(worktree.path)) return { ...pass, fault: FOLDER_GONE };
     worktree.removeLocks(laneOf(live.task).branch);
+    if (!pass.fault && worktree.hasCommitsToReplay()) pass = { ...pass, fault: HALF_REBASED };
     pass = savePass(ws.board, live.task, { ...pass, step: 'judge' });
   }
   const changes = await checkpoint(ws, key, worktree, `pass ${pass.pass}`);

@@ -1,6 +1,6 @@
 import { evidenceFile, listLog } from '../board/evidence.ts';
 import type { Fault } from '../board/types.ts';
-import { changesBetween } from '../git/changes.ts';
+import { changesBetween, filesWithNewMarkers } from '../git/changes.ts';
 import { makeCommit, short, type Tip } from '../git/commits.ts';
 import { mergeTrees } from '../git/merge-trees.ts';
 import { Rescue } from '../git/rescue.ts';
@@ -13,6 +13,7 @@ import { checkpoint, recordLane } from './checkpoint.ts';
 import { executeAgain } from './endings.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
 import { setUp } from './setup.ts';
+import { CONFLICT_NOTE, describeUnmarked, writeConflictNote } from './unmarked-conflicts.ts';
 
 /** Takes up a lane that has been worked in before: commits what is there, then starts over or catches up as asked. */
 export async function resumeLane(live: LiveLane, tip: Tip): Promise<void> {
@@ -34,6 +35,8 @@ export async function resumeLane(live: LiveLane, tip: Tip): Promise<void> {
 
 /** Takes up a lane for a person. One that is being opened after it failed to land gets the target, to be mended on. */
 export async function resumeByHand(live: LiveLane, tip: Tip, { isOpening }: { isOpening: boolean }): Promise<void> {
+  // That is the person's to finish.
+  if (isOpening && live.worktree.hasCommitsToReplay()) return;
   await checkpoint(live.ws, live.key, live.worktree, 'work done by hand');
   if (!isOpening || live.task.onAdmission !== 'catch-up') return;
   if (laneOf(live.task).base !== tip.commit) await catchUp(live, tip);
@@ -47,7 +50,7 @@ async function startOver(live: LiveLane, tip: Tip): Promise<void> {
   ws.pool.update(lane.worktree, { leftBy: { id: task.id, record: task.record, head: lane.head } });
   await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], ws.settings.worktrees.keep);
   executeAgain(ws.board, task);
-  live.update({ owesChange: undefined });
+  live.update({ owesChange: undefined, unmarkedConflicts: undefined });
   await recordLane(ws, key, { ...lane, base: tip.commit, head: tip.commit, tree: tip.tree });
 }
 
@@ -65,12 +68,7 @@ async function catchUp(live: LiveLane, tip: Tip): Promise<void> {
   // A command cannot be told about a conflict, but it can do its work again.
   if (conflicts.length > 0 && task.spec.run !== undefined && !task.returnTo) return startOver(live, tip);
 
-  if (conflicts.length > 0) {
-    const conflict = `The lane was brought up to ${target}, and these files conflict: ${listSome(conflicts, 50)}.
-In each, the first side (${tip.commit}) is the target's and the second is yours. Keep the intent of both, and remove the markers.`;
-    live.update({ feedback: [conflict, task.feedback].filter(Boolean).join('\n\n') });
-    executeAgain(ws.board, task);
-  }
+  const unmarked = conflicts.length > 0 ? await tellOfConflicts(live, tip, tree, conflicts) : [];
   const head =
     lane.head === lane.base
       ? tip.commit
@@ -79,12 +77,31 @@ In each, the first side (${tip.commit}) is the target's and the second is yours.
   ws.pool.update(lane.worktree, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
   await worktree.resetTo(head);
   await checkOutSubmodules(ws.git, worktree);
+  if (unmarked.length > 0) writeConflictNote(live.task, worktree);
   ws.pool.update(lane.worktree, { filled: true, leftBy: null });
   // `setup` could not read a file with markers in it.
   if (conflicts.length === 0) ws.pool.update(lane.worktree, { prepared: false });
   await recordLane(ws, key, { ...lane, base: tip.commit, head, tree });
   const outcome = conflicts.length > 0 ? `, with conflicts in ${listSome(conflicts)}` : '';
-  live.tell('note', `Brought up to ${target} at ${short(tip.commit)}${outcome}.`);
+  const advice = unmarked.length > 0 ? ` ${CONFLICT_NOTE} lists those that have no markers.` : '';
+  live.tell('note', `Brought up to ${target} at ${short(tip.commit)}${outcome}.${advice}`);
+}
+
+/** Puts the conflicts into the next prompt, and gives those that have no markers. */
+async function tellOfConflicts(live: LiveLane, tip: Tip, tree: string, conflicts: string[]): Promise<string[]> {
+  const { ws, task, worktree } = live;
+  const withMarkers = new Set(await filesWithNewMarkers(worktree.git, tip.commit, tree));
+  const marked = conflicts.filter((path) => withMarkers.has(path));
+  const unmarked = conflicts.filter((path) => !withMarkers.has(path));
+  const note = unmarked.length > 0 ? describeUnmarked(unmarked, { target: tip.commit, lane: laneOf(task).head }) : '';
+  const markers = `The lane was brought up to ${targetOf(ws)}, and these files conflict: ${listSome(marked, 50)}.
+In each, the first side (${tip.commit}) is the target's and the second is yours. Keep the intent of both, and remove the markers.`;
+  live.update({
+    feedback: [marked.length > 0 && markers, note, task.feedback].filter(Boolean).join('\n\n'),
+    unmarkedConflicts: [task.unmarkedConflicts, note].filter(Boolean).join('\n') || undefined,
+  });
+  executeAgain(ws.board, task);
+  return unmarked;
 }
 
 /** A task's activity from when `setup` starts. The lane is committed by then, so what differs is not its work. */

@@ -45,6 +45,10 @@ export class Candidate {
       isRevert ? [...new Set(ws.settings.verify)].map((command) => ({ command })) : checksForLane(ws, task, parent),
     ]);
     if (combination.failure) return combination.failure;
+    if (combination.tree === parent.tree) {
+      const text = 'Merged, it changes no file: the target has this change already, or a merge rule kept its side.';
+      ws.board.emit({ type: 'warning', task: task.id, text });
+    }
 
     const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
     const parents = !isRevert && (await this.joinsHistory()) ? [parent.commit, laneOf(task).head] : [parent.commit];

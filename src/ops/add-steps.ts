@@ -82,6 +82,14 @@ function tickedOff(existing: Task): Step {
   return { action: 'skip', spec, existing, why };
 }
 
+/** Two files can give one id to different tasks, the more easily when ids are made from titles. */
+export function namesakeWarning({ action, spec, existing }: Step, file: string | undefined): string | undefined {
+  if (action !== 'replace' && action !== 'skip') return undefined;
+  const isOtherWork = existing.spec.prompt !== spec.prompt || existing.spec.run !== spec.run;
+  if (!isOtherWork || existing.file === undefined || existing.file === file) return undefined;
+  return `${spec.id} came from another file, ${existing.file}. If these are two tasks, give one of them another id.`;
+}
+
 /** Checks what a task's own file cannot tell: that its agents and the tasks that it comes after exist. */
 export function checkAgainstBoard({ board, settings }: Project, changed: Incoming['tasks']): void {
   for (const { spec, where } of changed) placed(where, () => [executorOf(spec, settings), reviewerOf(spec, settings)]);

@@ -68,6 +68,11 @@ export async function finishLane(
     const { state, reason, cause, detail } = task;
     if (task.owner || !task.lane?.branch || state === 'todo')
       throw wrongState(task, 'only a lane that has work and is not running can be finished');
+    if (ws.pool.open(task.lane.worktree ?? '')?.hasCommitsToReplay()) {
+      throw new LanesError(`${task.id} is in the middle of a rebase, so its files hold only a part of its work.`, {
+        fix: `Run \`git rebase --continue\` or \`git rebase --abort\` in ${task.lane.worktree}, then finish it.`,
+      });
+    }
     const reviewer = reviewerOf(task.spec, ws.settings);
     if (reviewer) requireAgent(reviewer);
     requireFreePaths(ws, task.id, task.pathSet);

@@ -1,9 +1,10 @@
 import { fstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { updateRun } from '../board/runs.ts';
-import { isAncestor, short } from '../git/commits.ts';
+import { isAncestor, readBranches, short } from '../git/commits.ts';
 import { GitError } from '../git/git.ts';
 import { readStatus } from '../git/status.ts';
+import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { tryStats } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
@@ -14,9 +15,11 @@ interface Look {
   head: string | null;
   branch: string | null;
   files: Map<string, string>;
+  /** The target's commit, where the checkout is on another branch. */
+  target: string | undefined;
 }
 
-/** Reports what changes in the user's checkout during a run. It undoes nothing: the user may have done it. */
+/** Reports what changes in the user's checkout, or on the target, during a run. It undoes nothing: the user may have done it. */
 export class CheckoutGuard {
   private last: Look | undefined;
   /** Each is reported once, however long the user goes on editing. */
@@ -35,7 +38,9 @@ export class CheckoutGuard {
       const files = [...paths].filter((path) => before.files.get(path) !== now.files.get(path));
       const changes = [...files, ...(await this.movesOfHead(before, now))].filter((change) => !this.told.has(change));
       for (const change of changes) this.told.add(change);
-      if (changes.length > 0) this.warn(changes);
+      if (changes.length > 0) this.warn('Your checkout', changes);
+      const moves = await this.movesBetween(before.target, now.target);
+      if (moves.length > 0) this.warn('The target', moves);
     } catch (error) {
       // A bare repository has no checkout to look at.
       if (!(error instanceof GitError)) throw error;
@@ -51,24 +56,28 @@ export class CheckoutGuard {
       const stats = tryStats(join(checkout, path));
       if (!stats || !isOwnOutput(stats)) files.set(path, String(stats?.mtimeMs ?? 'deleted'));
     }
-    return { head, branch, files };
+    const name = targetOf(this.ws);
+    const target = branch === name ? undefined : (await readBranches(this.ws.git, name)).get(name)?.commit;
+    return { head, branch, files, target };
   }
 
   private async movesOfHead(before: Look, now: Look): Promise<string[]> {
     if (before.branch !== now.branch) return [`a switch to ${now.branch ?? 'a detached HEAD'}`];
-    if (!before.head || !now.head || before.head === now.head) return [];
+    return this.movesBetween(before.head, now.head);
+  }
+
+  private async movesBetween(from: string | null | undefined, to: string | null | undefined): Promise<string[]> {
+    if (!from || !to || from === to) return [];
     const { git, board } = this.ws;
-    const commits = await git.line(['rev-list', '--first-parent', `${before.head}..${now.head}`]);
+    const commits = await git.line(['rev-list', '--first-parent', `${from}..${to}`]);
     const others = commits.split('\n').filter((commit) => commit && !board.landings.get(commit));
-    const lost = (await isAncestor(git, before.head, now.head))
-      ? []
-      : [`a move away from commit ${short(before.head)}`];
+    const lost = (await isAncestor(git, from, to)) ? [] : [`a move away from commit ${short(from)}`];
     return [...lost, ...others.map((commit) => `commit ${short(commit)}`)];
   }
 
-  private warn(changes: string[]): void {
+  private warn(what: string, changes: string[]): void {
     const { board } = this.ws;
-    const text = `Your checkout changed while lanes ran: ${listSome(changes)}. If that was not you, an agent wrote outside its lane. Nothing was undone.`;
+    const text = `${what} changed while lanes ran: ${listSome(changes)}. If that was not you, an agent wrote outside its lane. Nothing was undone.`;
     board.transact(() => {
       updateRun(board, ({ warnings }) => ({ warnings: [...new Set([...warnings, text])].slice(-MOST_WARNINGS) }));
       board.emit({ type: 'warning', task: null, text });

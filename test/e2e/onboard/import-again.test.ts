@@ -83,3 +83,11 @@ test('a run says so when a change to its file comes too late for a task', async 
   run.interrupt();
   expect(await run.done).toMatchObject({ code: 130 });
 });
+
+test('a task of the same title in another file is warned of', async () => {
+  const { box } = backlog();
+  const add = async (name: string) =>
+    (await box.lanes('add', '--json', '--file', box.write(name, `- [ ] Add tests\n  For ${name}\n`))).json;
+  expect(await add('api.md')).toMatchObject({ warnings: [] });
+  expect(await add('ui.md')).toMatchObject({ warnings: [expect.stringMatching(/another file, .*api\.md/)] });
+});
