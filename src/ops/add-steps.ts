@@ -55,7 +55,7 @@ function readAgain(existing: Task, inFile: TaskSpec, done: ReadonlySet<string>):
   const before = unblocked(existing.unedited ?? existing.spec);
   const spec = withEdits(inFile, before, unblocked(existing.spec));
   const isSame = isDeepStrictEqual(spec, unblocked(existing.spec));
-  if (existing.state === 'todo' && !(isSame && isDeepStrictEqual(spec, existing.spec))) {
+  if (existing.state === 'todo' && !isDeepStrictEqual(spec, existing.spec)) {
     const unedited = isDeepStrictEqual(spec, inFile) ? undefined : inFile;
     return { action: isSame ? 'unblock' : 'replace', spec, existing, unedited };
   }

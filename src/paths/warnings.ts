@@ -2,7 +2,7 @@ import { oneLine } from '../support/text.ts';
 import { namesIn } from './existing.ts';
 import { fold } from './fold.ts';
 import type { Located } from './locate.ts';
-import { weakMemo } from './memo.ts';
+import { boundedMemo, weakMemo } from './memo.ts';
 import { literalPattern } from './normalize.ts';
 import { isBracket, piecesOf, unescaped, wildcardsIn } from './syntax.ts';
 import type { TargetTree } from './types.ts';
@@ -43,12 +43,8 @@ function typoWarning({ segments, endsInSlash }: Located, tree: TargetTree): stri
 
 /** The names in a folded folder, grouped by their digits: `page2` beside `page1` is a new page, not a slip. */
 const siblingsOf = weakMemo((files: readonly string[]) => {
-  const known = new Map<string, Map<string, string[]>>();
-  return (folder: string): Map<string, string[]> => {
-    const groups = known.get(folder) ?? groupedByDigits(namesIn(folder, files));
-    known.set(folder, groups);
-    return groups;
-  };
+  const groupsIn = boundedMemo<Map<string, string[]>>(20_000);
+  return (folder: string): Map<string, string[]> => groupsIn(folder, () => groupedByDigits(namesIn(folder, files)));
 });
 
 function groupedByDigits(names: Iterable<string>): Map<string, string[]> {

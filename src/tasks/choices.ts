@@ -52,8 +52,8 @@ export function wantsReview(spec: TaskSpec, settings: Settings): boolean {
 
 /** Null for a task that needs no review. */
 export function reviewerOf(spec: TaskSpec, settings: Settings): AgentChoice | null {
-  const review = spec.review === true ? (settings.review ?? {}) : (spec.review ?? settings.review);
-  if (!review) return null;
+  if (!wantsReview(spec, settings)) return null;
+  const review = typeof spec.review === 'object' ? spec.review : (settings.review ?? {});
   const executor = spec.agent ?? settings.agent;
   const name = review.agent ?? executor;
   const inherited = name === executor ? spec : undefined;
