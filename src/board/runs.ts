@@ -50,6 +50,16 @@ export function updateRun(board: Board, patch: (run: Run) => Partial<Run>): Run 
   });
 }
 
+const MAX_WARNINGS = 20;
+
+/** A warning that concerns no one task. The run's report repeats it, if a run is under way. */
+export function warnOfRun(board: Board, text: string): void {
+  board.transact(() => {
+    updateRun(board, ({ warnings }) => ({ warnings: [...new Set([...warnings, text])].slice(-MAX_WARNINGS) }));
+    board.emit({ type: 'warning', task: null, text });
+  });
+}
+
 export function runFolder(board: Board, run: Pick<Run, 'id'>): string {
   return join(board.dir, 'runs', String(run.id));
 }

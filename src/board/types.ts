@@ -61,6 +61,8 @@ export interface Task extends PlannedTask {
   readonly byHand?: true;
   /** Patterns gained after the task was written, by `claim` or `scope: grow`. */
   readonly claimed: readonly string[];
+  /** Those of `claimed` that a person gave it. */
+  readonly granted?: readonly string[];
   /** The last run that took the task on. */
   readonly run: number | null;
 
@@ -189,7 +191,7 @@ export interface Folder {
   filled: boolean;
   /** Whether `setup` has prepared it for its holder. */
   prepared: boolean;
-  /** The last lane here, until what it left has been saved. */
+  /** The last task here and its last commit, against which what is found here is saved. */
   leftBy: { id: string; record: string; head: string } | null;
   /** A person was sent here, so it is never given to another task. */
   visited: boolean;
@@ -222,4 +224,11 @@ export interface Facts {
   quota: Record<string, number>;
   /** Written before the target moves, and cleared when the move is on record. */
   landing: Landing;
+  /** The processes whose lanes or candidates are at work, and so may change git's shared state. */
+  watchers: string[];
+  /** The stash's entries and the target's commit at the last look. */
+  stash: string[];
+  targetSeen: { branch: string; commit: string };
+  /** The text of the `lanes.yaml` that the last lane ran under, for when that file goes missing. */
+  settings: string;
 }

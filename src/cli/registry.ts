@@ -35,6 +35,7 @@ export const COMMANDS: Entry[] = [
   { usage: 'clean', summary: 'Free the disk space that Laneway no longer needs' },
   { usage: 'split [goal]', summary: 'Have an agent propose tasks with paths' },
   { usage: 'doctor', summary: 'Check the set-up, and give the fix for each finding' },
+  { usage: 'git-changes', summary: "Accept or undo changes to git's settings during a run" },
   { usage: 'demo', summary: 'See it work on a scratch repository, with a scripted agent' },
   { usage: 'completion [shell]', summary: 'Print the completion script for bash or zsh' },
   { usage: 'supervise', summary: false },

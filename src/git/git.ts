@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
 import { childEnvironment } from '../process/environment.ts';
 import { EXIT, LanesError } from '../support/errors.ts';
 import { trimMiddle } from '../support/text.ts';
@@ -22,6 +23,11 @@ export interface GitResult {
 /** Settings under which git's plumbing acts the same in every repository, and starts nothing in the background. */
 const PLAIN_CONFIG = [
   'core.hooksPath=/dev/null',
+  // From git 2.54 a hook can also be set in the config.
+  ...['post-checkout', 'post-index-change', 'post-merge', 'reference-transaction'].map(
+    (event) => `hook.${event}.enabled=false`,
+  ),
+  'core.useReplaceRefs=false',
   'core.fsmonitor=false',
   'core.quotePath=false',
   'core.safecrlf=false',
@@ -51,6 +57,14 @@ const PLAIN_ENV = {
 const CONTENTION = /Unable to create '.*\.lock': File exists|failed to read .*commondir/;
 const CONTENTION_TRIES = 6;
 
+/** How the user's own git settings are kept in force. One object serves a `Git` and all that are made from it. */
+export interface Pins {
+  /** Settings for every call. */
+  config: readonly string[];
+  /** Variables for the calls that read, write or merge a lane's files. */
+  env: Record<string, string>;
+}
+
 export class GitError extends LanesError {}
 
 /** Runs git in one folder. */
@@ -60,15 +74,33 @@ export class Git {
     readonly cwd: string,
     private readonly env: Record<string, string>,
     private readonly config: readonly string[],
+    readonly pins: Pins,
+    private readonly isPinned = false,
   ) {}
 
   /** `marker` goes into the environment of every process that is started for this one and for those made from it. */
   static at(cwd: string, marker: Record<string, string> = {}): Git {
-    return new Git(new Launcher(childEnvironment({ ...PLAIN_ENV, ...marker })), cwd, {}, PLAIN_CONFIG);
+    const launcher = new Launcher(childEnvironment({ ...PLAIN_ENV, ...marker }));
+    // Git has accepted the repository by now, but a `safe.directory` for the checkout does not cover its git folder.
+    return new Git(launcher, cwd, {}, [...PLAIN_CONFIG, `safe.directory=${cwd}`], { config: [], env: {} });
   }
 
   in(cwd: string, env: Record<string, string> = {}, config: readonly string[] = []): Git {
-    return new Git(this.launcher, cwd, { ...this.env, ...env }, [...this.config, ...config]);
+    return new Git(this.launcher, cwd, { ...this.env, ...env }, [...this.config, ...config], this.pins, this.isPinned);
+  }
+
+  /** The same, but blind to changes that lanes have made to git's shared config and `info/`. It needs a `GIT_DIR`. */
+  pinned(): Git {
+    return new Git(this.launcher, this.cwd, this.env, this.config, this.pins, true);
+  }
+
+  /** Lets git write straight to this process's stdout. A reader that goes away is no error. */
+  async print(args: readonly string[]): Promise<void> {
+    const call = this.callOf(args);
+    const env = childEnvironment({ ...PLAIN_ENV, ...call.env });
+    const options = { cwd: this.cwd, env, extendEnv: false, stdin: 'ignore', reject: false } as const;
+    const { exitCode = 128, signal, stderr } = await execa('git', call.args, { ...options, stdout: 'inherit' });
+    if (exitCode !== 0 && signal !== 'SIGPIPE') throw this.failure(args, { code: exitCode, stdout: '', stderr });
   }
 
   /** For calls whose exit code is an answer. */
@@ -105,14 +137,22 @@ export class Git {
     });
   }
 
+  private callOf(args: readonly string[]): { args: string[]; env: Record<string, string> } {
+    return {
+      args: [...[...this.pins.config, ...this.config].flatMap((setting) => ['-c', setting]), ...args],
+      env: { ...(this.isPinned && this.pins.env), ...this.env },
+    };
+  }
+
   private async spawn(
     args: readonly string[],
     { input, env, encoding = 'utf8', maxLength }: GitOptions,
   ): Promise<GitResult> {
+    const call = this.callOf(args);
     const { code, stdout, stderr } = await this.launcher.run({
       cwd: this.cwd,
-      env: { ...this.env, ...env },
-      args: [...this.config.flatMap((setting) => ['-c', setting]), ...args],
+      env: { ...call.env, ...env },
+      args: call.args,
       input: input === undefined ? undefined : Buffer.from(input, encoding),
       maxBytes: maxLength ?? Number.POSITIVE_INFINITY,
     });

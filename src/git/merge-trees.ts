@@ -75,7 +75,7 @@ async function withAttributesOf(commit: string, git: Git, scratch: string): Prom
   const files = join(scratch, 'files');
   mkdirSync(files);
   const env = { GIT_DIR: git.cwd, GIT_WORK_TREE: files, GIT_INDEX_FILE: join(scratch, 'no-index') };
-  const there = git.in(files, env, ['core.sparseCheckout=false']);
+  const there = git.in(files, env, ['core.sparseCheckout=false']).pinned();
   const args = ['restore', `--source=${commit}`, '--', ':(glob)**/.gitattributes'];
   const result = await there.attempt(args);
   if (result.code !== 0 && !result.stderr.includes('did not match')) throw there.failure(args, result);

@@ -4,8 +4,8 @@ import { type Change, changesBetween } from './changes.ts';
 import { isAncestor, readBranches } from './commits.ts';
 import type { Git } from './git.ts';
 import { filesInTheWay, indexInTheWay, type Obstacle, operationInProgress } from './obstacles.ts';
-import { linkedGitDir } from './registrations.ts';
 import type { Repository } from './repository.ts';
+import { linkedGitDir } from './repository.ts';
 
 export const FAST_FORWARD = [
   'merge',

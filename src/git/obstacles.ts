@@ -4,8 +4,9 @@ import { foldersOf } from '../paths/tree.ts';
 import { readIfThere } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 import type { Git } from './git.ts';
-import { linkedGitDir, linkedGitDirs } from './registrations.ts';
+import { linkedGitDirs } from './registrations.ts';
 import type { Repository } from './repository.ts';
+import { checkoutGitDir } from './repository.ts';
 import { readStatus } from './status.ts';
 
 /** Something of the user's that stops the target from moving. */
@@ -96,5 +97,5 @@ export async function filesInTheWay(checkout: Git, paths: readonly string[]): Pr
 }
 
 function gitDirOf(repo: Repository, checkout: string): string {
-  return linkedGitDir(checkout) ?? repo.commonDir;
+  return checkoutGitDir({ ...repo, checkout });
 }

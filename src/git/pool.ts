@@ -3,11 +3,11 @@ import { basename, join } from 'node:path';
 import type { Board } from '../board/board.ts';
 import { withLock } from '../board/locks.ts';
 import type { Folder } from '../board/types.ts';
-import { isDiskFailure, listIfThere, readIfThere } from '../support/files.ts';
+import { isDiskFailure, listIfThere } from '../support/files.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { type Git, GitError } from './git.ts';
-import { isAnothersWorktree, isOwnRegistration, linkedGitDir, registeredWorktrees } from './registrations.ts';
-import { OWN_WORKTREE_MARK, type Repository } from './repository.ts';
+import { isAnothersWorktree, isOwnRegistration, registeredWorktrees } from './registrations.ts';
+import { linkedGitDir, OWN_WORKTREE_MARK, type Repository } from './repository.ts';
 import { Rescue } from './rescue.ts';
 import { checkOutSubmodules, hasSubmodules } from './submodules.ts';
 import { deleteTree, moveToTrash } from './trash.ts';
@@ -137,8 +137,7 @@ export class Pool {
       // A new worktree either does not have the trouble, or reports it too.
       const isWiped = await unlessGitFails(used.wipeAndCheckOut(args, keep, false));
       if (isWiped && fingerprintOf(used, keep) === this.get(path).config) return used;
-      const hasMadeBranch =
-        args[0] === '-b' && readIfThere(join(used.gitDir, 'HEAD')) === `ref: refs/heads/${args[1]}\n`;
+      const hasMadeBranch = args[0] === '-b' && (await used.branch()) === args[1];
       if (hasMadeBranch) args = ['-B', ...args.slice(1)];
     }
     const started = Date.now();

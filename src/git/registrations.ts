@@ -2,13 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { listIfThere, readIfThere } from '../support/files.ts';
-import { OWN_WORKTREE_MARK, type Repository } from './repository.ts';
-
-/** The git folder that a worktree's `.git` file names. */
-export function linkedGitDir(path: string): string | undefined {
-  const link = readIfThere(join(path, '.git'))?.match(/^gitdir: (.*)/)?.[1];
-  return link && resolve(path, link);
-}
+import { linkedGitDir, OWN_WORKTREE_MARK, type Repository } from './repository.ts';
 
 function worktreeOf(gitDir: string): string | undefined {
   const link = readIfThere(join(gitDir, 'gitdir'))?.trimEnd();

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { childEnvironment } from '../process/environment.ts';
-import { LanesError } from '../support/errors.ts';
+import { codeOf, LanesError } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
 import { SETTINGS_FILE } from '../support/settings-file.ts';
 
@@ -22,18 +22,25 @@ export interface Repository {
 
 /** Every command starts here, so this uses Node's own spawn and spares `lanes status` the time to load execa. */
 export function gitSync(cwd: string, ...args: string[]): { ok: boolean; lines: string[]; stderr: string } {
-  // The repository has been found by now, and calls made in its git folder are not those that the setting guards against.
-  return spawnGit(cwd, '-c', 'safe.bareRepository=all', ...args);
+  return gitSyncWith('', cwd, ...args);
 }
 
-function spawnGit(cwd: string, ...args: string[]): ReturnType<typeof gitSync> {
+/** As `gitSync`, with text for git's stdin. */
+export function gitSyncWith(input: string, cwd: string, ...args: string[]): ReturnType<typeof gitSync> {
+  // The repository has been found by now, and calls made in its git folder are not those that these settings guard against.
+  return spawnGit(cwd, ['-c', 'safe.bareRepository=all', '-c', `safe.directory=${cwd}`, ...args], input);
+}
+
+function spawnGit(cwd: string, args: string[], input = ''): ReturnType<typeof gitSync> {
   const result = spawnSync('git', args, {
     cwd,
+    input,
     env: childEnvironment({ LC_ALL: 'C' }),
     encoding: 'utf8',
     maxBuffer: 2 ** 29,
   });
-  if (result.error) {
+  // Git may end before it has read its input.
+  if (result.error && codeOf(result.error) !== 'EPIPE') {
     throw new LanesError(`Git could not be started: ${result.error.message}.`, {
       fix: 'Install git 2.38 or later, and check that `git --version` works.',
     });
@@ -41,9 +48,20 @@ function spawnGit(cwd: string, ...args: string[]): ReturnType<typeof gitSync> {
   return { ok: result.status === 0, lines: result.stdout.split('\n'), stderr: result.stderr.trim() };
 }
 
+/** The git folder of the user's checkout. */
+export function checkoutGitDir({ checkout, commonDir }: Repository): string {
+  return linkedGitDir(checkout) ?? commonDir;
+}
+
+/** The git folder that a worktree's `.git` file names. */
+export function linkedGitDir(path: string): string | undefined {
+  const link = readIfThere(join(path, '.git'))?.match(/^gitdir: (.*)/)?.[1];
+  return link && resolve(path, link);
+}
+
 export function findRepository(cwd: string): Repository {
   const locate = (from: string): ReturnType<typeof gitSync> =>
-    spawnGit(from, 'rev-parse', '--git-common-dir', '--absolute-git-dir', '--show-toplevel');
+    spawnGit(from, ['rev-parse', '--git-common-dir', '--absolute-git-dir', '--show-toplevel']);
   let from = cwd;
   let found = locate(from);
   const namedGitDir = process.env.GIT_DIR && resolve(process.env.GIT_DIR);

@@ -4,12 +4,11 @@ import type { Board } from '../board/board.ts';
 import { evidenceFile } from '../board/evidence.ts';
 import type { Task } from '../board/types.ts';
 import { codeOf } from '../support/errors.ts';
-import { readIfThere } from '../support/files.ts';
 import { shellQuote } from '../support/text.ts';
 import { type Capture, type CaptureOptions, captureWorktree } from './capture.ts';
 import { makeCommit, readBranches, tipsOnlyIn, treeOfCommit } from './commits.ts';
 import type { Git } from './git.ts';
-import { linkedGitDir } from './registrations.ts';
+import { linkedGitDir } from './repository.ts';
 import { howToRestore, saveCommit, savedRefName } from './saved-refs.ts';
 import { listSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
@@ -52,10 +51,7 @@ export class Rescue {
 
   /** Saves commits that were made in the worktree and that only its reflog still names. */
   async strayCommits(worktree: Worktree, known: string): Promise<void> {
-    const reflog = readIfThere(join(worktree.gitDir, 'logs', 'HEAD')) ?? '';
-    const made = [...reflog.matchAll(/^\w+ (\w+) [^\t]*\t(?:commit|cherry-pick|revert|merge|am)\b/gm)].map(
-      (m) => m[1] ?? '',
-    );
+    const made = await worktree.commitsMade();
     if (made.length === 0) return;
     for (const commit of await tipsOnlyIn(this.git, made, '--glob=refs/*'))
       await this.commit(await this.withoutPrivateFiles(worktree, commit, known), 'a commit on no branch');

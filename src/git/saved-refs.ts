@@ -4,6 +4,9 @@ import type { Git } from './git.ts';
 
 const PREFIX = 'refs/lanes/';
 
+/** Stands for a task's record where what is saved belongs to no task. No task's record lacks a dot. */
+export const REPOSITORY_RECORD = 'repository';
+
 export interface SavedRef {
   ref: string;
   commit: string;

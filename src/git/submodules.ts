@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { borrowSubmodules } from './borrow-submodules.ts';
 import type { Git } from './git.ts';
-import { linkedGitDir } from './registrations.ts';
+import { linkedGitDir } from './repository.ts';
 import { Worktree } from './worktree.ts';
 
 export function hasSubmodules(worktree: Worktree): boolean {

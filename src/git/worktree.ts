@@ -14,6 +14,8 @@ const FULL_STAT = ['core.trustctime=true', 'core.checkStat=default'];
 
 const UNFINISHED_OPERATIONS =
   /^(MERGE_\w+|AUTO_MERGE|SQUASH_MSG|(CHERRY_PICK|REVERT|REBASE)_HEAD|BISECT_\w+|rebase-(merge|apply)|sequencer)$/;
+/** With reftable these are refs, and not files. */
+const REF_OPERATIONS = ['CHERRY_PICK_HEAD', 'REVERT_HEAD', 'REBASE_HEAD', 'AUTO_MERGE'];
 const KEPT_IN_GIT_DIR = new RegExp(
   `^(HEAD|commondir|gitdir|index|sharedindex\\..*|config\\.worktree|reftable|${OWN_WORKTREE_MARK})$`,
 );
@@ -32,7 +34,10 @@ export class Worktree {
     readonly gitDir: string,
   ) {
     // Named outright, so that a damaged `.git` file can never lead git to another repository.
-    this.git = git.in(path, { GIT_DIR: gitDir, GIT_WORK_TREE: path }, [...COMPLETE_CHECKOUT, ...FULL_STAT]);
+    const env = { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_REFLOG_ACTION: 'lanes' };
+    const own = git.in(path, env, [...COMPLETE_CHECKOUT, ...FULL_STAT, 'core.logAllRefUpdates=true']);
+    // A submodule is a repository of its own, and shares nothing.
+    this.git = existsSync(join(gitDir, 'commondir')) ? own.pinned() : own;
     this.indexFile = join(gitDir, 'index');
   }
 
@@ -45,12 +50,12 @@ export class Worktree {
   }
 
   /** What differs from HEAD, without the files that are not the lane's work. */
-  async status(git = this.git, { byproducts = false } = {}): Promise<Status> {
-    const status = await readStatus(git, { exact: true });
+  async status(git = this.git, { byproducts = false, ignored = false } = {}): Promise<Status> {
+    const status = await readStatus(git, { exact: true, ignored });
     const foreign = this.foreignFiles();
     return {
       ...status,
-      entries: status.entries.filter((e) => e.kind === 'tracked' || !foreign.has(e.path, byproducts)),
+      entries: status.entries.filter((e) => e.kind !== 'untracked' || !foreign.has(e.path, byproducts)),
     };
   }
 
@@ -82,6 +87,38 @@ export class Worktree {
     if (leftOut.length) await git.output(['checkout-index', '-z', '--stdin'], list(leftOut.map((e) => e.slice(2))));
   }
 
+  /** Where HEAD has been since the folder was filled, and what took it there. The oldest comes first. */
+  async reflog(): Promise<{ commit: string; action: string }[]> {
+    const entries = (text: string, entry: RegExp): { commit: string; action: string }[] =>
+      [...text.matchAll(entry)].map(([, commit = '', action = '']) => ({ commit, action }));
+    // The file can be read even when HEAD names no commit.
+    if (!this.usesReftable())
+      return entries(readIfThere(join(this.gitDir, 'logs', 'HEAD')) ?? '', /^\w+ (\w+) [^\t\n]*\t?(.*)/gm);
+    const { stdout } = await this.git
+      .in(this.gitDir)
+      .attempt(['log', '--walk-reflogs', '--format=%H %gs', 'HEAD', '--']);
+    return entries(stdout, /^(\w+) (.*)/gm).reverse();
+  }
+
+  /** The commits that were made here by anyone but Laneway. */
+  async commitsMade(): Promise<string[]> {
+    const makesCommit = /^(commit|cherry-pick|revert|am|(merge|pull)(?!.*: Fast-forward))\b/;
+    return (await this.reflog()).filter(({ action }) => makesCommit.test(action)).map(({ commit }) => commit);
+  }
+
+  /** The branch that HEAD is on, if it is on one. */
+  async branch(): Promise<string | undefined> {
+    const head = this.usesReftable()
+      ? (await this.git.in(this.gitDir).attempt(['symbolic-ref', 'HEAD'])).stdout
+      : readIfThere(join(this.gitDir, 'HEAD'));
+    return head?.match(/refs\/heads\/(.*)/)?.[1];
+  }
+
+  /** Refs and reflogs are then not files of their own. */
+  usesReftable(): boolean {
+    return existsSync(join(this.gitDir, 'reftable'));
+  }
+
   /** The commits being merged, when a merge is unfinished. */
   mergeHeads(): string[] {
     return (readIfThere(join(this.gitDir, 'MERGE_HEAD')) ?? '')
@@ -98,14 +135,18 @@ export class Worktree {
   }
 
   /** Forgets any merge, rebase or bisection in progress. Files are not touched. */
-  endOperations(): void {
+  async endOperations(): Promise<void> {
     this.removeFromGitDir((name) => UNFINISHED_OPERATIONS.test(name));
+    if (!this.usesReftable()) return;
+    const input = REF_OPERATIONS.map((name) => `delete ${name}\n`).join('');
+    await this.git.output(['update-ref', '--no-deref', '--stdin'], { input });
   }
 
   /** Only once every process that could hold them has ended. */
   removeLocks(branch: string | null): void {
     this.removeFromGitDir((name) => name.endsWith('.lock'));
-    if (branch) rmSync(join(this.gitDir, '..', '..', 'refs', 'heads', `${branch}.lock`), { force: true });
+    if (this.usesReftable()) rmSync(join(this.gitDir, 'reftable', 'tables.list.lock'), { force: true });
+    else if (branch) rmSync(join(this.gitDir, '..', '..', 'refs', 'heads', `${branch}.lock`), { force: true });
   }
 
   /** Makes the tracked files those of `commit`, and moves HEAD's branch there. Save what differs first. */
@@ -118,9 +159,11 @@ export class Worktree {
   /** Leaves nothing of earlier use but `keep`, and checks out what `checkoutArgs` name. */
   async wipeAndCheckOut(checkoutArgs: readonly string[], keep: readonly string[], isNew: boolean): Promise<void> {
     this.removeFromGitDir((name) => !KEPT_IN_GIT_DIR.test(name));
-    // Git adds to a reflog that exists whatever `core.logAllRefUpdates` says, and stray commits are found by it.
-    mkdirSync(join(this.gitDir, 'logs'));
-    writeFileSync(join(this.gitDir, 'logs', 'HEAD'), '');
+    if (!this.usesReftable()) {
+      // Git adds to a reflog that exists whatever `core.logAllRefUpdates` says, and stray commits are found by it.
+      mkdirSync(join(this.gitDir, 'logs'));
+      writeFileSync(join(this.gitDir, 'logs', 'HEAD'), '');
+    } else if (!isNew) await this.forgetOwnRefs();
     if (!isNew) {
       if (!this.hasOwnIndex()) await this.clearIndexFlags();
       // First, so that no `.gitattributes` left lying has a say in the checkout.
@@ -130,6 +173,14 @@ export class Worktree {
     // Git can report a file that it could not write, and still exit 0.
     if (result.code !== 0 || /^error:/m.test(stderr)) throw this.git.failure(['checkout'], { ...result, stderr });
     this.markIndexOwn();
+  }
+
+  private async forgetOwnRefs(): Promise<void> {
+    const format = '--format=delete %(refname)';
+    const listed = await this.git.output(['for-each-ref', format, 'refs/bisect', 'refs/worktree', 'refs/rewritten']);
+    if (listed) await this.git.output(['update-ref', '--no-deref', '--stdin'], { input: listed });
+    await this.endOperations();
+    await this.git.attempt(['reflog', 'expire', '--expire=all', 'HEAD']);
   }
 
   private removeFromGitDir(chosen: (name: string) => boolean): void {

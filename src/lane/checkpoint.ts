@@ -5,6 +5,7 @@ import { isAncestor, makeCommit, readBranches, treeOfCommit } from '../git/commi
 import { Rescue } from '../git/rescue.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { targetOf } from '../project/project.ts';
+import { checkSharedState, lookAtGitSettings } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { laneOf, type PlacedLane } from './live-lane.ts';
 import { scopeCollisions } from './scope.ts';
@@ -26,7 +27,10 @@ export async function checkpoint(
     await rescue.files(worktree, lane.head, 'a rebase that was left half done, and is now undone');
     await worktree.git.output(['rebase', '--abort']);
   }
+  await checkSharedState(ws);
   let seen = await rescue.capture(worktree, { stage: true });
+  // Another lane may have changed what git ignores or converts, just as the files were read.
+  if (lookAtGitSettings(ws)) seen = await rescue.capture(worktree, { stage: true });
   const isOnBranch = seen.branch === lane.branch;
   const branchTip = isOnBranch ? seen.head : (await readBranches(ws.git, lane.branch)).get(lane.branch)?.commit;
   if (!isOnBranch && branchTip && (await onlyLookedBack(ws, seen, branchTip))) {
@@ -52,7 +56,7 @@ export async function checkpoint(
   if (head !== branchTip)
     await ws.git.output(['update-ref', '-m', `lanes: ${what}`, `refs/heads/${lane.branch}`, head]);
   if (!isOnBranch) await worktree.git.output(['symbolic-ref', 'HEAD', `refs/heads/${lane.branch}`]);
-  worktree.endOperations();
+  await worktree.endOperations();
   return recordLane(ws, key, { ...lane, head, tree, base: hasMoved ? await baseOf(ws, lane, head) : lane.base });
 }
 

@@ -71,6 +71,11 @@ export async function runCommands(
   return undefined;
 }
 
+/** Runs one check, only to learn whether it fails. */
+export async function runCheck(place: Place, command: string, logFile: string): Promise<FailedCommand | undefined> {
+  return (await runCommand(place, command, logFile)).failed;
+}
+
 /** As `runCommands`, with a log and a record for each. */
 export async function runChecks(
   place: Place,

@@ -14,13 +14,14 @@ export const CONTEXT_FILE = 'context.md';
 export function placeFor(
   ws: Workspace,
   task: Task,
-  where: { cwd: string; pass: number; port?: number; signal?: AbortSignal },
+  where: { cwd: string; pass: number; port?: number; signal?: AbortSignal; base?: string },
 ): Place {
-  const { cwd, pass, port, signal } = where;
+  const { cwd, pass, port, signal, base = task.lane?.base } = where;
   const env = {
     LANES_TASK: task.id,
     LANES_ROLE: 'execute',
     LANES_PASS: String(pass),
+    LANES_BASE: base,
     LANES_PORT: port?.toString(),
     // An agent's call replaces these two with files of its own.
     LANES_PROMPT_FILE: evidenceFile(ws.board, task, CONTEXT_FILE),

@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { readBranches } from '../git/commits.ts';
 import { findCheckout } from '../git/move-target.ts';
 import { howToRestore, savedRefName } from '../git/saved-refs.ts';
+import { Worktree } from '../git/worktree.ts';
 import type { Workspace } from '../project/workspace.ts';
-import { readIfThere } from '../support/files.ts';
 import { isStillSetUp } from './setup.ts';
 
 /** Ends the lane of a landed or dropped task: a ref keeps its commits, its branch goes, and its folder is free. */
@@ -32,7 +32,7 @@ async function retireBranch(ws: Workspace, key: number, branch: string, head: st
   const task = board.task(key);
   const gitDir = pool.gitDirOf(task.lane?.worktree ?? '');
   const own = gitDir ? git.in(git.cwd, { GIT_DIR: gitDir }) : undefined;
-  const wasOnBranch = gitDir && readIfThere(`${gitDir}/HEAD`) === `ref: refs/heads/${branch}\n`;
+  const wasOnBranch = gitDir && (await new Worktree(git, gitDir, gitDir).branch()) === branch;
   const detach = (): Promise<unknown> | undefined => own?.attempt(['update-ref', '--no-deref', 'HEAD', 'HEAD']);
   if (!wasOnBranch) await detach();
   // Someone may have checked the branch out for themselves.

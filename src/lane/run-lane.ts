@@ -4,6 +4,7 @@ import { moveTask } from '../board/transitions.ts';
 import type { Fault, Task } from '../board/types.ts';
 import type { Tip } from '../git/commits.ts';
 import { isUnverified } from '../plan/alone.ts';
+import { watchingSharedState } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError, messageOf } from '../support/errors.ts';
 import { isDiskFailure } from '../support/files.ts';
@@ -31,14 +32,15 @@ export function isFatal(error: unknown): boolean {
 /** Works on a `running` task that this process owns, until it leaves that state. Throws only what is fatal. */
 export async function runLane(ws: Workspace, key: number, errand: Errand, signal: AbortSignal): Promise<Task> {
   try {
-    return await withPorts(ws, async (port) => {
+    const inWorktree = async (port: number): Promise<Task> => {
       const { worktree, tip, isNew } = await openWorktree(ws, key, signal);
       const live = new LiveLane(ws, key, worktree, port, signal);
       const outcome = await work(live, errand, isNew ? null : tip).catch((error: unknown) =>
         cutShort(ws, key, error, signal),
       );
       return outcome ? end(live, outcome) : ws.board.task(key);
-    });
+    };
+    return await watchingSharedState(ws, () => withPorts(ws, inWorktree));
   } catch (error) {
     const fault = await cutShort(ws, key, error, signal);
     return fault ? failTask(ws.board, key, fault) : ws.board.task(key);

@@ -1,5 +1,5 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, statSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Folder } from '../board/types.ts';
 import { changesBetween } from '../git/changes.ts';
 import type { Tip } from '../git/commits.ts';
@@ -11,8 +11,7 @@ import { treeOf } from '../paths/tree.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { listSome } from '../support/text.ts';
 import { type FailedCommand, type Place, runCommands } from './commands.ts';
-
-const INCLUDE_FILE = '.worktreeinclude';
+import { furnish } from './furnish.ts';
 
 /** Makes a clean checkout of `at` ready to work in. `logFile` is asked for only when a command runs. */
 export async function setUp(
@@ -23,7 +22,7 @@ export async function setUp(
 ): Promise<FailedCommand | undefined> {
   const { ws } = place;
   const { setup } = ws.settings;
-  await copyIncludedFiles(ws, worktree);
+  await furnish(place, worktree);
   const folder = ws.pool.get(worktree.path);
   if (await isStillSetUp(ws, folder, at.tree)) {
     // What `worktrees.keep` spared need not be ignored, and is no more this lane's work than the last one's.
@@ -73,26 +72,4 @@ async function settleSetup({ ws, env }: Place, worktree: Worktree, at: Tip): Pro
     await worktree.resetTo(at.commit);
   }
   return [...named('untracked'), ...named('ignored')];
-}
-
-/** Copies the checkout's untracked files that `.worktreeinclude` names, such as `.env`. */
-async function copyIncludedFiles({ repo, git }: Workspace, worktree: Worktree): Promise<void> {
-  const list = join(repo.checkout, INCLUDE_FILE);
-  if (!existsSync(list)) return;
-  const named = await git
-    .in(repo.checkout)
-    .fields(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]);
-  const copies = named.filter(
-    (path) =>
-      !path.endsWith('/') &&
-      existsSync(join(repo.checkout, path)) &&
-      !lstatSync(join(worktree.path, path), { throwIfNoEntry: false }),
-  );
-  worktree.foreignFiles().add(copies, 'checkout');
-  for (const path of copies) {
-    const [from, to] = [join(repo.checkout, path), join(worktree.path, path)];
-    mkdirSync(dirname(to), { recursive: true });
-    if (statSync(from).isFile()) copyFileSync(from, to);
-    else symlinkSync(realpathSync(from), to);
-  }
 }

@@ -3,9 +3,10 @@ import type { Task } from '../board/types.ts';
 import { short, type Tip } from '../git/commits.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { targetOf, worktreesDir } from '../project/project.ts';
+import { watchingSharedState } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { oneLine } from '../support/text.ts';
-import { type Place, runCommands } from './commands.ts';
+import { type Place, runCheck } from './commands.ts';
 import { placeFor } from './environment.ts';
 import { withPorts } from './ports.ts';
 import { setUp } from './setup.ts';
@@ -14,15 +15,17 @@ import { setUp } from './setup.ts';
 export async function onStage<T>(
   ws: Workspace,
   task: Task,
-  { commit, signal }: { commit: string; signal: AbortSignal },
+  { commit, base = commit, signal }: { commit: string; base?: string; signal: AbortSignal },
   action: (place: Place, worktree: Worktree) => Promise<T>,
 ): Promise<T> {
   const { path } = ws.pool.take('stage', ws.token, worktreesDir(ws));
   try {
-    const worktree = await ws.pool.fill(path, commit, ['--detach', commit], ws.settings.worktrees.keep);
-    return await withPorts(ws, (port) =>
-      action(placeFor(ws, task, { cwd: path, pass: task.passes, port, signal }), worktree),
-    );
+    return await watchingSharedState(ws, async () => {
+      const worktree = await ws.pool.fill(path, commit, ['--detach', commit], ws.settings.worktrees.keep);
+      return withPorts(ws, (port) =>
+        action(placeFor(ws, task, { cwd: path, pass: task.passes, port, signal, base }), worktree),
+      );
+    });
   } finally {
     ws.pool.update(path, { holder: null });
   }
@@ -44,7 +47,7 @@ export function targetFailsToo(
   const key = `${at.tree} ${command}`;
   const log = join(ws.board.dir, 'target', `${at.commit}.log`);
   const check = async (place: Place, worktree: Worktree): Promise<string> => {
-    const failed = (await setUp(place, worktree, at, () => log)) ?? (await runCommands(place, [command], log));
+    const failed = (await setUp(place, worktree, at, () => log)) ?? (await runCheck(place, command, log));
     if (!failed) return '';
     return `The target itself fails: ${targetOf(ws)} at ${short(at.commit)} does not pass \`${oneLine(failed.command, 120)}\` without this task.`;
   };

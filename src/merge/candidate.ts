@@ -11,13 +11,12 @@ import type { Workspace } from '../project/workspace.ts';
 import { listSome } from '../support/text.ts';
 import { checksForLane, type PlannedCheck, runPlannedChecks } from './checks.ts';
 import { type Combination, combine, type Parent } from './combine.ts';
-import { type CommitPolicy, commitAsByHand, needsRealCommit } from './commit-policy.ts';
+import { commitAsByHand, needsRealCommit, readCommitPolicy } from './commit-policy.ts';
 import { landingMessage, revertMessage } from './message.ts';
 import { regenerate, regenerateCommands } from './regenerate.ts';
 import type { Failure, MergeRequest, Refusal, Verdict } from './types.ts';
 
 interface CandidateOptions {
-  policy: CommitPolicy;
   signal: AbortSignal;
   /** Told as soon as the commit is final, so that the next candidate can be stacked on it. */
   onCommit: (commit: Tip) => void;
@@ -54,13 +53,13 @@ export class Candidate {
     const parents = !isRevert && (await this.joinsHistory()) ? [parent.commit, laneOf(task).head] : [parent.commit];
     const draft = { commit: await makeCommit(ws.git, combination.tree, parents, message), tree: combination.tree };
     const isFinal =
-      !needsRealCommit(options.policy) && regenerateCommands(ws.settings, combination.changes).length === 0;
+      !needsRealCommit(readCommitPolicy(ws)) && regenerateCommands(ws.settings, combination.changes).length === 0;
     if (isFinal) options.onCommit(draft);
     // Checking a submodule out is what shows that its commit can be had.
     if (isFinal && checks.length === 0 && !combination.changes.some(({ isSubmodule }) => isSubmodule)) {
       return { kind: 'verified', commit: draft.commit, checks: [], accepted: combination.collisions };
     }
-    return onStage(ws, task, { commit: draft.commit, signal: options.signal }, (place, worktree) =>
+    return onStage(ws, task, { commit: draft.commit, base: parent.commit, signal: options.signal }, (place, worktree) =>
       this.verifyOnStage(place, worktree, { draft, parents, message, combination, checks }),
     );
   }
@@ -96,8 +95,9 @@ export class Candidate {
     }
     const unready = await setUp(place, worktree, candidate, () => this.log('setup'));
     if (unready) return failed(`setup failed on the merged result: ${unready.summary}.`, unready.output);
-    if (needsRealCommit(options.policy)) {
-      const made = await commitAsByHand(place, worktree, options.policy, { parents, message, log: this.log('commit') });
+    const policy = readCommitPolicy(ws);
+    if (needsRealCommit(policy)) {
+      const made = await commitAsByHand(place, worktree, policy, { parents, message, log: this.log('commit') });
       if ('kind' in made) return made;
       candidate = made;
     }

@@ -4,7 +4,6 @@ import type { Workspace } from '../project/workspace.ts';
 import { LanesError } from '../support/errors.ts';
 import { Candidate } from './candidate.ts';
 import type { Parent } from './combine.ts';
-import type { CommitPolicy } from './commit-policy.ts';
 import type { MergeRequest, Refusal, Verdict } from './types.ts';
 
 /** A git failure is no fault of the lane. Anything else is thrown on. */
@@ -26,7 +25,6 @@ export class Car {
     ws: Workspace,
     readonly request: MergeRequest,
     readonly parent: Promise<Parent>,
-    policy: CommitPolicy,
   ) {
     let stackOn: (parent: Parent) => void = () => {};
     this.next = new Promise((resolve) => {
@@ -37,7 +35,7 @@ export class Car {
         stackOn({ ...made, ahead: new Map(below.ahead).set(made.commit, ws.board.task(request.key)) });
       try {
         this.stop.signal.throwIfAborted();
-        const candidate = new Candidate(ws, request, below, { policy, signal: this.stop.signal, onCommit });
+        const candidate = new Candidate(ws, request, below, { signal: this.stop.signal, onCommit });
         this.work = built;
         this.ending = { verdict: await candidate.verify().catch(refusalFor) };
       } catch (error) {

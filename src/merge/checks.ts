@@ -1,5 +1,5 @@
 import type { Check, Task } from '../board/types.ts';
-import { type FailedCommand, type Place, runChecks, runCommands } from '../lane/commands.ts';
+import { type FailedCommand, type Place, runCheck, runChecks } from '../lane/commands.ts';
 import { laneOf } from '../lane/live-lane.ts';
 import { setUp } from '../lane/setup.ts';
 import { onStage } from '../lane/stage.ts';
@@ -73,6 +73,6 @@ function failsOnParent(
 ): Promise<boolean> {
   return onStage(ws, task, { commit: parent.commit, signal }, async (place, worktree) => {
     const unready = await setUp(place, worktree, parent, () => log);
-    return !unready && (await runCommands(place, [command], log)) !== undefined;
+    return !unready && (await runCheck(place, command, log)) !== undefined;
   });
 }

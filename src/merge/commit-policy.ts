@@ -1,6 +1,8 @@
 import { accessSync, constants, existsSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Tip } from '../git/commits.ts';
+import { isOn, settingIn } from '../git/config.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { type Place, runCommands } from '../lane/commands.ts';
 import type { Workspace } from '../project/workspace.ts';
@@ -21,22 +23,14 @@ export interface CommitPolicy {
   signs: boolean;
 }
 
-export async function readCommitPolicy({ git, repo }: Workspace): Promise<CommitPolicy> {
-  const read = async (type: string, key: string): Promise<string | undefined> => {
-    const query = ['config', '--show-scope', '-z', `--type=${type}`, '--get-all', key];
-    const fields = (await git.in(repo.checkout).attempt(query)).stdout.split('\0');
-    // Scopes and values alternate. Laneway's own `-c core.hooksPath` is left out.
-    return fields.findLast(
-      (value, index) => index % 2 === 1 && `${fields[index - 1]} ${value}` !== 'command /dev/null',
-    );
-  };
-  const [hooksPath, signing] = await Promise.all([read('path', 'core.hooksPath'), read('bool', 'commit.gpgSign')]);
-  const hooksDir = hooksPath ? resolve(repo.checkout, hooksPath) : join(repo.commonDir, 'hooks');
+export function readCommitPolicy({ gitSettings: { config, dir }, repo }: Workspace): CommitPolicy {
+  const hooksPath = settingIn(config, 'core.hookspath')?.replace(/^~(?=\/|$)/, homedir);
+  const hooksDir = hooksPath ? resolve(repo.checkout, hooksPath) : join(dir, 'hooks');
   return {
     hooksDir,
     missingHooksPath: hooksPath && !isAbsolute(hooksPath) && !existsSync(hooksDir) ? hooksPath : null,
     hasHooks: COMMIT_HOOKS.some((name) => isExecutable(join(hooksDir, name))),
-    signs: signing === 'true',
+    signs: isOn(settingIn(config, 'commit.gpgsign')),
   };
 }
 

@@ -2,10 +2,10 @@ import { withLock } from '../board/locks.ts';
 import type { Landing } from '../board/types.ts';
 import { untilBoard } from '../board/watch.ts';
 import { targetOf } from '../project/project.ts';
+import { checkSharedState } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { Car, refusalFor } from './car.ts';
 import type { Parent } from './combine.ts';
-import { type CommitPolicy, readCommitPolicy } from './commit-policy.ts';
 import { afterLanding, land } from './landing.ts';
 import { gapInProof } from './proof.ts';
 import { letGo, recordSetback } from './setbacks.ts';
@@ -30,8 +30,8 @@ export interface TrainOptions {
 export function runTrain(ws: Workspace, options: TrainOptions): Promise<void> {
   const { signal, onWait } = options;
   const run = async (): Promise<void> => {
-    const [policy] = await Promise.all([readCommitPolicy(ws), options.onTurn()]);
-    await new Train(ws, policy, options).run();
+    await options.onTurn();
+    await new Train(ws, options).run();
   };
   return withLock(ws.board.dir, 'merge', run, { signal, onWait });
 }
@@ -48,7 +48,6 @@ class Train {
 
   constructor(
     private readonly ws: Workspace,
-    private readonly policy: CommitPolicy,
     private readonly options: TrainOptions,
   ) {}
 
@@ -83,7 +82,7 @@ class Train {
       if (!request) return;
       const parent = this.cars.at(-1)?.next ?? Promise.resolve(await this.targetTip());
       this.waiting.shift();
-      this.cars.push(new Car(ws, request, parent, this.policy));
+      this.cars.push(new Car(ws, request, parent));
     }
   }
 
@@ -122,6 +121,7 @@ class Train {
       accepted,
       at: Date.now(),
     };
+    await checkSharedState(this.ws);
     const moved = await land(this.ws, landing).catch(refusalFor);
     if (moved === 'outdated') return this.rebuild(front);
     if (moved !== 'moved') {
@@ -193,6 +193,7 @@ class Train {
   }
 
   private async targetTip(): Promise<Parent> {
+    await checkSharedState(this.ws);
     return { ...(await this.ws.target.tip(targetOf(this.ws))), ahead: new Map() };
   }
 }

@@ -1,5 +1,4 @@
 import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { requireAgent } from '../agents/installed.ts';
 import { Board } from '../board/board.ts';
 import { BoardAccessError } from '../board/store.ts';
@@ -12,6 +11,7 @@ import { checkedOutBranch, missingTarget, requireGitVersion, requireIdentity } f
 import { requireWorktreesDir } from '../git/worktrees-dir.ts';
 import { readCommitPolicy } from '../merge/commit-policy.ts';
 import { findProgram } from '../process/find-program.ts';
+import { SETTLE_CHANGES } from '../project/git-settings.ts';
 import { loadSettings, targetForNewTasks, worktreesDir } from '../project/project.ts';
 import { openWorkspace, type Workspace } from '../project/workspace.ts';
 import { LanesError } from '../support/errors.ts';
@@ -42,9 +42,9 @@ export async function diagnose(cwd: string): Promise<Diagnosis> {
   await findings.check('git', () => fine(requireGitVersion(repo)));
   await findings.check('identity', () => fine(requireIdentity(repo)));
   await findings.check('settings', async () => {
-    known.settings = await loadSettings(repo);
-    const file = join(repo.checkout, SETTINGS_FILE);
-    return fine(existsSync(file) ? file : `There is no ${SETTINGS_FILE}, so the defaults apply.`);
+    // A board that cannot be read is the next finding.
+    known.settings = await loadSettings(repo, { board: new Board(repo.boardDir) }).catch(() => loadSettings(repo));
+    return fine(known.settings.source?.name ?? `There is no ${SETTINGS_FILE}, so the defaults apply.`);
   });
   await findings.check('board', () => {
     known.board = openWholeBoard(repo);
@@ -68,6 +68,10 @@ export async function diagnose(cwd: string): Promise<Diagnosis> {
     });
   }
   if (ws) {
+    await findings.check('git', () => {
+      ws.gitSettings.load();
+      return ws.gitSettings.doubts().map((message) => warning(message, SETTLE_CHANGES));
+    });
     await findings.check('hooks', () => checkHooks(ws));
     await findings.check('leftovers', () => findLeftovers(ws));
   }
@@ -126,8 +130,8 @@ async function checkAgents(findings: Findings, settings: Settings, tasks: readon
   }
 }
 
-async function checkHooks(ws: Workspace): Promise<Verdict> {
-  const { hooksDir, missingHooksPath, hasHooks } = await readCommitPolicy(ws);
+function checkHooks(ws: Workspace): Verdict {
+  const { hooksDir, missingHooksPath, hasHooks } = readCommitPolicy(ws);
   if (!missingHooksPath) return fine(hasHooks ? `Landings run those in ${hooksDir}.` : 'There are no commit hooks.');
   return warning(
     `core.hooksPath names ${missingHooksPath}, which does not exist. Landings are refused unless \`setup\` makes it.`,

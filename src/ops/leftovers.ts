@@ -4,7 +4,7 @@ import { deadOwners } from '../board/owners.ts';
 import { readBranches } from '../git/commits.ts';
 import { registeredWorktrees } from '../git/registrations.ts';
 import { OWN_WORKTREE_MARK } from '../git/repository.ts';
-import { listSavedRefs } from '../git/saved-refs.ts';
+import { listSavedRefs, REPOSITORY_RECORD } from '../git/saved-refs.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { listSome, plural, shellQuote } from '../support/text.ts';
 import { trashFolders } from './clean-folders.ts';
@@ -52,7 +52,7 @@ export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
   );
 
   const refs = await listSavedRefs(git);
-  const records = new Set([...board.tasks(), ...board.archived()].map(({ record }) => record));
+  const records = new Set([...board.tasks(), ...board.archived()].map(({ record }) => record)).add(REPOSITORY_RECORD);
   report(
     refs.filter(({ record }) => !records.has(record)).map(({ ref }) => ref),
     'Saved refs of tasks that the board does not know',

@@ -6,7 +6,7 @@ import { evidenceFile } from '../board/evidence.ts';
 import { currentRun, runFolder } from '../board/runs.ts';
 import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
-import type { SavedRef } from '../git/saved-refs.ts';
+import { REPOSITORY_RECORD, type SavedRef } from '../git/saved-refs.ts';
 import { listIfThere } from '../support/files.ts';
 import { diskUsage } from './disk-usage.ts';
 
@@ -22,7 +22,7 @@ const tasksNotOver = (board: Board): Task[] => board.tasks().filter((task) => !i
 
 /** A ref whose task the board does not know stays: it may be all that is left of a board that was lost. */
 export function expiredRefs(board: Board, refs: readonly SavedRef[], before: number): SavedRef[] {
-  const records = new Set(tasksOver(board).map(({ record }) => record));
+  const records = new Set([REPOSITORY_RECORD, ...tasksOver(board).map(({ record }) => record)]);
   return refs.filter(({ record, savedAt }) => records.has(record) && savedAt !== null && savedAt < before);
 }
 
@@ -37,6 +37,7 @@ export function expiredLogs(board: Board, before: number): OldLogs[] {
     ...runs.map((run) => ({ path: runFolder(board, run) })),
     ...(currentRun(board) ? [] : logsIn('target')),
     ...logsIn('split'),
+    ...logsIn(`tasks/${REPOSITORY_RECORD}/rescued`),
   ];
   return candidates
     .filter(({ path }) => existsSync(path))

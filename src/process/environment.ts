@@ -23,6 +23,8 @@ const NOT_INHERITED = new Set([
   'GIT_SHALLOW_FILE',
   'GIT_WORK_TREE',
   // Those of an outer lane, when Laneway runs inside one.
+  'LANES_BASE',
+  'LANES_HOOK',
   'LANES_PASS',
   'LANES_PORT',
   'LANES_PROMPT_FILE',
@@ -30,6 +32,7 @@ const NOT_INHERITED = new Set([
   'LANES_ROLE',
   'LANES_SESSION',
   'LANES_TASK',
+  'LANES_WORKTREE',
   UNGUARDED,
 ]);
 

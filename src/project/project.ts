@@ -1,19 +1,17 @@
-import { lstatSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { Board } from '../board/board.ts';
 import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { findRepository, type Repository } from '../git/repository.ts';
 import { checkedOutBranch } from '../git/requirements.ts';
 import { LanesError } from '../support/errors.ts';
-import { SETTINGS_FILE } from '../support/settings-file.ts';
 import { didYouMean } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
 import { DEFAULT_SETTINGS } from '../tasks/defaults.ts';
 import { idKey } from '../tasks/ids.ts';
-import { readText } from '../tasks/read-text.ts';
 import type { Settings } from '../tasks/types.ts';
 import { rememberedSettings } from './remembered-settings.ts';
+import { settingsSource } from './settings-source.ts';
 
 /** A repository with its board and settings: all that looking needs. */
 export interface Project {
@@ -24,17 +22,20 @@ export interface Project {
 
 export async function openProject(cwd: string, options?: { remembered: boolean }): Promise<Project> {
   const repo = findRepository(cwd);
-  return { repo, board: new Board(repo.boardDir), settings: await loadSettings(repo, options) };
+  const board = new Board(repo.boardDir);
+  return { repo, board, settings: await loadSettings(repo, { ...options, board }) };
 }
 
 /** `remembered` is for looking only: what runs a command reads the file itself. */
-export async function loadSettings(repo: Repository, { remembered = false } = {}): Promise<Settings> {
-  const file = join(repo.checkout, SETTINGS_FILE);
-  if (!lstatSync(file, { throwIfNoEntry: false })) return DEFAULT_SETTINGS;
-  const text = readText(file);
+export async function loadSettings(
+  repo: Repository,
+  { remembered = false, board }: { remembered?: boolean; board?: Board } = {},
+): Promise<Settings> {
+  const source = settingsSource(repo, board);
+  if (!source) return DEFAULT_SETTINGS;
   const parse = async (): Promise<Settings> =>
-    (await import('../tasks/settings.ts')).parseSettings(text, file, repo.checkout);
-  return remembered ? rememberedSettings(repo, text, parse) : parse();
+    (await import('../tasks/settings.ts')).parseSettings(source.text, source.name, repo.checkout);
+  return { ...(await (remembered ? rememberedSettings(repo, source.text, parse) : parse())), source };
 }
 
 /** The branch that lanes start from and land on. */

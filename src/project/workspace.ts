@@ -5,6 +5,7 @@ import { TargetReader } from '../git/target.ts';
 import { markerOf } from '../process/environment.ts';
 import { identify } from '../process/platform.ts';
 import type { Guardian } from '../process/types.ts';
+import { GitSettings } from './git-settings.ts';
 import type { Project } from './project.ts';
 
 /** A project, with what one process needs to act on it. */
@@ -15,6 +16,7 @@ export interface Workspace extends Project {
   readonly git: Git;
   readonly pool: Pool;
   readonly target: TargetReader;
+  readonly gitSettings: GitSettings;
 }
 
 /** Git calls are marked apart from other children: after a crash they are waited for, not ended. */
@@ -29,7 +31,11 @@ export function openWorkspace(project: Project): Workspace {
     started: (child) => void board.children.put(`${token}/${child.pid}`, { token, ...child }),
     ended: (child) => board.children.delete(`${token}/${child.pid}`),
   };
-  return { ...project, token, guardian, git, pool: new Pool(repo, board, git), target: new TargetReader(repo, git) };
+  const gitSettings = new GitSettings(repo, board, git);
+  if (gitSettings.hasChangesOnRecord()) gitSettings.load();
+  const pool = new Pool(repo, board, git);
+  const ws: Workspace = { ...project, token, guardian, git, gitSettings, pool, target: new TargetReader(repo, git) };
+  return ws;
 }
 
 /** Puts this process on record, so that another can clear up if it dies. */

@@ -1,6 +1,6 @@
 import { fstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { updateRun } from '../board/runs.ts';
+import { warnOfRun } from '../board/runs.ts';
 import { isAncestor, readBranches, short } from '../git/commits.ts';
 import { GitError } from '../git/git.ts';
 import { readStatus } from '../git/status.ts';
@@ -8,8 +8,6 @@ import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { tryStats } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
-
-const MOST_WARNINGS = 20;
 
 interface Look {
   head: string | null;
@@ -78,10 +76,7 @@ export class CheckoutGuard {
   private warn(what: string, changes: string[]): void {
     const { board } = this.ws;
     const text = `${what} changed while lanes ran: ${listSome(changes)}. If that was not you, an agent wrote outside its lane. Nothing was undone.`;
-    board.transact(() => {
-      updateRun(board, ({ warnings }) => ({ warnings: [...new Set([...warnings, text])].slice(-MOST_WARNINGS) }));
-      board.emit({ type: 'warning', task: null, text });
-    });
+    warnOfRun(board, text);
   }
 }
 

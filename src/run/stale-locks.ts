@@ -1,30 +1,31 @@
 // A git that is killed leaves its lock files, and every later git that needs one of them fails.
-import { rmSync, type Stats, statSync } from 'node:fs';
+import { rmSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Landing, Task } from '../board/types.ts';
 import type { Workspace } from '../project/workspace.ts';
-import { listIfThere } from '../support/files.ts';
+import { listIfThere, tryStats } from '../support/files.ts';
 
 /** Git itself gives up on a ref's lock after one second. */
 const STALE_AFTER_MS = 3000;
 /** The git call of a landing starts just after the intent is written. File times can lag behind the clock. */
 const LANDING_SPAN_MS = { before: 2000, after: 60_000 };
 
-const statsOf = (file: string): Stats | undefined => statSync(file, { throwIfNoEntry: false });
+const statsOf = (file: string): Stats | undefined => tryStats(file);
 
 /** The locks on a task's own refs. Only once every process that worked on it has ended. */
 export function removeLaneLocks({ repo }: Workspace, { lane, record }: Task): void {
   const saved = join(repo.commonDir, 'refs', 'lanes', record);
   const locks = listIfThere(saved).flatMap((name) => (name.endsWith('.lock') ? join(saved, name) : []));
   if (lane?.branch) locks.push(join(repo.commonDir, 'refs', 'heads', `${lane.branch}.lock`));
-  for (const lock of locks) rmSync(lock, { force: true });
+  for (const lock of locks.filter(statsOf)) rmSync(lock, { force: true });
 }
 
-/** Git takes this one to delete any ref, in any worktree. */
+/** Git takes this one to delete any ref, in any worktree. With reftable, it takes one to write any ref. */
 export async function removePackedRefsLock(ws: Workspace): Promise<void> {
   const [lock, draft] = [join(ws.repo.commonDir, 'packed-refs.lock'), join(ws.repo.commonDir, 'packed-refs.new')];
   if (statsOf(lock)) await removeOnceStale(ws, [lock, draft]);
+  await removeOnceStale(ws, [join(ws.repo.commonDir, 'reftable', 'tables.list.lock')].filter(statsOf));
 }
 
 /**

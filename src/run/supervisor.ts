@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import { tryLock } from '../board/locks.ts';
-import { currentRun, type Run, runFolder, updateRun } from '../board/runs.ts';
+import { currentRun, type Run, runFolder, updateRun, warnOfRun } from '../board/runs.ts';
 import { untilBoard } from '../board/watch.ts';
 import { notifyHook } from '../lane/hooks.ts';
 import { runLane } from '../lane/run-lane.ts';
+import { SETTLE_CHANGES } from '../project/git-settings.ts';
 import { loadSettings, targetOf } from '../project/project.ts';
+import { checkSharedState } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { isAbortBy, LanesError, messageOf } from '../support/errors.ts';
 import { admitTasks } from './admit.ts';
@@ -44,6 +46,8 @@ export class Supervisor {
     let ended: Run | undefined;
     try {
       ws.board.emit({ type: 'run', task: null, text: `Run ${run.id} works on ${targetOf(ws)}.` });
+      await checkSharedState(ws);
+      for (const doubt of ws.gitSettings.doubts()) warnOfRun(ws.board, `${doubt} ${SETTLE_CHANGES}`);
       writeRunFiles(ws, run);
       await this.hook('runStart', {}, options.signal).catch((error: unknown) => {
         if (!options.signal.aborted) throw error;
@@ -129,6 +133,7 @@ export class Supervisor {
 
   private async doChores(run: Run): Promise<void> {
     await recover(this.ws);
+    await checkSharedState(this.ws);
     await retryUnblocked(this.ws);
     if (this.hasLanesToWatch) await this.lookAtCheckout();
     this.hasLanesToWatch = this.jobs.size > 0;
@@ -145,7 +150,10 @@ export class Supervisor {
   private async reloadSettings(run: Run): Promise<void> {
     this.requestsSeen = run.requests;
     try {
-      this.ws.settings = { ...(await loadSettings(this.ws.repo)), target: this.ws.settings.target };
+      this.ws.settings = {
+        ...(await loadSettings(this.ws.repo, { board: this.ws.board })),
+        target: this.ws.settings.target,
+      };
     } catch (error) {
       if (!(error instanceof LanesError)) throw error;
       this.ws.board.emit({

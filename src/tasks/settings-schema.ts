@@ -37,7 +37,9 @@ const setup = z.union([
   commands.transform((run) => ({ run, inputs: undefined })),
   keys({
     run: commands.describe('The commands that prepare a worktree.'),
-    inputs: patterns.optional().describe('Files, such as a lockfile. Setup is skipped while they are unchanged.'),
+    inputs: patterns
+      .optional()
+      .describe('Files, such as a lockfile. A reused lane skips setup while they are unchanged.'),
   }),
 ]);
 
@@ -75,6 +77,11 @@ const merge = keys({
     .describe('Whether a file that the target also changed holds a lane back, or is only reported.'),
   depth: count(1).optional().describe('How many stacked candidates are verified at once.'),
   message: message.optional().describe(`The commit message. Placeholders: ${PLACEHOLDERS.join(' ')}.`),
+  stage: oneOf(['fresh', 'reuse'])
+    .optional()
+    .describe(
+      'With reuse, worktrees.keep and setup.inputs apply on the stage too, where stale files can then pass a check.',
+    ),
 });
 
 const keptName = scalar('a name inside the worktree as .gitignore would have it, such as node_modules', (text) => {
@@ -84,7 +91,9 @@ const keptName = scalar('a name inside the worktree as .gitignore would have it,
 
 const worktrees = keys({
   dir: word.optional().describe("The folder for worktrees, from the repository's root. By default ../<repo>.lanes."),
-  keep: listOf(keptName).optional().describe('Ignored files that stay when a worktree is reused, in gitignore syntax.'),
+  keep: listOf(keptName)
+    .optional()
+    .describe("Ignored files that stay when a lane's folder is reused, in gitignore syntax."),
 });
 
 const hook = (when: string): Reader<string[] | undefined> => commands.optional().describe(`Commands to run ${when}.`);
@@ -121,6 +130,15 @@ export const settingsSchema = keys({
     .describe('Agents by name: a shell command, or a built-in harness with its own defaults.'),
   verify: commands.optional().describe('Commands that must pass in each lane, and again on the merged result.'),
   setup: setup.optional().describe('Commands that prepare a worktree, or an object with run and inputs.'),
+  env: mapOf(
+    scalar('text', (text) => text),
+    'names with values, such as { CI: 1 }',
+  )
+    .optional()
+    .describe('Environment variables for every command. $LANES_* and the name of the variable itself are filled in.'),
+  protect: patterns
+    .optional()
+    .describe('Paths that only a task which declared them may change. They cannot be claimed.'),
   parallel: count(1).optional().describe('How many lanes run at once.'),
   limits: mapOf(count(1), 'names with numbers, such as { provider: 4 }')
     .optional()

@@ -37,13 +37,20 @@ function includedPattern(raw: string, root: string): string {
   });
 }
 
+function checkVariableName(name: string): void {
+  if (/^(?!LANES_)[A-Za-z_]\w*$/.test(name)) return;
+  throw new LanesError(`"${oneLine(name, 60)}" cannot be set under env.`, {
+    fix: 'Use letters, digits and _ for the name. Those that start with LANES_ are set by Laneway.',
+  });
+}
+
 function reviewOf({ review }: WrittenSettings): ReviewSpec | undefined {
   if (typeof review === 'object') return compact(review);
   return review ? {} : undefined;
 }
 
 function withDefaults(written: WrittenSettings, document: Document, root: string): Settings {
-  const { $schema, agents, setup, shared, retry, merge, worktrees, hooks, ...rest } = written;
+  const { $schema, agents, setup, shared, retry, merge, worktrees, hooks, protect, ...rest } = written;
   const { timeout, silence, linger, retain, review, ...asWritten } = rest;
   const { quotaLimit, ...retries } = retry ?? {};
   const defaults = structuredClone(DEFAULT_SETTINGS);
@@ -58,6 +65,7 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
   const inputs = (setup?.inputs ?? []).map((raw, index) =>
     checkedAt(document, ['setup', 'inputs', index], () => includedPattern(raw, root)),
   );
+  for (const name of Object.keys(written.env ?? {})) checkedAt(document, ['env', name], () => checkVariableName(name));
   return {
     ...defaults,
     ...compact(asWritten),
@@ -65,6 +73,9 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     ...compact({ review: reviewOf(written), setup: setup?.run.length ? { run: setup.run, inputs } : undefined }),
     agents: Object.fromEntries(agentEntries),
     shared: Object.fromEntries(sharedEntries),
+    protect: (protect ?? []).map((raw, index) =>
+      checkedAt(document, ['protect', index], () => includedPattern(raw, root)),
+    ),
     retry: { ...defaults.retry, ...compact({ ...retries, quotaLimitMs: quotaLimit }) },
     merge: { ...defaults.merge, ...compact({ ...merge }) },
     worktrees: compact({ dir: withHome(worktrees?.dir), keep: worktrees?.keep ?? [] }),

@@ -70,6 +70,10 @@ export interface Settings {
   agents: Record<string, AgentDefinition>;
   verify: string[];
   setup?: { run: string[]; inputs: string[] };
+  /** Variables for every command, before `$LANES_*` are filled in. */
+  env: Record<string, string>;
+  /** Patterns that only a task which declared them may change. */
+  protect: string[];
   parallel: number;
   limits: Record<string, number>;
   passes: number;
@@ -86,7 +90,13 @@ export interface Settings {
   preflight: 'default' | 'strict';
   /** Keyed by path pattern. */
   shared: Record<string, SharedRule>;
-  merge: { strategy: 'squash' | 'merge'; collisions: 'hold' | 'warn'; depth: number; message: string };
+  merge: {
+    strategy: 'squash' | 'merge';
+    collisions: 'hold' | 'warn';
+    depth: number;
+    message: string;
+    stage: 'fresh' | 'reuse';
+  };
   worktrees: { dir?: string; keep: string[] };
   hooks: Partial<Record<HookName, string[]>>;
   notify: 'bell' | 'desktop' | 'off';
@@ -94,6 +104,8 @@ export interface Settings {
   retainMs: number;
   /** Which pre-flight answers the file gives itself, as opposed to defaults. */
   written: { parallel: boolean; limits: boolean; retry: boolean };
+  /** Where the settings were read, and their text. The defaults have none. */
+  source?: { name: string; text: string };
 }
 
 /** An agent as a lane runs it, with the task's, the definition's and the project's choices combined. */

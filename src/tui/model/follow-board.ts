@@ -78,7 +78,7 @@ export function followBoard(cockpit: Cockpit, reactions: Reactions): () => void 
 }
 
 export async function reloadSettings({ project }: Cockpit): Promise<void> {
-  project.settings = await loadSettings(project.repo);
+  project.settings = await loadSettings(project.repo, { board: project.board });
 }
 
 function lastRequest({ project }: Cockpit): string {

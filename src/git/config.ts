@@ -1,0 +1,52 @@
+import { resolve } from 'node:path';
+import { checkoutGitDir, gitSync, type Repository } from './repository.ts';
+
+export interface ConfigEntry {
+  scope: string;
+  /** Empty for an entry from the environment. */
+  file: string;
+  /** With its section and name in lower case. */
+  key: string;
+  value: string;
+}
+
+/** Every setting that applies in the user's checkout. Later entries win. */
+export function readConfig(repo: Repository): ConfigEntry[] {
+  const gitDir = checkoutGitDir(repo);
+  const { lines } = gitSync(gitDir, `--git-dir=${gitDir}`, 'config', '--list', '--show-scope', '--show-origin', '-z');
+  const entries = [...lines.join('\n').matchAll(/([^\0]*)\0([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g)];
+  // A key with no value means true.
+  return entries
+    .map(([, scope = '', origin = '', key = '', value = 'true']) => {
+      return {
+        scope,
+        file: origin.startsWith('file:') ? resolve(gitDir, origin.slice('file:'.length)) : '',
+        key,
+        value,
+      };
+    })
+    .filter(({ scope, key }) => scope !== 'command' || !key.startsWith('safe.'));
+}
+
+export function settingIn(config: readonly ConfigEntry[], key: string): string | undefined {
+  return config.findLast((entry) => entry.key === key)?.value;
+}
+
+export function isOn(value: string | undefined): boolean {
+  return /^(true|yes|on|-?[1-9]\d*)$/i.test(value ?? '');
+}
+
+/** Settings that tie a config to one checkout, or that name files which it has already taken in. */
+const OF_ONE_CHECKOUT = /^(core\.(bare|worktree|sparse.*)|index\.sparse|include(if)?\..*)$/;
+
+/** The text of a config file that gives another git folder the same settings. */
+export function configText(config: readonly Pick<ConfigEntry, 'key' | 'value'>[]): string {
+  const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  return config
+    .filter(({ key }) => !OF_ONE_CHECKOUT.test(key))
+    .map(({ key, value }) => {
+      const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(key) ?? [];
+      return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`;
+    })
+    .join('');
+}
