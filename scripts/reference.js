@@ -58,7 +58,7 @@ const schemaOf = (name) => JSON.parse(read(`../schemas/${name}.schema.json`));
 for (const stream of [process.stdout, process.stderr]) stream.setMaxListeners(0);
 const overview = await help();
 const commands = [];
-for (const [name] of overview.split('\n\n')[2].matchAll(/(?<=^ {2})[a-z]+/gm))
+for (const [name] of overview.split('\n\n')[2].matchAll(/(?<=^ {2})[a-z][a-z-]*/gm))
   commands.push(`### ${name}`, fenced((await help(name)).replace(GLOBAL_FLAGS, '')));
 
 const page = [
