@@ -2,7 +2,8 @@ import { matches } from '../paths/match.ts';
 import type { PathSet } from '../paths/types.ts';
 import type { Collision, Task } from './types.ts';
 
-export function describeCollision({ kind, path, with: other }: Collision): string {
+export function describeCollision({ kind, path, with: other, protected: isProtected }: Collision): string {
+  if (isProtected) return `${path} (protected)`;
   if (kind === 'target-changed') return `${path} (changed on the target${other ? ` by ${other}` : ''})`;
   return kind === 'claimed' ? `${path} (held by ${other})` : `${path} (not declared)`;
 }

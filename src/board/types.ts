@@ -29,6 +29,8 @@ export interface Collision {
   path: string;
   /** The other lane, or a commit that no lane made. */
   with: string | null;
+  /** `protect` names the file, so neither a claim nor accepting collisions lets it land. */
+  protected?: true;
 }
 
 /** Where a task's work is. */

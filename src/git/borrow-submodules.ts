@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import type { Git } from './git.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -25,6 +25,11 @@ export async function borrowSubmodules(git: Git, worktree: Worktree): Promise<vo
     if (!(await borrow(git, theirs, draft))) continue;
     mkdirSync(dirname(ours), { recursive: true });
     renameSync(draft, ours);
+    // Relative, so that it still holds when the repository has been moved.
+    writeFileSync(
+      join(ours, 'objects/info/alternates'),
+      `${relative(join(ours, 'objects'), join(theirs, 'objects'))}\n`,
+    );
   }
 }
 

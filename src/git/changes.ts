@@ -5,6 +5,7 @@ export interface Change {
   /** A, D, M or T. A move is a deletion and an addition, so that both names count. */
   status: string;
   isSubmodule: boolean;
+  isLink: boolean;
 }
 
 export interface CountedChange extends Change {
@@ -48,7 +49,7 @@ function parseRaw(fields: string[]): Change[] {
   const changes: Change[] = [];
   for (let index = 0; index < fields.length; index += 2) {
     const [, mode, , , status = ''] = (fields[index] ?? '').split(' ');
-    changes.push({ path: fields[index + 1] ?? '', status, isSubmodule: mode === '160000' });
+    changes.push({ path: fields[index + 1] ?? '', status, isSubmodule: mode === '160000', isLink: mode === '120000' });
   }
   return changes;
 }

@@ -27,6 +27,14 @@ export class ForeignFiles {
     return mark.origin === 'checkout' || mark.stamp === this.stamp(path);
   }
 
+  /** Whether a file is still as `setup` made it, or as it was copied. What is done inside a repository does not show. */
+  isAsMade(path: string): boolean {
+    const mark = this.marks.get(path);
+    return (
+      mark !== undefined && mark.origin !== 'byproduct' && mark.stamp !== 'folder' && mark.stamp === this.stamp(path)
+    );
+  }
+
   privatePaths(): string[] {
     return [...this.marks].filter(([, { origin }]) => origin === 'checkout').map(([path]) => path);
   }

@@ -1,18 +1,23 @@
-import { lstatSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { Board } from '../board/board.ts';
 import { withLock } from '../board/locks.ts';
 import type { Folder } from '../board/types.ts';
-import { isDiskFailure, listIfThere } from '../support/files.ts';
+import { codeOf } from '../support/errors.ts';
+import { isDiskFailure, listIfThere, tryStats } from '../support/files.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { type Git, GitError } from './git.ts';
 import { isAnothersWorktree, isOwnRegistration, registeredWorktrees } from './registrations.ts';
 import { linkedGitDir, OWN_WORKTREE_MARK, type Repository } from './repository.ts';
 import { Rescue } from './rescue.ts';
+import { REPOSITORY_RECORD } from './saved-refs.ts';
 import { checkOutSubmodules, hasSubmodules } from './submodules.ts';
 import { deleteTree, moveToTrash } from './trash.ts';
 import { COMPLETE_CHECKOUT, Worktree } from './worktree.ts';
 import { prepareWorktreesDir } from './worktrees-dir.ts';
+
+/** How much of a folder's ignored files is kept. On the stage they come from checks, anew with each landing. */
+const MOST_IGNORED_BYTES = { lane: 100 * 2 ** 20, stage: 10 * 2 ** 20 };
 
 /** The worktrees that Laneway made. Handing one on costs far less than a new checkout. */
 export class Pool {
@@ -22,9 +27,11 @@ export class Pool {
     private readonly repo: Repository,
     private readonly board: Board,
     private readonly git: Git,
+    /** The patterns of `worktrees.keep`, which name caches. */
+    private readonly caches: () => readonly string[],
   ) {}
 
-  /** Gives `holder` a free folder in `dir`, or else names a new one. Nothing is on disk until it is filled. */
+  /** Gives `holder` a free folder in `dir`, or else a new one, which is empty until it is filled. */
   take(kind: Folder['kind'], holder: number | string, dir: string): Folder {
     const isFree = ({ path, holder, visited }: Folder): boolean =>
       holder === null && !visited && !isAnothersWorktree(this.repo, path);
@@ -32,10 +39,10 @@ export class Pool {
     return this.board.transact(() => {
       const known = this.board.folders.all(prefix);
       const free = known.find(isFree);
-      if (free) return this.update(free.path, { holder, filled: false, prepared: false });
+      if (free) return this.update(free.path, { holder, ...emptied(free) });
       const used = new Set([...known.map(({ path }) => path), ...registeredWorktrees(this.repo).keys()]);
       let number = 1;
-      while (used.has(prefix + number) || lstatSync(prefix + number, { throwIfNoEntry: false })) number++;
+      while (used.has(prefix + number) || !makeFolder(prefix + number)) number++;
       const path = prefix + number;
       const unused = { filled: false, prepared: false, leftBy: null, visited: false, setup: null };
       return this.board.folders.put(path, { path, kind, holder, ...unused, gitDir: null, config: '', makeMs: 0 });
@@ -76,34 +83,35 @@ export class Pool {
     checkoutArgs: readonly string[],
     keep: readonly string[],
   ): Promise<Worktree> {
-    this.update(path, { filled: false, prepared: false });
-    await this.saveLeftovers(path);
+    await this.vacate(path);
     const worktree = await this.reuseOrMake(path, commit, checkoutArgs, keep);
     await checkOutSubmodules(this.git, worktree);
     this.update(path, { filled: true });
     return worktree;
   }
 
-  /** Saves whatever is in the folder that its last lane's checkpoint does not have. */
+  /** Saves whatever is in the folder that its last lane's checkpoint does not have. It may be called any number of times. */
   async saveLeftovers(path: string): Promise<void> {
-    const { leftBy } = this.get(path);
+    const folder = this.get(path);
+    const { leftBy } = emptied(folder);
     if (!leftBy) return;
+    const known = leftBy.head || undefined;
     const rescue = new Rescue(this.board, this.git, leftBy);
     const worktree = this.open(path);
-    const isSaved = worktree && (await unlessGitFails(rescue.everything(worktree, leftBy.head)));
+    const ignored = { keep: this.caches(), maxBytes: MOST_IGNORED_BYTES[folder.kind] };
+    const isSaved = worktree && (await unlessGitFails(rescue.everything(worktree, known, ignored)));
     if (!isSaved && listIfThere(path).length > 0 && !isAnothersWorktree(this.repo, path)) {
       rescue.folder(path, basename(path));
     }
     if (worktree && !isSaved && hasSubmodules(worktree)) rescue.folder(join(worktree.gitDir, 'modules'), 'submodules');
     const gitDir = this.gitDirOf(path);
-    if (gitDir) await rescue.strayCommits(new Worktree(this.git, path, gitDir), leftBy.head);
-    this.update(path, { leftBy: null });
+    if (gitDir) await rescue.strayCommits(new Worktree(this.git, path, gitDir), known);
   }
 
   /** The one place where a worktree is removed: only one on the board, and only after saving what it holds. */
   async remove(path: string): Promise<void> {
-    await this.saveLeftovers(path);
-    this.update(path, { filled: false, prepared: false, gitDir: null, setup: null });
+    await this.vacate(path);
+    this.update(path, { gitDir: null, setup: null });
     if (lstatSync(path, { throwIfNoEntry: false }) && !isAnothersWorktree(this.repo, path)) {
       // Deleting takes long and nothing waits on it. What it leaves behind, `clean` takes.
       const deletion = deleteTree(moveToTrash(path)).catch(() => {});
@@ -123,6 +131,13 @@ export class Pool {
 
   async settle(): Promise<void> {
     await Promise.all(this.deletions);
+  }
+
+  /** From here on, what is in the folder is nobody's. */
+  private async vacate(path: string): Promise<void> {
+    this.update(path, emptied(this.get(path)));
+    await this.saveLeftovers(path);
+    this.update(path, { leftBy: null });
   }
 
   private async reuseOrMake(
@@ -148,7 +163,10 @@ export class Pool {
   }
 
   private async make(path: string, commit: string): Promise<Worktree> {
-    await this.remove(path);
+    // An empty folder holds the name against another clone that has its worktrees here too.
+    if (this.get(path).gitDir || registeredWorktrees(this.repo).has(path) || !isEmptyFolder(path))
+      await this.remove(path);
+    makeFolder(path);
     const add = ['worktree', 'add', '--quiet', '--detach', '--no-checkout', path, commit];
     await withLock(this.board.dir, 'worktrees', () => this.git.in(this.git.cwd, {}, COMPLETE_CHECKOUT).output(add));
     const gitDir = linkedGitDir(path) ?? join(path, '.git');
@@ -157,6 +175,27 @@ export class Pool {
     return new Worktree(this.git, path, gitDir);
   }
 }
+
+/** A folder that is about to be given up. Whoever filled it, someone may have written there since. */
+function emptied({ path, filled, leftBy }: Folder): Pick<Folder, 'filled' | 'prepared' | 'leftBy'> {
+  const nobody = filled ? { id: basename(path), record: REPOSITORY_RECORD, head: '' } : null;
+  return { filled: false, prepared: false, leftBy: leftBy ?? nobody };
+}
+
+/** False when something has that name already. */
+function makeFolder(path: string): boolean {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    mkdirSync(path);
+    return true;
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+    return false;
+  }
+}
+
+const isEmptyFolder = (path: string): boolean =>
+  Boolean(tryStats(path)?.isDirectory()) && listIfThere(path).length === 0;
 
 /** False when git refused the work for any cause but the disk. */
 async function unlessGitFails(work: Promise<void>): Promise<boolean> {

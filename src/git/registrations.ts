@@ -4,18 +4,18 @@ import { dirname, join, resolve } from 'node:path';
 import { listIfThere, readIfThere } from '../support/files.ts';
 import { linkedGitDir, OWN_WORKTREE_MARK, type Repository } from './repository.ts';
 
-function worktreeOf(gitDir: string): string | undefined {
+export function worktreeOf(gitDir: string): string | undefined {
   const link = readIfThere(join(gitDir, 'gitdir'))?.trimEnd();
   return link && dirname(resolve(gitDir, link));
 }
 
 /** The git folder of every worktree but the main one. */
-export function linkedGitDirs({ commonDir }: Repository): string[] {
+export function linkedGitDirs({ commonDir }: Pick<Repository, 'commonDir'>): string[] {
   return listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
 }
 
 /** The same, by the worktree's path. */
-export function registeredWorktrees(repo: Repository): Map<string, string> {
+export function registeredWorktrees(repo: Pick<Repository, 'commonDir'>): Map<string, string> {
   return new Map(linkedGitDirs(repo).map((gitDir) => [worktreeOf(gitDir) ?? gitDir, gitDir]));
 }
 
@@ -29,4 +29,10 @@ export function isOwnRegistration({ commonDir }: Repository, gitDir: string, pat
 export function isAnothersWorktree(repo: Repository, path: string): boolean {
   const gitDir = linkedGitDir(path);
   return gitDir !== undefined && worktreeOf(gitDir) === path && !isOwnRegistration(repo, gitDir, path);
+}
+
+/** The worktrees of the same repository that lie inside this one. */
+export function worktreesInside({ path, gitDir }: { path: string; gitDir: string }): string[] {
+  const all = registeredWorktrees({ commonDir: dirname(dirname(gitDir)) });
+  return [...all.keys()].filter((other) => other.startsWith(`${path}/`) && existsSync(join(other, '.git')));
 }

@@ -1,17 +1,26 @@
-import { cpSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { lstatSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
 import type { Board } from '../board/board.ts';
 import { evidenceFile } from '../board/evidence.ts';
 import type { Task } from '../board/types.ts';
-import { codeOf } from '../support/errors.ts';
 import { shellQuote } from '../support/text.ts';
 import { type Capture, type CaptureOptions, captureWorktree } from './capture.ts';
 import { makeCommit, readBranches, tipsOnlyIn, treeOfCommit } from './commits.ts';
 import type { Git } from './git.ts';
+import { looseFiles } from './loose-files.ts';
+import { isPrivateRepository } from './private-repository.ts';
+import { moveAside, putFilesAside } from './put-aside.ts';
+import { worktreesInside } from './registrations.ts';
 import { linkedGitDir } from './repository.ts';
-import { howToRestore, saveCommit, savedRefName } from './saved-refs.ts';
+import { howToRestore, REPOSITORY_RECORD, saveCommit, savedRefName } from './saved-refs.ts';
 import { listSubmodules } from './submodules.ts';
 import type { Worktree } from './worktree.ts';
+
+/** Which ignored files are worth keeping: none that match `keep`, and no more than `maxBytes`. */
+export interface IgnoredFiles {
+  keep: readonly string[];
+  maxBytes: number;
+}
 
 /** Saves what one task has in a worktree, before anything is done that could lose it, and says where it went. */
 export class Rescue {
@@ -30,27 +39,39 @@ export class Rescue {
   /** Captures the files with nothing left out: nested repositories become plain files, and their history is put aside. */
   capture(worktree: Worktree, options: CaptureOptions): Promise<Capture> {
     this.relink(worktree);
+    // Another worktree of this repository is somebody's place of work, and not a part of this one.
+    worktree.foreignFiles().add(
+      worktreesInside(worktree).map((path) => `${relative(worktree.path, path)}/`),
+      'setup',
+    );
     return captureWorktree(worktree, { ...options, unnest: (gitFolder) => this.putAside(worktree, gitFolder) });
   }
 
-  /** Saves the worktree's files and commits, unless they are those of `known`. Gives the commit that has them. */
-  async files(worktree: Worktree, known: string, what: string): Promise<string> {
-    const { head, tree } = await this.capture(worktree, { byproducts: true });
-    const parents = [head ?? known, ...worktree.mergeHeads()];
-    const isHeadTree = tree === null || tree === (await treeOfCommit(this.git, head ?? known));
-    const commit = isHeadTree ? (head ?? known) : await makeCommit(this.git, tree, parents, `${this.task.id}: ${what}`);
-    if (commit !== known) await this.commit(commit, what);
-    return commit;
+  /**
+   * Saves the worktree's files and commits, unless they are those of `known`, which is HEAD if it is left out.
+   * Gives the paths that differed from HEAD.
+   */
+  async files(worktree: Worktree, known: string | undefined, what: string): Promise<Set<string>> {
+    const { head, tree, entries } = await this.capture(worktree, { byproducts: true });
+    const parent = head ?? known;
+    const parents = [...(parent ? [parent] : []), ...worktree.mergeHeads()];
+    const isParentTree = tree === null || (parent && tree === (await treeOfCommit(this.git, parent)));
+    const commit = isParentTree ? parent : await makeCommit(this.git, tree, parents, `${this.task.id}: ${what}`);
+    if (commit && commit !== (known ?? head) && !(await this.isSaved(commit))) await this.commit(commit, what);
+    return new Set(entries.map(({ path }) => path));
   }
 
-  /** All that a worktree which is about to be wiped has beyond `known`. */
-  async everything(worktree: Worktree, known: string): Promise<void> {
-    await this.files(worktree, known, `what was left in ${basename(worktree.path)}`);
+  /** All that a worktree which is about to be wiped has beyond `known`. What git cannot store is moved aside. */
+  async everything(worktree: Worktree, known: string | undefined, ignored: IgnoredFiles): Promise<void> {
+    await this.nestedWorktrees(worktree);
+    const saved = await this.files(worktree, known, `what was left in ${basename(worktree.path)}`);
     await this.submodules(worktree);
+    const loose = (await looseFiles(worktree, ignored.keep)).filter(({ path }) => !saved.has(path));
+    for (const text of putFilesAside(worktree.path, loose, this.placeFor('ignored'), ignored.maxBytes)) this.tell(text);
   }
 
   /** Saves commits that were made in the worktree and that only its reflog still names. */
-  async strayCommits(worktree: Worktree, known: string): Promise<void> {
+  async strayCommits(worktree: Worktree, known: string | undefined): Promise<void> {
     const made = await worktree.commitsMade();
     if (made.length === 0) return;
     for (const commit of await tipsOnlyIn(this.git, made, '--glob=refs/*'))
@@ -83,20 +104,36 @@ export class Rescue {
 
   /** Keeps a folder that git cannot read whole, beside the task's logs. */
   folder(path: string, name: string): void {
-    const kept = evidenceFile(this.board, this.task, 'rescued', `${Date.now()}`, name);
-    mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
-    try {
-      renameSync(path, kept);
-    } catch (error) {
-      if (codeOf(error) !== 'EXDEV') throw error;
-      cpSync(path, kept, { recursive: true, verbatimSymlinks: true });
-      rmSync(path, { recursive: true });
-    }
+    const kept = this.placeFor(name);
+    moveAside(path, kept);
     this.tell(`Moved ${path}, which git cannot store, to ${kept}.`);
   }
 
+  /** They move whole, and stay worktrees. */
+  private async nestedWorktrees(worktree: Worktree): Promise<void> {
+    for (const path of worktreesInside(worktree).sort((a, b) => b.length - a.length)) {
+      const kept = this.placeFor(join('worktrees', relative(worktree.path, path)));
+      moveAside(path, kept);
+      await this.git.attempt(['worktree', 'repair', kept]);
+      this.tell(`Moved the worktree ${path} to ${kept}. \`git worktree remove\` removes it from there.`);
+    }
+  }
+
+  /** A folder is looked at when its lane ends, and again before it is wiped. */
+  private async isSaved(commit: string): Promise<boolean> {
+    const [saved, content] = await Promise.all([
+      this.git.line(['for-each-ref', '--format=%(tree) %(parent)', `refs/lanes/${this.task.record}/`]),
+      this.git.line(['rev-list', '--max-count=1', '--no-commit-header', '--format=%T %P', commit, '--']),
+    ]);
+    return saved.split('\n').includes(content);
+  }
+
+  private placeFor(name: string): string {
+    return evidenceFile(this.board, this.task, 'rescued', `${Date.now()}`, name);
+  }
+
   /** `commit` itself, unless its history has a file from `.worktreeinclude`: then its other files, on top of `known`. */
-  private async withoutPrivateFiles(worktree: Worktree, commit: string, known: string): Promise<string> {
+  private async withoutPrivateFiles(worktree: Worktree, commit: string, known?: string): Promise<string> {
     const paths = worktree.foreignFiles().privatePaths();
     if (paths.length === 0) return commit;
     const search = ['rev-list', '--max-count=1', '--full-history', commit, '--not', '--glob=refs/*', '--'];
@@ -106,7 +143,12 @@ export class Rescue {
     const git = worktree.git.in(gitDir, { GIT_WORK_TREE: gitDir, GIT_INDEX_FILE: join(gitDir, 'index-rescue') });
     await git.output(['read-tree', commit]);
     await git.output(['update-index', '--force-remove', '--', ...paths]);
-    return makeCommit(this.git, await git.line(['write-tree']), [known], `${this.task.id}: a commit on no branch`);
+    return makeCommit(
+      this.git,
+      await git.line(['write-tree']),
+      known ? [known] : [],
+      `${this.task.id}: a commit on no branch`,
+    );
   }
 
   private putAside(worktree: Worktree, gitFolder: string): void {
@@ -117,12 +159,13 @@ export class Rescue {
   private relink(worktree: Worktree): void {
     const link = join(worktree.path, '.git');
     if (linkedGitDir(worktree.path) === worktree.gitDir) return;
-    if (lstatSync(link, { throwIfNoEntry: false })?.isDirectory()) this.putAside(worktree, link);
-    rmSync(link, { force: true });
+    if (lstatSync(link, { throwIfNoEntry: false })?.isDirectory() && !isPrivateRepository(link))
+      this.putAside(worktree, link);
+    rmSync(link, { force: true, recursive: true });
     writeFileSync(link, `gitdir: ${worktree.gitDir}\n`);
   }
 
   private tell(text: string): void {
-    this.board.emit({ type: 'note', task: this.task.id, text });
+    this.board.emit({ type: 'note', task: this.task.record === REPOSITORY_RECORD ? null : this.task.id, text });
   }
 }

@@ -8,6 +8,7 @@ import { targetOf } from '../project/project.ts';
 import { checkSharedState, lookAtGitSettings } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { laneOf, type PlacedLane } from './live-lane.ts';
+import { findWork } from './moved-head.ts';
 import { scopeCollisions } from './scope.ts';
 
 /**
@@ -40,13 +41,27 @@ export async function checkpoint(
 
   const seenHead = seen.head ?? lane.head;
   const headTree = seenHead === lane.head ? lane.tree : await treeOfCommit(ws.git, seenHead);
-  const tree = seen.tree ?? headTree;
-  // After an amend, a reset or an orphan branch, the files count but the history no longer leads to the target's.
-  const isAdrift = seenHead !== lane.head && !(await isAncestor(ws.git, lane.base, seenHead));
-  const from = isAdrift || (await committedPrivateFiles(worktree, lane.head, seenHead)) ? lane.head : seenHead;
+  const found = {
+    head: seenHead,
+    tree: seen.tree ?? headTree,
+    isByHand: task.returnTo !== null || task.state === 'open',
+  };
   const merging = worktree.mergeHeads();
+  const { base, tree, keepsHistory, correction } =
+    seenHead === lane.head && merging.length === 0
+      ? { base: lane.base, tree: found.tree, keepsHistory: true }
+      : await findWork(ws.git, worktree, lane, targetOf(ws), found);
+  if (tree !== found.tree) {
+    await rescue.files(worktree, lane.head, 'the files as they were found');
+    // Before any ref moves, so that the next checkpoint comes to the same tree if this one is cut off.
+    await worktree.git.output(['read-tree', '--reset', '-u', tree]);
+    ws.board.emit({ type: 'warning', task: task.id, text: correction ?? '' });
+  }
+  const from = !keepsHistory || (await committedPrivateFiles(worktree, lane.head, seenHead)) ? lane.head : seenHead;
+  // The base must stay in the lane's history.
+  const parents = from === seenHead ? [from, ...merging] : [from, ...(base === lane.base ? [] : [base])];
   const isCommitted = tree === headTree && from === seenHead && merging.length === 0;
-  const head = isCommitted ? from : await makeCommit(ws.git, tree, [from, ...merging], `${task.id}: ${what}`);
+  const head = isCommitted ? from : await makeCommit(ws.git, tree, parents, `${task.id}: ${what}`);
 
   const hasMoved = from !== lane.head || !isOnBranch || merging.length > 0;
   for (const earlier of new Set(hasMoved ? [lane.head, isOnBranch ? null : branchTip] : [])) {
@@ -57,7 +72,7 @@ export async function checkpoint(
     await ws.git.output(['update-ref', '-m', `lanes: ${what}`, `refs/heads/${lane.branch}`, head]);
   if (!isOnBranch) await worktree.git.output(['symbolic-ref', 'HEAD', `refs/heads/${lane.branch}`]);
   await worktree.endOperations();
-  return recordLane(ws, key, { ...lane, head, tree, base: hasMoved ? await baseOf(ws, lane, head) : lane.base });
+  return recordLane(ws, key, { ...lane, head, tree, base });
 }
 
 /** Puts a lane's new position on the board, with its size and its scope faults. */
@@ -103,10 +118,4 @@ async function committedPrivateFiles(worktree: Worktree, from: string, to: strin
   if (from === to || paths.length === 0) return false;
   const input = [`${from}..${to}`, '--', ...paths.map((path) => `:(literal)${path}`), ''].join('\n');
   return (await worktree.git.line(['rev-list', '--max-count=1', '--full-history', '--stdin'], { input })) !== '';
-}
-
-/** When the lane has merged or rebased onto a newer target, the target's changes are not its own. */
-async function baseOf(ws: Workspace, lane: PlacedLane, head: string): Promise<string> {
-  const common = (await ws.git.attempt(['merge-base', head, `refs/heads/${targetOf(ws)}`])).stdout.trim();
-  return common && (await isAncestor(ws.git, lane.base, common)) ? common : lane.base;
 }

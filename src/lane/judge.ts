@@ -9,9 +9,12 @@ import { checksOf } from '../tasks/choices.ts';
 import { tracesIn, undoTraces } from './byproducts.ts';
 import { measure } from './checkpoint.ts';
 import { runChecks } from './commands.ts';
+import { lackingConsent } from './consent.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
+import { beginSetup } from './prepare.ts';
 import { review } from './review.ts';
-import { growScope } from './scope.ts';
+import { growScope, MOST_COLLISIONS } from './scope.ts';
+import { renewBorrowedSetup } from './setup.ts';
 import { unmarkedConflictFault } from './unmarked-conflicts.ts';
 
 type Changes = readonly CountedChange[];
@@ -52,12 +55,28 @@ async function faultInChange(live: LiveLane, changes: Changes, anyScope: boolean
     changes.map(({ path }) => path),
   );
   const { collisions } = ws.board.transact(() => live.update(measure(ws, live.task, changes)));
-  if (collisions.length > 0 && !anyScope) {
-    const evidence = `Put each back as it was (\`git restore --source=${base} -- <path>\`, or delete a new file), or claim it.`;
+  const putBack = `Put each back as it was (\`git restore --source=${base} -- <path>\`, or delete a new file)`;
+  const refused = collisions.filter((collision) => !anyScope || collision.protected);
+  if (refused.length > 0) {
     return {
       reason: 'scope',
-      summary: `Changed outside its paths: ${listSome(collisions.map(describeCollision), 20)}.`,
-      evidence,
+      summary: `Changed outside its paths: ${listSome(refused.map(describeCollision), 20)}.`,
+      evidence: refused.every((collision) => collision.protected) ? `${putBack}.` : `${putBack}, or claim it.`,
+    };
+  }
+  const unconsented = anyScope ? [] : await lackingConsent(ws, live.task, changes);
+  if (unconsented.length > 0) {
+    live.update({
+      collisions: unconsented.slice(0, MOST_COLLISIONS).map(({ path }) => ({ kind: 'out-of-scope', path, with: null })),
+    });
+    const named = listSome(
+      unconsented.map(({ path, why }) => `${path} (${why})`),
+      20,
+    );
+    return {
+      reason: 'scope',
+      summary: `Only a person can allow this change: ${named}.`,
+      evidence: `${putBack}, or undo that part of it.`,
     };
   }
   const marked = await filesWithNewMarkers(live.worktree.git, base, tree);
@@ -116,6 +135,11 @@ async function verify(live: LiveLane, pass: Pass): Promise<Pass> {
     }
     changed = traces.tracked;
   } else changed = await undoTraces(ws, task, worktree, 'verify');
+
+  const mayBeStale = failed && !failed.timedOut && !task.returnTo;
+  if (mayBeStale && (await renewBorrowedSetup(live.place, worktree, { commit: head, tree }, () => beginSetup(live)))) {
+    return verify(live, pass);
+  }
 
   const tampering = changed.length > 0 ? `verify changed tracked files: ${listSome(changed)}.` : '';
   if (failed) {

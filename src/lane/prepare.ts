@@ -107,16 +107,19 @@ In each, the first side (${tip.commit}) is the target's and the second is yours.
 /** A task's activity from when `setup` starts. The lane is committed by then, so what differs is not its work. */
 export const SETTING_UP = 'running setup';
 
+/** Shows that `setup` runs, and gives its log. */
+export function beginSetup(live: LiveLane): string {
+  const { ws, key, task } = live;
+  live.enter('setup', SETTING_UP);
+  return listLog(ws.board, key, 'setup', evidenceFile(ws.board, task, 'setup.log'));
+}
+
 /** Runs `setup` unless the folder is prepared, as many times as `retry.setup` allows. */
 export async function setUpLane(live: LiveLane): Promise<Fault | null> {
-  const { ws, key, task, worktree } = live;
+  const { ws, task, worktree } = live;
   const { head: commit, tree } = laneOf(task);
-  const log = (): string => {
-    live.enter('setup', SETTING_UP);
-    return listLog(ws.board, key, 'setup', evidenceFile(ws.board, task, 'setup.log'));
-  };
   for (let tries = 0; !ws.pool.get(worktree.path).prepared; tries++) {
-    const failed = await setUp(live.place, worktree, { commit, tree }, log);
+    const failed = await setUp(live.place, worktree, { commit, tree }, () => beginSetup(live));
     if (failed && tries >= ws.settings.retry.setup) {
       return { reason: 'setup', summary: `setup failed: ${failed.summary}.`, evidence: failed.output };
     }

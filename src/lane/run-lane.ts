@@ -32,6 +32,8 @@ export function isFatal(error: unknown): boolean {
 /** Works on a `running` task that this process owns, until it leaves that state. Throws only what is fatal. */
 export async function runLane(ws: Workspace, key: number, errand: Errand, signal: AbortSignal): Promise<Task> {
   try {
+    const settings = ws.settings.source?.text;
+    if (settings !== ws.board.fact('settings')) ws.board.setFact('settings', settings);
     const inWorktree = async (port: number): Promise<Task> => {
       const { worktree, tip, isNew } = await openWorktree(ws, key, signal);
       const live = new LiveLane(ws, key, worktree, port, signal);

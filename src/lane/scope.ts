@@ -12,7 +12,8 @@ import { sharedPaths } from '../project/shared-paths.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError } from '../support/errors.ts';
 import { SETTINGS_FILE } from '../support/settings-file.ts';
-import { listSome, oneLine } from '../support/text.ts';
+import { listSome, oneLine, shellQuote } from '../support/text.ts';
+import { protectedAmong } from './protect.ts';
 
 /** The board is rewritten with each change to a task, so a stray `node_modules` must not be listed whole. */
 export const MOST_COLLISIONS = 200;
@@ -20,11 +21,19 @@ export const MOST_COLLISIONS = 200;
 /** The changed files that the task may not touch. */
 export function scopeCollisions({ board, settings }: Project, task: Task, files: readonly string[]): Collision[] {
   const shared = sharedPaths(settings);
-  const outside = files.filter((file) => !matches(task.pathSet, file) && !matches(shared, file));
+  const guarded = new Set(protectedAmong(settings, task, files));
+  const outside = [
+    ...new Set([...guarded, ...files.filter((file) => !matches(task.pathSet, file) && !matches(shared, file))]),
+  ];
   const live = outside.length > 0 ? board.tasks().filter(holdsPaths) : [];
   return outside.slice(0, MOST_COLLISIONS).map((path) => {
     const holder = holderOfFile(live, path, task.id);
-    return { kind: holder ? 'claimed' : 'out-of-scope', path, with: holder };
+    return {
+      kind: holder ? 'claimed' : 'out-of-scope',
+      path,
+      with: holder,
+      ...(guarded.has(path) && { protected: true }),
+    };
   });
 }
 
@@ -47,7 +56,22 @@ export async function claimPaths(
   if (byAgent && matches(set, SETTINGS_FILE)) {
     throw new LanesError(`A lane cannot claim ${SETTINGS_FILE}.`, { fix: 'A person can, from outside the lane.' });
   }
-  return widen(ws, key, patterns, set);
+  const [guarded] = protectedAmong(
+    ws.settings,
+    ws.board.task(key),
+    patterns.map((pattern) => pattern.replace(/\/(\*\*)?$/, '/*')),
+  );
+  if (guarded) {
+    throw new LanesError(`${guarded} is protected in ${SETTINGS_FILE}, so no claim gives it to a lane.`, {
+      fix: byAgent
+        ? 'Leave it alone, and say in your answer what the user needs to change there.'
+        : `Declare it with \`lanes edit ${shellQuote(ws.board.task(key).id)} --paths <all its paths>\`.`,
+    });
+  }
+  return ws.board.transact(() => {
+    const task = widen(ws, key, patterns, set);
+    return byAgent ? task : ws.board.update(key, { granted: [...new Set([...(task.granted ?? []), ...patterns])] });
+  });
 }
 
 /** Under `scope: grow`, claims the free files among those that the lane has touched. */
@@ -57,7 +81,10 @@ export function growScope(project: Project, key: number, files: readonly string[
     const task = board.task(key);
     if ((task.spec.scope ?? settings.scope) !== 'grow') return;
     const free = scopeCollisions(project, task, files)
-      .filter(({ kind, path }) => kind === 'out-of-scope' && !matches(exactFiles([SETTINGS_FILE]), path))
+      .filter(
+        (stray) =>
+          stray.kind === 'out-of-scope' && !stray.protected && !matches(exactFiles([SETTINGS_FILE]), stray.path),
+      )
       .map(({ path }) => path);
     try {
       if (free.length > 0) widen(project, key, free.map(literalPattern), exactFiles(free));

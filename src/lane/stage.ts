@@ -8,27 +8,41 @@ import type { Workspace } from '../project/workspace.ts';
 import { oneLine } from '../support/text.ts';
 import { type Place, runCheck } from './commands.ts';
 import { placeFor } from './environment.ts';
+import { hasInstall, keepsInstall } from './npm-install.ts';
 import { withPorts } from './ports.ts';
 import { setUp } from './setup.ts';
 
-/** Runs `action` in a clean checkout of `commit` that no agent has ever worked in. */
+/** Runs `action` in a clean checkout of `commit` that no agent has ever worked in. `refill` makes it one again. */
 export async function onStage<T>(
   ws: Workspace,
   task: Task,
   { commit, base = commit, signal }: { commit: string; base?: string; signal: AbortSignal },
-  action: (place: Place, worktree: Worktree) => Promise<T>,
+  action: (place: Place, worktree: Worktree, refill: (commit: string) => Promise<Worktree>) => Promise<T>,
 ): Promise<T> {
   const { path } = ws.pool.take('stage', ws.token, worktreesDir(ws));
   try {
-    return await watchingSharedState(ws, async () => {
-      const worktree = await ws.pool.fill(path, commit, ['--detach', commit], ws.settings.worktrees.keep);
-      return withPorts(ws, (port) =>
-        action(placeFor(ws, task, { cwd: path, pass: task.passes, port, signal, base }), worktree),
-      );
-    });
+    const inFolder = async (port: number): Promise<T> => {
+      const place = placeFor(ws, task, { cwd: path, pass: task.passes, port, signal, base });
+      return action(place, await fillStage(place, commit), (other) => fillStage(place, other));
+    };
+    return await watchingSharedState(ws, () => withPorts(ws, inFolder));
   } finally {
     ws.pool.update(path, { holder: null });
   }
+}
+
+/** Leaves nothing that a fresh clone would not have after `setup`, unless `merge.stage` is `reuse`. */
+async function fillStage(place: Place, commit: string): Promise<Worktree> {
+  const { ws, cwd } = place;
+  const fill = (keep: readonly string[]): Promise<Worktree> => ws.pool.fill(cwd, commit, ['--detach', commit], keep);
+  if (ws.settings.merge.stage === 'reuse') return fill(ws.settings.worktrees.keep);
+  ws.pool.update(cwd, { setup: null });
+  if (!hasInstall(place)) return fill([]);
+
+  const worktree = await fill(['node_modules']);
+  const spared = await worktree.git.fields(['ls-files', '-z', '--others', '--directory']);
+  if (!keepsInstall(place, spared)) await worktree.git.output(['clean', '-ffdxq']);
+  return worktree;
 }
 
 const verdicts = new WeakMap<Workspace, Map<string, Promise<string>>>();

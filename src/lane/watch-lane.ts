@@ -2,12 +2,16 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeCollision } from '../board/collisions.ts';
+import type { CountedChange } from '../git/changes.ts';
 import { GitError } from '../git/git.ts';
 import type { Status } from '../git/status.ts';
+import type { Worktree } from '../git/worktree.ts';
+import { targetOf } from '../project/project.ts';
 import { tryStats } from '../support/files.ts';
 import { measure } from './checkpoint.ts';
 import { answerClaims, removeClaimBox } from './claim-box.ts';
 import { type LiveLane, laneOf } from './live-lane.ts';
+import { commonWithTarget } from './moved-head.ts';
 import { growScope } from './scope.ts';
 
 const CLAIM_POLL_MS = 250;
@@ -52,18 +56,15 @@ async function watch(live: LiveLane, done: AbortSignal): Promise<void> {
 
 async function report(live: LiveLane, status: Status): Promise<void> {
   const { ws, key, worktree } = live;
-  const counts = await worktree.git.fields([
-    'diff-index',
-    '-z',
-    '--numstat',
-    '--no-renames',
-    laneOf(live.task).base,
-    '--',
-  ]);
-  const tracked = counts.map((count) => {
-    const [added, removed, ...path] = count.split('\t');
-    return { path: path.join('\t'), added: Number(added) || 0, removed: Number(removed) || 0 };
-  });
+  const { base, head } = laneOf(live.task);
+  const hasMoved = status.head !== head || worktree.mergeHeads().length > 0;
+  const common = (hasMoved && (await commonWithTarget(ws.git, worktree, targetOf(ws), status.head ?? head))) || base;
+  let tracked = await changedSince(worktree, base);
+  if (common !== base) {
+    // A file that is as the target has it, before or after the move, is not the lane's work.
+    const alsoChanged = new Set((await changedSince(worktree, common)).map(({ path }) => path));
+    tracked = tracked.filter(({ path }) => alsoChanged.has(path));
+  }
   const untracked = status.entries
     .filter(({ kind }) => kind === 'untracked')
     .map(({ path }, index) => ({ path, added: index < MOST_FILES_READ ? countLines(live, path) : 0, removed: 0 }));
@@ -77,6 +78,17 @@ async function report(live: LiveLane, status: Status): Promise<void> {
     );
     const [trespass] = live.update(measure(ws, live.task, changes)).collisions.filter(({ path }) => !known.has(path));
     if (trespass && known.size === 0) live.tell('warning', `Wrote outside its paths: ${describeCollision(trespass)}.`);
+  });
+}
+
+async function changedSince(
+  { git }: Worktree,
+  commit: string,
+): Promise<Pick<CountedChange, 'path' | 'added' | 'removed'>[]> {
+  const counts = await git.fields(['diff-index', '-z', '--numstat', '--no-renames', commit, '--']);
+  return counts.map((count) => {
+    const [added, removed, ...path] = count.split('\t');
+    return { path: path.join('\t'), added: Number(added) || 0, removed: Number(removed) || 0 };
   });
 }
 

@@ -1,17 +1,20 @@
+import { join } from 'node:path';
 import { evidenceFile, listLog } from '../board/evidence.ts';
 import type { Task } from '../board/types.ts';
-import { isAncestor, makeCommit, type Tip } from '../git/commits.ts';
+import { makeCommit, type Tip } from '../git/commits.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { tracesIn } from '../lane/byproducts.ts';
 import type { Place } from '../lane/commands.ts';
-import { laneOf } from '../lane/live-lane.ts';
 import { setUp } from '../lane/setup.ts';
 import { onStage } from '../lane/stage.ts';
 import type { Workspace } from '../project/workspace.ts';
+import { stampOfTrees } from '../support/stamps.ts';
 import { listSome } from '../support/text.ts';
-import { checksForLane, type PlannedCheck, runPlannedChecks } from './checks.ts';
+import { type PlannedCheck, planChecks, runPlannedChecks } from './checks.ts';
 import { type Combination, combine, type Parent } from './combine.ts';
-import { commitAsByHand, needsRealCommit, readCommitPolicy } from './commit-policy.ts';
+import { commitAsByHand } from './commit-by-hand.ts';
+import { needsRealCommit, readCommitPolicy } from './commit-policy.ts';
+import { historyToJoin } from './history.ts';
 import { landingMessage, revertMessage } from './message.ts';
 import { regenerate, regenerateCommands } from './regenerate.ts';
 import type { Failure, MergeRequest, Refusal, Verdict } from './types.ts';
@@ -39,18 +42,16 @@ export class Candidate {
   async verify(): Promise<Verdict> {
     const { ws, task, request, parent, options } = this;
     const isRevert = request.kind === 'revert';
-    const [combination, checks] = await Promise.all([
-      combine(ws, task, request, parent),
-      isRevert ? [...new Set(ws.settings.verify)].map((command) => ({ command })) : checksForLane(ws, task, parent),
-    ]);
+    const combination = await combine(ws, task, request, parent);
     if (combination.failure) return combination.failure;
+    const checks = await planChecks(ws, isRevert ? undefined : task, parent, combination);
     if (combination.tree === parent.tree) {
       const text = 'Merged, it changes no file: the target has this change already, or a merge rule kept its side.';
       ws.board.emit({ type: 'warning', task: task.id, text });
     }
 
     const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
-    const parents = !isRevert && (await this.joinsHistory()) ? [parent.commit, laneOf(task).head] : [parent.commit];
+    const parents = [parent.commit, ...(isRevert ? [] : await historyToJoin(ws, task, parent.commit))];
     const draft = { commit: await makeCommit(ws.git, combination.tree, parents, message), tree: combination.tree };
     const isFinal =
       !needsRealCommit(readCommitPolicy(ws)) && regenerateCommands(ws.settings, combination.changes).length === 0;
@@ -59,20 +60,19 @@ export class Candidate {
     if (isFinal && checks.length === 0 && !combination.changes.some(({ isSubmodule }) => isSubmodule)) {
       return { kind: 'verified', commit: draft.commit, checks: [], accepted: combination.collisions };
     }
-    return onStage(ws, task, { commit: draft.commit, base: parent.commit, signal: options.signal }, (place, worktree) =>
-      this.verifyOnStage(place, worktree, { draft, parents, message, combination, checks }),
+    return onStage(
+      ws,
+      task,
+      { commit: draft.commit, base: parent.commit, signal: options.signal },
+      (place, worktree, refill) =>
+        this.verifyOnStage(place, worktree, refill, { draft, parents, message, combination, checks }),
     );
-  }
-
-  /** Not once the target has been rewritten below the lane, whose history would bring back what was taken out. */
-  private async joinsHistory(): Promise<boolean> {
-    const { ws, task, parent } = this;
-    return ws.settings.merge.strategy === 'merge' && isAncestor(ws.git, laneOf(task).base, parent.commit);
   }
 
   private async verifyOnStage(
     place: Place,
-    worktree: Worktree,
+    filled: Worktree,
+    refill: (commit: string) => Promise<Worktree>,
     plan: { draft: Tip; parents: string[]; message: string; combination: Combination; checks: PlannedCheck[] },
   ): Promise<Verdict> {
     const { ws, options } = this;
@@ -85,6 +85,11 @@ export class Candidate {
       collisions: combination.collisions,
     });
     let candidate = plan.draft;
+    let worktree = filled;
+    const prepare = async (): Promise<Failure | undefined> => {
+      const unready = await setUp(place, worktree, candidate, () => this.log('setup'));
+      return unready && failed(`setup failed on the merged result: ${unready.summary}.`, unready.output);
+    };
 
     const commands = regenerateCommands(ws.settings, combination.changes);
     if (commands.length > 0) {
@@ -92,15 +97,24 @@ export class Candidate {
       if (typeof tree !== 'string') return tree;
       candidate = { commit: await makeCommit(ws.git, tree, parents, message), tree };
       await worktree.resetTo(candidate.commit);
+      worktree = await refill(candidate.commit);
     }
-    const unready = await setUp(place, worktree, candidate, () => this.log('setup'));
-    if (unready) return failed(`setup failed on the merged result: ${unready.summary}.`, unready.output);
+    let unready = await prepare();
     const policy = readCommitPolicy(ws);
-    if (needsRealCommit(policy)) {
-      const made = await commitAsByHand(place, worktree, policy, { parents, message, log: this.log('commit') });
+    if (!unready && needsRealCommit(policy)) {
+      const before = await stampOfUntracked(worktree);
+      const draft = { task: this.task, tree: candidate.tree, parents, message, log: this.log('commit') };
+      const made = await commitAsByHand(place, worktree, policy, draft);
       if ('kind' in made) return made;
+      // A fresh clone has what the hooks committed, and nothing else that they made.
+      const isAsBefore = made.tree === candidate.tree && before === (await stampOfUntracked(worktree));
       candidate = made;
+      if (!isAsBefore) {
+        worktree = await refill(candidate.commit);
+        unready = await prepare();
+      }
     }
+    if (unready) return unready;
     options.onCommit(candidate);
 
     const { checks, red } = await runPlannedChecks(place, plan.checks, {
@@ -112,7 +126,10 @@ export class Candidate {
     });
     if (red) {
       const check = red.of === undefined ? 'the check' : `${red.of}'s check`;
-      return { ...failed(`On the merged result, ${check} ${red.summary}.`, red.output), check: red.command };
+      return {
+        ...failed(`On the merged result, ${check} ${red.summary}. ${red.origin ?? ''}`.trim(), red.output),
+        check: red.command,
+      };
     }
     const { tracked } = await tracesIn(worktree, candidate.commit, null);
     if (tracked.length > 0)
@@ -147,4 +164,9 @@ export class Candidate {
       );
     });
   }
+}
+
+async function stampOfUntracked({ git, path }: Worktree): Promise<string> {
+  const names = await git.fields(['ls-files', '-z', '--others', '--directory']);
+  return stampOfTrees(names.map((name) => join(path, name)));
 }

@@ -1,22 +1,70 @@
+import { historyOf } from '../board/evidence.ts';
 import type { Check, Task } from '../board/types.ts';
 import { type FailedCommand, type Place, runCheck, runChecks } from '../lane/commands.ts';
 import { laneOf } from '../lane/live-lane.ts';
 import { setUp } from '../lane/setup.ts';
 import { onStage } from '../lane/stage.ts';
+import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
-import { oneLine } from '../support/text.ts';
+import { LanesError } from '../support/errors.ts';
+import { SETTINGS_FILE } from '../support/settings-file.ts';
+import { oneLine, shellQuote } from '../support/text.ts';
 import { checksOf } from '../tasks/choices.ts';
-import type { Parent } from './combine.ts';
+import { plainText } from '../tasks/read-text.ts';
+import { parseSettings } from '../tasks/settings.ts';
+import type { Combination, Parent } from './combine.ts';
 
 export interface PlannedCheck {
   command: string;
   /** The task that it comes from, when that is another. */
   of?: string;
+  /** A sentence on why it runs, for one that the present settings do not have. */
+  origin?: string;
 }
 
-/** The project's checks, the task's, and those of the tasks that landed after this lane began. Each command once. */
-export async function checksForLane(ws: Workspace, task: Task, parent: Parent): Promise<PlannedCheck[]> {
-  const { board, git, settings } = ws;
+/**
+ * The checks of a candidate, each command once: those of the settings and the task, those that proved the lane, those
+ * that the target has committed, and those of the tasks that landed after the lane began. A revert has no `task`.
+ */
+export async function planChecks(
+  ws: Workspace,
+  task: Task | undefined,
+  parent: Parent,
+  { tree, changes }: Pick<Combination, 'tree' | 'changes'>,
+): Promise<PlannedCheck[]> {
+  const { board, settings } = ws;
+  const checks = new Map<string, PlannedCheck>();
+  const add = (commands: readonly string[], about?: Omit<PlannedCheck, 'command'>): void => {
+    for (const command of commands) if (!checks.has(command)) checks.set(command, { command, ...about });
+  };
+  add(task ? checksOf(task.spec, settings) : settings.verify);
+  const ofTarget = `That check is in the ${SETTINGS_FILE} that ${targetOf(ws)} has committed.`;
+  add(await committedChecks(ws, parent.commit), { origin: ofTarget });
+  if (changes.some(({ path }) => path === SETTINGS_FILE)) {
+    add(await committedChecks(ws, tree), { origin: `That check is in the ${SETTINGS_FILE} that would land.` });
+  }
+  if (!task) return [...checks.values()];
+
+  const proof = historyOf(board, task).findLast((pass) => !pass.fault && pass.tree === task.provenTree);
+  const again = `To prove it under today's checks alone, run \`lanes finish ${shellQuote(task.id)}\`.`;
+  add(proof?.checks.map(({ command }) => command) ?? [], { origin: `The lane was proved by that check. ${again}` });
+  for (const { id, spec } of await landedSince(ws, task, parent)) add(spec.verify, { of: id });
+  return [...checks.values()];
+}
+
+/** A file that cannot be read names no check. Whoever runs Laneway with it is told what is wrong. */
+async function committedChecks({ git, repo, settings }: Workspace, commit: string): Promise<string[]> {
+  const { code, stdout } = await git.attempt(['cat-file', 'blob', `${commit}:${SETTINGS_FILE}`]);
+  if (code !== 0 || stdout === settings.source?.text) return [];
+  try {
+    return parseSettings(plainText(stdout), SETTINGS_FILE, repo.checkout).verify;
+  } catch (error) {
+    if (!(error instanceof LanesError)) throw error;
+    return [];
+  }
+}
+
+async function landedSince({ board, git }: Workspace, task: Task, parent: Parent): Promise<Task[]> {
   const { base } = laneOf(task);
   const since = base === parent.commit ? '' : await git.line(['rev-list', '--reverse', `${base}..${parent.commit}`]);
   // A retry moves the base past the very task whose check the lane broke, so the time counts too.
@@ -28,11 +76,7 @@ export async function checksForLane(ws: Workspace, task: Task, parent: Parent): 
       return parent.ahead.get(commit) ?? (landing ? board.task(landing.task) : []);
     }),
   ];
-  const checks = new Map<string, PlannedCheck>(checksOf(task.spec, settings).map((command) => [command, { command }]));
-  for (const { id, spec } of others.filter(({ state }) => state !== 'reverted')) {
-    for (const command of spec.verify) if (!checks.has(command)) checks.set(command, { command, of: id });
-  }
-  return [...checks.values()];
+  return others.filter(({ state }) => state !== 'reverted');
 }
 
 interface CheckRun {
@@ -51,7 +95,7 @@ export async function runPlannedChecks(
   run: CheckRun,
 ): Promise<{ checks: Check[]; red?: FailedCommand & PlannedCheck }> {
   const checks: Check[] = [];
-  for (const [index, { command, of }] of planned.entries()) {
+  for (const [index, { command, of, origin }] of planned.entries()) {
     const log = (suffix = ''): string => run.log(`check-${index + 1}${suffix}`, oneLine(command));
     const ran = await runChecks(place, [command], run.tree, () => log());
     if (ran.failed && of !== undefined && (await failsOnParent(place.ws, command, run, log('-without')))) {
@@ -60,7 +104,7 @@ export async function runPlannedChecks(
       continue;
     }
     checks.push(...ran.checks);
-    if (ran.failed) return { checks, red: { ...ran.failed, of } };
+    if (ran.failed) return { checks, red: { ...ran.failed, of, origin } };
   }
   return { checks };
 }

@@ -41,6 +41,14 @@ export function applyEdit(ws: Workspace, id: string, flags: TaskFlags, tree: Tar
     const pathSet = flags.paths ? pathSetOf({ spec, claimed }, tree) : task.pathSet;
     if (flags.paths && holdsPaths(task)) requireFreePaths(ws, task.id, pathSet);
     const unedited = task.unedited ?? task.spec;
-    return reviseTask(ws.board, task, { spec, unedited, claimed, pathSet, collisions: collisionsLeft(task, pathSet) });
+    const granted = flags.paths ? undefined : task.granted;
+    return reviseTask(ws.board, task, {
+      spec,
+      unedited,
+      claimed,
+      granted,
+      pathSet,
+      collisions: collisionsLeft(task, pathSet),
+    });
   });
 }

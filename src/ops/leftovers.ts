@@ -5,6 +5,8 @@ import { readBranches } from '../git/commits.ts';
 import { registeredWorktrees } from '../git/registrations.ts';
 import { OWN_WORKTREE_MARK } from '../git/repository.ts';
 import { listSavedRefs, REPOSITORY_RECORD } from '../git/saved-refs.ts';
+import { findMovedFolders } from '../project/moved-folders.ts';
+import { worktreesDir } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { listSome, plural, shellQuote } from '../support/text.ts';
 import { trashFolders } from './clean-folders.ts';
@@ -25,8 +27,15 @@ export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
     'Run `lanes status`: it ends what was left running and keeps the work. `lanes run` then goes on.',
   );
   const folders = board.folders.all();
+  const moves = findMovedFolders(ws, worktreesDir(ws));
+  report(
+    moves.map(({ path }) => path),
+    'Folders that have been moved',
+    'Run `lanes status`, which links them up again.',
+  );
+  const isGone = (path: string): boolean => !pool.open(path) && !moves.some(({ folder }) => folder.path === path);
   const gone = folders.flatMap(({ path, holder, filled }) =>
-    typeof holder === 'number' && filled && !pool.open(path) ? board.task(holder).id : [],
+    typeof holder === 'number' && filled && isGone(path) ? board.task(holder).id : [],
   );
   report(
     gone,
@@ -37,7 +46,10 @@ export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
   report([...unneeded, ...trashFolders(ws)], 'Folders that will not be used again', 'Run `lanes clean`.');
 
   const unknown = [...registeredWorktrees(repo)].filter(
-    ([path, gitDir]) => existsSync(join(gitDir, OWN_WORKTREE_MARK)) && !board.folders.get(path),
+    ([path, gitDir]) =>
+      existsSync(join(gitDir, OWN_WORKTREE_MARK)) &&
+      !board.folders.get(path) &&
+      !moves.some((move) => move.gitDir === gitDir),
   );
   report(
     unknown.map(([path]) => path),

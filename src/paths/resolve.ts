@@ -28,7 +28,8 @@ function globsFor({ segments, plain, endsInSlash }: Located, tree: TargetTree): 
   const folder = `${file}/**`;
   if (plain === null) return [endsInSlash ? folder : file];
   const kind = tree.kind(plain);
-  if (kind === 'folder') return [folder];
+  // A task may put a file or a link in the place of a folder that it names.
+  if (kind === 'folder') return endsInSlash ? [folder] : [file, folder];
   // To git a submodule or a link to a folder is a file, though people write it with a slash.
   if (endsInSlash) return kind === 'file' ? [file, folder] : [folder];
   return kind === 'file' || /[^/]\.[^./]+$/.test(plain) ? [file] : [file, folder];

@@ -10,6 +10,7 @@ import { oneLine } from '../support/text.ts';
 import { DEFAULT_SETTINGS } from '../tasks/defaults.ts';
 import { idKey } from '../tasks/ids.ts';
 import type { Settings } from '../tasks/types.ts';
+import { followMovedFolders } from './moved-folders.ts';
 import { rememberedSettings } from './remembered-settings.ts';
 import { settingsSource } from './settings-source.ts';
 
@@ -23,7 +24,9 @@ export interface Project {
 export async function openProject(cwd: string, options?: { remembered: boolean }): Promise<Project> {
   const repo = findRepository(cwd);
   const board = new Board(repo.boardDir);
-  return { repo, board, settings: await loadSettings(repo, { ...options, board }) };
+  const project = { repo, board, settings: await loadSettings(repo, { ...options, board }) };
+  followMovedFolders(project, worktreesDir(project));
+  return project;
 }
 
 /** `remembered` is for looking only: what runs a command reads the file itself. */

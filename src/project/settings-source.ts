@@ -5,7 +5,7 @@ import { isFinished } from '../board/transitions.ts';
 import { checkoutGitDir, gitSync, type Repository } from '../git/repository.ts';
 import { readIfThere } from '../support/files.ts';
 import { SETTINGS_FILE } from '../support/settings-file.ts';
-import { readText } from '../tasks/read-text.ts';
+import { plainText, readText } from '../tasks/read-text.ts';
 import type { Settings } from '../tasks/types.ts';
 
 /**
@@ -31,9 +31,9 @@ export function settingsSource(repo: Repository, board?: Board): Settings['sourc
 }
 
 /** The text of the settings file in a commit. */
-export function committedSettings(repo: Repository, commit: string): string | undefined {
+function committedSettings(repo: Repository, commit: string): string | undefined {
   const found = gitSync(checkoutGitDir(repo), 'cat-file', 'blob', `${commit}:${SETTINGS_FILE}`);
-  return found.ok ? found.lines.join('\n') : undefined;
+  return found.ok ? plainText(found.lines.join('\n')) : undefined;
 }
 
 /** By git's own file, which spares most commands a call. With reftable that file names no branch. */

@@ -33,7 +33,7 @@ export function openWorkspace(project: Project): Workspace {
   };
   const gitSettings = new GitSettings(repo, board, git);
   if (gitSettings.hasChangesOnRecord()) gitSettings.load();
-  const pool = new Pool(repo, board, git);
+  const pool = new Pool(repo, board, git, () => ws.settings.worktrees.keep);
   const ws: Workspace = { ...project, token, guardian, git, gitSettings, pool, target: new TargetReader(repo, git) };
   return ws;
 }

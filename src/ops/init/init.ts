@@ -16,6 +16,9 @@ export interface Initialised extends Findings {
   missing: string[];
 }
 
+/** What says how the project is checked, here and in CI. */
+const CHECK_SETTINGS =
+  /^((vitest|jest|playwright|eslint)\.config\.\w+|\.mocharc\.\w+|pytest\.ini|tox\.ini|\.gitlab-ci\.yml|\.github|\.circleci|\.husky)$/;
 const CHANGELOG = /^(changelog|changes|history|news)(\.(md|rst|txt))?$/i;
 
 /** Writes `lanes.yaml` from the files at the checkout's root and the programs on PATH. It starts none of them. */
@@ -27,7 +30,7 @@ export function initialise({ checkout }: Repository, { force }: { force: boolean
   const present = listed('ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', ':(glob)*');
   const committed = listed('ls-tree', '-z', '--name-only', 'HEAD');
   const toolchains = findToolchains((name) => (present.includes(name) ? readIfThere(join(checkout, name)) : undefined));
-  const findings = findingsFrom(toolchains, present);
+  const findings = findingsFrom(toolchains, present, committed);
 
   const file = join(checkout, SETTINGS_FILE);
   try {
@@ -42,7 +45,11 @@ export function initialise({ checkout }: Repository, { force }: { force: boolean
   return { file, ...findings, missing: missingFrom(findings, toolchains, uncommitted) };
 }
 
-function findingsFrom(toolchains: readonly Toolchain[], present: readonly string[]): Findings {
+function findingsFrom(
+  toolchains: readonly Toolchain[],
+  present: readonly string[],
+  committed: readonly string[],
+): Findings {
   const run = toolchains.flatMap(({ install }) => install ?? []);
   const shared: Record<string, SharedRule> = {};
   for (const { lock } of toolchains) if (lock) shared[lock.file] = { regenerate: lock.regenerate };
@@ -53,6 +60,7 @@ function findingsFrom(toolchains: readonly Toolchain[], present: readonly string
     setup: run.length > 0 ? { run, inputs: toolchains.flatMap(({ inputs }) => inputs) } : null,
     shared,
     keep: toolchains.flatMap(({ keep }) => keep),
+    protect: committed.filter((name) => CHECK_SETTINGS.test(name)).map((name) => name.replace(/^\.\w+$/, '$&/')),
   };
 }
 

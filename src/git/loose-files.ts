@@ -1,0 +1,37 @@
+import { dirname } from 'node:path';
+import type { Worktree } from './worktree.ts';
+
+/** What tools make again by themselves, as `.gitignore` patterns. */
+const CACHES = `
+  node_modules/ .npm/ .pnpm-store/ .yarn/ .pnp.* .next/ .nuxt/ .svelte-kit/ .turbo/ .parcel-cache/ .vite/ .angular/
+  .nyc_output/ .eslintcache *.tsbuildinfo __pycache__/ *.pyc *.egg-info/ .tox/ .nox/ .hypothesis/ .coverage htmlcov/
+  .gradle/ *.class *.o .bundle/ _build/ .build/ .dart_tool/ .terraform/ .zig-cache/
+  .cache/ build/ dist/ target/ coverage/ .DS_Store /.lanes-claims/`
+  .trim()
+  .split(/\s+/);
+
+/** A folder that holds one of these calls itself a cache, or is a Python environment. */
+const CACHE_TAG = /\/(CACHEDIR\.TAG|pyvenv\.cfg)$/;
+
+export interface LooseFile {
+  /** A nested repository is one entry, ending in `/`. */
+  path: string;
+  /** The name as it is on disk, which need not be UTF-8. */
+  bytes: Buffer;
+}
+
+/**
+ * The untracked files, ignored or not, that nothing would make again: all but known caches, what matches `keep`,
+ * and what is still as `setup` made it or as it was copied from the checkout.
+ */
+export async function looseFiles(worktree: Worktree, keep: readonly string[]): Promise<LooseFile[]> {
+  const excludes = [...CACHES, ...keep].map((pattern) => `--exclude=${pattern}`);
+  const names = await worktree.git.fields(['ls-files', '-z', '--others', ...excludes], { encoding: 'latin1' });
+  const caches = names.filter((name) => CACHE_TAG.test(name)).map((name) => `${dirname(name)}/`);
+  const foreign = worktree.foreignFiles();
+  return names
+    .filter((name) => !caches.some((cache) => name.startsWith(cache)))
+    .map((name) => Buffer.from(name, 'latin1'))
+    .map((bytes) => ({ bytes, path: bytes.toString() }))
+    .filter(({ path }) => !foreign.isAsMade(path));
+}

@@ -1,0 +1,28 @@
+import type { Task } from '../board/types.ts';
+import { matches } from '../paths/match.ts';
+import { resolvePaths } from '../paths/resolve.ts';
+import { treeOf } from '../paths/tree.ts';
+import type { Settings } from '../tasks/types.ts';
+
+/** Any pattern that matches this names no file in particular. */
+const ANY_FILE = 'any folder/any file';
+
+/** Those of `files` that these patterns name. */
+export function namedBy(patterns: readonly string[], files: readonly string[]): string[] {
+  if (patterns.every((pattern) => pattern.startsWith('!'))) return [];
+  const set = resolvePaths(patterns, treeOf(files));
+  return files.filter((file) => matches(set, file));
+}
+
+/** Those of `files` that `protect` names and the task has not declared. Holding every path declares none. */
+export function protectedAmong(
+  { protect }: Settings,
+  { spec }: Pick<Task, 'spec'>,
+  files: readonly string[],
+): string[] {
+  const guarded = namedBy(protect, files);
+  if (guarded.length === 0) return [];
+  const particular = spec.paths.filter((pattern) => namedBy([pattern], [ANY_FILE]).length === 0);
+  const declared = new Set(namedBy(particular, guarded));
+  return guarded.filter((file) => !declared.has(file));
+}
