@@ -25,4 +25,5 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
