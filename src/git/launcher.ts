@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { execa, type ResultPromise } from 'execa';
+import { timerAfter } from '../support/timer.ts';
 
 export interface Call {
   cwd: string;
@@ -82,7 +83,7 @@ class Shell {
   /** Only a shell at work keeps this process alive. */
   private keepAlive(isBusy: boolean, forMs: number, then: () => void): void {
     clearTimeout(this.timer);
-    this.timer = setTimeout(then, forMs).unref();
+    this.timer = timerAfter(forMs, then).unref();
     const { stdin, stdout, stderr } = this.subprocess;
     for (const handle of [this.subprocess, ...([stdin, stdout, stderr] as Socket[])])
       handle[isBusy ? 'ref' : 'unref']();

@@ -2,6 +2,7 @@ import { runAgent } from '../agents/run-agent.ts';
 import type { AgentEvent, AgentRequest, AgentResult } from '../agents/types.ts';
 import { parkedAgents } from '../board/runs.ts';
 import { oneLine } from '../support/text.ts';
+import { awakeNow } from '../support/timer.ts';
 import { addUsage, type Session, UNKNOWN_USAGE } from '../support/usage.ts';
 import type { AgentChoice } from '../tasks/types.ts';
 import { Allowance } from './budget.ts';
@@ -53,9 +54,9 @@ export async function callAgent(live: LiveLane, call: Call): Promise<AgentResult
   for (;;) {
     const allowance = await Allowance.for(live, call.agent);
     if (!allowance) return result;
-    const started = Date.now();
+    const started = awakeNow();
     const part = await callWithin(live, allowance, { ...call, resume: result.session ?? call.resume, elapsedMs });
-    elapsedMs += Date.now() - started;
+    elapsedMs += awakeNow() - started;
     result = { ...part, ...addUsage(result, part) };
     // Every further turn has spent something, so the budget ends this.
     if (part.failure?.kind !== 'budget' || !allowance.isShare || !part.costUsd) return result;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awakeNow } from '../support/timer.ts';
 import { Family } from './family.ts';
 import type { ProcessId } from './types.ts';
 
@@ -15,11 +16,11 @@ export function endLeftovers(token: string, recorded: readonly ProcessId[]): Pro
 
 /** Looks again after each signal, because a dying process can still start others. Gives the count. */
 export async function endFamily(family: Family): Promise<number> {
-  const began = performance.now();
+  const began = awakeNow();
   const asked = new Set<number>();
   for (let pause = 2; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     const members = family.find();
-    const elapsed = performance.now() - began;
+    const elapsed = awakeNow() - began;
     for (const { pid } of members) {
       if (elapsed >= GRACE_MS) send(pid, 'SIGKILL');
       // A stopped process acts on SIGTERM only once it continues.

@@ -100,7 +100,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
 async function drain({ subprocess, stdout, stderr }: StartedChild, closed: Promise<unknown>): Promise<void> {
   await new Promise<void>((resolve) => {
     // The immediate lets a busy event loop read what is already in the pipes.
-    const timer = setTimeout(() => setImmediate(resolve), DRAIN_MS);
+    const timer = timerAfter(DRAIN_MS, () => setImmediate(resolve));
     void closed.then(() => resolve(clearTimeout(timer)));
   });
   for (const stream of [subprocess.stdin, stdout, stderr]) stream?.destroy();

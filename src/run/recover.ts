@@ -14,6 +14,7 @@ import { processesMarked } from '../process/platform.ts';
 import { gitTokenOf, registerOwner, type Workspace } from '../project/workspace.ts';
 import { messageOf } from '../support/errors.ts';
 import { plural } from '../support/text.ts';
+import { awakeNow } from '../support/timer.ts';
 import { writeRunFiles } from './run-record.ts';
 import { removeLaneLocks, removePackedRefsLock } from './stale-locks.ts';
 import { finishTornLanding } from './torn-checkout.ts';
@@ -50,9 +51,9 @@ async function endChildren({ board }: Workspace, token: string): Promise<void> {
   const ended = await endLeftovers(token, board.children.all(`${token}/`));
   // A git call that is left to finish has either happened or not.
   const gitToken = gitTokenOf(token);
-  const deadline = Date.now() + GIT_PATIENCE_MS;
+  const deadline = awakeNow() + GIT_PATIENCE_MS;
   while (processesMarked(gitToken).length > 0) {
-    if (Date.now() > deadline) {
+    if (awakeNow() > deadline) {
       await endLeftovers(gitToken, []);
       break;
     }
