@@ -7,6 +7,7 @@ import { normalizePattern } from '../paths/normalize.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { EXIT, type ExitCode, LanesError } from '../support/errors.ts';
 import { listIfThere, readIfThere, writePrivate } from '../support/files.ts';
+import { awakeNow } from '../support/timer.ts';
 import { claimPaths } from './scope.ts';
 
 const BOX = '.lanes-claims';
@@ -22,7 +23,7 @@ export async function postClaim(worktree: string, patterns: readonly string[]): 
   writeFileSync(join(box, '.gitignore'), '*\n');
   const name = join(box, randomUUID());
   writePrivate(`${name}.ask`, JSON.stringify(patterns));
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = awakeNow() + PATIENCE_MS; awakeNow() < deadline; await sleep(50)) {
     const text = readIfThere(`${name}.answer`);
     if (text === undefined) continue;
     const refusal = JSON.parse(text) as Answer;
