@@ -5,8 +5,8 @@ import { isRecord } from './document.ts';
 import { DURATION, parseDuration } from './duration.ts';
 import { MAX_LIST_LENGTH } from './limits.ts';
 
-/** Node fires a timer at once when it is set for 2^31 ms or more. */
 const LONGEST_TIMER = '24d';
+const TOO_LARGE = 1e9;
 
 type Scalar = string | number | boolean;
 export type Reader<T> = z.ZodType<T, unknown>;
@@ -46,17 +46,35 @@ export function booleanOf(text: string): boolean | undefined {
   return /^(false|no|off)$/i.test(text.trim()) ? false : undefined;
 }
 
+/** A number in any spelling of JSON or YAML: `2.5E+00`, `+5`, `.5`, `0x10`, `0o17`, `1_000`. `010` is ten. */
+export function numberOf(text: string): number | undefined {
+  const value = text.trim() ? Number(text.replace(/(?<=\d)_(?=\d)/g, '')) : Number.NaN;
+  // Adding zero turns -0 into 0.
+  return Number.isFinite(value) ? value + 0 : undefined;
+}
+
 export function count(least: 0 | 1): Reader<number> {
-  const read = (text: string): number | undefined =>
-    /^\+?\d{1,9}(\.0+)?$/.test(text.trim()) && Number(text) >= least ? Number(text) : undefined;
-  const shown = z.union([z.int().min(least).max(999_999_999), z.string().regex(/^\d+$/)]);
+  const read = (text: string): number | undefined => {
+    const value = numberOf(text);
+    return value !== undefined && Number.isInteger(value) && value >= least && value < TOO_LARGE ? value : undefined;
+  };
+  const shown = z.union([
+    z
+      .int()
+      .min(least)
+      .max(TOO_LARGE - 1),
+    z.string().regex(/^\d+$/),
+  ]);
   return scalar(`a whole number of ${least} or more`, read, shown);
 }
 
 const DOLLARS = /^\$?(\d{1,9}(?:\.\d*)?|\.\d+)$/;
 export const dollars = scalar(
   'an amount of US dollars above 0, such as 5 or 0.50',
-  (text) => Number(DOLLARS.exec(text.trim())?.[1]) || undefined,
+  (text) => {
+    const value = numberOf(text.trim().replace(/^\$/, ''));
+    return value !== undefined && value > 0 && value < TOO_LARGE ? value : undefined;
+  },
   z.union([z.number().positive(), z.string().regex(DOLLARS)]),
 );
 

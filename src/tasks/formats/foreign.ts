@@ -8,7 +8,7 @@ import { checkTaskCount } from '../limits.ts';
 import { idFrom } from '../slugs.ts';
 import type { TaskList } from '../task-list.ts';
 import { validate } from '../validate.ts';
-import { booleanOf, type Reader, scalar } from '../values.ts';
+import { booleanOf, numberOf, type Reader, scalar } from '../values.ts';
 
 const OWN_KEYS = ['prompt', 'run', 'paths', 'verify', 'after'];
 
@@ -48,10 +48,7 @@ export const text = z
 export const texts = z.union([text.transform((one) => [one]), z.array(text)]);
 export const name = text.refine(Boolean, 'some text');
 export const flag = scalar('true or false', booleanOf);
-export const rank = scalar('a number', (input) => {
-  const digits = /^p?(-?\d+(?:\.\d+)?)$/i.exec(input.trim())?.[1];
-  return digits === undefined ? undefined : Number(digits);
-});
+export const rank = scalar('a number', (input) => numberOf(input.trim().replace(/^p/i, '')));
 
 /** Each item of the list, with the keys in `shape` checked and any others passed over. */
 export function itemsOf<Shape extends z.ZodRawShape>(
