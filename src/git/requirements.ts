@@ -1,6 +1,6 @@
 import { LanesError } from '../support/errors.ts';
-import { shellQuote } from '../support/text.ts';
 import { gitSync, type Repository } from './repository.ts';
+import { explainTarget } from './target-advice.ts';
 
 /** Gives the version as git prints it. */
 export function requireGitVersion(repo: Repository): string {
@@ -41,9 +41,7 @@ export function checkedOutBranch(repo: Repository): string {
 
 export function missingTarget(repo: Repository, target: string): LanesError {
   if (gitSync(repo.checkout, 'for-each-ref', '--count=1', 'refs/heads').lines[0]) {
-    return new LanesError(`The target branch ${target} does not exist.`, {
-      fix: `Run \`git branch ${shellQuote(target)}\`, or set \`target\` in lanes.yaml to a local branch.`,
-    });
+    return explainTarget(repo, target);
   }
   return new LanesError('This repository has no commit yet.', {
     fix: 'Make one first: `git add -A && git commit --allow-empty -m "Start"`.',
