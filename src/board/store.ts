@@ -25,6 +25,10 @@ const SCHEMA = `
   ${RECORD_TABLES.map((table) => `CREATE TABLE ${table} (key TEXT PRIMARY KEY, data TEXT NOT NULL);`).join('\n')}
   PRAGMA user_version = ${BOARD_FORMAT};`;
 
+/** A log that has grown past this is copied into the board, and starts again. */
+const LOG_BYTES = 4 * 1024 * 1024;
+const BUSY_SECONDS = 30;
+
 type Value = string | number;
 
 /** The SQLite file. Until the first write there is none, and reads see an empty board. */
@@ -51,7 +55,10 @@ export class Store {
 
   run(sql: string, ...values: Value[]): void {
     if (!this.onDisk) this.moveToDisk();
-    this.guarded(() => this.prepared(sql).run(values));
+    this.guarded(() => {
+      if (!this.database.inTransaction) this.checkpointIfDue();
+      this.prepared(sql).run(values);
+    });
   }
 
   rollBack(): void {
@@ -87,6 +94,24 @@ export class Store {
     });
   }
 
+  /**
+   * SQLite up to 3.51.2 can lose commits when one connection starts the log again while another checkpoints it
+   * (sqlite.org/wal.html#walresetbug). Only a writer can start it again, so checkpoints are made under the write lock.
+   * SQLite's own are off, and its TRUNCATE mode would go on without that lock when it could not get it.
+   */
+  private checkpointIfDue(): void {
+    if ((statSync(`${this.file}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= LOG_BYTES) return;
+    // A connection cannot checkpoint inside a transaction of its own.
+    const second = new Database(this.file);
+    try {
+      this.database.exec('BEGIN IMMEDIATE');
+      second.exec(`PRAGMA busy_timeout = ${BUSY_SECONDS * 1000}; PRAGMA wal_checkpoint(PASSIVE)`);
+    } finally {
+      second.close();
+      this.rollBack();
+    }
+  }
+
   private read<T>(sql: string, fetch: (statement: Database.Statement) => T): T {
     if (!this.onDisk && existsSync(this.file)) this.moveToDisk();
     return this.guarded(() => fetch(this.prepared(sql)));
@@ -110,7 +135,7 @@ export class Store {
       // SQLite would delete the log of an empty file.
       if (statSync(this.file).size === 0) throw this.damaged('it is empty');
       const database = new Database(this.file);
-      database.exec('PRAGMA busy_timeout = 30000');
+      database.exec(`PRAGMA busy_timeout = ${BUSY_SECONDS * 1000}`);
       const [row] = database.prepare('PRAGMA user_version').all() as { user_version: number }[];
       const format = row?.user_version ?? 0;
       if (format <= 0) throw this.damaged('it is not a board');
@@ -123,6 +148,7 @@ export class Store {
       const [check] = database.prepare('PRAGMA quick_check(1)').all() as { quick_check: string }[];
       if (check?.quick_check !== 'ok') throw this.damaged(check?.quick_check.split('\n').at(-1) ?? 'it cannot be read');
       database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      database.exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = ${LOG_BYTES}`);
       return database;
     });
   }
