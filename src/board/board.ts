@@ -19,6 +19,11 @@ export interface ProcessRecord {
   start: string;
 }
 
+export interface Owner extends ProcessRecord {
+  /** The board that it works on, which a copy of the repository is not. Absent in the records of 0.1.0. */
+  board?: { file: string; inode: string | undefined };
+}
+
 /** Everything that Laneway knows about a repository's tasks. Any number of processes may have it open. */
 export class Board {
   readonly store: Store;
@@ -33,7 +38,7 @@ export class Board {
   /** By path. */
   readonly folders: Records<Folder>;
   /** The Laneway processes that work on the board, and their children. */
-  readonly owners: Records<ProcessRecord>;
+  readonly owners: Records<Owner>;
   readonly children: Records<ProcessRecord>;
   /** The port ranges in use, by their first port. */
   readonly ports: Records<{ token: string; first: number }>;

@@ -27,7 +27,9 @@ const SCHEMA = `
 
 /** A log that has grown past this is copied into the board, and starts again. */
 const LOG_BYTES = 4 * 1024 * 1024;
-const BUSY_SECONDS = 30;
+const WAIT_WHEN_BUSY = 'PRAGMA busy_timeout = 30000';
+
+const isBusy = (error: unknown): boolean => codeOf(error)?.startsWith('SQLITE_BUSY') ?? false;
 
 type Value = string | number;
 
@@ -64,6 +66,18 @@ export class Store {
   rollBack(): void {
     // SQLite has rolled back by itself after a full disk or an I/O error.
     if (this.database.inTransaction) this.database.exec('ROLLBACK');
+  }
+
+  /** Whether others keep this process from writing for all of `ms`. */
+  isLockedFor(ms: number): boolean {
+    try {
+      this.database.exec(`PRAGMA busy_timeout = ${ms}; BEGIN IMMEDIATE; ROLLBACK`);
+      return false;
+    } catch (error) {
+      return isBusy(error);
+    } finally {
+      this.database.exec(WAIT_WHEN_BUSY);
+    }
   }
 
   parse<T>(data: string): T {
@@ -105,7 +119,7 @@ export class Store {
     const second = new Database(this.file);
     try {
       this.database.exec('BEGIN IMMEDIATE');
-      second.exec(`PRAGMA busy_timeout = ${BUSY_SECONDS * 1000}; PRAGMA wal_checkpoint(PASSIVE)`);
+      second.exec(`${WAIT_WHEN_BUSY}; PRAGMA wal_checkpoint(PASSIVE)`);
     } finally {
       second.close();
       this.rollBack();
@@ -135,7 +149,7 @@ export class Store {
       // SQLite would delete the log of an empty file.
       if (statSync(this.file).size === 0) throw this.damaged('it is empty');
       const database = new Database(this.file);
-      database.exec(`PRAGMA busy_timeout = ${BUSY_SECONDS * 1000}`);
+      database.exec(WAIT_WHEN_BUSY);
       const [row] = database.prepare('PRAGMA user_version').all() as { user_version: number }[];
       const format = row?.user_version ?? 0;
       if (format <= 0) throw this.damaged('it is not a board');
@@ -164,7 +178,9 @@ export class Store {
       }
       throw new BoardAccessError(`The board cannot be read or written: ${messageOf(error)}.`, {
         where: this.file,
-        fix: 'Check that the disk has room and that you may write there, then run the command again.',
+        fix: isBusy(error)
+          ? 'Another `lanes` was halted while it wrote. Resume it with `fg`, or run `lanes stop --all`.'
+          : 'Check that the disk has room and that you may write there, then run the command again.',
         cause: error,
       });
     }

@@ -1,12 +1,12 @@
 import { isOwnerAlive } from '../board/owners.ts';
 import { latestRun } from '../board/runs.ts';
-import { act } from '../ops/act.ts';
 import { preflightOfRun } from '../ops/plan.ts';
 import { ensureSupervisor } from '../ops/run.ts';
 import { stopRun } from '../ops/stop.ts';
 import { outcomeOf } from '../ops/wait.ts';
 import type { Project } from '../project/project.ts';
 import { EXIT, type ExitCode } from '../support/errors.ts';
+import { narrated } from './acting.ts';
 import type { Context } from './command.ts';
 import { openView, printParting, showView } from './live.ts';
 import { note, print, styled } from './print/output.ts';
@@ -28,7 +28,7 @@ export async function runLive(project: Project, context: Context): Promise<ExitC
   const ending = context.interruption().aborted ? 'interrupted' : await showView(view, context, hasEnded);
   if (ending === 'interrupted') {
     print("Stopping the run. Every lane's work is kept.");
-    await act(project, stopRun);
+    await narrated(context, stopRun, { project });
     return EXIT.stopped;
   }
   if (ending === 'over') {

@@ -8,12 +8,13 @@ import type { Workspace } from '../project/workspace.ts';
 import { exitCodeFor } from '../run/outlook.ts';
 import { recover } from '../run/recover.ts';
 import { EXIT, type ExitCode } from '../support/errors.ts';
+import { namingSuspended } from './suspended.ts';
 
 /** Supervises the run here. If another process does, follows it, and takes over should that one die. */
 export function seeThrough(ws: Workspace, { run, tasks }: Requested, signal: AbortSignal): Promise<ExitCode> {
   const { board } = ws;
   const keys = tasks.map(({ key }) => key);
-  return untilBoard(board, async () => {
+  const look = async (): Promise<ExitCode | undefined> => {
     await recover(ws);
     if (currentRun(board)?.id === run?.id && (await supervise(ws, { resident: false, signal }))) {
       const ended = board.runs.get(String(run?.id));
@@ -23,5 +24,6 @@ export function seeThrough(ws: Workspace, { run, tasks }: Requested, signal: Abo
     if (signal.aborted) return stopRun(ws).then(() => EXIT.stopped);
     const current = currentRun(board);
     return current && !isOwnerAlive(board, current.supervisor) ? undefined : outcomeOf(ws, keys);
-  });
+  };
+  return namingSuspended(board, () => untilBoard(board, look));
 }

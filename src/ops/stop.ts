@@ -1,14 +1,18 @@
-import { isOwnerAlive } from '../board/owners.ts';
+import type { Owner } from '../board/board.ts';
+import { liveOwner } from '../board/owners.ts';
 import { currentRun, updateRun } from '../board/runs.ts';
 import { isFinished, moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { untilBoard } from '../board/watch.ts';
 import { releaseLane } from '../lane/release.ts';
+import { endProcessesOfTask } from '../process/end-processes.ts';
 import { taskNamed } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { recover } from '../run/recover.ts';
 import { endRun, writeRunFiles } from '../run/run-record.ts';
+import { EXIT, LanesError } from '../support/errors.ts';
 import { wrongState } from './act.ts';
+import { Insistence, PATIENCE_MS } from './insist.ts';
 
 /** Cancels one task, and returns once nothing of it runs. Its work stays in its lane. */
 export async function stopTask(ws: Workspace, id: string): Promise<Task> {
@@ -20,6 +24,13 @@ export async function stopTask(ws: Workspace, id: string): Promise<Task> {
       ? moveTask(ws.board, idle.key, 'cancelled', 'Stopped. Its work is kept.')
       : idle,
   );
+}
+
+/** Sees every one through, also when another fails. */
+export async function stopTasks(ws: Workspace, ids: readonly string[]): Promise<Task[]> {
+  const stops = ids.map((id) => stopTask(ws, id));
+  await Promise.allSettled(stops);
+  return Promise.all(stops);
 }
 
 /** Gives a task up. Its work is saved under a ref, and its branch and folder are freed. */
@@ -48,9 +59,17 @@ export async function stopRun(ws: Workspace): Promise<boolean> {
   const { board } = ws;
   const run = updateRun(board, () => ({ stopRequested: true }));
   if (!run) return false;
+  const insistence = new Insistence(board, null);
   return untilBoard(board, async () => {
+    const now = board.runs.get(String(run.id));
+    const supervisor = liveOwner(board, now?.supervisor);
+    if (supervisor) {
+      const hooksMs = now?.endedAt ? (ws.settings.hooks.runEnd?.length ?? 0) * ws.settings.timeoutMs : 0;
+      const awaited = hooksMs > 0 ? 'finish the runEnd hook' : 'stop the run';
+      if (insistence.isInVain(supervisor, awaited, PATIENCE_MS + hooksMs)) insistence.kill(supervisor);
+      return undefined;
+    }
     await recover(ws);
-    if (isOwnerAlive(board, board.runs.get(String(run.id))?.supervisor ?? null)) return undefined;
     const ended = board.transact(() => (currentRun(board)?.id === run.id ? endRun(ws) : undefined));
     if (ended) writeRunFiles(ws, ended);
     return true;
@@ -60,13 +79,29 @@ export async function stopRun(ws: Workspace): Promise<boolean> {
 /** Asks whoever works on a task to let go of it, then calls `action` in the transaction that finds it idle. */
 function whenIdle(ws: Workspace, key: number, action: (task: Task) => Task): Promise<Task> {
   const { board } = ws;
+  const insistence = new Insistence(board, board.task(key).id);
   return untilBoard(board, async () => {
     await recover(ws);
-    return board.transact(() => {
+    const idle = board.transact(() => {
       const task = board.task(key);
       if (!task.owner) return action(task);
       if (!task.cancelRequested && !isFinished(task)) board.update(key, { cancelRequested: true });
       return undefined;
     });
+    const owner = idle ? undefined : liveOwner(board, board.task(key).owner);
+    // This process lets go of its own by itself, as when the live view stops a merge that it began.
+    if (owner && owner.token !== ws.token && insistence.isInVain(owner, 'stop it')) await giveUp(ws, key, owner);
+    return idle;
+  });
+}
+
+/** Ends what runs for the task, and spares its owner, on which other tasks may depend. */
+async function giveUp({ board }: Workspace, key: number, { token, pid }: Owner): Promise<never> {
+  const { id } = board.task(key);
+  await endProcessesOfTask(token, id);
+  const next = currentRun(board)?.supervisor === token ? 'lanes stop --all' : `kill -KILL ${pid}`;
+  throw new LanesError(`Process ${pid} has not let go of ${id}, though its agent and checks have been ended.`, {
+    fix: `It will if it goes on. To end that process and keep all work, run \`${next}\`.`,
+    exitCode: EXIT.failed,
   });
 }

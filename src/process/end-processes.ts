@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { awakeNow } from '../support/timer.ts';
+import { markerName } from './environment.ts';
 import { Family } from './family.ts';
+import { hasVariable, listProcesses } from './platform.ts';
 import type { ProcessId } from './types.ts';
 
 /** Time to tidy up after SIGTERM: agents save their conversation, git removes its lock files. */
@@ -12,6 +14,15 @@ const LONGEST_PAUSE_MS = 100;
 /** Ends all that a dead guardian left running, and gives the count. */
 export function endLeftovers(token: string, recorded: readonly ProcessId[]): Promise<number> {
   return endFamily(new Family(token, recorded));
+}
+
+/** Ends what a guardian has started for one task, and nothing else of its. */
+export async function endProcessesOfTask(token: string, task: string): Promise<void> {
+  const own = listProcesses().filter(
+    (live) => hasVariable(live, markerName(token)) && `${live.environment}\0`.includes(`\0LANES_TASK=${task}\0`),
+  );
+  // No process has this mark, so only those and their descendants are found.
+  await endFamily(new Family(`${token}task`, own));
 }
 
 /** Looks again after each signal, because a dying process can still start others. Gives the count. */
@@ -30,6 +41,10 @@ export async function endFamily(family: Family): Promise<number> {
     if (members.length === 0 || elapsed >= GIVE_UP_MS) return asked.size;
     await sleep(pause);
   }
+}
+
+export function signalAll(processes: readonly ProcessId[], signal: NodeJS.Signals): void {
+  for (const { pid } of processes) send(pid, signal);
 }
 
 function send(pid: number, ...signals: NodeJS.Signals[]): void {

@@ -1,6 +1,6 @@
 // All that differs between Linux, which has /proc, and macOS, which has ps.
 import { spawn, spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { markerName } from './environment.ts';
 import type { ProcessId } from './types.ts';
@@ -10,6 +10,8 @@ interface ProcessStatus extends ProcessId {
   /** The process group and, where the system tells it, the session. Each is the pid of its leader. */
   leaders: number[];
   zombie: boolean;
+  /** Halted by a signal, as by Ctrl-Z. */
+  suspended: boolean;
 }
 
 export interface LiveProcess extends ProcessStatus {
@@ -50,6 +52,19 @@ export function processesMarked(token: string): ProcessId[] {
   return listProcesses()
     .filter((live) => hasVariable(live, markerName(token)))
     .map(({ pid, start }) => ({ pid, start }));
+}
+
+/** Undefined where the system does not tell. */
+export function hasOpen(pid: number, file: string): boolean | undefined {
+  try {
+    const { dev, ino } = statSync(file);
+    return readdirSync(`/proc/${pid}/fd`).some((fd) => {
+      const open = statSync(`/proc/${pid}/fd/${fd}`, { throwIfNoEntry: false });
+      return open?.ino === ino && open.dev === dev;
+    });
+  } catch {
+    return undefined;
+  }
 }
 
 export function notifyDesktop(title: string, body: string): void {
@@ -98,6 +113,7 @@ function readStat(pid: number): (ProcessStatus & { running: boolean; kernel: boo
     leaders: [Number(group), Number(session)],
     // A process whose first thread has ended shows as a zombie while its other threads run.
     zombie: (state === 'Z' || state === 'X') && Number(fields[17]) <= 1,
+    suspended: state === 'T',
     running: state === 'R' || state === 'D',
     kernel: (Number(flags) & KERNEL_THREAD_FLAG) !== 0,
   };
@@ -161,6 +177,7 @@ function runPs(selection: string[]): LiveProcess[] {
     parent: Number(parent),
     leaders: [Number(group)],
     zombie: state.startsWith('Z'),
+    suspended: state.startsWith('T'),
     environment: command.replaceAll(' ', '\0'),
   }));
 }

@@ -3,7 +3,6 @@ import { Git } from '../git/git.ts';
 import { Pool } from '../git/pool.ts';
 import { TargetReader } from '../git/target.ts';
 import { markerOf } from '../process/environment.ts';
-import { identify } from '../process/platform.ts';
 import type { Guardian } from '../process/types.ts';
 import { GitSettings } from './git-settings.ts';
 import type { Project } from './project.ts';
@@ -36,9 +35,4 @@ export function openWorkspace(project: Project): Workspace {
   const pool = new Pool(repo, board, git, () => ws.settings.worktrees.keep);
   const ws: Workspace = { ...project, token, guardian, git, gitSettings, pool, target: new TargetReader(repo, git) };
   return ws;
-}
-
-/** Puts this process on record, so that another can clear up if it dies. */
-export function registerOwner({ board, token }: Workspace): void {
-  board.owners.put(token, { token, ...(identify(process.pid) ?? { pid: process.pid, start: '' }) });
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Owner } from '../board/board.ts';
 import { withLock } from '../board/locks.ts';
-import { deadOwners } from '../board/owners.ts';
+import { deadOwners, isOfOriginal, recordOwner } from '../board/owners.ts';
 import { latestRun, updateRun } from '../board/runs.ts';
 import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
@@ -9,34 +10,39 @@ import { releaseLane } from '../lane/release.ts';
 import { isFatal, keepWork } from '../lane/run-lane.ts';
 import { settleIntent } from '../merge/landing.ts';
 import { letGo } from '../merge/setbacks.ts';
-import { endLeftovers } from '../process/end-processes.ts';
+import { endLeftovers, signalAll } from '../process/end-processes.ts';
 import { processesMarked } from '../process/platform.ts';
-import { gitTokenOf, registerOwner, type Workspace } from '../project/workspace.ts';
+import { removeProgram } from '../project/program.ts';
+import { gitTokenOf, type Workspace } from '../project/workspace.ts';
 import { messageOf } from '../support/errors.ts';
-import { plural } from '../support/text.ts';
+import { formatDuration, plural } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 import { writeRunFiles } from './run-record.ts';
 import { removeLaneLocks, removePackedRefsLock } from './stale-locks.ts';
 import { finishTornLanding } from './torn-checkout.ts';
 
+const GIT_TELL_AFTER_MS = 3000;
 const GIT_PATIENCE_MS = 60_000;
 
 /** Clears up after every Laneway process that died: ends its children, keeps its lanes' work, and squares the board with git. */
 export async function recover(ws: Workspace): Promise<void> {
   if (deadOwners(ws.board).length === 0) return;
   await withLock(ws.board.dir, 'recovery', async () => {
-    const tokens = deadOwners(ws.board).map(({ token }) => token);
-    if (tokens.length === 0) return;
+    const owners = deadOwners(ws.board);
+    if (owners.length === 0) return;
     // All are ended first: one may have died while it cleared up after another.
-    for (const token of tokens) await endChildren(ws, token);
+    for (const owner of owners) {
+      if (isOfOriginal(ws.board, owner)) leaveToOriginal(ws, owner);
+      else await endChildren(ws, owner.token);
+    }
     await removePackedRefsLock(ws);
-    for (const token of tokens) await releaseOwned(ws, token);
+    for (const { token } of owners) await releaseOwned(ws, token);
   });
 }
 
 /** Runs `action` as a process that the board knows, after clearing up for any that died. */
 export async function asOwner<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
-  registerOwner(ws);
+  recordOwner(ws.board, ws.token);
   try {
     await recover(ws);
     return await action();
@@ -47,20 +53,31 @@ export async function asOwner<T>(ws: Workspace, action: () => Promise<T>): Promi
   }
 }
 
+/** The pool, for its part, knows the original's worktrees for another's, and makes new ones from the branches. */
+function leaveToOriginal({ board }: Workspace, { pid }: Owner): void {
+  const text = `This repository is a copy. Process ${pid} and its lanes belong to the original, and are left alone.`;
+  board.emit({ type: 'note', task: null, text });
+}
+
 async function endChildren({ board }: Workspace, token: string): Promise<void> {
   const ended = await endLeftovers(token, board.children.all(`${token}/`));
   // A git call that is left to finish has either happened or not.
   const gitToken = gitTokenOf(token);
-  const deadline = awakeNow() + GIT_PATIENCE_MS;
-  while (processesMarked(gitToken).length > 0) {
-    if (awakeNow() > deadline) {
-      await endLeftovers(gitToken, []);
-      break;
-    }
-    await sleep(20);
+  signalAll(processesMarked(gitToken), 'SIGCONT');
+  if (await outlasts(gitToken, GIT_TELL_AFTER_MS)) {
+    const text = `Waiting up to ${formatDuration(GIT_PATIENCE_MS)} for a git call of a run that died.`;
+    board.emit({ type: 'note', task: null, text });
+    if (await outlasts(gitToken, GIT_PATIENCE_MS)) await endLeftovers(gitToken, []);
   }
   const text = `Ended ${plural(ended, 'process', 'processes')} left by a run that died.`;
   if (ended > 0) board.emit({ type: 'note', task: null, text });
+}
+
+async function outlasts(token: string, ms: number): Promise<boolean> {
+  for (const deadline = awakeNow() + ms; processesMarked(token).length > 0; await sleep(20)) {
+    if (awakeNow() > deadline) return true;
+  }
+  return false;
 }
 
 /** Every step is safe to repeat, and the owner's own record goes last. */
@@ -76,6 +93,7 @@ async function releaseOwned(ws: Workspace, token: string): Promise<void> {
   await settleLanding(ws, token);
   for (const task of owned()) await releaseTask(ws, task);
 
+  removeProgram(board, token);
   const run = latestRun(board);
   if (run?.supervisor === token && token !== ws.token) writeRunFiles(ws, { ...run, supervisor: null });
   board.change(() => {

@@ -2,14 +2,15 @@ import { Board } from '../../board/board.ts';
 import type { Task } from '../../board/types.ts';
 import { findRepository } from '../../git/repository.ts';
 import { nextStep } from '../../lane/next-step.ts';
-import { act } from '../../ops/act.ts';
-import { stopRun, stopTask } from '../../ops/stop.ts';
+import { freeBoard } from '../../ops/insist.ts';
+import { stopRun, stopTasks } from '../../ops/stop.ts';
 import { loadSettings, taskNamed } from '../../project/project.ts';
 import { LanesError } from '../../support/errors.ts';
 import { DEFAULT_SETTINGS } from '../../tasks/defaults.ts';
+import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';
-import { print, printJson } from '../print/output.ts';
+import { note, print, printJson } from '../print/output.ts';
 
 export default defineCommand({
   positionals: { ids: taskIds('The lanes to cancel') },
@@ -34,15 +35,17 @@ export default defineCommand({
       board: new Board(repo.boardDir),
       settings: await loadSettings(repo).catch(() => DEFAULT_SETTINGS),
     };
+    freeBoard(project.board, { endsRun: Boolean(all) }, note);
+    const how = { project, toStderr: true };
     if (all) {
-      const stopped = await act(project, stopRun);
+      const stopped = await narrated(context, stopRun, how);
       if (context.json) return void printJson({ stopped });
       return void print(
         stopped ? 'The run has stopped, and its lanes keep their work. `lanes run` goes on.' : 'No run is under way.',
       );
     }
     const named = splitIds(ids).map((id) => taskNamed(project, id).id);
-    const tasks = await act(project, (ws) => Promise.all(named.map((id) => stopTask(ws, id))));
+    const tasks = await narrated(context, (ws) => stopTasks(ws, named), how);
     if (context.json) printJson({ tasks: tasks.map(({ id, state }) => ({ id, state })) });
     else print(...tasks.map(stoppedLine));
   },

@@ -6,6 +6,7 @@ import { defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
+import { namingSuspended } from '../suspended.ts';
 
 export default defineCommand({
   positionals: { ids: taskIds('The lanes to wait for; with none, the run') },
@@ -16,11 +17,8 @@ export default defineCommand({
   async run({ ids }, context) {
     const project = await openToLook(context.cwd);
     const named = splitIds(ids).map((id) => taskNamed(project, id));
-    const exitCode = await waitFor(
-      project,
-      named.length > 0 ? named.map(({ key }) => key) : null,
-      context.interruption(),
-    );
+    const keys = named.length > 0 ? named.map(({ key }) => key) : null;
+    const exitCode = await namingSuspended(project.board, () => waitFor(project, keys, context.interruption()));
     const status = boardStatus(project);
     const tasks = status.tasks.filter(({ id }) => named.length === 0 || named.some((task) => task.id === id));
     if (context.json) printJson({ ...status, tasks, exitCode });
