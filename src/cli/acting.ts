@@ -5,6 +5,7 @@ import type { Workspace } from '../project/workspace.ts';
 import type { Context } from './command.ts';
 import { formatEvent } from './print/events.ts';
 import { note, print } from './print/output.ts';
+import { namingSuspended } from './suspended.ts';
 
 interface Narration {
   /** Keeps stdout for the command's own result, as `--json` does. */
@@ -22,7 +23,7 @@ export async function narrated<T>(
   const say = context.json || how.toStderr ? note : print;
   const stop = followEvents(project.board, (event) => event.pid === process.pid && say(formatEvent(event)));
   try {
-    return await act(project, action);
+    return await namingSuspended(project.board, () => act(project, action));
   } finally {
     stop();
   }
