@@ -1,4 +1,5 @@
 // Bundles src into dist. Each command and the live view is a chunk of its own, loaded only when used.
+// Commands that run for long use a second bundle, with all of it in one file.
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -35,7 +36,7 @@ const common = {
   bundle: true,
   platform: 'node',
   target: 'node20.19',
-  external: ['libsql', 'react-devtools-core'],
+  external: ['libsql'],
   define: { 'process.env.NODE_ENV': '"production"', BUILD_ID: JSON.stringify(digestOfSources()) },
   // Names stay, so that a stack trace can be read.
   minifySyntax: true,
@@ -43,19 +44,28 @@ const common = {
   logLevel: 'warning',
 };
 
-rmSync(join(root, 'dist'), { recursive: true, force: true });
-await build({
+// Ink imports this only when it is installed, but without chunks the import would be made at the start.
+const noDevtools = {
+  name: 'no-devtools',
+  setup(build) {
+    build.onResolve({ filter: /^react-devtools-core$/ }, ({ path }) => ({ path, namespace: 'absent' }));
+    build.onLoad({ filter: /.*/, namespace: 'absent' }, () => ({ contents: 'export default undefined;' }));
+  },
+};
+
+const program = {
   ...common,
-  entryPoints: { main: 'src/cli/main.ts' },
-  outdir: 'dist',
-  splitting: true,
   format: 'esm',
   // Bundled CommonJS packages still call require() for Node's own modules.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-  plugins: [lazyStringWidth],
-});
+  plugins: [lazyStringWidth, noDevtools],
+};
+
+rmSync(join(root, 'dist'), { recursive: true, force: true });
+await build({ ...program, entryPoints: { main: 'src/cli/main.ts' }, outdir: 'dist', splitting: true });
+await build({ ...program, entryPoints: ['src/cli/whole.ts'], outfile: 'dist/whole.mjs' });
 await build({
   ...common,
   entryPoints: ['src/cli/quick-status.ts'],

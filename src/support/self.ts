@@ -1,9 +1,11 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /** The program and first argument that run this Laneway again. */
 export function selfCommand(): [string, string] {
-  return [process.execPath, realpathSync(process.argv[1] ?? '')];
+  const entry = process.argv[1] ?? '';
+  // The package may have been removed since this process started.
+  return [process.execPath, existsSync(entry) ? realpathSync(entry) : entry];
 }
 
 /** A file that ships in the package. */
