@@ -2,9 +2,9 @@ import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { evidenceFile } from '../board/evidence.ts';
 import type { Task } from '../board/types.ts';
+import { programOf } from '../project/program.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { readIfThere, writePrivate } from '../support/files.ts';
-import { selfCommand } from '../support/self.ts';
 import { shellQuote } from '../support/text.ts';
 import type { Place } from './commands.ts';
 
@@ -26,7 +26,7 @@ export function placeFor(
     // An agent's call replaces these two with files of its own.
     LANES_PROMPT_FILE: evidenceFile(ws.board, task, CONTEXT_FILE),
     LANES_RESULT_FILE: evidenceFile(ws.board, task, 'command.result.json'),
-    PATH: [process.env.PATH, shimFolder(ws)].filter(Boolean).join(delimiter),
+    PATH: [shimFolder(ws), process.env.PATH].filter(Boolean).join(delimiter),
   };
   return { ws, cwd, env, signal, timeoutMs: task.spec.timeoutMs ?? ws.settings.timeoutMs };
 }
@@ -37,9 +37,9 @@ const shimFolders = new WeakMap<Workspace, string>();
 function shimFolder(ws: Workspace): string {
   const known = shimFolders.get(ws);
   if (known) return known;
-  const folder = join(ws.board.dir, 'bin');
+  const { command, bin: folder } = programOf(ws);
   const shim = join(folder, 'lanes');
-  const script = `#!/bin/sh\nexec ${selfCommand().map(shellQuote).join(' ')} "$@"\n`;
+  const script = `#!/bin/sh\nexec ${command.map(shellQuote).join(' ')} "$@"\n`;
   if (readIfThere(shim) !== script) writePrivate(shim, script);
   chmodSync(shim, 0o700);
   shimFolders.set(ws, folder);

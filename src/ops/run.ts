@@ -9,6 +9,7 @@ import type { Task } from '../board/types.ts';
 import { untilBoard } from '../board/watch.ts';
 import { childEnvironment, withoutMarkers } from '../process/environment.ts';
 import { readLogTail } from '../process/read-log.ts';
+import { keepProgram } from '../project/program.ts';
 import { type Project, targetOf, taskNamed } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { type RunRequest, requestRun, takeCommand } from '../run/request.ts';
@@ -58,6 +59,7 @@ export async function askForRun(ws: Workspace, incoming: Incoming | null, reques
 
 /** Supervises the current run to its end in this process. False at once when another process does. */
 export async function supervise(ws: Workspace, options: { resident: boolean; signal: AbortSignal }): Promise<boolean> {
+  keepProgram(ws);
   const run = takeCommand(ws) && currentRun(ws.board);
   if (!run) return false;
   keepReserve(ws.board.dir);
