@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Database from 'libsql';
 import { codeOf } from '../support/errors.ts';
+import { openDatabase } from './store.ts';
 
 type LockName = 'merge' | 'worktrees' | 'recovery';
 
@@ -12,7 +12,7 @@ type LockName = 'merge' | 'worktrees' | 'recovery';
  */
 export function tryLock(boardDir: string, name: LockName): (() => void) | null {
   mkdirSync(join(boardDir, 'locks'), { recursive: true, mode: 0o700 });
-  const database = new Database(join(boardDir, 'locks', name));
+  const database = openDatabase(join(boardDir, 'locks', name));
   try {
     database.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
   } catch (error) {

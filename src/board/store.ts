@@ -13,6 +13,7 @@ import {
 import { dirname } from 'node:path';
 import Database from 'libsql';
 import { codeOf, LanesError, messageOf } from '../support/errors.ts';
+import { requireHandles } from '../support/handles.ts';
 
 const BOARD_FORMAT = 1;
 
@@ -116,7 +117,7 @@ export class Store {
   private checkpointIfDue(): void {
     if ((statSync(`${this.file}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= LOG_BYTES) return;
     // A connection cannot checkpoint inside a transaction of its own.
-    const second = new Database(this.file);
+    const second = openDatabase(this.file);
     try {
       this.database.exec('BEGIN IMMEDIATE');
       second.exec(`${WAIT_WHEN_BUSY}; PRAGMA wal_checkpoint(PASSIVE)`);
@@ -148,7 +149,7 @@ export class Store {
     return this.guarded(() => {
       // SQLite would delete the log of an empty file.
       if (statSync(this.file).size === 0) throw this.damaged('it is empty');
-      const database = new Database(this.file);
+      const database = openDatabase(this.file);
       database.exec(WAIT_WHEN_BUSY);
       const [row] = database.prepare('PRAGMA user_version').all() as { user_version: number }[];
       const format = row?.user_version ?? 0;
@@ -197,8 +198,14 @@ export class Store {
 
 export class BoardAccessError extends LanesError {}
 
+export function openDatabase(file: string): Database.Database {
+  // The file, its log, the log's index and their folder.
+  requireHandles(4);
+  return new Database(file);
+}
+
 function emptyBoard(file: string): Database.Database {
-  const database = new Database(file);
+  const database = openDatabase(file);
   database.exec(`BEGIN; ${SCHEMA} COMMIT; PRAGMA journal_mode = WAL`);
   return database;
 }

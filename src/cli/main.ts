@@ -20,6 +20,8 @@ export async function main(argv: readonly string[]): Promise<void> {
   };
 
   let json = argv.includes('--json');
+  // The next command clears up, as after any crash.
+  process.on('uncaughtException', (error) => process.exit(printError(error, json)));
   try {
     const invocation = await parseArguments(argv);
     if (!invocation) return;

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { execa, type ResultPromise } from 'execa';
+import { requireHandles, spareHandles } from '../support/handles.ts';
 import { timerAfter } from '../support/timer.ts';
 
 export interface Call {
@@ -23,6 +24,8 @@ export interface CallResult {
 
 const TIMEOUT_MS = 30 * 60_000;
 const IDLE_MS = 3000;
+/** With fewer file handles to spare, calls take turns on the shells that there are. */
+const HANDLES_LEFT_FREE = 96;
 const MOST_STDERR = 1_000_000;
 /** The exit code of a call whose shell was lost. */
 const LOST = 128;
@@ -30,16 +33,29 @@ const LOST = 128;
 /** Runs git calls in one environment, on as many shells as are needed at once. */
 export class Launcher {
   private readonly idle: Shell[] = [];
+  private readonly calls = new Set<Promise<CallResult>>();
 
   constructor(private readonly env: Record<string, string>) {}
 
   async run(call: Call): Promise<CallResult> {
+    let shell = this.takeIdle();
+    while (!shell && this.calls.size > 0 && spareHandles(HANDLES_LEFT_FREE) < HANDLES_LEFT_FREE) {
+      await Promise.race(this.calls).catch(() => {});
+      shell = this.takeIdle();
+    }
+    const chosen = shell ?? new Shell(this.env);
+    const result = chosen.run(call).finally(() => {
+      this.calls.delete(result);
+      this.idle.push(chosen);
+    });
+    this.calls.add(result);
+    return result;
+  }
+
+  private takeIdle(): Shell | undefined {
     let shell = this.idle.pop();
     while (shell && !shell.isUsable) shell = this.idle.pop();
-    shell ??= new Shell(this.env);
-    const result = await shell.run(call);
-    this.idle.push(shell);
-    return result;
+    return shell;
   }
 }
 
@@ -49,6 +65,7 @@ class Shell {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(env: Record<string, string>) {
+    requireHandles();
     // In a session of its own, git is not cut off mid-write by Ctrl-C or by the death of this process.
     // The shell then ends by itself, at the end of its input.
     this.subprocess = execa('/bin/sh', {

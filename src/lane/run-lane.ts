@@ -8,6 +8,7 @@ import { watchingSharedState } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError, messageOf } from '../support/errors.ts';
 import { isDiskFailure } from '../support/files.ts';
+import { isOutOfHandles } from '../support/handles.ts';
 import { plural } from '../support/text.ts';
 import { BudgetSpent } from './budget.ts';
 import { isUntouched, undoTraces } from './byproducts.ts';
@@ -26,7 +27,7 @@ export type Errand = { kind: 'passes' } | { kind: 'check'; anyScope?: boolean } 
 
 /** Whether nothing more can be recorded, so that the whole run must end. */
 export function isFatal(error: unknown): boolean {
-  return isDiskFailure(error) || error instanceof BoardAccessError;
+  return isDiskFailure(error) || isOutOfHandles(error) || error instanceof BoardAccessError;
 }
 
 /** Works on a `running` task that this process owns, until it leaves that state. Throws only what is fatal. */

@@ -2,6 +2,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { uptime } from 'node:os';
+import { isOutOfHandles } from '../support/handles.ts';
 import { markerName } from './environment.ts';
 import type { ProcessId } from './types.ts';
 
@@ -94,7 +95,9 @@ let bootId: string | undefined;
 function readProc(path: string): string | undefined {
   try {
     return readFileSync(`/proc/${path}`, 'utf8');
-  } catch {
+  } catch (error) {
+    // A live process must not pass for dead.
+    if (isOutOfHandles(error)) throw error;
     return undefined;
   }
 }

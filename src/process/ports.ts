@@ -24,9 +24,11 @@ export async function findPorts(isTaken: (first: number) => boolean, seed: strin
 }
 
 async function isRangeFree(first: number): Promise<boolean> {
-  const ports = Array.from({ length: PORTS_PER_LANE }, (_, index) => first + index);
-  const answers = await Promise.all(ports.flatMap((port) => LOOPBACK.map((host) => isFree(port, host))));
-  return answers.every(Boolean);
+  // One at a time, since each takes a file handle and many lanes start together.
+  for (let port = first; port < first + PORTS_PER_LANE; port++) {
+    for (const host of LOOPBACK) if (!(await isFree(port, host))) return false;
+  }
+  return true;
 }
 
 function isFree(port: number, host: string): Promise<boolean> {

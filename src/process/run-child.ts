@@ -2,6 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { spareHandles } from '../support/handles.ts';
 import { timerAfter, watchSilence } from '../support/timer.ts';
 import { type Log, openLog } from './capped-log.ts';
 import { endFamily } from './end-processes.ts';
@@ -14,18 +16,26 @@ import type { ChildRequest, ChildResult } from './types.ts';
 const KB = 1024;
 /** How long to wait for the pipes to close, which a process that could not be found may prevent for ever. */
 const DRAIN_MS = 1000;
+/** With fewer file handles to spare, a child waits for another to end. */
+const HANDLES_LEFT_FREE = 28;
+
+let running = 0;
 
 type Ending = ChildResult['ending'];
 
 /**
  * Runs a command to its end and leaves nothing of it running.
- * Rejects only when the log, `onLine` or the guardian fails, and ends the child first.
+ * Rejects only when file handles run out, or the log, `onLine` or the guardian fails, and ends the child first.
  */
 export async function runChild(request: ChildRequest): Promise<ChildResult> {
+  while (running > 0 && !request.signal?.aborted && spareHandles(HANDLES_LEFT_FREE) < HANDLES_LEFT_FREE)
+    await sleep(50);
   const log = openLog(request.logFile);
+  running++;
   try {
     return await run(request, log);
   } finally {
+    running--;
     log.close();
   }
 }

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { execa, type Options, type ResultPromise } from 'execa';
 import { codeOf, messageOf } from '../support/errors.ts';
+import { isOutOfHandles, requireHandles } from '../support/handles.ts';
 import { childEnvironment, markerOf } from './environment.ts';
 import { statusOf } from './platform.ts';
 import { closeChildEnds, openStdio } from './stdio.ts';
@@ -28,6 +29,7 @@ export async function startChild(request: ChildRequest, token: string): Promise<
   const cwd = resolve(request.cwd);
   const stdio = openStdio(input);
   try {
+    requireHandles();
     const subprocess: ResultPromise = execa(program, args, {
       cwd,
       env: childEnvironment({ ...request.env, PWD: cwd, ...markerOf(guardian.token), ...markerOf(token) }),
@@ -48,6 +50,8 @@ export async function startChild(request: ChildRequest, token: string): Promise<
   } catch (error) {
     stdio?.stdout.destroy();
     stdio?.stderr.destroy();
+    // No fault of the command's.
+    if (isOutOfHandles(error)) throw error;
     const reason = START_FAILURES[codeOf(error) ?? ''] ?? messageOf(error);
     return `Cannot start ${program}: ${existsSync(cwd) ? reason : `the folder ${cwd} does not exist`}`;
   } finally {

@@ -5,10 +5,12 @@ import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } fr
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isOutOfHandles, spareHandles } from '../support/handles.ts';
 import { needsRealPipes } from './platform.ts';
 
-/** Making pipes takes a process, so several are made at a time. */
-const PIPES_AT_ONCE = 48;
+/** Making pipes takes a process, so several are made at a time, with at most a quarter of the free handles. */
+const MOST_PIPES_AT_ONCE = 24;
+const FREE_HANDLES_PER_PIPE = 8;
 
 interface Pipe {
   read: number;
@@ -33,7 +35,8 @@ export function openStdio(input: string | undefined): Stdio | undefined {
     const [out, err] = spare.splice(0, 2) as [Pipe, Pipe];
     const reader = ({ read }: Pipe): Socket => new Socket({ fd: read, readable: true, writable: false });
     return { fds: [stdin, out.write, err.write], stdout: reader(out), stderr: reader(err) };
-  } catch {
+  } catch (error) {
+    if (isOutOfHandles(error)) throw error;
     return undefined;
   }
 }
@@ -43,7 +46,8 @@ export function closeChildEnds(stdio: Stdio | undefined): void {
 }
 
 function makePipes(folder: string): void {
-  const paths = Array.from({ length: PIPES_AT_ONCE }, (_, index) => join(folder, String(index)));
+  const affordable = spareHandles(MOST_PIPES_AT_ONCE * FREE_HANDLES_PER_PIPE) / FREE_HANDLES_PER_PIPE;
+  const paths = Array.from({ length: Math.max(2, Math.floor(affordable)) }, (_, index) => join(folder, String(index)));
   execFileSync('mkfifo', paths, { stdio: 'ignore' });
   for (const path of paths) {
     const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);

@@ -1,5 +1,6 @@
 import { codeOf, EXIT, type ExitCode, LanesError, messageOf } from '../../support/errors.ts';
 import { isDiskFailure } from '../../support/files.ts';
+import { isOutOfHandles } from '../../support/handles.ts';
 import { note, printJson, styled } from './output.ts';
 
 /** Prints one message with the cause and the fix, and gives the exit code. */
@@ -12,6 +13,12 @@ export function printError(error: unknown, json: boolean): ExitCode {
 }
 
 function explain(error: unknown): LanesError {
+  if (isOutOfHandles(error)) {
+    return new LanesError('Too many files are open: the limit of this shell (`ulimit -n`) is too low for this.', {
+      fix: 'Run `ulimit -n 4096`, in a new terminal if that is refused, and then the command again. Fewer lanes need fewer files: `lanes run --parallel 1`. All work is kept.',
+      exitCode: EXIT.failed,
+    });
+  }
   if (isDiskFailure(error)) {
     return new LanesError(`A write failed: ${error instanceof Error ? error.message : error}`, {
       fix: 'Make room on the disk (`lanes clean` frees what Laneway can), then run the command again. All work is kept.',
