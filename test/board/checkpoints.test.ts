@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { Board } from '../../src/board/board.ts';
 import { scratch } from '../support/scratch.ts';
 import { boardProcesses } from './processes.ts';
@@ -9,25 +9,24 @@ import { boardProcesses } from './processes.ts';
 const MB = 1024 * 1024;
 const note = { type: 'note', task: null, text: 'x'.repeat(100_000) } as const;
 
-test('the log stays small, and no other connection can write while it is checkpointed', () => {
+test('the log is checkpointed only under the write lock, and stays small', () => {
   const board = new Board(join(scratch().dir, 'lanes'));
+  const sizeOf = (suffix: string) => statSync(board.store.file + suffix).size;
   board.emit(note);
-  expect(board.store.rows('PRAGMA wal_autocheckpoint')).toEqual([{ wal_autocheckpoint: 0 }]);
+  const empty = sizeOf('');
+  while (sizeOf('-wal') <= 4 * MB) board.emit(note);
+
   const other = new Database(board.store.file);
-  const { exec } = Database.prototype;
-  let checkpoints = 0;
-  const spy = vi.spyOn(Database.prototype, 'exec').mockImplementation(function (this: Database.Database, sql) {
-    if (sql.includes('wal_checkpoint')) {
-      checkpoints++;
-      expect(() => other.exec('PRAGMA busy_timeout = 0; BEGIN IMMEDIATE')).toThrow('locked');
-    }
-    return exec.call(this, sql);
-  });
+  other.exec('BEGIN IMMEDIATE');
+  board.store.rows('PRAGMA busy_timeout = 0');
+  expect(() => board.emit(note)).toThrow('locked');
+  expect(sizeOf('')).toBe(empty);
+  other.exec('ROLLBACK');
+
   for (let n = 0; n < 200; n++) board.emit(note);
-  spy.mockRestore();
-  expect(checkpoints).toBeGreaterThan(2);
-  expect(checkpoints).toBeLessThan(10);
-  expect(statSync(`${board.store.file}-wal`).size).toBeLessThan(5 * MB);
+  expect(sizeOf('')).toBeGreaterThan(15 * MB);
+  expect(sizeOf('-wal')).toBeLessThan(5 * MB);
+  expect(board.store.rows('PRAGMA wal_autocheckpoint')).toEqual([{ wal_autocheckpoint: 0 }]);
 });
 
 test('processes that write through many checkpoints lose nothing, beside a connection of an older Laneway', async () => {
