@@ -1,5 +1,6 @@
 import { collisionsLeft } from '../board/collisions.ts';
 import type { Collision, Task } from '../board/types.ts';
+import { BraceLimit } from '../paths/brace-limit.ts';
 import { matches } from '../paths/match.ts';
 import { literalPattern } from '../paths/normalize.ts';
 import { resolvePaths } from '../paths/resolve.ts';
@@ -51,6 +52,9 @@ export async function claimPaths(
       fix: 'Claim just the paths that are meant.',
     });
   }
+  const braces = new BraceLimit('one list of paths');
+  const { spec, claimed } = ws.board.task(key);
+  for (const pattern of new Set([...spec.paths, ...claimed, ...patterns])) braces.admit(pattern);
   const tree = await ws.target.files(targetOf(ws));
   const set = patterns.map((pattern) => resolvePaths([pattern], tree)).reduce(unite);
   if (byAgent && matches(set, SETTINGS_FILE)) {

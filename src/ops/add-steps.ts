@@ -1,7 +1,9 @@
 // What adding does to each task. Nothing here writes.
+
 import { isDeepStrictEqual } from 'node:util';
 import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
+import { BraceLimit } from '../paths/brace-limit.ts';
 import type { Project } from '../project/project.ts';
 import { LanesError } from '../support/errors.ts';
 import { shellQuote } from '../support/text.ts';
@@ -96,9 +98,20 @@ export function checkAgainstBoard({ board, settings }: Project, changed: Incomin
   const ids = new Set(changed.map(({ spec }) => idKey(spec.id)));
   const others = board.tasks().filter(({ id }) => !ids.has(idKey(id)));
   checkTaskCount(others.filter((task) => !isFinished(task)).length + changed.length, changed.at(-1)?.where);
+  checkBraces(others, changed);
   // What a finished task came after no longer matters, and must not close a cycle with a new namesake.
   const specs = others.map((task) => (isFinished(task) ? { ...task.spec, after: [] } : task.spec));
   checkAfter(changed, specs, (id) => board.archived().some((task) => task.id === id));
+}
+
+function checkBraces(others: readonly Task[], changed: Incoming['tasks']): void {
+  // A board that is past the limit already must still take tasks that add nothing to it.
+  if (!changed.some(({ spec }) => spec.paths.some((pattern) => pattern.includes('{')))) return;
+  const braces = new BraceLimit('all tasks together');
+  const unfinished: Incoming['tasks'] = others.filter((task) => !isFinished(task));
+  for (const { spec, where } of [...unfinished, ...changed]) {
+    for (const pattern of spec.paths) placed(where, () => braces.admit(pattern));
+  }
 }
 
 export function placed<T>(where: string | undefined, action: () => T): T {

@@ -1,6 +1,7 @@
 import type { Edge } from './automaton.ts';
 import { ANY, type Characters, codeOfCharacter, has, NOT_SLASH } from './characters.ts';
 import { fold } from './fold.ts';
+import { weakMemo } from './memo.ts';
 
 const codesOf = (text: string): number[] => [...text].map(codeOfCharacter);
 
@@ -21,12 +22,18 @@ export function charactersToTry(a: Edge, b: Edge, watched: readonly Edge[]): rea
     const code = literal.characters.ranges[0]?.[0] ?? 0;
     return fits(code) ? [code] : [];
   }
-  if (watched.length === 0 && isWide(a) && isWide(b)) return fits(SLASH) ? NAME_OR_SLASH : PLAIN_NAME;
+  if (watched.length > 0)
+    return distinctCodes(a.characters, b.characters, [...new Set(watched.map(({ characters }) => characters))]);
+  if (isWide(a) && isWide(b)) return fits(SLASH) ? NAME_OR_SLASH : PLAIN_NAME;
+  return commonCodes(a.characters)(b.characters);
+}
 
-  const sets = [...new Set(watched.map(({ characters }) => characters))];
+const commonCodes = weakMemo((a: Characters) => weakMemo((b: Characters) => distinctCodes(a, b, [])));
+
+function distinctCodes(a: Characters, b: Characters, sets: readonly Characters[]): number[] {
   const effects = new Set<string>();
-  return [...ordinaryCodes([a.characters, b.characters, ...sets]), ...SPECIAL].filter((code) => {
-    if (!fits(code)) return false;
+  return [...ordinaryCodes([a, b, ...sets]), ...SPECIAL].filter((code) => {
+    if (!has(a, code) || !has(b, code)) return false;
     const effect = sets.map((characters) => +has(characters, code)).join('');
     if (effects.has(effect)) return code === SLASH;
     if (!SPECIAL.includes(code)) effects.add(effect);

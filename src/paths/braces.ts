@@ -10,7 +10,7 @@ export function expandBraces(pattern: string): readonly string[] {
   return pattern.includes('{') ? expansions(pattern, () => expand(pattern)) : [pattern];
 }
 
-const expansions = boundedMemo<readonly string[]>(2000);
+const expansions = boundedMemo<readonly string[]>(2_000_000, (pattern, all) => pattern.length * all.length);
 
 function expand(pattern: string): string[] {
   const done: string[] = [];

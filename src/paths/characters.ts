@@ -1,4 +1,5 @@
 import { fold } from './fold.ts';
+import { boundedMemo } from './memo.ts';
 
 type Range = readonly [first: number, last: number];
 
@@ -45,6 +46,13 @@ export function has({ ranges, negated }: Characters, code: number): boolean {
 
 /** The folded characters that a bracket expression such as `[!a-c]` stands for. Never a slash. */
 export function bracketCharacters(bracket: string): Characters {
+  return brackets(bracket, () => readBracket(bracket));
+}
+
+// One object for each spelling, so that what is worked out about it can be remembered.
+const brackets = boundedMemo<Characters>(200);
+
+function readBracket(bracket: string): Characters {
   const negated = /^\[[!^]/.test(bracket);
   const written = rangesOf(bracket.slice(negated ? 2 : 1, -1).normalize('NFC'));
   const ranges = merged([...written, ...foldedMembers(merged(written))]);

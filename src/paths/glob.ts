@@ -16,7 +16,6 @@ export class Glob {
   readonly isFolder: boolean;
   readonly #tokens: readonly Token[];
   readonly #texts: readonly string[];
-  #start: State | undefined;
   #anchors: Anchors | undefined;
 
   constructor(pattern: string) {
@@ -32,8 +31,7 @@ export class Glob {
   }
 
   get start(): State {
-    this.#start ??= automatonOf(this.#tokens);
-    return this.#start;
+    return automata(this.pattern, () => automatonOf(this.#tokens));
   }
 
   get anchors(): Anchors {
@@ -64,6 +62,8 @@ export class Glob {
   }
 }
 
+// An automaton takes hundreds of bytes for each character of its pattern.
+const automata = boundedMemo<State>(100_000, (pattern) => pattern.length);
 const globs = boundedMemo<Glob>(50_000);
 
 export function globOf(pattern: string): Glob {

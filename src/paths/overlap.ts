@@ -1,4 +1,4 @@
-import { type CompiledSet, compile } from './compile.ts';
+import { type CompiledSet, compile, contains } from './compile.ts';
 import { existingMatches } from './existing.ts';
 import type { Glob } from './glob.ts';
 import { GlobIndex } from './glob-index.ts';
@@ -36,6 +36,11 @@ function anyPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet): string | 
 }
 
 function existingPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet, files: readonly string[]): string | null {
+  if (areLarge(a, b)) {
+    const [inA, inB] = [heldFiles(files)(a), heldFiles(files)(b)];
+    for (const file of inA) if (inB.has(file) && !contains(shared, file.folded)) return file.path;
+    return null;
+  }
   for (const [partA, partB] of pairsOf(a, b)) {
     if (!partA.glob.mayMeet(partB.glob)) continue;
     const fewer = narrowerMatches(partA.glob, partB.glob, files);
@@ -43,6 +48,22 @@ function existingPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet, files
     if (found) return found.path;
   }
   return null;
+}
+
+/** For large sets, listing the files of each once is cheaper than trying every pair of patterns. */
+const heldFiles = weakMemo((files: readonly string[]) =>
+  weakMemo(
+    (set: CompiledSet) =>
+      new Set(
+        partsOf(set).flatMap(({ glob, exclude }) =>
+          existingMatches(glob, files).filter(({ folded }) => !exclude.find(folded)),
+        ),
+      ),
+  ),
+);
+
+function areLarge(a: CompiledSet, b: CompiledSet): boolean {
+  return Math.min(partsOf(a).length, partsOf(b).length) > FEW;
 }
 
 function narrowerMatches(a: Glob, b: Glob, files: readonly string[]): ReturnType<typeof existingMatches> {
@@ -53,7 +74,7 @@ function narrowerMatches(a: Glob, b: Glob, files: readonly string[]): ReturnType
 
 function* pairsOf(a: CompiledSet, b: CompiledSet): Generator<[Part, Part]> {
   const [partsA, partsB] = [partsOf(a), partsOf(b)];
-  const isIndexed = Math.min(partsA.length, partsB.length) > FEW;
+  const isIndexed = areLarge(a, b);
   for (const partA of partsA) {
     for (const near of isIndexed ? indexOf(b).near(partA.glob) : [partsB]) {
       for (const partB of near) yield [partA, partB];

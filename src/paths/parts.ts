@@ -14,8 +14,14 @@ export const partsOf: (set: CompiledSet) => readonly Part[] = weakMemo(({ clause
   clauses.flatMap(({ include, exclude }) => include.all.map((glob) => ({ glob, exclude }))),
 );
 
-export function newBudget(): Budget {
-  return { left: 1_000_000 };
+/** The search that one comparison of two sets may take: for where patterns meet, and for a way past exclusions. */
+interface Budgets {
+  readonly meeting: Budget;
+  readonly vetoes: Budget;
+}
+
+export function newBudget(): Budgets {
+  return { meeting: { left: 5_000_000 }, vetoes: { left: 1_000_000 } };
 }
 
 export function holds({ glob, exclude }: Part, foldedPath: string, shared: CompiledSet): boolean {
@@ -27,37 +33,49 @@ export function holds({ glob, exclude }: Part, foldedPath: string, shared: Compi
  * they rule out the path last found, so a long list of them costs little. When the budget runs out the answer errs
  * towards an overlap, which costs only parallelism.
  */
-export function commonPath(a: Part, b: Part, shared: CompiledSet, budget: Budget): string | null {
+export function commonPath(a: Part, b: Part, shared: CompiledSet, budget: Budgets): string | null {
   if (!a.glob.mayMeet(b.glob)) return null;
   const holdsBoth = (path: string): boolean => [a, b].every((part) => holds(part, fold(path), shared));
   const file = a.glob.file ?? b.glob.file;
   if (file !== null) return holdsBoth(file) ? file : null;
 
+  if (budget.meeting.left < 0) return meetingPoint(a.glob, a.glob).path;
   const vetoes: Veto[] = [];
-  let path = meetingPoint(a.glob, b.glob);
+  let { path, steps } = meetingPoint(a.glob, b.glob);
+  budget.meeting.left -= steps;
   while (path !== null) {
     const veto = vetoOf(fold(path), a, b, shared);
     if (!veto) return path;
     vetoes.push(veto);
-    const next = shortestPath(a.glob, b.glob, vetoes, budget);
-    if (budget.left < 0) return path;
+    const next = shortestPath(a.glob, b.glob, vetoes, budget.vetoes);
+    if (budget.vetoes.left < 0) return path;
     path = next && readable(next, holdsBoth);
   }
   return null;
 }
 
-const meetingPoints = boundedMemo<string | null>(20_000);
+interface Meeting {
+  readonly path: string | null;
+  /** Charged also when the answer is remembered, so that every process gives up at the same point. */
+  readonly steps: number;
+}
 
-// Without vetoes the search is no larger than the product of the two patterns, so it needs no budget.
-function meetingPoint(a: Glob, b: Glob): string | null {
+const meetingPoints = boundedMemo<Meeting>(1_000_000, (key) => key.length);
+
+// Without vetoes the search is no larger than the product of the two patterns, so it is always finished.
+function meetingPoint(a: Glob, b: Glob): Meeting {
   return meetingPoints(`${a.pattern}\0${b.pattern}`, () => {
-    const path = shortestPath(a, b, [], { left: Infinity });
-    return path && readable(path, (named) => a.test(fold(named)) && b.test(fold(named)));
+    const budget = { left: Number.MAX_SAFE_INTEGER };
+    const path = shortestPath(a, b, [], budget);
+    return {
+      path: path && readable(path, (named) => a.test(fold(named)) && b.test(fold(named))),
+      steps: Number.MAX_SAFE_INTEGER - budget.left,
+    };
   });
 }
 
 /** The file that `a` names, where `b` needs a folder of that name: git cannot hold both. */
-export function obstruction(a: Part, b: Part, set: CompiledSet, shared: CompiledSet, budget: Budget): string | null {
+export function obstruction(a: Part, b: Part, set: CompiledSet, shared: CompiledSet, budget: Budgets): string | null {
   if (!a.glob.obstructs(b.glob) || !holds(a, a.glob.prefix, shared)) return null;
   // A new name without an extension is held as a folder too, and then only what lies under it can overlap.
   const asFolder = `${a.glob.pattern}/**`;

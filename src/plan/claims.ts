@@ -7,6 +7,7 @@ import type { PlannedTask } from './types.ts';
 export class Claims<T extends PlannedTask = PlannedTask> {
   readonly #shared: PathSet;
   readonly #index: SetIndex<T>;
+  #size = 0;
 
   constructor(shared: PathSet, tasks: readonly T[] = []) {
     this.#shared = shared;
@@ -16,6 +17,7 @@ export class Claims<T extends PlannedTask = PlannedTask> {
 
   add(task: T): void {
     this.#index.add(task.pathSet, task);
+    this.#size++;
   }
 
   /** Up to `most` of the tasks that overlap `set`. */
@@ -28,6 +30,7 @@ export class Claims<T extends PlannedTask = PlannedTask> {
         tried.add(task);
         if (overlaps(task.pathSet, set, this.#shared) && found.push(task) >= most) return found;
       }
+      if (tried.size === this.#size) break;
     }
     return found;
   }

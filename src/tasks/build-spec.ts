@@ -1,3 +1,4 @@
+import { BraceLimit } from '../paths/brace-limit.ts';
 import { normalizePattern } from '../paths/normalize.ts';
 import { LanesError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
@@ -22,8 +23,8 @@ function contextOf(written: Partial<TaskContext> = {}): TaskContext | undefined 
   return isEmpty ? undefined : compact({ outcome, facts, constraints, unknowns });
 }
 
-/** Validates one task. Files of every format and the flags all come through here. */
-export function buildSpec(document: Document, root: string): TaskSpec {
+/** Validates one task. Files of every format and the flags all come through here. A file's tasks share `inFile`. */
+export function buildSpec(document: Document, root: string, inFile?: BraceLimit): TaskSpec {
   const task = validate(taskSchema, document);
   const forAgent = (['prompt', 'agent', 'model', 'args'] as const).find((key) => task[key] !== undefined);
   if (task.run !== undefined && forAgent) {
@@ -32,8 +33,12 @@ export function buildSpec(document: Document, root: string): TaskSpec {
       fix: 'Keep one: "run" is a command in place of an agent. A command that checks the work goes under "verify".',
     });
   }
+  const inTask = new BraceLimit('one list of paths');
   const paths = task.paths?.map((raw, index) =>
-    checkedAt(document, ['paths', index], () => normalizePattern(raw, root)),
+    checkedAt(document, ['paths', index], () => {
+      const pattern = inTask.admit(normalizePattern(raw, root));
+      return inFile?.admit(pattern) ?? pattern;
+    }),
   );
   return compact({
     id: task.id,

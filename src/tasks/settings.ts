@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import { BraceLimit } from '../paths/brace-limit.ts';
 import { normalizePattern } from '../paths/normalize.ts';
 import { LanesError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
@@ -58,8 +59,9 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     name,
     checkedAt(document, ['agents', name], () => definitionOf(name, entry)),
   ]);
+  const braces = new BraceLimit('one list of paths');
   const sharedEntries = Object.entries(shared ?? {}).map(([raw, rule]) => [
-    checkedAt(document, ['shared', raw], () => includedPattern(raw, root)),
+    checkedAt(document, ['shared', raw], () => braces.admit(includedPattern(raw, root))),
     rule,
   ]);
   const inputs = (setup?.inputs ?? []).map((raw, index) =>

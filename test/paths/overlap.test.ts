@@ -86,3 +86,19 @@ test('the index never hides an overlapping set', () => {
     seeded(12),
   );
 });
+
+const numbered = (count: number, pattern: (index: number) => string) =>
+  setOf(...Array.from({ length: count }, (_, index) => pattern(index)));
+
+test('sets that no fixed text tells apart are compared exactly up to a limit, and then count as overlapping', () => {
+  const endingIn = (letter: string, count: number) => numbered(count, (index) => `*x${index}*[${letter}]`);
+  expect(overlaps(endingIn('a', 100), endingIn('b', 100), NOTHING)).toBe(false);
+  expect(overlaps(endingIn('a', 1000), endingIn('b', 1000), NOTHING)).toBe(true);
+});
+
+test('large sets are shown to meet at an existing file that is neither excluded nor shared', () => {
+  const a = setOf('!d7/excluded.ts', ...Array.from({ length: 20 }, (_, index) => `d${index}/`));
+  const b = numbered(20, (index) => `d${index + 5}/*.ts`);
+  const files = ['d1/a.ts', 'd6/shared.ts', 'd7/excluded.ts', 'd8/a.css', 'd9/both.ts', 'd22/b.ts'];
+  expect(witness(a, b, setOf('d6/shared.ts'), () => files)).toBe('d9/both.ts');
+});

@@ -1,3 +1,4 @@
+import { BraceLimit } from '../../paths/brace-limit.ts';
 import { listSome } from '../../support/text.ts';
 import { buildSpec } from '../build-spec.ts';
 import type { KeyPath } from '../document.ts';
@@ -64,6 +65,7 @@ export function readChecklist(text: string, file: string, root: string): TaskLis
   const starts = new Map(entries.map((entry) => [entry.start, entry]));
   const split = { paths: wordsIn, verify: commandsIn, after: createResolver(entries) };
 
+  const braces = new BraceLimit('all tasks together');
   const tasks = open.map((entry): PlacedTask => {
     const data: Record<string, unknown> = { id: entry.id, title: entry.title, prompt: promptOf(entry, lines, starts) };
     for (const [name, valuesIn] of Object.entries(split)) {
@@ -71,7 +73,7 @@ export function readChecklist(text: string, file: string, root: string): TaskLis
     }
     const where = ([name]: KeyPath): string =>
       `${file}:${(entry.fields.find(({ key }) => key === name)?.line ?? entry.start) + 1}`;
-    return { spec: buildSpec({ data, where }, root), where: where([]) };
+    return { spec: buildSpec({ data, where }, root, braces), where: where([]) };
   });
 
   const isInTask = (item: ChecklistItem | undefined): boolean =>

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { BraceLimit } from '../../paths/brace-limit.ts';
 import { LanesError } from '../../support/errors.ts';
 import { listSome, oneLine } from '../../support/text.ts';
 import { checkTaskCount } from '../limits.ts';
@@ -17,12 +18,13 @@ export function readFolder(folder: string, shownAs: string, root: string): TaskL
   const byNumberAndName = new Intl.Collator('en', { numeric: true });
   entries.sort((a, b) => byNumberAndName.compare(a.name, b.name));
 
+  const braces = new BraceLimit('all tasks together');
   const parts: TaskList[] = [];
   const others: string[] = [];
   for (const { name, isMarkdown } of entries) {
     const file = join(shownAs, name);
     const split = isMarkdown ? splitFrontMatter(readText(join(folder, name), file), file) : undefined;
-    if (split) parts.push(readMarkdownTask(parseFrontMatter(split.header, file), split.body, file, root));
+    if (split) parts.push(readMarkdownTask(parseFrontMatter(split.header, file), split.body, file, root, braces));
     else others.push(oneLine(name, 60));
   }
   if (parts.length === 0) {

@@ -1,4 +1,5 @@
 import { parse } from 'node:path';
+import type { BraceLimit } from '../../paths/brace-limit.ts';
 import { LanesError } from '../../support/errors.ts';
 import { listSome, oneLine } from '../../support/text.ts';
 import { buildSpec, derivedTitle } from '../build-spec.ts';
@@ -44,7 +45,13 @@ function isFinished({ status, done, completed }: Record<string, unknown>): boole
 }
 
 /** A whole file as one task: the body is its prompt, and the front matter holds its other keys. */
-export function readMarkdownTask(front: FrontMatter | undefined, body: string, file: string, root: string): TaskList {
+export function readMarkdownTask(
+  front: FrontMatter | undefined,
+  body: string,
+  file: string,
+  root: string,
+  braces?: BraceLimit,
+): TaskList {
   const format = front ? 'front matter' : 'prompt';
   const written = Object.entries(front?.data ?? {});
   const own = Object.fromEntries(written.filter(([key]) => isTaskKey(key)));
@@ -64,5 +71,10 @@ export function readMarkdownTask(front: FrontMatter | undefined, body: string, f
   if (others.length > 0) skipped.push(`Ignored ${oneLine(listSome(others))} in ${file}: not keys of a task.`);
   // Beside a command, the text is a note for people.
   const data = prompt && !own.run ? { ...own, id, prompt } : { ...own, id };
-  return { format, tasks: [{ spec: buildSpec({ data, where }, root), where: `${file}:1` }], finished: [], skipped };
+  return {
+    format,
+    tasks: [{ spec: buildSpec({ data, where }, root, braces), where: `${file}:1` }],
+    finished: [],
+    skipped,
+  };
 }

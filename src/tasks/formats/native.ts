@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { BraceLimit } from '../../paths/brace-limit.ts';
 import { LanesError } from '../../support/errors.ts';
 import { buildSpec } from '../build-spec.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
@@ -21,6 +22,10 @@ export function readNative(document: FileDocument, root: string): TaskList {
   const file = validate(outline, document);
   const [list, items] = Array.isArray(file) ? [document, file] : [partOf(document, 'tasks'), file.tasks ?? []];
   checkTaskCount(items.length, list.where([]));
-  const tasks = items.map((_, index) => ({ spec: buildSpec(partOf(list, index), root), where: list.where([index]) }));
+  const braces = new BraceLimit('all tasks together');
+  const tasks = items.map((_, index) => ({
+    spec: buildSpec(partOf(list, index), root, braces),
+    where: list.where([index]),
+  }));
   return { format: 'tasks', tasks, finished: [], skipped: [] };
 }
