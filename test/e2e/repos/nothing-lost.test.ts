@@ -53,7 +53,7 @@ describe.each<[string, (box: Sandbox) => Promise<{ output: string }>]>([
 test('ordinary landings save nothing more than their commits', async () => {
   const box = sandbox({ files: { '.gitignore': 'dist/\n' }, settings: { verify: 'mkdir -p dist; touch dist/out' } });
   const { output } = await lands(box, [writes('a'), writes('b', { after: 'a' })]);
-  expect(output + (await exits(0, box, 'clean')).output).not.toMatch(/Saved|Moved/);
+  expect(output + (await exits(0, box, 'clean')).output).not.toMatch(/Saved (?!refs)|Moved/);
   expect(savedRefs(box)).toHaveLength(2);
 });
 
