@@ -10,7 +10,7 @@ const NEXT_STATES: Record<TaskState, readonly TaskState[]> = {
   failed: ['todo', 'running', 'open', 'ready', 'dropped'],
   cancelled: ['todo', 'running', 'open', 'dropped'],
   merged: ['reverted'],
-  reverted: [],
+  reverted: ['merged'],
   dropped: [],
 };
 

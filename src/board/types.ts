@@ -108,6 +108,10 @@ export interface Task extends PlannedTask {
   readonly refusal: { message: string; fix: string; inTheWay: boolean } | null;
   /** The commit that landed it. */
   readonly commit: string | null;
+  /** As in its landing. */
+  readonly rewrittenAs?: string;
+  /** It is `reverted` because a person took its commit off the target. `restore` is the command that undoes that. */
+  readonly lost?: { restore: string | null };
   readonly logs: readonly LogFile[];
   readonly startedAt: number | null;
   /** When it last stopped running; for ready lanes, the order of the merge queue. */
@@ -177,6 +181,10 @@ export interface Landing {
   target: string;
   parent: string;
   commit: string;
+  /** The commit that has its change in place of `commit`, after a rebase, an amend, a squash or a merge by hand. */
+  rewrittenAs?: string;
+  /** Its change is no longer on the target. */
+  isLost?: true;
   checks: Check[];
   /** Collisions that a person accepted, or that `merge.collisions: warn` let through. */
   accepted: Collision[];
@@ -231,6 +239,8 @@ export interface Facts {
   /** The stash's entries and the target's commit at the last look. */
   stash: string[];
   targetSeen: { branch: string; commit: string };
+  /** The target's commit that the landings were last compared with. */
+  followed: { branch: string; commit: string };
   /** The text of the `lanes.yaml` that the last lane ran under, for when that file goes missing. */
   settings: string;
 }

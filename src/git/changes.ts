@@ -59,6 +59,24 @@ export function patchBetween(git: Git, from: string, to: string, maxLength?: num
   return git.output([...DIFF_TREE, '--patch', '--find-renames', from, to], { maxLength });
 }
 
+export function patchOfFiles(
+  git: Git,
+  from: string,
+  to: string,
+  paths: readonly string[],
+  maxLength?: number,
+): Promise<string> {
+  return git.output([...DIFF_TREE, '--patch', from, to, '--', ...paths.map((path) => `:(literal)${path}`)], {
+    maxLength,
+  });
+}
+
+/** Writes to stdout the patch that `git apply` makes `to` from, byte for byte. */
+export function printPatch(git: Git, from: string, to: string): Promise<void> {
+  const plain = git.in(git.cwd, {}, ['diff.suppressBlankEmpty=false']);
+  return plain.print([...DIFF_TREE, '--patch', '--binary', '--find-renames', from, to]);
+}
+
 /** The files that have more conflict markers in `to` than in `from`. */
 export async function filesWithNewMarkers(git: Git, from: string, to: string): Promise<string[]> {
   const flags = ['-z', '--name-only', '--text', '--diff-filter=d', '-G^(<{3,}|>{7,})([[:space:]]|$)'];

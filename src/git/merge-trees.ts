@@ -4,18 +4,23 @@ import { join, resolve } from 'node:path';
 import { makeCommit } from './commits.ts';
 import type { Git } from './git.ts';
 
+/**
+ * How a conflict in a file is settled without anyone's help. `union` keeps the lines of both sides; `lines` also takes
+ * out those that their side removed. A function gives the file's text, or undefined to leave the conflict.
+ */
+export type Settlement =
+  'union' | 'lines' | ((texts: Record<'base' | 'ours' | 'theirs', string>) => string | undefined);
+
 export interface MergeInput {
   base: string;
   /** The target's side, and the side being brought in. Both are commits. */
   ours: string;
   theirs: string;
-  /**
-   * How a conflict in a file is settled without anyone's help, if it is. `union` keeps the lines of both sides;
-   * `lines` also takes out those that their side removed.
-   */
-  settle: (path: string) => 'union' | 'lines' | 'ours' | undefined;
+  settle: (path: string) => Settlement | undefined;
   /** Has `merge=union` in `.gitattributes` give a conflict, where it would keep the lines of both sides. */
   withoutUnion?: boolean;
+  /** Leaves out `.gitattributes` altogether, whose drivers may keep one side and drop the other. */
+  asText?: boolean;
 }
 
 interface MergedTree {
@@ -37,7 +42,7 @@ const CONFLICT = new RegExp(
 /** A three-way merge from a given base, done without a worktree. */
 export async function mergeTrees(
   git: Git,
-  { base, ours, theirs, settle, withoutUnion }: MergeInput,
+  { base, ours, theirs, settle, withoutUnion, asText }: MergeInput,
 ): Promise<MergedTree> {
   let sides = [ours, theirs];
   if ((await git.attempt(['merge-base', '--all', ...sides])).stdout.trim() !== base) {
@@ -56,7 +61,7 @@ export async function mergeTrees(
   // Both sides changed a file, so the target's rules for merging it apply.
   const scratch = mkdtempSync(resolve(tmpdir(), 'lanes-merge-'));
   try {
-    const ruled = await withAttributesOf(ours, merging, scratch);
+    const ruled = asText ? merging : await withAttributesOf(ours, merging, scratch);
     const result = await ruled.attempt([...args, '--no-messages', ...sides]);
     const tree = treeIn(result.stdout, base);
     const entries = result.stdout.split('\0').slice(1).filter(Boolean);
@@ -104,7 +109,7 @@ async function settleConflicts(
   for (const [path, sides] of conflicted) {
     const [, ours, theirs] = sides;
     const rule = ours && theirs && settle(path);
-    const blob = rule === 'ours' ? ours?.blob : rule && (await mergeLines(git, scratch, sides, rule));
+    const blob = rule && (await settledBlob(git, scratch, sides, rule));
     if (blob) settled += `${ours?.mode} ${blob}\t${path}\0`;
     else conflicts.push(path);
   }
@@ -116,29 +121,38 @@ async function settleConflicts(
   return { tree: await plain.line(['write-tree']), conflicts };
 }
 
-/** The merged blob; undefined for a binary file. */
+async function settledBlob(git: Git, scratch: string, sides: Sides, rule: Settlement): Promise<string | undefined> {
+  const read = async (side: Sides[number]): Promise<string> =>
+    side ? git.output(['cat-file', 'blob', side.blob], { encoding: 'latin1' }) : '';
+  const [base, ours, theirs] = await Promise.all([read(sides[0]), read(sides[1]), read(sides[2])]);
+  const text =
+    typeof rule === 'function'
+      ? rule({ base, ours, theirs })
+      : await mergeLines(git, scratch, [ours, base, theirs], rule);
+  if (text === undefined) return undefined;
+  if (text === ours) return sides[1]?.blob;
+  const file = join(scratch, 'settled');
+  writeFileSync(file, text, 'latin1');
+  return git.line(['hash-object', '-w', '--no-filters', file]);
+}
+
+/** Undefined for a binary file. */
 async function mergeLines(
   git: Git,
   scratch: string,
-  [base, ours, theirs]: Sides,
+  texts: readonly string[],
   rule: 'union' | 'lines',
 ): Promise<string | undefined> {
-  const files: string[] = [];
-  for (const [index, side] of [ours, base, theirs].entries()) {
+  const files = texts.map((text, index) => {
     const file = join(scratch, `side-${index}`);
-    writeFileSync(
-      file,
-      side ? await git.output(['cat-file', 'blob', side.blob], { encoding: 'latin1' }) : '',
-      'latin1',
-    );
-    files.push(file);
-  }
+    writeFileSync(file, text, 'latin1');
+    return file;
+  });
   const style = rule === 'union' ? ['--union'] : ['--diff3', `--marker-size=${MARKER_SIZE}`];
   const merged = await git.attempt(['merge-file', '--stdout', ...style, ...files], { encoding: 'latin1' });
   // Up to 127, the exit code counts conflicts.
   if (merged.code > 127) return undefined;
-  const input = rule === 'union' ? merged.stdout : merged.stdout.replace(CONFLICT, applyTheirLines);
-  return git.line(['hash-object', '-w', '--stdin'], { input, encoding: 'latin1' });
+  return rule === 'union' ? merged.stdout : merged.stdout.replace(CONFLICT, applyTheirLines);
 }
 
 function applyTheirLines(_conflict: string, ...sides: string[]): string {

@@ -1,4 +1,7 @@
+import type { Board } from '../board/board.ts';
 import { straysOf } from '../board/collisions.ts';
+import { historyOf } from '../board/evidence.ts';
+import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { literalPattern } from '../paths/normalize.ts';
 import { printable, shellQuote } from '../support/text.ts';
@@ -10,8 +13,19 @@ export function isHandWork({ id, byHand, spec, notes }: Task): boolean {
   return Boolean(byHand) && (spec.prompt ?? spec.run ?? spec.title) === id && notes.length === 0;
 }
 
+/**
+ * Whether a failed lane's work was brought to its end, and lacks only checks that look past its collisions.
+ * No check can make up for work that broke off, or overrule a reviewer.
+ */
+export function failedOnScope(board: Board, task: Task): boolean {
+  if (task.state !== 'failed' || task.collisions.length === 0 || task.provenTree !== null) return false;
+  const last = historyOf(board, task).at(-1);
+  const fault = last?.step === 'done' && last.pass > task.passesBefore ? last.fault : null;
+  return fault?.reason === 'scope' || fault?.reason === 'verify' || fault?.cause === 'no-verdict';
+}
+
 /** The command that takes a task further, when that is up to a person. */
-export function nextStep(task: Task): string | null {
+export function nextStep(task: Task, isOnScope = task.reason === 'scope'): string | null {
   const id = shellQuote(task.id);
   const again = isHandWork(task) ? `lanes open ${id}` : `lanes retry ${id}`;
   if (task.state === 'ready') return task.owner ? null : `lanes merge ${id}`;
@@ -19,7 +33,7 @@ export function nextStep(task: Task): string | null {
   if (task.state === 'cancelled') return again;
   if (task.state !== 'failed') return null;
 
-  const outside = straysOf(task).map(({ path }) => path);
+  const outside = isOnScope ? straysOf(task).map(({ path }) => path) : [];
   switch (task.reason) {
     case 'scope':
       return outside.length > 0 ? allow(id, outside) : again;
@@ -48,11 +62,15 @@ export function nextStep(task: Task): string | null {
 }
 
 /** As `nextStep`, and also for a task that waits for one that will never land. */
-export function nextStepsAmong(tasks: readonly Task[]): (task: Task) => string | null {
+export function nextStepsOn(board: Board): (task: Task) => string | null {
+  const tasks = board.tasks();
   const gone = new Set(tasks.filter(({ state }) => state === 'dropped' || state === 'reverted').map(({ id }) => id));
+  const isAwaited = ({ id }: Task): boolean =>
+    tasks.some((other) => !isFinished(other) && other.spec.after.includes(id));
   return (task) => {
+    if (task.lost) return isAwaited(task) ? task.lost.restore : null;
     const inVain = task.state === 'todo' ? task.spec.after.filter((id) => gone.has(id)) : [];
-    return inVain.length > 0 ? withoutWaitingFor(task, inVain) : nextStep(task);
+    return inVain.length > 0 ? withoutWaitingFor(task, inVain) : nextStep(task, failedOnScope(board, task));
   };
 }
 

@@ -15,8 +15,9 @@ import { type Combination, combine, type Parent } from './combine.ts';
 import { commitAsByHand } from './commit-by-hand.ts';
 import { needsRealCommit, readCommitPolicy } from './commit-policy.ts';
 import { historyToJoin } from './history.ts';
+import { regenerateKeepingVersions } from './keep-versions.ts';
 import { landingMessage, revertMessage } from './message.ts';
-import { regenerate, regenerateCommands } from './regenerate.ts';
+import { regenerateCommands } from './regenerate.ts';
 import type { Failure, MergeRequest, Refusal, Verdict } from './types.ts';
 
 interface CandidateOptions {
@@ -144,8 +145,9 @@ export class Candidate {
     draft: Tip,
     commands: string[],
   ): Promise<string | Failure | Refusal> {
+    const merged = { tree: draft.tree, request: this.request, parent: this.parent };
     const attempt = (): Promise<string | Failure | Refusal> =>
-      regenerate(place, worktree, draft.tree, commands, this.log('regenerate'));
+      regenerateKeepingVersions(place, worktree, merged, commands, this.log('regenerate'));
     const first = await attempt();
     if (typeof first === 'string' || first.kind !== 'failed') return first;
     await worktree.resetTo(draft.commit);

@@ -2,9 +2,10 @@ import type { Tip } from '../git/commits.ts';
 import { isFatal } from '../lane/run-lane.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError } from '../support/errors.ts';
+import { carrierOfLane } from './already-there.ts';
 import { Candidate } from './candidate.ts';
 import type { Parent } from './combine.ts';
-import type { MergeRequest, Refusal, Verdict } from './types.ts';
+import type { MergeRequest, Present, Refusal, Verdict } from './types.ts';
 
 /** A git failure is no fault of the lane. Anything else is thrown on. */
 export function refusalFor(error: unknown): Refusal {
@@ -19,7 +20,7 @@ export class Car {
   private readonly stop = new AbortController();
   /** Unset while it waits for the commit of the car ahead, which may take long. */
   private work: Promise<void> | undefined;
-  private ending: { verdict: Verdict } | { error: unknown } | undefined;
+  private ending: { verdict: Verdict | Present } | { error: unknown } | undefined;
 
   constructor(
     ws: Workspace,
@@ -35,9 +36,8 @@ export class Car {
         stackOn({ ...made, ahead: new Map(below.ahead).set(made.commit, ws.board.task(request.key)) });
       try {
         this.stop.signal.throwIfAborted();
-        const candidate = new Candidate(ws, request, below, { signal: this.stop.signal, onCommit });
         this.work = built;
-        this.ending = { verdict: await candidate.verify().catch(refusalFor) };
+        this.ending = { verdict: await this.judge(ws, below, onCommit).catch(refusalFor) };
       } catch (error) {
         this.ending = { error };
       }
@@ -46,8 +46,15 @@ export class Car {
     });
   }
 
+  private async judge(ws: Workspace, parent: Parent, onCommit: (made: Tip) => void): Promise<Verdict | Present> {
+    const { request, stop } = this;
+    const carrier = request.kind === 'merge' && (await carrierOfLane(ws, ws.board.task(request.key), parent.commit));
+    if (carrier) return { kind: 'present', carrier };
+    return new Candidate(ws, request, parent, { signal: stop.signal, onCommit }).verify();
+  }
+
   /** Undefined while it is being verified. */
-  verdict(): Verdict | undefined {
+  verdict(): Verdict | Present | undefined {
     if (this.ending && 'error' in this.ending) throw this.ending.error;
     return this.ending?.verdict;
   }

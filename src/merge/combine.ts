@@ -1,13 +1,17 @@
 import { describeCollision } from '../board/collisions.ts';
-import type { Collision, Landing, Task } from '../board/types.ts';
+import type { Collision, Task } from '../board/types.ts';
 import { type Change, changesBetween } from '../git/changes.ts';
 import { short, type Tip } from '../git/commits.ts';
 import { type MergeInput, mergeTrees } from '../git/merge-trees.ts';
+import { hasTrailer, readTrailers } from '../git/trailers.ts';
 import { laneOf } from '../lane/live-lane.ts';
 import { MOST_COLLISIONS, scopeCollisions } from '../lane/scope.ts';
 import { settleShared, sharedRuleFor } from '../project/shared-paths.ts';
 import type { Workspace } from '../project/workspace.ts';
+import { LanesError } from '../support/errors.ts';
 import { listSome } from '../support/text.ts';
+import { filesIn, type Span, spanOf, standingOf } from './carrier.ts';
+import { TRAILERS } from './message.ts';
 import type { Failure, MergeRequest } from './types.ts';
 
 /** What a candidate is built on: the target's tip, or the candidate ahead of it. */
@@ -29,8 +33,8 @@ export interface Combination {
 export async function combine(ws: Workspace, task: Task, request: MergeRequest, parent: Parent): Promise<Combination> {
   const { git, settings } = ws;
   const isRevert = request.kind === 'revert';
-  const { base, head } = isRevert ? undoingOf(ws, task) : laneOf(task);
-  const rule = settleShared(settings);
+  const { base, head } = await sidesOf(ws, task, request);
+  const rule = settleShared(settings, { willRegenerate: true });
   // A union would keep the very lines that a revert is to take out.
   const settle: MergeInput['settle'] = (path) => (isRevert && rule(path) === 'union' ? 'lines' : rule(path));
   const [changes, meanwhile, { tree, conflicts }] = await Promise.all([
@@ -66,16 +70,34 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
   return { tree, changes, collisions, conflicts, failure };
 }
 
-export function landingOf({ board }: Pick<Workspace, 'board'>, task: Task): Landing {
-  const landing = board.landings.get(task.commit ?? '');
+/** What a task landed, as it was then, whatever has been done to the target's history since. */
+export async function landedSpan(ws: Workspace, task: Task): Promise<Span> {
+  const landing = ws.board.landings.get(task.commit ?? '');
   if (!landing) throw new Error(`Task ${task.id} has not landed.`);
-  return landing;
+  const span = await spanOf(ws, landing);
+  if (span) return span;
+  throw new LanesError(`${task.id} landed as ${short(landing.commit)}, which git no longer has.`, {
+    fix: `Use git on the commit that has its change now: \`git show ${short(landing.rewrittenAs ?? landing.commit)}\`.`,
+  });
 }
 
-/** Undoing a commit is merging its parent, with the commit as the base. */
-function undoingOf(ws: Workspace, task: Task): { base: string; head: string } {
-  const { commit, parent } = landingOf(ws, task);
-  return { base: commit, head: parent };
+/** What a request brings in. Undoing a commit is merging its parent, with the commit as the base. */
+export async function sidesOf(ws: Workspace, task: Task, { kind }: MergeRequest): Promise<Span> {
+  if (kind === 'merge') return laneOf(task);
+  const landed = await landedSpan(ws, task);
+  const { base, head } = (await editedSpan(ws, task, landed)) ?? landed;
+  return { base: head, head: base };
+}
+
+/** The task's commit as a person has edited it, in an amend or a rebase, provided that it holds no other work. */
+async function editedSpan(ws: Workspace, { id, rewrittenAs: head }: Task, landed: Span): Promise<Span | undefined> {
+  if (!head || (await standingOf(ws, head, landed)) !== 'conflicts') return undefined;
+  const [message] = await readTrailers(ws.git, [head], '--no-walk');
+  const isAlone = ws.board.landings.all().filter(({ rewrittenAs }) => rewrittenAs === head).length === 1;
+  const base = (await ws.git.attempt(['rev-parse', '--verify', '--quiet', `${head}^`])).stdout.trim();
+  if (!base || !isAlone || !message || !hasTrailer(message, TRAILERS.merge, id)) return undefined;
+  const own = new Set(await filesIn(ws, landed));
+  return (await filesIn(ws, { base, head })).every((path) => own.has(path)) ? { base, head } : undefined;
 }
 
 /** Names the lane or commit that last changed each file. */

@@ -1,12 +1,14 @@
 import type { Collision, Task } from '../board/types.ts';
 import { makeCommit } from '../git/commits.ts';
 import { findObstacle, pathsWritten } from '../git/move-target.ts';
+import { failedOnScope } from '../lane/next-step.ts';
 import { isUnverified } from '../plan/alone.ts';
 import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
+import { carrierOfLane } from './already-there.ts';
 import { combine, type Parent } from './combine.ts';
+import { missingGround } from './dependants.ts';
 import { gapInProof } from './proof.ts';
-import { failedOnScope } from './queue.ts';
 
 export interface MergeForecast {
   id: string;
@@ -15,13 +17,20 @@ export interface MergeForecast {
   message: string | null;
   collisions: Collision[];
   conflicts: string[];
+  /** It would become `merged` with no commit. */
+  alreadyOnTarget?: true;
+}
+
+interface Allowances {
+  acceptCollisions: boolean;
+  allowUnverified: boolean;
 }
 
 /** What landing these lanes in this order would meet, each on top of those before it. Moves nothing. */
 export async function forecastMerges(
   ws: Workspace,
   tasks: readonly Task[],
-  { acceptCollisions, allowUnverified }: { acceptCollisions: boolean; allowUnverified: boolean },
+  { acceptCollisions, allowUnverified }: Allowances,
 ): Promise<MergeForecast[]> {
   const target = targetOf(ws);
   let parent: Parent = { ...(await ws.target.tip(target)), ahead: new Map() };
@@ -31,6 +40,11 @@ export async function forecastMerges(
       forecasts.push({ id: task.id, lands: false, message: notReady(task), collisions: [], conflicts: [] });
       continue;
     }
+    const unfit = await unfitToLand(ws, task, { acceptCollisions, allowUnverified });
+    if (!unfit && (await carrierOfLane(ws, task, parent.commit))) {
+      forecasts.push({ id: task.id, lands: true, message: null, collisions: [], conflicts: [], alreadyOnTarget: true });
+      continue;
+    }
     const { tree, changes, collisions, conflicts, failure } = await combine(
       ws,
       task,
@@ -38,8 +52,9 @@ export async function forecastMerges(
       parent,
     );
     const message =
-      failure?.summary ??
-      (await unfitToLand(ws, task, allowUnverified)) ??
+      (task.provenTree !== null || failedOnScope(ws.board, task) ? failure?.summary : undefined) ??
+      unfit ??
+      missingGround(ws.board, task, [...parent.ahead.values()])?.message ??
       (await findObstacle(ws.repo, ws.git, target, pathsWritten(changes)))?.message ??
       null;
     forecasts.push({ id: task.id, lands: message === null, message, collisions, conflicts });
@@ -50,12 +65,16 @@ export async function forecastMerges(
   return forecasts;
 }
 
-async function unfitToLand(ws: Workspace, task: Task, allowUnverified: boolean): Promise<string | undefined> {
+async function unfitToLand(
+  ws: Workspace,
+  task: Task,
+  { acceptCollisions, allowUnverified }: Allowances,
+): Promise<string | undefined> {
   const { state, provenTree, spec } = task;
   if (!allowUnverified && isUnverified(spec, ws.settings)) return 'It is unverified, and lands only by name.';
   if (state === 'ready' || (state === 'failed' && provenTree !== null)) return gapInProof(ws, task);
   // With its collisions accepted, a lane that failed on them is checked first.
-  return failedOnScope(task) ? undefined : notReady(task);
+  return acceptCollisions && failedOnScope(ws.board, task) ? undefined : notReady(task);
 }
 
 const notReady = ({ state }: Task): string => `It is ${state}, and only a ready lane can land.`;

@@ -11,6 +11,7 @@ import { releaseLane } from '../lane/release.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { isDiskFailure, writeJson } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
+import { wakeDependants } from './dependants.ts';
 
 /** Moves the target to a verified commit. The intent is on the board first, so a crash cannot land a task twice. */
 export async function land(ws: Workspace, landing: Landing): Promise<'moved' | 'outdated' | Obstacle> {
@@ -40,19 +41,24 @@ export async function settleIntent(ws: Workspace): Promise<boolean> {
   return hasLanded;
 }
 
-function record({ board }: Workspace, landing: Landing): void {
-  const { kind, task: key, commit, target, accepted } = landing;
+export function record({ board }: Workspace, landing: Landing): void {
+  const { kind, task: key, id, parent, commit, rewrittenAs, target, accepted } = landing;
   // Written first: once the intent is cleared, nothing would write it after a crash.
   writeJson(evidenceFile(board, board.task(key), `${kind}.json`), landing);
   board.transact(() => {
     board.setFact('landing', undefined);
     board.landings.put(commit, landing);
-    const where = `${target} as ${short(commit)}`;
+    const followed = board.fact('followed');
+    const isInStep = followed?.branch === target && followed.commit === parent && !rewrittenAs;
+    board.setFact('followed', isInStep ? { branch: target, commit } : undefined);
+    const where = `${target} as ${short(rewrittenAs ?? commit)}`;
     if (kind === 'revert') return moveTask(board, key, 'reverted', `Taken out of ${where}.`, { reverting: false });
+    wakeDependants(board, id);
     const despite = accepted.length > 0 ? `, despite ${listSome(accepted.map(describeCollision))}` : '';
     // It stays owned until its lane is released.
-    return moveTask(board, key, 'merged', `Landed on ${where}${despite}.`, {
+    return moveTask(board, key, 'merged', rewrittenAs ? `Already on ${where}.` : `Landed on ${where}${despite}.`, {
       commit,
+      rewrittenAs,
       collisions: accepted,
       owner: board.task(key).owner,
     });
@@ -65,5 +71,7 @@ export async function afterLanding(ws: Workspace, landing: Landing, signal: Abor
   if (!ws.settings.hooks.merged?.length) return;
   const task = ws.board.task(landing.task);
   const place = placeFor(ws, task, { cwd: ws.repo.checkout, pass: task.passes, signal });
-  await notifyHook(place, 'merged', evidenceFile(ws.board, task, 'hooks.log'), { LANES_COMMIT: landing.commit });
+  await notifyHook(place, 'merged', evidenceFile(ws.board, task, 'hooks.log'), {
+    LANES_COMMIT: landing.rewrittenAs ?? landing.commit,
+  });
 }

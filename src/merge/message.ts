@@ -1,10 +1,16 @@
 import { historyOf, lastExecuted } from '../board/evidence.ts';
-import type { Collision, Task } from '../board/types.ts';
+import type { Collision, Landing, Task } from '../board/types.ts';
 import type { Project } from '../project/project.ts';
 import { oneLine, printable, trimMiddle } from '../support/text.ts';
 
+export const TRAILERS = { merge: 'Lane', revert: 'Reverts-Lane' } satisfies Record<Landing['kind'], string>;
+
 const MOST_TEXT = 8000;
-const ENDS_IN_TRAILERS = /\n(\n[\w-]+:.*)+$/;
+const CLOSING_TRAILERS = /\n((?:\n[\w-]+:.*)+)$/;
+/** Git takes a key in any case, and `trailer.separators` can put any sign after it. */
+const OWN_TRAILER = /^(Lane|Lane-Collision|Reverts-Lane)\s*[^\p{L}\p{N}\s-]/iu;
+/** Git reads no trailer below a patch's divider, or below scissors behind whatever starts a comment. */
+const ENDS_THE_MESSAGE = /^---(\s|$)|^\S.*-{8} >8 -{8}/;
 
 export function landingMessage({ board, settings }: Project, task: Task, accepted: readonly Collision[]): string {
   const last = lastExecuted(historyOf(board, task));
@@ -15,19 +21,31 @@ export function landingMessage({ board, settings }: Project, task: Task, accepte
     response: last?.response ?? '',
     agent: last?.agent ?? '',
   };
-  const filled = settings.merge.message.replace(/\{(\w+)\}/g, (_, name: string) =>
-    trimMiddle(values[name] ?? '', MOST_TEXT),
-  );
-  const trailers = accepted.map(({ kind, path }) => `Lane-Collision: ${kind} ${oneLine(path)}`);
+  const fill = (template: string): string =>
+    printable(template.replace(/\{(\w+)\}/g, (_, name: string) => trimMiddle(values[name] ?? '', MOST_TEXT)));
+  const [body = '', closing = ''] = settings.merge.message.trimEnd().split(CLOSING_TRAILERS);
   const text =
-    printable(filled)
+    fill(body)
       .replace(/\n{3,}/g, '\n\n')
       .trim() || task.id;
-  // Git reads trailers from the last paragraph alone, so those of the template must share it.
-  const gap = ENDS_IN_TRAILERS.test(settings.merge.message) && ENDS_IN_TRAILERS.test(text) ? [] : [''];
-  return [text, ...gap, `Lane: ${task.id}`, ...trailers].join('\n');
+  // Git reads trailers from the last paragraph alone, so those of the template share it, each on one line.
+  const trailers = [
+    ...closing
+      .split('\n')
+      .filter((line) => line && !OWN_TRAILER.test(line))
+      .map((line) => oneLine(fill(line), MOST_TEXT)),
+    `${TRAILERS.merge}: ${task.id}`,
+    ...accepted.map(({ kind, path }) => `Lane-Collision: ${kind} ${oneLine(path)}`),
+  ];
+  return [...text.split('\n').map(asPlainText), '', ...trailers].join('\n');
 }
 
-export function revertMessage(task: Task): string {
-  return `Revert "${oneLine(task.spec.title)}"\n\nThis reverts commit ${task.commit}.\n\nReverts-Lane: ${task.id}`;
+/** These lines mean something to git only from the first column. A subject is never a trailer. */
+function asPlainText(line: string, index: number): string {
+  return ENDS_THE_MESSAGE.test(line) || (index > 0 && OWN_TRAILER.test(line)) ? ` ${line}` : line;
+}
+
+export function revertMessage({ id, spec, commit, rewrittenAs }: Task): string {
+  const what = rewrittenAs ? `its part of commit ${rewrittenAs}` : `commit ${commit}`;
+  return `Revert "${oneLine(spec.title)}"\n\nThis reverts ${what}.\n\n${TRAILERS.revert}: ${id}`;
 }

@@ -4,19 +4,16 @@ import type { Settings } from '../tasks/types.ts';
 
 /** The ready lanes in the order that they land: those being verified, then first come, first served. */
 export function mergeQueue(tasks: readonly Task[]): Task[] {
-  const place = (task: Task): number => Number(task.phase !== 'merge');
-  return tasks
-    .filter(({ state }) => state === 'ready')
-    .sort((a, b) => place(a) - place(b) || (a.endedAt ?? 0) - (b.endedAt ?? 0) || a.key - b.key);
+  const ready = tasks.filter(({ state }) => state === 'ready');
+  const ids = new Set(ready.map(({ id }) => id));
+  // A lane is ready before one that it comes after when that was taken off the target and done again.
+  const place = ({ phase, spec }: Task): number =>
+    phase === 'merge' ? 0 : spec.after.some((id) => ids.has(id)) ? 2 : 1;
+  return ready.sort((a, b) => place(a) - place(b) || (a.endedAt ?? 0) - (b.endedAt ?? 0) || a.key - b.key);
 }
 
 /** Whether a run lands this lane without being asked again. */
 export function landsByItself({ state, selection, refusal, spec }: Task, settings: Settings): boolean {
   if (state !== 'ready' || !selection?.merge || refusal) return false;
   return selection.allowUnverified || !isUnverified(spec, settings);
-}
-
-/** Such a lane's checks never ran, since the scope is judged first. */
-export function failedOnScope({ state, collisions, provenTree }: Task): boolean {
-  return state === 'failed' && collisions.length > 0 && provenTree === null;
 }

@@ -2,7 +2,7 @@ import { evidenceFile } from '../board/evidence.ts';
 import { currentRun } from '../board/runs.ts';
 import { moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
-import type { Tip } from '../git/commits.ts';
+import { short, type Tip } from '../git/commits.ts';
 import { failTask, requeueTask } from '../lane/endings.ts';
 import { isHandWork } from '../lane/next-step.ts';
 import { feedbackOf } from '../lane/pass.ts';
@@ -38,7 +38,8 @@ export async function recordSetback(
   const failure = { ...setback, summary: `${setback.summary} ${hint}`.trim() };
   const message = [failure.summary, failure.evidence].filter(Boolean).join('\n');
   if (request.kind === 'revert') {
-    const fix = hint ? 'Mend the target' : 'Revert or change the later work that needs it';
+    const byHand = task.rewrittenAs ? `, or what was changed by hand in ${short(task.rewrittenAs)}` : '';
+    const fix = hint ? 'Mend the target' : `Revert or change the later work that needs it${byHand}`;
     refuse(ws, request, { kind: 'refused', message, fix });
     return { ...result, outcome: 'refused', reason: failure.reason, message };
   }

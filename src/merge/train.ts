@@ -4,12 +4,15 @@ import { untilBoard } from '../board/watch.ts';
 import { targetOf } from '../project/project.ts';
 import { checkSharedState } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
+import { landingByHand } from './already-there.ts';
 import { Car, refusalFor } from './car.ts';
 import type { Parent } from './combine.ts';
-import { afterLanding, land } from './landing.ts';
+import { inLightOfTarget } from './dependants.ts';
+import { followTarget } from './follow.ts';
+import { afterLanding, land, record } from './landing.ts';
 import { gapInProof } from './proof.ts';
 import { letGo, recordSetback } from './setbacks.ts';
-import type { MergeRequest, MergeResult, Setback, Verdict } from './types.ts';
+import type { MergeRequest, MergeResult, Present, Setback, Verdict } from './types.ts';
 
 const MOST_REBUILDS = 5;
 
@@ -96,19 +99,24 @@ class Train {
     });
   }
 
-  private async arrive(front: Car, verdict: Verdict): Promise<void> {
+  private async arrive(front: Car, verdict: Verdict | Present): Promise<void> {
     const { request } = front;
     const parent = await front.parent;
     const task = this.ws.board.task(request.key);
     // Looked at last, since checks take long enough for someone to have gone on working in the lane.
     const gap = request.kind === 'merge' && (await gapInProof(this.ws, task));
     if (gap) return this.setBack(front, { kind: 'unproved', message: gap });
-    if (verdict.kind !== 'verified') {
-      const isCurrent = (await this.targetTip()).commit === parent.commit;
-      return isCurrent ? this.setBack(front, verdict) : this.rebuild(front);
+    await followTarget(this.ws);
+    const outcome = inLightOfTarget(this.ws.board, request, verdict);
+    if (outcome.kind !== 'verified') {
+      if ((await this.targetTip()).commit !== parent.commit) return this.rebuild(front);
+      if (outcome.kind !== 'present') return this.setBack(front, outcome);
+      const byHand = await landingByHand(this.ws, task, outcome.carrier);
+      record(this.ws, byHand);
+      return this.leave(byHand);
     }
     const { id } = task;
-    const { commit, checks, accepted } = verdict;
+    const { commit, checks, accepted } = outcome;
     const target = targetOf(this.ws);
     const landing: Landing = {
       kind: request.kind,
@@ -127,14 +135,18 @@ class Train {
     if (moved !== 'moved') {
       return this.setBack(front, 'kind' in moved ? moved : { kind: 'refused', inTheWay: moved.paths, ...moved });
     }
+    await this.leave(landing);
+  }
 
+  private async leave(landing: Landing): Promise<void> {
+    const { id, target, commit, rewrittenAs, accepted } = landing;
     this.cars.shift();
     this.options.onResult?.({
       id,
       outcome: 'landed',
-      commit,
+      commit: rewrittenAs ?? commit,
       reason: null,
-      message: `Landed on ${target}.`,
+      message: rewrittenAs ? `It is on ${target} already.` : `Landed on ${target}.`,
       collisions: accepted,
     });
     await afterLanding(this.ws, landing, this.options.signal);

@@ -35,7 +35,13 @@ interface Verified {
   accepted: Collision[];
 }
 
-/** `edited`: the lane is no longer the tree that was proved. */
+/** The target has the lane's change already, in this commit. */
+export interface Present {
+  kind: 'present';
+  carrier: string;
+}
+
+/** `unproved`: the lane is no longer the tree that was proved. */
 export type Setback = Failure | Refusal | { kind: 'unproved'; message: string };
 export type Verdict = Verified | Failure | Refusal;
 

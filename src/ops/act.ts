@@ -1,8 +1,11 @@
+import { restoreLanded } from '../board/namesakes.ts';
 import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
+import { GitError } from '../git/git.ts';
 import { requireGitVersion, requireIdentity } from '../git/requirements.ts';
 import { requireWorktreesDir } from '../git/worktrees-dir.ts';
 import { nextStep } from '../lane/next-step.ts';
+import { followTarget } from '../merge/follow.ts';
 import { type Project, worktreesDir } from '../project/project.ts';
 import { openWorkspace, type Workspace } from '../project/workspace.ts';
 import { asOwner } from '../run/recover.ts';
@@ -12,7 +15,26 @@ import { shellQuote } from '../support/text.ts';
 /** Runs an operation that has effects in git, on record as this process's own. */
 export function act<T>(project: Project, action: (ws: Workspace) => Promise<T>): Promise<T> {
   const ws = openWorkspace(project);
-  return asOwner(ws, () => action(ws));
+  return asOwner(ws, async () => {
+    restoreLanded(ws.board);
+    await followOrWarn(ws);
+    try {
+      return await action(ws);
+    } finally {
+      restoreLanded(ws.board);
+    }
+  });
+}
+
+/** Every command does this first, so a repository in which it fails must not shut them all out. */
+export async function followOrWarn(ws: Workspace): Promise<void> {
+  try {
+    await followTarget(ws);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const text = `Whether the landed tasks are still on the target could not be checked: ${error.message}`;
+    ws.board.emit({ type: 'warning', task: null, text });
+  }
 }
 
 /** For operations that make commits. */

@@ -35,7 +35,7 @@ export function stepsFor(project: Project, { tasks, file, finished = [] }: Incom
   const done = new Set(finished);
   const steps = tasks.map(({ spec, where }): Step => {
     const existing = onBoard.get(idKey(spec.id));
-    if (!existing || (!file && isFinished(existing) && !existing.owner))
+    if (!existing || ((!file || existing.lost) && isFinished(existing) && !existing.owner))
       return { action: 'add', spec, where, existing };
     if (file && existing.id === spec.id) return { ...readAgain(existing, spec, done), where };
     throw new LanesError(`The task ${existing.id} is already on the board, and is ${existing.state}.`, {
@@ -82,6 +82,11 @@ function tickedOff(existing: Task): Step {
   if (state === 'todo' && !lane) return { action: 'remove', spec, existing };
   const why = `it is finished in the file, but is ${state} on the board. \`lanes drop ${shellQuote(id)}\` gives it up`;
   return { action: 'skip', spec, existing, why };
+}
+
+export function doneAgainWarning({ action, spec, existing }: Step): string | undefined {
+  if (action !== 'add' || !existing?.lost) return undefined;
+  return `${spec.id} had landed, but is no longer on the target, so it is added to be done again.`;
 }
 
 /** Two files can give one id to different tasks, the more easily when ids are made from titles. */

@@ -7,7 +7,7 @@ import { pathSetOf } from '../project/planning.ts';
 import { type Project, targetForNewTasks } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { idKey } from '../tasks/ids.ts';
-import { type Incoming, namesakeWarning, placed, type Step, stepsFor } from './add-steps.ts';
+import { doneAgainWarning, type Incoming, namesakeWarning, placed, type Step, stepsFor } from './add-steps.ts';
 import { reviseTask } from './revise.ts';
 
 export interface Added {
@@ -45,7 +45,10 @@ export async function prepareToAdd(ws: Workspace, incoming: Incoming): Promise<(
       unchanged: idsOf('keep', 'unblock'),
       removed: idsOf('remove'),
       skipped: steps.flatMap((step) => (step.action === 'skip' ? { id: step.spec.id, why: step.why } : [])),
-      warnings: [...warnings, ...steps.flatMap((step) => namesakeWarning(step, incoming.file) ?? [])],
+      warnings: [
+        ...warnings,
+        ...steps.flatMap((step) => namesakeWarning(step, incoming.file) ?? doneAgainWarning(step) ?? []),
+      ],
     };
   };
 }

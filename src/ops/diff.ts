@@ -1,7 +1,8 @@
 import { simpleGit } from 'simple-git';
 import type { Task } from '../board/types.ts';
-import { patchBetween } from '../git/changes.ts';
+import { patchBetween, printPatch } from '../git/changes.ts';
 import { presentTree } from '../lane/checkpoint.ts';
+import { landedSpan } from '../merge/combine.ts';
 import { taskNamed } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { wrongState } from './act.ts';
@@ -15,14 +16,17 @@ interface DiffFile {
 
 /** What a task has changed: what landed, or else all that is in its lane now, committed or not. */
 async function rangeOf(ws: Workspace, task: Task): Promise<[string, string]> {
-  const landing = ws.board.landings.get(task.commit ?? '');
-  if (landing) return [landing.parent, landing.commit];
+  if (task.commit) return landedSpan(ws, task).then(({ base, head }) => [base, head]);
   if (!task.lane) throw wrongState(task, 'it has changed nothing yet');
   return [task.lane.base, task.lane.branch ? await presentTree(ws, task) : task.lane.tree];
 }
 
 export async function patchOf(ws: Workspace, id: string, maxLength?: number): Promise<string> {
   return patchBetween(ws.git, ...(await rangeOf(ws, taskNamed(ws, id))), maxLength);
+}
+
+export async function printPatchOf(ws: Workspace, id: string): Promise<void> {
+  return printPatch(ws.git, ...(await rangeOf(ws, taskNamed(ws, id))));
 }
 
 export async function filesOf(ws: Workspace, id: string): Promise<DiffFile[]> {

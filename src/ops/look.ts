@@ -1,10 +1,21 @@
 import { deadOwners } from '../board/owners.ts';
+import { BoardAccessError } from '../board/store.ts';
+import { unfollowedTip } from '../project/followed.ts';
 import { openProject, type Project } from '../project/project.ts';
 
-/** Opens a project to look at it. After a crash it first clears up, which runs no configured command. */
-export async function openToLook(cwd: string): Promise<Project> {
-  const project = await openProject(cwd);
+/** Opens a project to look at it. It first brings the board up to date, which runs no configured command. */
+export async function openToLook(cwd: string, options?: { remembered: boolean }): Promise<Project> {
+  const project = await openProject(cwd, options);
   await clearUpAfterCrash(project);
+  if (!unfollowedTip(project)) return project;
+  const [{ followOrWarn }, { openWorkspace }] = await Promise.all([
+    import('./act.ts'),
+    import('../project/workspace.ts'),
+  ]);
+  await followOrWarn(openWorkspace(project)).catch((error: unknown) => {
+    // An agent in a sandbox may look at a board that it cannot write.
+    if (!(error instanceof BoardAccessError)) throw error;
+  });
   return project;
 }
 

@@ -1,11 +1,13 @@
+import { lastLanded } from '../board/namesakes.ts';
 import { moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
-import { changesBetween } from '../git/changes.ts';
 import { isAncestor, short } from '../git/commits.ts';
+import { failedOnScope } from '../lane/next-step.ts';
 import { isFatal } from '../lane/run-lane.ts';
-import { landingOf } from '../merge/combine.ts';
+import { filesIn } from '../merge/carrier.ts';
+import { landedSpan } from '../merge/combine.ts';
 import { forecastMerges, type MergeForecast } from '../merge/dry-run.ts';
-import { failedOnScope, mergeQueue } from '../merge/queue.ts';
+import { mergeQueue } from '../merge/queue.ts';
 import { runTrain, type TrainOptions } from '../merge/train.ts';
 import type { MergeRequest, MergeResult } from '../merge/types.ts';
 import { exactFiles } from '../paths/sets.ts';
@@ -58,7 +60,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   let pending: Task[] = [];
   for (const task of named) {
     try {
-      const failure = acceptCollisions && failedOnScope(task) && (await checkInAnyScope(ws, task, signal));
+      const failure = acceptCollisions && failedOnScope(board, task) && (await checkInAnyScope(ws, task, signal));
       if (failure) onResult(failure);
       else pending.push(task);
     } catch (error) {
@@ -73,7 +75,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   const nextRequest = (): MergeRequest | undefined => {
     for (let next = pending.shift(); next; next = pending.shift()) {
       const task = board.task(next.key);
-      const { id, state, commit } = task;
+      const { id, state, rewrittenAs: commit = task.commit } = task;
       try {
         if (state !== 'merged') return { key: readyToLand(ws, task).key, kind: 'merge', acceptCollisions };
         results.push({
@@ -116,22 +118,22 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
   const { board, git } = ws;
   const task = taskNamed(ws, id);
   const { key } = task;
-  if (task.state !== 'merged') throw wrongState(task, 'only a merged task can be reverted');
-  const { parent, commit } = landingOf(ws, task);
+  if (task.state !== 'merged') throw notMerged(ws, task);
+  const commit = task.rewrittenAs ?? task.commit ?? '';
   const target = targetOf(ws);
   if (!(await isAncestor(git, commit, (await ws.target.tip(target)).commit))) {
     throw new LanesError(`${task.id} landed as ${short(commit)}, which is not on ${target}.`, {
       fix: 'Find its commit with `git log`, and use `git revert`.',
     });
   }
-  const pathSet = exactFiles((await changesBetween(git, parent, commit)).map(({ path }) => path));
+  const pathSet = exactFiles(await filesIn(ws, await landedSpan(ws, task)));
 
   const results: MergeResult[] = [];
   let isAsked = false;
   const nextRequest = (): MergeRequest | undefined => {
     if (isAsked) return undefined;
     isAsked = true;
-    if (board.task(key).state !== 'merged') throw wrongState(board.task(key), 'only a merged task can be reverted');
+    if (board.task(key).state !== 'merged') throw notMerged(ws, board.task(key));
     requireFreePaths(ws, task.id, pathSet);
     board.update(key, { pathSet, reverting: true });
     return { key, kind: 'revert', acceptCollisions: false };
@@ -144,6 +146,15 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
   });
   if (!hasEnded) return { results, exitCode: EXIT.stopped };
   return { results, exitCode: results[0]?.outcome === 'landed' ? EXIT.done : EXIT.failed };
+}
+
+function notMerged({ board }: Workspace, task: Task): LanesError {
+  if (task.lost) return wrongState(task, 'its commit has been taken off the target by hand');
+  if (task.commit !== null || lastLanded(board, task.id)?.state !== 'merged')
+    return wrongState(task, 'only a merged task can be reverted');
+  return new LanesError(`${task.id} is ${task.state}: what landed under this id was an earlier task.`, {
+    fix: `To revert that one, first give this one up with \`lanes drop ${shellQuote(task.id)}\`.`,
+  });
 }
 
 /** The merge stage keeps its turn until its `merged` hook ends, so a landing asked for there would wait for itself. */

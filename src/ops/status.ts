@@ -2,7 +2,7 @@ import { evidenceFile, historyOf, lastExecuted } from '../board/evidence.ts';
 import { isOwnerAlive } from '../board/owners.ts';
 import { currentRun, latestRun, parkedAgents } from '../board/runs.ts';
 import type { Landing, Pass, Task } from '../board/types.ts';
-import { nextStepsAmong } from '../lane/next-step.ts';
+import { nextStepsOn } from '../lane/next-step.ts';
 import { mergeQueue } from '../merge/queue.ts';
 import { waitsOf } from '../plan/admit.ts';
 import { isUnverified } from '../plan/alone.ts';
@@ -25,6 +25,8 @@ export interface TaskStatus extends Pick<Task, Copied | 'passes' | 'costUsd' | '
   /** The pass that it is in, or last had, of those that it is allowed since its last retry. */
   allowance: { pass: number; of: number };
   unverified: boolean;
+  /** It is `reverted` because a person took its commit off the target. */
+  lost: boolean;
   /** The command that takes it further, when that is up to a person. */
   next: string | null;
 }
@@ -72,7 +74,7 @@ export function boardStatus(project: Project): BoardStatus {
   const { board, settings } = project;
   const input = planInput(project);
   const waits = waitsOf(input);
-  const next = nextStepsAmong(input.tasks);
+  const next = nextStepsOn(board);
   const { width, limit } = widthOf(settings, currentRun(board)?.parallel ?? null);
   return {
     target: settings.target ?? board.fact('target') ?? null,
@@ -91,7 +93,7 @@ export function taskDetail(project: Project, id: string): TaskDetail {
   const history = historyOf(board, task).filter(({ step }) => step === 'done');
   const waits = task.state === 'todo' ? waitsOf(planInput(project)).get(task.id) : undefined;
   return {
-    ...taskStatus(project, task, waits ?? [], nextStepsAmong(board.tasks())(task)),
+    ...taskStatus(project, task, waits ?? [], nextStepsOn(board)(task)),
     prompt: task.spec.prompt ?? null,
     run: task.spec.run ?? null,
     verify: task.spec.verify,
@@ -121,7 +123,8 @@ function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: 
     passes,
     costUsd: task.costUsd,
     session: task.session?.id ?? null,
-    commit: task.commit,
+    commit: task.rewrittenAs ?? task.commit,
+    lost: task.lost !== undefined,
     collisions: task.collisions,
     detail: task.detail,
     refusal: task.refusal,

@@ -2,7 +2,12 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { evidenceFile, historyOf, lastExecuted } from '../board/evidence.ts';
 import type { Check, Landing, Review } from '../board/types.ts';
+import { patchOfFiles } from '../git/changes.ts';
+import { mergeTrees } from '../git/merge-trees.ts';
 import { gitSync } from '../git/repository.ts';
+import { hasTrailer, readTrailers } from '../git/trailers.ts';
+import { type Span, spanOf } from '../merge/carrier.ts';
+import { TRAILERS } from '../merge/message.ts';
 import { targetOf } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { LanesError } from '../support/errors.ts';
@@ -22,6 +27,8 @@ export interface Origin {
   response: string | null;
   agent: string | null;
   session: string | null;
+  /** A person made this commit from the task's change, and its tree is not one that was checked. */
+  rewritten: boolean;
   /** Those that passed on the commit itself. */
   checks: Check[];
   review: Review | null;
@@ -39,11 +46,14 @@ export async function traceOrigin(ws: Workspace, cwd: string, place: string): Pr
     existsSync(dirname(full)) ? join(realpathSync(dirname(full)), basename(full)) : full,
   );
   const line = number === undefined ? null : Number(number);
-  const commit = await lastCommit(ws, file, line);
-  const format = ['--max-count=1', '--no-commit-header', '--format=%s%x00%an%x00%aI%x00'];
-  const [subject = '', author = '', date = ''] = await ws.git.fields(['rev-list', ...format, commit, '--']);
+  const { commit, text } = await lastCommit(ws, file, line);
+  const format = ['--max-count=1', '--no-commit-header', '--format=%s%x00%an%x00%aI%x00%T%x00'];
+  const [subject = '', author = '', date = '', tree] = await ws.git.fields(['rev-list', ...format, commit, '--']);
 
-  const landing = board.landings.get(commit) ?? (await landingByTrailer(ws, commit));
+  const landing = await landingBehind(ws, commit, file, text);
+  const landedTree = landing && (await ws.git.attempt(['rev-parse', `${landing.commit}^{tree}`])).stdout.trim();
+  const checks = landing?.checks.filter((check) => check.tree === tree) ?? [];
+  const isAsLanded = landedTree === tree || checks.length > 0;
   const task = landing && board.task(landing.task);
   const history = task ? historyOf(board, task) : [];
   const executed = lastExecuted(history);
@@ -61,13 +71,18 @@ export async function traceOrigin(ws: Workspace, cwd: string, place: string): Pr
     response: executed?.response ?? null,
     agent: executed?.agent ?? null,
     session: executed?.session ?? null,
-    checks: landing?.checks ?? [],
-    review: history.at(-1)?.review ?? null,
+    rewritten: landing !== undefined && !isAsLanded,
+    checks,
+    review: isAsLanded && landing?.kind === 'merge' ? (history.at(-1)?.review ?? null) : null,
     evidence: task ? evidenceFile(board, task) : null,
   };
 }
 
-async function lastCommit(ws: Workspace, file: string, line: number | null): Promise<string> {
+async function lastCommit(
+  ws: Workspace,
+  file: string,
+  line: number | null,
+): Promise<{ commit: string; text?: string }> {
   const target = targetOf(ws);
   const ref = `refs/heads/${target}`;
   const { code, stdout, stderr } = await ws.git.attempt(
@@ -86,7 +101,7 @@ async function lastCommit(ws: Workspace, file: string, line: number | null): Pro
         ],
   );
   const commit = stdout.match(/^[0-9a-f]{40,}/)?.[0];
-  if (code === 0 && commit) return commit;
+  if (code === 0 && commit) return { commit, text: /\n\t([^\n]*)/.exec(stdout)?.[1] };
   const isBadLine = /has only \d+ line|invalid line number/.test(stderr);
   throw new LanesError(
     isBadLine ? `${file} has no line ${line} on ${target}.` : `${file} is not a file on ${target}.`,
@@ -96,9 +111,31 @@ async function lastCommit(ws: Workspace, file: string, line: number | null): Pro
   );
 }
 
-/** A rebase gives a landed commit a new id, and leaves its trailer. */
-async function landingByTrailer({ git, board }: Workspace, commit: string): Promise<Landing | undefined> {
-  const id = [...(await git.output(['cat-file', 'commit', commit])).matchAll(/^Lane: (.+)$/gm)].at(-1)?.[1];
-  const landings = id ? board.landings.all().filter((landing) => landing.id === id && landing.kind === 'merge') : [];
-  return landings.length === 1 ? landings[0] : undefined;
+/** The landing that made this change to a file. A commit that a person rewrote may hold several, and their own work. */
+async function landingBehind(ws: Workspace, commit: string, file: string, text?: string): Promise<Landing | undefined> {
+  const { git, board } = ws;
+  const own = board.landings.get(commit);
+  if (own) return own;
+  const [message] = await readTrailers(git, [commit], '--no-walk');
+  const isNamed = ({ kind, id }: Landing): boolean => !!message && hasTrailer(message, TRAILERS[kind], id);
+  const isPlaced = ({ rewrittenAs }: Landing): boolean => rewrittenAs === commit;
+  const suspects = board.landings.all().filter((landing) => isPlaced(landing) || isNamed(landing));
+  let named: Landing | undefined;
+  for (const landing of suspects.sort((a, b) => Number(isPlaced(b)) - Number(isPlaced(a)) || b.at - a.at)) {
+    const span = await spanOf(ws, landing);
+    const patch = span && (await changeTo(ws, file, span, commit));
+    if (patch === '') continue;
+    if (patch && (text === undefined || patch.includes(`\n+${text}\n`))) return landing;
+    if (isNamed(landing)) named ??= landing;
+  }
+  return named;
+}
+
+/** What a landing did to a file, under the name that the file has in `commit`: a rebase may have crossed a rename. */
+async function changeTo({ git }: Workspace, file: string, { base, head }: Span, commit: string): Promise<string> {
+  const patch = await patchOfFiles(git, base, head, [file]);
+  const parent = (await git.attempt(['rev-parse', '--verify', '--quiet', `${commit}^`])).stdout.trim();
+  if (patch || !parent) return patch;
+  const { tree } = await mergeTrees(git, { base, ours: parent, theirs: head, settle: () => undefined, asText: true });
+  return patchOfFiles(git, parent, tree, [file]);
 }

@@ -1,3 +1,4 @@
+import type { MergeInput } from '../git/merge-trees.ts';
 import { matches } from '../paths/match.ts';
 import { weakMemo } from '../paths/memo.ts';
 import { resolvePaths } from '../paths/resolve.ts';
@@ -5,6 +6,8 @@ import { NOTHING, unite } from '../paths/sets.ts';
 import { treeOf } from '../paths/tree.ts';
 import type { PathSet } from '../paths/types.ts';
 import type { Settings, SharedRule } from '../tasks/types.ts';
+import { lostVersions } from './locked-versions.ts';
+import { mergeJson } from './merge-lockfile.ts';
 
 /** Resolved without the target's files, so that every process reads `shared` the same way at all times. */
 const resolveShared = weakMemo(({ shared }: Settings) => {
@@ -23,11 +26,16 @@ export function sharedRuleFor(settings: Settings, file: string): SharedRule | un
   return resolveShared(settings).rules.find(([set]) => matches(set, file))?.[1];
 }
 
-/** How conflicts in shared files are settled. A file that is regenerated starts from the target's version. */
-export function settleShared(settings: Settings): (path: string) => 'union' | 'ours' | undefined {
+/**
+ * How conflicts in shared files are settled. A file that is regenerated is merged by key if it is JSON, and otherwise
+ * starts from the target's side. Unless it is regenerated straight away, that must not drop a version of the lane's.
+ */
+export function settleShared(settings: Settings, { willRegenerate = false } = {}): MergeInput['settle'] {
   return (path) => {
     const rule = sharedRuleFor(settings, path);
-    if (rule === 'union') return rule;
-    return typeof rule === 'object' ? 'ours' : undefined;
+    if (typeof rule !== 'object') return rule === 'union' ? rule : undefined;
+    return (texts) =>
+      mergeJson(texts) ??
+      (willRegenerate || lostVersions(path, texts, texts.ours).length === 0 ? texts.ours : undefined);
   };
 }

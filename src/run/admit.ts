@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { currentRun, limitReached } from '../board/runs.ts';
 import { moveTask } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
+import { followTarget } from '../merge/follow.ts';
 import { landsByItself } from '../merge/queue.ts';
 import { admissible } from '../plan/admit.ts';
 import { widthOf } from '../plan/width.ts';
@@ -23,7 +24,9 @@ export async function admitTasks(ws: Workspace): Promise<Task[]> {
     const passesLeft = run.maxPasses === null ? undefined : run.maxPasses - run.passes;
     return withFolders(ws, admissible(planInput(ws)).slice(0, passesLeft));
   };
-  if (candidates().length === 0) return [];
+  const due = candidates();
+  if (due.length === 0) return [];
+  if (due.some(({ spec }) => spec.after.length > 0)) await followTarget(ws);
   const tree = await ws.target.files(targetOf(ws));
 
   return board.transact(() => {

@@ -1,7 +1,7 @@
 import { historyOf } from '../board/evidence.ts';
 import { currentRun, limitReached, type Run, runFolder } from '../board/runs.ts';
 import type { Reason, Task } from '../board/types.ts';
-import { nextStepsAmong } from '../lane/next-step.ts';
+import { nextStepsOn } from '../lane/next-step.ts';
 import { waitsOf } from '../plan/admit.ts';
 import { describeWait } from '../plan/describe-wait.ts';
 import { planInput } from '../project/planning.ts';
@@ -85,7 +85,7 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
   const tasks = project.board.tasks();
   const isOver = currentRun(project.board) === undefined;
   const waits = tasks.some(({ state }) => state === 'todo') ? waitsOf(planInput(project)) : undefined;
-  const nextStep = nextStepsAmong(tasks);
+  const nextStep = nextStepsOn(project.board);
   return (task) => {
     const { id, spec, state, reason, commit, passes, costUsd, refusal } = task;
     // A run itself sees to slots and quotas.
@@ -98,7 +98,7 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
       reason,
       detail: refusal ? `${refusal.message}\n${refusal.fix}` : (task.detail ?? waiting),
       session: task.session?.id ?? null,
-      commit,
+      commit: task.rewrittenAs ?? commit,
       passes,
       costUsd,
       next: state === 'todo' && isOver && !waiting ? 'lanes run' : nextStep(task),

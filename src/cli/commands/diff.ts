@@ -1,11 +1,15 @@
-import { filesOf, patchOf } from '../../ops/diff.ts';
+import { filesOf, patchOf, printPatchOf } from '../../ops/diff.ts';
 import { openToLook } from '../../ops/look.ts';
-import { patchLineStyle } from '../../ops/wording.ts';
+import { patchLineStyle, withControlsShown } from '../../ops/wording.ts';
 import { openWorkspace } from '../../project/workspace.ts';
+import { shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
-import { printAll, printJson, styled } from '../print/output.ts';
+import { note, printAll, printJson, styled, warningLine } from '../print/output.ts';
 import { table } from '../print/table.ts';
+
+/** In bytes, and more than a terminal keeps. */
+const MOST_ON_A_TERMINAL = 2 ** 21;
 
 export default defineCommand({
   positionals: { id: TASK_ID },
@@ -24,12 +28,16 @@ export default defineCommand({
         table(files.map(({ path, added, removed, binary }) => [binary ? 'binary' : `+${added} -${removed}`, path])),
       );
     }
-    const lines = (await patchOf(ws, id)).split('\n').slice(0, -1);
+    if (!process.stdout.isTTY) return void (await printPatchOf(ws, id));
+    const patch = await patchOf(ws, id, MOST_ON_A_TERMINAL);
+    const lines = patch.replace(/\n$/, '').split('\n').map(withControlsShown);
     printAll(
-      lines.map((line) => {
+      (patch ? lines : []).map((line) => {
         const style = patchLineStyle(line);
         return style ? styled(style, line) : line;
       }),
     );
+    if (Buffer.byteLength(patch) >= MOST_ON_A_TERMINAL)
+      note(warningLine(`The rest is left out. \`lanes diff ${shellQuote(id)} | less\` has all of it.`));
   },
 });

@@ -59,10 +59,12 @@ function printFailures(project: Project, results: readonly MergeResult[], contex
 
 async function dryRun(options: MergeOptions, { cwd, json }: Context): Promise<ExitCode> {
   const queue = await forecastLanes(openWorkspace(await openToLook(cwd)), options);
-  const rows = queue.map(({ id, lands, message, collisions }, index) => [
+  const rows = queue.map(({ id, lands, message, collisions, alreadyOnTarget }, index) => [
     `${index + 1}`,
     styled('bold', id),
-    lands ? styled('green', 'would be verified and land') : styled('red', 'would be refused'),
+    lands
+      ? styled('green', alreadyOnTarget ? 'is on the target already' : 'would be verified and land')
+      : styled('red', 'would be refused'),
     message ?? (collisions.length > 0 ? `despite ${listSome(collisions.map(describeCollision))}` : ''),
   ]);
   if (json) printJson({ queue });

@@ -1,6 +1,6 @@
+import { openToLook } from '../../ops/look.ts';
 import { makePlan, type Plan } from '../../ops/plan.ts';
 import { describeWait } from '../../plan/describe-wait.ts';
-import { openProject } from '../../project/project.ts';
 import { openWorkspace } from '../../project/workspace.ts';
 import { listSome, plural, shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
@@ -21,7 +21,7 @@ export default defineCommand({
     ['plan tasks.yaml --parallel 6', 'As if this file had been added, and six lanes ran at once'],
   ],
   async run({ file, parallel }, context) {
-    const project = await openProject(context.cwd);
+    const project = await openToLook(context.cwd);
     const incoming = file === undefined ? null : await incomingFromFile(project, file, context);
     const plan = await makePlan(openWorkspace(project), incoming, parallel);
     if (context.json) printJson(plan);

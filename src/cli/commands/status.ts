@@ -1,6 +1,5 @@
-import { clearUpAfterCrash } from '../../ops/look.ts';
+import { openToLook } from '../../ops/look.ts';
 import { boardStatus } from '../../ops/status.ts';
-import { openProject } from '../../project/project.ts';
 import { defineCommand } from '../command.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
@@ -11,9 +10,7 @@ export default defineCommand({
     ['status --json', 'The same for a script'],
   ],
   async run(_, { cwd, json }) {
-    const project = await openProject(cwd, { remembered: true });
-    await clearUpAfterCrash(project);
-    const status = boardStatus(project);
+    const status = boardStatus(await openToLook(cwd, { remembered: true }));
     if (json) printJson(status);
     else printAll(statusLines(status));
   },

@@ -6,6 +6,8 @@ import { defineCommand } from '../command.ts';
 import { type Line, printAll, printJson, styled } from '../print/output.ts';
 import { blockLines, checkLines, reviewLines } from '../print/proof.ts';
 
+const NOT_CHECKED = 'this commit was made or rewritten by hand, and its tree is not the one that was checked';
+
 export default defineCommand({
   positionals: {
     place: { type: 'string', demandOption: true, describe: 'file, or file:line as on the target' },
@@ -31,12 +33,13 @@ function originLines({
   prompt,
   response,
   agent,
+  rewritten,
   checks,
   review,
   evidence,
 }: Origin): Line[] {
   const header: Line = [styled('yellow', short(commit)), ` ${subject}`, styled('dim', `  ${author}, ${date}`)];
-  if (task === null) return [header, 'No lane on this board made that commit.'];
+  if (task === null) return [header, 'No lane on this board made that change.'];
   return [
     header,
     [
@@ -48,7 +51,7 @@ function originLines({
     ...blockLines('Response', response),
     '',
     styled('bold', 'Proof'),
-    ...(checks.length > 0 ? checkLines(checks) : ['  None: it landed unverified.']),
+    ...(checks.length > 0 ? checkLines(checks) : [`  None: ${rewritten ? NOT_CHECKED : 'it landed unverified'}.`]),
     ...reviewLines(review),
     '',
     `Its prompts and logs are in ${evidence}.`,

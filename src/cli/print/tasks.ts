@@ -6,8 +6,13 @@ import { describeWait } from '../../plan/describe-wait.ts';
 import { listSome, oneLine } from '../../support/text.ts';
 import { type Line, type Styled, styled, warningLine } from './output.ts';
 
-export function stateLabel({ state, phase, reason }: Pick<TaskStatus, 'state' | 'phase' | 'reason'>): Styled {
-  const qualifier = state === 'failed' ? reason : phase;
+export function stateLabel({
+  state,
+  phase,
+  reason,
+  lost,
+}: Pick<TaskStatus, 'state' | 'phase' | 'reason' | 'lost'>): Styled {
+  const qualifier = state === 'failed' ? reason : lost ? 'by hand' : phase;
   return styled(STATE_COLOURS[state], qualifier ? `${state} (${qualifier})` : state);
 }
 

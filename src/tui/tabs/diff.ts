@@ -1,4 +1,4 @@
-import { patchLineStyle } from '../../ops/wording.ts';
+import { patchLineStyle, withControlsShown } from '../../ops/wording.ts';
 import { type Line, line } from '../text/line.ts';
 
 const LONGEST_LINE = 2000;
@@ -19,8 +19,10 @@ export function diffLines(patch: string, isCutOff = false): Line[] {
     if (text.startsWith('@@')) isInHeader = false;
     if (isInHeader && FILE_HEADER.test(text)) continue;
     const style = isInHeader ? 'dim' : patchLineStyle(text);
-    const shown = text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text;
+    const shown = withControlsShown(text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text);
     lines.push(style ? line(shown, style) : line(shown));
   }
-  return isCutOff ? [...lines, [], line('The rest is left out. `lanes diff` prints all of it.', 'dim')] : lines;
+  return isCutOff
+    ? [...lines, [], line('The rest is left out. `lanes diff <id> | less` has all of it.', 'dim')]
+    : lines;
 }

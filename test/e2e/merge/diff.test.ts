@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { inTerminal } from '../view/terminal.ts';
+import { makeReady, paste, project, succeeds, TEN_LINES } from './helpers.ts';
+
+test("into a pipe it is the patch that gives the lane's tree, whatever the files and git's settings", async () => {
+  const files = { 'crlf.txt': 'one\r\n', 'old.txt': TEN_LINES, 'gaps.txt': 'a\n\nb\n', tool: 'true\n' };
+  const box = project({ files: { ...files, '.gitattributes': '*.txt diff=upper\n' } });
+  const settings = ['diff.noprefix=true', 'color.ui=always', 'diff.upper.textconv=wc', 'diff.external=false'];
+  for (const setting of [...settings, 'diff.suppressBlankEmpty=true']) box.git('config', ...setting.split('='));
+  const run = [
+    String.raw`printf 'two\r\n\033]0;hidden\007 \342\200\256\n' >> crlf.txt`,
+    String.raw`printf 'caf\351' > latin1.txt; printf '\0\1\377' > binary`,
+    'mv old.txt "new name.txt"; echo c >> gaps.txt; chmod +x tool; ln -s tool link; touch empty',
+  ].join('\n');
+  await makeReady(box, { id: 'a', paths: '**', run });
+  const tree = box.git('rev-parse', 'lanes/a^{tree}');
+  const applied = async () => {
+    const { code, output } = await paste(box, 'FORCE_COLOR=1 lanes diff a | git apply --index');
+    expect(code, output).toBe(0);
+    return box.git('write-tree');
+  };
+  expect(await applied()).toBe(tree);
+
+  box.git('reset', '--hard');
+  await succeeds(box, 'merge', 'a');
+  box.git('switch', '--detach', 'HEAD~');
+  expect(await applied()).toBe(tree);
+});
+
+test('a patch larger than the heap is streamed, and a reader may leave early', async () => {
+  const box = project();
+  const lane = (await succeeds(box, 'open', 'big', '--paths', 'big.txt')).stdout.trim();
+  box.write(`${lane}/big.txt`, `${'x'.repeat(99)}\n`.repeat(500_000));
+  const counted = await paste(box, 'NODE_OPTIONS=--max-old-space-size=40 lanes diff big | grep -c ^+x');
+  expect(counted.stdout.trim()).toBe('500000');
+  const cut = await paste(box, '{ lanes diff big; echo "exit $?" >&2; } | head -n 1');
+  expect(cut).toMatchObject({ stdout: 'diff --git a/big.txt b/big.txt\n', stderr: 'exit 0\n' });
+});
+
+test('on a terminal, control characters are spelt out', async () => {
+  const box = project();
+  await makeReady(box, { id: 'a', paths: 'a.txt', run: String.raw`printf '\033]0;hidden\007 \342\200\256\n' > a.txt` });
+  const terminal = inTerminal(box, ['diff', 'a']);
+  expect((await terminal.ended()).text).toContain('+<U+001B>]0;hidden<U+0007> <U+202E>');
+  terminal.close();
+});
