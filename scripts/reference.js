@@ -54,8 +54,8 @@ function keyRows(schema, prefix = '') {
 const keyTable = (schema) => ['| Key | Value | Meaning |', '| --- | --- | --- |', ...keyRows(schema)].join('\n');
 const schemaOf = (name) => JSON.parse(read(`../schemas/${name}.schema.json`));
 
-// Each call of main listens to both streams.
-for (const stream of [process.stdout, process.stderr]) stream.setMaxListeners(0);
+// Each call of main adds listeners.
+for (const emitter of [process, process.stdout, process.stderr]) emitter.setMaxListeners(0);
 const overview = await help();
 const commands = [];
 for (const [name] of overview.split('\n\n')[2].matchAll(/(?<=^ {2})[a-z][a-z-]*/gm))

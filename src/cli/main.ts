@@ -25,12 +25,28 @@ export async function main(argv: readonly string[]): Promise<void> {
   try {
     const invocation = await parseArguments(argv);
     if (!invocation) return;
-    const { command, args, folder, rest } = invocation;
+    const { entry, command, args, folder, rest } = invocation;
     json = invocation.json;
     const context = { cwd: workingFolder(folder), json, rest, interruption };
+    if (entry.notForLanes && !args['dry-run']) await refuseLanes(context.cwd, entry.notForLanes);
     process.exitCode = (await command.run(args, context)) ?? EXIT.done;
   } catch (error) {
     process.exitCode = isAbortBy(interrupted.signal, error) ? EXIT.stopped : printError(error, json);
+  }
+}
+
+async function refuseLanes(cwd: string, action: string): Promise<void> {
+  const [{ Board }, { requirePerson }, { BoardAccessError }, { findRepository }] = await Promise.all([
+    import('../board/board.ts'),
+    import('../board/caller.ts'),
+    import('../board/store.ts'),
+    import('../git/repository.ts'),
+  ]);
+  try {
+    requirePerson(new Board(findRepository(cwd).boardDir), action);
+  } catch (error) {
+    // A command that needs the board says so itself.
+    if (!(error instanceof BoardAccessError)) throw error;
   }
 }
 

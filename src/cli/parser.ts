@@ -10,6 +10,7 @@ import { type Signature, signatureOf } from './signature.ts';
 import { commandIn, readWords, type Words } from './words.ts';
 
 interface Invocation {
+  entry: Entry;
   command: Command;
   args: Record<string, unknown>;
   /** What `-C` names. */
@@ -51,6 +52,7 @@ export async function parseArguments(argv: readonly string[]): Promise<Invocatio
     words.flags.findLast(({ flag }) => flag.name === wanted);
   const json = last('json');
   return {
+    entry,
     command,
     args: { ...(await flagValues(command, words, refuse)), ...positionalValues(signature, words) },
     folder: last('C')?.values[0],

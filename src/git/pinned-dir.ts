@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { listIfThere } from '../support/files.ts';
 import { type ConfigEntry, configText } from './config.ts';
 import type { Repository } from './repository.ts';
@@ -21,7 +21,7 @@ const SHARED_FOLDERS = ['worktrees', 'lfs'];
  */
 export function pinnedDir({ commonDir, boardDir }: Repository, files: PinnedFiles): string {
   const names = [...new Set([...listIfThere(commonDir), ...SHARED_FOLDERS])].filter(
-    (name) => !(name in files) && /^(HEAD|[a-z-]+)$/.test(name),
+    (name) => !(name in files) && name !== basename(boardDir) && /^(HEAD|[a-z-]+)$/.test(name),
   );
   const digest = createHash('sha256')
     .update(JSON.stringify([commonDir, names, files]))

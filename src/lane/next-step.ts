@@ -1,4 +1,5 @@
 import type { Board } from '../board/board.ts';
+import { callingTask } from '../board/caller.ts';
 import { straysOf } from '../board/collisions.ts';
 import { historyOf } from '../board/evidence.ts';
 import { isFinished } from '../board/transitions.ts';
@@ -33,6 +34,8 @@ export function nextStep(task: Task, isOnScope = task.reason === 'scope'): strin
   if (task.state === 'cancelled') return again;
   if (task.state !== 'failed') return null;
 
+  const isGuarded = task.collisions.some((collision) => collision.protected);
+  if (isGuarded && (isOnScope || task.reason === 'collision')) return declare(task);
   const outside = isOnScope ? straysOf(task).map(({ path }) => path) : [];
   switch (task.reason) {
     case 'scope':
@@ -63,6 +66,8 @@ export function nextStep(task: Task, isOnScope = task.reason === 'scope'): strin
 
 /** As `nextStep`, and also for a task that waits for one that will never land. */
 export function nextStepsOn(board: Board): (task: Task) => string | null {
+  // These commands are the user's, and an agent that looks at the board is not told to run them.
+  if (callingTask(board) !== undefined) return () => null;
   const tasks = board.tasks();
   const gone = new Set(tasks.filter(({ state }) => state === 'dropped' || state === 'reverted').map(({ id }) => id));
   const isAwaited = ({ id }: Task): boolean =>
@@ -84,6 +89,21 @@ export function withoutWaitingFor({ id, spec }: Task, others: readonly string[])
 function allow(id: string, paths: readonly string[]): string {
   const canBeTyped = (path: string): boolean => printable(path) === path && !/[\t\n\ufffd]/.test(path);
   if (paths.length > MOST_CLAIMED || !paths.every(canBeTyped)) return `lanes merge ${id} --accept-collisions`;
-  const patterns = paths.map((path) => shellQuote(literalPattern(path).replace(/^-/, './-')));
-  return `lanes claim ${id} ${patterns.join(' ')} && lanes finish ${id}`;
+  return `lanes claim ${id} ${asArguments(paths.map(literalPattern))} && lanes finish ${id}`;
+}
+
+/** No claim covers a protected file, so the task's paths are written anew with it. */
+function declare(task: Task): string {
+  const { spec, claimed } = task;
+  const id = shellQuote(task.id);
+  const strays = straysOf(task)
+    .slice(0, MOST_CLAIMED)
+    .map(({ path }) => literalPattern(path));
+  const everything = spec.paths.some((pattern) => !pattern.startsWith('!')) ? [] : ['**'];
+  const paths = new Set([...everything, ...spec.paths, ...claimed, ...strays]);
+  return `lanes edit ${id} --paths ${asArguments([...paths])} && lanes finish ${id}`;
+}
+
+function asArguments(patterns: readonly string[]): string {
+  return patterns.map((pattern) => shellQuote(pattern.replace(/^-/, './-'))).join(' ');
 }

@@ -73,7 +73,7 @@ export async function claimPaths(
     });
   }
   return ws.board.transact(() => {
-    const task = widen(ws, key, patterns, set);
+    const task = widen(ws, key, patterns, set, byAgent);
     return byAgent ? task : ws.board.update(key, { granted: [...new Set([...(task.granted ?? []), ...patterns])] });
   });
 }
@@ -99,11 +99,11 @@ export function growScope(project: Project, key: number, files: readonly string[
   });
 }
 
-function widen(project: Project, key: number, patterns: readonly string[], set: PathSet): Task {
+function widen(project: Project, key: number, patterns: readonly string[], set: PathSet, byAgent = true): Task {
   const { board } = project;
   return board.transact(() => {
     const task = board.task(key);
-    if (holdsPaths(task)) requireFreePaths(project, task.id, set);
+    if (holdsPaths(task)) requireFreePaths(project, task.id, set, { byAgent });
     const pathSet = unite(task.pathSet, set);
     board.emit({ type: 'note', task: task.id, text: `Claimed ${listSome(patterns, 10)}.` });
     return board.update(key, {

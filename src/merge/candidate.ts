@@ -128,8 +128,9 @@ export class Candidate {
     if (red) {
       const check = red.of === undefined ? 'the check' : `${red.of}'s check`;
       return {
-        ...failed(`On the merged result, ${check} ${red.summary}. ${red.origin ?? ''}`.trim(), red.output),
+        ...failed(`On the merged result, ${check} ${red.summary}.`, red.output),
         check: red.command,
+        advice: red.origin,
       };
     }
     const { tracked } = await tracesIn(worktree, candidate.commit, null);

@@ -50,7 +50,7 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
   const onBoth = files.filter((path) => changedOnTarget.has(path) && !sharedRuleFor(settings, path));
   const collisions = isRevert ? [] : [...scopeCollisions(ws, task, files), ...(await blame(ws, onBoth, base, parent))];
   const isHeld = ({ kind }: Collision): boolean => kind !== 'target-changed' || settings.merge.collisions === 'hold';
-  const held = request.acceptCollisions ? [] : collisions.filter(isHeld);
+  const held = collisions.filter((each) => (request.acceptCollisions ? each.protected : isHeld(each)));
 
   const failed = (reason: Failure['reason'], summary: string): Failure => ({
     kind: 'failed',

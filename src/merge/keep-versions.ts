@@ -100,7 +100,8 @@ function collisionOn(held: readonly Loss[], id: string): Failure {
     reason: 'collision',
     // Bringing the lane up to the target is what keeps the versions of both.
     cause: 'also-conflicts',
-    summary: [...held.map(describe), advice].join(' '),
+    summary: held.map(describe).join(' '),
+    advice,
     evidence: '',
     collisions: held.map(({ path }): Collision => ({ kind: 'target-changed', path, with: null })),
   };

@@ -36,7 +36,7 @@ export async function recordSetback(
   }
   const hint = setback.check ? await targetFailsToo(ws, task, setback.check, parent, signal) : '';
   const failure = { ...setback, summary: `${setback.summary} ${hint}`.trim() };
-  const message = [failure.summary, failure.evidence].filter(Boolean).join('\n');
+  const message = [`${failure.summary} ${failure.advice ?? ''}`.trim(), failure.evidence].filter(Boolean).join('\n');
   if (request.kind === 'revert') {
     const byHand = task.rewrittenAs ? `, or what was changed by hand in ${short(task.rewrittenAs)}` : '';
     const fix = hint ? 'Mend the target' : `Revert or change the later work that needs it${byHand}`;
@@ -92,6 +92,7 @@ function fail(
     const alsoConflicts = cause === 'also-conflicts';
     const id = shellQuote(board.task(key).id);
     const advice = [
+      failure.advice,
       isTargetRed && `Once that is mended, \`lanes merge ${id}\` takes the lane as it is.`,
       alsoConflicts &&
         (isHandWork(board.task(key))

@@ -12,6 +12,8 @@ export interface Failure {
   reason: Extract<Reason, 'collision' | 'conflict' | 'integration'>;
   summary: string;
   evidence: string;
+  /** For the user, and kept out of the agent's prompt. */
+  advice?: string;
   collisions: Collision[];
   /** The check that failed on the merged result. */
   check?: string;

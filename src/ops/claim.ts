@@ -1,3 +1,4 @@
+import { callingTask, requirePerson } from '../board/caller.ts';
 import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { claimPaths } from '../lane/scope.ts';
@@ -10,6 +11,8 @@ import { wrongState } from './act.ts';
 export function claimFor(ws: Workspace, id: string, paths: readonly string[]): Promise<Task> {
   const task = taskNamed(ws, id);
   if (isFinished(task)) throw wrongState(task, 'it has no use for more paths');
+  const caller = callingTask(ws.board);
+  if (caller !== task.id) requirePerson(ws.board, 'claim paths for another lane');
   const patterns = paths.map((path) => normalizePattern(path, ws.repo.insideLane ?? ws.repo.checkout));
-  return claimPaths(ws, task.key, patterns, { byAgent: process.env.LANES_ROLE !== undefined });
+  return claimPaths(ws, task.key, patterns, { byAgent: caller !== undefined || process.env.LANES_ROLE !== undefined });
 }

@@ -1,8 +1,8 @@
+import { requirePerson } from '../board/caller.ts';
 import { describeChange, isFolderSource, type Value } from '../git/shared-files.ts';
 import { lookAtGitSettings } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { trimMiddle } from '../support/text.ts';
-import { requirePerson } from './caller.ts';
 
 export interface GitChange {
   name: string;
@@ -16,7 +16,7 @@ const MAX_SHOWN = 4000;
 /** Returns the changes made to git's shared settings while lanes ran, and accepts or undoes them if asked. */
 export async function settleGitChanges(ws: Workspace, how?: 'accept' | 'undo'): Promise<GitChange[]> {
   const { repo, gitSettings } = ws;
-  if (how) requirePerson(ws, `${how} changes to git's settings`);
+  if (how) requirePerson(ws.board, `${how} changes to git's settings`);
   lookAtGitSettings(ws);
   const changes = gitSettings.changes.map((change) => {
     const text = (value: Value | null): string | null =>

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { requireAgent } from '../agents/installed.ts';
+import { requirePerson } from '../board/caller.ts';
 import { isOwnerAlive } from '../board/owners.ts';
 import { keepReserve } from '../board/reserve.ts';
 import { currentRun, type Run, runFolder, updateRun } from '../board/runs.ts';
@@ -31,6 +32,9 @@ export interface Requested {
 
 /** Adds tasks and hands them to a run in one transaction, having checked that the run could work. It starts nothing. */
 export async function askForRun(ws: Workspace, incoming: Incoming | null, request: RunRequest): Promise<Requested> {
+  const { merge, budget, maxPasses } = request;
+  if (merge || budget !== undefined || maxPasses !== undefined)
+    requirePerson(ws.board, "land lanes or change a run's limits");
   requireWorkingGit(ws);
   const add = incoming ? await prepareToAdd(ws, incoming) : undefined;
   if (!add) await ws.target.tip(targetOf(ws));

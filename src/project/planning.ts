@@ -52,7 +52,7 @@ function targetFiles(project: Project): string[] {
 }
 
 /** Call it in the transaction that takes the paths: then two processes cannot both find them free. */
-export function requireFreePaths(project: Project, id: string, set: PathSet): void {
+export function requireFreePaths(project: Project, id: string, set: PathSet, { byAgent = false } = {}): void {
   const { tasks, shared, files } = planInput(project);
   const holder = findHolder(tasks, set, { shared, except: id, files });
   if (!holder) return;
@@ -64,7 +64,7 @@ export function requireFreePaths(project: Project, id: string, set: PathSet): vo
       ? 'Try again once its revert has ended.'
       : `Try again once that has landed (\`${first}lanes merge ${other}\`), or free it with \`lanes stop ${other}\`.`;
   throw new LanesError(`${holder.path} is held by the lane ${holder.task}.`, {
-    fix,
+    fix: byAgent ? 'Leave that file alone, and say in your answer what needs to change there.' : fix,
     exitCode: EXIT.waiting,
   });
 }

@@ -100,8 +100,8 @@ export function ratioRow(name, ms, baseMs, baseName, atMost) {
     measured: seconds(ms),
     against: `${baseName}, ${seconds(baseMs)}`,
     result: ratio.toFixed(2),
-    target: atMost,
-    isMet: ratio <= atMost,
+    target: atMost ?? '',
+    isMet: atMost === undefined || ratio <= atMost,
   };
 }
 

@@ -18,7 +18,7 @@ const tree = treeOf([
 
 test.each([
   [['Makefile'], ['Makefile', 'makefile'], ['Makefile/x']],
-  [['conf.d'], ['conf.d/new/x'], ['conf.d']],
+  [['conf.d'], ['conf.d/new/x', 'conf.d'], ['conf.dx']],
   [['CONF.D'], ['conf.d/a'], []],
   [['new.ts'], ['new.ts'], ['new.ts/x']],
   [['new'], ['new', 'new/x'], ['newer']],

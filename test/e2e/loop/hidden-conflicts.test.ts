@@ -68,13 +68,13 @@ test("a person's rebase is left for them to finish", async () => {
   expect(box.changes('h')).toEqual(['M a/file', 'A a/second']);
 });
 
-test('a move of the target by an agent is reported, though the checkout is on another branch', async () => {
+test('a move of the target by an agent is undone and reported, though the checkout is on another branch', async () => {
   const does = 'work; git add a; git commit -qm Mine; git branch -f main';
   const box = project({ a: { passes: 1, does } }, { settings: { target: 'main' } });
   box.git('switch', '-qc', 'feature');
   await box.run();
   const { warnings } = (await box.lanes('report', '--json')).json;
-  expect(warnings).toEqual([expect.stringContaining('The target changed while lanes ran: commit')]);
+  expect(warnings).toEqual([expect.stringContaining('A lane moved the target main')]);
 });
 
 test('a failed command is advised to start clean, and a merge that changes nothing is warned of', async () => {

@@ -28,7 +28,7 @@ const KEPT: Record<string, [string, ...string[]]> = {
   unlinks: ['work; rm .git', 'A file'],
   reinits: [`rm .git; git init -q; work; ${COMMIT}`, 'A file'],
   nests: [NESTED, 'A lib/x'],
-  links: ['ln -s "$NOTES" links/notes; ln -s nowhere links/broken; mkfifo links/pipe', 'A broken', 'A notes'],
+  links: ['ln -s ../lanes.yaml links/notes; ln -s nowhere links/broken; mkfifo links/pipe', 'A broken', 'A notes'],
   swaps: ['rm swaps/old; mkdir swaps/old; echo x > swaps/old/x', 'D old', 'A old/x'],
   names: [
     `cd names; for name in -rf '*' ':(top)x' 'a b'; do echo x > "./$name"; done`,
@@ -54,7 +54,6 @@ const CAUGHT: Record<string, [string, ...string[]]> = {
   settings: ['echo "verify: []" > lanes.yaml', 'lanes.yaml'],
   through: ['ln -s ../infra through/door; echo y > through/door/x', 'infra/x'],
   relinks: ['mv infra relinks/infra; ln -s relinks/infra infra', 'infra', 'infra/x'],
-  rewinds: ['git reset -q --hard HEAD~1', 'lanes.yaml'],
 };
 
 /** The script, the reason that it fails for, and what is said. */

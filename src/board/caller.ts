@@ -1,8 +1,7 @@
-import type { Board } from '../board/board.ts';
 import { markerName } from '../process/environment.ts';
 import { isAlive, listProcesses, statusOf } from '../process/platform.ts';
-import type { Project } from '../project/project.ts';
 import { LanesError } from '../support/errors.ts';
+import type { Board } from './board.ts';
 
 /**
  * The id of the task whose agent, check or `setup` started this command. Undefined for a person, also in a lane's
@@ -24,7 +23,7 @@ export function callingTask(board: Board): string | undefined {
 }
 
 /** Refuses what only the user may do. `action` finishes the sentence "A lane cannot …". */
-export function requirePerson({ board }: Pick<Project, 'board'>, action: string): void {
+export function requirePerson(board: Board, action: string): void {
   const task = callingTask(board);
   if (task === undefined) return;
   throw new LanesError(`This command comes from the lane ${task}, and a lane cannot ${action}.`, {
