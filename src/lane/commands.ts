@@ -7,6 +7,7 @@ import { runChild } from '../process/run-child.ts';
 import type { ChildResult } from '../process/types.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { formatDuration, oneLine } from '../support/text.ts';
+import { stoppingAtFailure } from './strict-script.ts';
 
 /** Where and how the user's commands run. */
 export interface Place {
@@ -33,6 +34,7 @@ async function runCommand(
   place: Place,
   command: string,
   logFile: string,
+  script = command,
 ): Promise<{ exitCode: number | null; failed?: FailedCommand }> {
   const { ws, ...how } = place;
   place.signal?.throwIfAborted();
@@ -40,7 +42,7 @@ async function runCommand(
   appendFileSync(logFile, `$ ${command}\n`, { mode: 0o600 });
   const log = followLog(logFile);
   log.read();
-  const result = await runChild({ ...how, command, logFile, guardian: ws.guardian });
+  const result = await runChild({ ...how, command: script, logFile, guardian: ws.guardian });
   place.signal?.throwIfAborted();
   if (result.ending === 'exited' && result.exitCode === 0) return { exitCode: 0 };
   // A command that traps the time-out's signal and exits 0 has not passed.
@@ -63,9 +65,10 @@ export async function runCommands(
   place: Place,
   commands: readonly string[],
   logFile: string,
+  { asChecks = false } = {},
 ): Promise<FailedCommand | undefined> {
   for (const command of commands) {
-    const { failed } = await runCommand(place, command, logFile);
+    const { failed } = await runCommand(place, command, logFile, asChecks ? stoppingAtFailure(command) : command);
     if (failed) return failed;
   }
   return undefined;
@@ -73,7 +76,7 @@ export async function runCommands(
 
 /** Runs one check, only to learn whether it fails. */
 export async function runCheck(place: Place, command: string, logFile: string): Promise<FailedCommand | undefined> {
-  return (await runCommand(place, command, logFile)).failed;
+  return (await runCommand(place, command, logFile, stoppingAtFailure(command))).failed;
 }
 
 /** As `runCommands`, with a log and a record for each. */
@@ -86,7 +89,7 @@ export async function runChecks(
   const checks: Check[] = [];
   for (const command of commands) {
     const log = logFor(checks.length + 1);
-    const { exitCode, failed } = await runCommand(place, command, log);
+    const { exitCode, failed } = await runCommand(place, command, log, stoppingAtFailure(command));
     checks.push({ command, exitCode, tree, log });
     if (failed) return { checks, failed };
   }

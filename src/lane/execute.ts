@@ -35,7 +35,7 @@ export async function execute(live: LiveLane, begun: Pass): Promise<Pass> {
   const call = async (conversation: typeof resume): Promise<AgentResult> => {
     const command: AgentChoice = agent ?? { name, command: task.spec.run ?? '', args: [] };
     const result = await callAgent(live, {
-      agent: command,
+      agent: live.located(command),
       role: 'execute',
       name,
       prompt: agent ? executorPrompt(ws, live.task, agent) : contextSnapshot(ws, live.task),

@@ -8,7 +8,9 @@ export function runHook(
   env: Place['env'] = {},
 ): Promise<FailedCommand | undefined> {
   const commands = place.ws.settings.hooks[name] ?? [];
-  return runCommands({ ...place, env: { ...place.env, LANES_HOOK: name, ...env } }, commands, logFile);
+  // Its failure fails the pass as a check's does.
+  const asChecks = name === 'passEnd';
+  return runCommands({ ...place, env: { ...place.env, LANES_HOOK: name, ...env } }, commands, logFile, { asChecks });
 }
 
 /** For the hooks that only hear of something: their failure is reported, and changes nothing. */

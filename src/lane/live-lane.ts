@@ -2,9 +2,11 @@ import { rmSync } from 'node:fs';
 import { evidenceFile, listLog } from '../board/evidence.ts';
 import type { Lane, Phase, Task } from '../board/types.ts';
 import type { Worktree } from '../git/worktree.ts';
+import { findProgram } from '../process/find-program.ts';
 import type { Workspace } from '../project/workspace.ts';
+import type { AgentChoice } from '../tasks/types.ts';
 import type { Place } from './commands.ts';
-import { placeFor } from './environment.ts';
+import { placeFor, shellOf } from './environment.ts';
 
 export type PlacedLane = Lane & { branch: string; worktree: string };
 
@@ -32,6 +34,12 @@ export class LiveLane {
   get place(): Place {
     const { task, port, signal } = this;
     return placeFor(this.ws, task, { cwd: this.worktree.path, pass: task.passes + 1, port, signal });
+  }
+
+  /** The agent as the task's shell finds it, which need not be the supervisor's. */
+  located(agent: AgentChoice): AgentChoice {
+    if ('command' in agent) return agent;
+    return { ...agent, bin: findProgram(agent.bin, shellOf(this.ws, this.task)) ?? agent.bin };
   }
 
   /** A file among the evidence of the pass in progress. */

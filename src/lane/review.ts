@@ -46,7 +46,12 @@ async function askReviewer(
   const { ws, task, worktree } = live;
   requireQuota(live, agent);
   live.enter('review');
-  const { failure, verdict, session, costUsd, tokens } = await callAgent(live, { agent, role: 'review', name, prompt });
+  const { failure, verdict, session, costUsd, tokens } = await callAgent(live, {
+    agent: live.located(agent),
+    role: 'review',
+    name,
+    prompt,
+  });
   const spent = savePass(ws.board, task, { ...before, fault: null, ...addUsage(before, { costUsd, tokens }) });
   const edited = await undoTraces(ws, task, worktree, 'the reviewer', { strict: true });
   live.signal.throwIfAborted();

@@ -20,7 +20,9 @@ import { oneLine, plural, shellQuote } from '../support/text.ts';
 import { agentNamed, executorOf, reviewerOf } from '../tasks/choices.ts';
 import { DEFAULT_SETTINGS } from '../tasks/defaults.ts';
 import type { AgentChoice, Settings } from '../tasks/types.ts';
+import { findBlindChecks } from './blind-checks.ts';
 import { type Finding, Findings, fine, type Verdict, warning } from './findings.ts';
+import { describeRedirects, findLeaks } from './leaks.ts';
 import { findLeftovers } from './leftovers.ts';
 import { findSurvivingWork, type SurvivingWork } from './surviving-work.ts';
 
@@ -66,6 +68,13 @@ export async function diagnose(cwd: string): Promise<Diagnosis> {
       requireWorktreesDir(repo, dir);
       return fine(dir);
     });
+    if (findings.all.at(-1)?.level === 'ok') {
+      await findings.check('environment', () =>
+        [describeRedirects, findLeaks].flatMap((look) => look({ repo, settings })),
+      );
+    }
+    const specs = (board?.tasks() ?? []).filter((task) => !isFinished(task)).map(({ spec }) => spec);
+    await findings.check('checks', () => findBlindChecks({ repo, settings }, specs));
   }
   if (ws) {
     await findings.check('git', () => {

@@ -1,5 +1,6 @@
 import { reportsCost } from '../agents/installed.ts';
 import { currentRun } from '../board/runs.ts';
+import { isFinished } from '../board/transitions.ts';
 import type { Task } from '../board/types.ts';
 import { waitsOf } from '../plan/admit.ts';
 import { costliestPattern } from '../plan/advice.ts';
@@ -14,6 +15,8 @@ import type { Workspace } from '../project/workspace.ts';
 import { executorOf, reviewerOf } from '../tasks/choices.ts';
 import { pathWarningsOf, previewAdding } from './add.ts';
 import type { Incoming } from './add-steps.ts';
+import { findBlindChecks } from './blind-checks.ts';
+import { findLeaks } from './leaks.ts';
 
 export interface Preflight {
   preflight: Answer[];
@@ -55,7 +58,11 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
     recovery: recoveries(ws.settings),
     costliest: costliestPattern({ ...input, tasks: suspects }, tree),
     blocked: left.map(({ id }) => ({ id, waitingOn: waits?.get(id) ?? [] })),
-    warnings: [...pathWarningsOf(todo, tree), ...unboundBudgets(input, ws.settings.budget ?? null)],
+    warnings: [
+      ...pathWarningsOf(todo, tree),
+      ...unboundBudgets(input, ws.settings.budget ?? null),
+      ...falseProofs(ws, input),
+    ],
   };
 }
 
@@ -63,7 +70,16 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
 export function preflightOfRun(project: Project): Preflight {
   const input = planInput(project);
   const budget = currentRun(project.board)?.budget ?? null;
-  return { preflight: preflight(input), warnings: [...stopsForPerson(input), ...unboundBudgets(input, budget)] };
+  return {
+    preflight: preflight(input),
+    warnings: [...stopsForPerson(input), ...unboundBudgets(input, budget), ...falseProofs(project, input)],
+  };
+}
+
+/** What could let a check pass on something other than a lane's own work. */
+function falseProofs(project: Project, { tasks, selectAll }: PlanInput<Task>): string[] {
+  const specs = tasks.filter((task) => !isFinished(task) && (selectAll || task.selection)).map(({ spec }) => spec);
+  return [...findLeaks(project), ...findBlindChecks(project, specs)].map(({ message, fix }) => `${message} ${fix}`);
 }
 
 function unboundBudgets({ tasks, settings, selectAll }: PlanInput<Task>, runBudget: number | null): string[] {

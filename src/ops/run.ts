@@ -7,7 +7,8 @@ import { isOwnerAlive } from '../board/owners.ts';
 import { keepReserve } from '../board/reserve.ts';
 import { currentRun, type Run, runFolder, updateRun } from '../board/runs.ts';
 import type { Task } from '../board/types.ts';
-import { untilBoard } from '../board/watch.ts';
+import { untilBoard, watchBoard } from '../board/watch.ts';
+import { discardShells, receiveShells } from '../lane/shells.ts';
 import { childEnvironment, withoutMarkers } from '../process/environment.ts';
 import { readLogTail } from '../process/read-log.ts';
 import { keepProgram } from '../project/program.ts';
@@ -68,9 +69,12 @@ export async function supervise(ws: Workspace, options: { resident: boolean; sig
   if (!run) return false;
   keepReserve(ws.board.dir);
   const unwatch = watchTaskFiles(ws);
+  const stopReceiving = watchBoard(ws.board, () => receiveShells(ws.board));
   try {
     await new Supervisor(ws, run, options).work();
   } finally {
+    stopReceiving();
+    receiveShells(ws.board);
     await unwatch();
   }
   return true;
@@ -103,6 +107,7 @@ export async function ensureSupervisor({ board, repo }: Project): Promise<void> 
     const now = currentRun(board);
     if (now?.id !== run.id || isOwnerAlive(board, now.supervisor)) return true;
     if (!hasExited) return undefined;
+    discardShells(board);
     throw new LanesError(`The supervisor did not start: ${readLogTail(log, 2000).trim()}`, {
       fix: 'Run `lanes doctor`.',
       exitCode: EXIT.failed,

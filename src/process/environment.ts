@@ -1,9 +1,12 @@
-type Variables = Record<string, string | undefined>;
+export type Variables = Record<string, string | undefined>;
 
 const MARKER_PREFIX = 'LANES_MARK_';
 
 /** Set on a process that is meant to outlive its starter, so that it is not ended for being a descendant. */
 export const UNGUARDED = 'LANES_UNGUARDED';
+
+/** Lists the variables in which `$LANES_*` is filled in. That waits until a child starts, when all are known. */
+const TO_FILL = 'LANES_TO_FILL';
 
 const NOT_INHERITED = new Set([
   // Set by git for hooks and aliases. In a lane they would point git back at the user's checkout.
@@ -39,7 +42,30 @@ const NOT_INHERITED = new Set([
 /** The environment for any child. In `extra`, `undefined` removes a variable. */
 export function childEnvironment(extra: Variables = {}): Record<string, string> {
   const inherited = keep(process.env, (name) => !NOT_INHERITED.has(name));
-  return keep({ ...inherited, ...extra }, () => true);
+  const env = keep({ ...inherited, ...extra }, (name) => name !== TO_FILL);
+  for (const name of extra[TO_FILL]?.split(' ') ?? []) {
+    const value = env[name]?.replace(
+      /\$(LANES_\w+)|\$\{(LANES_\w+)\}/g,
+      (_, bare, braced) => env[bare ?? braced] ?? '',
+    );
+    if (value !== undefined) env[name] = value;
+  }
+  return env;
+}
+
+/** As `extra`, sets these variables with each `$LANES_*` in them filled in. */
+export function filledIn(variables: Variables): Variables {
+  return { ...variables, [TO_FILL]: Object.keys(variables).join(' ') };
+}
+
+/** This process's variables, without those that tie it to its starter. */
+export function portableEnvironment(): Variables {
+  return keep(childEnvironment(), (name) => !name.startsWith(MARKER_PREFIX));
+}
+
+/** As `extra`, gives a child these variables and none of this process's. */
+export function inPlaceOfOwn(variables: Variables): Variables {
+  return { ...Object.fromEntries(Object.keys(portableEnvironment()).map((name) => [name, undefined])), ...variables };
 }
 
 /** The token is in the name, so a nested Laneway adds its marker to the outer one's. */

@@ -2,8 +2,8 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 
 /** The full path of a program, given its name on PATH or a path to it. Starts nothing. */
-export function findProgram(name: string): string | undefined {
-  const folders = name.includes('/') ? ['.'] : (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+export function findProgram(name: string, { PATH = '' } = process.env): string | undefined {
+  const folders = name.includes('/') ? ['.'] : PATH.split(delimiter).filter(Boolean);
   return folders.map((folder) => resolve(folder, name)).find(isExecutableFile);
 }
 

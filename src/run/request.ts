@@ -1,10 +1,11 @@
 import { isOwnerAlive } from '../board/owners.ts';
 import { currentRun, latestRun, type Run, updateRun } from '../board/runs.ts';
 import type { Task } from '../board/types.ts';
+import { acceptShells, receiveShells, sendShell } from '../lane/shells.ts';
 import type { Selection } from '../plan/types.ts';
 import type { Project } from '../project/project.ts';
 import type { Workspace } from '../project/workspace.ts';
-import { formatCost } from '../support/text.ts';
+import { formatCost, listSome } from '../support/text.ts';
 
 export interface RunRequest extends Selection {
   /** Null asks for the whole board, and for what joins it later. */
@@ -36,6 +37,14 @@ export function requestRun(project: Project, tasks: readonly Task[], request: Ru
     maxPasses: maxPasses ?? before.maxPasses,
     ...(isAbandoned && { paused: false, stopRequested: false }),
   });
+  // What the run already has keeps its variables, unless it is asked for by name before it starts or after it ends.
+  const isHanded = (task: Task): boolean =>
+    task.run !== run.id || !task.selection || (only !== null && (task.state !== 'running' || isAbandoned));
+  sendShell(
+    board,
+    run,
+    tasks.filter(isHanded).map(({ key }) => key),
+  );
   for (const task of tasks) selectTask(project, task, run, request);
   return run;
 }
@@ -56,6 +65,19 @@ export function takeCommand({ board, token }: Workspace): boolean {
     const run = currentRun(board);
     if (!run || isOwnerAlive(board, run.supervisor)) return false;
     updateRun(board, () => ({ supervisor: token }));
+    acceptShells(board, run);
+    const shells = receiveShells(board);
+    const bereft = board
+      .tasks()
+      .filter(({ key, selection }) => selection && !shells.has(key))
+      .filter(
+        ({ state, selection }) => state === 'todo' || state === 'running' || (state === 'ready' && selection?.merge),
+      );
+    if (bereft.length > 0) {
+      const ids = listSome(bereft.map(({ id }) => id));
+      const text = `The environment of ${ids} was lost when the run was interrupted. That of the shell which resumed the run is used instead.`;
+      board.emit({ type: 'note', task: null, text });
+    }
     return true;
   });
 }

@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import { tryLock } from '../board/locks.ts';
 import { currentRun, type Run, runFolder, updateRun, warnOfRun } from '../board/runs.ts';
 import { untilBoard } from '../board/watch.ts';
+import { forgetListing } from '../lane/checkout-paths.ts';
+import { environmentIn } from '../lane/environment.ts';
 import { notifyHook } from '../lane/hooks.ts';
 import { runLane } from '../lane/run-lane.ts';
 import { SETTLE_CHANGES } from '../project/git-settings.ts';
@@ -149,6 +151,7 @@ export class Supervisor {
   /** Each command reads the settings as it starts, and so does the run on behalf of one that hands it work. */
   private async reloadSettings(run: Run): Promise<void> {
     this.requestsSeen = run.requests;
+    forgetListing(this.ws.repo);
     try {
       this.ws.settings = {
         ...(await loadSettings(this.ws.repo, { board: this.ws.board })),
@@ -180,7 +183,7 @@ export class Supervisor {
     const place = {
       ws,
       cwd: ws.repo.checkout,
-      env: { LANES_RUN_DIR: folder, ...env },
+      env: { ...environmentIn(ws, ws.repo.checkout), LANES_RUN_DIR: folder, ...env },
       timeoutMs: ws.settings.timeoutMs,
       signal,
     };

@@ -11,6 +11,6 @@ test('finds the first executable file on PATH, or the one a path names', () => {
   const plain = writeFile(join(dir, 'plain/tool'), '');
   const [tool] = ['first', 'second'].map((folder) => writeFile(join(dir, folder, 'tool'), '', 0o755));
   vi.stubEnv('PATH', ['missing', 'folder', 'plain', 'first', 'second'].map((name) => join(dir, name)).join(':'));
-  expect(['tool', tool, relative('.', tool)].map(findProgram)).toEqual([tool, tool, tool]);
-  expect(['other', plain, '', 'a\0b'].filter(findProgram)).toEqual([]);
+  expect(['tool', tool, relative('.', tool)].map((name) => findProgram(name))).toEqual([tool, tool, tool]);
+  expect(['other', plain, '', 'a\0b'].filter((name) => findProgram(name))).toEqual([]);
 });

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseJson } from '../../agents/fields.ts';
 import { runAgent } from '../../agents/run-agent.ts';
 import type { AgentFailure } from '../../agents/types.ts';
+import { environmentIn } from '../../lane/environment.ts';
 import type { TargetTree } from '../../paths/types.ts';
 import type { Workspace } from '../../project/workspace.ts';
 import { LanesError, messageOf } from '../../support/errors.ts';
@@ -60,7 +61,7 @@ export async function consult(ws: Workspace, how: Consultation): Promise<Outcome
       signal,
       role: 'review',
       prompt: splitPrompt(subject, ws.settings, feedback),
-      env: { LANES_TASK: 'split', LANES_ROLE: 'review', LANES_PASS: String(round) },
+      env: { ...environmentIn(ws, cwd), LANES_TASK: 'split', LANES_ROLE: 'review', LANES_PASS: String(round) },
       guardian: ws.guardian,
     });
     const before = outcome.proposal;
