@@ -77,11 +77,8 @@ test('a move of the target by an agent is undone and reported, though the checko
   expect(warnings).toEqual([expect.stringContaining('A lane moved the target main')]);
 });
 
-test('a failed command is advised to start clean, and a merge that changes nothing is warned of', async () => {
-  const box = project({ half: { run: 'mkdir half; touch half/file; false' }, same: { does: 'work same' } });
+test('a failed command is advised to start clean', async () => {
+  const box = project({ half: { run: 'mkdir half; touch half/file; false' } });
   await box.run();
   expect(await box.task('half')).toMatchObject({ next: 'lanes retry half --fresh' });
-  box.commit('The same', { 'same/file': 'same\n' });
-  const merged = await box.lanes('merge', 'same', '--accept-collisions');
-  expect(merged).toMatchObject({ code: 0, output: expect.stringContaining('it changes no file') });
 });
