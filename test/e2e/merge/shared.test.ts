@@ -85,3 +85,14 @@ test('a revert takes its line out of a file that .gitattributes also merges by u
   await succeeds(box, 'revert', 'a');
   expect(box.read('log')).toBe('start\nb\n');
 });
+
+test("a landing that changes nothing, since a merge rule kept the target's side, is warned of", async () => {
+  const box = project({
+    files: { '.gitattributes': 'log merge=keep\n', log: 'start\n' },
+    settings: { shared: { log: 'merge' } },
+  });
+  box.git('config', 'merge.keep.driver', 'true');
+  await makeReady(box, adds('a', { run: 'echo lane > log' }));
+  box.commit('Mine', { log: 'mine\n' });
+  expect((await succeeds(box, 'merge', 'a')).output).toContain('it changes no file');
+});
