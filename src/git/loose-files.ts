@@ -1,4 +1,5 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
+import type { Git } from './git.ts';
 import type { Worktree } from './worktree.ts';
 
 /** What tools make again by themselves, as `.gitignore` patterns. */
@@ -6,9 +7,12 @@ const CACHES = `
   node_modules/ .npm/ .pnpm-store/ .yarn/ .pnp.* .next/ .nuxt/ .svelte-kit/ .turbo/ .parcel-cache/ .vite/ .angular/
   .nyc_output/ .eslintcache *.tsbuildinfo __pycache__/ *.pyc *.egg-info/ .tox/ .nox/ .hypothesis/ .coverage htmlcov/
   .gradle/ *.class *.o .bundle/ _build/ .build/ .dart_tool/ .terraform/ .zig-cache/
-  .cache/ build/ dist/ target/ coverage/ .DS_Store /.lanes-claims/`
+  .DS_Store /.lanes-claims/`
   .trim()
   .split(/\s+/);
+
+/** Nearly always a tool's output too, but people also clone into them. */
+const OUTPUT = /(^|\/)(\.cache|build|dist|target|coverage)\/.*[^/]$/s;
 
 /** A folder that holds one of these calls itself a cache, or is a Python environment. */
 const CACHE_TAG = /\/(CACHEDIR\.TAG|pyvenv\.cfg)$/;
@@ -24,14 +28,38 @@ export interface LooseFile {
  * The untracked files, ignored or not, that nothing would make again: all but known caches, what matches `keep`,
  * and what is still as `setup` made it or as it was copied from the checkout.
  */
-export async function looseFiles(worktree: Worktree, keep: readonly string[]): Promise<LooseFile[]> {
+export async function looseFiles(
+  worktree: Worktree,
+  keep: readonly string[],
+  { onlyIgnored = false } = {},
+): Promise<LooseFile[]> {
   const excludes = [...CACHES, ...keep].map((pattern) => `--exclude=${pattern}`);
   const names = await worktree.git.fields(['ls-files', '-z', '--others', ...excludes], { encoding: 'latin1' });
+  const visible = new Set(
+    onlyIgnored
+      ? await worktree.git.fields(['ls-files', '-z', '--others', '--exclude-standard'], { encoding: 'latin1' })
+      : [],
+  );
   const caches = names.filter((name) => CACHE_TAG.test(name)).map((name) => `${dirname(name)}/`);
   const foreign = worktree.foreignFiles();
   return names
-    .filter((name) => !caches.some((cache) => name.startsWith(cache)))
+    .filter((name) => !visible.has(name) && !OUTPUT.test(name) && !caches.some((cache) => name.startsWith(cache)))
     .map((name) => Buffer.from(name, 'latin1'))
     .map((bytes) => ({ bytes, path: bytes.toString() }))
     .filter(({ path }) => !foreign.isAsMade(path));
+}
+
+/** Whether a nested repository holds only what its remote has, as a dependency that a build has fetched does. */
+export async function isPlainClone(git: Git, worktree: Worktree, { path }: LooseFile): Promise<boolean> {
+  if (!path.endsWith('/')) return false;
+  const folder = join(worktree.path, path);
+  const inside = git.in(folder, { GIT_DIR: join(folder, '.git') });
+  const [status, reflog] = await Promise.all([
+    inside.attempt(['status', '--porcelain', '--ignored', '--untracked-files=normal']),
+    inside.attempt(['log', '--walk-reflogs', '--all', '--format=%gs']),
+  ]);
+  const actions = reflog.stdout.split('\n').filter(Boolean);
+  const isFetched =
+    actions.length > 0 && actions.every((action) => /^(clone|fetch|checkout|branch|reset)\b/.test(action));
+  return status.code === 0 && status.stdout === '' && isFetched;
 }

@@ -1,44 +1,56 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { listIfThere } from '../support/files.ts';
 import { type ConfigEntry, configText } from './config.ts';
 import type { Repository } from './repository.ts';
-import { type Source, writeFileValue } from './shared-files.ts';
-
-export interface PinnedFiles {
-  config: readonly ConfigEntry[];
-  hooks: Source['items'];
-  info: Source['items'];
-}
+import { type PinnedName, type Source, type Value, writeFileValue } from './shared-files.ts';
 
 /** Git may make these later, and they must then be made in the real folder. */
 const SHARED_FOLDERS = ['worktrees', 'lfs'];
 
 /**
- * A stand-in for git's shared folder, with the given config, hooks and `info/`, and links to all the rest.
- * No setting can override `info/exclude` or take a key away, but `GIT_COMMON_DIR` can name this in their place.
+ * A stand-in for git's shared folder, with the given config and files, and links to all the rest. No setting can
+ * override `info/exclude` or take a key away, but `GIT_COMMON_DIR` can name this in their place.
  */
-export function pinnedDir({ commonDir, boardDir }: Repository, files: PinnedFiles): string {
+export function pinnedDir(
+  { commonDir, boardDir }: Repository,
+  settings: readonly ConfigEntry[],
+  files: Partial<Record<PinnedName, Value | null>>,
+): { dir: string; config: ConfigEntry[] } {
   const names = [...new Set([...listIfThere(commonDir), ...SHARED_FOLDERS])].filter(
-    (name) => !(name in files) && name !== basename(boardDir) && /^(HEAD|[a-z-]+)$/.test(name),
+    (name) => !['config', 'info', basename(boardDir)].includes(name) && /^(HEAD|[a-z-]+)$/.test(name),
   );
-  const digest = createHash('sha256')
-    .update(JSON.stringify([commonDir, names, files]))
-    .digest('hex');
-  const dir = join(boardDir, 'pinned', digest.slice(0, 16));
-  if (existsSync(dir)) return dir;
+  const dir = join(boardDir, 'pinned', digestOf([commonDir, names, settings, files]));
+  const keys = Object.keys(files).filter((name) => name.startsWith('core.'));
+  const config = [...settings, ...keys.map((key) => ({ scope: 'local', file: '', key, value: join(dir, key) }))];
+  makeOnce(dir, (draft) => {
+    for (const name of SHARED_FOLDERS) mkdirSync(join(commonDir, name), { recursive: true });
+    for (const name of names) symlinkSync(join(commonDir, name), join(draft, name));
+    writeFileSync(join(draft, 'config'), configText(config));
+    writeFileSync(join(draft, 'global'), configText(config.filter(({ scope }) => /system|global/.test(scope))));
+    for (const [name, value] of Object.entries(files)) writeFileValue(join(draft, name), value);
+  });
+  return { dir, config };
+}
 
-  mkdirSync(join(boardDir, 'pinned'), { recursive: true, mode: 0o700 });
+/** A copy of the hooks. It lies beside git's own folder of them, since a hook may find files by its own path. */
+export function pinnedHooks({ commonDir }: Repository, hooks: Source['items']): string {
+  const dir = join(commonDir, `lanes-hooks.${digestOf(hooks)}`);
+  makeOnce(dir, (draft) => {
+    for (const [name, value] of Object.entries(hooks)) writeFileValue(join(draft, name), value);
+  });
+  return dir;
+}
+
+const digestOf = (value: unknown): string =>
+  createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);
+
+function makeOnce(dir: string, fill: (draft: string) => void): void {
+  if (existsSync(dir)) return;
+  mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
   const draft = mkdtempSync(`${dir}-`);
-  for (const name of SHARED_FOLDERS) mkdirSync(join(commonDir, name), { recursive: true });
-  for (const name of names) symlinkSync(join(commonDir, name), join(draft, name));
-  writeFileSync(join(draft, 'config'), configText(files.config));
-  writeFileSync(join(draft, 'global'), configText(files.config.filter(({ scope }) => /system|global/.test(scope))));
-  for (const folder of ['hooks', 'info'] as const) {
-    mkdirSync(join(draft, folder));
-    for (const [name, value] of Object.entries(files[folder])) writeFileValue(join(draft, folder, name), value);
-  }
+  fill(draft);
   try {
     renameSync(draft, dir);
   } catch (error) {
@@ -46,7 +58,6 @@ export function pinnedDir({ commonDir, boardDir }: Repository, files: PinnedFile
     rmSync(draft, { recursive: true });
     if (!existsSync(dir)) throw error;
   }
-  return dir;
 }
 
 /** Has git read the pinned copy of the global and system config. */

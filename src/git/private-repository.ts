@@ -10,7 +10,7 @@ const MARK = 'laneway-private';
 
 interface Template {
   commonDir: string;
-  /** The user's config, and the folder with the user's `hooks` and `info`. */
+  /** The user's config, and the folder with the user's `info`. */
   config: readonly ConfigEntry[];
   settingsDir: string;
   hooksDir: string;
@@ -30,7 +30,7 @@ export async function asPrivateRepository<T>(
   template: Template,
   action: (gitDir: string, env: Record<string, string>) => Promise<T>,
 ): Promise<T> {
-  const format = '--format=%(objectname) %(refname)';
+  const format = '--format=%(objectname) %(refname) %(symref)';
   const refs = await worktree.git.output(['for-each-ref', format, 'refs/heads', 'refs/tags', 'refs/remotes']);
   const gitDir = join(worktree.path, '.git');
   try {
@@ -45,11 +45,13 @@ export async function asPrivateRepository<T>(
 
 function fill(gitDir: string, worktree: Worktree, template: Template, refs: string): void {
   const { commonDir, config, settingsDir, branch, commit } = template;
-  const files = {
+  const symbolic = [...refs.matchAll(/^\w+ (\S+) (\S+)$/gm)].map(([, name, to]) => [name, `ref: ${to}\n`]);
+  const files: Record<string, string> = {
     [MARK]: '',
+    ...Object.fromEntries(symbolic),
     HEAD: `ref: refs/heads/${branch}\n`,
     [`refs/heads/${branch}`]: `${commit}\n`,
-    'packed-refs': refs,
+    'packed-refs': refs.replace(/^(\w+ \S+) .*/gm, '$1'),
     global: configText(config.filter(({ scope }) => scope === 'system' || scope === 'global')),
     config: configText(localConfig(template)),
   };
@@ -58,7 +60,7 @@ function fill(gitDir: string, worktree: Worktree, template: Template, refs: stri
     writeFileSync(join(gitDir, name), text);
   }
   symlinkSync(join(commonDir, 'objects'), join(gitDir, 'objects'));
-  symlinkSync(join(settingsDir, 'hooks'), join(gitDir, 'hooks'));
+  symlinkSync(template.hooksDir, join(gitDir, 'hooks'));
   for (const name of listIfThere(worktree.gitDir).filter((each) => /^(index$|sharedindex\.)/.test(each))) {
     copyFileSync(join(worktree.gitDir, name), join(gitDir, name));
   }

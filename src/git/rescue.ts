@@ -3,11 +3,13 @@ import { basename, join, relative } from 'node:path';
 import type { Board } from '../board/board.ts';
 import { evidenceFile } from '../board/evidence.ts';
 import type { Task } from '../board/types.ts';
+import { tryStats } from '../support/files.ts';
 import { shellQuote } from '../support/text.ts';
 import { type Capture, type CaptureOptions, captureWorktree } from './capture.ts';
+import { changesBetween } from './changes.ts';
 import { makeCommit, readBranches, tipsOnlyIn, treeOfCommit } from './commits.ts';
 import type { Git } from './git.ts';
-import { looseFiles } from './loose-files.ts';
+import { isPlainClone, type LooseFile, looseFiles } from './loose-files.ts';
 import { isPrivateRepository } from './private-repository.ts';
 import { moveAside, putFilesAside } from './put-aside.ts';
 import { worktreesInside } from './registrations.ts';
@@ -66,8 +68,37 @@ export class Rescue {
     await this.nestedWorktrees(worktree);
     const saved = await this.files(worktree, known, `what was left in ${basename(worktree.path)}`);
     await this.submodules(worktree);
-    const loose = (await looseFiles(worktree, ignored.keep)).filter(({ path }) => !saved.has(path));
-    for (const text of putFilesAside(worktree.path, loose, this.placeFor('ignored'), ignored.maxBytes)) this.tell(text);
+    const loose: LooseFile[] = [];
+    for (const file of await looseFiles(worktree, ignored.keep)) {
+      if (!saved.has(file.path) && !(await isPlainClone(this.git, worktree, file))) loose.push(file);
+    }
+    for (const { path, worktree: submodule } of await listSubmodules(this.git, worktree)) {
+      const inside = await looseFiles(submodule, ignored.keep, { onlyIgnored: true });
+      loose.push(
+        ...inside.map((file) => ({
+          path: join(path, file.path),
+          bytes: Buffer.concat([Buffer.from(`${path}/`), file.bytes]),
+        })),
+      );
+    }
+    this.ignoredFiles(worktree, loose, ignored.maxBytes);
+  }
+
+  /** Git writes over an ignored file without a word. This moves those aside that a change of tree would meet. */
+  async inTheWay(worktree: Worktree, from: string, to: string): Promise<void> {
+    const changes = await changesBetween(this.git, from, to);
+    const deleted = changes.filter(({ status }) => status === 'D').map(({ path }) => path);
+    const isTaken = (path: string): boolean =>
+      tryStats(join(worktree.path, path)) !== undefined &&
+      !deleted.some((old) => `${old}/`.startsWith(`${path}/`) || path.startsWith(`${old}/`));
+    const met = changes.filter(
+      ({ status, path }) => status === 'A' && isTaken(path) && !worktree.foreignFiles().isAsMade(path),
+    );
+    this.ignoredFiles(
+      worktree,
+      met.map(({ path }) => ({ path, bytes: Buffer.from(path) })),
+      Number.POSITIVE_INFINITY,
+    );
   }
 
   /** Saves commits that were made in the worktree and that only its reflog still names. */
@@ -86,7 +117,13 @@ export class Rescue {
       const inside = submodule.git;
       const files = tree && head ? await makeCommit(inside, tree, [head], `${this.task.id}: changes in ${path}`) : head;
       const branches = [...(await readBranches(inside, '*')).values()].map((tip) => tip.commit);
-      for (const commit of await tipsOnlyIn(inside, files ? [files, ...branches] : branches, '--remotes')) {
+      const stashed =
+        (await inside.attempt(['rev-list', '--walk-reflogs', 'refs/stash', '--'])).stdout.match(/\w+/g) ?? [];
+      for (const commit of await tipsOnlyIn(
+        inside,
+        [...(files ? [files] : []), ...branches, ...stashed],
+        '--remotes',
+      )) {
         if (commit === files) withOwnWork.push({ path, isDirty: tree !== null });
         const ref = savedRefName(this.task.record, 'submodule', commit);
         await inside.output(['update-ref', ref, commit]);
@@ -107,6 +144,10 @@ export class Rescue {
     const kept = this.placeFor(name);
     moveAside(path, kept);
     this.tell(`Moved ${path}, which git cannot store, to ${kept}.`);
+  }
+
+  private ignoredFiles(worktree: Worktree, files: readonly LooseFile[], maxBytes: number): void {
+    for (const text of putFilesAside(worktree.path, files, this.placeFor('ignored'), maxBytes)) this.tell(text);
   }
 
   /** They move whole, and stay worktrees. */

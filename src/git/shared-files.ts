@@ -1,26 +1,17 @@
 // Git's config, hooks and `info/` belong to every worktree at once. This reads them as comparable values, and writes them.
-import {
-  chmodSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { EXIT, LanesError } from '../support/errors.ts';
-import { listIfThere } from '../support/files.ts';
+import { listIfThere, tryStats } from '../support/files.ts';
 import { stampOf } from '../support/stamps.ts';
-import type { ConfigEntry } from './config.ts';
+import { type ConfigEntry, settingIn } from './config.ts';
 import { checkoutGitDir, gitSync, type Repository } from './repository.ts';
 
 /** A setting's values, or a file as its mode and content, or as `link` and where that leads. */
 export type Value = string[];
 
-/** One config file or one folder, with its settings or files by name. */
+/** One config file, one other file or one folder, with its settings or files by name. */
 export interface Source {
   stamp: string;
   items: Record<string, Value>;
@@ -34,43 +25,74 @@ export interface SharedChange {
   now: Value | null;
 }
 
-const FOLDERS: Record<string, RegExp> = { hooks: /(?<!\.sample)$/, info: /^(exclude|attributes)$/ };
+/** Starts the name of a source whose items are files: those under a folder, or one file with the name `''`. */
+const FILES = 'files:';
 
 /** What everyday git commands and editors write, none of which has a say in a commit. */
 const ROUTINE =
   /^(branch\..*|remote\..*\.(promisor|partialclonefilter|gh-resolved)|lfs\.repositoryformatversion|lfs\..*\.(access|locksverify)|submodule\..*\.(url|active)|extensions\..*|core\.(repositoryformatversion|sparse.*)|index\.sparse|safe\.directory)$/;
 
-export function isFolderSource({ commonDir }: Repository, source: string): boolean {
-  return dirname(source) === commonDir && basename(source) in FOLDERS;
-}
+export type PinnedName = 'info/exclude' | 'info/attributes' | 'core.excludesfile' | 'core.attributesfile';
 
-/** The sources that git would read if they were there. */
+export const isFileSource = (source: string): boolean => source.startsWith(FILES);
+export const pathOfSource = (source: string): string => (isFileSource(source) ? source.slice(FILES.length) : source);
+
+const userFile = (name: string): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', name);
+
+/** The config files that git would read if they were there. */
 export function standardSources(repo: Repository): string[] {
-  const { GIT_CONFIG_GLOBAL: global, XDG_CONFIG_HOME: xdg } = process.env;
+  const { GIT_CONFIG_GLOBAL: global } = process.env;
   return [
-    ...(global
-      ? [resolve(global)]
-      : [join(homedir(), '.gitconfig'), join(xdg || join(homedir(), '.config'), 'git/config')]),
+    ...(global ? [resolve(global)] : [join(homedir(), '.gitconfig'), userFile('config')]),
     join(checkoutGitDir(repo), 'config.worktree'),
-    ...['config', ...Object.keys(FOLDERS)].map((name) => join(repo.commonDir, name)),
+    join(repo.commonDir, 'config'),
   ];
 }
 
-const filesIn = (folder: string): string[] =>
-  listIfThere(folder).filter((name) => FOLDERS[basename(folder)]?.test(name));
-
-export function stampOfSource(repo: Repository, source: string): string {
-  if (!isFolderSource(repo, source)) return stampOf(source);
-  return String(filesIn(source).map((name) => `${name} ${stampOf(join(source, name))}`));
+/** The sources besides config that have a say in a commit, by their names in git's folder or their settings. */
+export function fileSources(
+  { commonDir, checkout }: Repository,
+  config: readonly ConfigEntry[],
+): Record<'hooks' | PinnedName, string> {
+  const named = (key: string, otherwise: string): string =>
+    FILES + resolve(checkout, settingIn(config, key)?.replace(/^~(?=\/|$)/, homedir) || otherwise);
+  return {
+    hooks: named('core.hookspath', join(commonDir, 'hooks')),
+    'info/exclude': FILES + join(commonDir, 'info/exclude'),
+    'info/attributes': FILES + join(commonDir, 'info/attributes'),
+    'core.excludesfile': named('core.excludesfile', userFile('ignore')),
+    'core.attributesfile': named('core.attributesfile', userFile('attributes')),
+  };
 }
 
-export function itemsOf(repo: Repository, source: string, config: readonly ConfigEntry[]): Source['items'] {
+/** What lies among the checkout's files is the project's, and changes with each pull or landing. */
+export function isShared({ commonDir, checkout }: Repository, source: string): boolean {
+  const path = `${pathOfSource(source)}/`;
+  return path.startsWith(`${commonDir}/`) || !path.startsWith(`${checkout}/`);
+}
+
+function filesIn(path: string, inner = ''): string[] {
+  // The top may be a link to the real folder.
+  if (!tryStats(join(path, inner, inner ? '' : '/'))?.isDirectory()) return [inner];
+  const names = listIfThere(join(path, inner)).filter(
+    (name) => !/\.(sample|log)$|^(\.git|node_modules|__pycache__)$/.test(name),
+  );
+  return names.flatMap((name) => filesIn(path, join(inner, name)));
+}
+
+export function stampOfSource(source: string): string {
+  const path = pathOfSource(source);
+  if (!isFileSource(source)) return stampOf(path);
+  return String(filesIn(path).map((name) => `${name} ${stampOf(join(path, name))}`));
+}
+
+export function itemsOf(source: string, config: readonly ConfigEntry[]): Source['items'] {
   const items: Source['items'] = {};
-  if (isFolderSource(repo, source)) {
-    for (const name of filesIn(source)) {
-      const file = join(source, name);
-      const stats = lstatSync(file, { throwIfNoEntry: false });
-      if (stats?.isSymbolicLink()) items[name] = ['link', resolve(source, readlinkSync(file))];
+  if (isFileSource(source)) {
+    for (const name of filesIn(pathOfSource(source))) {
+      const file = join(pathOfSource(source), name);
+      const stats = tryStats(file);
+      if (stats?.isSymbolicLink()) items[name] = ['link', resolve(dirname(file), readlinkSync(file))];
       else if (stats?.isFile()) items[name] = [stats.mode & 0o100 ? '755' : '644', readFileSync(file, 'base64')];
     }
   }
@@ -81,13 +103,14 @@ export function itemsOf(repo: Repository, source: string, config: readonly Confi
 }
 
 export function describeChange(repo: Repository, { source, name }: SharedChange): string {
-  if (isFolderSource(repo, source)) return relative(repo.commonDir, join(source, name));
+  const file = join(pathOfSource(source), name);
+  if (isFileSource(source)) return file.startsWith(`${repo.commonDir}/`) ? relative(repo.commonDir, file) : file;
   return source === join(repo.commonDir, 'config') ? name : `${name} (in ${source})`;
 }
 
 /** The config as it would be without these changes. */
 export function configBefore(repo: Repository, config: ConfigEntry[], changes: readonly SharedChange[]): ConfigEntry[] {
-  const settings = changes.filter(({ source }) => !isFolderSource(repo, source));
+  const settings = changes.filter(({ source }) => !isFileSource(source));
   const entries = config.filter(
     ({ file, key }) => !settings.some(({ source, name }) => source === file && name === key),
   );
@@ -112,8 +135,8 @@ export function writeFileValue(file: string, value: Value | null): void {
 }
 
 /** Puts back what was there before the change. */
-export function undoChange(repo: Repository, { source, name, was, now }: SharedChange): void {
-  if (isFolderSource(repo, source)) return void writeFileValue(join(source, name), was);
+export function undoChange({ source, name, was, now }: SharedChange): void {
+  if (isFileSource(source)) return void writeFileValue(join(pathOfSource(source), name), was);
   const edits = [...(now ? [['--unset-all', name]] : []), ...(was ?? []).map((value) => ['--add', name, value])];
   for (const edit of edits) {
     const { ok, stderr } = gitSync('/', 'config', '--file', source, ...edit);

@@ -53,10 +53,11 @@ export async function checkpoint(
       : await findWork(ws.git, worktree, lane, targetOf(ws), found);
   if (tree !== found.tree) {
     await rescue.files(worktree, lane.head, 'the files as they were found');
+    await rescue.inTheWay(worktree, found.tree, tree);
     // Before any ref moves, so that the next checkpoint comes to the same tree if this one is cut off.
     await worktree.git.output(['read-tree', '--reset', '-u', tree]);
-    ws.board.emit({ type: 'warning', task: task.id, text: correction ?? '' });
   }
+  if (correction) ws.board.emit({ type: 'warning', task: task.id, text: correction });
   const from = !keepsHistory || (await committedPrivateFiles(worktree, lane.head, seenHead)) ? lane.head : seenHead;
   // The base must stay in the lane's history.
   const parents = from === seenHead ? [from, ...merging] : [from, ...(base === lane.base ? [] : [base])];

@@ -29,7 +29,8 @@ const SETTINGS_OF: Record<string, RegExp> = {
 };
 
 /** The script that a command starts, by itself or through an interpreter. */
-const SCRIPT = /(?:^|[;&|(])\s*(?:(?:sh|bash|zsh|node|tsx|python3?|ruby|perl)\s+)?(?:\.\/)?([\w./-]+)/gm;
+const SCRIPT =
+  /(?:^|[;&|(]|\b(?:if|then|else|do) )[\s@]*(?:(?:\w+=\S*|env|exec|time|source|\.)\s+)*(?:(?:sh|bash|zsh|node|tsx|python3?|ruby|perl)\s+(?:-\w+\s+)*)?(?:\.\/)?([\w./-]+)/gm;
 
 export interface Unconsented {
   path: string;
@@ -54,10 +55,11 @@ export async function lackingConsent(ws: Workspace, task: Task, changes: readonl
   const gained = changes.filter(({ path }) => !named.has(path));
   if (gained.length === 0) return found;
 
-  const checks = checksOf(spec, ws.settings);
-  const commands = [...checks, ...Object.values(scriptsRun(await manifestIn(ws.git, base, 'package.json'), checks))];
+  const commands = await commandsReached(ws.git, base, checksOf(spec, ws.settings));
   const words = wordsOf(commands);
-  const scripts = commands.flatMap((command) => [...command.matchAll(SCRIPT)].map(([, file]) => file));
+  // By its ending, since the command may have changed folder first.
+  const isStarted = (path: string): boolean =>
+    scriptsIn(commands).some((script) => path === script || (script.includes('.') && path.endsWith(`/${script}`)));
   const changesManifest = async (path: string): Promise<boolean> => {
     const [before, after] = await Promise.all(
       [base, tree].map(async (side) => {
@@ -75,10 +77,38 @@ export async function lackingConsent(ws: Workspace, task: Task, changes: readonl
     const name = basename(path);
     const decides =
       Object.entries(SETTINGS_OF).some(([program, file]) => words.has(program) && file.test(name)) ||
-      (status !== 'A' && (name === 'package.json' ? await changesManifest(path) : scripts.includes(path)));
+      (status !== 'A' && (name === 'package.json' ? await changesManifest(path) : isStarted(path)));
     if (decides) found.push({ path, why: 'it decides what the checks do' });
   }
   return found;
+}
+
+const scriptsIn = (commands: readonly string[]): string[] =>
+  commands.flatMap((command) => [...command.matchAll(SCRIPT)].flatMap(([, file]) => file ?? []));
+
+/** The checks, with the package scripts, make rules and shell scripts that they lead to in this commit. */
+async function commandsReached(git: Git, commit: string, checks: readonly string[]): Promise<string[]> {
+  const read = async (path: string): Promise<string> =>
+    (await git.attempt(['cat-file', 'blob', `${commit}:${path}`])).stdout;
+  const manifest = await manifestIn(git, commit, 'package.json');
+  const rules = [...(await read('Makefile')).matchAll(/^(\w[\w-]*):(?!=)(.*(?:\n\t.*)*)/gm)];
+  const commands = new Set(checks);
+  for (const command of commands) {
+    const words = wordsOf([command]);
+    const called = Object.values(scriptsRun(manifest, [command]));
+    const isMake = words.has('make') || words.has('MAKE');
+    const isDefault = /\bmake( -\S+)*\s*($|[;&|])/m.test(command);
+    // Written as a call, so that the rules which it depends on are found in turn.
+    for (const [index, [, name = '', body]] of rules.entries()) {
+      if (isMake && (words.has(name) || (isDefault && index === 0))) called.push(`make ${name} ${body}`);
+    }
+    for (const script of new Set(scriptsIn([command]).filter((file) => /\/|\.(ba)?sh$/.test(file)))) {
+      const text = await read(script);
+      if (/\.(ba)?sh$/.test(script) || /^#!.*sh\b/.test(text)) called.push(text.replace(/^\s*#.*/gm, ''));
+    }
+    for (const more of called) commands.add(more);
+  }
+  return [...commands];
 }
 
 type Manifest = Record<string, unknown> & { scripts?: Record<string, string> };

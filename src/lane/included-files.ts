@@ -58,6 +58,8 @@ export async function copyIncludedFiles(ws: Workspace, worktree: Worktree): Prom
     else if (staysLink(from)) symlinkSync(linkTarget(from), to);
     else copyFile(ws, path, worktree.path);
   }
+  // Marked before, in case of a crash, and again now, so that a later edit shows.
+  worktree.foreignFiles().add([...copies.keys()], 'checkout');
 }
 
 export function linkTarget(link: string): string {

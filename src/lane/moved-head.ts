@@ -1,12 +1,16 @@
 // Git lets HEAD move without the files, and the files without HEAD. A lane's work is what its files differ in from the
 // commit that they came from, and that need not be the commit that HEAD's history names.
+
 import { countedChanges } from '../git/changes.ts';
 import { isAncestor, makeCommit, short } from '../git/commits.ts';
 import type { Git } from '../git/git.ts';
 import { mergeTrees } from '../git/merge-trees.ts';
 import { withPathsFrom } from '../git/trees.ts';
 import type { Worktree } from '../git/worktree.ts';
+import { listSome } from '../support/text.ts';
 import type { PlacedLane } from './live-lane.ts';
+
+const MOVES_FILES = /^(checkout|commit|merge|pull|rebase|cherry-pick|revert|am)\b(?!.*by the 'ours' strategy)/;
 
 /** A lane's work, as a tree on top of a commit of the target. */
 export interface Work {
@@ -14,7 +18,7 @@ export interface Work {
   tree: string;
   /** False when the history of HEAD does not lead to `base` by the lane's own commits. */
   keepsHistory: boolean;
-  /** Why `tree` is not the tree that was found. */
+  /** What the user is told, when the lane is not taken as it was found. */
   correction?: string;
 }
 
@@ -64,40 +68,57 @@ export async function findWork(
   }
 
   if (isNewer) {
-    const merged = await merge(base, common);
-    const isResolved = async (): Promise<boolean> => (await hasMerged(worktree)) || cameFrom(git, tree, common, [base]);
-    // Both sides changed the same lines and nobody has compared them, so the landing must.
-    if (merged.conflicts.length > 0 && !(await isResolved())) return { base, tree, keepsHistory: false };
+    if (await filesFollowedHead(git, worktree, lane, head)) return { base: common, tree, keepsHistory: true };
+    const [merged, fromBase, fromCommon] = await Promise.all([
+      merge(base, common),
+      distances(git, base, tree),
+      distances(git, common, tree),
+    ]);
+    if (merged.conflicts.some((path) => (fromCommon.get(path) ?? 0) >= (fromBase.get(path) ?? 0))) {
+      // Both sides changed the same lines, and the lane may not have seen the target's. So the landing compares them.
+      const ofTarget = [...fromBase.keys()].filter((path) => !fromCommon.has(path));
+      const correction = `HEAD was moved to ${target} at ${short(common)}, whose changes to ${listSome(merged.conflicts)} meet the lane's. The lane stays on its earlier base.`;
+      return { base, tree: await withPathsFrom(git, tree, base, ofTarget), keepsHistory: false, correction };
+    }
+    const repaired = await withPathsFrom(git, merged.tree, tree, merged.conflicts);
     const correction = `HEAD was moved to ${target} at ${short(common)} without all of its changes. They are now in the lane's files, so that landing does not undo them.`;
-    return {
-      base: common,
-      tree: await withPathsFrom(git, merged.tree, tree, merged.conflicts),
-      keepsHistory: true,
-      correction,
-    };
+    return { base: common, tree: repaired, keepsHistory: true, ...(repaired !== tree && { correction }) };
   }
 
   if (await isAncestor(git, base, head)) return { base, tree, keepsHistory: true };
   // An amend or a soft reset leaves the files as they were. A hard reset, or a rebase onto a rewritten target, does not.
-  const hasOtherBase = common !== base && (await cameFrom(git, tree, common, [base]));
-  return { base: hasOtherBase ? common : base, tree, keepsHistory: hasOtherBase };
+  // Where the files cannot tell, the reading that undoes no commit of the target is taken.
+  if (common === base || (await cameFrom(git, tree, lane.tree, [common]))) return { base, tree, keepsHistory: false };
+  if (!(await isAncestor(git, common, base))) return { base: common, tree, keepsHistory: true };
+  const later = listSome([...(await distances(git, common, base)).keys()]);
+  const correction = `HEAD was moved back to ${short(common)}, so the lane's work counts from there. Landing keeps the later changes to ${later}.`;
+  return { base: common, tree, keepsHistory: true, correction };
 }
 
-/** Whether the files are nearer to this commit than to any of the others, in changed lines. */
+/** How much each file differs, in lines. */
+async function distances(git: Git, from: string, tree: string): Promise<Map<string, number>> {
+  return new Map(
+    (await countedChanges(git, from, tree)).map(({ path, added, removed }) => [path, 1 + added + removed]),
+  );
+}
+
+/** Whether the files are nearer to this commit than to any of the others. */
 async function cameFrom(git: Git, tree: string, commit: string, others: readonly string[]): Promise<boolean> {
-  const distanceTo = async (from: string): Promise<number> =>
-    (await countedChanges(git, from, tree)).reduce((sum, { added, removed }) => sum + 1 + added + removed, 0);
-  const [distance = 0, ...rest] = await Promise.all([commit, ...others].map(distanceTo));
+  const total = async (from: string): Promise<number> =>
+    [...(await distances(git, from, tree)).values()].reduce((sum, lines) => sum + lines, 0);
+  const [distance = 0, ...rest] = await Promise.all([commit, ...others].map(total));
   return rest.every((other) => distance < other);
 }
 
-/** Whether git has merged anything here since Laneway last moved HEAD. */
-async function hasMerged(worktree: Worktree): Promise<boolean> {
-  const actions = (await worktree.reflog()).map(({ action }) => action);
-  const recent = actions.slice(actions.findLastIndex((action) => action.startsWith('lanes')) + 1);
-  return (
-    worktree.mergeHeads().length > 0 || recent.some((action) => /^(merge|rebase|pull|commit \(merge\))/.test(action))
+/** Whether HEAD got its new commits only by commands that bring the files along. A reset may or may not. */
+async function filesFollowedHead(git: Git, worktree: Worktree, lane: PlacedLane, head: string): Promise<boolean> {
+  const reflog = await worktree.reflog();
+  if (head !== lane.head && reflog.at(-1)?.commit !== head) return false;
+  const doubtful = reflog.filter(
+    ({ commit, action }, index) => commit !== reflog[index - 1]?.commit && !MOVES_FILES.test(action),
   );
+  const input = [...doubtful.map(({ commit }) => commit), `^${lane.head}`, ''].join('\n');
+  return (await git.line(['rev-list', '--max-count=1', '--ignore-missing', '--stdin'], { input })) === '';
 }
 
 /** The commit of another line of history that HEAD was switched or reset to, if it still builds on one. */

@@ -1,7 +1,9 @@
 // An install that runs no script is decided by the lockfile and the manifests alone. So while those are the same, and
 // nothing has touched what it made, the stage may keep it: a fresh clone would get the same files.
+
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Worktree } from '../git/worktree.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { listIfThere, readIfThere } from '../support/files.ts';
 import { stampOfTrees } from '../support/stamps.ts';
@@ -28,8 +30,8 @@ export function hasInstall({ ws, cwd }: Place): boolean {
 }
 
 /** Call it after `setup` has made `made` in the place's folder. */
-export function noteInstall(place: Place, made: readonly string[]): void {
-  const inputs = inputsOf(place);
+export async function noteInstall(place: Place, worktree: Worktree, made: readonly string[]): Promise<void> {
+  const inputs = await inputsOf(place, worktree);
   if (inputs === undefined || !made.every((path) => /(^|\/)node_modules\/$/.test(path))) return;
   const paths = made.map((path) => join(place.cwd, path));
   const install = {
@@ -41,10 +43,14 @@ export function noteInstall(place: Place, made: readonly string[]): void {
 }
 
 /** Whether the folder's `node_modules` are what `setup` would make now. The caches that checks add are removed. */
-export function keepsInstall(place: Place, untracked: readonly string[]): boolean {
+export async function keepsInstall(place: Place, worktree: Worktree): Promise<boolean> {
   const install = installs.get(place.ws)?.get(place.cwd);
   if (!install) return false;
-  if (install.inputs === inputsOf(place) && untracked.every((path) => install.folders.has(join(place.cwd, path)))) {
+  const untracked = await worktree.git.fields(['ls-files', '-z', '--others', '--directory']);
+  if (
+    install.inputs === (await inputsOf(place, worktree)) &&
+    untracked.every((path) => install.folders.has(join(place.cwd, path)))
+  ) {
     for (const [folder, names] of install.folders) {
       const added = listIfThere(folder).filter((name) => !names.includes(name));
       for (const name of added) rmSync(join(folder, name), { recursive: true, force: true });
@@ -63,13 +69,12 @@ interface Package {
 }
 
 /** All that decides what `setup` makes, as text. Undefined when that cannot be known. */
-function inputsOf({ ws, cwd, env }: Place): string | undefined {
+async function inputsOf({ ws, cwd, env }: Place, { git }: Worktree): Promise<string | undefined> {
   const [command = '', ...more] = ws.settings.setup?.run ?? [];
   if (!PLAIN_INSTALL.test(command) || more.length > 0) return undefined;
   const read = (...name: string[]): string | undefined => readIfThere(join(cwd, ...name));
   const lockfile = read('npm-shrinkwrap.json') ?? read('package-lock.json') ?? '';
   const runsScripts = !command.includes('--ignore-scripts');
-  const manifests: string[] = [];
   try {
     for (const [path, locked] of Object.entries(
       (JSON.parse(lockfile) as { packages: Record<string, Package> }).packages,
@@ -80,17 +85,17 @@ function inputsOf({ ws, cwd, env }: Place): string | undefined {
         continue;
       }
       // The project itself, or one of its workspaces. Npm links a workspace's `bin` only if the file is there.
-      const manifest = read(path, 'package.json') ?? '';
-      const { scripts = {}, bin } = JSON.parse(manifest) as Package;
+      const { scripts = {}, bin } = JSON.parse(read(path, 'package.json') ?? '') as Package;
       const builds =
         Object.keys(scripts).some((name) => LIFECYCLE.test(name)) || existsSync(join(cwd, path, 'binding.gyp'));
       if ((runsScripts && builds) || (path && bin)) return undefined;
-      manifests.push(manifest);
     }
   } catch {
     // Npm says what is wrong with such a file.
     return undefined;
   }
+  // All of them, since a workspace that the lockfile lacks makes the install fail.
+  const manifests = await git.output(['ls-files', '--stage', '--', ':(glob)**/package.json']);
   // One that git does not track may be copied in later.
   const npmrc = read('.npmrc') ?? readIfThere(join(ws.repo.checkout, '.npmrc'));
   const variables = Object.entries({ ...process.env, ...env }).filter(([name]) =>

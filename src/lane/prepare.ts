@@ -73,6 +73,7 @@ async function catchUp(live: LiveLane, tip: Tip): Promise<void> {
     lane.head === lane.base
       ? tip.commit
       : await makeCommit(ws.git, tree, [lane.head, tip.commit], `${task.id}: bring in ${target}`);
+  await new Rescue(ws.board, ws.git, task).inTheWay(worktree, lane.tree, tree);
   // If git is cut off among the files, the folder is filled again, and they do not pass for the lane's work.
   ws.pool.update(lane.worktree, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
   await worktree.resetTo(head);

@@ -4,8 +4,8 @@ import { resolvePaths } from '../paths/resolve.ts';
 import { treeOf } from '../paths/tree.ts';
 import type { Settings } from '../tasks/types.ts';
 
-/** Any pattern that matches this names no file in particular. */
-const ANY_FILE = 'any folder/any file';
+/** A pattern that matches by kind alone, in every part, names no file in particular. */
+const isBroad = (pattern: string): boolean => pattern.split('/').every((part) => part === '' || part.startsWith('*'));
 
 /** Those of `files` that these patterns name. */
 export function namedBy(patterns: readonly string[], files: readonly string[]): string[] {
@@ -22,7 +22,7 @@ export function protectedAmong(
 ): string[] {
   const guarded = namedBy(protect, files);
   if (guarded.length === 0) return [];
-  const particular = spec.paths.filter((pattern) => namedBy([pattern], [ANY_FILE]).length === 0);
+  const particular = spec.paths.filter((pattern) => !isBroad(pattern) || protect.includes(pattern));
   const declared = new Set(namedBy(particular, guarded));
   return guarded.filter((file) => !declared.has(file));
 }

@@ -46,8 +46,9 @@ export async function setUp(
       ws.pool.update(worktree.path, { setup: { run: setup.run, tree: at.tree, made } });
     // A hook or a copy from the checkout could add to an install that is kept.
     if (isFresh && !hasHook && !copied.some((path) => path.includes('node_modules/'))) {
-      noteInstall(
+      await noteInstall(
         place,
+        worktree,
         made.filter((path) => !copied.includes(path)),
       );
     }

@@ -40,8 +40,7 @@ async function fillStage(place: Place, commit: string): Promise<Worktree> {
   if (!hasInstall(place)) return fill([]);
 
   const worktree = await fill(['node_modules']);
-  const spared = await worktree.git.fields(['ls-files', '-z', '--others', '--directory']);
-  if (!keepsInstall(place, spared)) await worktree.git.output(['clean', '-ffdxq']);
+  if (!(await keepsInstall(place, worktree))) await worktree.git.output(['clean', '-ffdxq']);
   return worktree;
 }
 

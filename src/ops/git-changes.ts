@@ -1,5 +1,5 @@
 import { requirePerson } from '../board/caller.ts';
-import { describeChange, isFolderSource, type Value } from '../git/shared-files.ts';
+import { describeChange, isFileSource, type Value } from '../git/shared-files.ts';
 import { lookAtGitSettings } from '../project/shared-state.ts';
 import type { Workspace } from '../project/workspace.ts';
 import { trimMiddle } from '../support/text.ts';
@@ -20,7 +20,7 @@ export async function settleGitChanges(ws: Workspace, how?: 'accept' | 'undo'): 
   lookAtGitSettings(ws);
   const changes = gitSettings.changes.map((change) => {
     const text = (value: Value | null): string | null =>
-      value && (isFolderSource(repo, change.source) ? fileText(value) : value.join('\n'));
+      value && (isFileSource(change.source) ? fileText(value) : value.join('\n'));
     return { name: describeChange(repo, change), was: text(change.was), now: text(change.now) };
   });
   if (how) gitSettings.settle(how);

@@ -13,9 +13,12 @@ export interface GitHooks {
 }
 
 /** Where the user's git hooks are, and whether there is one for any of these events. */
-export function findGitHooks({ gitSettings: { config, dir }, repo }: Workspace, events: readonly string[]): GitHooks {
+export function findGitHooks(
+  { gitSettings: { config, hooksCopy }, repo }: Workspace,
+  events: readonly string[],
+): GitHooks {
   const hooksPath = settingIn(config, 'core.hookspath')?.replace(/^~(?=\/|$)/, homedir);
-  const hooksDir = hooksPath ? resolve(repo.checkout, hooksPath) : join(dir, 'hooks');
+  const hooksDir = hooksCopy ?? (hooksPath ? resolve(repo.checkout, hooksPath) : join(repo.commonDir, 'hooks'));
   return {
     hooksDir,
     missingHooksPath: hooksPath && !isAbsolute(hooksPath) && !existsSync(hooksDir) ? hooksPath : null,

@@ -4,12 +4,14 @@ import type { Board } from '../board/board.ts';
 import { warnOfRun } from '../board/runs.ts';
 import { type ConfigEntry, readConfig, settingIn } from '../git/config.ts';
 import type { Git } from '../git/git.ts';
-import { pinnedDir, pinnedGlobalConfig } from '../git/pinned-dir.ts';
+import { pinnedDir, pinnedGlobalConfig, pinnedHooks } from '../git/pinned-dir.ts';
 import { checkoutGitDir, type Repository } from '../git/repository.ts';
 import {
   configBefore,
   describeChange,
-  isFolderSource,
+  fileSources,
+  isFileSource,
+  isShared,
   itemsOf,
   type SharedChange,
   type Source,
@@ -23,6 +25,8 @@ import { listSome } from '../support/text.ts';
 
 /** Stored in a file of its own beside the board, since hooks can be large. */
 interface Stored {
+  /** Where git's shared folder was. The repository may have been moved since. */
+  commonDir: string;
   /** As they were at the last look. */
   sources: Record<string, Source>;
   /** Made while lanes ran, and not yet accepted or undone. */
@@ -43,8 +47,10 @@ export const SETTLE_CHANGES =
 export class GitSettings {
   /** The config of the user's checkout, without such changes. */
   config: readonly ConfigEntry[] = [];
-  /** The folder with the `hooks` and `info` that count. */
+  /** The folder with the `info` that counts. */
   dir: string;
+  /** A copy of the hooks as they were, while a change to them is in doubt. */
+  hooksCopy: string | undefined;
   changes: readonly SharedChange[] = [];
   private readonly file: string;
   private watched: string[];
@@ -65,7 +71,7 @@ export class GitSettings {
     const stored = this.read();
     const config = readConfig(this.repo);
     const holds = ({ source, name, now }: SharedChange): boolean =>
-      isDeepStrictEqual(itemsOf(this.repo, source, config)[name] ?? null, now);
+      isDeepStrictEqual(itemsOf(source, config)[name] ?? null, now);
     this.pin({ ...stored, changes: stored.changes.filter(holds) }, config);
   }
 
@@ -93,7 +99,7 @@ export class GitSettings {
         .filter(({ was, now }) => !isDeepStrictEqual(was, now));
       stored.changes = [...stored.changes.filter((old) => !isFound(old)), ...since];
 
-      for (const change of breaking) undoChange(this.repo, change);
+      for (const change of breaking) undoChange(change);
       this.save(stored, breaking.length > 0 ? this.compare(stored).config : config);
       if (breaking.length > 0)
         warnOfRun(
@@ -109,7 +115,7 @@ export class GitSettings {
   settle(how: 'accept' | 'undo'): void {
     this.board.transact(() => {
       const stored = this.read();
-      if (how === 'undo') for (const change of stored.changes) undoChange(this.repo, change);
+      if (how === 'undo') for (const change of stored.changes) undoChange(change);
       stored.changes = [];
       this.save(stored, this.compare(stored).config);
     });
@@ -119,12 +125,18 @@ export class GitSettings {
   private compare({ sources }: Stored): { config: ConfigEntry[]; found: SharedChange[] } {
     const { repo } = this;
     // Taken before the contents, so that a write in between is seen at the next look.
-    const stamps = new Map([...this.watched, ...Object.keys(sources)].map((path) => [path, stampOfSource(repo, path)]));
+    const stamps = new Map([...this.watched, ...Object.keys(sources)].map((path) => [path, stampOfSource(path)]));
     const config = readConfig(repo);
-    const used = new Set([...standardSources(repo), ...config.flatMap(({ file }) => file || [])]);
+    const used = new Set([
+      ...standardSources(repo),
+      ...config.flatMap(({ file }) => file || []),
+      ...Object.values(fileSources(repo, config)).filter((source) => isShared(repo, source)),
+      // Those that a changed setting no longer names still count.
+      ...Object.keys(sources).filter(isFileSource),
+    ]);
     const differences = (source: string): SharedChange[] => {
-      const [before, items] = [sources[source]?.items ?? {}, itemsOf(repo, source, config)];
-      sources[source] = { stamp: stamps.get(source) ?? stampOfSource(repo, source), items };
+      const [before, items] = [sources[source]?.items ?? {}, itemsOf(source, config)];
+      sources[source] = { stamp: stamps.get(source) ?? stampOfSource(source), items };
       return Object.keys({ ...before, ...items })
         .map((name) => ({ source, name, was: before[name] ?? null, now: items[name] ?? null }))
         .filter(({ was, now }) => !isDeepStrictEqual(was, now));
@@ -149,18 +161,22 @@ export class GitSettings {
     const { repo, git } = this;
     this.changes = changes;
     this.config = configBefore(repo, config, changes);
-    const before = (folder: string): Source['items'] => {
-      const source = join(repo.commonDir, folder);
+    const before = (source: string): Source['items'] => {
       const undone = changes.filter((change) => change.source === source).map(({ name, was }) => [name, was]);
-      return Object.fromEntries(
-        [...Object.entries({ ...sources[source]?.items, ...Object.fromEntries(undone) })].filter(([, value]) => value),
-      ) as Source['items'];
+      const items = Object.entries({ ...sources[source]?.items, ...Object.fromEntries(undone) });
+      return Object.fromEntries(items.filter(([, value]) => value)) as Source['items'];
     };
-    const isInDoubt = changes.length > 0;
-    const dir = isInDoubt ? pinnedDir(repo, { config: this.config, hooks: before('hooks'), info: before('info') }) : '';
-    // A hook may find its files by its own path, so it runs from a copy only if it must.
-    this.dir = changes.some(({ source }) => isFolderSource(repo, source)) ? dir : repo.commonDir;
-    git.pins.env = isInDoubt ? { GIT_COMMON_DIR: dir, ...pinnedGlobalConfig(dir) } : {};
+    const { hooks, ...others } = fileSources(repo, this.config);
+    this.hooksCopy = changes.some(({ source }) => source === hooks) ? pinnedHooks(repo, before(hooks)) : undefined;
+    this.dir = repo.commonDir;
+    git.pins.env = {};
+    if (changes.length > 0) {
+      const files = Object.entries(others).flatMap(([name, source]) =>
+        sources[source] ? [[name, before(source)[''] ?? null]] : [],
+      );
+      ({ dir: this.dir, config: this.config } = pinnedDir(repo, this.config, Object.fromEntries(files)));
+      git.pins.env = { GIT_COMMON_DIR: this.dir, ...pinnedGlobalConfig(this.dir) };
+    }
     // Git passes over an empty author or committer, and refuses an empty user.
     git.pins.config = IDENTITY.flatMap((key) => {
       const value = settingIn(this.config, key) ?? (key.startsWith('user.') ? undefined : '');
@@ -168,7 +184,7 @@ export class GitSettings {
     });
   }
 
-  private stampNow(stampFor = (source: string): string | undefined => stampOfSource(this.repo, source)): string {
+  private stampNow(stampFor = (source: string): string | undefined => stampOfSource(source)): string {
     // The checkout's branch decides which `includeIf` applies.
     return String([
       stampOf(this.file),
@@ -189,7 +205,14 @@ export class GitSettings {
   }
 
   private read(): Stored {
-    return JSON.parse(readIfThere(this.file) ?? '{"sources": {}, "changes": []}') as Stored;
+    const { commonDir } = this.repo;
+    const stored = { commonDir, sources: {}, changes: [], ...JSON.parse(readIfThere(this.file) ?? '{}') } as Stored;
+    const moved = (source: string): string => source.replace(`${stored.commonDir}/`, () => `${commonDir}/`);
+    return {
+      commonDir,
+      sources: Object.fromEntries(Object.entries(stored.sources).map(([source, seen]) => [moved(source), seen])),
+      changes: stored.changes.map((change) => ({ ...change, source: moved(change.source) })),
+    };
   }
 }
 

@@ -1,6 +1,8 @@
 // The stash and the target are shared by all worktrees too. What a change to them displaces is kept under a ref.
+
 import { join } from 'node:path';
 import { warnOfRun } from '../board/runs.ts';
+import { changesBetween } from '../git/changes.ts';
 import { isAncestor, readBranches, short } from '../git/commits.ts';
 import { locateCheckout } from '../git/move-target.ts';
 import { howToRestore, REPOSITORY_RECORD, saveCommit } from '../git/saved-refs.ts';
@@ -96,11 +98,20 @@ async function beforeLaneMovedIt(
     // All that is done in the checkout is in its reflog. A move from elsewhere also leaves its files behind.
     const newest = ['rev-list', '--walk-reflogs', '--max-count=1', 'HEAD', '--'];
     const last = (await git.in(checkout.path).attempt(newest)).stdout.trim();
-    return last && last !== tip && (await isAncestor(git, seen, last)) ? last : undefined;
+    if (!last || last === tip || !(await isAncestor(git, seen, last))) return undefined;
+    // A push under `receive.denyCurrentBranch=updateInstead` takes the files along, and is not in that reflog.
+    const behind = new Set(
+      await git.in(checkout.path).fields(['diff-index', '--cached', '--name-only', '-z', tip, '--']),
+    );
+    const changes = await changesBetween(git, last, tip);
+    return changes.length === 0 || changes.some(({ path }) => behind.has(path)) ? last : undefined;
   }
   for (const { path, holder } of board.folders.all()) {
     const isAtWork = typeof holder === 'number' ? board.task(holder).state === 'running' : holder !== null;
-    if (isAtWork && (await pool.open(path)?.commitsMade())?.includes(tip)) return seen;
+    if (!isAtWork) continue;
+    const lane = typeof holder === 'number' ? board.task(holder).lane : null;
+    const checkpoints = lane ? await git.output(['rev-list', `${lane.base}..${lane.head}`]) : '';
+    if (checkpoints.includes(tip) || (await pool.open(path)?.commitsMade())?.includes(tip)) return seen;
   }
   return undefined;
 }

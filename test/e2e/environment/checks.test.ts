@@ -14,6 +14,8 @@ test.each([
   ['false ||\n  echo one \\\n  two\necho after', 0, 'one two\nafter\n'],
   ['cat <<END\n}\nfalse\nEND\necho "a\nb"', 0, '}\nfalse\na\nb\n'],
   ['cd /\nwhere() {\n  pwd\n}\nif false; then :; fi\nwhere', 0, '/\n'],
+  ['false && exit 1\n\necho after', 0, 'after\n'],
+  ['true\nfalse && exit 0\n', 1, ''],
   ['set +e\nfalse\necho $?', 0, '1\n'],
   ['false; echo one line\n', 0, 'one line\n'],
 ])('the check %j exits with %i', (command, status, stdout) => {

@@ -9,7 +9,7 @@ async function meanwhile(script: string, settings = {}) {
   const gate = box.gate();
   const run = box.spawn('run', box.tasks([{ id: 'b', paths: 'src/', run: `${gate}; ${script}` }]));
   await gate.reached();
-  const mine = box.commit('Mine', { 'src/a': TEN_LINES.replace('2', 'mine'), other: 'mine\n' });
+  const mine = box.commit('Mine', { 'src/a': TEN_LINES.replace('2', 'mine').replace('9', 'also'), other: 'mine\n' });
   gate.open();
   const { output } = await run.done;
   await box.lanes('merge', 'b');
@@ -31,11 +31,15 @@ describe.each(['strict', 'grow'])("under scope: %s, the user's commit survives",
   });
 });
 
-test('a soft reset over the same lines is a collision, and not an overwrite', async () => {
-  const { box, changed } = await meanwhile(`${replaceLine('src/a', '2', 'lane')}; git reset -q --soft main`);
-  expect(changed).toBe('');
-  expect(await box.task('b')).toMatchObject({ reason: 'collision' });
-});
+test.each(['true', 'git rebase main || git rebase --abort', 'git checkout main -- other'])(
+  'a soft reset over the same lines is a collision, and not an overwrite, after `%s`',
+  async (before) => {
+    const edit = `${replaceLine('src/a', '2', 'lane')}; git commit -qam mine`;
+    const { box, changed } = await meanwhile(`${edit}; ${before}; git reset -q --soft main`);
+    expect(changed).toBe('');
+    expect(await box.task('b')).toMatchObject({ reason: 'collision' });
+  },
+);
 
 test.each([
   `git reset -q --hard main; ${replaceLine('src/a', 'mine', 'both')}`,
@@ -91,4 +95,27 @@ test.each([
   expect(box.git('log', '--patch', '-m', 'main', '--', 'a.txt', 'keys')).not.toContain('+TOKEN');
   expect(box.git('log', '--full-history', '--oneline', 'main', '--', 'keys')).toBe('');
   expect(box.git('rev-list', '--merges', '--count', 'main')).toBe('1');
+});
+
+test.each(['git merge -q main', 'git rebase -q main', 'git merge -q main; git stash'])(
+  'after `%s` a lane may take back what the target added',
+  async (bringIn) => {
+    const { box, output } = await meanwhile(
+      `${EDIT}; git commit -qam mine; ${bringIn}; ${replaceLine('src/a', 'also', '9')}`,
+    );
+    expect(box.read('src/a')).toBe(TEN_LINES.replace('2', 'mine'));
+    expect(output).not.toContain('HEAD was moved');
+  },
+);
+
+test('a reset to an older commit is named, and an edit to lines that changed since is a collision', async () => {
+  const box = project({ files: { a: 'old\n' } });
+  box.commit('Mine', { a: 'mine\n' });
+  const run = await box.lanes(
+    'run',
+    '--merge',
+    box.tasks([{ id: 'a', paths: 'a', run: 'git reset -q --hard HEAD~1; echo lane > a' }]),
+  );
+  expect(run.output).toContain('Landing keeps the later changes to a');
+  expect(await box.task('a')).toMatchObject({ reason: 'collision' });
 });

@@ -77,6 +77,12 @@ describe('a plain npm install', () => {
     expect(installs()).toBe(2);
   });
 
+  test('is made again for a manifest that the lockfile does not know', async () => {
+    const { box, installs } = npmProject();
+    await inOrder(box, adds('a'), { id: 'b', paths: 'b/', run: 'mkdir b; echo {} > b/package.json' });
+    expect(installs()).toBe(2);
+  });
+
   test('is made again once a check has changed it', async () => {
     const { box, installs } = npmProject();
     box.program('check', 'grep -q ok node_modules/dep/index && echo no > node_modules/dep/index');

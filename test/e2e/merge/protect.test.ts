@@ -11,6 +11,7 @@ describe('protect', () => {
     ['a shared rule', { shared: { 'test.config': 'merge' } }, {}],
     ['a task with no paths', {}, { paths: undefined }],
     ['a task that holds everything', {}, { paths: '**' }],
+    ['a pattern by kind', {}, { paths: ['a.txt', '**/*.*'] }],
     ['a claim', {}, { run: `lanes claim a test.config; ${run}` }],
   ])('holds against %s, and the next command declares the file', async (_, settings, task) => {
     const box = project({ files, settings: { protect, ...settings } });
@@ -74,6 +75,19 @@ describe('a file that a lane gains on the way', () => {
     expect(task).toMatchObject({ reason: 'scope', detail: expect.stringContaining(file) });
     expect((await paste(box, task.next)).code).toBe(0);
     await succeeds(box, 'merge', 'a');
+  });
+
+  test.each([
+    ['CI=1 sh -e unit.sh', 'unit.sh'],
+    ['cd web && sh t.sh', 'web/t.sh'],
+    ['make test', 'web/t.sh'],
+    ['make', 'web/t.sh'],
+    ['sh ci.sh', 'package.json'],
+  ])('is followed from `%s` to %s', async (verify, file) => {
+    const more = { 'web/t.sh': '', 'ci.sh': 'npm test\n', Makefile: 'test: unit\nunit:\n\t@sh web/t.sh\n' };
+    const box = project({ files: { ...files, ...more }, settings: { ...settings, verify } });
+    await box.lanes('run', box.tasks([writing(file, '{}')]));
+    expect(await box.task('a')).toMatchObject({ reason: 'scope', detail: expect.stringContaining(file) });
   });
 
   test('may change the rest of a manifest', async () => {

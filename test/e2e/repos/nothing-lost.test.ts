@@ -36,12 +36,12 @@ describe.each<[string, (box: Sandbox) => Promise<{ output: string }>]>([
 
   test('ignored files, clones and worktrees, but no cache and nothing that setup made', async () => {
     const box = sandbox({
-      files: { '.gitignore': '*.db\nnode_modules/\n.agents/\n' },
+      files: { '.gitignore': '*.db\nnode_modules/\n.agents/\nbuild/\n' },
       settings: { setup: 'echo made > seed.db' },
     });
     const run = `echo a > a.txt; echo notes > notes.db; mkdir node_modules; echo > node_modules/cached
       git worktree add -q -b extra .agents/w; echo draft > .agents/w/in-worktree
-      git clone -q . .agents/c; echo draft > .agents/c/in-clone`;
+      git clone -q . build/c; echo draft > build/c/in-clone`;
     const output = (await lands(box, [writes('a', { run })])).output + (await wipe(box)).output;
     expect(output).toContain('notes.db');
     const kept = ['notes.db', 'in-worktree', 'in-clone', 'cached', 'seed.db'].map((name) => rescued(box, name));
@@ -51,7 +51,11 @@ describe.each<[string, (box: Sandbox) => Promise<{ output: string }>]>([
 });
 
 test('ordinary landings save nothing more than their commits', async () => {
-  const box = sandbox({ files: { '.gitignore': 'dist/\n' }, settings: { verify: 'mkdir -p dist; touch dist/out' } });
+  const box = sandbox({
+    files: { '.gitignore': 'dist/\nvendor/\n.env\n', '.worktreeinclude': '.env\n' },
+    settings: { setup: 'git clone -q . vendor/dep', verify: 'mkdir -p dist; touch dist/out' },
+  });
+  box.write('.env', 'KEY=1');
   const { output } = await lands(box, [writes('a'), writes('b', { after: 'a' })]);
   expect(output + (await exits(0, box, 'clean')).output).not.toMatch(/Saved (?!refs)|Moved/);
   expect(savedRefs(box)).toHaveLength(2);
@@ -87,4 +91,54 @@ test('two clones can share a folder for their worktrees', async () => {
   const tasks = ['a', 'b', 'c', 'd'].map((id) => writes(id));
   await Promise.all([lands(box, tasks), lands(box, tasks, { cwd: '../two' })]);
   expect(box.git('rev-list', '--count', 'main', { cwd: '../two' })).toBe('5');
+});
+
+test('an ignored file is moved aside when catching up brings in a tracked one', async () => {
+  const box = sandbox({ files: { '.gitignore': '*.local\n' } });
+  await exits(
+    1,
+    box,
+    'run',
+    box.tasks([
+      writes('a', { run: 'test $LANES_PASS = 2 || echo mine > x.local; echo a > a.txt', verify: 'test -e go' }),
+    ]),
+  );
+  box.write('x.local', 'tracked\n');
+  box.git('add', '--force', 'x.local');
+  box.commit('Go', { go: '' });
+  await exits(0, box, 'retry', 'a');
+  await exits(0, box, 'run');
+  expect(rescued(box, 'x.local')).toEqual(['mine\n']);
+});
+
+describe('with a submodule', () => {
+  function withSubmodule() {
+    const box = sandbox({ files: { '.gitignore': '*.db\n', file: 'old\n' }, settings: { verify: 'true' } });
+    box.git('clone', '-q', '.', '../lib');
+    box.git('-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', join(box.dir, 'lib'), 'lib');
+    box.commit();
+    return box;
+  }
+
+  test('its ignored files and its stash are saved', async () => {
+    const box = withSubmodule();
+    await lands(box, [
+      writes('a', { run: 'echo a > a.txt; cd lib; echo notes > notes.db; echo draft > file; git stash' }),
+    ]);
+    await exits(0, box, 'clean');
+    expect(rescued(box, 'notes.db')).toEqual(['notes\n']);
+    expect(savedCopies(box, 'file')).toContain('draft');
+  });
+
+  test('git works in a lane after the repository alone is renamed', async () => {
+    const box = withSubmodule();
+    const lane = (await exits(0, box, 'open', 'h', '--paths', 'h.txt')).stdout.trim();
+    box.write(join(lane, 'h.txt'), 'by hand');
+    const cwd = join(box.dir, 'renamed');
+    renameSync(box.root, cwd);
+    await exits(0, box, 'status', { cwd });
+    expect(box.git('status', '--porcelain', { cwd: lane })).toBe('?? h.txt');
+    await exits(0, box, 'finish', 'h', { cwd: lane });
+    await exits(0, box, 'merge', 'h', { cwd });
+  });
 });

@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { sandbox } from '../../support/sandbox.ts';
@@ -37,12 +38,38 @@ describe("a lane's change to git's settings", () => {
 
   test.each([
     'echo b.txt >> "$(git rev-parse --git-common-dir)/info/exclude"',
+    'mkdir -p ~/.config/git; echo b.txt >> ~/.config/git/ignore',
     'echo b.txt > ~/ignored; git config core.excludesFile ~/ignored',
     `git config filter.x.clean 'tr b x'; echo '* filter=x' > "$(git rev-parse --git-common-dir)/info/attributes"`,
   ])("neither hides nor alters another lane's file: %s", async (script) => {
     const box = sandbox();
     await lands(box, [after(script), writes('b', { after: 'a' })]);
     expect(box.git('cat-file', 'blob', 'main:b.txt')).toBe('b');
+  });
+
+  test.each([
+    ['.git/hooks', 'echo x >> "$(git rev-parse --git-path info/exclude)"'],
+    ['.git/hooks', `rm ${HOOKS}/parts/lint`],
+    ['../home/hooks', 'chmod -x ~/hooks/pre-commit'],
+  ])('leaves a hook in %s its own files, after `%s`', async (hooks, script) => {
+    const box = sandbox();
+    if (hooks !== '.git/hooks') box.git('config', '--global', 'core.hooksPath', '~/hooks');
+    box.write(`${hooks}/pre-commit`, '#!/bin/sh\nfor part in $(ls "$(dirname "$0")"/parts/*); do "$part"; done\n');
+    box.write(`${hooks}/parts/lint`, '#!/bin/sh\necho rejected by lint; exit 1\n');
+    expect((await exits(1, box, 'run', '--merge', box.tasks([after(script)]))).output).toContain('rejected by lint');
+  });
+
+  test('stays in doubt when the repository is moved', async () => {
+    const box = sandbox();
+    await exits(0, box, 'run', box.tasks([after('git config user.name Agent')]));
+    const cwd = join(box.dir, 'moved');
+    renameSync(box.root, cwd);
+    await exits(0, box, 'merge', 'a', { cwd });
+    await exits(0, box, 'git-changes', '--undo', { cwd });
+    expect([box.git('log', '-1', '--format=%an', { cwd }), box.git('config', 'user.name', { cwd })]).toEqual([
+      'Test User',
+      'Test User',
+    ]);
   });
 
   test('is put back at once if it takes the checkout away from git', async () => {
@@ -80,6 +107,31 @@ test('a lane that moves the target is undone, and its commit kept', async () => 
   expect(savedCopies(box, 'a.txt')).toContain('a');
 });
 
+test('so is one that moves it to a failed pass, while the checkout is elsewhere', async () => {
+  const box = sandbox({ settings: { target: 'main' } });
+  const start = box.git('rev-parse', 'main');
+  box.git('switch', '-qc', 'feature');
+  const run = 'echo $LANES_PASS > a.txt; test $LANES_PASS = 1 || git branch -f main';
+  await exits(0, box, 'run', box.tasks([writes('a', { run, passes: 2, verify: 'grep 2 a.txt' })]));
+  expect(box.git('rev-parse', 'main')).toBe(start);
+});
+
+test("the user's own push to the checked-out target stands", async () => {
+  const box = sandbox();
+  box.git('config', 'receive.denyCurrentBranch', 'updateInstead');
+  const cwd = join(box.dir, 'second');
+  box.git('worktree', 'add', '-q', '-b', 'second', cwd);
+  box.write(join(cwd, 'README.md'), 'pushed');
+  box.git('commit', '-qam', 'Mine', { cwd });
+  const gate = box.gate();
+  const run = box.spawn('run', '--merge', box.tasks([after(gate.wait)]));
+  await gate.reached();
+  box.git('push', '-q', '.', 'HEAD:main', { cwd });
+  gate.open();
+  await run.done;
+  expect(box.git('show', 'main:a.txt', 'main:README.md')).toBe('a\npushed');
+});
+
 describe('a commit hook', () => {
   const withHook = (script: string, options = {}) => {
     const box = sandbox(options);
@@ -99,6 +151,14 @@ describe('a commit hook', () => {
     const box = withHook('echo "$(git symbolic-ref --short HEAD) $(git diff --cached --name-only main)" > ~/seen');
     await lands(box, [writes('a')]);
     expect(box.read(join(box.home, 'seen'))).toBe('lanes/a a.txt\n');
+  });
+
+  test("can ask for the remote's default branch", async () => {
+    const box = withHook('git symbolic-ref --short refs/remotes/origin/HEAD > ~/seen');
+    box.git('update-ref', 'refs/remotes/origin/main', 'HEAD');
+    box.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/main');
+    await lands(box, [writes('a')]);
+    expect(box.read(join(box.home, 'seen'))).toBe('origin/main\n');
   });
 
   test("lands no file of another lane, no included file and none of setup's", async () => {
