@@ -103,6 +103,7 @@ export class Rescue {
 
   /** Saves commits that were made in the worktree and that only its reflog still names. */
   async strayCommits(worktree: Worktree, known: string | undefined): Promise<void> {
+    await worktree.detachIfUnborn(known);
     const made = await worktree.commitsMade();
     if (made.length === 0) return;
     for (const commit of await tipsOnlyIn(this.git, made, '--glob=refs/*'))

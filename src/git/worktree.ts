@@ -100,6 +100,15 @@ export class Worktree {
     return entries(stdout, /^(\w+) (.*)/gm).reverse();
   }
 
+  /** With reftable, git reads or clears HEAD's reflog only while HEAD names a commit. This gives it one if it has none. */
+  async detachIfUnborn(commit: string | undefined): Promise<void> {
+    if (!this.usesReftable()) return;
+    const git = this.git.in(this.gitDir);
+    if ((await git.attempt(['rev-parse', '--verify', '--quiet', 'HEAD'])).code === 0) return;
+    const anchor = commit ?? (await git.line(['rev-list', '--max-count=1', '--glob=refs/*']));
+    await git.output(['update-ref', '--no-deref', 'HEAD', anchor]);
+  }
+
   /** The commits that were made here by anyone but Laneway. */
   async commitsMade(): Promise<string[]> {
     const makesCommit = /^(commit|cherry-pick|revert|am|(merge|pull)(?!.*: Fast-forward))\b/;

@@ -43,6 +43,15 @@ describe.each([
     expect(savedCopies(box, 'x')).toEqual(['lost']);
     expect(savedCopies(box, 'README.md')).toContain('mine');
   });
+
+  test.runIf(isAtLeast(since))('saves a commit on no branch when HEAD is left on an orphan branch', async () => {
+    const box = madeWith(flag);
+    const run = 'git switch -qd; echo lost > x; git add x; git commit -qm x; git switch -q --orphan new; exit 1';
+    await exits(1, box, 'run', box.tasks([writes('a', { run })]));
+    await exits(0, box, 'drop', 'a');
+    await exits(0, box, 'clean');
+    expect(savedCopies(box, 'x')).toContain('lost');
+  });
 });
 
 describe.runIf(isAtLeast(54))('a hook in the config', () => {
