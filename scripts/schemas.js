@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 
 // Node 20 cannot import TypeScript.
 const { outputFiles } = await build({
-  entryPoints: [fileURLToPath(new URL('../src/tasks/json-schemas.ts', import.meta.url))],
+  entryPoints: [fileURLToPath(new URL('../src/config/json-schemas.ts', import.meta.url))],
   bundle: true,
   format: 'esm',
   platform: 'node',

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 
 const SRC = fileURLToPath(new URL('../src', import.meta.url));
-const LAYERS = 'support paths tasks plan process board git agents project lane merge run ops tui cli'.split(' ');
+const LAYERS = 'support domain config exec store git agents engine api tui cli'.split(' ');
 
 test('a folder imports only from those before it', () => {
   const rankOf = (file: string) => LAYERS.indexOf(relative(SRC, file).split(sep)[0]);

@@ -1,4 +1,4 @@
-import type { ChildResult } from '../process/types.ts';
+import type { ChildResult } from '../exec/types.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 

@@ -1,4 +1,4 @@
-import type { Harness } from '../tasks/types.ts';
+import type { Harness } from '../domain/settings.ts';
 import type { Adapter } from './adapter.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';

@@ -1,4 +1,4 @@
-import type { ChildResult } from '../process/types.ts';
+import type { ChildResult } from '../exec/types.ts';
 import { oneLine } from '../support/text.ts';
 import { Cutoff, crash, interruption, timeOut } from './cutoff.ts';
 import { ResponseText } from './response-text.ts';

@@ -1,5 +1,5 @@
-import { runChild } from '../process/run-child.ts';
-import type { ChildRequest, ChildResult } from '../process/types.ts';
+import { runChild } from '../exec/run-child.ts';
+import type { ChildRequest, ChildResult } from '../exec/types.ts';
 import { formatDuration } from '../support/text.ts';
 import { timerAfter } from '../support/timer.ts';
 import { runInterruptingFirst } from './interrupt-first.ts';

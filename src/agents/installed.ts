@@ -1,6 +1,6 @@
-import { findProgram } from '../process/find-program.ts';
+import { type AgentChoice, HARNESSES, type Harness } from '../domain/settings.ts';
+import { findProgram } from '../exec/find-program.ts';
 import { LanesError } from '../support/errors.ts';
-import { type AgentChoice, HARNESSES, type Harness } from '../tasks/types.ts';
 import type { CostReporting } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 

@@ -1,4 +1,4 @@
-import type { AgentChoice } from '../tasks/types.ts';
+import type { AgentChoice } from '../domain/settings.ts';
 import type { AgentRequest } from './types.ts';
 
 // Neither example is a valid answer, so an agent that repeats its prompt has not answered.

@@ -1,6 +1,6 @@
-import { isAlive } from '../process/platform.ts';
-import { runChild } from '../process/run-child.ts';
-import type { ChildRequest, ChildResult, ProcessId } from '../process/types.ts';
+import { isAlive } from '../exec/platform.ts';
+import { runChild } from '../exec/run-child.ts';
+import type { ChildRequest, ChildResult, ProcessId } from '../exec/types.ts';
 import { timerAfter, watchSilence } from '../support/timer.ts';
 
 const GRACE_MS = 2000;

@@ -1,4 +1,4 @@
-import type { ChildResult } from '../process/types.ts';
+import type { ChildResult } from '../exec/types.ts';
 import { resetTimeIn } from './reset-time.ts';
 import type { AgentFailure } from './types.ts';
 

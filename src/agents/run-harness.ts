@@ -1,6 +1,6 @@
-import { openLog } from '../process/capped-log.ts';
-import { findProgram } from '../process/find-program.ts';
-import type { ChildResult } from '../process/types.ts';
+import { openLog } from '../exec/capped-log.ts';
+import { findProgram } from '../exec/find-program.ts';
+import type { ChildResult } from '../exec/types.ts';
 import { oneLine } from '../support/text.ts';
 import type { Adapter } from './adapter.ts';
 import { blockerIn, verdictIn } from './answer.ts';

@@ -1,6 +1,6 @@
-import type { Guardian } from '../process/types.ts';
+import type { AgentChoice } from '../domain/settings.ts';
+import type { Guardian } from '../exec/types.ts';
 import type { Session, Tokens } from '../support/usage.ts';
-import type { AgentChoice } from '../tasks/types.ts';
 
 export type AgentEvent =
   | { type: 'session'; id: string }

@@ -1,7 +1,7 @@
-import { act } from '../ops/act.ts';
-import { followEvents } from '../ops/events.ts';
-import { openProject, type Project } from '../project/project.ts';
-import type { Workspace } from '../project/workspace.ts';
+import { act } from '../api/act.ts';
+import { followEvents } from '../api/events.ts';
+import { openProject, type Project } from '../engine/project/project.ts';
+import type { Workspace } from '../engine/project/workspace.ts';
 import type { Context } from './command.ts';
 import { formatEvent } from './print/events.ts';
 import { note, print } from './print/output.ts';

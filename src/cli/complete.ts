@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { Board } from '../board/board.ts';
+import { HARNESSES } from '../domain/settings.ts';
 import { findRepository } from '../git/repository.ts';
+import { Board } from '../store/board.ts';
 import { LanesError } from '../support/errors.ts';
-import { HARNESSES } from '../tasks/types.ts';
 import { COMMANDS, loadCommand, nameOf } from './registry.ts';
 import { type FlagShape, GLOBAL_FLAGS, signatureOf, spelling } from './signature.ts';
 import { commandIn, readWords } from './words.ts';

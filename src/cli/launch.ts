@@ -1,7 +1,7 @@
-import { latestRun } from '../board/runs.ts';
-import { preflightOfRun } from '../ops/plan.ts';
-import { ensureSupervisor, type Requested } from '../ops/run.ts';
-import type { Project } from '../project/project.ts';
+import { preflightOfRun } from '../api/plan.ts';
+import { ensureSupervisor, type Requested } from '../api/run.ts';
+import type { Project } from '../engine/project/project.ts';
+import { latestRun } from '../store/runs.ts';
 import { listSome } from '../support/text.ts';
 import type { Context } from './command.ts';
 import { print, printAll, printJson } from './print/output.ts';

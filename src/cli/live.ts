@@ -1,6 +1,6 @@
-import { isOwnerAlive } from '../board/owners.ts';
-import { currentRun } from '../board/runs.ts';
-import type { Project } from '../project/project.ts';
+import type { Project } from '../engine/project/project.ts';
+import { isOwnerAlive } from '../store/owners.ts';
+import { currentRun } from '../store/runs.ts';
 import type { Ending, LiveView } from '../tui/live-view.ts';
 import type { Host } from '../tui/model/cockpit.ts';
 import type { Context } from './command.ts';

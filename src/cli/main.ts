@@ -37,9 +37,9 @@ export async function main(argv: readonly string[]): Promise<void> {
 
 async function refuseLanes(cwd: string, action: string): Promise<void> {
   const [{ Board }, { requirePerson }, { BoardAccessError }, { findRepository }] = await Promise.all([
-    import('../board/board.ts'),
-    import('../board/caller.ts'),
-    import('../board/store.ts'),
+    import('../store/board.ts'),
+    import('../store/caller.ts'),
+    import('../store/store.ts'),
     import('../git/repository.ts'),
   ]);
   try {

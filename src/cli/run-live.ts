@@ -1,10 +1,10 @@
-import { isOwnerAlive } from '../board/owners.ts';
-import { latestRun } from '../board/runs.ts';
-import { preflightOfRun } from '../ops/plan.ts';
-import { ensureSupervisor } from '../ops/run.ts';
-import { stopRun } from '../ops/stop.ts';
-import { outcomeOf } from '../ops/wait.ts';
-import type { Project } from '../project/project.ts';
+import { preflightOfRun } from '../api/plan.ts';
+import { ensureSupervisor } from '../api/run.ts';
+import { stopRun } from '../api/stop.ts';
+import { outcomeOf } from '../api/wait.ts';
+import type { Project } from '../engine/project/project.ts';
+import { isOwnerAlive } from '../store/owners.ts';
+import { latestRun } from '../store/runs.ts';
 import { EXIT, type ExitCode } from '../support/errors.ts';
 import { narrated } from './acting.ts';
 import type { Context } from './command.ts';

@@ -1,12 +1,12 @@
-import { isOwnerAlive } from '../board/owners.ts';
-import { currentRun } from '../board/runs.ts';
-import { untilBoard } from '../board/watch.ts';
-import { type Requested, supervise } from '../ops/run.ts';
-import { stopRun } from '../ops/stop.ts';
-import { outcomeOf } from '../ops/wait.ts';
-import type { Workspace } from '../project/workspace.ts';
-import { exitCodeFor } from '../run/outlook.ts';
-import { recover } from '../run/recover.ts';
+import { type Requested, supervise } from '../api/run.ts';
+import { stopRun } from '../api/stop.ts';
+import { outcomeOf } from '../api/wait.ts';
+import type { Workspace } from '../engine/project/workspace.ts';
+import { exitCodeFor } from '../engine/run/outlook.ts';
+import { recover } from '../engine/run/recover.ts';
+import { isOwnerAlive } from '../store/owners.ts';
+import { currentRun } from '../store/runs.ts';
+import { untilBoard } from '../store/watch.ts';
 import { EXIT, type ExitCode } from '../support/errors.ts';
 import { namingSuspended } from './suspended.ts';
 

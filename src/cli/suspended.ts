@@ -1,5 +1,5 @@
-import type { Board } from '../board/board.ts';
-import { suspendedOwners } from '../board/owners.ts';
+import type { Board } from '../store/board.ts';
+import { suspendedOwners } from '../store/owners.ts';
 import { note } from './print/output.ts';
 
 const LOOK_EVERY_MS = 2000;

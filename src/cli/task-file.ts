@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { Incoming } from '../ops/add-steps.ts';
-import type { Project } from '../project/project.ts';
+import type { Incoming } from '../api/add-steps.ts';
+import type { Project } from '../engine/project/project.ts';
 import type { Context } from './command.ts';
 import { note } from './print/output.ts';
 
@@ -12,7 +12,7 @@ export async function incomingFromFile(
   file: string,
   { cwd }: Context,
 ): Promise<Incoming & { skipped: string[] }> {
-  const { readTasks } = await import('../tasks/read-tasks.ts');
+  const { readTasks } = await import('../config/read-tasks.ts');
   const { tasks, skipped, finished } = await readTasks(file, { cwd, root: repo.checkout });
   for (const sentence of skipped) note(sentence);
   return { tasks, skipped, finished, file: file === '-' ? file : resolve(cwd, file) };

@@ -1,6 +1,6 @@
-import type { Incoming } from '../ops/add-steps.ts';
-import type { Project } from '../project/project.ts';
-import { specFromFlags, type TaskFlags } from '../tasks/from-flags.ts';
+import type { Incoming } from '../api/add-steps.ts';
+import { specFromFlags, type TaskFlags } from '../config/from-flags.ts';
+import type { Project } from '../engine/project/project.ts';
 import { splitIds, text, texts, words } from './flags.ts';
 
 export const TASK_FLAGS = {

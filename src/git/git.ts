@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { childEnvironment } from '../process/environment.ts';
+import { childEnvironment } from '../exec/environment.ts';
 import { EXIT, LanesError } from '../support/errors.ts';
 import { trimMiddle } from '../support/text.ts';
 import { Launcher } from './launcher.ts';

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { foldersOf } from '../paths/tree.ts';
+import { foldersOf } from '../domain/paths/tree.ts';
 import { readIfThere } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 import type { Git } from './git.ts';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { childEnvironment } from '../process/environment.ts';
+import { childEnvironment } from '../exec/environment.ts';
 import { codeOf, LanesError } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
 import { SETTINGS_FILE } from '../support/settings-file.ts';

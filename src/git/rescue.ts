@@ -1,8 +1,8 @@
 import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import type { Board } from '../board/board.ts';
-import { evidenceFile } from '../board/evidence.ts';
-import type { Task } from '../board/types.ts';
+import type { Board } from '../store/board.ts';
+import { evidenceFile } from '../store/evidence.ts';
+import type { Task } from '../store/types.ts';
 import { tryStats } from '../support/files.ts';
 import { shellQuote } from '../support/text.ts';
 import { type Capture, type CaptureOptions, captureWorktree } from './capture.ts';

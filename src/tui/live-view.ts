@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import { notifyDesktop } from '../process/platform.ts';
-import type { Project } from '../project/project.ts';
+import type { Project } from '../engine/project/project.ts';
+import { notifyDesktop } from '../exec/platform.ts';
 import { listSome, printable } from '../support/text.ts';
 import { Display } from './display.tsx';
 import { Operations } from './input/operations.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LOG_CAP_BYTES } from '../../src/process/capped-log.ts';
+import { LOG_CAP_BYTES } from '../../src/exec/capped-log.ts';
 import { shellQuote } from '../../src/support/text.ts';
 import { scratch, writeFile } from '../support/scratch.ts';
 import { callAgent } from './call-agent.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Harness } from '../../src/tasks/types.ts';
+import type { Harness } from '../../src/domain/settings.ts';
 import { writeFile } from '../support/scratch.ts';
 
 let serial = 0;

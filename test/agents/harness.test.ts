@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { HARNESSES, type Harness } from '../../src/tasks/types.ts';
+import { HARNESSES, type Harness } from '../../src/domain/settings.ts';
 import { scratch } from '../support/scratch.ts';
 import { callAgent, outOfTime } from './call-agent.ts';
 import { ANSWERING, fakeHarness, printing } from './fake-harness.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { harnessesOnPath, reportsCost, requireAgent } from '../../src/agents/installed.ts';
-import { HARNESSES } from '../../src/tasks/types.ts';
+import { HARNESSES } from '../../src/domain/settings.ts';
 import { scratch, writeFile } from '../support/scratch.ts';
 
 const choice = (harness, bin = harness) => ({ name: harness, harness, bin, args: [] });

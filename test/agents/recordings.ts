@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Harness } from '../../src/tasks/types.ts';
+import type { Harness } from '../../src/domain/settings.ts';
 import { writeFile } from '../support/scratch.ts';
 import type { Called } from './call-agent.ts';
 

@@ -1,7 +1,7 @@
 // Run twice: by `npm run test:agents` with the real agents, and by `npm test` with what they printed then.
 import { expect } from 'vitest';
 import type { AgentRequest } from '../../src/agents/types.ts';
-import { HARNESSES, type Harness } from '../../src/tasks/types.ts';
+import { HARNESSES, type Harness } from '../../src/domain/settings.ts';
 import type { Called } from './call-agent.ts';
 
 /** One reply of the scripted model. */

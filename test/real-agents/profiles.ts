@@ -1,5 +1,5 @@
 // For each agent: how to point it at the scripted model, and how that model calls its tools.
-import type { Harness } from '../../src/tasks/types.ts';
+import type { Harness } from '../../src/domain/settings.ts';
 import { anthropicMessages, geminiContent, openaiChat, openaiResponses, type Reply } from './protocols.ts';
 import { anthropic, google, openai, type Refusals } from './refusals.ts';
 

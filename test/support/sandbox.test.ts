@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { isAlive } from '../../src/process/platform.ts';
+import { isAlive } from '../../src/exec/platform.ts';
 import { sandbox } from './sandbox.ts';
 
 test('makes a clean repository with one commit', () => {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { hasVariable, isAlive, type LiveProcess, listProcesses, statusOf } from '../../src/process/platform.ts';
+import { hasVariable, isAlive, type LiveProcess, listProcesses, statusOf } from '../../src/exec/platform.ts';
 import { shellQuote } from '../../src/support/text.ts';
 import { until } from './until.ts';
 

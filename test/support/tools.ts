@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { findProgram } from '../../src/process/find-program.ts';
+import { findProgram } from '../../src/exec/find-program.ts';
 
 const UTILITIES = `[ awk base64 basename bash cat chmod cmp cp cut date dd diff dirname du echo env expr false find git
   grep gzip head id kill ln ls mkdir mkfifo mktemp mv nohup npm printenv printf ps pwd readlink realpath rm rmdir sed seq

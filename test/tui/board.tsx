@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import { renderToString } from 'ink';
-import { moveTask } from '../../src/board/transitions.ts';
-import type { Task } from '../../src/board/types.ts';
-import { act } from '../../src/ops/act.ts';
-import { addTasks } from '../../src/ops/add.ts';
-import { openProject } from '../../src/project/project.ts';
-import { specsFromData } from '../../src/tasks/from-flags.ts';
+import { act } from '../../src/api/act.ts';
+import { addTasks } from '../../src/api/add.ts';
+import { specsFromData } from '../../src/config/from-flags.ts';
+import { openProject } from '../../src/engine/project/project.ts';
+import { moveTask } from '../../src/store/transitions.ts';
+import type { Task } from '../../src/store/types.ts';
 import { App } from '../../src/tui/components/app.tsx';
 import { Operations } from '../../src/tui/input/operations.ts';
 import { Cockpit } from '../../src/tui/model/cockpit.ts';

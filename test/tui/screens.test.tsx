@@ -1,9 +1,9 @@
 import stringWidth from 'string-width';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { savePass } from '../../src/board/evidence.ts';
-import { updateRun } from '../../src/board/runs.ts';
-import type { Pass } from '../../src/board/types.ts';
-import { requestRun } from '../../src/run/request.ts';
+import { requestRun } from '../../src/engine/run/request.ts';
+import { savePass } from '../../src/store/evidence.ts';
+import { updateRun } from '../../src/store/runs.ts';
+import type { Pass } from '../../src/store/types.ts';
 import { TABS } from '../../src/tui/model/detail.ts';
 import { cockpitWith, numbered } from './board.tsx';
 

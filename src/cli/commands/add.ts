@@ -1,6 +1,6 @@
-import { addTasks } from '../../ops/add.ts';
-import { openToLook } from '../../ops/look.ts';
-import { openWorkspace } from '../../project/workspace.ts';
+import { addTasks } from '../../api/add.ts';
+import { openToLook } from '../../api/look.ts';
+import { openWorkspace } from '../../engine/project/workspace.ts';
 import { LanesError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { text } from '../flags.ts';

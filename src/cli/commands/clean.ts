@@ -1,9 +1,9 @@
-import { type Cleaned, clean, openToClean } from '../../ops/clean.ts';
-import { openProject } from '../../project/project.ts';
-import { openWorkspace } from '../../project/workspace.ts';
+import { type Cleaned, clean, openToClean } from '../../api/clean.ts';
+import { parseDuration, writeDuration } from '../../config/duration.ts';
+import { openProject } from '../../engine/project/project.ts';
+import { openWorkspace } from '../../engine/project/workspace.ts';
 import { EXIT, LanesError } from '../../support/errors.ts';
 import { oneLine, plural } from '../../support/text.ts';
-import { parseDuration, writeDuration } from '../../tasks/duration.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { text } from '../flags.ts';

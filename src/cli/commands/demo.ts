@@ -1,9 +1,9 @@
-import { act } from '../../ops/act.ts';
-import { askForRun } from '../../ops/run.ts';
-import { stopRun } from '../../ops/stop.ts';
-import { openProject } from '../../project/project.ts';
-import type { Workspace } from '../../project/workspace.ts';
-import { buildReport } from '../../run/report.ts';
+import { act } from '../../api/act.ts';
+import { askForRun } from '../../api/run.ts';
+import { stopRun } from '../../api/stop.ts';
+import { openProject } from '../../engine/project/project.ts';
+import type { Workspace } from '../../engine/project/workspace.ts';
+import { buildReport } from '../../engine/run/report.ts';
 import { shellQuote } from '../../support/text.ts';
 import { type Context, defineCommand } from '../command.ts';
 import { type Performance, performLive, performPlain } from '../demo/perform.ts';

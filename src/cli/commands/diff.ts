@@ -1,7 +1,7 @@
-import { filesOf, patchOf, printPatchOf } from '../../ops/diff.ts';
-import { openToLook } from '../../ops/look.ts';
-import { patchLineStyle, withControlsShown } from '../../ops/wording.ts';
-import { openWorkspace } from '../../project/workspace.ts';
+import { filesOf, patchOf, printPatchOf } from '../../api/diff.ts';
+import { openToLook } from '../../api/look.ts';
+import { patchLineStyle, withControlsShown } from '../../api/wording.ts';
+import { openWorkspace } from '../../engine/project/workspace.ts';
 import { shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';

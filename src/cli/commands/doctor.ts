@@ -1,6 +1,6 @@
+import { diagnose } from '../../api/doctor.ts';
+import type { SurvivingWork } from '../../api/surviving-work.ts';
 import { short } from '../../git/commits.ts';
-import { diagnose } from '../../ops/doctor.ts';
-import type { SurvivingWork } from '../../ops/surviving-work.ts';
 import { EXIT } from '../../support/errors.ts';
 import { plural } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';

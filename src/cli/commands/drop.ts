@@ -1,5 +1,5 @@
-import { dropTask } from '../../ops/stop.ts';
-import { taskNamed } from '../../project/project.ts';
+import { dropTask } from '../../api/stop.ts';
+import { taskNamed } from '../../engine/project/project.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';

@@ -1,4 +1,4 @@
-import { editTask } from '../../ops/edit.ts';
+import { editTask } from '../../api/edit.ts';
 import { LanesError } from '../../support/errors.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';

@@ -1,5 +1,5 @@
-import { finishLane } from '../../ops/by-hand.ts';
-import { exitCodeFor } from '../../run/outlook.ts';
+import { finishLane } from '../../api/by-hand.ts';
+import { exitCodeFor } from '../../engine/run/outlook.ts';
 import { EXIT } from '../../support/errors.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';

@@ -1,5 +1,5 @@
-import { type GitChange, settleGitChanges } from '../../ops/git-changes.ts';
-import { SETTLE_CHANGES } from '../../project/git-settings.ts';
+import { type GitChange, settleGitChanges } from '../../api/git-changes.ts';
+import { SETTLE_CHANGES } from '../../engine/project/git-settings.ts';
 import { LanesError } from '../../support/errors.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';

@@ -1,5 +1,5 @@
+import { type Initialised, initialise } from '../../api/init/init.ts';
 import { findRepository } from '../../git/repository.ts';
-import { type Initialised, initialise } from '../../ops/init/init.ts';
 import { defineCommand } from '../command.ts';
 import { type Line, printAll, printJson, styled } from '../print/output.ts';
 import { table } from '../print/table.ts';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LogFile } from '../../board/types.ts';
-import { openToLook } from '../../ops/look.ts';
-import { outcomeOf } from '../../ops/wait.ts';
-import { followLog } from '../../process/read-log.ts';
-import { taskNamed } from '../../project/project.ts';
+import { openToLook } from '../../api/look.ts';
+import { outcomeOf } from '../../api/wait.ts';
+import { taskNamed } from '../../engine/project/project.ts';
+import { followLog } from '../../exec/read-log.ts';
+import type { LogFile } from '../../store/types.ts';
 import { printable } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';

@@ -1,9 +1,9 @@
-import { describeCollision } from '../../board/collisions.ts';
-import type { MergeResult } from '../../merge/types.ts';
-import { openToLook } from '../../ops/look.ts';
-import { forecastLanes, type MergeOptions, mergeLanes } from '../../ops/merge.ts';
-import type { Project } from '../../project/project.ts';
-import { openWorkspace } from '../../project/workspace.ts';
+import { openToLook } from '../../api/look.ts';
+import { forecastLanes, type MergeOptions, mergeLanes } from '../../api/merge.ts';
+import type { MergeResult } from '../../engine/merge/types.ts';
+import type { Project } from '../../engine/project/project.ts';
+import { openWorkspace } from '../../engine/project/workspace.ts';
+import { describeCollision } from '../../store/collisions.ts';
 import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
 import { listSome } from '../../support/text.ts';
 import { narrated } from '../acting.ts';

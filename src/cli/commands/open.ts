@@ -1,8 +1,8 @@
-import { isFinished } from '../../board/transitions.ts';
-import { openLane } from '../../ops/by-hand.ts';
-import { runInLane } from '../../ops/shell.ts';
-import { taskDetail } from '../../ops/status.ts';
-import { openProject } from '../../project/project.ts';
+import { openLane } from '../../api/by-hand.ts';
+import { runInLane } from '../../api/shell.ts';
+import { taskDetail } from '../../api/status.ts';
+import { openProject } from '../../engine/project/project.ts';
+import { isFinished } from '../../store/transitions.ts';
 import { EXIT } from '../../support/errors.ts';
 import { shellQuote } from '../../support/text.ts';
 import { narrated } from '../acting.ts';

@@ -1,4 +1,4 @@
-import { visitLane } from '../../ops/by-hand.ts';
+import { visitLane } from '../../api/by-hand.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';

@@ -1,7 +1,7 @@
-import { openToLook } from '../../ops/look.ts';
-import { makePlan, type Plan } from '../../ops/plan.ts';
-import { describeWait } from '../../plan/describe-wait.ts';
-import { openWorkspace } from '../../project/workspace.ts';
+import { openToLook } from '../../api/look.ts';
+import { makePlan, type Plan } from '../../api/plan.ts';
+import { describeWait } from '../../domain/plan/describe-wait.ts';
+import { openWorkspace } from '../../engine/project/workspace.ts';
 import { listSome, plural, shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { count } from '../flags.ts';

@@ -1,6 +1,6 @@
-import { latestRun } from '../../board/runs.ts';
-import { openToLook } from '../../ops/look.ts';
-import { buildReport } from '../../run/report.ts';
+import { openToLook } from '../../api/look.ts';
+import { buildReport } from '../../engine/run/report.ts';
+import { latestRun } from '../../store/runs.ts';
 import { LanesError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { print, printAll, printJson } from '../print/output.ts';

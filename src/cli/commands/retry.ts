@@ -1,4 +1,4 @@
-import { retryTasks } from '../../ops/retry.ts';
+import { retryTasks } from '../../api/retry.ts';
 import { LanesError } from '../../support/errors.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';

@@ -1,4 +1,4 @@
-import { revertTask } from '../../ops/merge.ts';
+import { revertTask } from '../../api/merge.ts';
 import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { act } from '../../ops/act.ts';
-import { followEvents } from '../../ops/events.ts';
-import { askForRun, type Requested } from '../../ops/run.ts';
-import { openProject, type Project } from '../../project/project.ts';
-import { exitCodeFor } from '../../run/outlook.ts';
-import { buildReport } from '../../run/report.ts';
+import { act } from '../../api/act.ts';
+import { followEvents } from '../../api/events.ts';
+import { askForRun, type Requested } from '../../api/run.ts';
+import { openProject, type Project } from '../../engine/project/project.ts';
+import { exitCodeFor } from '../../engine/run/outlook.ts';
+import { buildReport } from '../../engine/run/report.ts';
 import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
 import { type Context, defineCommand } from '../command.ts';
 import { count, dollars, splitIds, words } from '../flags.ts';

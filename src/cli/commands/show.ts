@@ -1,8 +1,8 @@
-import { describeCollision } from '../../board/collisions.ts';
-import type { Pass } from '../../board/types.ts';
-import { openToLook } from '../../ops/look.ts';
-import { type TaskDetail, taskDetail } from '../../ops/status.ts';
-import { describeWait } from '../../plan/describe-wait.ts';
+import { openToLook } from '../../api/look.ts';
+import { type TaskDetail, taskDetail } from '../../api/status.ts';
+import { describeWait } from '../../domain/plan/describe-wait.ts';
+import { describeCollision } from '../../store/collisions.ts';
+import type { Pass } from '../../store/types.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
-import { act } from '../../ops/act.ts';
-import { type Split, split } from '../../ops/split/split.ts';
-import { openProject } from '../../project/project.ts';
+import { act } from '../../api/act.ts';
+import { type Split, split } from '../../api/split/split.ts';
+import { openProject } from '../../engine/project/project.ts';
 import { LanesError } from '../../support/errors.ts';
 import { formatCost, listSome, oneLine, plural, shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';

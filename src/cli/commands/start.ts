@@ -1,4 +1,4 @@
-import { askForRun } from '../../ops/run.ts';
+import { askForRun } from '../../api/run.ts';
 import { LanesError } from '../../support/errors.ts';
 import { shellQuote } from '../../support/text.ts';
 import { narrated } from '../acting.ts';

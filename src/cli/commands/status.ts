@@ -1,5 +1,5 @@
-import { openToLook } from '../../ops/look.ts';
-import { boardStatus } from '../../ops/status.ts';
+import { openToLook } from '../../api/look.ts';
+import { boardStatus } from '../../api/status.ts';
 import { defineCommand } from '../command.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';

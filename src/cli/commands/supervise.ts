@@ -1,6 +1,6 @@
-import { act } from '../../ops/act.ts';
-import { supervise } from '../../ops/run.ts';
-import { openProject } from '../../project/project.ts';
+import { act } from '../../api/act.ts';
+import { supervise } from '../../api/run.ts';
+import { openProject } from '../../engine/project/project.ts';
 import { defineCommand } from '../command.ts';
 
 /** The supervisor as a process of its own, which `run` and `start` launch. */

@@ -1,7 +1,7 @@
-import { openToLook } from '../../ops/look.ts';
-import { boardStatus } from '../../ops/status.ts';
-import { waitFor } from '../../ops/wait.ts';
-import { taskNamed } from '../../project/project.ts';
+import { openToLook } from '../../api/look.ts';
+import { boardStatus } from '../../api/status.ts';
+import { waitFor } from '../../api/wait.ts';
+import { taskNamed } from '../../engine/project/project.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';
 import { printAll, printJson } from '../print/output.ts';

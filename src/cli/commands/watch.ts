@@ -1,8 +1,8 @@
-import { untilBoard } from '../../board/watch.ts';
-import { followEvents } from '../../ops/events.ts';
-import { openToLook } from '../../ops/look.ts';
-import { boardStatus } from '../../ops/status.ts';
-import { outcomeOf } from '../../ops/wait.ts';
+import { followEvents } from '../../api/events.ts';
+import { openToLook } from '../../api/look.ts';
+import { boardStatus } from '../../api/status.ts';
+import { outcomeOf } from '../../api/wait.ts';
+import { untilBoard } from '../../store/watch.ts';
 import { defineCommand } from '../command.ts';
 import { hasTerminal, openView, printParting, showView } from '../live.ts';
 import { printEvent } from '../print/events.ts';

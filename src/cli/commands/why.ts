@@ -1,7 +1,7 @@
+import { openToLook } from '../../api/look.ts';
+import { type Origin, traceOrigin } from '../../api/why.ts';
+import { openWorkspace } from '../../engine/project/workspace.ts';
 import { short } from '../../git/commits.ts';
-import { openToLook } from '../../ops/look.ts';
-import { type Origin, traceOrigin } from '../../ops/why.ts';
-import { openWorkspace } from '../../project/workspace.ts';
 import { defineCommand } from '../command.ts';
 import { type Line, printAll, printJson, styled } from '../print/output.ts';
 import { blockLines, checkLines, reviewLines } from '../print/proof.ts';

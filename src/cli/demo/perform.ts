@@ -1,6 +1,6 @@
-import { followEvents } from '../../ops/events.ts';
-import type { Requested } from '../../ops/run.ts';
-import type { Workspace } from '../../project/workspace.ts';
+import { followEvents } from '../../api/events.ts';
+import type { Requested } from '../../api/run.ts';
+import type { Workspace } from '../../engine/project/workspace.ts';
 import { EXIT, type ExitCode } from '../../support/errors.ts';
 import type { Context } from '../command.ts';
 import { openView, showView } from '../live.ts';

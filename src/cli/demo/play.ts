@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { untilBoard } from '../../board/watch.ts';
-import { retryTasks } from '../../ops/retry.ts';
-import { askForRun, type Requested } from '../../ops/run.ts';
-import type { Workspace } from '../../project/workspace.ts';
-import type { RunRequest } from '../../run/request.ts';
+import { retryTasks } from '../../api/retry.ts';
+import { askForRun, type Requested } from '../../api/run.ts';
+import type { Workspace } from '../../engine/project/workspace.ts';
+import type { RunRequest } from '../../engine/run/request.ts';
+import { untilBoard } from '../../store/watch.ts';
 import { EXIT, type ExitCode } from '../../support/errors.ts';
 import { seeThrough } from '../see-through.ts';
 

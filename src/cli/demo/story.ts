@@ -1,7 +1,7 @@
-import { straysOf } from '../../board/collisions.ts';
-import { watchBoard } from '../../board/watch.ts';
-import { boardStatus, type TaskStatus } from '../../ops/status.ts';
-import type { Project } from '../../project/project.ts';
+import { boardStatus, type TaskStatus } from '../../api/status.ts';
+import type { Project } from '../../engine/project/project.ts';
+import { straysOf } from '../../store/collisions.ts';
+import { watchBoard } from '../../store/watch.ts';
 
 /** Gives the words for what it looks for, while the board shows that. */
 type Moment = (tasks: TaskStatus[]) => string | undefined;

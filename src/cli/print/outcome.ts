@@ -1,5 +1,5 @@
-import { taskDetail } from '../../ops/status.ts';
-import type { Project } from '../../project/project.ts';
+import { taskDetail } from '../../api/status.ts';
+import type { Project } from '../../engine/project/project.ts';
 import type { Context } from '../command.ts';
 import { indent, nextStepLine, print, printJson } from './output.ts';
 

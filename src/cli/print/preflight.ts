@@ -1,4 +1,4 @@
-import type { Preflight } from '../../ops/plan.ts';
+import type { Preflight } from '../../api/plan.ts';
 import { type Line, styled, warningLine } from './output.ts';
 
 export function preflightLines({ preflight, warnings }: Preflight, { withFixes }: { withFixes: boolean }): Line[] {

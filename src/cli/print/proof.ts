@@ -1,5 +1,5 @@
-import type { Check, Review } from '../../board/types.ts';
 import { short } from '../../git/commits.ts';
+import type { Check, Review } from '../../store/types.ts';
 import { oneLine } from '../../support/text.ts';
 import { indent, type Line, styled } from './output.ts';
 

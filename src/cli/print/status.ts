@@ -1,4 +1,4 @@
-import type { BoardStatus, TaskStatus } from '../../ops/status.ts';
+import type { BoardStatus, TaskStatus } from '../../api/status.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { type Line, nextStepLine, styled } from './output.ts';
 import { table } from './table.ts';

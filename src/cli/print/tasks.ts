@@ -1,8 +1,8 @@
-import { describeCollision } from '../../board/collisions.ts';
-import type { Added } from '../../ops/add.ts';
-import type { TaskStatus } from '../../ops/status.ts';
-import { STATE_COLOURS } from '../../ops/wording.ts';
-import { describeWait } from '../../plan/describe-wait.ts';
+import type { Added } from '../../api/add.ts';
+import type { TaskStatus } from '../../api/status.ts';
+import { STATE_COLOURS } from '../../api/wording.ts';
+import { describeWait } from '../../domain/plan/describe-wait.ts';
+import { describeCollision } from '../../store/collisions.ts';
 import { listSome, oneLine } from '../../support/text.ts';
 import { type Line, type Styled, styled, warningLine } from './output.ts';
 

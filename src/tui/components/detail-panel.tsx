@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { TaskStatus } from '../../ops/status.ts';
+import type { TaskStatus } from '../../api/status.ts';
 import { figuresLine } from '../lines/rows.ts';
 import type { Cockpit } from '../model/cockpit.ts';
 import { TABS, type Tab } from '../model/detail.ts';

@@ -1,6 +1,6 @@
-import { straysOf } from '../../board/collisions.ts';
-import { isFinished } from '../../board/transitions.ts';
-import type { TaskStatus } from '../../ops/status.ts';
+import type { TaskStatus } from '../../api/status.ts';
+import { straysOf } from '../../store/collisions.ts';
+import { isFinished } from '../../store/transitions.ts';
 import { listSome, plural } from '../../support/text.ts';
 import { hasLiveRun } from '../model/snapshot.ts';
 import { askForTask } from './add-task.ts';

@@ -1,4 +1,4 @@
-import type { TaskFlags } from '../../tasks/from-flags.ts';
+import type { TaskFlags } from '../../config/from-flags.ts';
 import type { Controls } from './binding.ts';
 import { field } from './prompt.ts';
 

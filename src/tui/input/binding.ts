@@ -1,4 +1,4 @@
-import type { TaskStatus } from '../../ops/status.ts';
+import type { TaskStatus } from '../../api/status.ts';
 import type { Cockpit } from '../model/cockpit.ts';
 import type { Operations } from './operations.ts';
 

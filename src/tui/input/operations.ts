@@ -1,19 +1,19 @@
-import { currentRun } from '../../board/runs.ts';
-import { act } from '../../ops/act.ts';
-import { addTasks } from '../../ops/add.ts';
-import { finishLane } from '../../ops/by-hand.ts';
-import { claimFor } from '../../ops/claim.ts';
-import { clearUpAfterCrash } from '../../ops/look.ts';
-import { type MergeOptions, mergeLanes } from '../../ops/merge.ts';
-import { retryTasks } from '../../ops/retry.ts';
-import { askForRun, ensureSupervisor, steerRun } from '../../ops/run.ts';
-import { runInLane } from '../../ops/shell.ts';
-import { dropTask, stopRun, stopTask } from '../../ops/stop.ts';
-import { literalPattern } from '../../paths/normalize.ts';
-import type { Workspace } from '../../project/workspace.ts';
+import { act } from '../../api/act.ts';
+import { addTasks } from '../../api/add.ts';
+import { finishLane } from '../../api/by-hand.ts';
+import { claimFor } from '../../api/claim.ts';
+import { clearUpAfterCrash } from '../../api/look.ts';
+import { type MergeOptions, mergeLanes } from '../../api/merge.ts';
+import { retryTasks } from '../../api/retry.ts';
+import { askForRun, ensureSupervisor, steerRun } from '../../api/run.ts';
+import { runInLane } from '../../api/shell.ts';
+import { dropTask, stopRun, stopTask } from '../../api/stop.ts';
+import type { TaskFlags } from '../../config/from-flags.ts';
+import { literalPattern } from '../../domain/paths/normalize.ts';
+import type { Workspace } from '../../engine/project/workspace.ts';
+import { currentRun } from '../../store/runs.ts';
 import { messageOf } from '../../support/errors.ts';
 import { listSome } from '../../support/text.ts';
-import type { TaskFlags } from '../../tasks/from-flags.ts';
 import type { Cockpit, Message } from '../model/cockpit.ts';
 import { reloadSettings } from '../model/follow-board.ts';
 import { hasLiveRun } from '../model/snapshot.ts';
@@ -77,7 +77,7 @@ export class Operations {
   add(id: string, flags: TaskFlags, onRefused: () => void): void {
     const { cockpit } = this;
     const add = async (ws: Workspace): Promise<Outcome> => {
-      const { specFromFlags } = await import('../../tasks/from-flags.ts');
+      const { specFromFlags } = await import('../../config/from-flags.ts');
       const tasks = [{ spec: specFromFlags(id, flags, ws.repo.checkout) }];
       const { warnings } = await addTasks(ws, { tasks });
       cockpit.refresh();

@@ -1,4 +1,4 @@
-import type { RunStatus } from '../../ops/status.ts';
+import type { RunStatus } from '../../api/status.ts';
 import { formatCost } from '../../support/text.ts';
 import type { Cockpit } from '../model/cockpit.ts';
 import type { Snapshot } from '../model/snapshot.ts';

@@ -1,7 +1,7 @@
-import { describeCollision, straysOf } from '../../board/collisions.ts';
-import { isFinished } from '../../board/transitions.ts';
-import type { TaskStatus } from '../../ops/status.ts';
-import { describeWait } from '../../plan/describe-wait.ts';
+import type { TaskStatus } from '../../api/status.ts';
+import { describeWait } from '../../domain/plan/describe-wait.ts';
+import { describeCollision, straysOf } from '../../store/collisions.ts';
+import { isFinished } from '../../store/transitions.ts';
 import { formatCost, listSome, oneLine, plural } from '../../support/text.ts';
 import { fit, joined } from '../text/fit.ts';
 import { type Line, line, span, widthOf } from '../text/line.ts';

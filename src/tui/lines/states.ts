@@ -1,6 +1,6 @@
-import type { TaskStatus } from '../../ops/status.ts';
-import { STATE_COLOURS } from '../../ops/wording.ts';
-import type { TaskState } from '../../plan/types.ts';
+import type { TaskStatus } from '../../api/status.ts';
+import { STATE_COLOURS } from '../../api/wording.ts';
+import type { TaskState } from '../../domain/plan/types.ts';
 import { formatDuration } from '../../support/text.ts';
 import type { Style } from '../text/line.ts';
 

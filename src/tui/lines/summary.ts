@@ -1,4 +1,4 @@
-import { straysOf } from '../../board/collisions.ts';
+import { straysOf } from '../../store/collisions.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { flow, joined } from '../text/fit.ts';
 import { type Line, line, type Style, span } from '../text/line.ts';

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
-import type { Project } from '../../project/project.ts';
-import { openWorkspace, type Workspace } from '../../project/workspace.ts';
+import type { Project } from '../../engine/project/project.ts';
+import { openWorkspace, type Workspace } from '../../engine/project/workspace.ts';
 import type { Prompt } from '../input/prompt.ts';
 import { helpLines } from '../lines/help.ts';
 import { timelineLines } from '../tabs/timeline.ts';

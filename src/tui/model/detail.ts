@@ -1,6 +1,6 @@
-import { patchOf } from '../../ops/diff.ts';
-import { type TaskDetail, taskDetail } from '../../ops/status.ts';
-import type { Workspace } from '../../project/workspace.ts';
+import { patchOf } from '../../api/diff.ts';
+import { type TaskDetail, taskDetail } from '../../api/status.ts';
+import type { Workspace } from '../../engine/project/workspace.ts';
 import { messageOf } from '../../support/errors.ts';
 import { diffLines } from '../tabs/diff.ts';
 import { outcomeLines } from '../tabs/outcome.ts';

@@ -1,6 +1,6 @@
-import { latestRun } from '../../board/runs.ts';
-import { watchBoard } from '../../board/watch.ts';
-import { loadSettings } from '../../project/project.ts';
+import { loadSettings } from '../../engine/project/project.ts';
+import { latestRun } from '../../store/runs.ts';
+import { watchBoard } from '../../store/watch.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { Cockpit } from './cockpit.ts';
 import { hasLiveRun, type Snapshot } from './snapshot.ts';

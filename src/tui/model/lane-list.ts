@@ -1,6 +1,6 @@
-import { isFinished } from '../../board/transitions.ts';
-import type { TaskStatus } from '../../ops/status.ts';
-import type { TaskState } from '../../plan/types.ts';
+import type { TaskStatus } from '../../api/status.ts';
+import type { TaskState } from '../../domain/plan/types.ts';
+import { isFinished } from '../../store/transitions.ts';
 
 /** Live lanes come first, then what needs a person, what waits, and what is over. Within each, the board's order. */
 const RANKS: Record<TaskState, number> = {

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import type { LogFile } from '../../board/types.ts';
-import { readLogTail } from '../../process/read-log.ts';
+import { readLogTail } from '../../exec/read-log.ts';
+import type { LogFile } from '../../store/types.ts';
 import { type Line, line, span } from '../text/line.ts';
 
 const MOST_BYTES = 256 * 1024;

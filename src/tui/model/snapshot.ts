@@ -1,9 +1,9 @@
-import { deadOwners } from '../../board/owners.ts';
-import { latestRun, parkedAgents } from '../../board/runs.ts';
-import type { Task } from '../../board/types.ts';
-import { landsByItself } from '../../merge/queue.ts';
-import { type BoardStatus, boardStatus } from '../../ops/status.ts';
-import type { Project } from '../../project/project.ts';
+import { type BoardStatus, boardStatus } from '../../api/status.ts';
+import { landsByItself } from '../../engine/merge/queue.ts';
+import type { Project } from '../../engine/project/project.ts';
+import { deadOwners } from '../../store/owners.ts';
+import { latestRun, parkedAgents } from '../../store/runs.ts';
+import type { Task } from '../../store/types.ts';
 
 /** The board at one moment. */
 export interface Snapshot extends BoardStatus {

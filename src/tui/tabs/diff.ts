@@ -1,4 +1,4 @@
-import { patchLineStyle, withControlsShown } from '../../ops/wording.ts';
+import { patchLineStyle, withControlsShown } from '../../api/wording.ts';
 import { type Line, line } from '../text/line.ts';
 
 const LONGEST_LINE = 2000;

@@ -1,5 +1,5 @@
-import type { TaskDetail } from '../../ops/status.ts';
-import { describeWait } from '../../plan/describe-wait.ts';
+import type { TaskDetail } from '../../api/status.ts';
+import { describeWait } from '../../domain/plan/describe-wait.ts';
 import { listSome } from '../../support/text.ts';
 import { STATE_SIGNS, styleOf } from '../lines/states.ts';
 import { type Line, line, span } from '../text/line.ts';

@@ -1,6 +1,6 @@
-import { describeCollision, straysOf } from '../../board/collisions.ts';
-import type { TaskDetail, TaskStatus } from '../../ops/status.ts';
-import { describeWait } from '../../plan/describe-wait.ts';
+import type { TaskDetail, TaskStatus } from '../../api/status.ts';
+import { describeWait } from '../../domain/plan/describe-wait.ts';
+import { describeCollision, straysOf } from '../../store/collisions.ts';
 import { type Line, line } from '../text/line.ts';
 import { indented, section, spaced } from './blocks.ts';
 

@@ -1,11 +1,11 @@
 // The tabs that show a task's record. Each puts the newest first.
 
-import type { Check, Pass } from '../../board/types.ts';
+import type { TaskDetail } from '../../api/status.ts';
+import type { Settings } from '../../domain/settings.ts';
+import { readLogTail } from '../../exec/read-log.ts';
 import { short } from '../../git/commits.ts';
-import type { TaskDetail } from '../../ops/status.ts';
-import { readLogTail } from '../../process/read-log.ts';
+import type { Check, Pass } from '../../store/types.ts';
 import { formatCost, formatDuration } from '../../support/text.ts';
-import type { Settings } from '../../tasks/types.ts';
 import { type Line, line, span } from '../text/line.ts';
 import { indented, section, spaced } from './blocks.ts';
 

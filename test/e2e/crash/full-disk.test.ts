@@ -2,10 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Board } from '../../../src/board/board.ts';
-import { evidenceFile } from '../../../src/board/evidence.ts';
-import { findProgram } from '../../../src/process/find-program.ts';
-import { statusOf } from '../../../src/process/platform.ts';
+import { findProgram } from '../../../src/exec/find-program.ts';
+import { statusOf } from '../../../src/exec/platform.ts';
+import { Board } from '../../../src/store/board.ts';
+import { evidenceFile } from '../../../src/store/evidence.ts';
 import { agentTask, commandTask, type Scene, scene } from './scene.ts';
 
 const [unshare = '', mount = ''] = ['unshare', 'mount'].map((name) => findProgram(name) ?? '');

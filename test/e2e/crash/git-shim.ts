@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { findProgram } from '../../../src/process/find-program.ts';
+import { findProgram } from '../../../src/exec/find-program.ts';
 import { shellQuote } from '../../../src/support/text.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { statusOf } from '../../../src/process/platform.ts';
+import { statusOf } from '../../../src/exec/platform.ts';
 import { sandbox, until } from '../../support/sandbox.ts';
 import { exits } from '../repos/helpers.ts';
 

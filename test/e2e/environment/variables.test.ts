@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findProgram } from '../../../src/process/find-program.ts';
+import { findProgram } from '../../../src/exec/find-program.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { exits, folder, lands, writes } from '../repos/helpers.ts';
 import { doctorSays, link, ONLY_GOOD_LANDS, outcomesOf, recorder } from './helpers.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { HOOKS } from '../../../src/tasks/types.ts';
+import { HOOKS } from '../../../src/domain/settings.ts';
 import { project } from './project.ts';
 
 const NOTE = 'echo $LANES_TASK $LANES_HOOK $LANES_PASS $LANES_STATE $LANES_REASON $LANES_EXIT_CODE >> "$NOTES/hooks"';

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { findProgram } from '../../../src/process/find-program.ts';
+import { findProgram } from '../../../src/exec/find-program.ts';
 import { adds, landed, makeReady, project, succeeds, tasksOf } from './helpers.ts';
 
 function withAgent(script: string, settings = {}) {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { findProgram } from '../../../src/process/find-program.ts';
+import { findProgram } from '../../../src/exec/find-program.ts';
 import { type Sandbox, sandbox } from '../../support/sandbox.ts';
 
 const ODD_ID = 'x$(true>ran)`id`*';

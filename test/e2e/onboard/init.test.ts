@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseSettings } from '../../../src/tasks/settings.ts';
+import { parseSettings } from '../../../src/config/settings.ts';
 import { type Sandbox, sandbox } from '../../support/sandbox.ts';
 
 const manifest = (more: object) => `${JSON.stringify({ name: 'app', version: '1.0.0', ...more }, null, 2)}\n`;

@@ -1,8 +1,8 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Board } from '../../../src/board/board.ts';
-import { isAlive } from '../../../src/process/platform.ts';
+import { isAlive } from '../../../src/exec/platform.ts';
+import { Board } from '../../../src/store/board.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { exits, folder, writes } from './helpers.ts';
 

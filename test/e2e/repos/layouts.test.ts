@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findProgram } from '../../../src/process/find-program.ts';
+import { findProgram } from '../../../src/exec/find-program.ts';
 import { type Sandbox, sandbox } from '../../support/sandbox.ts';
 import { exits, folder, lands, writes } from './helpers.ts';
 

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { findProgram } from '../../../src/process/find-program.ts';
+import { findProgram } from '../../../src/exec/find-program.ts';
 import { shellQuote } from '../../../src/support/text.ts';
 import { LANES_BIN, type Sandbox, until } from '../../support/sandbox.ts';
 

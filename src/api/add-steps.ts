@@ -1,0 +1,129 @@
+// What adding does to each task. Nothing here writes.
+
+import { isDeepStrictEqual } from 'node:util';
+import { checkAfter } from '../config/check-after.ts';
+import { idKey } from '../config/ids.ts';
+import { checkTaskCount } from '../config/limits.ts';
+import { executorOf, reviewerOf } from '../domain/choices.ts';
+import { BraceLimit } from '../domain/paths/brace-limit.ts';
+import type { TaskSpec } from '../domain/settings.ts';
+import type { Project } from '../engine/project/project.ts';
+import { isFinished } from '../store/transitions.ts';
+import type { Task } from '../store/types.ts';
+import { LanesError } from '../support/errors.ts';
+import { shellQuote } from '../support/text.ts';
+
+/** Tasks on their way to the board: those of a file, or one that a command line describes. */
+export interface Incoming {
+  tasks: { spec: TaskSpec; where?: string }[];
+  /** The file's full path, or `-` for stdin. */
+  file?: string;
+  /** The ids that the file marks as done. */
+  finished?: readonly string[];
+}
+
+export type Step = { spec: TaskSpec; where?: string } & (
+  | { action: 'add'; existing: Task | undefined }
+  /** `unblock` only takes finished items out of `after`. */
+  | { action: 'replace' | 'unblock'; existing: Task; unedited: TaskSpec | undefined }
+  | { action: 'keep' | 'remove'; existing: Task }
+  | { action: 'skip'; existing: Task; why: string }
+);
+
+export function stepsFor(project: Project, { tasks, file, finished = [] }: Incoming): Step[] {
+  const onBoard = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
+  const done = new Set(finished);
+  const steps = tasks.map(({ spec, where }): Step => {
+    const existing = onBoard.get(idKey(spec.id));
+    if (!existing || ((!file || existing.lost) && isFinished(existing) && !existing.owner))
+      return { action: 'add', spec, where, existing };
+    if (file && existing.id === spec.id) return { ...readAgain(existing, spec, done), where };
+    throw new LanesError(`The task ${existing.id} is already on the board, and is ${existing.state}.`, {
+      where,
+      fix: `Choose another id, or change it with \`lanes edit ${shellQuote(existing.id)}\`.`,
+    });
+  });
+  checkAgainstBoard(
+    project,
+    steps.filter(({ action }) => action === 'add' || action === 'replace'),
+  );
+  // Another file's "Add tests" is another task.
+  const ticked = [...onBoard.values()].filter((task) => done.has(task.id) && task.file === file && !isFinished(task));
+  return [...steps, ...ticked.map(tickedOff)];
+}
+
+function readAgain(existing: Task, inFile: TaskSpec, done: ReadonlySet<string>): Step {
+  const unblocked = (spec: TaskSpec): TaskSpec => ({ ...spec, after: spec.after.filter((id) => !done.has(id)) });
+  const before = unblocked(existing.unedited ?? existing.spec);
+  const spec = withEdits(inFile, before, unblocked(existing.spec));
+  const isSame = isDeepStrictEqual(spec, unblocked(existing.spec));
+  if (existing.state === 'todo' && !isDeepStrictEqual(spec, existing.spec)) {
+    const unedited = isDeepStrictEqual(spec, inFile) ? undefined : inFile;
+    return { action: isSame ? 'unblock' : 'replace', spec, existing, unedited };
+  }
+  if (isSame) return { action: 'keep', spec, existing };
+  return { action: 'skip', spec, existing, why: `it has changed in the file, but is ${existing.state} on the board` };
+}
+
+/** The file decides the keys that it has changed, and `lanes edit` the others. */
+function withEdits(inFile: TaskSpec, before: TaskSpec, edited: TaskSpec): TaskSpec {
+  const keys = Object.keys({ ...inFile, ...edited }) as (keyof TaskSpec)[];
+  const values = keys.map((key) => [key, (isDeepStrictEqual(inFile[key], before[key]) ? edited : inFile)[key]]);
+  const spec = Object.fromEntries(values.filter(([, value]) => value !== undefined)) as TaskSpec;
+  // A task is for an agent or for a command. Where the two disagree on that, the file decides it.
+  const { prompt, run, agent, model, args, ...rest } = spec;
+  if (run === undefined || (prompt ?? agent ?? model ?? args) === undefined) return spec;
+  return inFile.run === undefined ? { ...inFile, ...rest } : { ...rest, run };
+}
+
+/** A task that has begun has work, which only a person gives up. */
+function tickedOff(existing: Task): Step {
+  const { id, spec, state, lane } = existing;
+  if (state === 'todo' && !lane) return { action: 'remove', spec, existing };
+  const why = `it is finished in the file, but is ${state} on the board. \`lanes drop ${shellQuote(id)}\` gives it up`;
+  return { action: 'skip', spec, existing, why };
+}
+
+export function doneAgainWarning({ action, spec, existing }: Step): string | undefined {
+  if (action !== 'add' || !existing?.lost) return undefined;
+  return `${spec.id} had landed, but is no longer on the target, so it is added to be done again.`;
+}
+
+/** Two files can give one id to different tasks, the more easily when ids are made from titles. */
+export function namesakeWarning({ action, spec, existing }: Step, file: string | undefined): string | undefined {
+  if (action !== 'replace' && action !== 'skip') return undefined;
+  const isOtherWork = existing.spec.prompt !== spec.prompt || existing.spec.run !== spec.run;
+  if (!isOtherWork || existing.file === undefined || existing.file === file) return undefined;
+  return `${spec.id} came from another file, ${existing.file}. If these are two tasks, give one of them another id.`;
+}
+
+/** Checks what a task's own file cannot tell: that its agents and the tasks that it comes after exist. */
+export function checkAgainstBoard({ board, settings }: Project, changed: Incoming['tasks']): void {
+  for (const { spec, where } of changed) placed(where, () => [executorOf(spec, settings), reviewerOf(spec, settings)]);
+  const ids = new Set(changed.map(({ spec }) => idKey(spec.id)));
+  const others = board.tasks().filter(({ id }) => !ids.has(idKey(id)));
+  checkTaskCount(others.filter((task) => !isFinished(task)).length + changed.length, changed.at(-1)?.where);
+  checkBraces(others, changed);
+  // What a finished task came after no longer matters, and must not close a cycle with a new namesake.
+  const specs = others.map((task) => (isFinished(task) ? { ...task.spec, after: [] } : task.spec));
+  checkAfter(changed, specs, (id) => board.archived().some((task) => task.id === id));
+}
+
+function checkBraces(others: readonly Task[], changed: Incoming['tasks']): void {
+  // A board that is past the limit already must still take tasks that add nothing to it.
+  if (!changed.some(({ spec }) => spec.paths.some((pattern) => pattern.includes('{')))) return;
+  const braces = new BraceLimit('all tasks together');
+  const unfinished: Incoming['tasks'] = others.filter((task) => !isFinished(task));
+  for (const { spec, where } of [...unfinished, ...changed]) {
+    for (const pattern of spec.paths) placed(where, () => braces.admit(pattern));
+  }
+}
+
+export function placed<T>(where: string | undefined, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof LanesError) || error.where) throw error;
+    throw new LanesError(error.message, { fix: error.fix, where, cause: error });
+  }
+}

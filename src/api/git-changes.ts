@@ -1,0 +1,32 @@
+import { lookAtGitSettings } from '../engine/project/shared-state.ts';
+import type { Workspace } from '../engine/project/workspace.ts';
+import { describeChange, isFileSource, type Value } from '../git/shared-files.ts';
+import { requirePerson } from '../store/caller.ts';
+import { trimMiddle } from '../support/text.ts';
+
+export interface GitChange {
+  name: string;
+  /** Null where there was, or is, no such setting or file. */
+  was: string | null;
+  now: string | null;
+}
+
+const MAX_SHOWN = 4000;
+
+/** Returns the changes made to git's shared settings while lanes ran, and accepts or undoes them if asked. */
+export async function settleGitChanges(ws: Workspace, how?: 'accept' | 'undo'): Promise<GitChange[]> {
+  const { repo, gitSettings } = ws;
+  if (how) requirePerson(ws.board, `${how} changes to git's settings`);
+  lookAtGitSettings(ws);
+  const changes = gitSettings.changes.map((change) => {
+    const text = (value: Value | null): string | null =>
+      value && (isFileSource(change.source) ? fileText(value) : value.join('\n'));
+    return { name: describeChange(repo, change), was: text(change.was), now: text(change.now) };
+  });
+  if (how) gitSettings.settle(how);
+  return changes;
+}
+
+function fileText([mode, content = '']: Value): string {
+  return mode === 'link' ? `a link to ${content}` : trimMiddle(Buffer.from(content, 'base64').toString(), MAX_SHOWN);
+}

@@ -1,0 +1,97 @@
+import { reportsCost } from '../agents/installed.ts';
+import { executorOf, reviewerOf } from '../domain/choices.ts';
+import { waitsOf } from '../domain/plan/admit.ts';
+import { costliestPattern } from '../domain/plan/advice.ts';
+import { type Forecast, forecast } from '../domain/plan/forecast.ts';
+import { type Answer, preflight } from '../domain/plan/preflight.ts';
+import { recoveries } from '../domain/plan/recoveries.ts';
+import { stopsForPerson } from '../domain/plan/stops.ts';
+import type { PlanInput, Wait } from '../domain/plan/types.ts';
+import { planInput } from '../engine/project/planning.ts';
+import { type Project, targetForNewTasks } from '../engine/project/project.ts';
+import type { Workspace } from '../engine/project/workspace.ts';
+import { currentRun } from '../store/runs.ts';
+import { isFinished } from '../store/transitions.ts';
+import type { Task } from '../store/types.ts';
+import { pathWarningsOf, previewAdding } from './add.ts';
+import type { Incoming } from './add-steps.ts';
+import { findBlindChecks } from './blind-checks.ts';
+import { findLeaks } from './leaks.ts';
+
+export interface Preflight {
+  preflight: Answer[];
+  warnings: string[];
+}
+
+export interface Plan extends Forecast, Preflight {
+  target: string;
+  recovery: ReturnType<typeof recoveries>;
+  costliest: ReturnType<typeof costliestPattern>;
+  /** Tasks that no wave holds, since they are behind one that needs a person. */
+  blocked: { id: string; waitingOn: Wait[] }[];
+}
+
+/** The plan for the board, with `incoming` as if it had been added. Changes nothing. */
+export async function makePlan(ws: Workspace, incoming: Incoming | null, parallel: number | undefined): Promise<Plan> {
+  const target = targetForNewTasks(ws);
+  const tree = await ws.target.files(target);
+  const current = planInput(ws);
+  const tasks = incoming ? previewAdding(ws, incoming, tree) : current.tasks;
+  const input = {
+    ...current,
+    tasks,
+    selectAll: true,
+    parallel: parallel ?? current.parallel,
+    files: () => tree.files(),
+  };
+  const plan = forecast(input);
+  const todo = tasks.filter(({ state }) => state === 'todo');
+  const inWaves = new Set(plan.waves.flat());
+  const left = todo.filter(({ id }) => !inWaves.has(id));
+  const waits = left.length > 0 ? waitsOf(input) : undefined;
+  const overlapping = new Set(plan.overlaps.flatMap(({ a, b }) => [a, b]));
+  const suspects = plan.moreOverlaps ? tasks : tasks.filter(({ id }) => overlapping.has(id));
+  return {
+    ...plan,
+    target,
+    preflight: preflight(input),
+    recovery: recoveries(ws.settings),
+    costliest: costliestPattern({ ...input, tasks: suspects }, tree),
+    blocked: left.map(({ id }) => ({ id, waitingOn: waits?.get(id) ?? [] })),
+    warnings: [
+      ...pathWarningsOf(todo, tree),
+      ...unboundBudgets(input, ws.settings.budget ?? null),
+      ...falseProofs(ws, input),
+    ],
+  };
+}
+
+/** What a run says before it spends anything. */
+export function preflightOfRun(project: Project): Preflight {
+  const input = planInput(project);
+  const budget = currentRun(project.board)?.budget ?? null;
+  return {
+    preflight: preflight(input),
+    warnings: [...stopsForPerson(input), ...unboundBudgets(input, budget), ...falseProofs(project, input)],
+  };
+}
+
+/** What could let a check pass on something other than a lane's own work. */
+function falseProofs(project: Project, { tasks, selectAll }: PlanInput<Task>): string[] {
+  const specs = tasks.filter((task) => !isFinished(task) && (selectAll || task.selection)).map(({ spec }) => spec);
+  return [...findLeaks(project), ...findBlindChecks(project, specs)].map(({ message, fix }) => `${message} ${fix}`);
+}
+
+function unboundBudgets({ tasks, settings, selectAll }: PlanInput<Task>, runBudget: number | null): string[] {
+  const budgeted = tasks.filter(
+    ({ state, selection, spec }) => state === 'todo' && (selectAll || selection) && (runBudget ?? spec.budget),
+  );
+  const agents = budgeted.flatMap(({ spec }) =>
+    [executorOf(spec, settings) ?? [], reviewerOf(spec, settings) ?? []].flat(),
+  );
+  return [...new Map(agents.map((agent) => [agent.name, reportsCost(agent)]))].flatMap(([name, reports]) => {
+    if (reports === 'yes') return [];
+    const when = reports === 'no' ? 'reports no cost, so' : 'may report no cost, and then';
+    return `The agent ${name} ${when} the budget cannot bind it. Its passes and time-outs still do.`;
+  });
+}

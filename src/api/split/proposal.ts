@@ -1,0 +1,95 @@
+import { isRecord } from '../../config/document.ts';
+import { specsFromData } from '../../config/from-flags.ts';
+import { idKey } from '../../config/ids.ts';
+import { TASK_KEYS } from '../../config/task-schema.ts';
+import { checksOf } from '../../domain/choices.ts';
+import { pathWarnings, resolvePaths } from '../../domain/paths/resolve.ts';
+import type { TargetTree } from '../../domain/paths/types.ts';
+import { type Forecast, forecast } from '../../domain/plan/forecast.ts';
+import type { TaskSpec } from '../../domain/settings.ts';
+import { planInput } from '../../engine/project/planning.ts';
+import type { Project } from '../../engine/project/project.ts';
+import { newTask } from '../../store/new-task.ts';
+import { LanesError } from '../../support/errors.ts';
+import { listSome, oneLine } from '../../support/text.ts';
+import { checkAgainstBoard } from '../add-steps.ts';
+
+/** A goal to make tasks of, or tasks of which some lack paths. */
+export type Subject = { goal: string } | { specs: TaskSpec[] };
+
+export interface Proposal extends Pick<Forecast, 'waves' | 'overlaps'> {
+  specs: TaskSpec[];
+  /** What is valid but probably a mistake, as sentences for the agent and, if they remain, for the user. */
+  doubts: string[];
+}
+
+/** The other keys choose what runs, with which permissions and at what cost. That is for the user. */
+const PROPOSED_KEYS = ['id', 'title', 'prompt', 'paths', 'verify', 'after', 'context'];
+
+export const lacksPaths = ({ paths }: TaskSpec): boolean => paths.length === 0;
+
+/** Validates an agent's tasks. A LanesError says what the agent must mend. */
+export function proposalFrom(project: Project, subject: Subject, answer: unknown[], tree: TargetTree): Proposal {
+  const specs = 'goal' in subject ? newTasks(project, answer) : withPaths(project, subject.specs, answer);
+  const proposed = 'goal' in subject ? specs : specs.filter((_, at) => subject.specs[at]?.paths.length === 0);
+  const pathless = specs.filter(lacksPaths).map(({ id }) => id);
+  if (pathless.length > 0) {
+    throw new LanesError(`There are no paths for ${listSome(pathless, 20)}.`, { fix: 'Give every task its paths.' });
+  }
+
+  const tasks = specs.map((spec) => newTask(spec, resolvePaths(spec.paths, tree)));
+  const { waves, overlaps } = forecast({ ...planInput(project), tasks, selectAll: true, files: () => tree.files() });
+  const isProposed = new Set(proposed.map(({ id }) => id));
+  const earlierThan = predecessorsIn(specs);
+  const needless = overlaps.filter(({ a, b }) => (isProposed.has(a) || isProposed.has(b)) && !earlierThan(b).has(a));
+  const unchecked = 'goal' in subject ? specs.filter((spec) => checksOf(spec, project.settings).length === 0) : [];
+  const doubts = [
+    ...proposed.flatMap(({ id, paths }) => pathWarnings(paths, tree).map((warning) => `${id}: ${warning}`)),
+    ...needless.map(({ a, b, path }) => `${a} and ${b} overlap on ${path}, so they cannot run together.`),
+    ...unchecked.map(({ id }) => `${id} has no check, so it runs alone.`),
+  ];
+  return { specs, waves, overlaps, doubts };
+}
+
+function newTasks(project: Project, answer: unknown[]): TaskSpec[] {
+  const keys = answer.filter(isRecord).flatMap(Object.keys);
+  const refused = keys.find((key) => TASK_KEYS.includes(key) && !PROPOSED_KEYS.includes(key));
+  if (refused) {
+    throw new LanesError(`A proposed task may not have "${refused}".`, {
+      fix: `Use only ${PROPOSED_KEYS.join(', ')}.`,
+    });
+  }
+  const specs = specsFromData(answer, project.repo.checkout);
+  const taken = new Set(project.board.tasks().map(({ id }) => idKey(id)));
+  for (const { id, title, prompt } of specs) {
+    if (taken.has(idKey(id))) throw new LanesError(`The id ${id} is already in use.`, { fix: 'Choose another.' });
+    if (!prompt && title === id) throw new LanesError(`Task ${id} has no prompt.`, { fix: 'Say what is to be done.' });
+  }
+  checkAgainstBoard(
+    project,
+    specs.map((spec) => ({ spec })),
+  );
+  return specs;
+}
+
+/** Takes nothing from the answer but paths, and those only for the tasks that have none. */
+function withPaths({ repo }: Project, specs: readonly TaskSpec[], answer: unknown[]): TaskSpec[] {
+  const trimmed = answer.map((item) => (isRecord(item) ? { id: item.id, paths: item.paths } : item));
+  const pathsOf = new Map(specsFromData(trimmed, repo.checkout).map(({ id, paths }) => [id, paths]));
+  const ids = new Set(specs.map(({ id }) => id));
+  const unknown = [...pathsOf.keys()].find((id) => !ids.has(id));
+  if (unknown !== undefined) {
+    throw new LanesError(`There is no task "${oneLine(unknown)}" in the list.`, { fix: 'Keep the ids as they are.' });
+  }
+  return specs.map((spec) => (lacksPaths(spec) ? { ...spec, paths: pathsOf.get(spec.id) ?? [] } : spec));
+}
+
+/** Gives, for an id, every task that `after` puts before it, directly or not. */
+function predecessorsIn(specs: readonly TaskSpec[]): (id: string) => Set<string> {
+  const afterOf = new Map(specs.map(({ id, after }) => [id, after]));
+  return (id) => {
+    const found = new Set(afterOf.get(id));
+    for (const each of found) for (const earlier of afterOf.get(each) ?? []) found.add(earlier);
+    return found;
+  };
+}

@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { parseJson } from '../../agents/fields.ts';
+import { runAgent } from '../../agents/run-agent.ts';
+import type { AgentFailure } from '../../agents/types.ts';
+import { valueAt } from '../../config/document.ts';
+import type { TargetTree } from '../../domain/paths/types.ts';
+import type { AgentChoice } from '../../domain/settings.ts';
+import { environmentIn } from '../../engine/lane/environment.ts';
+import type { Workspace } from '../../engine/project/workspace.ts';
+import { LanesError, messageOf } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
+import { formatCost, oneLine } from '../../support/text.ts';
+import { addCost } from '../../support/usage.ts';
+import { tasksIn } from './answer.ts';
+import { type Feedback, splitPrompt } from './prompt.ts';
+import { type Proposal, proposalFrom, type Subject } from './proposal.ts';
+
+export interface Consultation {
+  subject: Subject;
+  agent: AgentChoice;
+  rounds: number;
+  budget: number | undefined;
+  /** The worktree that the agent reads, and its files. */
+  cwd: string;
+  tree: TargetTree;
+  logs: string;
+  signal: AbortSignal;
+  onRound(round: number, faults: readonly string[]): void;
+}
+
+export interface Outcome {
+  /** The last valid answer. */
+  proposal?: Proposal;
+  /** Why the last round gave none. */
+  failure?: AgentFailure | { kind: 'invalid'; message: string };
+  rounds: number;
+  costUsd: number | null;
+}
+
+/** Asks until an answer leaves no doubt, the agent stands by its answer, or the rounds or the budget run out. */
+export async function consult(ws: Workspace, how: Consultation): Promise<Outcome> {
+  const { subject, agent, budget, cwd, signal } = how;
+  const { timeoutMs, silenceMs, lingerMs } = ws.settings;
+  let outcome: Outcome = { rounds: 0, costUsd: null };
+  let feedback: Feedback | undefined;
+  for (let round = 1; round <= how.rounds; round++) {
+    const budgetUsd = budget && budget - (outcome.costUsd ?? 0);
+    if (budget && Number(budgetUsd) <= 0)
+      return { ...outcome, failure: { kind: 'budget', message: `The budget of ${formatCost(budget)} is spent` } };
+    how.onRound(round, feedback?.faults ?? []);
+    const filePrefix = join(how.logs, `round-${round}`);
+    const { failure, response, costUsd } = await runAgent({
+      agent,
+      cwd,
+      filePrefix,
+      budgetUsd,
+      timeoutMs,
+      silenceMs,
+      lingerMs,
+      signal,
+      role: 'review',
+      prompt: splitPrompt(subject, ws.settings, feedback),
+      env: { ...environmentIn(ws, cwd), LANES_TASK: 'split', LANES_ROLE: 'review', LANES_PASS: String(round) },
+      guardian: ws.guardian,
+    });
+    const before = outcome.proposal;
+    outcome = { proposal: before, rounds: round, costUsd: addCost(outcome.costUsd, costUsd) };
+    if (failure) return { ...outcome, failure };
+
+    const answer = tasksInResultFile(`${filePrefix}.result.json`) ?? response;
+    try {
+      const proposal = proposalFrom(ws, subject, tasksIn(answer), how.tree);
+      outcome.proposal = proposal;
+      if (proposal.doubts.length === 0 || isDeepStrictEqual(proposal.doubts, before?.doubts)) break;
+      feedback = { answer, faults: proposal.doubts, isValid: true };
+    } catch (error) {
+      if (!(error instanceof LanesError)) throw error;
+      outcome.failure = { kind: 'invalid', message: `The last answer was refused: ${oneLine(error.message, 400)}` };
+      feedback = { answer, faults: [oneLine(messageOf(error), 1000)], isValid: false };
+    }
+  }
+  return outcome;
+}
+
+function tasksInResultFile(file: string): string | undefined {
+  const tasks = valueAt(parseJson(readIfThere(file)?.trim() ?? ''), ['tasks']);
+  return tasks ? JSON.stringify({ tasks }) : undefined;
+}

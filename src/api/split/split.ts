@@ -1,0 +1,103 @@
+import { join, resolve } from 'node:path';
+import { reportsCost, requireAgent } from '../../agents/installed.ts';
+import { taskData } from '../../config/task-data.ts';
+import { renderTaskFile } from '../../config/write-tasks.ts';
+import { agentNamed } from '../../domain/choices.ts';
+import { targetForNewTasks, worktreesDir } from '../../engine/project/project.ts';
+import type { Workspace } from '../../engine/project/workspace.ts';
+import { EXIT, LanesError } from '../../support/errors.ts';
+import { formatCost, timeStamp } from '../../support/text.ts';
+import type { Incoming } from '../add-steps.ts';
+import { checkAgainstBoard } from '../add-steps.ts';
+import { checkOutFile, writeNewFile } from './out-file.ts';
+import { lacksPaths, type Proposal, type Subject } from './proposal.ts';
+import { type Consultation, consult, type Outcome } from './rounds.ts';
+
+interface SplitRequest extends Pick<Consultation, 'rounds' | 'signal' | 'onRound'> {
+  from: { goal: string } | Incoming;
+  agent?: string;
+  model?: string;
+  budget?: number;
+  /** From `cwd`. */
+  out?: string;
+  cwd: string;
+}
+
+export interface Split extends Pick<Proposal, 'waves' | 'overlaps'> {
+  file: string;
+  tasks: Record<string, unknown>[];
+  /** The commands that the agent proposed as checks. */
+  checks: string[];
+  warnings: string[];
+  rounds: number;
+  costUsd: number | null;
+  logs: string;
+}
+
+const DEFAULT_FILE = 'tasks.yaml';
+const HEADER = '# Proposed by an agent. Read it before you run it: each `verify` is a shell command.\n';
+
+/** Has a read-only agent propose tasks, or paths for tasks, and writes them to a new file. No task is added. */
+export async function split(ws: Workspace, request: SplitRequest): Promise<Split> {
+  const { settings, board, pool } = ws;
+  const { rounds, signal, onRound, budget = settings.budget } = request;
+  const subject = subjectOf(ws, request.from);
+  const agent = agentNamed(request.agent ?? settings.agent, settings, { model: request.model });
+  requireAgent(agent);
+  const out = resolve(request.cwd, request.out ?? DEFAULT_FILE);
+  checkOutFile(out, { mustBeFree: request.out !== undefined });
+  const target = targetForNewTasks(ws);
+  const [{ commit }, tree] = await Promise.all([ws.target.tip(target), ws.target.files(target)]);
+  const logs = join(board.dir, 'split', `${timeStamp()}-${process.pid}`);
+
+  // Not a stage: nothing holds a custom agent to reading, and checks must run where no agent has been.
+  const { path } = pool.take('lane', ws.token, worktreesDir(ws));
+  let outcome: Outcome;
+  try {
+    await pool.fill(path, commit, ['--detach', commit], settings.worktrees.keep);
+    outcome = await consult(ws, { subject, agent, rounds, budget, cwd: path, tree, logs, signal, onRound });
+  } finally {
+    pool.update(path, { holder: null });
+  }
+  const { proposal, failure, costUsd } = outcome;
+  if (!proposal || signal.aborted) throw nothingProposed(outcome, logs, signal);
+
+  const { specs, waves, overlaps, doubts } = proposal;
+  const isUnbound = budget !== undefined && costUsd === null && reportsCost(agent) !== 'yes';
+  return {
+    file: writeNewFile(out, HEADER + renderTaskFile(specs)),
+    tasks: specs.map(taskData),
+    checks: 'goal' in subject ? [...new Set(specs.flatMap(({ verify }) => verify))] : [],
+    warnings: [
+      ...doubts,
+      ...(failure ? [`${sentence(failure.message)} The file holds the last valid answer.`] : []),
+      ...(isUnbound ? [`${agent.name} reported no cost, so the budget did not bind it.`] : []),
+    ],
+    waves,
+    overlaps,
+    rounds: outcome.rounds,
+    costUsd,
+    logs,
+  };
+}
+
+function subjectOf(ws: Workspace, from: SplitRequest['from']): Subject {
+  if ('goal' in from) return from;
+  checkAgainstBoard(ws, from.tasks);
+  const specs = from.tasks.map(({ spec }) => spec);
+  if (specs.some(lacksPaths)) return { specs };
+  throw new LanesError('No task in that list lacks paths, so there is nothing to fill in.', {
+    fix: 'Run `lanes plan <file>` to see how it would run.',
+  });
+}
+
+const sentence = (text: string): string => text.replace(/[.?]?$/, (end) => end || '.');
+
+function nothingProposed({ failure, costUsd }: Outcome, logs: string, { aborted }: AbortSignal): LanesError {
+  const isLimit = failure?.kind === 'budget' || failure?.kind === 'quota';
+  const cause = aborted ? 'It was stopped.' : sentence(failure?.message ?? '');
+  return new LanesError(`No task file was written. ${cause} Cost: ${formatCost(costUsd)}.`, {
+    fix: `The prompts and answers are in ${logs}. Try again, perhaps with another --agent, --rounds or --budget.`,
+    exitCode: aborted ? EXIT.stopped : isLimit ? EXIT.limit : EXIT.failed,
+  });
+}

@@ -1,0 +1,141 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { type Span, spanOf } from '../engine/merge/carrier.ts';
+import { TRAILERS } from '../engine/merge/message.ts';
+import { targetOf } from '../engine/project/project.ts';
+import type { Workspace } from '../engine/project/workspace.ts';
+import { patchOfFiles } from '../git/changes.ts';
+import { mergeTrees } from '../git/merge-trees.ts';
+import { gitSync } from '../git/repository.ts';
+import { hasTrailer, readTrailers } from '../git/trailers.ts';
+import { evidenceFile, historyOf, lastExecuted } from '../store/evidence.ts';
+import type { Check, Landing, Review } from '../store/types.ts';
+import { LanesError } from '../support/errors.ts';
+
+export interface Origin {
+  file: string;
+  line: number | null;
+  commit: string;
+  subject: string;
+  author: string;
+  date: string;
+  /** The rest is null or empty when no lane made the commit. */
+  task: string | null;
+  title: string | null;
+  kind: Landing['kind'] | null;
+  prompt: string | null;
+  response: string | null;
+  agent: string | null;
+  session: string | null;
+  /** A person made this commit from the task's change, and its tree is not one that was checked. */
+  rewritten: boolean;
+  /** Those that passed on the commit itself. */
+  checks: Check[];
+  review: Review | null;
+  evidence: string | null;
+}
+
+/** Leads from a file, or a line of it as the target has it, to the task that last changed it. */
+export async function traceOrigin(ws: Workspace, cwd: string, place: string): Promise<Origin> {
+  const { board, repo } = ws;
+  const [, name = place, number] = existsSync(resolve(cwd, place)) ? [] : (/^(.*?):(\d+)(:\d+)?$/s.exec(place) ?? []);
+  const full = resolve(realpathSync(cwd), name);
+  const file = relative(
+    gitSync(cwd, 'rev-parse', '--show-toplevel').lines[0] || repo.checkout,
+    // A tracked symlink is a file of its own, so only the folders on the way are followed.
+    existsSync(dirname(full)) ? join(realpathSync(dirname(full)), basename(full)) : full,
+  );
+  const line = number === undefined ? null : Number(number);
+  const { commit, text } = await lastCommit(ws, file, line);
+  const format = ['--max-count=1', '--no-commit-header', '--format=%s%x00%an%x00%aI%x00%T%x00'];
+  const [subject = '', author = '', date = '', tree] = await ws.git.fields(['rev-list', ...format, commit, '--']);
+
+  const landing = await landingBehind(ws, commit, file, text);
+  const landedTree = landing && (await ws.git.attempt(['rev-parse', `${landing.commit}^{tree}`])).stdout.trim();
+  const checks = landing?.checks.filter((check) => check.tree === tree) ?? [];
+  const isAsLanded = landedTree === tree || checks.length > 0;
+  const task = landing && board.task(landing.task);
+  const history = task ? historyOf(board, task) : [];
+  const executed = lastExecuted(history);
+  return {
+    file,
+    line,
+    commit,
+    subject,
+    author,
+    date,
+    task: task?.id ?? null,
+    title: task?.spec.title ?? null,
+    kind: landing?.kind ?? null,
+    prompt: task?.spec.prompt ?? task?.spec.run ?? null,
+    response: executed?.response ?? null,
+    agent: executed?.agent ?? null,
+    session: executed?.session ?? null,
+    rewritten: landing !== undefined && !isAsLanded,
+    checks,
+    review: isAsLanded && landing?.kind === 'merge' ? (history.at(-1)?.review ?? null) : null,
+    evidence: task ? evidenceFile(board, task) : null,
+  };
+}
+
+async function lastCommit(
+  ws: Workspace,
+  file: string,
+  line: number | null,
+): Promise<{ commit: string; text?: string }> {
+  const target = targetOf(ws);
+  const ref = `refs/heads/${target}`;
+  const { code, stdout, stderr } = await ws.git.attempt(
+    line === null
+      ? ['rev-list', '-1', '--first-parent', ref, '--', `:(literal)${file}`]
+      : [
+          'blame',
+          '--porcelain',
+          '--first-parent',
+          '--no-textconv',
+          '--ignore-revs-file=',
+          `-L${line},${line}`,
+          ref,
+          '--',
+          file,
+        ],
+  );
+  const commit = stdout.match(/^[0-9a-f]{40,}/)?.[0];
+  if (code === 0 && commit) return { commit, text: /\n\t([^\n]*)/.exec(stdout)?.[1] };
+  const isBadLine = /has only \d+ line|invalid line number/.test(stderr);
+  throw new LanesError(
+    isBadLine ? `${file} has no line ${line} on ${target}.` : `${file} is not a file on ${target}.`,
+    {
+      fix: 'Name a file that has landed, and a line of it if you like: `lanes why src/app.ts:12`.',
+    },
+  );
+}
+
+/** The landing that made this change to a file. A commit that a person rewrote may hold several, and their own work. */
+async function landingBehind(ws: Workspace, commit: string, file: string, text?: string): Promise<Landing | undefined> {
+  const { git, board } = ws;
+  const own = board.landings.get(commit);
+  if (own) return own;
+  const [message] = await readTrailers(git, [commit], '--no-walk');
+  const isNamed = ({ kind, id }: Landing): boolean => !!message && hasTrailer(message, TRAILERS[kind], id);
+  const isPlaced = ({ rewrittenAs }: Landing): boolean => rewrittenAs === commit;
+  const suspects = board.landings.all().filter((landing) => isPlaced(landing) || isNamed(landing));
+  let named: Landing | undefined;
+  for (const landing of suspects.sort((a, b) => Number(isPlaced(b)) - Number(isPlaced(a)) || b.at - a.at)) {
+    const span = await spanOf(ws, landing);
+    const patch = span && (await changeTo(ws, file, span, commit));
+    if (patch === '') continue;
+    if (patch && (text === undefined || patch.includes(`\n+${text}\n`))) return landing;
+    if (isNamed(landing)) named ??= landing;
+  }
+  return named;
+}
+
+/** What a landing did to a file, under the name that the file has in `commit`: a rebase may have crossed a rename. */
+async function changeTo({ git }: Workspace, file: string, { base, head }: Span, commit: string): Promise<string> {
+  const patch = await patchOfFiles(git, base, head, [file]);
+  const parent = (await git.attempt(['rev-parse', '--verify', '--quiet', `${commit}^`])).stdout.trim();
+  if (patch || !parent) return patch;
+  const { tree } = await mergeTrees(git, { base, ours: parent, theirs: head, settle: () => undefined, asText: true });
+  return patchOfFiles(git, parent, tree, [file]);
+}

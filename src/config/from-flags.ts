@@ -1,0 +1,82 @@
+import type { TaskSpec } from '../domain/settings.ts';
+import { buildSpec } from './build-spec.ts';
+import { compact, type KeyPath } from './document.ts';
+import { readNative } from './formats/native.ts';
+import { taskData } from './task-data.ts';
+import { taskListOf } from './task-list.ts';
+
+/** A task's keys as a command line gives them. */
+export interface TaskFlags {
+  title?: string;
+  prompt?: string;
+  run?: string;
+  paths?: readonly string[];
+  verify?: readonly string[];
+  after?: readonly string[];
+  agent?: string;
+  model?: string;
+  args?: readonly string[];
+  passes?: number | string;
+  timeout?: number | string;
+  budget?: number | string;
+  review?: string | boolean;
+  scope?: string;
+  outcome?: string;
+  facts?: readonly string[];
+  constraints?: readonly string[];
+  unknowns?: readonly string[];
+}
+
+function flagAt(path: KeyPath): string {
+  const key = path.findLast((part) => typeof part === 'string');
+  return key === 'id' ? 'The id' : `--${key}`;
+}
+
+function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string): TaskSpec {
+  // Callers may pass all their parsed arguments, so the task's own are picked by name.
+  const { title, prompt, run, paths, verify, after, agent, model, args, passes, timeout, budget, review, scope } =
+    flags;
+  const { outcome, facts, constraints, unknowns } = flags;
+  const data = {
+    ...base,
+    ...compact({
+      title,
+      prompt,
+      run,
+      paths,
+      verify,
+      after,
+      agent,
+      model,
+      args,
+      passes,
+      timeout,
+      budget,
+      review,
+      scope,
+    }),
+    context: { ...(base.context as object | undefined), ...compact({ outcome, facts, constraints, unknowns }) },
+  };
+  return buildSpec({ data, where: () => undefined, label: flagAt }, root);
+}
+
+export function specFromFlags(id: string, flags: TaskFlags, root: string): TaskSpec {
+  return withFlags({ id }, flags, root);
+}
+
+/** The flags that are given replace the task's values. A prompt replaces a command, and a command the agent. */
+export function editSpec(spec: TaskSpec, flags: TaskFlags, root: string): TaskSpec {
+  const base = taskData(spec);
+  if (flags.prompt !== undefined) delete base.run;
+  if (flags.run !== undefined) for (const key of ['prompt', 'agent', 'model', 'args']) delete base[key];
+  return withFlags(base, flags, root);
+}
+
+/** Tasks from data in the shape of a task file, such as a plan that an agent proposes. */
+export function specsFromData(data: unknown, root: string): TaskSpec[] {
+  const where = (path: KeyPath): string => {
+    const index = path.find((key) => typeof key === 'number');
+    return index === undefined ? 'the plan' : `task ${index + 1}`;
+  };
+  return taskListOf(readNative({ data, where }, root)).tasks.map(({ spec }) => spec);
+}

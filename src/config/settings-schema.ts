@@ -1,0 +1,170 @@
+import * as z from 'zod';
+import { HARNESSES, type HookName } from '../domain/settings.ts';
+import { patterns, schemaKey } from './task-schema.ts';
+import {
+  args,
+  booleanOf,
+  command,
+  count,
+  dollars,
+  duration,
+  keys,
+  listOf,
+  oneOf,
+  type Reader,
+  review,
+  scalar,
+  scope,
+  word,
+} from './values.ts';
+
+const PLACEHOLDERS = ['{id}', '{title}', '{prompt}', '{response}', '{agent}'];
+const NOTIFY = ['bell', 'desktop', 'off'] as const;
+
+const commands = listOf(command);
+const mapOf = <T>(value: Reader<T>, expected: string): Reader<Record<string, T>> =>
+  z.record(z.string(), value, expected);
+
+const agent = keys({
+  command: command.optional().describe('A shell command that acts as the agent. It gets the prompt on stdin.'),
+  harness: oneOf(HARNESSES).optional().describe("The built-in agent to run. By default, the entry's own name."),
+  bin: word.optional().describe("The harness's program. By default, its name on PATH."),
+  model: word.optional().describe('The model, where the task and the project name none.'),
+  args: args.optional().describe("Extra arguments for the harness's command line, one an item."),
+});
+
+const setup = z.union([
+  commands.transform((run) => ({ run, inputs: undefined })),
+  keys({
+    run: commands.describe('The commands that prepare a worktree.'),
+    inputs: patterns
+      .optional()
+      .describe('Files, such as a lockfile. A reused lane skips setup while they are unchanged.'),
+  }),
+]);
+
+const retries = (what: string): Reader<number | undefined> => count(0).optional().describe(`Retries after ${what}.`);
+
+const retry = keys({
+  agent: retries('the agent crashes or its provider fails'),
+  timeout: retries('a time-out'),
+  setup: retries('setup fails'),
+  collision: retries('a collision at the merge stage'),
+  conflict: retries('a conflict with the target'),
+  integration: retries('the checks pass in the lane but fail on the merged result'),
+  quota: oneOf(['wait', 'stop']).optional().describe("At a provider's limit, wait for the reset or stop the run."),
+  quotaLimit: duration().optional().describe("The longest that one run waits for one agent's quota, in all."),
+});
+
+const sharedRule = z.union([
+  scalar(
+    'merge, union or { regenerate: <command> }',
+    (text) => (['merge', 'union'] as const).find((rule) => rule === text.trim()),
+    z.enum(['merge', 'union']),
+  ),
+  keys({ regenerate: command.describe('The command that writes the file anew on the merged result.') }),
+]);
+
+const message = scalar(`a template in quotes, whose placeholders are among ${PLACEHOLDERS.join(' ')}`, (text) => {
+  const isKnown = (text.match(/\{[^{}\n]*\}/g) ?? []).every((used) => PLACEHOLDERS.includes(used));
+  return (isKnown && text.trim()) || undefined;
+});
+
+const merge = keys({
+  strategy: oneOf(['squash', 'merge']).optional().describe('Land a lane as one commit, or as a merge commit.'),
+  collisions: oneOf(['hold', 'warn'])
+    .optional()
+    .describe('Whether a file that the target also changed holds a lane back, or is only reported.'),
+  depth: count(1).optional().describe('How many stacked candidates are verified at once.'),
+  message: message.optional().describe(`The commit message. Placeholders: ${PLACEHOLDERS.join(' ')}.`),
+  stage: oneOf(['fresh', 'reuse'])
+    .optional()
+    .describe(
+      'With reuse, worktrees.keep and setup.inputs apply on the stage too, where stale files can then pass a check.',
+    ),
+});
+
+const keptName = scalar('a name inside the worktree as .gitignore would have it, such as node_modules', (text) => {
+  const name = text.trim().replace(/^(\.\/)+/, '/');
+  return /^[/.]*$|\p{Cc}|(^|\/)\.\.(\/|$)/u.test(name) ? undefined : name;
+});
+
+const worktrees = keys({
+  dir: word.optional().describe("The folder for worktrees, from the repository's root. By default ../<repo>.lanes."),
+  keep: listOf(keptName)
+    .optional()
+    .describe("Ignored files that stay when a lane's folder is reused, in gitignore syntax."),
+});
+
+const hook = (when: string): Reader<string[] | undefined> => commands.optional().describe(`Commands to run ${when}.`);
+
+const hooks = keys({
+  runStart: hook('when a run starts'),
+  passStart: hook('before each pass; a failure fails the pass'),
+  passEnd: hook('after each pass; a failure fails the pass'),
+  laneEnd: hook('when a lane ends'),
+  merged: hook('when a lane has landed'),
+  stale: hook('when a lane stalls'),
+  runEnd: hook('when a run ends'),
+} satisfies Record<HookName, unknown>);
+
+const notify = scalar(
+  `one of: ${NOTIFY.join(', ')}`,
+  (text) => {
+    const isOn = booleanOf(text);
+    if (isOn === undefined) return NOTIFY.find((way) => way === text.trim());
+    return isOn ? 'bell' : 'off';
+  },
+  z.union([z.enum(NOTIFY), z.boolean()]),
+);
+
+export const settingsSchema = keys({
+  $schema: schemaKey,
+  target: word.optional().describe('The branch that lanes land on. By default, the one checked out when work starts.'),
+  agent: word
+    .optional()
+    .describe(`The agent for tasks that name none: ${HARNESSES.join(', ')} or a name under agents.`),
+  model: word.optional().describe("The model of the project's agent. It does not apply to other agents."),
+  agents: mapOf(agent, 'names, each with a command or a harness')
+    .optional()
+    .describe('Agents by name: a shell command, or a built-in harness with its own defaults.'),
+  verify: commands.optional().describe('Commands that must pass in each lane, and again on the merged result.'),
+  setup: setup.optional().describe('Commands that prepare a worktree, or an object with run and inputs.'),
+  env: mapOf(
+    scalar('text', (text) => text),
+    'names with values, such as { CI: 1 }',
+  )
+    .optional()
+    .describe('Environment variables for every command. $LANES_* and the name of the variable itself are filled in.'),
+  protect: patterns
+    .optional()
+    .describe('Paths that only a task which declared them may change. They cannot be claimed.'),
+  parallel: count(1).optional().describe('How many lanes run at once.'),
+  limits: mapOf(count(1), 'names with numbers, such as { provider: 4 }')
+    .optional()
+    .describe('Limits under any names; the smallest caps the width. review also caps running, open and ready lanes.'),
+  passes: count(1).optional().describe('The most passes a task gets.'),
+  stale: count(1).optional().describe('After this many passes with no change to its tree, a lane has stalled.'),
+  timeout: duration().optional().describe('The time limit for each command: agents, checks, setup and hooks.'),
+  silence: duration().optional().describe('How long an agent may print nothing.'),
+  linger: duration().optional().describe('How long an agent may go on running after its result.'),
+  budget: dollars.optional().describe('The most that one run may spend, in US dollars.'),
+  review: review.optional().describe("Who reviews each lane: true for the task's own agent, a name or an object."),
+  retry: retry.optional().describe('How often each kind of failure is retried without a person.'),
+  scope: scope.optional().describe("Whether a free path outside a task's paths is refused (strict) or claimed (grow)."),
+  preflight: oneOf(['default', 'strict'])
+    .optional()
+    .describe('With strict, the width is 1 until limits and retry are written out.'),
+  shared: mapOf(sharedRule, 'paths with rules, such as { CHANGELOG.md: union }')
+    .optional()
+    .describe('Paths that any lane may touch, each with how changes combine: merge, union or regenerate.'),
+  merge: merge.optional().describe('How lanes land.'),
+  worktrees: worktrees.optional().describe('Where worktrees live, and what survives their reuse.'),
+  hooks: hooks.optional().describe('Commands to run as a run goes on.'),
+  notify: notify.optional().describe('How to call for attention: bell, desktop or off.'),
+  retain: duration({ shortest: '0s', longest: '3650d' })
+    .optional()
+    .describe('How long clean keeps saved refs and logs.'),
+});
+
+export type WrittenSettings = z.output<typeof settingsSchema>;

@@ -1,0 +1,107 @@
+import { homedir } from 'node:os';
+import { agentNamed, isHarness } from '../domain/choices.ts';
+import { BraceLimit } from '../domain/paths/brace-limit.ts';
+import { normalizePattern } from '../domain/paths/normalize.ts';
+import { type AgentDefinition, HARNESSES, type ReviewSpec, type Settings } from '../domain/settings.ts';
+import { LanesError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
+import { DEFAULT_SETTINGS } from './defaults.ts';
+import { checkedAt, compact, type Document, isRecord } from './document.ts';
+import { settingsSchema, type WrittenSettings } from './settings-schema.ts';
+import { validate } from './validate.ts';
+import { parseYaml } from './yaml-document.ts';
+
+/** No shell sees these paths, so nothing else would expand the tilde. */
+const withHome = (path: string | undefined): string | undefined => path?.replace(/^~(?=\/|$)/, homedir);
+
+function definitionOf(name: string, written: NonNullable<WrittenSettings['agents']>[string]): AgentDefinition {
+  const { command, ...forHarness } = compact(written);
+  const [extra] = Object.keys(forHarness);
+  if (command !== undefined) {
+    if (extra === undefined) return { command };
+    throw new LanesError(`Agent ${oneLine(name, 60)} has both "command" and "${extra}".`, {
+      fix: `Write the whole command line under "command", or remove it: "${extra}" is for a built-in harness.`,
+    });
+  }
+  const harness = written.harness ?? (isHarness(name) ? name : undefined);
+  if (harness) return compact({ ...forHarness, harness, bin: withHome(written.bin) });
+  throw new LanesError(`Agent ${oneLine(name, 60)} has neither "command" nor "harness".`, {
+    fix: `Give it a shell command, or one of these harnesses: ${HARNESSES.join(', ')}.`,
+  });
+}
+
+function includedPattern(raw: string, root: string): string {
+  const pattern = normalizePattern(raw, root);
+  if (!pattern.startsWith('!')) return pattern;
+  throw new LanesError(`"${oneLine(raw, 60)}" takes paths out, which only a task's paths can do.`, {
+    fix: 'List just the paths that are meant.',
+  });
+}
+
+function checkVariableName(name: string): void {
+  if (/^(?!LANES_)[A-Za-z_]\w*$/.test(name)) return;
+  throw new LanesError(`"${oneLine(name, 60)}" cannot be set under env.`, {
+    fix: 'Use letters, digits and _ for the name. Those that start with LANES_ are set by Laneway.',
+  });
+}
+
+function reviewOf({ review }: WrittenSettings): ReviewSpec | undefined {
+  if (typeof review === 'object') return compact(review);
+  return review ? {} : undefined;
+}
+
+function withDefaults(written: WrittenSettings, document: Document, root: string): Settings {
+  const { $schema, agents, setup, shared, retry, merge, worktrees, hooks, protect, ...rest } = written;
+  const { timeout, silence, linger, retain, review, ...asWritten } = rest;
+  const { quotaLimit, ...retries } = retry ?? {};
+  const defaults = structuredClone(DEFAULT_SETTINGS);
+  const agentEntries = Object.entries(agents ?? {}).map(([name, entry]) => [
+    name,
+    checkedAt(document, ['agents', name], () => definitionOf(name, entry)),
+  ]);
+  const braces = new BraceLimit('one list of paths');
+  const sharedEntries = Object.entries(shared ?? {}).map(([raw, rule]) => [
+    checkedAt(document, ['shared', raw], () => braces.admit(includedPattern(raw, root))),
+    rule,
+  ]);
+  const inputs = (setup?.inputs ?? []).map((raw, index) =>
+    checkedAt(document, ['setup', 'inputs', index], () => includedPattern(raw, root)),
+  );
+  for (const name of Object.keys(written.env ?? {})) checkedAt(document, ['env', name], () => checkVariableName(name));
+  return {
+    ...defaults,
+    ...compact(asWritten),
+    ...compact({ timeoutMs: timeout, silenceMs: silence, lingerMs: linger, retainMs: retain }),
+    ...compact({ review: reviewOf(written), setup: setup?.run.length ? { run: setup.run, inputs } : undefined }),
+    agents: Object.fromEntries(agentEntries),
+    shared: Object.fromEntries(sharedEntries),
+    protect: (protect ?? []).map((raw, index) =>
+      checkedAt(document, ['protect', index], () => includedPattern(raw, root)),
+    ),
+    retry: { ...defaults.retry, ...compact({ ...retries, quotaLimitMs: quotaLimit }) },
+    merge: { ...defaults.merge, ...compact({ ...merge }) },
+    worktrees: compact({ dir: withHome(worktrees?.dir), keep: worktrees?.keep ?? [] }),
+    hooks: compact({ ...hooks }),
+    written: {
+      parallel: written.parallel !== undefined,
+      limits: Object.keys(written.limits ?? {}).length > 0,
+      retry: Object.keys(compact({ ...retry })).length > 0,
+    },
+  } as Settings;
+}
+
+/** Validates the text of `lanes.yaml` and fills in the defaults. Errors call the file `file`. */
+export function parseSettings(text: string, file: string, root: string): Settings {
+  const parsed = parseYaml(text, file);
+  const document = { ...parsed, data: parsed.data ?? {} };
+  if (Array.isArray(document.data) || (isRecord(document.data) && 'tasks' in document.data)) {
+    throw new LanesError('This file holds settings, not tasks.', {
+      where: document.where(['tasks']),
+      fix: 'Move the tasks to a file of their own, then run: lanes add --file tasks.yaml',
+    });
+  }
+  const settings = withDefaults(validate(settingsSchema, document), document, root);
+  checkedAt(document, ['agent'], () => agentNamed(settings.agent, settings));
+  checkedAt(document, ['review', 'agent'], () => agentNamed(settings.review?.agent ?? settings.agent, settings));
+  return settings;
+}

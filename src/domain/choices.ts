@@ -1,0 +1,71 @@
+import { LanesError } from '../support/errors.ts';
+import { didYouMean } from '../support/suggest.ts';
+import { oneLine } from '../support/text.ts';
+import {
+  type AgentChoice,
+  type AgentDefinition,
+  HARNESSES,
+  type Harness,
+  type Settings,
+  type TaskSpec,
+} from './settings.ts';
+
+export function isHarness(name: string): name is Harness {
+  return (HARNESSES as readonly string[]).includes(name);
+}
+
+function definitionOf(name: string, settings: Settings): AgentDefinition {
+  const defined = Object.hasOwn(settings.agents, name) ? settings.agents[name] : undefined;
+  if (defined) return defined;
+  if (isHarness(name)) return { harness: name };
+  const known = [...new Set([...HARNESSES, ...Object.keys(settings.agents)])];
+  throw new LanesError(`There is no agent named "${oneLine(name, 60)}".${didYouMean(name, known)}`, {
+    fix: `Use one of ${known.join(', ')}, or define it under "agents" in lanes.yaml.`,
+  });
+}
+
+/** The nearest `model` wins; `args` come after the definition's own. */
+export function agentNamed(
+  name: string,
+  settings: Settings,
+  overrides: { model?: string; args?: readonly string[] } = {},
+): AgentChoice {
+  const definition = definitionOf(name, settings);
+  const own = 'harness' in definition ? definition : undefined;
+  // A model name means nothing to another provider's agent.
+  const model = overrides.model ?? (name === settings.agent ? settings.model : undefined) ?? own?.model;
+  const args = [...(own?.args ?? []), ...(overrides.args ?? [])];
+  const common = { name, ...(model === undefined ? {} : { model }), args };
+  return 'command' in definition
+    ? { ...common, command: definition.command }
+    : { ...common, harness: definition.harness, bin: definition.bin ?? definition.harness };
+}
+
+/** Null for a task that runs a plain command. */
+export function executorOf(spec: TaskSpec, settings: Settings): AgentChoice | null {
+  return spec.run === undefined ? agentNamed(spec.agent ?? settings.agent, settings, spec) : null;
+}
+
+export function wantsReview(spec: TaskSpec, settings: Settings): boolean {
+  return Boolean(spec.review ?? settings.review);
+}
+
+/** Null for a task that needs no review. */
+export function reviewerOf(spec: TaskSpec, settings: Settings): AgentChoice | null {
+  if (!wantsReview(spec, settings)) return null;
+  const review = typeof spec.review === 'object' ? spec.review : (settings.review ?? {});
+  const executor = spec.agent ?? settings.agent;
+  const name = review.agent ?? executor;
+  const inherited = name === executor ? spec : undefined;
+  return agentNamed(name, settings, { model: review.model ?? inherited?.model, args: review.args ?? inherited?.args });
+}
+
+/** The project's checks and then the task's, each once. */
+export function checksOf(spec: TaskSpec, settings: Settings): string[] {
+  return [...new Set([...settings.verify, ...spec.verify])];
+}
+
+/** A command does the same each time, so it gets one pass unless the task asks for more. */
+export function passesOf(spec: TaskSpec, settings: Settings): number {
+  return spec.passes ?? (spec.run === undefined ? settings.passes : 1);
+}

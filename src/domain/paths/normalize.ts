@@ -1,0 +1,105 @@
+import { realpathSync } from 'node:fs';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { LanesError } from '../../support/errors.ts';
+import { oneLine } from '../../support/text.ts';
+import { expandBraces } from './braces.ts';
+import { wildcardsIn } from './syntax.ts';
+
+const MAX_LENGTH = 1024;
+const MAX_WILDCARDS = 32;
+const ROOTED = /^(\/|~\/|[a-z]:\/)/i;
+
+/** The one spelling of a declared pattern: relative to `root`, with forward slashes and no `.` or `..`. */
+export function normalizePattern(raw: string, root: string): string {
+  const sign = raw.startsWith('!') ? '!' : '';
+  const body = raw.slice(sign.length);
+  checkText(raw, body);
+  const slashed = body.replace(/\\(?![[\]{}!])/g, '/');
+  const inside = slashed.startsWith('/') ? withinRoot(slashed, root) : slashed;
+  if (inside === null) throw outside(raw);
+  const clean = withoutDots(inside, raw).replace(/^!/, '\\!');
+  for (const expansion of expandBraces(clean)) checkExpansion(expansion, raw);
+  checkText(raw, clean);
+  return sign + clean;
+}
+
+/** The pattern that a user would declare for this file. A character that no pattern can spell becomes `?`. */
+export function literalPattern(file: string): string {
+  return file
+    .replace(/[\\\p{Cc}]|[[\]{}*?]|^!/gu, (character) => {
+      if ('*?'.includes(character)) return `[${character}]`;
+      return '[]{}!'.includes(character) ? `\\${character}` : '?';
+    })
+    .replace(/^~(?=\/)|(?<=^[a-z]):(?=\/)|^\s(?=\s*$)/iu, '[$&]');
+}
+
+function checkText(raw: string, body: string): void {
+  if (body.length > MAX_LENGTH) {
+    throw refusal(raw, `is longer than ${MAX_LENGTH} characters`, 'Split it into several paths, or name a folder.');
+  }
+  if (body.trim() === '') throw refusal(raw, 'is empty', 'Name a file, a folder or a glob, such as src/.');
+  if (/\p{Cc}/u.test(body)) {
+    throw refusal(raw, 'holds a line break or a control character', 'Give each path as an item of its own.');
+  }
+  if (/\\[*?]/.test(body)) {
+    const fix = 'Write folders with /, as in src/*.ts. For a real * or ? in a name, write [*] or [?].';
+    throw refusal(raw, 'has a backslash before a wildcard, which could be an escape or a Windows separator', fix);
+  }
+}
+
+function checkExpansion(expansion: string, raw: string): void {
+  const segments = expansion.split('/');
+  if (ROOTED.test(expansion) || segments.includes('..')) throw outside(raw);
+  if (segments.some((segment) => segment.toLowerCase() === '.git')) {
+    throw refusal(raw, "is inside .git, which is git's own", 'Name files that a commit can hold.');
+  }
+  if (segments.every((segment) => segment === '' || segment === '.')) {
+    throw refusal(raw, 'has a choice that names nothing', 'Remove the empty choice from the braces.');
+  }
+  if (wildcardsIn(expansion) > MAX_WILDCARDS) {
+    throw refusal(raw, `has more than ${MAX_WILDCARDS} wildcards`, 'Use a simpler glob, or name a folder.');
+  }
+}
+
+function withoutDots(pattern: string, raw: string): string {
+  const written = pattern.split('/');
+  const segments: string[] = [];
+  for (const segment of written) {
+    if (segment === '..') {
+      const parent = segments.pop();
+      if (parent === undefined) throw outside(raw);
+      if (/[*{}]/.test(parent)) throw refusal(raw, 'has .. after a glob', 'Write the path without "..".');
+    } else if (segment !== '' && segment !== '.') segments.push(segment);
+  }
+  if (segments.length === 0) return '**';
+  const isFolder = ['', '.', '..'].includes(written.at(-1) ?? '');
+  return segments.join('/') + (isFolder ? '/' : '');
+}
+
+/** Follows symlinks only until the path enters the repository: those inside it are files like any other. */
+function withinRoot(absolute: string, root: string): string | null {
+  const realRoot = realPath(root);
+  const segments = absolute.split('/');
+  for (let count = 1; count <= segments.length; count++) {
+    const entry = relative(realRoot, realPath(segments.slice(0, count).join('/') || '/'));
+    if (entry.split(sep)[0] === '..' || isAbsolute(entry)) continue;
+    return ['.', literalPattern(entry), ...segments.slice(count)].join('/');
+  }
+  return null;
+}
+
+function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return resolve(path);
+  }
+}
+
+function outside(raw: string): LanesError {
+  return refusal(raw, 'is outside the repository', "Write it relative to the repository's root, such as src/ui/.");
+}
+
+function refusal(raw: string, fault: string, fix: string): LanesError {
+  return new LanesError(`The path "${oneLine(raw, 80)}" ${fault}.`, { fix });
+}

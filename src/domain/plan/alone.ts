@@ -1,0 +1,12 @@
+import { checksOf } from '../choices.ts';
+import type { Settings, TaskSpec } from '../settings.ts';
+
+export function isUnverified(spec: TaskSpec, settings: Settings): boolean {
+  return checksOf(spec, settings).length === 0;
+}
+
+/** The first pre-flight question that cannot vouch for a task, which therefore runs alone. */
+export function whyAlone(spec: TaskSpec, settings: Settings): 'isolation' | 'evidence' | null {
+  if (spec.paths.length === 0) return 'isolation';
+  return isUnverified(spec, settings) ? 'evidence' : null;
+}

@@ -1,0 +1,105 @@
+// An install that runs no script is decided by the lockfile and the manifests alone. So while those are the same, and
+// nothing has touched what it made, the stage may keep it: a fresh clone would get the same files.
+
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Worktree } from '../../git/worktree.ts';
+import { listIfThere, readIfThere } from '../../support/files.ts';
+import { stampOfTrees } from '../../support/stamps.ts';
+import type { Workspace } from '../project/workspace.ts';
+import type { Place } from './commands.ts';
+
+const PLAIN_INSTALL =
+  /^npm ci( --(no-audit|no-fund|prefer-offline|offline|silent|ignore-scripts|(include|omit)=\w+))*$/;
+const LIFECYCLE = /^((pre|post)?(install|prepare|dependencies)|prepublish)$/;
+/** Their install scripts only pick a binary for the machine. */
+const SELF_CONTAINED = /(^|\/)node_modules\/(esbuild|fsevents)$/;
+
+interface Install {
+  inputs: string;
+  /** The `node_modules` folders, and what each held. */
+  folders: Map<string, string[]>;
+  stamp: string;
+}
+
+/** By stage folder. Another process may have another Node or npm, so none of this is stored. */
+const installs = new WeakMap<Workspace, Map<string, Install>>();
+
+export function hasInstall({ ws, cwd }: Place): boolean {
+  return installs.get(ws)?.has(cwd) ?? false;
+}
+
+/** Call it after `setup` has made `made` in the place's folder. */
+export async function noteInstall(place: Place, worktree: Worktree, made: readonly string[]): Promise<void> {
+  const inputs = await inputsOf(place, worktree);
+  if (inputs === undefined || !made.every((path) => /(^|\/)node_modules\/$/.test(path))) return;
+  const paths = made.map((path) => join(place.cwd, path));
+  const install = {
+    inputs,
+    folders: new Map(paths.map((path) => [path, listIfThere(path)])),
+    stamp: stampOfTrees(paths),
+  };
+  installs.set(place.ws, (installs.get(place.ws) ?? new Map()).set(place.cwd, install));
+}
+
+/** Whether the folder's `node_modules` are what `setup` would make now. The caches that checks add are removed. */
+export async function keepsInstall(place: Place, worktree: Worktree): Promise<boolean> {
+  const install = installs.get(place.ws)?.get(place.cwd);
+  if (!install) return false;
+  const untracked = await worktree.git.fields(['ls-files', '-z', '--others', '--directory']);
+  if (
+    install.inputs === (await inputsOf(place, worktree)) &&
+    untracked.every((path) => install.folders.has(join(place.cwd, path)))
+  ) {
+    for (const [folder, names] of install.folders) {
+      const added = listIfThere(folder).filter((name) => !names.includes(name));
+      for (const name of added) rmSync(join(folder, name), { recursive: true, force: true });
+    }
+    if (stampOfTrees([...install.folders.keys()]) === install.stamp) return true;
+  }
+  installs.get(place.ws)?.delete(place.cwd);
+  return false;
+}
+
+interface Package {
+  hasInstallScript?: boolean;
+  resolved?: string;
+  bin?: unknown;
+  scripts?: object;
+}
+
+/** All that decides what `setup` makes, as text. Undefined when that cannot be known. */
+async function inputsOf({ ws, cwd, env }: Place, { git }: Worktree): Promise<string | undefined> {
+  const [command = '', ...more] = ws.settings.setup?.run ?? [];
+  if (!PLAIN_INSTALL.test(command) || more.length > 0) return undefined;
+  const read = (...name: string[]): string | undefined => readIfThere(join(cwd, ...name));
+  const lockfile = read('npm-shrinkwrap.json') ?? read('package-lock.json') ?? '';
+  const runsScripts = !command.includes('--ignore-scripts');
+  try {
+    for (const [path, locked] of Object.entries(
+      (JSON.parse(lockfile) as { packages: Record<string, Package> }).packages,
+    )) {
+      if (path.startsWith('..') || locked.resolved?.startsWith('file:')) return undefined;
+      if (path.includes('node_modules/')) {
+        if (runsScripts && locked.hasInstallScript && !SELF_CONTAINED.test(path)) return undefined;
+        continue;
+      }
+      // The project itself, or one of its workspaces. Npm links a workspace's `bin` only if the file is there.
+      const { scripts = {}, bin } = JSON.parse(read(path, 'package.json') ?? '') as Package;
+      const builds =
+        Object.keys(scripts).some((name) => LIFECYCLE.test(name)) || existsSync(join(cwd, path, 'binding.gyp'));
+      if ((runsScripts && builds) || (path && bin)) return undefined;
+    }
+  } catch {
+    // Npm says what is wrong with such a file.
+    return undefined;
+  }
+  // All of them, since a workspace that the lockfile lacks makes the install fail.
+  const manifests = await git.output(['ls-files', '--stage', '--', ':(glob)**/package.json']);
+  // One that git does not track may be copied in later.
+  const npmrc = read('.npmrc') ?? readIfThere(join(ws.repo.checkout, '.npmrc'));
+  const variables = Object.entries({ ...process.env, ...env }).filter(([name]) =>
+    /^(npm_config_|NODE_|PATH$)/i.test(name),
+  );
+  return JSON.stringify([command, lockfile, manifests, npmrc, variables]);
+}

@@ -1,0 +1,122 @@
+import { plainText } from '../../config/read-text.ts';
+import { parseSettings } from '../../config/settings.ts';
+import { checksOf } from '../../domain/choices.ts';
+import { historyOf } from '../../store/evidence.ts';
+import type { Check, Task } from '../../store/types.ts';
+import { LanesError } from '../../support/errors.ts';
+import { SETTINGS_FILE } from '../../support/settings-file.ts';
+import { oneLine, shellQuote } from '../../support/text.ts';
+import { type FailedCommand, type Place, runCheck, runChecks } from '../lane/commands.ts';
+import { laneOf } from '../lane/live-lane.ts';
+import { setUp } from '../lane/setup.ts';
+import { onStage } from '../lane/stage.ts';
+import { targetOf } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+import type { Combination, Parent } from './combine.ts';
+
+export interface PlannedCheck {
+  command: string;
+  /** The task that it comes from, when that is another. */
+  of?: string;
+  /** A sentence on why it runs, for one that the present settings do not have. */
+  origin?: string;
+}
+
+/**
+ * The checks of a candidate, each command once: those of the settings and the task, those that proved the lane, those
+ * that the target has committed, and those of the tasks that landed after the lane began. A revert has no `task`.
+ */
+export async function planChecks(
+  ws: Workspace,
+  task: Task | undefined,
+  parent: Parent,
+  { tree, changes }: Pick<Combination, 'tree' | 'changes'>,
+): Promise<PlannedCheck[]> {
+  const { board, settings } = ws;
+  const checks = new Map<string, PlannedCheck>();
+  const add = (commands: readonly string[], about?: Omit<PlannedCheck, 'command'>): void => {
+    for (const command of commands) if (!checks.has(command)) checks.set(command, { command, ...about });
+  };
+  add(task ? checksOf(task.spec, settings) : settings.verify);
+  const ofTarget = `That check is in the ${SETTINGS_FILE} that ${targetOf(ws)} has committed.`;
+  add(await committedChecks(ws, parent.commit), { origin: ofTarget });
+  if (changes.some(({ path }) => path === SETTINGS_FILE)) {
+    add(await committedChecks(ws, tree), { origin: `That check is in the ${SETTINGS_FILE} that would land.` });
+  }
+  if (!task) return [...checks.values()];
+
+  const proof = historyOf(board, task).findLast((pass) => !pass.fault && pass.tree === task.provenTree);
+  const again = `To prove it under today's checks alone, run \`lanes finish ${shellQuote(task.id)}\`.`;
+  add(proof?.checks.map(({ command }) => command) ?? [], { origin: `The lane was proved by that check. ${again}` });
+  for (const { id, spec } of await landedSince(ws, task, parent)) add(spec.verify, { of: id });
+  return [...checks.values()];
+}
+
+/** A file that cannot be read names no check. Whoever runs Laneway with it is told what is wrong. */
+async function committedChecks({ git, repo, settings }: Workspace, commit: string): Promise<string[]> {
+  const { code, stdout } = await git.attempt(['cat-file', 'blob', `${commit}:${SETTINGS_FILE}`]);
+  if (code !== 0 || stdout === settings.source?.text) return [];
+  try {
+    return parseSettings(plainText(stdout), SETTINGS_FILE, repo.checkout).verify;
+  } catch (error) {
+    if (!(error instanceof LanesError)) throw error;
+    return [];
+  }
+}
+
+async function landedSince({ board, git }: Workspace, task: Task, parent: Parent): Promise<Task[]> {
+  const { base } = laneOf(task);
+  const since = base === parent.commit ? '' : await git.line(['rev-list', '--reverse', `${base}..${parent.commit}`]);
+  // A retry moves the base past the very task whose check the lane broke, so the time counts too.
+  const landings = task.passesBefore > 0 ? board.landings.all().filter(({ at }) => at > (task.startedAt ?? at)) : [];
+  const others = [
+    ...landings.sort((a, b) => a.at - b.at).map((landing) => board.task(landing.task)),
+    ...since.split('\n').flatMap((commit) => {
+      const landing = board.landings.get(commit);
+      return parent.ahead.get(commit) ?? (landing ? board.task(landing.task) : []);
+    }),
+  ];
+  return others.filter(({ state }) => state !== 'reverted');
+}
+
+interface CheckRun {
+  task: Task;
+  /** The candidate's tree, and what it was built on. */
+  tree: string;
+  parent: Parent;
+  signal: AbortSignal;
+  log: (name: string, activity: string) => string;
+}
+
+/** Stops at the first that fails, unless that is another task's check which later work had made obsolete already. */
+export async function runPlannedChecks(
+  place: Place,
+  planned: readonly PlannedCheck[],
+  run: CheckRun,
+): Promise<{ checks: Check[]; red?: FailedCommand & PlannedCheck }> {
+  const checks: Check[] = [];
+  for (const [index, { command, of, origin }] of planned.entries()) {
+    const log = (suffix = ''): string => run.log(`check-${index + 1}${suffix}`, oneLine(command));
+    const ran = await runChecks(place, [command], run.tree, () => log());
+    if (ran.failed && of !== undefined && (await failsOnParent(place.ws, command, run, log('-without')))) {
+      const text = `The check \`${oneLine(command, 120)}\` of ${of} fails without this lane too, so it does not count.`;
+      place.ws.board.emit({ type: 'note', task: run.task.id, text });
+      continue;
+    }
+    checks.push(...ran.checks);
+    if (ran.failed) return { checks, red: { ...ran.failed, of, origin } };
+  }
+  return { checks };
+}
+
+function failsOnParent(
+  ws: Workspace,
+  command: string,
+  { task, parent, signal }: CheckRun,
+  log: string,
+): Promise<boolean> {
+  return onStage(ws, task, { commit: parent.commit, signal }, async (place, worktree) => {
+    const unready = await setUp(place, worktree, parent, () => log);
+    return !unready && (await runCheck(place, command, log)) !== undefined;
+  });
+}

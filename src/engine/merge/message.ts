@@ -1,0 +1,51 @@
+import { historyOf, lastExecuted } from '../../store/evidence.ts';
+import type { Collision, Landing, Task } from '../../store/types.ts';
+import { oneLine, printable, trimMiddle } from '../../support/text.ts';
+import type { Project } from '../project/project.ts';
+
+export const TRAILERS = { merge: 'Lane', revert: 'Reverts-Lane' } satisfies Record<Landing['kind'], string>;
+
+const MOST_TEXT = 8000;
+const CLOSING_TRAILERS = /\n((?:\n[\w-]+:.*)+)$/;
+/** Git takes a key in any case, and `trailer.separators` can put any sign after it. */
+const OWN_TRAILER = /^(Lane|Lane-Collision|Reverts-Lane)\s*[^\p{L}\p{N}\s-]/iu;
+/** Git reads no trailer below a patch's divider, or below scissors behind whatever starts a comment. */
+const ENDS_THE_MESSAGE = /^---(\s|$)|^\S.*-{8} >8 -{8}/;
+
+export function landingMessage({ board, settings }: Project, task: Task, accepted: readonly Collision[]): string {
+  const last = lastExecuted(historyOf(board, task));
+  const values: Record<string, string> = {
+    id: task.id,
+    title: oneLine(task.spec.title),
+    prompt: task.spec.prompt ?? '',
+    response: last?.response ?? '',
+    agent: last?.agent ?? '',
+  };
+  const fill = (template: string): string =>
+    printable(template.replace(/\{(\w+)\}/g, (_, name: string) => trimMiddle(values[name] ?? '', MOST_TEXT)));
+  const [body = '', closing = ''] = settings.merge.message.trimEnd().split(CLOSING_TRAILERS);
+  const text =
+    fill(body)
+      .replace(/\n{3,}/g, '\n\n')
+      .trim() || task.id;
+  // Git reads trailers from the last paragraph alone, so those of the template share it, each on one line.
+  const trailers = [
+    ...closing
+      .split('\n')
+      .filter((line) => line && !OWN_TRAILER.test(line))
+      .map((line) => oneLine(fill(line), MOST_TEXT)),
+    `${TRAILERS.merge}: ${task.id}`,
+    ...accepted.map(({ kind, path }) => `Lane-Collision: ${kind} ${oneLine(path)}`),
+  ];
+  return [...text.split('\n').map(asPlainText), '', ...trailers].join('\n');
+}
+
+/** These lines mean something to git only from the first column. A subject is never a trailer. */
+function asPlainText(line: string, index: number): string {
+  return ENDS_THE_MESSAGE.test(line) || (index > 0 && OWN_TRAILER.test(line)) ? ` ${line}` : line;
+}
+
+export function revertMessage({ id, spec, commit, rewrittenAs }: Task): string {
+  const what = rewrittenAs ? `its part of commit ${rewrittenAs}` : `commit ${commit}`;
+  return `Revert "${oneLine(spec.title)}"\n\nThis reverts ${what}.\n\n${TRAILERS.revert}: ${id}`;
+}

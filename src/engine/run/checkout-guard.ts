@@ -1,0 +1,86 @@
+import { fstatSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { isAncestor, readBranches, short } from '../../git/commits.ts';
+import { GitError } from '../../git/git.ts';
+import { readStatus } from '../../git/status.ts';
+import { warnOfRun } from '../../store/runs.ts';
+import { tryStats } from '../../support/files.ts';
+import { listSome } from '../../support/text.ts';
+import { targetOf } from '../project/project.ts';
+import type { Workspace } from '../project/workspace.ts';
+
+interface Look {
+  head: string | null;
+  branch: string | null;
+  files: Map<string, string>;
+  /** The target's commit, where the checkout is on another branch. */
+  target: string | undefined;
+}
+
+/** Reports what changes in the user's checkout, or on the target, during a run. It undoes nothing: the user may have done it. */
+export class CheckoutGuard {
+  private last: Look | undefined;
+  /** Each is reported once, however long the user goes on editing. */
+  private readonly told = new Set<string>();
+
+  constructor(private readonly ws: Workspace) {}
+
+  /** Call it only while nothing is landing, or a landing under way would look like such a change. */
+  async look(): Promise<void> {
+    try {
+      const [before, now] = [this.last, await this.read()];
+      this.last = now;
+      if (!before) return;
+      // A change that is gone counts too: the user's edit may have been thrown away.
+      const paths = new Set([...now.files.keys(), ...before.files.keys()]);
+      const files = [...paths].filter((path) => before.files.get(path) !== now.files.get(path));
+      const changes = [...files, ...(await this.movesOfHead(before, now))].filter((change) => !this.told.has(change));
+      for (const change of changes) this.told.add(change);
+      if (changes.length > 0) this.warn('Your checkout', changes);
+      const moves = await this.movesBetween(before.target, now.target);
+      if (moves.length > 0) this.warn('The target', moves);
+    } catch (error) {
+      // A bare repository has no checkout to look at.
+      if (!(error instanceof GitError)) throw error;
+    }
+  }
+
+  private async read(): Promise<Look> {
+    const { checkout } = this.ws.repo;
+    const { head, branch, entries } = await readStatus(this.ws.git.in(checkout));
+    const files = new Map<string, string>();
+    // A nested repository may be one of the lanes.
+    for (const { path } of entries.filter((entry) => !entry.path.endsWith('/'))) {
+      const stats = tryStats(join(checkout, path));
+      if (!stats || !isOwnOutput(stats)) files.set(path, String(stats?.mtimeMs ?? 'deleted'));
+    }
+    const name = targetOf(this.ws);
+    const target = branch === name ? undefined : (await readBranches(this.ws.git, name)).get(name)?.commit;
+    return { head, branch, files, target };
+  }
+
+  private async movesOfHead(before: Look, now: Look): Promise<string[]> {
+    if (before.branch !== now.branch) return [`a switch to ${now.branch ?? 'a detached HEAD'}`];
+    return this.movesBetween(before.head, now.head);
+  }
+
+  private async movesBetween(from: string | null | undefined, to: string | null | undefined): Promise<string[]> {
+    if (!from || !to || from === to) return [];
+    const { git, board } = this.ws;
+    const commits = await git.line(['rev-list', '--first-parent', `${from}..${to}`]);
+    const others = commits.split('\n').filter((commit) => commit && !board.landings.get(commit));
+    const lost = (await isAncestor(git, from, to)) ? [] : [`a move away from commit ${short(from)}`];
+    return [...lost, ...others.map((commit) => `commit ${short(commit)}`)];
+  }
+
+  private warn(what: string, changes: string[]): void {
+    const { board } = this.ws;
+    const text = `${what} changed while lanes ran: ${listSome(changes)}. If that was not you, an agent wrote outside its lane. Nothing was undone.`;
+    warnOfRun(board, text);
+  }
+}
+
+/** As with `lanes run > run.log`. */
+function isOwnOutput({ dev, ino }: Stats): boolean {
+  return [1, 2].map((descriptor) => fstatSync(descriptor)).some((own) => own.dev === dev && own.ino === ino);
+}
