@@ -1,29 +1,16 @@
-// Bundles src into dist. Each command and the live view is a chunk of its own, loaded only when used.
-// Commands that run for long use a second bundle, with all of it in one file.
+// Bundles src into one file in dist/, and writes the licence notices of the bundled packages beside it.
+// A module that is only imported with `import()` is in the same file, but is not evaluated until it is needed.
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-
-const width = fileURLToPath(new URL('../src/support/width.ts', import.meta.url));
-const lazyStringWidth = {
-  name: 'lazy-string-width',
-  setup: (build) =>
-    build.onResolve({ filter: /^string-width$/ }, ({ importer }) => (importer === width ? null : { path: width })),
-};
-
-const nothingLoadsLater = {
-  name: 'nothing-loads-later',
-  setup(build) {
-    build.onResolve({ filter: /.*/ }, ({ kind, path }) =>
-      kind === 'dynamic-import' ? { path, namespace: 'later' } : null,
-    );
-    build.onLoad({ filter: /.*/, namespace: 'later' }, () => ({ contents: "throw new Error('Not in this bundle');" }));
-  },
-};
+const BUNDLE = 'whole.mjs';
+const NOTICES = 'THIRD-PARTY-NOTICES.txt';
+/** Packages under the MIT licence that ship no licence file, each with the copyright line from its source files. */
+const MIT_WITHOUT_A_FILE = { 'yoga-layout': 'Copyright (c) Meta Platforms, Inc. and affiliates.' };
 
 function digestOfSources() {
   const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((name) => /\.tsx?$/.test(name));
@@ -31,20 +18,7 @@ function digestOfSources() {
   return files.reduce((hash, file) => hash.update(readFileSync(join(root, file))), createHash('sha256')).digest('hex');
 }
 
-const common = {
-  absWorkingDir: root,
-  bundle: true,
-  platform: 'node',
-  target: 'node20.19',
-  external: ['libsql'],
-  define: { 'process.env.NODE_ENV': '"production"', BUILD_ID: JSON.stringify(digestOfSources()) },
-  // Names stay, so that a stack trace can be read.
-  minifySyntax: true,
-  minifyWhitespace: true,
-  logLevel: 'warning',
-};
-
-// Ink imports this only when it is installed, but without chunks the import would be made at the start.
+// Ink imports this only when it is installed, but in a single file the import would be made at the start.
 const noDevtools = {
   name: 'no-devtools',
   setup(build) {
@@ -53,23 +27,55 @@ const noDevtools = {
   },
 };
 
-const program = {
-  ...common,
-  format: 'esm',
-  // Bundled CommonJS packages still call require() for Node's own modules.
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-  },
-  plugins: [lazyStringWidth, noDevtools],
-};
+/** The folders of the packages that have code in the bundle. */
+function bundledPackages({ outputs }) {
+  const files = Object.entries(outputs[`dist/${BUNDLE}`].inputs).filter(([, { bytesInOutput }]) => bytesInOutput > 0);
+  return [...new Set(files.flatMap(([file]) => file.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))];
+}
+
+function noticeOf(folder) {
+  const read = (file) => readFileSync(join(root, folder, file), 'utf8');
+  const { name, version, license } = JSON.parse(read('package.json'));
+  const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
+  const texts = files.length > 0 ? files.sort().map(read) : [standardLicence(name, license)];
+  return [`${name} ${version} (${license})`, ...texts.map((text) => text.trim())].join('\n\n');
+}
+
+function standardLicence(name, license) {
+  const copyright = MIT_WITHOUT_A_FILE[name];
+  if (!copyright || license !== 'MIT')
+    throw new Error(`${name} is bundled but has no licence file. Add its notice to scripts/build.js.`);
+  return readFileSync(join(root, 'LICENSE'), 'utf8').replace(/^Copyright .*/m, copyright);
+}
 
 rmSync(join(root, 'dist'), { recursive: true, force: true });
-await build({ ...program, entryPoints: { main: 'src/cli/main.ts' }, outdir: 'dist', splitting: true });
-await build({ ...program, entryPoints: ['src/cli/whole.ts'], outfile: 'dist/whole.mjs' });
-await build({
-  ...common,
-  entryPoints: ['src/cli/quick-status.ts'],
-  outfile: 'dist/quick-status.cjs',
-  format: 'cjs',
-  plugins: [nothingLoadsLater],
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: ['src/cli/main.ts'],
+  outfile: `dist/${BUNDLE}`,
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  // V8 checks every regular expression literal as it reads the file, and Unicode properties are slow to check.
+  supported: { 'regexp-unicode-property-escapes': false },
+  external: ['libsql'],
+  define: { 'process.env.NODE_ENV': '"production"', BUILD_ID: JSON.stringify(digestOfSources()) },
+  banner: {
+    js: [
+      `// The licences of the libraries in this file are in ${NOTICES}.`,
+      // Bundled CommonJS packages still call require() for Node's own modules.
+      "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+    ].join('\n'),
+  },
+  plugins: [noDevtools],
+  // Names stay, so that a stack trace can be read.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  metafile: true,
+  logLevel: 'warning',
 });
+
+const notices = [...new Set(bundledPackages(metafile).map(noticeOf))].sort();
+const introduction = `${BUNDLE} contains code from the packages below, each under its own licence.`;
+writeFileSync(join(root, 'dist', NOTICES), `${[introduction, ...notices].join(`\n\n${'='.repeat(100)}\n\n`)}\n`);

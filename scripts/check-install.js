@@ -1,7 +1,7 @@
 // Installs Laneway as users do, from the packed file and from a git URL, and runs the demo from each.
 // The git URL gives the last commit, without changes that are not committed.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -25,6 +25,8 @@ function check(label, source) {
   const env = { PATH: [join(prefix, 'bin'), process.env.PATH].join(delimiter), HOME: home, TMPDIR: home };
   const printed = execFileSync(lanes, ['--version'], { cwd: home, env, encoding: 'utf8' }).trim();
   if (printed !== version) throw new Error(`lanes --version printed "${printed}", not "${version}".`);
+  const notices = join(prefix, 'lib/node_modules', name, 'dist/THIRD-PARTY-NOTICES.txt');
+  if (!existsSync(notices)) throw new Error(`The installed package lacks ${notices}.`);
   run(lanes, ['demo'], { cwd: home, env });
 }
 

@@ -1,23 +1,16 @@
 // Writes docs/reference.md from the built command's help, schemas/ and reference-end.md. `--print` only prints it.
+import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { main } from '../dist/main.js';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), 'utf8');
-const GLOBAL_FLAGS = /\nFlags of every command:\n( .*\n)+/;
+const LANES = fileURLToPath(new URL('../bin/lanes.js', import.meta.url));
+const GLOBAL_OPTIONS = /\nGlobal options:\n( .*\n)+/;
 
-/** Asks in this process: starting one for each command takes ten times as long. */
 async function help(...words) {
-  const { write } = process.stdout;
-  let text = '';
-  // The help is as wide as the terminal, and the page must not be.
-  process.stdout.columns = 0;
-  process.stdout.write = (piece) => {
-    text += piece;
-  };
-  await main([...words, '--help']);
-  process.stdout.write = write;
-  if (process.exitCode) throw new Error(`lanes ${words.join(' ')} --help failed.`);
-  return text;
+  // The environment is empty because yargs reads settings from it, and the page must be the same everywhere.
+  return (await promisify(execFile)(process.execPath, [LANES, ...words, '--help'], { env: {} })).stdout;
 }
 
 const fenced = (text) => `\`\`\`text\n${text}\`\`\``;
@@ -54,19 +47,17 @@ function keyRows(schema, prefix = '') {
 const keyTable = (schema) => ['| Key | Value | Meaning |', '| --- | --- | --- |', ...keyRows(schema)].join('\n');
 const schemaOf = (name) => JSON.parse(read(`../schemas/${name}.schema.json`));
 
-// Each call of main adds listeners.
-for (const emitter of [process, process.stdout, process.stderr]) emitter.setMaxListeners(0);
 const overview = await help();
 const commands = [];
-for (const [name] of overview.split('\n\n')[2].matchAll(/(?<=^ {2})[a-z][a-z-]*/gm))
-  commands.push(`### ${name}`, fenced((await help(name)).replace(GLOBAL_FLAGS, '')));
+for (const [name] of overview.matchAll(/(?<=^ {2}lanes )[a-z-]+/gm))
+  commands.push(`### ${name}`, fenced((await help(name)).replace(GLOBAL_OPTIONS, '')));
 
 const page = [
   '<!-- Written by scripts/reference.js: change the help, the schemas or scripts/reference-end.md, and run it. -->',
   '# Reference',
   '[Commands](#commands) · [Settings](#settings) · [Task keys](#task-keys) · [Exit codes](#exit-codes) · [Environment](#environment) · [JSON](#json)',
   '## Commands',
-  'Every command works from any folder of any worktree. A flag marked `..` takes the words up to the next flag.',
+  'Every command works from any folder of any worktree. A flag marked `[array]` takes the words up to the next flag, and `--no-<flag>` turns off one marked `[boolean]`.',
   fenced(overview),
   ...commands,
   '## Settings',

@@ -1,4 +1,4 @@
-import type { InferredOptionTypes, Options } from 'yargs';
+import type { Argv } from 'yargs';
 
 /** What every command is given besides its own arguments. */
 export interface Context {
@@ -7,29 +7,20 @@ export interface Context {
   json: boolean;
   /** The words after `--`. */
   rest: string[];
-  /** From the first call on, Ctrl-C aborts this signal in place of ending the process, so that the command can tidy up. */
+  /** After the first call, Ctrl-C aborts this signal instead of ending the process, so the command can clean up. */
   interruption(): AbortSignal;
 }
 
-type Declared = Record<string, Options>;
-
-/** Plain data, so that help and completion need not load yargs. */
-export interface Command<Positionals extends Declared = Declared, Flags extends Declared = Declared> {
-  /** By their names in the registry's usage line. */
-  positionals?: Positionals;
-  flags?: Flags;
-  /** Each a command line without `lanes`, and what it does. */
+/** The part of a yargs command module that is loaded on demand. Its name and description are in `registry.ts`. */
+export interface Command<Args = object> {
+  builder?(yargs: Argv): Argv<Args>;
+  /** Each is a command line without `lanes`, and what it does. */
   examples: [string, string][];
-  /** Giving nothing means exit code 0. */
-  run(
-    args: InferredOptionTypes<Positionals> & InferredOptionTypes<Flags>,
-    context: Context,
-  ): Promise<number | undefined> | Promise<void>;
+  /** Returns the exit code, or nothing for 0. */
+  handler(args: Args, context: Context): Promise<number | undefined> | Promise<void>;
 }
 
-export function defineCommand<
-  Positionals extends Declared = Record<never, never>,
-  Flags extends Declared = Record<never, never>,
->(command: Command<Positionals, Flags>): Command<Positionals, Flags> {
+/** Infers the handler's arguments from the builder. */
+export function defineCommand<Args = object>(command: Command<Args>): Command<Args> {
   return command;
 }

@@ -1,4 +1,4 @@
-import { LanesError } from '../support/errors.ts';
+// The kinds of flag and argument that commands declare to yargs.
 
 interface Flag<T> {
   type: 'string';
@@ -9,19 +9,19 @@ interface Flag<T> {
 
 const last = (value: string | string[]): string => String([value].flat().at(-1));
 
-/** Takes the next word whatever it is, so that a prompt may start with `-`. Given twice, the last counts. */
+/** Takes the next word, even one that starts with `-`. If the flag is repeated, the last value counts. */
 export function text(describe: string): Flag<string> {
   return { type: 'string', nargs: 1, describe, coerce: last };
 }
 
-/** As `text`, and each time that it is given adds one. */
+/** Like `text`, but a repeated flag collects its values. */
 export function texts(describe: string): Flag<string[]> {
   return { type: 'string', nargs: 1, describe: `${describe}; repeatable`, coerce: (value) => [value].flat() };
 }
 
 /** Takes every word up to the next flag. */
-export function words(describe: string): { type: 'string'; array: true; describe: string } {
-  return { type: 'string', array: true, describe };
+export function words(describe: string): { type: 'string'; array: true; requiresArg: true; describe: string } {
+  return { type: 'string', array: true, requiresArg: true, describe };
 }
 
 export function count(name: string, describe: string): Flag<number> {
@@ -41,7 +41,7 @@ function numeric(name: string, describe: string, wanted: string, isValid: (value
   const coerce = (given: string | string[]): number => {
     const value = last(given);
     if (isValid(value)) return Number(value);
-    throw new LanesError(`--${name} must be ${wanted}, and is "${value}".`, { fix: `Write it as in \`--${name} 4\`.` });
+    throw new Error(`--${name} must be ${wanted}, and is "${value}".`);
   };
   return { type: 'string', nargs: 1, describe, coerce };
 }
@@ -49,11 +49,11 @@ function numeric(name: string, describe: string, wanted: string, isValid: (value
 export const TASK_ID = { type: 'string', demandOption: true, describe: "The task's id" } as const;
 
 export function taskIds(describe: string): { type: 'string'; array: true; demandOption: true; describe: string } {
-  // There is always a list, though it may be empty.
-  return { ...words(describe), demandOption: true };
+  // `demandOption` only tells the types that there is always a list. The usage line says whether it may be empty.
+  return { type: 'string', array: true, demandOption: true, describe };
 }
 
-/** Ids may also be joined by commas, which no id holds. */
+/** Ids may also be joined by commas, which no id contains. */
 export function splitIds(ids: readonly string[]): string[] {
   return ids.flatMap((id) => id.split(',')).filter(Boolean);
 }

@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { EXIT, isAbortBy, LanesError } from '../support/errors.ts';
-import { parseArguments } from './parser.ts';
 import { printError } from './print/errors.ts';
 
-export async function main(argv: readonly string[]): Promise<void> {
+void main(process.argv.slice(2));
+
+async function main(argv: readonly string[]): Promise<void> {
   // A reader that goes away, or a terminal that closes, must not cut a run short.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   const interrupted = new AbortController();
@@ -12,7 +13,7 @@ export async function main(argv: readonly string[]): Promise<void> {
   const interruption = (): AbortSignal => {
     if (!isListening) {
       for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interrupted.abort());
-      // Node undoes `nohup`. A command whose output goes elsewhere has no need of the terminal that closed.
+      // Node resets the signal that `nohup` ignores. A command whose output is redirected can outlive its terminal.
       process.on('SIGHUP', () => process.stdout.isTTY && interrupted.abort());
     }
     isListening = true;
@@ -20,22 +21,24 @@ export async function main(argv: readonly string[]): Promise<void> {
   };
 
   let json = argv.includes('--json');
-  // The next command clears up, as after any crash.
+  // The next command cleans up, as after any crash.
   process.on('uncaughtException', (error) => process.exit(printError(error, json)));
   try {
+    const startedIn = currentFolder();
+    const { parseArguments } = await import('./parser.ts');
     const invocation = await parseArguments(argv);
     if (!invocation) return;
-    const { entry, command, args, folder, rest } = invocation;
+    const { command, args, folder, rest } = invocation;
     json = invocation.json;
-    const context = { cwd: workingFolder(folder), json, rest, interruption };
-    if (entry.notForLanes && !args['dry-run']) await refuseLanes(context.cwd, entry.notForLanes);
-    process.exitCode = (await command.run(args, context)) ?? EXIT.done;
+    const context = { cwd: workingFolder(startedIn, folder), json, rest, interruption };
+    if (command.notForLanes && !args['dry-run']) await refuseIfCalledByLane(context.cwd, command.notForLanes);
+    process.exitCode = (await command.handler(args, context)) ?? EXIT.done;
   } catch (error) {
     process.exitCode = isAbortBy(interrupted.signal, error) ? EXIT.stopped : printError(error, json);
   }
 }
 
-async function refuseLanes(cwd: string, action: string): Promise<void> {
+async function refuseIfCalledByLane(cwd: string, action: string): Promise<void> {
   const [{ Board }, { requirePerson }, { BoardAccessError }, { findRepository }] = await Promise.all([
     import('../store/board.ts'),
     import('../store/caller.ts'),
@@ -45,16 +48,25 @@ async function refuseLanes(cwd: string, action: string): Promise<void> {
   try {
     requirePerson(new Board(findRepository(cwd).boardDir), action);
   } catch (error) {
-    // A command that needs the board says so itself.
+    // A command that needs the board reports this error itself.
     if (!(error instanceof BoardAccessError)) throw error;
   }
 }
 
-function workingFolder(named: string | undefined): string {
-  let folder: string | undefined;
+/** Returns undefined if the current folder has been deleted, and then leaves it, because yargs cannot load there. */
+function currentFolder(): string | undefined {
   try {
-    folder = resolve(named ?? '.');
-    if (statSync(folder).isDirectory()) return folder;
+    return process.cwd();
+  } catch {
+    process.chdir('/');
+    return undefined;
+  }
+}
+
+function workingFolder(startedIn: string | undefined, named = '.'): string {
+  const folder = startedIn !== undefined || isAbsolute(named) ? resolve(named) : undefined;
+  try {
+    if (folder !== undefined && statSync(folder).isDirectory()) return folder;
   } catch {
     // Reported below.
   }

@@ -1,52 +1,67 @@
 import type { Command } from './command.ts';
 
-export interface Entry {
+export interface CommandEntry {
   /** The name, then the positional arguments as yargs writes them. */
-  usage: string;
+  command: string;
   /** False hides it from the help. */
-  summary: string | false;
-  /** Set where only the user may run it. It finishes the sentence "A lane cannot …". */
+  describe: string | false;
+  /** Set if only the user may run the command. It finishes the sentence "A lane cannot …". */
   notForLanes?: string;
+  /** Whether it accepts words after `--`. */
+  takesRest?: boolean;
 }
 
 /** Each has a file of its name under commands/. */
-export const COMMANDS: Entry[] = [
-  { usage: 'init', summary: 'Write a lanes.yaml for this repository', notForLanes: 'write the settings' },
-  { usage: 'add [id]', summary: 'Put a task, or a file of tasks, on the board' },
-  { usage: 'edit <id>', summary: 'Change a task that is not running', notForLanes: 'edit tasks' },
-  { usage: 'plan [file]', summary: 'Show who runs together, who waits, and why' },
-  { usage: 'run [file]', summary: 'Work the board until nothing more can start' },
-  { usage: 'start <id>', summary: 'Add a task, launch its lane and return' },
-  { usage: 'open <id>', summary: 'Open a lane to work in by hand', notForLanes: 'open lanes' },
-  { usage: 'finish <id>', summary: 'Check a lane worked in by hand, and make it ready', notForLanes: 'finish lanes' },
-  { usage: 'claim <id> <paths..>', summary: "Widen a lane's paths, if they are free" },
-  { usage: 'watch', summary: 'Show the lanes live', notForLanes: 'open the live view' },
-  { usage: 'status', summary: 'List every task' },
-  { usage: 'show <id>', summary: 'Show one task, with its passes and proof' },
-  { usage: 'logs <id>', summary: "Print a task's logs" },
-  { usage: 'diff <id>', summary: 'Print what a task has changed' },
-  { usage: 'path <id>', summary: "Print a lane's folder" },
-  { usage: 'merge [ids..]', summary: 'Verify ready lanes on the target, and land them', notForLanes: 'land lanes' },
-  { usage: 'retry [ids..]', summary: 'Queue failed or cancelled tasks again', notForLanes: 'retry tasks' },
-  { usage: 'stop [ids..]', summary: 'Cancel lanes, or end the run', notForLanes: 'stop lanes' },
-  { usage: 'wait [ids..]', summary: 'Wait until lanes, or the run, end or need you' },
-  { usage: 'drop <ids..>', summary: 'Give tasks up, saving their work', notForLanes: 'drop lanes' },
-  { usage: 'revert <id>', summary: 'Take a landed task back out', notForLanes: 'revert tasks' },
-  { usage: 'report', summary: 'Sum up the last run' },
-  { usage: 'why <place>', summary: 'Show the task and proof behind file or file:line' },
-  { usage: 'clean', summary: 'Free the disk space that Laneway no longer needs', notForLanes: 'clean up' },
-  { usage: 'split [goal]', summary: 'Have an agent propose tasks with paths' },
-  { usage: 'doctor', summary: 'Check the set-up, and give the fix for each finding' },
-  { usage: 'git-changes', summary: "Accept or undo changes to git's settings during a run" },
-  { usage: 'demo', summary: 'See it work on a scratch repository, with a scripted agent' },
-  { usage: 'completion [shell]', summary: 'Print the completion script for bash or zsh' },
-  { usage: 'supervise', summary: false },
+export const COMMANDS: CommandEntry[] = [
+  { command: 'init', describe: 'Write a lanes.yaml for this repository', notForLanes: 'write the settings' },
+  { command: 'add [id]', describe: 'Put a task, or a file of tasks, on the board' },
+  { command: 'edit <id>', describe: 'Change a task that is not running', notForLanes: 'edit tasks' },
+  { command: 'plan [file]', describe: 'Show which tasks run together, which wait, and why' },
+  { command: 'run [file]', describe: 'Run tasks until no more can start' },
+  { command: 'start <id>', describe: 'Add a task, launch its lane and return' },
+  { command: 'open <id>', describe: 'Open a lane to work in by hand', notForLanes: 'open lanes', takesRest: true },
+  {
+    command: 'finish <id>',
+    describe: 'Check a lane worked in by hand, and make it ready',
+    notForLanes: 'finish lanes',
+  },
+  { command: 'claim <id> <paths..>', describe: "Widen a lane's paths, if they are free" },
+  { command: 'watch', describe: 'Show the lanes live', notForLanes: 'open the live view' },
+  { command: 'status', describe: 'List every task' },
+  { command: 'show <id>', describe: 'Show one task, with its passes and proof' },
+  { command: 'logs <id>', describe: "Print a task's logs" },
+  { command: 'diff <id>', describe: 'Print what a task has changed' },
+  { command: 'path <id>', describe: "Print a lane's folder" },
+  { command: 'merge [ids..]', describe: 'Verify ready lanes on the target, and land them', notForLanes: 'land lanes' },
+  { command: 'retry [ids..]', describe: 'Queue failed or cancelled tasks again', notForLanes: 'retry tasks' },
+  { command: 'stop [ids..]', describe: 'Cancel lanes, or end the run', notForLanes: 'stop lanes' },
+  { command: 'wait [ids..]', describe: 'Wait until lanes, or the run, end or need you' },
+  { command: 'drop <ids..>', describe: 'Abandon tasks, and save their work', notForLanes: 'drop lanes' },
+  { command: 'revert <id>', describe: 'Undo a task that has landed', notForLanes: 'revert tasks' },
+  { command: 'report', describe: 'Summarise the last run' },
+  { command: 'why <place>', describe: 'Show the task and proof behind file or file:line' },
+  { command: 'clean', describe: 'Free the disk space that Laneway no longer needs', notForLanes: 'clean up' },
+  { command: 'split [goal]', describe: 'Have an agent propose tasks with paths' },
+  { command: 'doctor', describe: 'Check the set-up, and give the fix for each finding' },
+  { command: 'git-changes', describe: "Accept or undo changes to git's settings during a run" },
+  { command: 'demo', describe: 'See it work on a scratch repository, with a scripted agent' },
+  { command: 'completion [shell]', describe: 'Print the completion script for bash or zsh' },
+  { command: 'supervise', describe: false },
 ];
 
-export const nameOf = ({ usage }: Entry): string => usage.split(' ')[0] ?? usage;
+export const nameOf = ({ command }: CommandEntry): string => command.split(' ')[0] ?? command;
 
-/** Only the command that runs is loaded, which keeps start-up quick. */
-export async function loadCommand(entry: Entry): Promise<Command> {
+export type LoadedCommand = CommandEntry & Command;
+
+/** Loads one command, so that start-up does not evaluate the libraries that only other commands use. */
+export async function loadCommand(name: string | undefined): Promise<LoadedCommand | undefined> {
+  const entry = COMMANDS.find((each) => nameOf(each) === name);
+  if (!entry) return undefined;
   const file: { default: Command } = await import(`./commands/${nameOf(entry)}.ts`);
-  return file.default;
+  return { ...entry, ...file.default };
+}
+
+/** The names of a command's positional arguments, in order. */
+export function positionalsOf({ command }: CommandEntry): string[] {
+  return command.match(/(?<=[<[])\w+/g) ?? [];
 }

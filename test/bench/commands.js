@@ -24,7 +24,7 @@ export async function startup(rounds) {
     withRepository(200, { verify: 'true' }, async (repo) => {
       await repo.lanes(['add', '--file', repo.taskFile(tasks)]);
       const [node, lanes] = await inTurn(rounds * 7, [bareNode(repo), () => ms(repo.lanes(words))]);
-      return ratioRow(name, lanes, node, 'a bare Node start', 3);
+      return ratioRow(name, lanes, node, 'a bare Node start');
     });
   return [
     await againstNode('`lanes --help`', [], ['--help']),

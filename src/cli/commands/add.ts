@@ -6,12 +6,13 @@ import { defineCommand } from '../command.ts';
 import { text } from '../flags.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { addedLines } from '../print/tasks.ts';
-import { incomingFromFile } from '../task-file.ts';
-import { incomingFromFlags, TASK_FLAGS, taskFlagsOf } from '../task-flags.ts';
+import { TASK_FLAGS, taskFlagsOf, tasksFromFile, tasksFromFlags } from '../task-input.ts';
 
 export default defineCommand({
-  positionals: { id: { type: 'string', describe: "The task's id" } },
-  flags: { ...TASK_FLAGS, file: text('A task file or folder, or - for stdin') },
+  builder: (yargs) =>
+    yargs
+      .positional('id', { type: 'string', describe: "The task's id" })
+      .options({ ...TASK_FLAGS, file: text('A task file or folder, or - for stdin') }),
   examples: [
     [
       'add login --paths src/auth/ --prompt "Rate-limit failed logins" --verify "npm test -- auth"',
@@ -20,7 +21,7 @@ export default defineCommand({
     ['add format --paths src/ui/ --run "npx prettier -w src/ui"', 'A plain command'],
     ['add --file TODO.md', 'Every unticked item of a checklist'],
   ],
-  async run(args, context) {
+  async handler(args, context) {
     const { id, file } = args;
     if (file === undefined ? id === undefined : id !== undefined || taskFlagsOf(args)) {
       throw new LanesError('Give either an id with its flags, or --file.', {
@@ -29,7 +30,7 @@ export default defineCommand({
     }
     const project = await openToLook(context.cwd);
     const incoming =
-      file === undefined ? incomingFromFlags(project, id ?? '', args) : await incomingFromFile(project, file, context);
+      file === undefined ? tasksFromFlags(project, id ?? '', args) : await tasksFromFile(project, file, context);
     const added = await addTasks(openWorkspace(project), incoming);
     if (context.json) printJson(added);
     else printAll([...addedLines(added), ...(incoming.tasks.length > 0 ? [] : ['There is no task to add.'])]);

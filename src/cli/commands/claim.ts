@@ -13,17 +13,12 @@ import { TASK_ID } from '../flags.ts';
 import { print, printJson } from '../print/output.ts';
 
 export default defineCommand({
-  positionals: {
-    id: TASK_ID,
-    paths: {
-      type: 'string',
-      array: true,
-      demandOption: true,
-      describe: "From the repository's root",
-    },
-  },
+  builder: (yargs) =>
+    yargs
+      .positional('id', TASK_ID)
+      .positional('paths', { type: 'string', array: true, demandOption: true, describe: "From the repository's root" }),
   examples: [['claim login src/config.ts', 'Let the lane login touch one more file; exits 5 if another lane holds it']],
-  async run({ id, paths }, { cwd, json }) {
+  async handler({ id, paths }, { cwd, json }) {
     const isHeld = await claim(cwd, id, paths);
     if (json) printJson({ id, claimed: paths });
     else if (isHeld) print(`${id} may now touch ${listSome(paths)}.`);
@@ -32,7 +27,7 @@ export default defineCommand({
 });
 
 /**
- * Gives whether the task holds the paths now. From a sandbox in which the board is read-only or hidden,
+ * Returns whether the task holds the paths now. From a sandbox in which the board is read-only or hidden,
  * the run is asked to make the claim.
  */
 async function claim(cwd: string, id: string, paths: string[]): Promise<boolean> {

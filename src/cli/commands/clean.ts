@@ -4,32 +4,33 @@ import { openProject } from '../../engine/project/project.ts';
 import { openWorkspace } from '../../engine/project/workspace.ts';
 import { EXIT, LanesError } from '../../support/errors.ts';
 import { oneLine, plural } from '../../support/text.ts';
-import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { text } from '../flags.ts';
 import { note, printAll, printJson, warningLine } from '../print/output.ts';
+import { withProgress } from '../progress.ts';
 
 export default defineCommand({
-  flags: {
-    'dry-run': { type: 'boolean', describe: 'Show what would be removed, and change nothing' },
-    all: {
-      type: 'boolean',
-      describe: 'Also remove the folders of failed, cancelled and interrupted tasks; their work is kept',
-    },
-    'older-than': text('How long to keep saved refs, logs and events, in place of `retain`'),
-  },
+  builder: (yargs) =>
+    yargs.options({
+      'dry-run': { type: 'boolean', describe: 'Show what would be removed, and change nothing' },
+      all: {
+        type: 'boolean',
+        describe: 'Also remove the folders of failed, cancelled and interrupted tasks; their work is kept',
+      },
+      'older-than': text('How long to keep saved refs, logs and events, in place of `retain`'),
+    }),
   examples: [
     ['clean --dry-run', 'See what would be freed'],
     ['clean --all --older-than 7d', 'Free every folder that can be made again, and records over a week old'],
   ],
-  async run(args, context) {
+  async handler(args, context) {
     const olderThan = args['older-than'] === undefined ? undefined : durationOf(args['older-than']);
     const project = await (args['dry-run'] ? openProject : openToClean)(context.cwd);
     const retainMs = olderThan ?? project.settings.retainMs;
     const options = { dryRun: args['dry-run'] ?? false, all: args.all ?? false, retainMs };
     const cleaned = options.dryRun
       ? await clean(openWorkspace(project), options)
-      : await narrated(context, (ws) => clean(ws, options), { project });
+      : await withProgress(context, (ws) => clean(ws, options), { project });
     for (const { path, error } of cleaned.failed) note(warningLine(`${path} could not be removed: ${error}`));
     if (context.json) printJson(cleaned);
     else printAll(describe(cleaned));

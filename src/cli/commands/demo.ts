@@ -6,13 +6,13 @@ import type { Workspace } from '../../engine/project/workspace.ts';
 import { buildReport } from '../../engine/run/report.ts';
 import { shellQuote } from '../../support/text.ts';
 import { type Context, defineCommand } from '../command.ts';
-import { type Performance, performLive, performPlain } from '../demo/perform.ts';
-import { DEMO_RUN } from '../demo/play.ts';
+import type { DemoResult } from '../demo/play.ts';
+import { DEMO_RUN, runLiveDemo, runPlainDemo } from '../demo/play.ts';
 import { makeScratch } from '../demo/scratch.ts';
-import { announceRun } from '../launch.ts';
-import { hasTerminal } from '../live.ts';
+import { hasTerminal } from '../live-view.ts';
 import { type Line, print, printAll, printJson, styled } from '../print/output.ts';
-import { incomingFromFile } from '../task-file.ts';
+import { announceRun } from '../running.ts';
+import { tasksFromFile } from '../task-input.ts';
 
 const INTRODUCTION = [
   'Five tasks on a small shop, in a scratch repository.',
@@ -27,19 +27,20 @@ const FIRST_STEPS = [
 ];
 
 export default defineCommand({
-  flags: { keep: { type: 'boolean', describe: 'Keep the scratch repository, to look around in' } },
+  builder: (yargs) =>
+    yargs.options({ keep: { type: 'boolean', describe: 'Keep the scratch repository, to look around in' } }),
   examples: [
     ['demo', 'Under a minute; it needs no agent, key or repository'],
     ['demo --keep', 'Then try `lanes report` and `lanes why` in its repository'],
   ],
-  async run({ keep }, context) {
-    // From here on Ctrl-C lets the demo clear up after itself.
+  async handler({ keep }, context) {
+    // From here on, Ctrl-C lets the demo clean up before it exits.
     context.interruption();
     const scratch = makeScratch();
     try {
       const project = await openProject(scratch.checkout);
       if (!context.json) print(styled('bold', 'Laneway demo'), ...INTRODUCTION, '');
-      const { exitCode, seen } = await act(project, (ws) => perform(ws, context).finally(() => stopRun(ws)));
+      const { exitCode, seen } = await act(project, (ws) => runDemo(ws, context).finally(() => stopRun(ws)));
       const kept = keep ? scratch.checkout : null;
       const report = buildReport(project, undefined);
       if (context.json) printJson({ type: 'report', ...report, seen, kept, exitCode }, { oneLine: true });
@@ -51,12 +52,12 @@ export default defineCommand({
   },
 });
 
-async function perform(ws: Workspace, context: Context): Promise<Performance> {
-  const incoming = await incomingFromFile(ws, 'tasks.yaml', { ...context, cwd: ws.repo.checkout });
+async function runDemo(ws: Workspace, context: Context): Promise<DemoResult> {
+  const incoming = await tasksFromFile(ws, 'tasks.yaml', { ...context, cwd: ws.repo.checkout });
   const requested = await askForRun(ws, incoming, DEMO_RUN);
-  if (hasTerminal(context)) return performLive(ws, requested, context);
+  if (hasTerminal(context)) return runLiveDemo(ws, requested, context);
   announceRun(ws, requested, context);
-  return performPlain(ws, requested, context);
+  return runPlainDemo(ws, requested, context);
 }
 
 function closingLines(seen: string[], outcome: string, kept: string | null): Line[] {

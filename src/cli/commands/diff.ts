@@ -5,20 +5,21 @@ import { openWorkspace } from '../../engine/project/workspace.ts';
 import { shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
-import { note, printAll, printJson, styled, warningLine } from '../print/output.ts';
-import { table } from '../print/table.ts';
+import { note, printAll, printJson, styled, table, warningLine } from '../print/output.ts';
 
-/** In bytes, and more than a terminal keeps. */
-const MOST_ON_A_TERMINAL = 2 ** 21;
+/** This is more than a terminal's scrollback holds. */
+const MAX_TERMINAL_PATCH_BYTES = 2 ** 21;
 
 export default defineCommand({
-  positionals: { id: TASK_ID },
-  flags: { stat: { type: 'boolean', describe: 'Only the files, with lines added and removed' } },
+  builder: (yargs) =>
+    yargs
+      .positional('id', TASK_ID)
+      .options({ stat: { type: 'boolean', describe: 'Only the files, with lines added and removed' } }),
   examples: [
     ['diff login', 'All that the lane has changed, committed or not; or what landed'],
     ['diff login --stat', 'Only the files'],
   ],
-  async run({ id, stat }, { cwd, json }) {
+  async handler({ id, stat }, { cwd, json }) {
     const ws = openWorkspace(await openToLook(cwd));
     if (json)
       return void printJson({ id, files: await filesOf(ws, id), patch: stat ? undefined : await patchOf(ws, id) });
@@ -29,7 +30,7 @@ export default defineCommand({
       );
     }
     if (!process.stdout.isTTY) return void (await printPatchOf(ws, id));
-    const patch = await patchOf(ws, id, MOST_ON_A_TERMINAL);
+    const patch = await patchOf(ws, id, MAX_TERMINAL_PATCH_BYTES);
     const lines = patch.replace(/\n$/, '').split('\n').map(withControlsShown);
     printAll(
       (patch ? lines : []).map((line) => {
@@ -37,7 +38,7 @@ export default defineCommand({
         return style ? styled(style, line) : line;
       }),
     );
-    if (Buffer.byteLength(patch) >= MOST_ON_A_TERMINAL)
+    if (Buffer.byteLength(patch) >= MAX_TERMINAL_PATCH_BYTES)
       note(warningLine(`The rest is left out. \`lanes diff ${shellQuote(id)} | less\` has all of it.`));
   },
 });

@@ -4,14 +4,13 @@ import { short } from '../../git/commits.ts';
 import { EXIT } from '../../support/errors.ts';
 import { plural } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
-import { print, printAll, printJson, styled } from '../print/output.ts';
-import { table } from '../print/table.ts';
+import { print, printAll, printJson, styled, table } from '../print/output.ts';
 
 const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 
 export default defineCommand({
   examples: [['doctor', 'Find what would stop a run, without starting or changing anything']],
-  async run(_, { cwd, json }) {
+  async handler(_, { cwd, json }) {
     const diagnosis = await diagnose(cwd);
     const { healthy, findings, work } = diagnosis;
     if (json) printJson(diagnosis);
@@ -23,7 +22,7 @@ export default defineCommand({
       printAll(table(rows));
       if (work) printAll(workLines(work));
       const errors = findings.filter(({ level }) => level === 'error').length;
-      print('', healthy ? 'Nothing stands in the way of a run.' : `${plural(errors, 'error')} would stop a run.`);
+      print('', healthy ? 'Nothing would stop a run.' : `${plural(errors, 'error')} would stop a run.`);
     }
     return healthy ? EXIT.done : EXIT.usage;
   },

@@ -1,17 +1,17 @@
 import { finishLane } from '../../api/by-hand.ts';
 import { exitCodeFor } from '../../engine/run/outlook.ts';
 import { EXIT } from '../../support/errors.ts';
-import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
-import { printOutcome } from '../print/outcome.ts';
+import { printOutcome } from '../print/tasks.ts';
+import { withProgress } from '../progress.ts';
 
 export default defineCommand({
-  positionals: { id: TASK_ID },
+  builder: (yargs) => yargs.positional('id', TASK_ID),
   examples: [['finish hotfix', 'Commit what is in the lane, check it, and queue it to land']],
-  run({ id }, context) {
+  handler({ id }, context) {
     const signal = context.interruption();
-    return narrated(context, async (ws) => {
+    return withProgress(context, async (ws) => {
       const task = await finishLane(ws, id, signal);
       printOutcome(ws, id, context);
       if (task.state === 'ready') return EXIT.done;

@@ -1,25 +1,26 @@
 import { type GitChange, settleGitChanges } from '../../api/git-changes.ts';
 import { SETTLE_CHANGES } from '../../engine/project/git-settings.ts';
 import { LanesError } from '../../support/errors.ts';
-import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { indent, type Line, print, printAll, printJson, styled } from '../print/output.ts';
+import { withProgress } from '../progress.ts';
 
 export default defineCommand({
-  flags: {
-    accept: { type: 'boolean', describe: 'They were yours: commit and land with them from now on' },
-    undo: { type: 'boolean', describe: 'Put back what was there before' },
-  },
+  builder: (yargs) =>
+    yargs.options({
+      accept: { type: 'boolean', describe: 'They were yours: commit and land with them from now on' },
+      undo: { type: 'boolean', describe: 'Put back what was there before' },
+    }),
   examples: [
     ['git-changes', "See what changed in git's config, hooks and info/ while lanes ran"],
     ['git-changes --undo', 'Undo what an agent changed there'],
   ],
-  async run({ accept, undo }, context) {
-    if (accept && undo) throw new LanesError('--accept does not go with --undo.', { fix: 'Give one of them.' });
+  async handler({ accept, undo }, context) {
+    if (accept && undo) throw new LanesError('--accept cannot be combined with --undo.', { fix: 'Give one of them.' });
     const how = accept ? 'accept' : undo ? 'undo' : undefined;
-    const changes = await narrated(context, (ws) => settleGitChanges(ws, how));
+    const changes = await withProgress(context, (ws) => settleGitChanges(ws, how));
     if (context.json) return void printJson({ changes });
-    if (changes.length === 0) return void print("No change to git's shared settings is in doubt.");
+    if (changes.length === 0) return void print("No change to git's shared settings needs your decision.");
     printAll([...changes.flatMap(changeLines), '', accept ? 'Accepted.' : undo ? 'Undone.' : SETTLE_CHANGES]);
   },
 });

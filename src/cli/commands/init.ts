@@ -1,13 +1,12 @@
 import { type Initialised, initialise } from '../../api/init/init.ts';
 import { findRepository } from '../../git/repository.ts';
 import { defineCommand } from '../command.ts';
-import { type Line, printAll, printJson, styled } from '../print/output.ts';
-import { table } from '../print/table.ts';
+import { type Line, printAll, printJson, styled, table } from '../print/output.ts';
 
 export default defineCommand({
-  flags: { force: { type: 'boolean', describe: 'Replace a lanes.yaml that is there' } },
+  builder: (yargs) => yargs.options({ force: { type: 'boolean', describe: 'Replace a lanes.yaml that is there' } }),
   examples: [['init', 'Find the agent, the test and install commands and the lockfile, and write them down']],
-  async run({ force = false }, { cwd, json }) {
+  async handler({ force = false }, { cwd, json }) {
     const result = initialise(findRepository(cwd), { force });
     if (json) printJson(result);
     else printAll(resultLines(result));

@@ -12,13 +12,15 @@ import { note, print, printJson, styled } from '../print/output.ts';
 const POLL_MS = 100;
 
 export default defineCommand({
-  positionals: { id: TASK_ID },
-  flags: { follow: { alias: 'f', type: 'boolean', describe: 'Go on until the lane ends' } },
+  builder: (yargs) =>
+    yargs
+      .positional('id', TASK_ID)
+      .options({ follow: { alias: 'f', type: 'boolean', describe: 'Keep printing until the lane ends' } }),
   examples: [
     ['logs login', 'All that its setup, agent, checks and reviewer printed'],
     ['logs login -f', 'Follow it as it works'],
   ],
-  async run({ id, follow }, { cwd, json }) {
+  async handler({ id, follow }, { cwd, json }) {
     const project = await openToLook(cwd);
     const { key } = taskNamed(project, id);
     const readers = new Map<string, ReturnType<typeof followLog>>();

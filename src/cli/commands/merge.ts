@@ -6,27 +6,26 @@ import { openWorkspace } from '../../engine/project/workspace.ts';
 import { describeCollision } from '../../store/collisions.ts';
 import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
 import { listSome } from '../../support/text.ts';
-import { narrated } from '../acting.ts';
 import { type Context, defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';
-import { printOutcome } from '../print/outcome.ts';
-import { print, printAll, printJson, styled } from '../print/output.ts';
-import { table } from '../print/table.ts';
+import { print, printAll, printJson, styled, table } from '../print/output.ts';
+import { printOutcome } from '../print/tasks.ts';
+import { withProgress } from '../progress.ts';
 
 export default defineCommand({
-  positionals: { ids: taskIds('The lanes to land; with none, the next ready one') },
-  flags: {
-    all: { type: 'boolean', describe: 'Land every ready lane' },
-    'dry-run': { type: 'boolean', describe: 'Forecast order, collisions and conflicts, and move nothing' },
-    'accept-collisions': { type: 'boolean', describe: 'Land despite collisions, and record them' },
-    'allow-unverified': { type: 'boolean', describe: 'Also land lanes that have no check, without naming them' },
-  },
+  builder: (yargs) =>
+    yargs.positional('ids', taskIds('The lanes to land; with none, the next ready one')).options({
+      all: { type: 'boolean', describe: 'Land every ready lane' },
+      'dry-run': { type: 'boolean', describe: 'Forecast order, collisions and conflicts, and move nothing' },
+      'accept-collisions': { type: 'boolean', describe: 'Land despite collisions, and record them' },
+      'allow-unverified': { type: 'boolean', describe: 'Also land lanes that have no check, without naming them' },
+    }),
   examples: [
     ['merge login', 'Land one lane'],
-    ['merge --dry-run', 'See what the whole queue would meet'],
-    ['merge --all', 'Land all that are ready, going on past a refused one'],
+    ['merge --dry-run', 'Forecast the result for the whole queue'],
+    ['merge --all', 'Land all that are ready, continuing past a refused one'],
   ],
-  async run(args, context) {
+  async handler(args, context) {
     const options = {
       ids: splitIds(args.ids),
       all: args.all,
@@ -34,11 +33,13 @@ export default defineCommand({
       allowUnverified: args['allow-unverified'],
     };
     if (options.all && options.ids.length > 0) {
-      throw new LanesError('--all does not go with ids.', { fix: 'Run `lanes merge --all`, or name the lanes.' });
+      throw new LanesError('--all cannot be combined with ids.', {
+        fix: 'Run `lanes merge --all`, or name the lanes.',
+      });
     }
     if (args['dry-run']) return dryRun(options, context);
     const signal = context.interruption();
-    return narrated(context, async (ws) => {
+    return withProgress(context, async (ws) => {
       const { results, exitCode } = await mergeLanes(ws, options, signal);
       if (context.json) printJson({ results });
       else if (results.length === 0 && exitCode === EXIT.done)
@@ -49,7 +50,7 @@ export default defineCommand({
   },
 });
 
-/** A refusal has been told in full as it happened; a failure has its evidence and next command still to come. */
+/** A refusal was printed in full as an event. A failure still needs its evidence and the next command. */
 function printFailures(project: Project, results: readonly MergeResult[], context: Context): void {
   for (const { id, reason } of results.filter(({ outcome }) => outcome === 'failed')) {
     if (results.length > 1) printAll(['', styled('bold', `${id} (${reason})`)]);

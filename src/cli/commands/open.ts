@@ -5,28 +5,27 @@ import { openProject } from '../../engine/project/project.ts';
 import { isFinished } from '../../store/transitions.ts';
 import { EXIT } from '../../support/errors.ts';
 import { shellQuote } from '../../support/text.ts';
-import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { note, print, printJson } from '../print/output.ts';
-import { incomingFromFlags, TASK_FLAGS, taskFlagsOf } from '../task-flags.ts';
+import { withProgress } from '../progress.ts';
+import { TASK_FLAGS, taskFlagsOf, tasksFromFlags } from '../task-input.ts';
 
 export default defineCommand({
-  positionals: { id: TASK_ID },
-  flags: TASK_FLAGS,
+  builder: (yargs) => yargs.positional('id', TASK_ID).options(TASK_FLAGS),
   examples: [
     ['open hotfix --paths src/api/', 'Print the folder of a new lane: cd "$(lanes open …)"'],
     ['open ui --paths src/ui/ -- claude', 'Run an interactive agent in it'],
   ],
-  async run(args, context) {
+  async handler(args, context) {
     const project = await openProject(context.cwd);
     const flags = taskFlagsOf(args);
     const signal = context.interruption();
-    const task = await narrated(
+    const task = await withProgress(
       context,
       (ws) => {
         const isNew = !ws.board.tasks().some((each) => each.id === args.id && !isFinished(each));
-        return openLane(ws, args.id, isNew ? { add: incomingFromFlags(ws, args.id, args) } : { edit: flags }, signal);
+        return openLane(ws, args.id, isNew ? { add: tasksFromFlags(ws, args.id, args) } : { edit: flags }, signal);
       },
       { project, toStderr: true },
     );

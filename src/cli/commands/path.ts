@@ -1,14 +1,14 @@
 import { visitLane } from '../../api/by-hand.ts';
-import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { print, printJson } from '../print/output.ts';
+import { withProgress } from '../progress.ts';
 
 export default defineCommand({
-  positionals: { id: TASK_ID },
+  builder: (yargs) => yargs.positional('id', TASK_ID),
   examples: [['path login', 'Go there with cd "$(lanes path login)"']],
-  async run({ id }, context) {
-    const worktree = await narrated(context, (ws) => visitLane(ws, id), { toStderr: true });
+  async handler({ id }, context) {
+    const worktree = await withProgress(context, (ws) => visitLane(ws, id), { toStderr: true });
     if (context.json) printJson({ id, worktree });
     else print(worktree);
   },

@@ -7,17 +7,20 @@ import { print, printAll, printJson } from '../print/output.ts';
 import { reportLines, reportMarkdown } from '../print/report.ts';
 
 export default defineCommand({
-  flags: {
-    markdown: { type: 'boolean', describe: 'As Markdown' },
-    all: { type: 'boolean', describe: 'The whole board, and not only the last run' },
-  },
+  builder: (yargs) =>
+    yargs.options({
+      markdown: { type: 'boolean', describe: 'As Markdown' },
+      all: { type: 'boolean', describe: 'The whole board, and not only the last run' },
+    }),
   examples: [
-    ['report', 'What landed, what awaits you, what failed and the command that mends it'],
+    ['report', 'What landed, what needs you, what failed and the command that fixes it'],
     ['report --all --markdown', 'Every task on the board, to paste somewhere'],
   ],
-  async run({ markdown, all }, { cwd, json }) {
+  async handler({ markdown, all }, { cwd, json }) {
     if (markdown && json) {
-      throw new LanesError('--markdown does not go with --json.', { fix: 'Run `lanes report` with one of them.' });
+      throw new LanesError('--markdown cannot be combined with --json.', {
+        fix: 'Run `lanes report` with one of them.',
+      });
     }
     const project = await openToLook(cwd);
     const report = buildReport(project, all ? undefined : latestRun(project.board));

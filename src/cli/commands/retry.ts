@@ -1,29 +1,29 @@
 import { retryTasks } from '../../api/retry.ts';
 import { LanesError } from '../../support/errors.ts';
-import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds, text } from '../flags.ts';
 import { nextStepLine, print, printJson } from '../print/output.ts';
+import { withProgress } from '../progress.ts';
 
 export default defineCommand({
-  positionals: { ids: taskIds('The tasks to queue again') },
-  flags: {
-    failed: { type: 'boolean', describe: 'Every failed task' },
-    fresh: { type: 'boolean', describe: 'Start over from the target; the old work is saved under a ref' },
-    note: text('Guidance for the agent'),
-  },
+  builder: (yargs) =>
+    yargs.positional('ids', taskIds('The tasks to queue again')).options({
+      failed: { type: 'boolean', describe: 'Every failed task' },
+      fresh: { type: 'boolean', describe: 'Start over from the target; the old work is saved under a ref' },
+      note: text('Guidance for the agent'),
+    }),
   examples: [
-    ['retry login --note "Use the existing Redis client"', 'Go on with its work and its conversation'],
+    ['retry login --note "Use the existing Redis client"', 'Continue its work and its conversation'],
     ['retry login --fresh', 'Start over'],
     ['retry --failed', 'Every failed task'],
   ],
-  async run({ ids, failed, fresh, note }, context) {
+  async handler({ ids, failed, fresh, note }, context) {
     if (Boolean(failed) === ids.length > 0) {
       throw new LanesError('Give either ids, or --failed.', {
         fix: 'Run `lanes retry <id>` or `lanes retry --failed`.',
       });
     }
-    const { tasks, isTakenUp } = await narrated(context, async (ws) =>
+    const { tasks, isTakenUp } = await withProgress(context, async (ws) =>
       retryTasks(ws, failed ? 'failed' : splitIds(ids), { fresh, note }),
     );
     if (context.json) printJson({ queued: tasks.map(({ id }) => id) });

@@ -1,15 +1,15 @@
 import { revertTask } from '../../api/merge.ts';
-import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { printJson } from '../print/output.ts';
+import { withProgress } from '../progress.ts';
 
 export default defineCommand({
-  positionals: { id: TASK_ID },
+  builder: (yargs) => yargs.positional('id', TASK_ID),
   examples: [['revert login', "Undo what it landed, if the project's checks pass without it"]],
-  async run({ id }, context) {
+  async handler({ id }, context) {
     const signal = context.interruption();
-    const { results, exitCode } = await narrated(context, (ws) => revertTask(ws, id, signal));
+    const { results, exitCode } = await withProgress(context, (ws) => revertTask(ws, id, signal));
     if (context.json) printJson({ results });
     return exitCode;
   },

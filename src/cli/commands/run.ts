@@ -8,37 +8,38 @@ import { buildReport } from '../../engine/run/report.ts';
 import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
 import { type Context, defineCommand } from '../command.ts';
 import { count, dollars, splitIds, words } from '../flags.ts';
-import { announceRun, detach, LANDING_FLAGS } from '../launch.ts';
-import { hasTerminal } from '../live.ts';
+import { hasTerminal } from '../live-view.ts';
 import { printEvent } from '../print/events.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { reportLines } from '../print/report.ts';
-import { runLive } from '../run-live.ts';
-import { seeThrough } from '../see-through.ts';
-import { incomingFromFile, TASK_FILE } from '../task-file.ts';
+import { announceRun, detach, LANDING_FLAGS, runLive, superviseOrFollow } from '../running.ts';
+import { TASK_FILE, tasksFromFile } from '../task-input.ts';
 
 export default defineCommand({
-  positionals: { file: TASK_FILE },
-  flags: {
-    parallel: count('parallel', 'How many lanes run at once; `limits` still cap it'),
-    ...LANDING_FLAGS,
-    only: words('Run only these tasks'),
-    budget: dollars('budget', 'The most that the run may cost, in US dollars'),
-    'max-passes': count('max-passes', 'The most passes in the whole run'),
-    detach: { type: 'boolean', describe: 'Leave it running in the background, and return' },
-  },
+  builder: (yargs) =>
+    yargs
+      .positional('file', TASK_FILE)
+      .nargs('file', 1)
+      .options({
+        parallel: count('parallel', 'How many lanes run at once; `limits` still cap it'),
+        ...LANDING_FLAGS,
+        only: words('Run only these tasks'),
+        budget: dollars('budget', 'The maximum cost of the run, in US dollars'),
+        'max-passes': count('max-passes', 'The maximum number of passes in the whole run'),
+        detach: { type: 'boolean', describe: 'Leave it running in the background, and return' },
+      }),
   examples: [
-    ['run', 'Work the board, and leave the merging to you'],
+    ['run', 'Run the tasks on the board, and leave the merging to you'],
     ['run tasks.yaml --merge --budget 20 --detach', 'Overnight: land what passes, and spend at most $20'],
     ['run --parallel 1 --merge', 'One task after another'],
   ],
-  async run(args, context) {
+  async handler(args, context) {
     const { file, parallel, merge, budget } = args;
     const only = args.only ? splitIds(args.only) : null;
     if (only?.length === 0)
       throw new LanesError('--only names no task.', { fix: 'Write it as in `--only login docs`.' });
     const project = await openProject(context.cwd);
-    const incoming = file === undefined ? null : await incomingFromFile(project, file, context);
+    const incoming = file === undefined ? null : await tasksFromFile(project, file, context);
     const request = {
       only,
       parallel,
@@ -51,16 +52,16 @@ export default defineCommand({
     const signal = context.interruption();
     const mode = args.detach ? 'detached' : hasTerminal(context) ? 'live' : 'plain';
     const stopPrinting = followEvents(project.board, (event) => printEvent(event, context.json));
-    const begun = await act(project, async (ws) => {
+    const started = await act(project, async (ws) => {
       const requested = await askForRun(ws, incoming, request);
       announceRun(ws, requested, context);
       if (!requested.run) return { requested, exitCode: exitCodeWithoutRun(requested) };
       if (mode === 'detached') await detach(ws, requested, context);
-      return { requested, exitCode: mode === 'plain' ? await seeThrough(ws, requested, signal) : null };
+      return { requested, exitCode: mode === 'plain' ? await superviseOrFollow(ws, requested, signal) : null };
     }).finally(stopPrinting);
 
-    const exitCode = begun.exitCode ?? (mode === 'live' ? await runLive(project, context) : null);
-    if (exitCode !== null) printEnding(project, begun.requested, exitCode, context);
+    const exitCode = started.exitCode ?? (mode === 'live' ? await runLive(project, context) : null);
+    if (exitCode !== null) printRunReport(project, started.requested, exitCode, context);
     return exitCode ?? EXIT.done;
   },
 });
@@ -70,7 +71,7 @@ function exitCodeWithoutRun({ tasks }: Requested): ExitCode {
   return exitCodeFor(unselected, undefined);
 }
 
-function printEnding(project: Project, { run }: Requested, exitCode: ExitCode, { json }: Context): void {
+function printRunReport(project: Project, { run }: Requested, exitCode: ExitCode, { json }: Context): void {
   const report = buildReport(project, run && project.board.runs.get(String(run.id)));
   if (json) printJson({ type: 'report', ...report, exitCode }, { oneLine: true });
   else if (run) printAll(['', ...reportLines(report, { brief: true })]);

@@ -6,15 +6,13 @@ import type { Pass } from '../../store/types.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
-import { type Line, nextStepLine, printAll, printJson, styled } from '../print/output.ts';
-import { blockLines, checkLines, reviewLines } from '../print/proof.ts';
-import { table } from '../print/table.ts';
-import { stateLabel } from '../print/tasks.ts';
+import { type Line, nextStepLine, printAll, printJson, styled, table } from '../print/output.ts';
+import { blockLines, checkLines, reviewLines, stateLabel } from '../print/tasks.ts';
 
 export default defineCommand({
-  positionals: { id: TASK_ID },
+  builder: (yargs) => yargs.positional('id', TASK_ID),
   examples: [['show login', 'Its state, prompt, passes, checks and review']],
-  async run({ id }, { cwd, json }) {
+  async handler({ id }, { cwd, json }) {
     const task = taskDetail(await openToLook(cwd), id);
     if (json) printJson(task);
     else printAll(detailLines(task));

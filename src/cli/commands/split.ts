@@ -6,27 +6,26 @@ import { LanesError } from '../../support/errors.ts';
 import { formatCost, listSome, oneLine, plural, shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { count, dollars, text } from '../flags.ts';
-import { indent, type Line, note, printAll, printJson, styled, warningLine } from '../print/output.ts';
-import { table } from '../print/table.ts';
-import { incomingFromFile } from '../task-file.ts';
+import { indent, type Line, note, printAll, printJson, styled, table, warningLine } from '../print/output.ts';
+import { tasksFromFile } from '../task-input.ts';
 
 const DEFAULT_ROUNDS = 3;
 
 export default defineCommand({
-  positionals: { goal: { type: 'string', describe: 'What is to be done, in quotes' } },
-  flags: {
-    file: text('In place of a goal: a task list that lacks paths, or - for stdin'),
-    out: text('The task file to write; by default tasks.yaml, or the next free name'),
-    agent: text("The agent that plans; by default the project's"),
-    model: text("The agent's model"),
-    rounds: count('rounds', `The most times that the agent is asked; by default ${DEFAULT_ROUNDS}`),
-    budget: dollars('budget', "The most that it may cost, in US dollars; by default the project's budget"),
-  },
+  builder: (yargs) =>
+    yargs.positional('goal', { type: 'string', describe: 'What is to be done, in quotes' }).options({
+      file: text('In place of a goal: a task list that lacks paths, or - for stdin'),
+      out: text('The task file to write; by default tasks.yaml, or the next free name'),
+      agent: text("The agent that plans; by default the project's"),
+      model: text("The agent's model"),
+      rounds: count('rounds', `The maximum number of times to ask the agent; by default ${DEFAULT_ROUNDS}`),
+      budget: dollars('budget', "The maximum cost, in US dollars; by default the project's budget"),
+    }),
   examples: [
     ['split "Add CSV export to invoices, orders and customers"', 'Write tasks.yaml, for you to read and run'],
     ['split --file prd.json --out stories.yaml', "Give paths to another tool's list"],
   ],
-  async run({ goal, file, out, agent, model, budget, rounds = DEFAULT_ROUNDS }, context) {
+  async handler({ goal, file, out, agent, model, budget, rounds = DEFAULT_ROUNDS }, context) {
     if (file === undefined ? !goal?.trim() : goal !== undefined) {
       throw new LanesError('Give either a goal, or --file.', {
         fix: 'Run `lanes split "<goal>"`, or `lanes split --file <file>`.',
@@ -34,7 +33,7 @@ export default defineCommand({
     }
     const { cwd } = context;
     const project = await openProject(cwd);
-    const from = file === undefined ? { goal: goal ?? '' } : await incomingFromFile(project, file, context);
+    const from = file === undefined ? { goal: goal ?? '' } : await tasksFromFile(project, file, context);
     const onRound = (round: number, faults: readonly string[]): void =>
       note(
         `Round ${round} of at most ${rounds}: ${round === 1 ? 'the agent is reading the repository.' : 'asking again.'}`,

@@ -1,23 +1,22 @@
 import { askForRun } from '../../api/run.ts';
 import { LanesError } from '../../support/errors.ts';
 import { shellQuote } from '../../support/text.ts';
-import { narrated } from '../acting.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
-import { announceRun, detach, LANDING_FLAGS } from '../launch.ts';
-import { incomingFromFlags, TASK_FLAGS, taskFlagsOf } from '../task-flags.ts';
+import { withProgress } from '../progress.ts';
+import { announceRun, detach, LANDING_FLAGS } from '../running.ts';
+import { TASK_FLAGS, taskFlagsOf, tasksFromFlags } from '../task-input.ts';
 
 export default defineCommand({
-  positionals: { id: TASK_ID },
-  flags: { ...TASK_FLAGS, ...LANDING_FLAGS },
+  builder: (yargs) => yargs.positional('id', TASK_ID).options({ ...TASK_FLAGS, ...LANDING_FLAGS }),
   examples: [
     ['start login --paths src/auth/ --prompt "Rate-limit failed logins"', 'Add a task and launch it'],
     ['start docs --merge', 'Launch a task that is on the board, and land it when it is ready'],
   ],
-  async run(args, context) {
+  async handler(args, context) {
     const { id, merge } = args;
-    await narrated(context, async (ws) => {
-      const incoming = taskFlagsOf(args) ? incomingFromFlags(ws, id, args) : null;
+    await withProgress(context, async (ws) => {
+      const incoming = taskFlagsOf(args) ? tasksFromFlags(ws, id, args) : null;
       const requested = await askForRun(ws, incoming, { only: [id], merge, allowUnverified: args['allow-unverified'] });
       if (!requested.run) {
         throw new LanesError(`${id} is ${requested.tasks[0]?.state}, so there is nothing to start.`, {

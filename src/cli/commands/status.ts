@@ -9,7 +9,7 @@ export default defineCommand({
     ['status', 'Every task, what it waits for, and what to do next'],
     ['status --json', 'The same for a script'],
   ],
-  async run(_, { cwd, json }) {
+  async handler(_, { cwd, json }) {
     const status = boardStatus(await openToLook(cwd, { remembered: true }));
     if (json) printJson(status);
     else printAll(statusLines(status));

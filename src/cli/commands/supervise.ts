@@ -3,10 +3,10 @@ import { supervise } from '../../api/run.ts';
 import { openProject } from '../../engine/project/project.ts';
 import { defineCommand } from '../command.ts';
 
-/** The supervisor as a process of its own, which `run` and `start` launch. */
+/** The background supervisor, which `run` and `start` launch. */
 export default defineCommand({
   examples: [],
-  async run(_, context) {
+  async handler(_, context) {
     const signal = context.interruption();
     await act(await openProject(context.cwd), (ws) => supervise(ws, { resident: true, signal }));
   },

@@ -6,19 +6,19 @@ import { defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
-import { namingSuspended } from '../suspended.ts';
+import { reportingSuspended } from '../progress.ts';
 
 export default defineCommand({
-  positionals: { ids: taskIds('The lanes to wait for; with none, the run') },
+  builder: (yargs) => yargs.positional('ids', taskIds('The lanes to wait for; with none, the run')),
   examples: [
     ['wait', 'Until the run ends or needs you; exits as `run` would'],
     ['wait login && lanes merge login', 'Land one lane as soon as it is ready'],
   ],
-  async run({ ids }, context) {
+  async handler({ ids }, context) {
     const project = await openToLook(context.cwd);
     const named = splitIds(ids).map((id) => taskNamed(project, id));
     const keys = named.length > 0 ? named.map(({ key }) => key) : null;
-    const exitCode = await namingSuspended(project.board, () => waitFor(project, keys, context.interruption()));
+    const exitCode = await reportingSuspended(project.board, () => waitFor(project, keys, context.interruption()));
     const status = boardStatus(project);
     const tasks = status.tasks.filter(({ id }) => named.length === 0 || named.some((task) => task.id === id));
     if (context.json) printJson({ ...status, tasks, exitCode });

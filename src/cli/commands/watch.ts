@@ -4,19 +4,19 @@ import { boardStatus } from '../../api/status.ts';
 import { outcomeOf } from '../../api/wait.ts';
 import { untilBoard } from '../../store/watch.ts';
 import { defineCommand } from '../command.ts';
-import { hasTerminal, openView, printParting, showView } from '../live.ts';
+import { hasTerminal, openView, printRunNotice, showView } from '../live-view.ts';
 import { printEvent } from '../print/events.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
 
 export default defineCommand({
   examples: [['watch', 'The live view; with no terminal, plain lines until the run ends or needs you']],
-  async run(_, context) {
+  async handler(_, context) {
     const { cwd, json } = context;
     const project = await openToLook(cwd);
     if (hasTerminal(context)) {
       await showView(await openView(project, 'watch'), context);
-      printParting(project);
+      printRunNotice(project);
       return;
     }
     const stop = followEvents(project.board, (event) => printEvent(event, json));

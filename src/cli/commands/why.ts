@@ -4,19 +4,18 @@ import { openWorkspace } from '../../engine/project/workspace.ts';
 import { short } from '../../git/commits.ts';
 import { defineCommand } from '../command.ts';
 import { type Line, printAll, printJson, styled } from '../print/output.ts';
-import { blockLines, checkLines, reviewLines } from '../print/proof.ts';
+import { blockLines, checkLines, reviewLines } from '../print/tasks.ts';
 
 const NOT_CHECKED = 'this commit was made or rewritten by hand, and its tree is not the one that was checked';
 
 export default defineCommand({
-  positionals: {
-    place: { type: 'string', demandOption: true, describe: 'file, or file:line as on the target' },
-  },
+  builder: (yargs) =>
+    yargs.positional('place', { type: 'string', demandOption: true, describe: 'file, or file:line as on the target' }),
   examples: [
     ['why src/auth/limit.ts:42', 'The task, prompt, response and proof behind a line'],
     ['why src/auth/limit.ts', 'The same for the last change to a file'],
   ],
-  async run({ place }, { cwd, json }) {
+  async handler({ place }, { cwd, json }) {
     const origin = await traceOrigin(openWorkspace(await openToLook(cwd)), cwd, place);
     if (json) printJson(origin);
     else printAll(originLines(origin));

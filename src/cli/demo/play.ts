@@ -1,23 +1,80 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { followEvents } from '../../api/events.ts';
 import { retryTasks } from '../../api/retry.ts';
-import { askForRun, type Requested } from '../../api/run.ts';
+import type { Requested } from '../../api/run.ts';
+import { askForRun } from '../../api/run.ts';
 import type { Workspace } from '../../engine/project/workspace.ts';
 import type { RunRequest } from '../../engine/run/request.ts';
 import { untilBoard } from '../../store/watch.ts';
 import { EXIT, type ExitCode } from '../../support/errors.ts';
-import { seeThrough } from '../see-through.ts';
+import type { Context } from '../command.ts';
+import { openView, showView } from '../live-view.ts';
+import { printEvent } from '../print/events.ts';
+import { print, styled } from '../print/output.ts';
+import { superviseOrFollow } from '../running.ts';
+import { followCaptions } from './captions.ts';
+
+export interface DemoResult {
+  exitCode: ExitCode;
+  /** The captions that were shown. */
+  seen: string[];
+}
+
+const OPENING = 'Demo: the agent is scripted and calls no model. The worktrees, checks and merges are real.';
+
+export async function runPlainDemo(ws: Workspace, requested: Requested, context: Context): Promise<DemoResult> {
+  const seen: string[] = [];
+  const stopPrinting = followEvents(ws.board, (event) => printEvent(event, context.json));
+  const stopCaptions = followCaptions(ws, (sentence) => {
+    seen.push(sentence);
+    if (!context.json) print(styled('magenta', `      >> ${sentence}`));
+  });
+  try {
+    return { exitCode: await play(ws, requested, context.interruption()), seen };
+  } finally {
+    stopPrinting();
+    stopCaptions();
+  }
+}
+
+/** This process supervises as well as draws, so that nothing of the demo outlives it. */
+export async function runLiveDemo(ws: Workspace, requested: Requested, context: Context): Promise<DemoResult> {
+  const view = await openView(ws, 'demo');
+  context.interruption().throwIfAborted();
+  const { cockpit } = view;
+  const seen: string[] = [];
+  cockpit.captions = [OPENING];
+  const stopCaptions = followCaptions(ws, (sentence) => {
+    seen.push(sentence);
+    cockpit.captions = [OPENING, ...seen];
+    cockpit.changed();
+  });
+
+  const closed = new AbortController();
+  let isOver = false;
+  const playing = play(ws, requested, closed.signal).finally(async () => {
+    await pauseToRead(closed.signal);
+    isOver = true;
+  });
+  const showing = showView(view, context, () => isOver).finally(() => closed.abort());
+  // Wait for both before rethrowing an error, so that the terminal is restored and no lane is still running.
+  await Promise.allSettled([showing, playing]);
+  stopCaptions();
+  const [ending, exitCode] = [await showing, await playing];
+  return { exitCode: { over: exitCode, left: EXIT.done, interrupted: EXIT.stopped }[ending], seen };
+}
 
 export const DEMO_RUN: RunRequest = { only: null, merge: true, allowUnverified: false };
 
 const READING_MS = 3000;
 
-/** Time for a person to take in what has just happened. DEMO_PACE scales it, as it does the agent's pauses. */
-export function pauseToRead(signal: AbortSignal): Promise<void> {
+/** Gives the viewer time to read. DEMO_PACE scales it, as it does the agent's pauses. */
+function pauseToRead(signal: AbortSignal): Promise<void> {
   return sleep(READING_MS * (Number(process.env.DEMO_PACE ?? 1) || 0), undefined, { signal }).catch(() => {});
 }
 
 /** Supervises the run, and does what a person would: retries the lane that fails in the merge stage. */
-export async function play(ws: Workspace, requested: Requested, signal: AbortSignal): Promise<ExitCode> {
+async function play(ws: Workspace, requested: Requested, signal: AbortSignal): Promise<ExitCode> {
   const broken = (): string[] =>
     ws.board.tasks().flatMap(({ id, state, reason }) => (state === 'failed' && reason === 'integration' ? id : []));
   let isOver = false;
@@ -26,13 +83,13 @@ export async function play(ws: Workspace, requested: Requested, signal: AbortSig
     await pauseToRead(signal);
     return !signal.aborted && retryTasks(ws, broken(), {}).tasks.length > 0;
   };
-  const firstRun = seeThrough(ws, requested, signal).finally(() => {
+  const firstRun = superviseOrFollow(ws, requested, signal).finally(() => {
     isOver = true;
   });
   const [exitCode] = await Promise.all([firstRun, retry()]);
   if (signal.aborted) return EXIT.stopped;
   // On a quick machine the run may have ended before the retry.
-  const isLeft = exitCode !== EXIT.stopped && ws.board.tasks().some(({ state }) => state === 'todo');
-  const again = isLeft ? await askForRun(ws, null, DEMO_RUN) : undefined;
-  return again?.run ? seeThrough(ws, again, signal) : exitCode;
+  const hasTodo = exitCode !== EXIT.stopped && ws.board.tasks().some(({ state }) => state === 'todo');
+  const again = hasTodo ? await askForRun(ws, null, DEMO_RUN) : undefined;
+  return again?.run ? superviseOrFollow(ws, again, signal) : exitCode;
 }

@@ -5,7 +5,7 @@ import { gitSync } from '../../git/repository.ts';
 import { LanesError, messageOf } from '../../support/errors.ts';
 import { packageFile } from '../../support/self.ts';
 
-// In the repository itself, so that one that is kept goes on working under the user's own git settings.
+// This goes in the repository's own config, so that a kept repository still works under the user's git settings.
 const GIT_CONFIG = `[user]
   name = Laneway demo
   email = demo@example.com
@@ -26,7 +26,7 @@ interface Scratch {
   remove(): void;
 }
 
-/** Makes the demo's repository in a temporary folder, and shuts the user's git settings out of this process. */
+/** Makes the demo's repository in a temporary folder, and makes this process ignore the user's git settings. */
 export function makeScratch(): Scratch {
   isolateEnvironment();
   const folder = temporaryFolder();
@@ -65,7 +65,7 @@ function temporaryFolder(): string {
 function isolateEnvironment(): void {
   const { env } = process;
   for (const name of Object.keys(env)) if (name.startsWith('GIT_') && name !== 'GIT_EXEC_PATH') delete env[name];
-  // Under it, `node --test` takes itself for a nested runner and runs nothing.
+  // With this set, `node --test` assumes that it is a nested runner and runs nothing.
   delete env.NODE_TEST_CONTEXT;
   env.GIT_CONFIG_GLOBAL = devNull;
   env.GIT_CONFIG_NOSYSTEM = '1';

@@ -3,7 +3,7 @@ import { isDiskFailure } from '../../support/files.ts';
 import { isOutOfHandles } from '../../support/handles.ts';
 import { note, printJson, styled } from './output.ts';
 
-/** Prints one message with the cause and the fix, and gives the exit code. */
+/** Prints one message with the cause and the fix, and returns the exit code. */
 export function printError(error: unknown, json: boolean): ExitCode {
   const { message, where, fix, exitCode } = explain(error);
   note([styled('red', 'error: '), where ? `${where}: ` : '', message], fix);
@@ -27,7 +27,7 @@ function explain(error: unknown): LanesError {
   }
   if (error instanceof LanesError) return error;
   const fix = codeOf(error)?.startsWith('E')
-    ? 'Mend that, then run the command again. `lanes doctor` checks the set-up.'
-    : 'This is a fault in Laneway. Run the command again with LANES_DEBUG=1 to see where, and report it.';
+    ? 'Fix that, then run the command again. `lanes doctor` checks the set-up.'
+    : 'This is a bug in Laneway. Run the command again with LANES_DEBUG=1 to see where, and report it.';
   return new LanesError(messageOf(error), { fix, exitCode: EXIT.failed });
 }

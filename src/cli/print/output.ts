@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import stringWidth from 'string-width';
 import { printable } from '../../support/text.ts';
 
 type Style = Parameters<typeof styleText>[0];
@@ -33,7 +34,7 @@ export function printAll(lines: Line[]): void {
   write(process.stdout, lines);
 }
 
-/** To stderr, for what is not the command's result. */
+/** Prints to stderr, for anything that is not the command's result. */
 export function note(...lines: Line[]): void {
   write(process.stderr, lines);
 }
@@ -57,4 +58,22 @@ export function printJson(value: unknown, { oneLine = false } = {}): void {
 
 export function indent(text: string, by = '  '): string {
   return text.replace(/^(?=.)/gm, by);
+}
+
+type Cell = string | Styled;
+
+const plainOf = (cell: Cell): string => (typeof cell === 'string' ? cell : cell.plain);
+
+/** Lines up all columns but the last. A column that is empty in every row is left out. */
+export function table(rows: Cell[][]): Line[] {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, stringWidth(plainOf(row[column] ?? ''))), 0),
+  );
+  return rows.map((row) => {
+    const end = row.findLastIndex((cell) => plainOf(cell) !== '');
+    return row.slice(0, end + 1).flatMap((cell, column) => {
+      const width = widths[column] ?? 0;
+      return column === end || width === 0 ? [cell] : [cell, ' '.repeat(width - stringWidth(plainOf(cell)) + 2)];
+    });
+  });
 }

@@ -3,13 +3,13 @@ import { failureExcerpt } from '../../exec/failure-excerpt.ts';
 import { formatCost, formatDuration, oneLine, plural, printable } from '../../support/text.ts';
 import { indent, type Line, nextStepLine, styled, warningLine } from './output.ts';
 
-const MOST_DETAIL = 900;
+const MAX_DETAIL_LENGTH = 900;
 const LIMITS = { budget: 'its budget', passes: '--max-passes', quota: "a provider's limit" };
 
 /** The first line says what went wrong, and what follows is output. */
 function shorten(detail: string): string {
   const [summary = '', ...output] = detail.split('\n');
-  return `${oneLine(summary, MOST_DETAIL)}\n${failureExcerpt(output.join('\n'), MOST_DETAIL)}`.trimEnd();
+  return `${oneLine(summary, MAX_DETAIL_LENGTH)}\n${failureExcerpt(output.join('\n'), MAX_DETAIL_LENGTH)}`.trimEnd();
 }
 
 function headline(report: Report): string {

@@ -1,10 +1,9 @@
 import type { BoardStatus, TaskStatus } from '../../api/status.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
-import { type Line, nextStepLine, styled } from './output.ts';
-import { table } from './table.ts';
-import { situationOf, stateLabel } from './tasks.ts';
+import { type Line, nextStepLine, styled, table } from './output.ts';
+import { stateLabel, summaryOf } from './tasks.ts';
 
-const MOST_NEXT_STEPS = 8;
+const MAX_NEXT_STEPS = 8;
 
 const canStart = ({ state, waitingOn }: TaskStatus): boolean =>
   state === 'todo' && waitingOn.every(({ why }) => why === 'quota');
@@ -25,11 +24,11 @@ export function statusLines({ tasks, target, parallel, limit, run, quota }: Boar
     task.state === 'running' || task.state === 'failed' ? `pass ${task.allowance.pass}/${task.allowance.of}` : '',
     task.changes?.files ? `+${task.changes.added} -${task.changes.removed}` : '',
     task.costUsd === null ? '' : formatCost(task.costUsd),
-    situationOf(task) || styled('dim', task.title === task.id ? '' : oneLine(task.title, 80)),
+    summaryOf(task) || styled('dim', task.title === task.id ? '' : oneLine(task.title, 80)),
   ]);
   const needsRun = (!isLive || run.status === 'abandoned') && tasks.some(canStart);
   const next = [
-    ...tasks.flatMap((task) => task.next ?? []).slice(0, MOST_NEXT_STEPS),
+    ...tasks.flatMap((task) => task.next ?? []).slice(0, MAX_NEXT_STEPS),
     ...(needsRun ? ['lanes run'] : []),
   ];
   return [`${header.join(', ')}.`, '', ...table(rows), ...(next.length > 0 ? [''] : []), ...next.map(nextStepLine)];

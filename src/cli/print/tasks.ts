@@ -1,10 +1,15 @@
 import type { Added } from '../../api/add.ts';
 import type { TaskStatus } from '../../api/status.ts';
+import { taskDetail } from '../../api/status.ts';
 import { STATE_COLOURS } from '../../api/wording.ts';
 import { describeWait } from '../../domain/plan/describe-wait.ts';
+import type { Project } from '../../engine/project/project.ts';
+import { short } from '../../git/commits.ts';
 import { describeCollision } from '../../store/collisions.ts';
+import type { Check, Review } from '../../store/types.ts';
 import { listSome, oneLine } from '../../support/text.ts';
-import { type Line, type Styled, styled, warningLine } from './output.ts';
+import type { Context } from '../command.ts';
+import { indent, type Line, nextStepLine, print, printJson, type Styled, styled, warningLine } from './output.ts';
 
 export function stateLabel({
   state,
@@ -16,8 +21,8 @@ export function stateLabel({
   return styled(STATE_COLOURS[state], qualifier ? `${state} (${qualifier})` : state);
 }
 
-/** The one thing most worth knowing about a task now. */
-export function situationOf(task: TaskStatus): string {
+/** The most important fact about a task's current state, in one line. */
+export function summaryOf(task: TaskStatus): string {
   const { state, waitingOn, collisions, refusal, detail, activity, unverified } = task;
   if (waitingOn.length > 0) return `waits for ${listSome(waitingOn.map(describeWait), 3)}`;
   if (state === 'running' && collisions.length > 0)
@@ -36,4 +41,39 @@ export function addedLines({ added, replaced, unchanged, removed, skipped, warni
     ...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`),
     ...warnings.map(warningLine),
   ];
+}
+
+/** Prints the result of a command on one task: the task as `show --json` prints it, or the next command to run. */
+export function printOutcome(project: Project, id: string, { json }: Context): void {
+  const task = taskDetail(project, id);
+  if (json) {
+    printJson(task);
+    return;
+  }
+  // The first line has already been printed as an event.
+  const evidence = task.detail?.split('\n').slice(1).join('\n');
+  if (evidence) print(indent(evidence));
+  if (task.next && !task.refusal) print(nextStepLine(task.next));
+}
+
+export function checkLines(checks: readonly Check[], by = '  '): Line[] {
+  return checks.map(({ command, exitCode, tree }) => [
+    by,
+    exitCode === 0 ? styled('green', 'passed') : styled('red', `failed (${exitCode ?? 'timed out'})`),
+    `  ${oneLine(command)}`,
+    styled('dim', `  on tree ${short(tree)}`),
+  ]);
+}
+
+export function reviewLines(review: Review | null, by = '  '): Line[] {
+  if (!review) return [];
+  return [
+    `${by}review by ${review.agent}: ${review.verdict ?? 'no verdict'}`,
+    ...review.defects.map((defect) => `${by}- ${oneLine(defect, 400)}`),
+  ];
+}
+
+/** A titled block of text, or nothing when there is no text. */
+export function blockLines(title: string, text: string | null): Line[] {
+  return text?.trim() ? ['', styled('bold', title), indent(text.trim())] : [];
 }

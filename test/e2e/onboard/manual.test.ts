@@ -29,9 +29,13 @@ test('the reference is current: `node scripts/reference.js` writes it', () => {
 });
 
 test("every command's help has examples, and each of them parses", async () => {
-  for (const name of COMMANDS.filter(({ summary }) => summary).map(nameOf))
+  for (const name of COMMANDS.filter(({ describe }) => describe).map(nameOf))
     expect(page('reference')).toMatch(new RegExp(`Examples:\n  # .+\n  lanes ${name}\\b`));
-  for (const [, line] of page('reference').matchAll(/^ {2}lanes (.*?)(?: (?:&&|>>|\|) .*)?$/gm)) {
+  const examples =
+    page('reference')
+      .match(/^Examples:\n( .*\n)+/gm)
+      ?.join('') ?? '';
+  for (const [, line] of examples.matchAll(/^ {2}lanes (.*?)(?: (?:&&|>>|\|) .*)?$/gm)) {
     const words = line.match(/"[^"]*"|'[^']*'|\S+/g) ?? [];
     expect(await parseArguments(words), line).toBeDefined();
   }

@@ -17,10 +17,10 @@ export async function openView(project: Project, host: Host): Promise<LiveView> 
   return new LiveView(project, host);
 }
 
-/** Shows the view, and then sees through what was started from it, so that leaving cuts no merge in half. */
+/** Shows the view, then waits for the operations started from it, so that quitting never interrupts a merge. */
 export async function showView(view: LiveView, context: Context, isOver?: () => boolean): Promise<Ending> {
   const { operations, cockpit } = view;
-  // From here on a signal lets this process tidy up.
+  // From here on, a signal lets this process clean up before it exits.
   context.interruption();
   const abort = (): void => operations.abort();
   try {
@@ -37,12 +37,12 @@ export async function showView(view: LiveView, context: Context, isOver?: () => 
   }
 }
 
-export function printParting({ board }: Project): void {
+export function printRunNotice({ board }: Project): void {
   const run = currentRun(board);
   if (!run) return;
   print(
     isOwnerAlive(board, run.supervisor)
       ? 'The run goes on. See it with `lanes watch`, end it with `lanes stop --all`.'
-      : 'The run has no supervisor. `lanes run` takes it up.',
+      : 'The run has no supervisor. `lanes run` resumes it.',
   );
 }

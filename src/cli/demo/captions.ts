@@ -3,17 +3,17 @@ import type { Project } from '../../engine/project/project.ts';
 import { straysOf } from '../../store/collisions.ts';
 import { watchBoard } from '../../store/watch.ts';
 
-/** Gives the words for what it looks for, while the board shows that. */
-type Moment = (tasks: TaskStatus[]) => string | undefined;
+/** Returns its sentence while the board is in the situation that it describes. */
+type Caption = (tasks: TaskStatus[]) => string | undefined;
 
-const parallel: Moment = (tasks) => {
+const parallel: Caption = (tasks) => {
   const ids = tasks.filter(({ state }) => state === 'running').map(({ id }) => id);
   return ids.length >= 3
     ? `${ids.join(', ')} run at once, each in its own worktree: their paths are disjoint.`
     : undefined;
 };
 
-const overlap: Moment = (tasks) => {
+const overlap: Caption = (tasks) => {
   for (const { id, waitingOn } of tasks) {
     const wait = waitingOn.find(({ why }) => why === 'paths');
     if (wait) return `${id} waits for ${wait.task}, because both may touch ${wait.path}.`;
@@ -21,7 +21,7 @@ const overlap: Moment = (tasks) => {
   return undefined;
 };
 
-const trespass: Moment = (tasks) => {
+const outsidePaths: Caption = (tasks) => {
   for (const { id, collisions } of tasks) {
     const [stray] = straysOf({ collisions });
     if (stray) return `${id} is caught writing ${stray.path}, outside its paths. Its next pass must undo that.`;
@@ -29,36 +29,34 @@ const trespass: Moment = (tasks) => {
   return undefined;
 };
 
-const integration: Moment = (tasks) => {
+const integration: Caption = (tasks) => {
   const task = tasks.find(({ reason }) => reason === 'integration');
   return task && `${task.id} passes alone, but fails together with what landed before it. main does not move.`;
 };
 
-function repair(): Moment {
+function repair(): Caption {
   let broken: string | undefined;
   return (tasks) => {
     broken ??= tasks.find(({ reason }) => reason === 'integration')?.id;
-    const isMended = tasks.some(({ id, state }) => id === broken && state === 'merged');
-    return isMended
-      ? `\`lanes retry ${broken}\` gave its agent the new main and the failure. Now it lands.`
-      : undefined;
+    const isFixed = tasks.some(({ id, state }) => id === broken && state === 'merged');
+    return isFixed ? `\`lanes retry ${broken}\` gave its agent the new main and the failure. Now it lands.` : undefined;
   };
 }
 
-/** Tells each of the demo's lessons once, when it happens on the board. Gives the function that stops it. */
-export function followStory(project: Project, tell: (sentence: string) => void): () => void {
-  const untold = new Set([parallel, overlap, trespass, integration, repair()]);
-  const look = (): void => {
+/** Shows each caption once, when the board reaches its situation. Returns a function that stops watching. */
+export function followCaptions(project: Project, show: (sentence: string) => void): () => void {
+  const pending = new Set([parallel, overlap, outsidePaths, integration, repair()]);
+  const check = (): void => {
     const { tasks } = boardStatus(project);
     if (tasks.every(({ state }) => state === 'todo')) return;
-    for (const moment of untold) {
-      const sentence = moment(tasks);
-      if (sentence && untold.delete(moment)) tell(sentence);
+    for (const caption of pending) {
+      const sentence = caption(tasks);
+      if (sentence && pending.delete(caption)) show(sentence);
     }
   };
-  const unwatch = watchBoard(project.board, look);
+  const unwatch = watchBoard(project.board, check);
   return () => {
     unwatch();
-    look();
+    check();
   };
 }

@@ -1,0 +1,53 @@
+import { resolve } from 'node:path';
+// The two ways to give tasks to a command: flags, and a task file.
+import type { Incoming } from '../api/add-steps.ts';
+import { specFromFlags, type TaskFlags } from '../config/from-flags.ts';
+import type { Project } from '../engine/project/project.ts';
+import type { Context } from './command.ts';
+import { splitIds, text, texts, words } from './flags.ts';
+import { note } from './print/output.ts';
+
+export const TASK_FLAGS = {
+  prompt: text('What the agent is to do'),
+  run: text('A shell command, in place of an agent'),
+  title: text("One line for lists and the commit's subject"),
+  paths: words('The files, folders and globs that it may change'),
+  verify: texts("A check, in addition to the project's"),
+  after: words('Tasks that must land first'),
+  agent: text('claude, codex, pi, gemini, opencode, or a name under `agents`'),
+  model: text("The agent's model"),
+  args: texts('An extra argument for the agent'),
+  passes: text('The maximum number of passes'),
+  timeout: text('The time limit for each command, such as 10m'),
+  budget: text('The maximum cost, in US dollars'),
+  review: { type: 'string', describe: 'Review it, optionally with this agent; --no-review skips the review' },
+  scope: text('strict, or grow to claim the free paths that it touches'),
+  outcome: text('The desired outcome'),
+  facts: texts('A known fact'),
+  constraints: texts('A constraint'),
+  unknowns: texts('An open question'),
+} as const;
+
+/** Returns the task's flags, or undefined if none was given. */
+export function taskFlagsOf(args: TaskFlags): TaskFlags | undefined {
+  if (!Object.keys(TASK_FLAGS).some((flag) => flag in args)) return undefined;
+  return { ...args, after: args.after && splitIds(args.after), review: args.review === '' ? true : args.review };
+}
+
+export function tasksFromFlags({ repo }: Project, id: string, args: TaskFlags): Incoming {
+  return { tasks: [{ spec: specFromFlags(id, taskFlagsOf(args) ?? {}, repo.checkout) }] };
+}
+
+export const TASK_FILE = { type: 'string', describe: 'A task file or folder, or - for stdin' } as const;
+
+/** Reads a file in any format that Laneway knows, and reports on stderr what it skipped. */
+export async function tasksFromFile(
+  { repo }: Project,
+  file: string,
+  { cwd }: Context,
+): Promise<Incoming & { skipped: string[] }> {
+  const { readTasks } = await import('../config/read-tasks.ts');
+  const { tasks, skipped, finished } = await readTasks(file, { cwd, root: repo.checkout });
+  for (const sentence of skipped) note(sentence);
+  return { tasks, skipped, finished, file: file === '-' ? file : resolve(cwd, file) };
+}
