@@ -7,8 +7,8 @@ import { openProject } from '../../src/engine/project/project.ts';
 import { moveTask } from '../../src/store/transitions.ts';
 import type { Task } from '../../src/store/types.ts';
 import { App } from '../../src/tui/components/app.tsx';
-import { Operations } from '../../src/tui/input/operations.ts';
 import { Cockpit } from '../../src/tui/model/cockpit.ts';
+import { Operations } from '../../src/tui/operations.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 /** A cockpit on a real board, whose tasks a test moves by hand. No lane runs. */
@@ -32,8 +32,8 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
     redraw() {},
   };
   const task = (id: string) => board.tasks().find((each) => each.id === id) as Task;
-  const app = (columns: number, rows: number) => <App controls={controls} size={{ columns, rows }} now={Date.now()} />;
-  const painted = (columns = 120, rows = 30) => renderToString(app(columns, rows), { columns });
+  const app = (columns: number, rows: number) => <App controls={controls} size={{ columns, rows }} />;
+  const styled = (columns = 120, rows = 30) => renderToString(app(columns, rows), { columns });
 
   return {
     box,
@@ -42,8 +42,8 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
     endings,
     task,
     app,
-    painted,
-    screen: (columns?: number, rows?: number) => stripVTControlCharacters(painted(columns, rows)),
+    styled,
+    screen: (columns?: number, rows?: number) => stripVTControlCharacters(styled(columns, rows)),
     /** Takes a task to a state, by way of `running`. */
     move(id: string, state: Task['state'], patch: Partial<Task> = {}) {
       if (task(id).state === 'todo') moveTask(board, task(id).key, 'running', '', { phase: 'agent' });
@@ -51,7 +51,7 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
       else moveTask(board, task(id).key, state, '', patch);
       cockpit.refresh();
     },
-    /** Writes a log file, and gives the patch that lists it. */
+    /** Writes a log file, and returns the patch that lists it. */
     log: (text: string) => ({ logs: [{ label: 'pass 1: agent', file: box.write(`${box.dir}/agent.log`, text) }] }),
   };
 }

@@ -6,19 +6,19 @@ import { cockpitWith, numbered } from './board.tsx';
 
 const [ESCAPE, PAGE_UP, LEFT, RIGHT, BACKSPACE] = ['\x1b', '\x1b[5~', '\x1b[D', '\x1b[C', '\x7f'];
 
-async function mounted(tasks: object[]) {
+async function mounted(tasks: object[], columns = 100, rows = 24) {
   const view = await cockpitWith(tasks);
-  const ink = render(view.app(100, 24));
+  const ink = render(view.app(columns, rows));
   onTestFinished(ink.unmount);
   await until(() => ink.stdin.listenerCount('readable') > 0);
-  /** Sends each piece of input by itself, and gives the screen after the last. */
+  /** Sends each piece of input by itself, and returns the screen after the last. */
   const press = async (...inputs: string[]) => {
     for (const input of inputs) {
       const taken = new Promise((resolve) => view.cockpit.once('change', resolve));
       ink.stdin.write(input);
       await taken;
     }
-    ink.rerender(view.app(100, 24));
+    ink.rerender(view.app(columns, rows));
     return stripVTControlCharacters(ink.lastFrame() ?? '');
   };
   return { ...view, press };
@@ -96,6 +96,14 @@ test('the selection stays with its task when rows move, and tabs go round', asyn
   move('t3', 'running');
   expect(await press(LEFT)).toMatch(/▸ t2[\s\S]*\[Timeline\]/);
   expect(await press(RIGHT)).toContain('[Log]');
+});
+
+test('on a small screen the merge queue gets a row of its own, and gives it back', async () => {
+  const { move, press } = await mounted(numbered(1), 50, 12);
+  move('t0', 'ready');
+  expect(await press()).toMatch(/▸ t0 +✓ ready.*\n── Merge queue +1 t0 ─+\n── \[Log\]/);
+  move('t0', 'cancelled');
+  expect(await press()).toMatch(/▸ t0 +■ cancelled.*\n── \[Log\]/);
 });
 
 test('the help lists the keys, hides the lanes from them, and q closes it first', async () => {

@@ -4,8 +4,12 @@ import { requestRun } from '../../src/engine/run/request.ts';
 import { savePass } from '../../src/store/evidence.ts';
 import { updateRun } from '../../src/store/runs.ts';
 import type { Pass } from '../../src/store/types.ts';
-import { TABS } from '../../src/tui/model/detail.ts';
+import { confirm, field } from '../../src/tui/input/prompt.ts';
+import { TABS } from '../../src/tui/model/tabs.ts';
 import { cockpitWith, numbered } from './board.tsx';
+
+// Ink styles text only for a terminal, and decides that as it loads.
+vi.hoisted(() => vi.stubEnv('NO_COLOR', undefined).stubEnv('FORCE_COLOR', '1'));
 
 // The screens show clocks, whose width moves the text around them.
 beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }));
@@ -14,7 +18,7 @@ afterEach(() => {
   vi.unstubAllEnvs();
 });
 
-const HOSTILE = '\x1b]0;owned\x07\x1b[2J\x9b31m\u202e漢字 👩‍👩‍👧 e\u0301\u200b\t';
+const HOSTILE = '\x1b]0;owned\x07\x1b]8;;https://owned.invalid\x07\x1b[2J\x9b31m\u202e漢字 👩‍👩‍👧 e\u0301\u200b\t';
 
 async function busy() {
   const view = await cockpitWith(
@@ -79,11 +83,12 @@ test('the smallest screen keeps the whole header, the trespass, the queue, the l
     expect(screen).toContain(text);
 });
 
-test('every tab fills each size exactly, whatever text the tasks hold', async () => {
-  const { cockpit, move, log, screen, painted } = await busy();
+test('every tab fills all but the last row and column, whatever text the tasks hold', async () => {
+  const { cockpit, move, log, screen, styled } = await busy();
   move('login', 'running', { activity: HOSTILE.repeat(9), ...log(`${HOSTILE.repeat(40)}\n`.repeat(80)) });
   cockpit.say(HOSTILE.repeat(30), 'bad');
   for (const [columns, rows] of [
+    [30, 9],
     [50, 12],
     [79, 20],
     [80, 24],
@@ -93,27 +98,38 @@ test('every tab fills each size exactly, whatever text the tasks hold', async ()
     for (const tab of TABS) {
       cockpit.tab = tab;
       const lines = screen(columns, rows).split('\n');
-      expect(lines).toHaveLength(rows);
+      expect(lines).toHaveLength(rows - 1);
       expect(lines.at(-1)).toMatch(/q quit$/);
-      expect(lines.filter((line) => stringWidth(line) > columns)).toEqual([]);
-      expect(lines.filter((line) => line.startsWith('│') && stringWidth(line) !== columns)).toEqual([]);
+      expect(lines.filter((line) => stringWidth(line) >= columns)).toEqual([]);
+      expect(lines.filter((line) => line.startsWith('│') && stringWidth(line) !== columns - 1)).toEqual([]);
     }
   }
   cockpit.tab = 'Log';
   expect(
-    painted()
+    styled()
       .replaceAll('\x1b', 'ESC')
       .replace(/ESC\[[\d;]+m|\n/g, ''),
   ).not.toMatch(/ESC|owned|\p{Cc}|\u202e/u);
 });
 
+test('a question and a field show hostile text as plain text, and a long answer keeps its end in sight', async () => {
+  const { cockpit, screen, styled } = await busy();
+  cockpit.prompt = confirm(`Merge ${HOSTILE}?`, () => {});
+  expect(styled()).not.toContain('owned');
+  expect(screen().split('\n').at(-1)).toMatch(/^Merge .*漢字.*\? y\/n$/);
+
+  cockpit.prompt = field('Note', '', () => {}, `${HOSTILE}${'long '.repeat(40)}end`);
+  expect(styled(400)).not.toContain('owned');
+  expect(screen(50, 12).split('\n').at(-1)).toMatch(/^Note: ….*long end $/);
+});
+
 test('with NO_COLOR there is no colour, and the text is the same', async () => {
-  const { painted, screen } = await busy();
+  const { styled, screen } = await busy();
   vi.stubEnv('NO_COLOR', '');
   const coloured = screen();
-  expect(painted()).toContain('[31m');
+  expect(styled()).toContain('[31m');
   vi.stubEnv('NO_COLOR', '1');
-  expect(painted()).not.toMatch(/\[3\dm/);
+  expect(styled()).not.toMatch(/\[3\dm/);
   expect(screen()).toBe(coloured);
 });
 

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { diffLines } from '../../src/tui/tabs/diff.ts';
-import { fit, wrap } from '../../src/tui/text/fit.ts';
-import { span, textOf } from '../../src/tui/text/line.ts';
+import { diffLines } from '../../src/tui/model/tabs.ts';
+import { span, textOf, widthOf, wrap } from '../../src/tui/model/text.ts';
 
 const pieces = fc.constantFrom(
   'a',
@@ -26,8 +25,8 @@ const lines = fc.array(
 );
 const widths = fc.integer({ min: 2, max: 40 });
 
-test('fit gives exactly the width that is asked for', () => {
-  const property = fc.property(lines, widths, (line, width) => stringWidth(textOf(fit(line, width))) === width);
+test('a line knows its width on a terminal', () => {
+  const property = fc.property(lines, (line) => widthOf(line) === stringWidth(textOf(line)));
   fc.assert(property, { seed: 5 });
 });
 

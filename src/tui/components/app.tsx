@@ -1,83 +1,150 @@
-import { Box, useInput } from 'ink';
-import type { ReactNode } from 'react';
-import type { Controls } from '../input/binding.ts';
-import { takeInput } from '../input/keys.ts';
-import { footerLines } from '../lines/footer.ts';
-import { headerLines } from '../lines/header.ts';
-import { queueLine, WELCOME } from '../lines/summary.ts';
-import type { Size } from '../screen.ts';
-import { wrap } from '../text/fit.ts';
-import { type Line, line, span } from '../text/line.ts';
+// This file connects the components to the store. The other components take only plain data.
+import { Box, type DOMElement, type Key, measureElement, useInput } from 'ink';
+import {
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useLayoutEffect,
+  useReducer,
+  useRef,
+  useState,
+  useSyncExternalStore,
+} from 'react';
+import { type Controls, handleInput, hintsFor } from '../input/keys.ts';
+import type { Cockpit } from '../model/cockpit.ts';
+import { hasRunningClock, mergeQueue, runSummary, taskCounts } from '../model/summary.ts';
 import { DetailPanel } from './detail-panel.tsx';
-import { LanesPanel } from './lanes-panel.tsx';
-import { Lines } from './lines.tsx';
-import { borderRows, type Frame, innerWidth, Panel } from './panel.tsx';
+import { Footer } from './footer.tsx';
+import { Captions, Header } from './header.tsx';
+import { LanesPanel, WelcomePanel } from './lanes-panel.tsx';
+import { borderRows, type Frame, innerWidth } from './panel.tsx';
+import { Text } from './text.tsx';
 
-const SMALLEST: Size = { columns: 30, rows: 9 };
-const SMALLEST_WITH_SIDES: Size = { columns: 80, rows: 20 };
-/** The most that the list takes of the rows that it shares with the pane. */
-const LIST_SHARE = 0.55;
+interface Size {
+  columns: number;
+  rows: number;
+}
 
-const holds = (size: Size, other: Size): boolean => size.columns >= other.columns && size.rows >= other.rows;
+interface AppProps {
+  controls: Controls;
+  /** The size of the terminal. */
+  size: Size;
+}
 
-export function App({ controls, size, now }: { controls: Controls; size: Size; now: number }): ReactNode {
-  useInput((input, key) => takeInput(controls, input, key));
-  const { cockpit, operations } = controls;
-  const { columns: width, rows } = size;
-  if (!holds(size, SMALLEST)) return <Lines lines={wrap(line('The window is too small. q quits.'), width)} />;
+const MIN_SIZE: Size = { columns: 30, rows: 9 };
+const MIN_SIZE_WITH_SIDES: Size = { columns: 80, rows: 20 };
+/** Three borders and one row of the list. */
+const MIN_PANELS_HEIGHT = 4;
+/** The list takes at most this share of the rows that it divides with the pane. */
+const MAX_LIST_SHARE = 0.55;
+const TICK_MS = 1000;
 
-  const frame = { width, hasSides: holds(size, SMALLEST_WITH_SIDES) };
-  const header = [...headerLines(cockpit, width, now), ...captionLines(cockpit.captions, size)];
-  const footer = footerLines(cockpit, [...operations.pending.values()], width);
+const isAtLeast = (size: Size, minimum: Size): boolean => size.columns >= minimum.columns && size.rows >= minimum.rows;
+
+export function App({ controls, size }: AppProps): ReactNode {
+  useInput(useCallback((input: string, key: Key) => handleInput(controls, input, key), [controls]));
+  // Ink ends a frame with a line break, which needs the last row. It also erases to the end of each row that it
+  // writes, and many terminals then erase a character in the last column. The frame therefore uses neither.
+  const [width, height] = [size.columns - 1, size.rows - 1];
   return (
-    <Box flexDirection="column" height={rows}>
-      <Lines lines={header} />
-      <Panels controls={controls} frame={frame} rows={rows - header.length - footer.length} now={now} />
-      <Lines lines={footer} />
+    <Box flexDirection="column" width={width} height={height} overflowY="hidden">
+      {isAtLeast(size, MIN_SIZE) ? (
+        <Screen controls={controls} frame={{ width, hasSides: isAtLeast(size, MIN_SIZE_WITH_SIDES) }} height={height} />
+      ) : (
+        <Text wrap="wrap">The window is too small. q quits.</Text>
+      )}
     </Box>
   );
 }
 
-function Panels({
-  controls: { cockpit },
-  frame,
-  rows,
-  now,
-}: {
-  controls: Controls;
-  frame: Frame;
-  rows: number;
-  now: number;
-}): ReactNode {
-  const { snapshot, list, isHelping, isZoomed } = cockpit;
-  const inOnePanel = Math.max(1, rows - borderRows(frame, []));
-  if (isHelping || (isZoomed && list.selected))
-    return <DetailPanel cockpit={cockpit} frame={frame} height={inOnePanel} />;
-  if (snapshot.tasks.length === 0) {
-    const lines = WELCOME.flatMap((each) => wrap(each, innerWidth(frame)));
-    return (
-      <Panel frame={frame} top={[line('Lanes', 'bold'), []]} bottom={[[], []]} lines={lines} height={inOnePanel} />
-    );
-  }
-  const shared = Math.max(1, inOnePanel - borderRows(frame, queueLine(snapshot)));
-  const listHeight = Math.min(snapshot.tasks.length, Math.max(1, Math.floor(shared * LIST_SHARE)));
+function Screen({ controls, frame, height }: { controls: Controls; frame: Frame; height: number }): ReactNode {
+  const { cockpit, operations } = controls;
+  useSyncExternalStore(cockpit.subscribe, cockpit.getVersion);
+  const now = useClock(hasRunningClock(cockpit.snapshot));
+
+  // The header and the footer wrap, so only the layout knows how many rows they leave. Each usually takes one.
+  const panels = useRef<DOMElement>(null);
+  const [panelsHeight, setPanelsHeight] = useState(height - 2);
+  useLayoutEffect(() => {
+    if (panels.current) setPanelsHeight(measureElement(panels.current).height);
+  });
+
+  const { width } = frame;
   return (
     <>
-      <LanesPanel cockpit={cockpit} frame={frame} height={listHeight} now={now} />
-      <DetailPanel cockpit={cockpit} frame={frame} height={shared - listHeight} />
+      <Header run={runSummary(cockpit.snapshot, now)} isDemo={cockpit.host === 'demo'} width={width} />
+      {cockpit.captions.length > 0 && (
+        <Captions captions={cockpit.captions} width={width} height={height >= 27 ? 3 : 2} />
+      )}
+      <Box
+        ref={panels}
+        flexDirection="column"
+        height={MIN_PANELS_HEIGHT}
+        flexGrow={1}
+        flexShrink={0}
+        overflowY="hidden"
+      >
+        <Panels cockpit={cockpit} frame={frame} height={panelsHeight} now={now} />
+      </Box>
+      <Footer
+        message={cockpit.message}
+        pending={[...operations.pending.values()]}
+        prompt={cockpit.prompt}
+        hints={hintsFor(cockpit)}
+        isHelpOpen={cockpit.isHelpOpen}
+        width={width}
+      />
     </>
   );
 }
 
-/** The newest captions, on a fixed number of rows so that the panels stand still. */
-function captionLines(captions: readonly string[], { columns, rows }: Size): Line[] {
-  if (captions.length === 0) return [];
-  const height = rows >= 28 ? 3 : 2;
-  const wrapped = captions.map((text, index) => {
-    const isNewest = index === captions.length - 1;
-    return wrap([isNewest ? span(text, 'magenta', 'bold') : span(text, 'dim')], columns - 3);
+interface PanelsProps {
+  cockpit: Cockpit;
+  frame: Frame;
+  height: number;
+  now: number;
+}
+
+function Panels({ cockpit, frame, height, now }: PanelsProps): ReactNode {
+  const { snapshot, list, isHelpOpen, isZoomed, selectedLane } = cockpit;
+  const [counts, queue] = [taskCounts(snapshot), mergeQueue(snapshot)];
+  if (counts.all === 0 && !isHelpOpen) return <WelcomePanel frame={frame} />;
+
+  const showsList = !isHelpOpen && !(isZoomed && selectedLane);
+  const listBorders = showsList ? borderRows(frame, queue.length > 0) : 0;
+  const rows = Math.max(1, height - borderRows(frame) - listBorders);
+  const listHeight = showsList ? Math.min(counts.all, Math.max(1, Math.floor(rows * MAX_LIST_SHARE))) : 0;
+  return (
+    <>
+      {showsList && (
+        <LanesPanel
+          frame={frame}
+          height={listHeight}
+          lanes={list.visible(listHeight, now)}
+          selectedId={selectedLane?.id}
+          position={{ index: list.index, total: list.rows.length }}
+          filter={list.filter}
+          counts={counts}
+          queue={queue}
+        />
+      )}
+      <DetailPanel
+        frame={frame}
+        tab={isHelpOpen ? 'help' : cockpit.tab}
+        lane={selectedLane}
+        page={cockpit.pager.pageFor({ width: innerWidth(frame), height: rows - listHeight })}
+      />
+    </>
+  );
+}
+
+/** Returns the time. While `isRunning`, it renders the component again at the start of each second. */
+function useClock(isRunning: boolean): number {
+  const [, tick] = useReducer((ticks: number) => ticks + 1, 0);
+  useEffect(() => {
+    if (!isRunning) return;
+    const timer = setTimeout(tick, TICK_MS - (Date.now() % TICK_MS));
+    return () => clearTimeout(timer);
   });
-  while (wrapped.length > 1 && wrapped.flat().length > height) wrapped.shift();
-  const shown = wrapped.flat();
-  return Array.from({ length: height }, (_, row) => [span(' ▌ ', 'magenta'), ...(shown[row] ?? [])]);
+  return Date.now();
 }

@@ -1,40 +1,49 @@
 import type { ReactNode } from 'react';
-import type { TaskStatus } from '../../api/status.ts';
-import { figuresLine } from '../lines/rows.ts';
-import type { Cockpit } from '../model/cockpit.ts';
-import { TABS, type Tab } from '../model/detail.ts';
-import { joined } from '../text/fit.ts';
-import { type Line, line, span, widthOf } from '../text/line.ts';
-import { type Captions, type Frame, innerWidth, Panel } from './panel.tsx';
+import type { Lane } from '../model/lane.ts';
+import type { Page } from '../model/pager.ts';
+import { TABS, type Tab } from '../model/tabs.ts';
+import { join, type Line, line, span, widthOf } from '../model/text.ts';
+import { compactFigures } from './lane-table.tsx';
+import { type Frame, Panel } from './panel.tsx';
+import { Rows } from './text.tsx';
 
-/** The selected lane under its tabs, or the help. */
-export function DetailPanel({ cockpit, frame, height }: { cockpit: Cockpit; frame: Frame; height: number }): ReactNode {
-  const { pager, list, isHelping, tab } = cockpit;
-  pager.viewport = { width: innerWidth(frame), height };
-  const task = isHelping ? undefined : list.selected;
-  const title = isHelping ? line('Keys', 'bold') : tabsLine(tab, frame.width - 6);
-  const position = line(pager.position(), 'dim');
-  const about = task ? aboutLine(task, frame) : [];
-  const isLive = pager.isFollowing && Boolean(task?.phase);
-  // With no lower border, the place in the text goes in the upper one.
-  const top: Captions = [title, frame.hasSides || widthOf(position) === 0 ? about : position];
-  const bottom: Captions = frame.hasSides
-    ? [line(pager.query && `/${pager.query}`, 'cyan'), isLive ? line('following', 'dim') : position]
-    : [[], []];
-  return <Panel frame={frame} top={top} bottom={bottom} lines={pager.visible()} height={height} />;
+interface DetailPanelProps {
+  frame: Frame;
+  tab: Tab | 'help';
+  lane: Lane | undefined;
+  page: Page;
 }
 
-function aboutLine(task: TaskStatus, { hasSides }: Frame): Line {
-  const rest = hasSides ? line(task.title === task.id ? '' : task.title) : figuresLine(task);
-  return joined([line(task.id, 'bold'), rest], span('  '));
-}
+const GAP = span('  ');
+/** The tabs are all listed only if this many columns are left for the corners and the lane's id. */
+const ROOM_BESIDE_TABS = 18;
 
-/** The open tab is in brackets as well as in colour. Where not all fit, it stands for the others. */
-function tabsLine(open: Tab, width: number): Line {
-  const marked = span(`[${open}]`, 'cyan', 'bold');
-  const all = joined(
-    TABS.map((tab) => (tab === open ? [marked] : line(tab))),
-    span('  '),
+/** Shows the open tab of the selected lane, or the help. */
+export function DetailPanel({ frame, tab, lane, page }: DetailPanelProps): ReactNode {
+  const title = tab === 'help' ? line('Keys', 'bold') : tabsLabel(tab, frame.width);
+  const about = lane && tab !== 'help' ? laneLabel(lane, frame) : [];
+  const position = line(page.isFollowing && lane?.phase ? 'following' : page.position, 'dim');
+  const query = line(page.query && `/${page.query}`, 'cyan');
+  // A small screen has no lower border, so the position moves to the upper one.
+  const corner = !frame.hasSides && page.position ? position : about;
+  return (
+    <Panel frame={frame} top={[title, corner]} bottom={frame.hasSides ? [query, position] : undefined}>
+      <Rows lines={page.rows} />
+    </Panel>
   );
-  return widthOf(all) + 12 <= width ? all : [marked, span(` ${TABS.indexOf(open) + 1}/${TABS.length} ←→`, 'dim')];
+}
+
+function laneLabel(lane: Lane, { hasSides }: Frame): Line {
+  return join([line(lane.id, 'bold'), hasSides ? line(lane.title) : compactFigures(lane)], GAP);
+}
+
+/** The open tab is in brackets as well as in colour, so that it stands out under `NO_COLOR` too. */
+function tabsLabel(open: Tab, width: number): Line {
+  const marked = span(`[${open}]`, 'cyan', 'bold');
+  const all = join(
+    TABS.map((tab) => (tab === open ? [marked] : line(tab))),
+    GAP,
+  );
+  if (widthOf(all) + ROOM_BESIDE_TABS <= width) return all;
+  return [marked, span(` ${TABS.indexOf(open) + 1}/${TABS.length} ←→`, 'dim')];
 }

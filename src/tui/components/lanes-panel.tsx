@@ -1,30 +1,95 @@
+import { Box } from 'ink';
 import type { ReactNode } from 'react';
-import { laneRows } from '../lines/rows.ts';
-import { countsLine, queueLine } from '../lines/summary.ts';
-import type { Cockpit } from '../model/cockpit.ts';
-import { joined } from '../text/fit.ts';
-import { line, span, widthOf } from '../text/line.ts';
-import { type Frame, innerWidth, Panel } from './panel.tsx';
+import type { Lane } from '../model/lane.ts';
+import type { MergeQueue, TaskCounts } from '../model/summary.ts';
+import { join, type Line, line, type Style, span, widthOf } from '../model/text.ts';
+import { LaneTable } from './lane-table.tsx';
+import { type Frame, innerWidth, LABEL_MARGINS, Panel } from './panel.tsx';
+import { Text } from './text.tsx';
 
-/** The corners, and the gaps around the captions. */
-const BORDER_COLUMNS = 11;
-
-interface Props {
-  cockpit: Cockpit;
+interface LanesPanelProps {
   frame: Frame;
   height: number;
-  now: number;
+  /** Only the lanes that are in sight. */
+  lanes: Lane[];
+  selectedId: string | undefined;
+  /** The place of the selected lane among those that match the filter. */
+  position: { index: number; total: number };
+  filter: string;
+  counts: TaskCounts;
+  queue: MergeQueue;
 }
 
-/** The list of tasks, with the merge queue in its lower border. Only the rows in sight are drawn. */
-export function LanesPanel({ cockpit: { list, snapshot }, frame, height, now }: Props): ReactNode {
-  const width = innerWidth(frame);
-  const rows = laneRows(list.visible(height), { width, now, selected: list.selected?.id });
-  const filter = list.filter ? line(`filter: ${list.filter}`, 'yellow', 'bold') : [];
-  const place = list.rows.length > height ? line(`${list.index + 1} of ${list.rows.length}`, 'dim') : [];
-  const name = joined([line('Lanes', 'bold'), filter], span('  '));
-  const counts = countsLine(snapshot, frame.width - widthOf([...name, ...place]) - BORDER_COLUMNS);
-  const title = joined([name, counts], span('  '));
-  const lines = rows.length > 0 ? rows : [line('No task matches the filter. Esc clears it.', 'dim')];
-  return <Panel frame={frame} top={[title, place]} bottom={[queueLine(snapshot), []]} lines={lines} height={height} />;
+const GAP = span('  ');
+
+/** The list of tasks, with their counts in its upper border and the merge queue in its lower one. */
+export function LanesPanel(props: LanesPanelProps): ReactNode {
+  const { frame, height, lanes, selectedId, position, filter, counts, queue } = props;
+  const name = join([line('Lanes', 'bold'), line(filter && `filter: ${filter}`, 'yellow', 'bold')], GAP);
+  const place = position.total > height ? line(`${position.index + 1} of ${position.total}`, 'dim') : [];
+  const room = frame.width - LABEL_MARGINS - widthOf([...name, GAP, ...place]);
+  const title = join([name, countsLabel(counts, room)], GAP);
+  return (
+    <Panel frame={frame} top={[title, place]} bottom={[queueLabel(queue), []]} height={height}>
+      {lanes.length > 0 ? (
+        <LaneTable lanes={lanes} selectedId={selectedId} width={innerWidth(frame)} />
+      ) : (
+        <Text dimColor>No task matches the filter. Esc clears it.</Text>
+      )}
+    </Panel>
+  );
+}
+
+/** Takes the place of both panels while the board has no task. */
+export function WelcomePanel({ frame }: { frame: Frame }): ReactNode {
+  return (
+    <Panel frame={frame} top={[line('Lanes', 'bold'), []]}>
+      <Text bold>The board is empty.</Text>
+      <Box flexDirection="column" marginY={1}>
+        <Text wrap="wrap">
+          Press{' '}
+          <Text color="cyan" bold>
+            a
+          </Text>{' '}
+          to add a task, or from a shell:
+        </Text>
+        <Box flexDirection="column" paddingLeft={2}>
+          <Text color="cyan" wrap="wrap">
+            lanes add login --paths src/auth/ --prompt "Rate-limit failed logins"
+          </Text>
+          <Text color="cyan">lanes add --file TODO.md</Text>
+        </Box>
+      </Box>
+      <Text dimColor wrap="wrap">
+        `lanes demo` shows a run on a scratch repository.
+      </Text>
+    </Panel>
+  );
+}
+
+/** Lists the counts that fit in the width, with the lanes that need a person first. */
+function countsLabel({ needAttention, outsidePaths, running, waiting }: TaskCounts, width: number): Line {
+  const count = (number: number, words: string, ...styles: Style[]): Line[] =>
+    number > 0 ? [line(`${number} ${words}`, ...styles)] : [];
+  const parts = [
+    ...count(needAttention, needAttention === 1 ? 'needs you' : 'need you', 'magenta', 'bold'),
+    ...count(outsidePaths, 'trespassing', 'red'),
+    ...count(running, 'running', 'cyan'),
+    ...count(waiting, 'waiting'),
+  ];
+  const labels = parts.map((_, last) => join(parts.slice(0, last + 1), span(' · ', 'dim')));
+  return labels.findLast((label) => widthOf(label) <= width) ?? [];
+}
+
+function queueLabel({ entries, length }: MergeQueue): Line {
+  if (length === 0) return [];
+  const lanes = entries.map(
+    ({ id, check }, index): Line => [
+      span(`${index + 1} `, 'dim'),
+      span(id, 'green'),
+      span(check === null ? '' : ` (verifying${check && `: ${check}`})`, 'cyan'),
+    ],
+  );
+  const more = length > entries.length ? line(`and ${length - entries.length} more`, 'dim') : [];
+  return join([line('Merge queue', 'bold'), ...lanes, more], GAP);
 }

@@ -1,94 +1,86 @@
-import type { TaskStatus } from '../../api/status.ts';
-import { straysOf } from '../../store/collisions.ts';
-import { isFinished } from '../../store/transitions.ts';
-import { listSome, plural } from '../../support/text.ts';
-import { hasLiveRun } from '../model/snapshot.ts';
-import { askForTask } from './add-task.ts';
-import { type Binding, onTask } from './binding.ts';
+import type { Action } from '../model/actions.ts';
+import type { Lane } from '../model/lane.ts';
+import type { Binding, Controls } from './keys.ts';
 import { confirm, field } from './prompt.ts';
-
-const isIdle = ({ state, phase }: TaskStatus, ...states: TaskStatus['state'][]): boolean =>
-  states.includes(state) && phase === null;
 
 const NO_RUN = 'No run is under way. R starts one.';
 
-/** The keys that change the board. The operations behind them have the last word on what is allowed. */
-export const ACTIONS: Binding[] = [
-  onTask({
+const NEW_TASK_FIELDS = [
+  ['id', 'a short name, such as login'],
+  ['paths', 'what it may touch, such as src/auth/ test/auth/'],
+  ['prompt', 'what the agent is to do, or $ and a command'],
+  ['check', 'optional: a command that proves it done'],
+] as const;
+
+/** The keys that change the board. `model/actions.ts` decides when each is available. */
+export const ACTION_KEYS: Binding[] = [
+  onLane({
     keys: ['m'],
     help: ['m', 'Merge the lane'],
     hint: ['m', 'merge'],
-    applies: (task) => isIdle(task, 'ready') || task.reason === 'collision',
+    action: 'merge',
     otherwise: 'Only a ready lane can be merged.',
-    press({ cockpit, operations }, { id, reason, collisions }) {
-      cockpit.list.letGo();
-      if (reason !== 'collision') return operations.merge({ ids: [id] });
-      const question = `Merge ${id} despite its collisions on ${listSome(
-        collisions.map(({ path }) => path),
-        2,
-      )}?`;
-      cockpit.prompt = confirm(question, () => operations.merge({ ids: [id], acceptCollisions: true }));
+    press({ cockpit, operations }, { id, collisions }) {
+      cockpit.list.unpin();
+      if (collisions) operations.confirmMergeWithCollisions(id, collisions);
+      else operations.merge({ ids: [id] });
     },
   }),
-  onTask({
+  onLane({
     keys: ['c'],
-    help: ['c', 'Claim the paths that it trespassed on'],
+    help: ['c', 'Claim the paths it wrote outside its own'],
     hint: ['c', 'claim'],
-    applies: (task) => straysOf(task).length > 0 && !isFinished(task),
+    action: 'claim',
     otherwise: 'This lane has written nothing outside its paths.',
-    press: ({ operations }, task) =>
-      operations.claim(
-        task.id,
-        straysOf(task).map(({ path }) => path),
-      ),
+    press: ({ operations }, { id, outsidePaths }) => operations.claim(id, outsidePaths),
   }),
-  onTask({
+  onLane({
     keys: ['r'],
     help: ['r', 'Retry, with a note for the agent'],
     hint: ['r', 'retry'],
-    applies: (task) => isIdle(task, 'failed', 'cancelled', 'ready'),
+    action: 'retry',
     otherwise: 'Only a failed, cancelled or ready lane can be retried.',
-    press({ cockpit, operations }, { id, state }) {
-      const placeholder = state === 'ready' ? 'what to change' : 'optional; Enter retries';
+    press({ cockpit, operations }, { id, isReady }) {
+      const placeholder = isReady ? 'what to change' : 'optional; Enter retries';
       cockpit.prompt = field(`Retry ${id} with a note`, placeholder, (note) => operations.retry(id, note || undefined));
     },
   }),
-  onTask({
+  onLane({
     keys: ['v'],
-    help: ['v', 'Verify a lane mended by hand (finish)'],
+    help: ['v', 'Verify a lane fixed by hand (finish)'],
     hint: ['v', 'verify'],
-    applies: (task) => isIdle(task, 'open', 'failed', 'cancelled') && task.worktree !== null,
+    action: 'verify',
     otherwise: 'Only an open, failed or cancelled lane can be verified by hand.',
     press: ({ operations }, { id }) => operations.finish(id),
   }),
-  onTask({
+  onLane({
     keys: ['s'],
     help: ['s', 'Stop the lane, keeping its work'],
     hint: ['s', 'stop'],
-    applies: (task) => !isFinished(task) && task.state !== 'failed' && task.state !== 'cancelled',
+    action: 'stop',
     otherwise: 'There is nothing to stop here.',
     press({ cockpit, operations }, { id }) {
       cockpit.prompt = confirm(`Stop ${id}? Its work is kept.`, () => operations.stop(id));
     },
   }),
-  onTask({
+  onLane({
     keys: ['d'],
     help: ['d', 'Drop the task, saving its work'],
     hint: ['d', 'drop'],
-    applies: (task) => !isFinished(task),
+    action: 'drop',
     otherwise: 'Only an unfinished task can be dropped.',
     press({ cockpit, operations }, { id }) {
       cockpit.prompt = confirm(`Drop ${id}? Its work is saved under a ref.`, () => {
-        cockpit.list.letGo();
+        cockpit.list.unpin();
         operations.drop(id);
       });
     },
   }),
-  onTask({
+  onLane({
     keys: ['o'],
     help: ['o', 'Open a shell in the lane'],
     hint: ['o', 'shell'],
-    applies: ({ worktree }) => worktree !== null,
+    action: 'shell',
     otherwise: 'This task has no folder.',
     press: ({ operations }, { id }) => operations.shell(id),
   }),
@@ -96,41 +88,70 @@ export const ACTIONS: Binding[] = [
     keys: ['M'],
     help: ['M', 'Merge every ready lane'],
     hint: ['M', 'merge all'],
-    applies: ({ snapshot }) => snapshot.queue.some((id) => snapshot.needPerson.has(id)),
+    applies: (cockpit) => cockpit.can('merge-all'),
     otherwise: 'No lane waits to be merged.',
-    press({ cockpit, operations }) {
-      const question = `Merge ${plural(cockpit.snapshot.queue.length, 'ready lane')}?`;
-      cockpit.prompt = confirm(question, () => operations.merge({ ids: [], all: true }));
-    },
+    press: ({ operations }) => operations.confirmMergeAll(),
   },
   { keys: ['a'], help: ['a', 'Add a task'], hint: ['a', 'add'], press: (controls) => askForTask(controls) },
   {
     keys: ['R'],
     help: ['R', 'Run the tasks that wait'],
     hint: ['R', 'run'],
-    applies: ({ snapshot }) =>
-      snapshot.run?.status === 'abandoned' ||
-      (!hasLiveRun(snapshot) && snapshot.tasks.some(({ state }) => state === 'todo')),
+    applies: (cockpit) => cockpit.can('run'),
     otherwise: 'A run is under way, or no task waits for one.',
-    press({ cockpit, operations }) {
-      const waiting = cockpit.snapshot.tasks.filter(({ state }) => state === 'todo');
-      cockpit.prompt = confirm(`Run ${plural(waiting.length, 'waiting task')}?`, () => operations.run(null));
-    },
+    press: ({ operations }) => operations.confirmRun(),
   },
   {
     keys: ['p'],
     help: ['p', 'Pause admission, or resume it'],
     hint: ['p', 'pause/resume'],
-    applies: ({ snapshot }) => hasLiveRun(snapshot),
+    applies: (cockpit) => cockpit.can('steer'),
     otherwise: NO_RUN,
-    press: ({ cockpit, operations }) => operations.pause(cockpit.snapshot.run?.status !== 'paused'),
+    press: ({ operations }) => operations.togglePause(),
   },
   {
     keys: ['+', '=', '-'],
     help: ['+ -', 'Run more lanes at once, or fewer'],
     hint: ['+/-', 'width'],
-    applies: ({ snapshot }) => hasLiveRun(snapshot),
+    applies: (cockpit) => cockpit.can('steer'),
     otherwise: NO_RUN,
-    press: ({ cockpit, operations }, key) => operations.setWidth(cockpit.snapshot.parallel + (key === '-' ? -1 : 1)),
+    press: ({ operations }, key) => operations.changeWidth(key === '-' ? -1 : 1),
   },
 ];
+
+interface LaneBinding extends Omit<Binding, 'applies' | 'press'> {
+  action: Action;
+  press(controls: Controls, lane: Lane): void;
+}
+
+/** Makes a binding that acts on the selected lane. */
+function onLane({ action, press, ...binding }: LaneBinding): Binding {
+  return {
+    ...binding,
+    applies: (cockpit) => cockpit.can(action),
+    press(controls) {
+      const { list, selectedLane } = controls.cockpit;
+      list.select();
+      if (selectedLane) press(controls, selectedLane);
+    },
+  };
+}
+
+/** Asks for a task one field at a time. If the task is refused, it asks again with what was typed. */
+function askForTask(controls: Controls, answers: string[] = [], step = 0): void {
+  const { cockpit, operations } = controls;
+  const question = NEW_TASK_FIELDS[step];
+  if (!question) {
+    const [id = '', paths = '', prompt = '', check = ''] = answers;
+    operations.add({ id, paths: splitPaths(paths), prompt, check }, () => askForTask(controls, answers));
+    return;
+  }
+  const [name, placeholder] = question;
+  const next = (answer: string): void => askForTask(controls, answers.toSpliced(step, 1, answer), step + 1);
+  cockpit.prompt = field(`New task ${step + 1}/${NEW_TASK_FIELDS.length}, ${name}`, placeholder, next, answers[step]);
+}
+
+/** Splits at spaces. Quotes keep a path with spaces together. */
+function splitPaths(text: string): string[] {
+  return Array.from(text.matchAll(/"([^"]+)"|'([^']+)'|\S+/g), ([word, double, single]) => double ?? single ?? word);
+}

@@ -1,12 +1,38 @@
 import type { Key } from 'ink';
-import { messageOf } from '../../support/errors.ts';
 import type { Cockpit } from '../model/cockpit.ts';
-import { ACTIONS } from './action-keys.ts';
-import type { Controls } from './binding.ts';
-import { LOOKING } from './looking-keys.ts';
+import type { Operations } from '../operations.ts';
+import { ACTION_KEYS } from './action-keys.ts';
+import { NAVIGATION_KEYS } from './navigation-keys.ts';
 import { edited, type Prompt } from './prompt.ts';
 
-const NAMES = {
+/** What a key acts on. */
+export interface Controls {
+  cockpit: Cockpit;
+  operations: Operations;
+  /** Closes the view. `interrupted` stands for Ctrl-C. */
+  leave(how: 'left' | 'interrupted'): void;
+  /** Draws every row again. */
+  redraw(): void;
+}
+
+/** One entry serves the key itself, the footer and the help, so the three cannot disagree. */
+export interface Binding {
+  /** Single characters, or names such as `up` and `ctrl-d`. */
+  keys: string[];
+  help?: Hint;
+  hint?: Hint;
+  /** The footer lists the keys that leave a zoom, search, filter or scroll first, since a user is stuck without them. */
+  isShownFirst?: true;
+  /** Without it, the key always applies. */
+  applies?(cockpit: Cockpit): boolean;
+  /** The message for a key that is pressed when it does not apply. */
+  otherwise?: string;
+  press(controls: Controls, key: string): void;
+}
+
+export type Hint = [keys: string, text: string];
+
+const KEY_NAMES = {
   upArrow: 'up',
   downArrow: 'down',
   leftArrow: 'left',
@@ -18,11 +44,11 @@ const NAMES = {
   return: 'enter',
   escape: 'escape',
   backspace: 'backspace',
-  // Ink's name for what most terminals send for Backspace.
+  // This is Ink's name for what most terminals send for Backspace.
   delete: 'backspace',
 } as const;
 
-const CONTROLS: Record<string, string> = {
+const CONTROL_CHARACTERS: Record<string, string> = {
   '\r': 'enter',
   '\n': 'enter',
   '\t': 'tab',
@@ -30,8 +56,17 @@ const CONTROLS: Record<string, string> = {
   '\b': 'backspace',
 };
 
-/** Takes one piece of input from Ink: a key, or several that came together. */
-export function takeInput(controls: Controls, input: string, key: Key): void {
+/** Returns the keys that the footer offers at the moment, with the most important first. */
+export function hintsFor(cockpit: Cockpit): Hint[] {
+  const first = NAVIGATION_KEYS.filter(({ isShownFirst }) => isShownFirst);
+  const last = NAVIGATION_KEYS.filter(({ isShownFirst }) => !isShownFirst);
+  return [...first, ...ACTION_KEYS, ...last].flatMap(({ hint, applies }) =>
+    hint && (applies?.(cockpit) ?? true) ? [hint] : [],
+  );
+}
+
+/** Handles one piece of input from Ink: a key, or several that came together. */
+export function handleInput(controls: Controls, input: string, key: Key): void {
   const { cockpit } = controls;
   // Line breaks inside a pasted text must not end the field and have the rest taken for commands.
   const text = cockpit.prompt?.kind === 'field' ? input.replace(/[\r\n]+(?=[^\r\n])/g, ' ') : input;
@@ -39,20 +74,21 @@ export function takeInput(controls: Controls, input: string, key: Key): void {
     for (const name of namesOf(text, key)) press(controls, name);
   } catch (error) {
     // The board can change between a frame and the key that answers it.
-    cockpit.say(messageOf(error), 'bad');
+    cockpit.showError(error);
   }
   cockpit.changed();
 }
 
 function namesOf(input: string, key: Key): string[] {
-  const named = Object.entries(NAMES).find(([flag]) => key[flag as keyof typeof NAMES]);
+  const named = Object.entries(KEY_NAMES).find(([flag]) => key[flag as keyof typeof KEY_NAMES]);
   if (named) return [named[1]];
   if (key.tab) return [key.shift ? 'shift-tab' : 'tab'];
   if (key.ctrl) return [`ctrl-${input}`];
   // Escape and a quick next key arrive as one.
   const first = key.meta ? ['escape'] : [];
   const nameOf = (character: string): string =>
-    CONTROLS[character] ?? (character < ' ' ? `ctrl-${String.fromCharCode(character.charCodeAt(0) + 96)}` : character);
+    CONTROL_CHARACTERS[character] ??
+    (character < ' ' ? `ctrl-${String.fromCharCode(character.charCodeAt(0) + 96)}` : character);
   return [...first, ...[...input].map(nameOf)];
 }
 
@@ -60,13 +96,13 @@ function press(controls: Controls, key: string): void {
   const { cockpit } = controls;
   if (cockpit.prompt) answer(cockpit, cockpit.prompt, key);
   else if (key === 'ctrl-c') controls.leave('interrupted');
-  else if (key === 'q' && cockpit.isHelping) cockpit.isHelping = false;
+  else if (key === 'q' && cockpit.isHelpOpen) cockpit.isHelpOpen = false;
   else if (key === 'q') controls.leave('left');
   else {
     cockpit.message = undefined;
-    const binding = [...LOOKING, ...ACTIONS].find(({ keys }) => keys.includes(key));
+    const binding = [...NAVIGATION_KEYS, ...ACTION_KEYS].find(({ keys }) => keys.includes(key));
     // The help hides the lanes, and nobody should act on one unseen.
-    if (binding && cockpit.isHelping && ACTIONS.includes(binding)) cockpit.isHelping = false;
+    if (binding && cockpit.isHelpOpen && ACTION_KEYS.includes(binding)) cockpit.isHelpOpen = false;
     else if (binding?.applies?.(cockpit) ?? true) binding?.press(controls, key);
     else if (binding?.otherwise) cockpit.say(binding.otherwise);
   }

@@ -1,4 +1,4 @@
-import { charactersOf } from '../text/line.ts';
+import { charactersOf } from '../model/text.ts';
 
 /** A question in the footer, which takes every key until it is answered. */
 export type Prompt = Confirmation | Field;
@@ -12,13 +12,13 @@ interface Confirmation {
 export interface Field {
   kind: 'field';
   label: string;
-  /** Shown while the field is empty. */
+  /** This is shown while the field is empty. */
   placeholder: string;
   /** The text on either side of the cursor. */
   before: string;
   after: string;
   onSubmit(text: string): void;
-  /** Called with the text after each edit, and with '' when the field is given up. */
+  /** Called with the text after each edit, and with '' when the field is cancelled. */
   onEdit?(text: string): void;
 }
 
@@ -28,7 +28,7 @@ export function field(label: string, placeholder: string, onSubmit: Field['onSub
   return { kind: 'field', label, placeholder, before: text, after: '', onSubmit };
 }
 
-/** The field after one key, with the usual line-editing keys. */
+/** Returns the field after one key, with the usual line-editing keys. */
 export function edited(prompt: Field, key: string): Field {
   const { before, after } = prompt;
   const last = charactersOf(before).at(-1) ?? '';

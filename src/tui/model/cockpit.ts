@@ -1,14 +1,17 @@
 import { EventEmitter } from 'node:events';
 import type { Project } from '../../engine/project/project.ts';
 import { openWorkspace, type Workspace } from '../../engine/project/workspace.ts';
+import { messageOf } from '../../support/errors.ts';
+import { helpLines } from '../input/help.ts';
 import type { Prompt } from '../input/prompt.ts';
-import { helpLines } from '../lines/help.ts';
-import { timelineLines } from '../tabs/timeline.ts';
-import type { Line } from '../text/line.ts';
-import { Detail, type Tab } from './detail.ts';
+import { type Action, availableActions } from './actions.ts';
+import { type Snapshot, snapshotReader } from './board.ts';
+import { Detail } from './detail.ts';
+import { type Lane, laneOf } from './lane.ts';
 import { LaneList } from './lane-list.ts';
 import { Pager } from './pager.ts';
-import { type Snapshot, snapshotsOf } from './snapshot.ts';
+import { type Tab, timelineLines } from './tabs.ts';
+import type { Line } from './text.ts';
 
 export interface Message {
   text: string;
@@ -19,22 +22,28 @@ export interface Message {
 /** The command that shows the view. It decides what leaving means. */
 export type Host = 'watch' | 'run' | 'demo';
 
-/** All that the view shows: the board as last read, and where the person is in it. Emits `change`. */
+const MESSAGE_MS = 5000;
+
+/**
+ * The view's store: the board as it was last read, and where the user is in it.
+ * It lives outside React because it must outlast the components, which are unmounted while a shell has the terminal.
+ */
 export class Cockpit extends EventEmitter {
   readonly list = new LaneList();
   snapshot: Snapshot;
   tab: Tab = 'Log';
   isZoomed = false;
-  isHelping = false;
+  isHelpOpen = false;
   prompt: Prompt | undefined;
   message: Message | undefined;
   /** The demo's commentary. */
   captions: readonly string[] = [];
 
-  private readonly read: () => Snapshot;
+  private readonly readSnapshot: () => Snapshot;
   private readonly ws: Workspace;
+  private version = 0;
   private detail: Detail | undefined;
-  private page: { of: string; pager: Pager } | undefined;
+  private page: { key: string; pager: Pager } | undefined;
 
   constructor(
     readonly project: Project,
@@ -42,23 +51,36 @@ export class Cockpit extends EventEmitter {
   ) {
     super();
     this.ws = openWorkspace(project);
-    this.read = snapshotsOf(project);
-    this.snapshot = this.read();
-    this.list.show(this.snapshot.tasks);
+    this.readSnapshot = snapshotReader(project);
+    this.snapshot = this.readSnapshot();
+    this.list.setTasks(this.snapshot.tasks);
     this.refreshDetail();
   }
 
-  readonly changed = (): void => void this.emit('change');
+  /** Call this after changing any field, so that the components render again. */
+  readonly changed = (): void => {
+    this.version++;
+    this.emit('change');
+  };
 
-  /** Reads the board and the selected lane's files again. */
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.on('change', listener);
+    return () => this.off('change', listener);
+  };
+
+  readonly getVersion = (): number => this.version;
+
+  /** Reads the board again. */
   refresh(): void {
     const before = this.snapshot;
-    this.snapshot = this.read();
-    if (this.snapshot !== before) this.list.show(this.snapshot.tasks);
+    this.snapshot = this.readSnapshot();
+    if (this.snapshot === before) return;
+    this.list.setTasks(this.snapshot.tasks);
     this.refreshDetail();
-    if (this.snapshot !== before) this.changed();
+    this.changed();
   }
 
+  /** Brings the pane up to date with the selection, the tab and the board. */
   refreshDetail(): void {
     const id = this.list.selected?.id;
     if (id !== this.detail?.id)
@@ -71,17 +93,40 @@ export class Cockpit extends EventEmitter {
     this.changed();
   }
 
-  /** The pager of the lower pane. It starts afresh for each lane and tab. */
+  showError(error: unknown): void {
+    this.say(messageOf(error), 'bad');
+  }
+
+  /** Removes a message that has been shown for long enough. Bad news stays until the next key. */
+  expireMessage(): void {
+    if (!this.message || this.message.tone === 'bad' || Date.now() - this.message.at < MESSAGE_MS) return;
+    this.message = undefined;
+    this.changed();
+  }
+
+  get selectedLane(): Lane | undefined {
+    const { selected } = this.list;
+    return selected && laneOf(selected, Date.now());
+  }
+
+  can(action: Action): boolean {
+    return availableActions(this.snapshot, this.list.selected)[action] ?? false;
+  }
+
+  /** The pager of the lower pane. Each lane and tab starts with a new one. */
   get pager(): Pager {
-    const of = this.isHelping ? 'help' : this.tab === 'Timeline' ? this.tab : `${this.tab} ${this.detail?.id}`;
-    if (this.page?.of !== of)
-      this.page = { of, pager: new Pager((last) => this.paneLines(last), !this.isHelping && this.tab === 'Log') };
+    const key = this.isHelpOpen ? 'help' : this.tab === 'Timeline' ? this.tab : `${this.tab} ${this.detail?.id}`;
+    if (this.page?.key !== key) {
+      const pager = new Pager((width, last) => this.paneLines(width, last), !this.isHelpOpen && this.tab === 'Log');
+      // Keys can arrive faster than frames, so the new pager may have to scroll before it has been shown.
+      if (this.page) pager.viewport = this.page.pager.viewport;
+      this.page = { key, pager };
+    }
     return this.page.pager;
   }
 
-  private paneLines(last: number | undefined): readonly Line[] {
-    const { width } = this.pager.viewport;
-    if (this.isHelping) return helpLines(width, this.host);
+  private paneLines(width: number, last: number | undefined): readonly Line[] {
+    if (this.isHelpOpen) return helpLines(width, this.host);
     if (this.tab === 'Timeline') return timelineLines(this.snapshot, this.list.selected?.id, width, Date.now());
     return this.detail?.lines(this.tab, last) ?? [];
   }

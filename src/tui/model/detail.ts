@@ -2,21 +2,15 @@ import { patchOf } from '../../api/diff.ts';
 import { type TaskDetail, taskDetail } from '../../api/status.ts';
 import type { Workspace } from '../../engine/project/workspace.ts';
 import { messageOf } from '../../support/errors.ts';
-import { diffLines } from '../tabs/diff.ts';
-import { outcomeLines } from '../tabs/outcome.ts';
-import { pathsLines } from '../tabs/paths.ts';
-import { checksLines, passesLines, reviewLines } from '../tabs/proof.ts';
-import { type Line, line } from '../text/line.ts';
-import { LogTail } from './log-tail.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { Snapshot } from './board.ts';
+import { LogTail } from './log.ts';
+import { checksLines, diffLines, outcomeLines, passesLines, pathsLines, reviewLines, type Tab } from './tabs.ts';
+import { type Line, line } from './text.ts';
 
-export const TABS = ['Log', 'Diff', 'Checks', 'Review', 'Paths', 'Passes', 'Timeline'] as const;
-export type Tab = (typeof TABS)[number];
-
-const LONGEST_PATCH = 400_000;
+const MAX_PATCH_LENGTH = 400_000;
 const DIFF_REFRESH_MS = 2000;
 
-/** What the tabs show of one task. Each reads only while it is shown, and again only after a change. */
+/** Reads what the tabs show of one task. A tab's files are read only while it is open, and again only after a change. */
 export class Detail {
   private readonly log = new LogTail();
   private readonly cache = new Map<string, readonly Line[]>();
@@ -36,7 +30,7 @@ export class Detail {
     private readonly onChange: () => void,
   ) {
     this.task = taskDetail(ws, id);
-    this.log.look(this.task.logs);
+    this.log.poll(this.task.logs);
   }
 
   /** Catches up with the board, and with the files behind this tab. */
@@ -47,13 +41,13 @@ export class Detail {
       this.cache.clear();
     }
     if (tab === 'Diff') void this.readDiff();
-    if (tab === 'Log' && this.log.look(this.task.logs)) {
+    if (tab === 'Log' && this.log.poll(this.task.logs)) {
       this.cache.clear();
       this.onChange();
     }
   }
 
-  /** With `last`, the log may leave out what comes before that many lines. */
+  /** Returns a tab's text. When `last` is given, the log may return only that many of its last lines. */
   lines(tab: Exclude<Tab, 'Timeline'>, last?: number): readonly Line[] {
     if (tab === 'Diff') return this.diff.lines;
     const key = `${tab} ${last}`;
@@ -87,8 +81,8 @@ export class Detail {
     diff.isReading = true;
     const before = diff.lines;
     try {
-      const patch = task.startedAt === null ? '' : await patchOf(this.ws, this.id, LONGEST_PATCH);
-      if (patch !== diff.patch) diff.lines = diffLines(patch, patch.length >= LONGEST_PATCH);
+      const patch = task.startedAt === null ? '' : await patchOf(this.ws, this.id, MAX_PATCH_LENGTH);
+      if (patch !== diff.patch) diff.lines = diffLines(patch, patch.length >= MAX_PATCH_LENGTH);
       diff.patch = patch;
     } catch (error) {
       diff.lines = [line(messageOf(error), 'dim')];

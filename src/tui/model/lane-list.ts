@@ -1,8 +1,9 @@
 import type { TaskStatus } from '../../api/status.ts';
 import type { TaskState } from '../../domain/plan/types.ts';
 import { isFinished } from '../../store/transitions.ts';
+import { type Lane, laneOf } from './lane.ts';
 
-/** Live lanes come first, then what needs a person, what waits, and what is over. Within each, the board's order. */
+/** Live lanes come first, then those that need a person, waiting tasks and finished ones. Ties keep the board's order. */
 const RANKS: Record<TaskState, number> = {
   running: 0,
   open: 0,
@@ -21,8 +22,8 @@ export class LaneList {
   filter = '';
   private tasks: readonly TaskStatus[] = [];
   private selectedId: string | undefined;
-  /** Until a person takes an interest in one lane, the selection stays with those that are at work. */
-  private isChosen = false;
+  /** Until the user picks a lane, the selection moves to the top row whenever its own task is waiting or finished. */
+  private isPinned = false;
   private top = 0;
 
   get index(): number {
@@ -36,46 +37,46 @@ export class LaneList {
     return this.rows[this.index];
   }
 
-  show(tasks: readonly TaskStatus[]): void {
+  setTasks(tasks: readonly TaskStatus[]): void {
     this.tasks = tasks;
     const words = this.filter.toLowerCase().split(' ').filter(Boolean);
     this.rows = tasks.filter((task) => matches(task, words)).sort((a, b) => RANKS[a.state] - RANKS[b.state]);
     const { selected } = this;
-    const isDull = selected && (isFinished(selected) || selected.state === 'todo');
-    this.selectedId = (isDull && !this.isChosen ? this.rows[0] : selected)?.id ?? this.selectedId;
+    const isInactive = selected && (isFinished(selected) || selected.state === 'todo');
+    this.selectedId = (isInactive && !this.isPinned ? this.rows[0] : selected)?.id ?? this.selectedId;
   }
 
   filterBy(text: string): void {
     this.filter = text;
-    this.isChosen = true;
-    this.show(this.tasks);
+    this.isPinned = true;
+    this.setTasks(this.tasks);
   }
 
   select(id = this.selectedId): void {
     this.selectedId = id;
-    this.isChosen = true;
+    this.isPinned = true;
   }
 
-  /** The person is done with the selected task, so the selection moves on once that has finished. */
-  letGo(): void {
-    this.isChosen = false;
+  /** Lets the selection move on once its task has finished, because the user is done with that task. */
+  unpin(): void {
+    this.isPinned = false;
   }
 
   move(by: number): void {
     this.select(this.rows[Math.max(0, Math.min(this.rows.length - 1, this.index + by))]?.id);
   }
 
-  /** Selects the next of these tasks, going round at the end. */
+  /** Selects the next of these tasks, and wraps around at the end of the list. */
   moveToNextOf(ids: ReadonlySet<string>): void {
     const after = this.index + 1;
     this.select([...this.rows.slice(after), ...this.rows.slice(0, after)].find(({ id }) => ids.has(id))?.id);
   }
 
-  /** The rows that fit, scrolled no further than it takes to show the selected one. */
-  visible(height: number): TaskStatus[] {
+  /** Returns the lanes that fit, scrolled no further than it takes to show the selected one. */
+  visible(height: number, now: number): Lane[] {
     const { index } = this;
     this.top = Math.max(0, index - height + 1, Math.min(this.top, index, this.rows.length - height));
-    return this.rows.slice(this.top, this.top + height);
+    return this.rows.slice(this.top, this.top + height).map((task) => laneOf(task, now));
   }
 }
 

@@ -1,107 +1,131 @@
-import { highlight, wrap } from '../text/fit.ts';
-import { type Line, textOf } from '../text/line.ts';
+import { type Line, span, textOf, wrap } from './text.ts';
 
 interface Viewport {
   width: number;
   height: number;
 }
 
+/** The part of a text that is in sight. */
+export interface Page {
+  rows: Line[];
+  /** Where the reader is, such as "1-20 of 80" or "match 2 of 5". It is empty when there is nothing to say. */
+  position: string;
+  query: string;
+  isFollowing: boolean;
+}
+
 interface Wrapped {
   from: [lines: readonly Line[], width: number, query: string];
   rows: Line[];
   /** The row on which each line that matches the query starts. */
-  hits: number[];
+  matches: number[];
 }
 
-/** Scrolls and searches a text. One that grows is followed, and held still while a person reads further up. */
+/** Scrolls and searches a text. A text that grows is followed, and is frozen while the user reads further up. */
 export class Pager {
   viewport: Viewport = { width: 80, height: 10 };
   query = '';
   private top = 0;
-  private hit = -1;
-  private held: readonly Line[] | undefined;
+  private match = -1;
+  private frozen: readonly Line[] | undefined;
   private wrapped: Wrapped | undefined;
 
   constructor(
-    /** Given a number, it may leave out all but that many last lines. */
-    private readonly source: (last?: number) => readonly Line[],
+    /** When `last` is given, the source may return only that many of its last lines. */
+    private readonly source: (width: number, last?: number) => readonly Line[],
     readonly grows = false,
   ) {}
 
   get isFollowing(): boolean {
-    return this.grows && !this.held;
+    return this.grows && !this.frozen;
   }
 
-  visible(): Line[] {
+  /** Returns the page for a pane of this size, and remembers the size for the keys that scroll. */
+  pageFor(viewport: Viewport): Page {
+    this.viewport = viewport;
+    return { rows: this.visibleRows(), position: this.position(), query: this.query, isFollowing: this.isFollowing };
+  }
+
+  private visibleRows(): Line[] {
     const { width, height } = this.viewport;
-    if (!this.isFollowing) return this.layOut().rows.slice(this.clamp(this.top), this.clamp(this.top) + height);
+    if (height < 1) return [];
+    if (!this.isFollowing) return this.layout().rows.slice(this.clamp(this.top), this.clamp(this.top) + height);
     // Only the end is laid out, so that a noisy log costs no more than a quiet one.
-    const last = this.source(height).slice(-height);
+    const last = this.source(width, height).slice(-height);
     return last.flatMap((each) => wrap(each, width)).slice(-height);
   }
 
-  /** Where in the text the reader is, in words. */
-  position(): string {
+  private position(): string {
     if (this.isFollowing) return '';
-    const { rows, hits } = this.layOut();
+    const { rows, matches } = this.layout();
     const end = Math.min(rows.length, this.clamp(this.top) + this.viewport.height);
-    if (this.query) return hits.length > 0 ? `match ${this.hit + 1} of ${hits.length}` : 'no match';
+    if (this.query) return matches.length > 0 ? `match ${this.match + 1} of ${matches.length}` : 'no match';
     return rows.length > this.viewport.height ? `${this.clamp(this.top) + 1}-${end} of ${rows.length}` : '';
   }
 
   scroll(by: number): void {
-    this.hold();
+    this.freeze();
     this.top = this.clamp(this.clamp(this.top) + by);
     if (this.grows && !this.query && this.top === this.clamp(Infinity)) this.follow();
   }
 
   follow(): void {
     this.query = '';
-    this.held = undefined;
+    this.frozen = undefined;
   }
 
-  /** Goes to the nearest match: in a log the newest, elsewhere the first from here on. */
+  /** Goes to the nearest match: the newest one in a log, and elsewhere the first from the current row on. */
   search(query: string): void {
-    this.hold();
+    this.freeze();
     this.query = query;
-    const { hits } = this.layOut();
+    const { matches } = this.layout();
     const ahead = Math.max(
       0,
-      hits.findIndex((row) => row >= this.top),
+      matches.findIndex((row) => row >= this.top),
     );
-    this.hit = this.grows ? hits.length - 1 : ahead;
+    this.match = this.grows ? matches.length - 1 : ahead;
     this.nextMatch(0);
   }
 
   nextMatch(by: number): void {
-    const { hits } = this.layOut();
-    if (hits.length === 0) return;
-    this.hit = (this.hit + by + hits.length) % hits.length;
-    this.top = this.clamp((hits[this.hit] ?? 0) - Math.floor(this.viewport.height / 3));
+    const { matches } = this.layout();
+    if (matches.length === 0) return;
+    this.match = (this.match + by + matches.length) % matches.length;
+    this.top = this.clamp((matches[this.match] ?? 0) - Math.floor(this.viewport.height / 3));
   }
 
-  private hold(): void {
+  private freeze(): void {
     if (!this.isFollowing) return;
-    this.held = this.source();
+    this.frozen = this.source(this.viewport.width);
     this.top = this.clamp(Infinity);
   }
 
   private clamp(top: number): number {
-    return Math.max(0, Math.min(top, this.layOut().rows.length - this.viewport.height));
+    return Math.max(0, Math.min(top, this.layout().rows.length - this.viewport.height));
   }
 
-  private layOut(): Wrapped {
-    const from: Wrapped['from'] = [this.held ?? this.source(), this.viewport.width, this.query];
+  private layout(): Wrapped {
+    const from: Wrapped['from'] = [this.frozen ?? this.source(this.viewport.width), this.viewport.width, this.query];
     if (this.wrapped?.from.every((part, index) => part === from[index])) return this.wrapped;
     const [lines, width, query] = from;
     const rows: Line[] = [];
-    const hits: number[] = [];
+    const matches: number[] = [];
     for (const each of lines) {
-      const isHit = query !== '' && textOf(each).toLowerCase().includes(query.toLowerCase());
-      if (isHit) hits.push(rows.length);
-      rows.push(...wrap(isHit ? highlight(each, query) : each, width));
+      const isMatch = query !== '' && textOf(each).toLowerCase().includes(query.toLowerCase());
+      if (isMatch) matches.push(rows.length);
+      rows.push(...wrap(isMatch ? highlight(each, query) : each, width));
     }
-    this.wrapped = { from, rows, hits };
+    this.wrapped = { from, rows, matches };
     return this.wrapped;
   }
+}
+
+/** Marks each place where `query` occurs, in any letter case. */
+function highlight(spans: Line, query: string): Line {
+  const pattern = new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`, 'i');
+  return spans.flatMap((each) => {
+    const pieces = each.text.split(pattern);
+    if (pieces.length === 1) return each;
+    return pieces.map((piece, index) => (index % 2 ? span(piece, 'inverse') : span(piece, ...each.styles)));
+  });
 }

@@ -86,9 +86,11 @@ test('a trespass shows while the agent runs, escapes never reach the terminal, a
     [80, 24],
   ] as const) {
     run.resize(columns, rows);
-    await until(() => run.screen().split('\n')[rows - 1]?.length === columns);
-    await run.shows('held.txt (held by owner)', 'loud 漢字', /q quit\n$/);
+    await until(() => run.screen().split('\n')[rows - 2]?.length === columns - 1);
+    await run.shows('held.txt (held by owner)', 'loud 漢字', /q quit\n\n$/);
   }
+  // This sequence would erase the user's scrollback.
+  expect(run.written()).not.toContain('\x1b[3J');
 });
 
 test('a lane commits 200 times under the open view with no lock error', async () => {

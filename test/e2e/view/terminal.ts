@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findProgram } from '../../../src/exec/find-program.ts';
 import { shellQuote } from '../../../src/support/text.ts';
@@ -34,18 +35,20 @@ export function inTerminal(box: Sandbox, args: string[], { columns = 120, rows =
   };
   return {
     screen,
-    /** Waits for a screen that shows all of these, and gives it. */
+    /** Waits for a screen that shows all of these, and returns it. */
     shows,
     /** Keys as tmux names them. */
     press: (...keys: string[]) => void tmux('send-keys', ...keys),
     /** Types a line and presses Enter. */
     enter: (text: string) => void tmux('send-keys', '-l', '--', `${text}\r`),
     resize: (width: number, height: number) => void tmux('resize-window', '-x', String(width), '-y', String(height)),
+    /** Writes to the terminal from outside, as another program might. */
+    scribble: (text: string) => writeFileSync(tmux('display-message', '-p', '#{pane_tty}').trim(), text),
     /** Every byte that the terminal has been sent. */
     written: () => box.read(written),
     pid: () => Number(box.read(pidFile)),
     close: () => void tmux('kill-server'),
-    /** Waits for the end. Gives the exit code, what was left on the screen, and whether the terminal is as it was. */
+    /** Waits for the end. Returns the exit code, what was left on the screen, and whether the terminal is as it was. */
     async ended() {
       await shows(/^exit \d+/m);
       const text = tmux('capture-pane', '-p', '-J', '-S', '-');

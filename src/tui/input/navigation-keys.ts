@@ -1,17 +1,18 @@
 import type { Cockpit } from '../model/cockpit.ts';
-import { TABS } from '../model/detail.ts';
-import type { Binding } from './binding.ts';
+import { taskCounts } from '../model/summary.ts';
+import { TABS } from '../model/tabs.ts';
+import type { Binding } from './keys.ts';
 import { field } from './prompt.ts';
 
 /** With the list out of sight, the keys that move in it scroll the pane. */
 function move(cockpit: Cockpit, by: number): void {
-  if (cockpit.isZoomed || cockpit.isHelping) cockpit.pager.scroll(by);
+  if (cockpit.isZoomed || cockpit.isHelpOpen) cockpit.pager.scroll(by);
   else cockpit.list.move(by);
 }
 
 function openTab(cockpit: Cockpit, index: number): void {
   cockpit.list.select();
-  cockpit.isHelping = false;
+  cockpit.isHelpOpen = false;
   cockpit.tab = TABS.at(index % TABS.length) ?? 'Log';
 }
 
@@ -21,12 +22,12 @@ function scroll(cockpit: Cockpit, by: number): void {
 }
 
 const hasLane = ({ list }: Cockpit): boolean => list.selected !== undefined;
-const isBack = (key: string): boolean =>
+const isBackward = (key: string): boolean =>
   ['k', 'up', 'g', 'home', 'h', 'left', 'shift-tab', 'K', 'pageup', 'ctrl-u', 'N'].includes(key);
-const direction = (key: string): number => (isBack(key) ? -1 : 1);
+const direction = (key: string): number => (isBackward(key) ? -1 : 1);
 
 /** The keys that change only what is shown. */
-export const LOOKING: Binding[] = [
+export const NAVIGATION_KEYS: Binding[] = [
   {
     keys: ['j', 'k', 'down', 'up'],
     help: ['↑ ↓ k j', 'Select a lane; when zoomed, scroll'],
@@ -42,8 +43,8 @@ export const LOOKING: Binding[] = [
     help: ['!', 'Select the next lane that needs you'],
     hint: ['!', 'next for you'],
     applies: ({ snapshot, list }) =>
-      snapshot.needPerson.size > Number(snapshot.needPerson.has(list.selected?.id ?? '')),
-    press: ({ cockpit }) => cockpit.list.moveToNextOf(cockpit.snapshot.needPerson),
+      snapshot.needsAttention.size > Number(snapshot.needsAttention.has(list.selected?.id ?? '')),
+    press: ({ cockpit }) => cockpit.list.moveToNextOf(cockpit.snapshot.needsAttention),
   },
   {
     keys: ['tab', 'shift-tab', 'left', 'right', 'h', 'l'],
@@ -81,7 +82,7 @@ export const LOOKING: Binding[] = [
     keys: ['F'],
     help: ['F', 'Follow the log again'],
     hint: ['F', 'follow'],
-    isWayBack: true,
+    isShownFirst: true,
     applies: ({ pager }) => pager.grows && !pager.isFollowing,
     press: ({ cockpit }) => cockpit.pager.follow(),
   },
@@ -101,7 +102,7 @@ export const LOOKING: Binding[] = [
     keys: ['n', 'N'],
     help: ['n N', 'Next match, previous match'],
     hint: ['n/N', 'next match'],
-    isWayBack: true,
+    isShownFirst: true,
     applies: ({ pager }) => pager.query !== '',
     press: ({ cockpit }, key) => cockpit.pager.nextMatch(direction(key)),
   },
@@ -109,7 +110,7 @@ export const LOOKING: Binding[] = [
     keys: ['f'],
     help: ['f', 'Filter by id, title, state or path'],
     hint: ['f', 'filter'],
-    applies: ({ snapshot }) => snapshot.tasks.length > 0,
+    applies: ({ snapshot }) => taskCounts(snapshot).all > 0,
     press({ cockpit }) {
       const onEdit = (text: string): void => cockpit.list.filterBy(text);
       cockpit.prompt = { ...field('Filter', 'id, title, state or path', onEdit, cockpit.list.filter), onEdit };
@@ -119,11 +120,11 @@ export const LOOKING: Binding[] = [
     keys: ['escape'],
     help: ['Esc', 'Close the help, search, zoom or filter'],
     hint: ['esc', 'back'],
-    isWayBack: true,
-    applies: ({ isHelping, pager, isZoomed, list }) => Boolean(isHelping || pager.query || isZoomed || list.filter),
+    isShownFirst: true,
+    applies: ({ isHelpOpen, pager, isZoomed, list }) => Boolean(isHelpOpen || pager.query || isZoomed || list.filter),
     press({ cockpit }) {
       if (cockpit.pager.query) cockpit.pager.follow();
-      else if (cockpit.isHelping) cockpit.isHelping = false;
+      else if (cockpit.isHelpOpen) cockpit.isHelpOpen = false;
       else if (cockpit.isZoomed) cockpit.isZoomed = false;
       else cockpit.list.filterBy('');
     },
@@ -133,7 +134,7 @@ export const LOOKING: Binding[] = [
     keys: ['?'],
     help: ['?', 'This help'],
     press({ cockpit }) {
-      cockpit.isHelping = !cockpit.isHelping;
+      cockpit.isHelpOpen = !cockpit.isHelpOpen;
     },
   },
 ];

@@ -1,0 +1,115 @@
+import type { TaskStatus } from '../../api/status.ts';
+import { STATE_COLOURS } from '../../api/wording.ts';
+import { describeWait } from '../../domain/plan/describe-wait.ts';
+import type { TaskState } from '../../domain/plan/types.ts';
+import { describeCollision, straysOf } from '../../store/collisions.ts';
+import { isFinished } from '../../store/transitions.ts';
+import { formatCost, formatDuration, listSome, oneLine } from '../../support/text.ts';
+import { type Line, line, type Style, span } from './text.ts';
+
+/** What the components and the keys know of a task. A text that does not apply is empty. */
+export interface Lane {
+  id: string;
+  /** This is empty when the task has no title but its id. */
+  title: string;
+  state: StateLabel;
+  phase: string;
+  /** The reason why it failed. */
+  failure: string;
+  isReady: boolean;
+  isFinished: boolean;
+  /** The pass that it is in and the number that it is allowed, such as `1/5`. */
+  pass: string;
+  changes: { files: number; added: number; removed: number } | null;
+  cost: string;
+  elapsed: string;
+  /** What it is doing, why it failed, or else its title. */
+  note: Line;
+  /** News that replaces the note and should be read whole. It comes in several wordings, the longest first. */
+  alert: Line[];
+  /** The files that it wrote outside its paths. */
+  outsidePaths: string[];
+  /** The files whose collisions made it fail, which a merge must accept. This is null after any other outcome. */
+  collisions: string[] | null;
+}
+
+export interface StateLabel {
+  sign: string;
+  name: string;
+  style: Style;
+}
+
+/** No row is wider than this, so the rest of a long text need not be measured. */
+const MAX_NOTE_LENGTH = 400;
+
+const STATE_SIGNS: Record<TaskState, string> = {
+  todo: '○',
+  running: '●',
+  open: '◆',
+  ready: '✓',
+  merged: '»',
+  reverted: '«',
+  failed: '✗',
+  cancelled: '■',
+  dropped: '-',
+};
+
+export function laneOf(task: TaskStatus, now: number): Lane {
+  const { id, state, reason, allowance, changes, costUsd } = task;
+  return {
+    id,
+    title: task.title === id ? '' : firstLine(task.title),
+    state: stateLabel(state),
+    phase: task.phase ?? '',
+    failure: state === 'failed' ? (reason ?? '') : '',
+    isReady: state === 'ready',
+    isFinished: isFinished(task),
+    pass: allowance.pass > 0 ? `${allowance.pass}/${allowance.of}` : '',
+    changes: changes?.files ? changes : null,
+    cost: costUsd === null ? '' : formatCost(costUsd),
+    elapsed: elapsedTime(task, now),
+    note: noteOf(task),
+    alert: alertOf(task),
+    outsidePaths: straysOf(task).map(({ path }) => path),
+    collisions: reason === 'collision' ? task.collisions.map(({ path }) => path) : null,
+  };
+}
+
+export function stateLabel(state: TaskState): StateLabel {
+  const colour = STATE_COLOURS[state];
+  // Some themes make gray the colour of the background.
+  return { sign: STATE_SIGNS[state], name: state, style: colour === 'gray' ? 'dim' : colour };
+}
+
+/** Formats a duration in whole seconds, because the view's clock ticks no faster. */
+export const formatSeconds = (ms: number): string => formatDuration(Math.floor(ms / 1000) * 1000);
+
+export function elapsedTime({ startedAt, endedAt }: TaskStatus, now: number): string {
+  return startedAt === null ? '' : formatSeconds((endedAt ?? now) - startedAt);
+}
+
+const firstLine = (text: string): string => oneLine(text.split('\n', 1)[0] ?? '', MAX_NOTE_LENGTH);
+
+function noteOf({ id, title, state, detail, activity, unverified }: TaskStatus): Line {
+  if (state === 'failed') return line(firstLine(detail ?? ''));
+  if (activity) return line(firstLine(activity));
+  const caveat = state === 'ready' && unverified ? line('unverified ', 'yellow') : [];
+  return [...caveat, span(title === id ? '' : firstLine(title), 'dim')];
+}
+
+function alertOf(task: TaskStatus): Line[] {
+  const { state, waitingOn, refusal } = task;
+  const outside = state === 'failed' || isFinished(task) ? [] : straysOf(task);
+  // A file that another lane holds matters more than a free one.
+  const worst = outside.find(({ kind }) => kind === 'claimed') ?? outside[0];
+  if (worst) {
+    const more = outside.length > 1 ? ` and ${outside.length - 1} more` : '';
+    const files = (worst.kind === 'claimed' ? describeCollision(worst) : worst.path) + more;
+    return ['! outside its paths: ', '! outside: ', '! '].map((prefix) => line(prefix + files, 'red', 'bold'));
+  }
+  if (waitingOn.length > 0) {
+    const waits = span(listSome(waitingOn.map(describeWait), 2));
+    return ['waits for ', '← '].map((prefix) => [span(prefix, 'dim'), waits]);
+  }
+  return refusal ? [line(`! ${firstLine(refusal.message)}`, 'red')] : [];
+}
