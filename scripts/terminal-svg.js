@@ -1,4 +1,4 @@
-// Draws a screen that `tmux capture-pane -e` gave as an SVG picture.
+// Draws the output of `tmux capture-pane -e` as an SVG picture.
 import stringWidth from 'string-width';
 
 const CELL = { width: 8.4, height: 18 };

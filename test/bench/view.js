@@ -17,7 +17,7 @@ const NOISY_SECONDS = 45;
 const MAX_LATENCY_MS = 250;
 const MAX_IDLE_PERCENT = 5;
 const MAX_NOISY_PERCENT = 25;
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 const TICKS_PER_SECOND = 100;
 
 /** Quiet until the file `noise` appears; then each lane prints 1,000 lines a second, no two alike. */
@@ -64,7 +64,7 @@ export function view(rounds = 3) {
 async function untilAgentsRun(repo) {
   const agents = async () =>
     JSON.parse((await repo.lanes(['status', '--json'])).stdout).tasks.filter(({ phase }) => phase === 'agent').length;
-  for (const deadline = Date.now() + PATIENCE_MS; (await agents()) < LANE_COUNT; await sleep(1000))
+  for (const deadline = Date.now() + TIMEOUT_MS; (await agents()) < LANE_COUNT; await sleep(1000))
     if (Date.now() > deadline) throw new Error('The lanes did not start.');
 }
 
@@ -149,7 +149,7 @@ function openTerminal({ dir, root }) {
   client.stdout.setEncoding('utf8').resume();
   const shows = (text) =>
     new Promise((resolve, reject) => {
-      const timer = setTimeout(() => reject(new Error(`The view never showed "${text}".`)), PATIENCE_MS).unref();
+      const timer = setTimeout(() => reject(new Error(`The view never showed "${text}".`)), TIMEOUT_MS).unref();
       const look = (output) => {
         if (!output.includes(text)) return;
         clearTimeout(timer);

@@ -38,6 +38,8 @@ const MIN_PANELS_HEIGHT = 4;
 /** The list takes at most this share of the rows that it divides with the pane. */
 const MAX_LIST_SHARE = 0.55;
 const TICK_MS = 1000;
+/** A busy board renders more often than this, and then its clocks need no frames of their own. */
+const MIN_TICK_DELAY_MS = 300;
 
 const isAtLeast = (size: Size, minimum: Size): boolean => size.columns >= minimum.columns && size.rows >= minimum.rows;
 
@@ -143,7 +145,7 @@ function useClock(isRunning: boolean): number {
   const [, tick] = useReducer((ticks: number) => ticks + 1, 0);
   useEffect(() => {
     if (!isRunning) return;
-    const timer = setTimeout(tick, TICK_MS - (Date.now() % TICK_MS));
+    const timer = setTimeout(tick, Math.max(MIN_TICK_DELAY_MS, TICK_MS - (Date.now() % TICK_MS)));
     return () => clearTimeout(timer);
   });
   return Date.now();

@@ -7,10 +7,11 @@ import type { Task } from '../../store/types.ts';
 import { watchBoard } from '../../store/watch.ts';
 import type { Cockpit } from './cockpit.ts';
 
-/** However busy the board is, it is read no more often than this. */
-const MIN_READ_INTERVAL_MS = 100;
-/** Writing to a log does not change the board, so the open tab's files are polled. */
-const FILE_POLL_MS = 200;
+/**
+ * A frame is costly, so all changes to the board and the log within this time share one.
+ * The open tab's files are also polled this often, because writing to a log does not change the board.
+ */
+const REFRESH_INTERVAL_MS = 200;
 
 /** The board at one moment. */
 export interface Snapshot extends BoardStatus {
@@ -62,11 +63,12 @@ export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => 
   const { project } = cockpit;
   const { board } = project;
   let seen = { snapshot: cockpit.snapshot, event: board.lastEvent(), request: lastRequest(project) };
-  let readAt = 0;
+  let changedAt = -Infinity;
+  let isBoardDue = false;
   let timer: NodeJS.Timeout | undefined;
 
-  const read = (): void => {
-    timer = undefined;
+  const readBoard = (): void => {
+    isBoardDue = false;
     cockpit.refresh();
     const [before, now] = [seen.snapshot, cockpit.snapshot];
     const events = board.eventsAfter(seen.event);
@@ -85,23 +87,28 @@ export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => 
       listeners.onSupervisorDied(before.run.status === 'stopping');
     else if (now.deadProcesses > before.deadProcesses) listeners.onCommandDied();
     listeners.onRead();
-    readAt = Date.now();
   };
-  const guarded = (action: () => void) => (): void => {
+  const refresh = (): void => {
+    timer = undefined;
+    const [version, startedAt] = [cockpit.getVersion(), performance.now()];
     try {
-      action();
+      if (isBoardDue) readBoard();
+      cockpit.refreshDetail();
     } catch (error) {
       listeners.onError(error);
     }
+    if (cockpit.getVersion() !== version) changedAt = startedAt;
+  };
+  // After a quiet spell, a change shows at once.
+  const scheduleRefresh = (): void => {
+    timer ??= setTimeout(refresh, Math.max(0, changedAt + REFRESH_INTERVAL_MS - performance.now()));
   };
 
   const unwatch = watchBoard(board, () => {
-    timer ??= setTimeout(guarded(read), Math.max(0, readAt + MIN_READ_INTERVAL_MS - Date.now()));
+    isBoardDue = true;
+    scheduleRefresh();
   });
-  const filePoll = setInterval(
-    guarded(() => cockpit.refreshDetail()),
-    FILE_POLL_MS,
-  );
+  const filePoll = setInterval(scheduleRefresh, REFRESH_INTERVAL_MS);
   return () => {
     unwatch();
     clearInterval(filePoll);

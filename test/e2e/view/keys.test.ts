@@ -75,7 +75,7 @@ test('width, pause, claim, shell, stop and drop act on a live run', async () => 
   ]);
 });
 
-test('looking runs no check; q sees a merge through, and Ctrl-C stops it and leaves the lane ready', async () => {
+test('navigation runs no check; q waits for a merge, and Ctrl-C stops it and leaves the lane ready', async () => {
   const box = sandbox({ settings: { verify: 'true' } });
   await box.lanes('run', box.tasks([{ id: 'job', paths: 'job.txt', run: 'echo done > job.txt' }]));
   const gate = box.gate();
