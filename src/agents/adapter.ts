@@ -9,15 +9,15 @@ export interface Launch {
   env?: Record<string, string | undefined>;
 }
 
-/** All that Laneway knows about one harness. The prompt always goes to stdin. */
+/** Everything that Laneway knows about one harness, which is a built-in agent program. The prompt goes to its stdin. */
 export interface Adapter {
   npmPackage: string;
   reportsCost: CostReporting;
-  /** It reports what a call has cost when ended with SIGINT, and not with SIGTERM. */
+  /** Set this if the harness reports a call's cost when it is stopped with SIGINT, but not with SIGTERM. */
   interruptFirst?: true;
   launch(request: AgentRequest): Launch;
-  /** Returns the function that takes each JSON event of one call. */
+  /** Returns the handler for the JSON events of one call. */
   reader(transcript: Transcript, request: AgentRequest): (event: unknown) => void;
-  /** Names a failure that the harness reports only by stderr or exit code. */
+  /** Identifies a failure that the harness reports only through stderr or its exit code. */
   diagnose(child: ChildResult): AgentFailure | null;
 }

@@ -5,10 +5,10 @@ import type { Verdict } from './types.ts';
 
 const BLOCKED = /^[\s*_`]*BLOCKED[*_`]*:[\s*_`]*(.*)$/;
 const NOT_A_REASON = /^(?:<why>`?|no|none|nothing|n\/a)\.?$/i;
-/** What comes before a value of a larger object, which in this case was cut off. */
+/** Matches the text before a nested JSON value. Such a value is part of a truncated object, and is not a verdict. */
 const INSIDE_JSON = /(?:":|\[)$/;
-const LONGEST_VERDICT = 100_000;
-const MOST_DEFECTS = 100;
+const MAX_VERDICT_LENGTH = 100_000;
+const MAX_DEFECTS = 100;
 
 const Defect = z.unknown().transform((defect) => (typeof defect === 'string' ? defect : JSON.stringify(defect)));
 const VerdictShape = z.object({
@@ -23,17 +23,17 @@ export function asVerdict(json: unknown): Verdict | null {
   const given = VerdictShape.safeParse(json).data;
   if (!given) return null;
   const defects = (given.defects ?? [])
-    .slice(0, MOST_DEFECTS)
+    .slice(0, MAX_DEFECTS)
     .map((defect) => printable(trimMiddle(defect, 2000)).trim());
   return { verdict: given.verdict, defects: defects.filter(Boolean) };
 }
 
-/** The JSON object that ends the response, bare or in a code fence. One that is followed by more words is not final. */
+/** Returns the verdict that ends a response, bare or in a code fence. JSON that is followed by more text is ignored. */
 export function verdictIn(response: string, prompt: string): Verdict | null {
-  const ending = response.slice(-LONGEST_VERDICT);
+  const ending = response.slice(-MAX_VERDICT_LENGTH);
   const end = ending.lastIndexOf('}') + 1;
   if (/[^\s`]/.test(ending.slice(end))) return null;
-  const openings = [...ending.matchAll(/\{\s*"/g)].slice(-2 * MOST_DEFECTS);
+  const openings = [...ending.matchAll(/\{\s*"/g)].slice(-2 * MAX_DEFECTS);
   for (const { index } of openings.reverse()) {
     const json = parseJson(ending.slice(index, end));
     if (json === undefined) continue;
@@ -43,7 +43,7 @@ export function verdictIn(response: string, prompt: string): Verdict | null {
   return null;
 }
 
-/** The reason, when the response's last line is `BLOCKED: <why>`. */
+/** Returns the reason if the response's last line is `BLOCKED: <why>`. */
 export function blockerIn(response: string, prompt: string): string | null {
   const start = response.lastIndexOf('\n') + 1;
   const why = BLOCKED.exec(response.slice(start, start + 2000))?.[1]
@@ -53,16 +53,16 @@ export function blockerIn(response: string, prompt: string): string | null {
 }
 
 /**
- * Whether the response's end, from `start`, was copied out of the prompt. A prompt may well quote an answer that the
- * agent then gives in earnest, so only a copy that brings the words before it along counts, or the prompt's own end.
+ * Returns whether the response, from `start` on, was copied from the prompt. A prompt may quote an answer that the
+ * agent then really means, so a copy counts only if it includes the preceding words, or is the end of the prompt.
  */
 function isEcho(response: string, start: number, prompt: string): boolean {
-  const source = squeeze(prompt);
-  if (source && squeeze(response).endsWith(source.slice(-500))) return true;
-  const lead = squeeze(response.slice(0, start)).slice(-40);
-  return lead.replace(/`|json/g, '') !== '' && source.includes(lead + squeeze(response.slice(start)));
+  const source = withoutSpacing(prompt);
+  if (source && withoutSpacing(response).endsWith(source.slice(-500))) return true;
+  const lead = withoutSpacing(response.slice(0, start)).slice(-40);
+  return lead.replace(/`|json/g, '') !== '' && source.includes(lead + withoutSpacing(response.slice(start)));
 }
 
-function squeeze(text: string): string {
+function withoutSpacing(text: string): string {
   return text.replace(/[\s`]+/g, '');
 }

@@ -1,4 +1,4 @@
-/** The flag and its value, or nothing when there is no value. */
+/** Returns the flag and its value, or an empty list if there is no value. */
 export function option(flag: string, value: string | number | undefined): string[] {
   return value === undefined ? [] : [flag, String(value)];
 }
@@ -7,7 +7,9 @@ export function hasOption(args: readonly string[], flags: readonly string[]): bo
   return args.some((word) => isOneOf(word, flags));
 }
 
-/** Drops the named flags with their values. No harness is given positional arguments, so every bare word is a value. */
+/**
+ * Removes these flags and their values. Harnesses get no positional arguments, so every bare word is a flag's value.
+ */
 export function withoutOptions(args: readonly string[], flags: readonly string[]): string[] {
   let dropping = false;
   return args.filter((word) => {

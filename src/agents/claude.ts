@@ -3,21 +3,21 @@ import type { Usage } from '../support/usage.ts';
 import type { Adapter } from './adapter.ts';
 import { option, withoutOptions } from './arguments.ts';
 import { amount, anything, blocks, count, flag, maybe, text } from './fields.ts';
-import { providerError, reported } from './provider-error.ts';
+import { failureFromStderr, providerError } from './provider-error.ts';
 import { overBudget, type Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 import { costSince } from './usage.ts';
 
 const EDITING = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'];
-// No shell, because a user's own allow rules would let it write. No project settings, because the lane could have
-// put hooks there.
+// A reviewer gets no shell, because the user's own allow rules could let it write. It gets no project settings either,
+// because the lane could have added hooks to them.
 const READ_ONLY = [
   ...['--permission-mode', 'dontAsk', '--tools', 'Read,Grep,Glob'],
   ...['--setting-sources', 'user', '--strict-mcp-config'],
 ];
 const PERMISSION_FLAGS = ['--permission-mode', '--dangerously-skip-permissions', '--tools', '--mcp-config'];
 const UNKNOWN_SESSION = /No conversation found|--resume requires a valid session/;
-const NEEDS_A_PERSON = ['authentication_failed', 'billing_error'];
+const BLOCKING_ERRORS = ['authentication_failed', 'billing_error'];
 
 const Block = z.object({ type: text, text, name: text, input: anything, content: blocks });
 const Message = z.object({ content: z.array(Block) });
@@ -72,19 +72,19 @@ export const claude: Adapter = {
       const event = Event.safeParse(json).data;
       switch (event?.type) {
         case 'system':
-          if (event.subtype === 'init') transcript.opened(event.session_id);
+          if (event.subtype === 'init') transcript.setSession(event.session_id);
           if (event.subtype === 'api_retry') {
             const cause = [event.error_status, event.error].filter(Boolean).join(' ');
-            transcript.stumbled(providerError(`The request failed (${cause})`, event.error_status));
+            transcript.recordError(providerError(`The request failed (${cause})`, event.error_status));
           }
           return;
         case 'assistant':
-          // With `error`, the text is the harness's own, and the result repeats it.
+          // When `error` is set, the text comes from the harness and not the model, and the result repeats it.
           apiError = event.error;
           if (!apiError) readBlocks(event.message.content, transcript);
           return;
         case 'user':
-          for (const block of event.message.content) transcript.toolAnswered(block.content);
+          for (const block of event.message.content) transcript.addToolResult(block.content);
           return;
         case 'rate_limit_event': {
           const { status, resetsAt } = event.rate_limit_info;
@@ -92,27 +92,27 @@ export const claude: Adapter = {
           return;
         }
         case 'result': {
-          transcript.spent(usageOf(event, (request.resume?.costUsd ?? 0) + (transcript.usage.costUsd ?? 0)));
+          transcript.recordUsage(usageOf(event, (request.resume?.costUsd ?? 0) + (transcript.usage.costUsd ?? 0)));
           const failure = failureOf(event, apiError, request);
-          if (!failure && event.result.trim() !== transcript.response) transcript.said(event.result);
+          if (!failure && event.result.trim() !== transcript.response) transcript.addMessage(event.result);
           transcript.end(failure?.kind === 'quota' ? { ...failure, resetAt: resetAt ?? failure.resetAt } : failure);
         }
       }
     };
   },
 
-  diagnose: ({ stderrTail }) => reported(stderrTail, UNKNOWN_SESSION, 'lost-session'),
+  diagnose: ({ stderrTail }) => failureFromStderr(stderrTail, UNKNOWN_SESSION, 'lost-session'),
 };
 
 function readBlocks(content: z.infer<typeof Block>[], transcript: Transcript): void {
-  transcript.working();
+  transcript.markActive();
   for (const block of content) {
-    if (block.type === 'text') transcript.said(block.text);
-    if (block.type === 'tool_use') transcript.usedTool(block.name, block.input);
+    if (block.type === 'text') transcript.addMessage(block.text);
+    if (block.type === 'tool_use') transcript.addToolCall(block.name, block.input);
   }
 }
 
-/** `usage` is this call's, but `total_cost_usd` is the whole conversation's. */
+/** `usage` covers this call only, but `total_cost_usd` covers the whole conversation. */
 function usageOf({ usage, total_cost_usd, model_usage_since_last_result }: Result, costBefore: number): Usage {
   const byModel = Object.values(model_usage_since_last_result ?? {});
   const fromTotal = total_cost_usd === null ? null : costSince(costBefore, total_cost_usd);
@@ -132,8 +132,8 @@ function failureOf(result: Result, apiError: string, request: AgentRequest): Age
   const errors = result.errors.join('\n');
   if (UNKNOWN_SESSION.test(errors)) return { kind: 'lost-session', message: errors };
   const message = errors || result.result || result.subtype;
-  if (NEEDS_A_PERSON.includes(apiError)) return { kind: 'blocked', message };
+  if (BLOCKING_ERRORS.includes(apiError)) return { kind: 'blocked', message };
   const status = apiError === 'rate_limit' ? 429 : result.api_error_status;
-  // Without a sign of an API error, `result` may be the model's own words.
+  // Without an API status, `result` may be the model's own words, so it must not be classified.
   return status ? providerError(message, status) : { kind: 'crashed', message };
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Adapter } from './adapter.ts';
 import { hasOption, option, withoutOptions } from './arguments.ts';
 import { count, maybe, text } from './fields.ts';
-import { providerError, reported } from './provider-error.ts';
+import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 import { tokensSince } from './usage.ts';
@@ -35,7 +35,8 @@ export const codex: Adapter = {
   npmPackage: '@openai/codex',
   reportsCost: 'no',
 
-  // A resumed thread forgets its sandbox and prefers its first folder, and options only count before `resume`.
+  // A resumed thread forgets its sandbox and defaults to its original folder, so both are always passed. Codex reads
+  // options only before `resume`.
   launch: (request) => ({
     args: [
       ...['exec', '--json', '-c', 'approval_policy="never"', '-C', request.cwd],
@@ -52,30 +53,31 @@ export const codex: Adapter = {
       const event = Event.safeParse(json).data;
       switch (event?.type) {
         case 'thread.started':
-          // Given an id that is not a UUID, Codex starts a new thread without a word.
-          if (!resume || resume.id === event.thread_id) return transcript.opened(event.thread_id);
-          return transcript.cutShort({ kind: 'lost-session', message: `Codex has no thread ${resume.id}` });
+          // If the id is not a UUID, Codex silently starts a new thread.
+          if (!resume || resume.id === event.thread_id) return transcript.setSession(event.thread_id);
+          return transcript.abort({ kind: 'lost-session', message: `Codex has no thread ${resume.id}` });
         case 'item.started':
-          if (event.item.type === 'command_execution') transcript.usedTool('shell', event.item.command);
+          if (event.item.type === 'command_execution') transcript.addToolCall('shell', event.item.command);
           return;
         case 'item.completed':
           return readItem(event.item, transcript);
         case 'error':
-          return transcript.stumbled(failureOf(event.message));
+          return transcript.recordError(failureOf(event.message));
         case 'turn.failed':
           return transcript.end(failureOf(event.error?.message ?? 'The turn failed'));
         case 'turn.completed':
           if (event.usage) {
-            // The counts are the whole thread's, and input includes what was cached.
+            // The counts cover the whole thread, and the input count includes cached tokens.
             const { input_tokens, cached_input_tokens: cached, output_tokens: output } = event.usage;
             const total = { input: Math.max(0, input_tokens - cached), cached, output };
-            transcript.spent({ costUsd: null, tokens: tokensSince(resume?.tokens, total) });
+            transcript.recordUsage({ costUsd: null, tokens: tokensSince(resume?.tokens, total) });
           }
           return transcript.end();
       }
     },
 
-  diagnose: ({ stderrTail }) => reported(stderrTail, /no rollout found|(thread|session) not found/i, 'lost-session'),
+  diagnose: ({ stderrTail }) =>
+    failureFromStderr(stderrTail, /no rollout found|(thread|session) not found/i, 'lost-session'),
 };
 
 function withSandbox({ agent: { args }, role }: AgentRequest): string[] {
@@ -84,16 +86,16 @@ function withSandbox({ agent: { args }, role }: AgentRequest): string[] {
 }
 
 function readItem(item: z.infer<typeof Item>, transcript: Transcript): void {
-  if (item.type === 'agent_message') transcript.said(item.text);
-  if (item.type === 'command_execution') transcript.toolAnswered(item.aggregated_output);
-  if (item.type === 'file_change') transcript.usedTool('edit', item.changes.map(({ path }) => path).join(' '));
-  if (item.type === 'mcp_tool_call') transcript.usedTool(item.tool, '');
-  if (item.type === 'web_search') transcript.usedTool('search', item.query);
-  if (item.type === 'error') transcript.note(`! ${item.message}`);
+  if (item.type === 'agent_message') transcript.addMessage(item.text);
+  if (item.type === 'command_execution') transcript.addToolResult(item.aggregated_output);
+  if (item.type === 'file_change') transcript.addToolCall('edit', item.changes.map(({ path }) => path).join(' '));
+  if (item.type === 'mcp_tool_call') transcript.addToolCall(item.tool, '');
+  if (item.type === 'web_search') transcript.addToolCall('search', item.query);
+  if (item.type === 'error') transcript.log(`! ${item.message}`);
 }
 
 function failureOf(message: string): AgentFailure {
-  // The first is Codex's wording for an account with no credit.
-  const needsAPerson = /^Quota exceeded\. Check your plan|^Missing environment variable/.test(message);
-  return needsAPerson ? { kind: 'blocked', message } : providerError(message);
+  // "Quota exceeded" is what Codex says when an account has no credit, so waiting would not help.
+  const isBlocking = /^Quota exceeded\. Check your plan|^Missing environment variable/.test(message);
+  return isBlocking ? { kind: 'blocked', message } : providerError(message);
 }

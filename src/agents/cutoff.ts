@@ -2,16 +2,16 @@ import { runChild } from '../exec/run-child.ts';
 import type { ChildRequest, ChildResult } from '../exec/types.ts';
 import { formatDuration } from '../support/text.ts';
 import { timerAfter } from '../support/timer.ts';
-import { runInterruptingFirst } from './interrupt-first.ts';
+import { runWithSigint } from './interrupt-first.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
 type AgentChild = Pick<ChildRequest, 'command' | 'env' | 'input' | 'logFile' | 'onLine'>;
 
-/** Runs an agent's process within the request's limits, and lets whoever reads its output end it sooner. */
-export class Cutoff {
+/** Runs an agent's process within the request's limits, and lets the reader of its output stop it early. */
+export class AgentProcess {
   readonly #request: AgentRequest;
   readonly #controller = new AbortController();
-  #lingering: NodeJS.Timeout | undefined;
+  #lingerTimer: NodeJS.Timeout | undefined;
 
   constructor(request: AgentRequest) {
     this.#request = request;
@@ -19,7 +19,7 @@ export class Cutoff {
 
   async run(child: AgentChild, interruptFirst = false): Promise<ChildResult> {
     const { cwd, env, timeoutMs, elapsedMs = 0, silenceMs, guardian, signal } = this.#request;
-    const stop = (): void => this.now();
+    const stop = (): void => this.kill();
     if (signal.aborted) stop();
     signal.addEventListener('abort', stop);
     try {
@@ -29,7 +29,7 @@ export class Cutoff {
         guardian,
         signal: this.#controller.signal,
       };
-      return await (interruptFirst ? runInterruptingFirst : runChild)({
+      return await (interruptFirst ? runWithSigint : runChild)({
         ...child,
         ...limits,
         cwd,
@@ -37,33 +37,33 @@ export class Cutoff {
       });
     } finally {
       signal.removeEventListener('abort', stop);
-      this.keepGoing();
+      this.cancelLinger();
     }
   }
 
-  now(): void {
+  kill(): void {
     this.#controller.abort();
   }
 
-  /** The agent has given its result, and has a little longer to exit by itself. */
-  afterLinger(): void {
-    this.#lingering ??= timerAfter(this.#request.lingerMs, () => this.now());
+  /** Call this once the agent has given its result. It then has `lingerMs` to exit by itself. */
+  killAfterLinger(): void {
+    this.#lingerTimer ??= timerAfter(this.#request.lingerMs, () => this.kill());
   }
 
-  keepGoing(): void {
-    clearTimeout(this.#lingering);
-    this.#lingering = undefined;
+  cancelLinger(): void {
+    clearTimeout(this.#lingerTimer);
+    this.#lingerTimer = undefined;
   }
 }
 
-/** The failure of a call that was stopped from outside or never began: what the agent printed does not matter. */
-export function interruption(child: ChildResult, { agent, signal }: AgentRequest): AgentFailure | null {
+/** Returns the failure of a call that was aborted or never started. The agent's output is irrelevant in both cases. */
+export function abortOrStartFailure(child: ChildResult, { agent, signal }: AgentRequest): AgentFailure | null {
   if (child.ending === 'aborted' && signal.aborted) return { kind: 'aborted', message: `${agent.name} was stopped` };
   if (child.ending !== 'not-started') return null;
   return { kind: 'blocked', message: `${agent.name} could not be started: ${child.output}` };
 }
 
-export function timeOut(child: ChildResult, { agent, timeoutMs, silenceMs }: AgentRequest): AgentFailure | null {
+export function timeoutFailure(child: ChildResult, { agent, timeoutMs, silenceMs }: AgentRequest): AgentFailure | null {
   if (child.ending === 'timeout') {
     return { kind: 'timeout', message: `${agent.name} did not finish within ${formatDuration(timeoutMs)}` };
   }
@@ -71,9 +71,9 @@ export function timeOut(child: ChildResult, { agent, timeoutMs, silenceMs }: Age
   return { kind: 'timeout', message: `${agent.name} printed nothing for ${formatDuration(silenceMs)}` };
 }
 
-/** Quotes the end of the output, where a program says why it gave up. */
-export function crash(child: ChildResult, { agent }: AgentRequest, output: string): AgentFailure {
+/** Describes a crash with the end of the output, which is where a program usually says why it failed. */
+export function crashFailure(child: ChildResult, { agent }: AgentRequest, output: string): AgentFailure {
   const how = child.exitCode === 0 ? 'ended without finishing its turn' : `exited with code ${child.exitCode}`;
-  const lastWords = output.trim().split('\n').slice(-5).join('\n').slice(-400);
-  return { kind: 'crashed', message: `${agent.name} ${how}${lastWords && `: ${lastWords}`}` };
+  const tail = output.trim().split('\n').slice(-5).join('\n').slice(-400);
+  return { kind: 'crashed', message: `${agent.name} ${how}${tail && `: ${tail}`}` };
 }

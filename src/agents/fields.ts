@@ -1,6 +1,7 @@
 import * as z from 'zod';
 
-// Harnesses change their events often. A field that is missing or has a new shape must not cost the whole event.
+// Harnesses change their events often, so a field that is missing or has a new shape gets a default. That keeps the
+// rest of the event usable.
 
 export const text = z.string().catch('');
 export const count = z.number().nonnegative().catch(0);
@@ -12,7 +13,7 @@ export function maybe<Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.Zo
   return schema.nullable().catch(null);
 }
 
-/** A message's content: a list of typed blocks, or one string. */
+/** The text of a message, whose content is either a list of typed blocks or one string. */
 export const blocks = z
   .union([z.string().transform((whole) => [{ type: 'text', text: whole }]), z.array(z.object({ type: text, text }))])
   .transform((parts) => parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n'))

@@ -4,7 +4,7 @@ import { LanesError } from '../support/errors.ts';
 import type { CostReporting } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 
-/** Looks for the agent's program without starting it. A custom command is the shell's to find. */
+/** Throws if the agent's program is not installed, without starting it. Custom commands are left to the shell. */
 export function requireAgent(agent: AgentChoice): void {
   if ('command' in agent || findProgram(agent.bin)) return;
   const install = `npm install -g ${ADAPTERS[agent.harness].npmPackage}`;
@@ -18,7 +18,7 @@ export function harnessesOnPath(): Harness[] {
   return HARNESSES.filter((harness) => findProgram(harness));
 }
 
-/** `maybe` depends on the model's price being known, or on what a custom command writes. */
+/** Returns `maybe` if it depends on whether the model's price is known, or on what a custom command writes. */
 export function reportsCost(agent: AgentChoice): CostReporting {
   return 'command' in agent ? 'maybe' : ADAPTERS[agent.harness].reportsCost;
 }

@@ -2,12 +2,13 @@ import type { AgentChoice } from '../domain/settings.ts';
 import type { AgentRequest } from './types.ts';
 
 // Neither example is a valid answer, so an agent that repeats its prompt has not answered.
-const VERDICT = '{"verdict": "<approve or reject>", "defects": ["<file, what is wrong, and what would mend it>"]}';
-const DEFECTS = 'List one entry for each defect that must be mended, and none when you approve.';
-const STUCK = 'If you cannot go on without a person (a missing login, or a question that only they can answer)';
+const VERDICT = '{"verdict": "<approve or reject>", "defects": ["<file, what is wrong, and what would fix it>"]}';
+const DEFECTS = 'List one entry for each defect that must be fixed, and none when you approve.';
+const BLOCKED_CONDITION =
+  'If you cannot continue without a person (a missing login, or a question that only they can answer)';
 const RESULT_FILE = 'the file named by the environment variable LANES_RESULT_FILE';
 
-/** The paragraph of a prompt that tells an agent how to report that it is blocked, or how to give its verdict. */
+/** Returns the paragraph of a prompt that tells an agent how to give its verdict, or report that it is blocked. */
 export function answerInstructions(agent: AgentChoice, role: AgentRequest['role']): string {
   const custom = 'command' in agent;
   if (role === 'review') {
@@ -19,5 +20,5 @@ export function answerInstructions(agent: AgentChoice, role: AgentRequest['role'
   const how = custom
     ? `write {"blocked": "<why>"} to ${RESULT_FILE} and exit`
     : 'end your answer with a line of the form `BLOCKED: <why>`';
-  return `Nobody reads along or can reply while you work. ${STUCK}, ${how}. That stops the task, so do it in no other case.`;
+  return `Nobody is watching or can reply while you work. ${BLOCKED_CONDITION}, ${how}. That stops the task, so do it in no other case.`;
 }

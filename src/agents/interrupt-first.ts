@@ -1,12 +1,12 @@
 import { isAlive } from '../exec/platform.ts';
 import { runChild } from '../exec/run-child.ts';
 import type { ChildRequest, ChildResult, ProcessId } from '../exec/types.ts';
-import { timerAfter, watchSilence } from '../support/timer.ts';
+import { idleTimer, timerAfter } from '../support/timer.ts';
 
 const GRACE_MS = 2000;
 
-/** `runChild`, except that a child which has to be ended first gets SIGINT, and a moment to act on it. */
-export async function runInterruptingFirst(request: ChildRequest & { silenceMs: number }): Promise<ChildResult> {
+/** Works like `runChild`, except that a child that must be stopped first gets SIGINT and a short grace period. */
+export async function runWithSigint(request: ChildRequest & { silenceMs: number }): Promise<ChildResult> {
   const { guardian, signal, timeoutMs, silenceMs } = request;
   if (signal?.aborted) return runChild(request);
   const force = new AbortController();
@@ -24,7 +24,7 @@ export async function runInterruptingFirst(request: ChildRequest & { silenceMs: 
     }
   };
   const abort = (): void => interrupt('aborted');
-  const silence = watchSilence(silenceMs, () => interrupt('silent'));
+  const silence = idleTimer(silenceMs, () => interrupt('silent'));
   const timers = [timerAfter(timeoutMs, () => interrupt('timeout'))];
   signal?.addEventListener('abort', abort);
   try {
@@ -34,7 +34,7 @@ export async function runInterruptingFirst(request: ChildRequest & { silenceMs: 
       silenceMs: silenceMs + GRACE_MS,
       signal: force.signal,
       onLine(line) {
-        silence.heard();
+        silence.reset();
         request.onLine?.(line);
       },
       guardian: {

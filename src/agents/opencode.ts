@@ -2,12 +2,12 @@ import * as z from 'zod';
 import type { Adapter } from './adapter.ts';
 import { option, withoutOptions } from './arguments.ts';
 import { amount, anything, count, maybe, text } from './fields.ts';
-import { providerError, reported, unfinishedRetry } from './provider-error.ts';
+import { failureFromStderr, pendingRetryFailure, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 import { knownPrice } from './usage.ts';
 
-// Left at "ask", a step outside the worktree ends the whole run. Denied, the model is told and goes on.
+// With the default of "ask", a step outside the worktree ends the whole call. With "deny", the model can continue.
 const EDITING = { external_directory: 'deny' };
 const READ_ONLY = {
   '*': 'deny',
@@ -29,7 +29,7 @@ const Step = z.object({
     z.object({ input: count, output: count, reasoning: count, cache: z.object({ read: count, write: count }) }),
   ),
 });
-const Problem = z.object({
+const ErrorInfo = z.object({
   name: text,
   data: maybe(
     z.object({
@@ -45,7 +45,7 @@ const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), sessionID: text, part: z.object({ text }) }),
   z.object({ type: z.literal('tool_use'), sessionID: text, part: Tool }),
   z.object({ type: z.literal('step_finish'), sessionID: text, part: Step }),
-  z.object({ type: z.literal('error'), sessionID: text, error: Problem }),
+  z.object({ type: z.literal('error'), sessionID: text, error: ErrorInfo }),
 ]);
 
 export const opencode: Adapter = {
@@ -55,9 +55,9 @@ export const opencode: Adapter = {
   launch: (request) => ({
     args: [
       ...['run', '--format', 'json', '--dir', request.cwd],
-      // Retries give no event, only a line in this log.
+      // Retries produce no event, so they can only be seen in this log.
       ...['--print-logs', '--log-level', 'ERROR'],
-      // An agent's own permissions outrank the global ones.
+      // A reviewer cannot choose an opencode agent, because its permissions would override the global ones.
       ...withoutOptions(request.agent.args, request.role === 'review' ? ['--agent', '--auto'] : []),
       ...option('-m', request.agent.model),
       ...option('-s', request.resume?.id),
@@ -67,15 +67,15 @@ export const opencode: Adapter = {
 
   reader: (transcript) => (json) => {
     const event = Event.safeParse(json).data;
-    if (event) transcript.opened(event.sessionID);
+    if (event) transcript.setSession(event.sessionID);
     switch (event?.type) {
       case 'step_start':
-        return transcript.working();
+        return transcript.markActive();
       case 'text':
-        return transcript.said(event.part.text);
+        return transcript.addMessage(event.part.text);
       case 'tool_use':
-        transcript.usedTool(event.part.tool, event.part.state.input);
-        return transcript.toolAnswered(event.part.state.error || event.part.state.output);
+        transcript.addToolCall(event.part.tool, event.part.state.input);
+        return transcript.addToolResult(event.part.state.error || event.part.state.output);
       case 'step_finish':
         return readStep(event.part, transcript);
       case 'error':
@@ -84,7 +84,8 @@ export const opencode: Adapter = {
   },
 
   diagnose: (child) =>
-    reported(child.stderrTail, /Session not found/, 'lost-session') ?? unfinishedRetry(child, RETRY, PROGRESS),
+    failureFromStderr(child.stderrTail, /Session not found/, 'lost-session') ??
+    pendingRetryFailure(child, RETRY, PROGRESS),
 };
 
 function permissionsFor({ role, env }: AgentRequest): string {
@@ -92,9 +93,9 @@ function permissionsFor({ role, env }: AgentRequest): string {
   return { ...process.env, ...env }.OPENCODE_PERMISSION ?? JSON.stringify(EDITING);
 }
 
-/** There is no closing event: the last step is the one that asks for no tool. */
+/** opencode has no final event, so the turn ends at the first step that calls no tool. */
 function readStep({ reason, cost, tokens }: z.infer<typeof Step>, transcript: Transcript): void {
-  transcript.spent({
+  transcript.recordUsage({
     costUsd: knownPrice(cost),
     tokens: tokens && {
       input: tokens.input + tokens.cache.write,
@@ -106,7 +107,7 @@ function readStep({ reason, cost, tokens }: z.infer<typeof Step>, transcript: Tr
   else transcript.checkBudget();
 }
 
-function failureOf({ name, data }: z.infer<typeof Problem>): AgentFailure {
+function failureOf({ name, data }: z.infer<typeof ErrorInfo>): AgentFailure {
   const message = data?.message || name;
   if (name === 'ProviderAuthError') return { kind: 'blocked', message };
   const failure = providerError(`${message} ${data?.responseBody ?? ''}`, data?.statusCode);

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Adapter } from './adapter.ts';
 import { option, withoutOptions } from './arguments.ts';
 import { anything, blocks, count, maybe, text } from './fields.ts';
-import { providerError, reported } from './provider-error.ts';
+import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import { knownPrice } from './usage.ts';
 
@@ -23,7 +23,7 @@ const Message = z.object({
     }),
   ),
 });
-// `agent_end` is no use as the result: it comes before each retry, and holds the whole conversation in one line.
+// `agent_end` is not used as the result. It also comes before each retry, and has the whole conversation on one line.
 const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('session'), id: text }),
   z.object({ type: z.literal('message_end'), message: Message }),
@@ -48,36 +48,39 @@ export const pi: Adapter = {
     const event = Event.safeParse(json).data;
     switch (event?.type) {
       case 'session':
-        return transcript.opened(event.id);
+        return transcript.setSession(event.id);
       case 'message_end':
         return readMessage(event.message, transcript);
       case 'tool_execution_start':
-        return transcript.usedTool(event.toolName, event.args);
+        return transcript.addToolCall(event.toolName, event.args);
       case 'tool_execution_end':
-        return transcript.toolAnswered(event.result.content);
+        return transcript.addToolResult(event.result.content);
     }
   },
 
   diagnose: ({ stderrTail }) =>
-    reported(stderrTail, /No session found|Session found in different project|Fork this session/, 'lost-session') ??
-    reported(stderrTail, /No API key|No models available/, 'blocked'),
+    failureFromStderr(
+      stderrTail,
+      /No session found|Session found in different project|Fork this session/,
+      'lost-session',
+    ) ?? failureFromStderr(stderrTail, /No API key|No models available/, 'blocked'),
 };
 
-/** Pi exits 0 after a failed request: only the last message's `stopReason` tells. */
+/** Pi exits 0 after a failed request, so only the last message's `stopReason` shows the failure. */
 function readMessage(
   { content, stopReason, errorMessage, usage }: z.infer<typeof Message>,
   transcript: Transcript,
 ): void {
   if (usage) {
     const tokens = { input: usage.input + usage.cacheWrite, cached: usage.cacheRead, output: usage.output };
-    transcript.spent({ costUsd: knownPrice(usage.cost?.total ?? 0), tokens });
+    transcript.recordUsage({ costUsd: knownPrice(usage.cost?.total ?? 0), tokens });
   }
   if (stopReason === 'error' || stopReason === 'aborted') {
-    transcript.stumbled(providerError(errorMessage || `The request ended with "${stopReason}"`));
+    transcript.recordError(providerError(errorMessage || `The request ended with "${stopReason}"`));
     return;
   }
-  transcript.working();
-  transcript.said(content);
+  transcript.markActive();
+  transcript.addMessage(content);
   if (stopReason === 'toolUse') transcript.checkBudget();
   else transcript.end();
 }

@@ -6,7 +6,7 @@ const EPOCH = /resets_at\W{1,4}(\d{10})\b/;
 const DELAY = /(?:try again|retry|resets?) (?:in|after) ~?((?:\d+(?:\.\d+)? ?(?:ms|[smhd])[a-z]*,? ?)+)/i;
 const CLOCK = /try again at (?:([a-z]{3}) (\d{1,2})\w\w, (\d{4}) )?(\d{1,2}):(\d\d)\s([AP])M/i;
 
-/** When a provider's limit ends, in epoch milliseconds, if its error message says so. */
+/** Returns the time at which a provider's limit resets, in epoch milliseconds, if the error message states it. */
 export function resetTimeIn(message: string, now: Date): number | null {
   const epoch = EPOCH.exec(message);
   if (epoch) return Number(epoch[1]) * 1000;
@@ -21,7 +21,9 @@ function durationOf(words: string): number {
   return Math.ceil(parts.reduce((sum, [, number, unit = '']) => sum + Number(number) * (UNIT_MS[unit] ?? 0), 0));
 }
 
-/** The date is left out when it is today's. The seconds are always left out, so this is the end of that minute. */
+/**
+ * The message omits the date if it is today, and always omits seconds, so this returns the end of the stated minute.
+ */
 function localTime([, month, day, year, hour, minute, half]: RegExpExecArray, now: Date): number {
   const time = new Date(now);
   if (month) time.setFullYear(Number(year), MONTHS.indexOf(month.toLowerCase()), Number(day));

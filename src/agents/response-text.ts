@@ -1,7 +1,7 @@
-const KEPT_AT_START = 1_100_000;
-const KEPT_AT_END = 100_000;
+const HEAD_LENGTH = 1_100_000;
+const TAIL_LENGTH = 100_000;
 
-/** An answer that arrives in pieces. It is whole up to about 1 MB; past that, only its middle is lost. */
+/** Collects a response that arrives in pieces. Beyond about 1 MB, the middle is dropped to bound memory. */
 export class ResponseText {
   #start = '';
   #end = '';
@@ -14,11 +14,11 @@ export class ResponseText {
   }
 
   add(piece: string): void {
-    const room = KEPT_AT_START - this.#start.length;
+    const room = HEAD_LENGTH - this.#start.length;
     this.#length += piece.length;
     this.#start += piece.slice(0, room);
     this.#end += piece.slice(room);
-    if (this.#end.length > 2 * KEPT_AT_END) this.#end = this.#end.slice(-KEPT_AT_END);
+    if (this.#end.length > 2 * TAIL_LENGTH) this.#end = this.#end.slice(-TAIL_LENGTH);
   }
 
   toString(): string {

@@ -5,10 +5,10 @@ import { asVerdict } from './answer.ts';
 import { parseJson } from './fields.ts';
 import type { Verdict } from './types.ts';
 
-const LARGEST_MB = 4;
+const MAX_RESULT_MB = 4;
 
 const FIELDS = {
-  // The session goes back to the agent in an environment variable.
+  // The session id is passed back in an environment variable, so it must be short and free of control characters.
   session: z.union([z.string().regex(/^\P{Cc}{0,1000}$/u), z.number().transform(String)]),
   response: z.string(),
   costUsd: z.number().nonnegative(),
@@ -25,10 +25,10 @@ const EXPECTED: Record<keyof typeof FIELDS, string> = {
 
 export type ResultFile = { [Key in keyof typeof FIELDS]?: z.infer<(typeof FIELDS)[Key]> } & {
   verdict?: Verdict | null;
-  /** The file holds a whole JSON object, so its writer is done with it. */
+  /** Whether the file contains a complete JSON object, which means that the agent has finished writing it. */
   complete: boolean;
-  /** What is wrong with the file, to follow its name. The fields that are right still count. */
-  fault?: string;
+  /** What is wrong with the file, as a phrase that follows its name. The valid fields are still used. */
+  problem?: string;
 };
 
 export function readResultFile(file: string): ResultFile {
@@ -36,24 +36,24 @@ export function readResultFile(file: string): ResultFile {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats) return { complete: false };
     // Reading a pipe would never return.
-    if (!stats.isFile()) return { complete: false, fault: 'is not a regular file' };
-    if (stats.size > LARGEST_MB * 2 ** 20) return { complete: false, fault: `is larger than ${LARGEST_MB} MB` };
+    if (!stats.isFile()) return { complete: false, problem: 'is not a regular file' };
+    if (stats.size > MAX_RESULT_MB * 2 ** 20) return { complete: false, problem: `is larger than ${MAX_RESULT_MB} MB` };
     return parseResult(readFileSync(file, 'utf8').trim());
   } catch (error) {
-    return { complete: false, fault: `cannot be read: ${messageOf(error)}` };
+    return { complete: false, problem: `cannot be read: ${messageOf(error)}` };
   }
 }
 
 function parseResult(source: string): ResultFile {
   if (!source) return { complete: false };
   const json = z.record(z.string(), z.unknown()).safeParse(parseJson(source)).data;
-  if (!json) return { complete: false, fault: 'is not a JSON object' };
+  if (!json) return { complete: false, problem: 'is not a JSON object' };
   const result: ResultFile = { complete: true, verdict: asVerdict(json) };
   for (const key of Object.keys(FIELDS) as (keyof typeof FIELDS)[]) {
     if (json[key] === undefined || json[key] === null) continue;
     const field = FIELDS[key].safeParse(json[key]);
     if (field.success) Object.assign(result, { [key]: field.data });
-    else result.fault ??= `has a bad "${key}": it must be ${EXPECTED[key]}`;
+    else result.problem ??= `has a bad "${key}": it must be ${EXPECTED[key]}`;
   }
   return result;
 }

@@ -6,19 +6,19 @@ import { runCustom } from './custom.ts';
 import { runHarness } from './run-harness.ts';
 import type { AgentRequest, AgentResult } from './types.ts';
 
-/** Makes one call to an agent. However the agent fails, that is in the result: nothing is thrown for it. */
+/** Makes one call to an agent. A failure of the agent is returned in the result, and is never thrown. */
 export async function runAgent(request: AgentRequest): Promise<AgentResult> {
   const { agent, filePrefix } = request;
   const promptFile = `${filePrefix}.prompt.md`;
   const resultFile = `${filePrefix}.result.json`;
   mkdirSync(dirname(filePrefix), { recursive: true, mode: 0o700 });
   writeFileSync(promptFile, request.prompt, { mode: 0o600 });
-  // An interrupted call with the same prefix may have left one.
+  // An interrupted call with the same prefix may have left a result file behind.
   rmSync(resultFile, { force: true, recursive: true });
 
   const env = {
     ...request.env,
-    // Some agents trust this over their real folder.
+    // Some agents use this variable instead of their real working directory.
     PWD: request.cwd,
     LANES_PROMPT_FILE: promptFile,
     LANES_RESULT_FILE: resultFile,

@@ -4,27 +4,27 @@ import type { ChildResult } from '../exec/types.ts';
 import { oneLine } from '../support/text.ts';
 import type { Adapter } from './adapter.ts';
 import { blockerIn, verdictIn } from './answer.ts';
-import { Cutoff, crash, interruption, timeOut } from './cutoff.ts';
+import { AgentProcess, abortOrStartFailure, crashFailure, timeoutFailure } from './cutoff.ts';
 import { parseJson } from './fields.ts';
 import { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest, AgentResult } from './types.ts';
 import { sessionAfter } from './usage.ts';
 
-/** Runs a built-in harness, and judges the call by its events: several exit 0 after failing. */
+/** Runs a built-in harness. Its events decide the outcome, because several harnesses exit 0 after a failure. */
 export async function runHarness(request: AgentRequest, bin: string, adapter: Adapter): Promise<AgentResult> {
   const { args, env } = adapter.launch(request);
   const log = openLog(`${request.filePrefix}.log`);
   try {
-    const cutoff = new Cutoff(request);
-    const transcript = new Transcript(request, cutoff, (text) => log.write(text));
+    const agentProcess = new AgentProcess(request);
+    const transcript = new Transcript(request, agentProcess, (text) => log.write(text));
     const read = adapter.reader(transcript, request);
-    const child = await cutoff.run(
+    const child = await agentProcess.run(
       {
         command: [findProgram(bin) ?? bin, ...args],
         env,
         input: asPlainText(request.prompt),
         logFile: `${request.filePrefix}.raw.log`,
-        onLine: (line) => (line.startsWith('{') ? read(parseJson(line)) : transcript.note(line)),
+        onLine: (line) => (line.startsWith('{') ? read(parseJson(line)) : transcript.log(line)),
       },
       adapter.interruptFirst,
     );
@@ -32,9 +32,9 @@ export async function runHarness(request: AgentRequest, bin: string, adapter: Ad
     const { response, usage } = transcript;
     const finished = transcript.ended && !transcript.failure;
     const failure =
-      interruption(child, request) ??
+      abortOrStartFailure(child, request) ??
       (finished ? blocked(response, request) : causeOf(child, [transcript.failure, adapter.diagnose(child)], request));
-    if (failure) transcript.note(`! ${failure.kind}: ${oneLine(failure.message, 500)}`);
+    if (failure) transcript.log(`! ${failure.kind}: ${oneLine(failure.message, 500)}`);
     transcript.close();
     return {
       failure,
@@ -49,7 +49,7 @@ export async function runHarness(request: AgentRequest, bin: string, adapter: Ad
   }
 }
 
-/** Harnesses read a leading slash as one of their own commands, and then never call the model. */
+/** Harnesses treat a prompt that starts with a slash as one of their own commands, and never call the model. */
 function asPlainText(prompt: string): string {
   return prompt.trimStart().startsWith('/') ? `Your task:\n\n${prompt}` : prompt;
 }
@@ -59,9 +59,12 @@ function blocked(response: string, { role, prompt }: AgentRequest): AgentFailure
   return why === null ? null : { kind: 'blocked', message: why };
 }
 
-/** A named cause outranks a time-out, which may be a wait on a limit. Any other error may be the result of one. */
+/**
+ * Picks the failure to report. A classified error comes before a timeout, which may have been a wait on a rate limit.
+ * An unclassified error comes after it, because the timeout may have caused that error.
+ */
 function causeOf(child: ChildResult, reports: (AgentFailure | null)[], request: AgentRequest): AgentFailure {
   const errors = reports.filter((report) => report !== null);
   const named = errors.find(({ kind }) => kind !== 'crashed');
-  return named ?? timeOut(child, request) ?? errors[0] ?? crash(child, request, child.stderrTail);
+  return named ?? timeoutFailure(child, request) ?? errors[0] ?? crashFailure(child, request, child.stderrTail);
 }

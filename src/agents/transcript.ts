@@ -1,31 +1,34 @@
 import { formatCost, oneLine, printable, trimMiddle } from '../support/text.ts';
 import { addUsage, UNKNOWN_USAGE, type Usage } from '../support/usage.ts';
-import type { Cutoff } from './cutoff.ts';
+import type { AgentProcess } from './cutoff.ts';
 import { ResponseText } from './response-text.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
-/** The inputs that best say what a tool call is about, in the spellings of all harnesses. */
+/** The input fields that best describe a tool call, under the names that the different harnesses use. */
 const SUBJECTS = ['command', 'pattern', 'file_path', 'filePath', 'path', 'dir_path', 'url', 'query', 'description'];
 
-/** One call, in terms common to all harnesses. Adapters tell it what happened; it logs, reports and ends the call. */
+/**
+ * The state of one call, in a form that is common to all harnesses. An adapter records events here, and the transcript
+ * writes the log, reports progress and stops the process when the call is over.
+ */
 export class Transcript {
   sessionId: string | undefined;
   usage: Usage = UNKNOWN_USAGE;
-  /** The agent's turn is over, well or badly. */
+  /** Whether the agent's turn is over, successfully or not. */
   ended = false;
-  /** Before the turn is over, this is an error that the harness may yet get past. */
+  /** Until the turn is over, this is an error from which the harness may still recover. */
   failure: AgentFailure | null = null;
 
   readonly #request: AgentRequest;
-  readonly #cutoff: Cutoff;
+  readonly #agentProcess: AgentProcess;
   readonly #write: (text: string) => void;
   #response = new ResponseText();
   #midLine = false;
-  #cutShort = false;
+  #aborted = false;
 
-  constructor(request: AgentRequest, cutoff: Cutoff, write: (text: string) => void) {
+  constructor(request: AgentRequest, agentProcess: AgentProcess, write: (text: string) => void) {
     this.#request = request;
-    this.#cutoff = cutoff;
+    this.#agentProcess = agentProcess;
     this.#write = write;
   }
 
@@ -34,86 +37,92 @@ export class Transcript {
     return this.#response.toString();
   }
 
-  opened(id: string): void {
+  setSession(id: string): void {
     if (!id || id === this.sessionId) return;
     this.sessionId = id;
     this.#request.onEvent?.({ type: 'session', id });
   }
 
-  said(message: string): void {
+  addMessage(message: string): void {
     if (!message.trim()) return;
     this.#endLine();
     this.#response = new ResponseText();
-    this.saying(message);
+    this.appendText(message);
     this.#endLine();
   }
 
-  /** A further piece of the current message. */
-  saying(piece: string): void {
+  /** Appends streamed text to the current message. */
+  appendText(piece: string): void {
     if (!piece) return;
-    this.working();
+    this.markActive();
     this.#response.add(piece);
     if (!this.#midLine) this.#show(piece);
     this.#write(printable(piece));
     this.#midLine = !piece.endsWith('\n');
   }
 
-  usedTool(name: string, input: unknown): void {
-    this.working();
+  addToolCall(name: string, input: unknown): void {
+    this.markActive();
     this.#response = new ResponseText();
     const subject = subjectOf(input).replaceAll(`${this.#request.cwd}/`, '');
-    this.note(`> ${name} ${oneLine(subject, 1000)}`);
+    this.log(`> ${name} ${oneLine(subject, 1000)}`);
     this.#show(`${name} ${subject}`);
   }
 
-  toolAnswered(output: string): void {
-    this.note(trimMiddle(output.trimEnd(), 1200).replace(/^(?=.)/gm, '  '));
+  addToolResult(output: string): void {
+    this.log(trimMiddle(output.trimEnd(), 1200).replace(/^(?=.)/gm, '  '));
   }
 
-  /** A line for the log only. */
-  note(line: string): void {
+  /** Writes a line to the log without reporting it as activity. */
+  log(line: string): void {
     if (!line.trim()) return;
     this.#endLine();
     this.#write(`${printable(line).trimEnd()}\n`);
   }
 
-  spent(usage: Usage): void {
+  recordUsage(usage: Usage): void {
     this.usage = addUsage(this.usage, usage);
     const { costUsd } = this.usage;
     if (costUsd !== null) this.#request.onEvent?.({ type: 'cost', costUsd });
   }
 
-  /** For a harness with no budget of its own, before each further request to the model. */
+  /**
+   * Aborts the call if its budget is spent. Adapters call this between requests if the harness has no budget option.
+   */
   checkBudget(): void {
     const { budgetUsd } = this.#request;
     const { costUsd } = this.usage;
-    if (budgetUsd !== undefined && costUsd !== null && costUsd >= budgetUsd) this.cutShort(overBudget(this.#request));
+    if (budgetUsd !== undefined && costUsd !== null && costUsd >= budgetUsd) this.abort(overBudget(this.#request));
   }
 
-  /** The model answered, so earlier errors are behind it, and an earlier result was not the last. */
-  working(): void {
+  /**
+   * Records that the model has answered, which clears any earlier error and shows that an earlier result was not final.
+   */
+  markActive(): void {
     this.#settle(false, null);
   }
 
-  /** A request failed and the harness may try it again. */
-  stumbled(failure: AgentFailure): void {
-    this.note(`! ${oneLine(failure.message, 500)}`);
+  /** Records a failed request that the harness may retry. */
+  recordError(failure: AgentFailure): void {
+    this.log(`! ${oneLine(failure.message, 500)}`);
     this.#show(failure.message);
-    // One refusal can be a token that the harness is about to renew. A second will not mend itself.
-    if (failure.kind === 'blocked' && this.failure?.kind === 'blocked') this.cutShort(failure);
+    // One rejection may be an expired token that the harness is about to renew. A second one needs the user.
+    if (failure.kind === 'blocked' && this.failure?.kind === 'blocked') this.abort(failure);
     else this.#settle(false, failure);
   }
 
-  /** The first ending stands: a harness that lingers after it may report being ended as an error. */
+  /**
+   * Ends the turn. Only the first call counts, because a harness that is killed afterwards may report that as an error.
+   */
   end(failure: AgentFailure | null = null): void {
     if (!this.ended) this.#settle(true, failure);
   }
 
-  /** Ends the process now. Nothing that it prints while dying changes the outcome. */
-  cutShort(failure: AgentFailure): void {
+  /** Kills the process now. Nothing that it prints while it exits changes the outcome. */
+  abort(failure: AgentFailure): void {
     this.#settle(true, failure);
-    this.#cutShort = true;
-    this.#cutoff.now();
+    this.#aborted = true;
+    this.#agentProcess.kill();
   }
 
   close(): void {
@@ -121,11 +130,11 @@ export class Transcript {
   }
 
   #settle(ended: boolean, failure: AgentFailure | null): void {
-    if (this.#cutShort) return;
+    if (this.#aborted) return;
     this.ended = ended;
     this.failure = failure;
-    if (ended) this.#cutoff.afterLinger();
-    else this.#cutoff.keepGoing();
+    if (ended) this.#agentProcess.killAfterLinger();
+    else this.#agentProcess.cancelLinger();
   }
 
   #show(activity: string): void {

@@ -14,14 +14,14 @@ export interface AgentRequest {
   role: 'execute' | 'review';
   cwd: string;
   prompt: string;
-  /** The start of this call's file names: `.prompt.md`, `.log`, `.raw.log` and `.result.json` are added. */
+  /** The prefix of this call's files, to which `.prompt.md`, `.log`, `.raw.log` and `.result.json` are added. */
   filePrefix: string;
   env: Record<string, string | undefined>;
   resume?: Session;
-  /** The call is cut short once it is known to have cost this much. */
+  /** The call is aborted once it is known to have cost this much. */
   budgetUsd?: number;
   timeoutMs: number;
-  /** How much of that time an earlier part of the same work has taken. */
+  /** How much of `timeoutMs` earlier calls for the same work have already used. */
   elapsedMs?: number;
   silenceMs: number;
   lingerMs: number;
@@ -44,7 +44,7 @@ export interface AgentResult {
   exitCode: number | null;
   response: string;
   session: Session | null;
-  /** Of this call alone. */
+  /** The cost and tokens cover this call only. */
   costUsd: number | null;
   tokens: Tokens | null;
   /** A reviewer's answer, when it gave a well-formed one. */

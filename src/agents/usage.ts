@@ -1,6 +1,8 @@
 import { addUsage, type Session, type Tokens, UNKNOWN_USAGE, type Usage } from '../support/usage.ts';
 
-/** One call's share of a running total. A total that went down was not a running one. */
+/**
+ * Returns one call's share of a running total. If the total went down, it was not cumulative, and is returned as it is.
+ */
 export function tokensSince(before: Tokens | null | undefined, total: Tokens): Tokens {
   if (!before) return total;
   const share = {
@@ -15,12 +17,12 @@ export function costSince(before: number | null | undefined, total: number): num
   return before && before <= total ? total - before : total;
 }
 
-/** For harnesses that price requests from a table, and print 0 for a model that is not in it. */
+/** Treats a cost of 0 as unknown, because some harnesses print 0 for a model that is not in their price table. */
 export function knownPrice(costUsd: number): number | null {
   return costUsd > 0 ? costUsd : null;
 }
 
-/** The conversation after a call, whose usage is added to that of the one it resumed. */
+/** Returns the session after a call, with the call's usage added to that of the session that it resumed. */
 export function sessionAfter(id: string | undefined, resumed: Session | undefined, call: Usage): Session | null {
   const current = id ?? resumed?.id;
   if (current === undefined) return null;

@@ -11,7 +11,7 @@ const DERIVED_TITLE_LENGTH = 72;
 
 const distinct = (items: readonly string[] = []): string[] => [...new Set(items)];
 
-/** The title of a task that gives none. */
+/** Returns the default title: the first line of the prompt or command, or else the id. */
 export function derivedTitle({ id, prompt, run }: Pick<TaskSpec, 'id' | 'prompt' | 'run'>): string {
   const firstLine = /\S.*/.exec(prompt ?? run ?? '')?.[0] ?? '';
   return oneLine(firstLine.replace(/^#{1,6}\s+/, ''), DERIVED_TITLE_LENGTH) || id;
@@ -23,7 +23,7 @@ function contextOf(written: Partial<TaskContext> = {}): TaskContext | undefined 
   return isEmpty ? undefined : compact({ outcome, facts, constraints, unknowns });
 }
 
-/** Validates one task. Files of every format and the flags all come through here. A file's tasks share `inFile`. */
+/** Validates one task, from a file of any format or from flags. All the tasks of one file share the `inFile` limit. */
 export function buildSpec(document: Document, root: string, inFile?: BraceLimit): TaskSpec {
   const task = validate(taskSchema, document);
   const forAgent = (['prompt', 'agent', 'model', 'args'] as const).find((key) => task[key] !== undefined);

@@ -2,12 +2,12 @@ import { LanesError } from '../support/errors.ts';
 
 export type KeyPath = readonly PropertyKey[];
 
-/** Data that is not validated yet, with what an error needs to point at a part of it. */
+/** Unvalidated data, together with the means to say where each value came from in an error. */
 export interface Document {
   data: unknown;
-  /** `file:line` of a value, or of the nearest thing around it. Flags have no place. */
+  /** Returns the `file:line` of a value, or of its nearest parent. Returns undefined for values from flags. */
   where(path: KeyPath): string | undefined;
-  /** What a message calls a value, if not by its keys. */
+  /** Returns the name for a value in messages. By default its keys are used. */
   label?(path: KeyPath): string;
 }
 
@@ -29,7 +29,7 @@ export function partOf(document: FileDocument, ...start: KeyPath): FileDocument 
   return { data: valueAt(document.data, start), where: (path) => document.where([...start, ...path]) };
 }
 
-/** Runs a check that knows nothing of files, and gives its error the place of the value it checked. */
+/** Runs a check, and adds the location of the checked value to any `LanesError` that it throws. */
 export function checkedAt<T>(document: Document, path: KeyPath, check: () => T): T {
   try {
     return check();
@@ -39,7 +39,7 @@ export function checkedAt<T>(document: Document, path: KeyPath, check: () => T):
   }
 }
 
-/** The same object without its undefined keys, so that it equals itself after a trip through JSON. */
+/** Removes undefined values from an object, so that it is unchanged by a round trip through JSON. */
 export function compact<T extends object>(object: T): T {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }

@@ -6,17 +6,19 @@ const UNITS = [
   { short: 'ms', names: 'ms', ms: 1 },
 ];
 
-/** Each unit at most once, the largest first. */
+/** Each unit may appear once, and the largest comes first. */
 export const DURATION = new RegExp(`^${UNITS.map(({ names }) => `(?:(\\d+(?:\\.\\d+)?) ?(?:${names}) ?)?`).join('')}$`);
 
-/** Milliseconds in `90s` or `1h30m`. A bare number has no unit to go by, and is not a duration. */
+/**
+ * Converts text such as `90s` or `1h30m` to milliseconds. A bare number is rejected, since its unit would be a guess.
+ */
 export function parseDuration(text: string): number | undefined {
   const match = text === '' ? null : DURATION.exec(text);
   if (!match) return undefined;
   return Math.round(UNITS.reduce((sum, { ms }, index) => sum + Number(match[index + 1] ?? 0) * ms, 0));
 }
 
-/** In the largest unit that loses nothing. */
+/** Formats milliseconds in the largest unit that represents them exactly. */
 export function writeDuration(duration: number): string {
   const unit = UNITS.find(({ ms }) => duration % ms === 0);
   return unit ? `${duration / unit.ms}${unit.short}` : `${duration}ms`;

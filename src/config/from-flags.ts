@@ -5,7 +5,7 @@ import { readNative } from './formats/native.ts';
 import { taskData } from './task-data.ts';
 import { taskListOf } from './task-list.ts';
 
-/** A task's keys as a command line gives them. */
+/** The keys of a task, as they are given on the command line. */
 export interface TaskFlags {
   title?: string;
   prompt?: string;
@@ -33,7 +33,7 @@ function flagAt(path: KeyPath): string {
 }
 
 function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string): TaskSpec {
-  // Callers may pass all their parsed arguments, so the task's own are picked by name.
+  // Callers may pass all their parsed arguments, so the task's keys are picked by name.
   const { title, prompt, run, paths, verify, after, agent, model, args, passes, timeout, budget, review, scope } =
     flags;
   const { outcome, facts, constraints, unknowns } = flags;
@@ -64,7 +64,7 @@ export function specFromFlags(id: string, flags: TaskFlags, root: string): TaskS
   return withFlags({ id }, flags, root);
 }
 
-/** The flags that are given replace the task's values. A prompt replaces a command, and a command the agent. */
+/** Applies flags to a task. A new prompt removes its command, and a new command removes its prompt and agent. */
 export function editSpec(spec: TaskSpec, flags: TaskFlags, root: string): TaskSpec {
   const base = taskData(spec);
   if (flags.prompt !== undefined) delete base.run;
@@ -72,7 +72,7 @@ export function editSpec(spec: TaskSpec, flags: TaskFlags, root: string): TaskSp
   return withFlags(base, flags, root);
 }
 
-/** Tasks from data in the shape of a task file, such as a plan that an agent proposes. */
+/** Builds tasks from data in the shape of a task file, such as a plan that an agent proposes. */
 export function specsFromData(data: unknown, root: string): TaskSpec[] {
   const where = (path: KeyPath): string => {
     const index = path.find((key) => typeof key === 'number');

@@ -6,7 +6,7 @@ export function isId(text: string): boolean {
   return text !== '' && text.length <= MAX_ID_LENGTH && !FORBIDDEN.test(text);
 }
 
-/** Ids with the same key are one id: on macOS they would name the same folder and branch. */
+/** Returns the key by which ids are compared. Ids with equal keys would name the same folder and branch on macOS. */
 export function idKey(id: string): string {
   return id.normalize('NFD').toLowerCase().normalize('NFC');
 }

@@ -1,6 +1,6 @@
 import { closest } from '../support/suggest.ts';
 
-/** What other tools call our keys. No edit distance finds these. */
+/** Other tools' names for Laneway's keys, which edit distance would not find. */
 const SYNONYMS: Record<string, readonly string[]> = {
   after: ['depends', 'dependsOn', 'dependencies', 'deps', 'needs', 'requires', 'blockedBy'],
   prompt: ['description', 'body', 'instructions', 'task'],
@@ -13,7 +13,7 @@ const SYNONYMS: Record<string, readonly string[]> = {
   target: ['branch', 'base', 'baseBranch'],
 };
 
-/** The known key that `key` is a misspelling of, or another word for. */
+/** Returns the known key of which `key` is a misspelling or a synonym. */
 export function intendedKey(key: string, known: readonly string[]): string | undefined {
   return closest(key, known) ?? known.find((name) => closest(key, SYNONYMS[name] ?? []) !== undefined);
 }

@@ -33,7 +33,7 @@ function addDefaults({ properties = {} }: JsonSchema, defaults: object): void {
   }
 }
 
-/** What editors are told about the files, by the name of its file under schemas/. */
+/** Returns the JSON Schemas for editors, keyed by their file names under `schemas/`. */
 export function jsonSchemas(): Record<string, JsonSchema> {
   const settings = convert(settingsSchema);
   addDefaults(settings, DEFAULT_SETTINGS);

@@ -5,7 +5,7 @@ import { readData } from './formats/data.ts';
 import { readFolder } from './formats/folder.ts';
 import { STDIN } from './formats/markdown-task.ts';
 import { isData, withoutFence } from './formats/syntax.ts';
-import { reading, readStream, readText } from './read-text.ts';
+import { readStream, readText, withFileErrors } from './read-text.ts';
 import { type TaskList, taskListOf } from './task-list.ts';
 
 function readStdin(): Promise<string> {
@@ -15,7 +15,7 @@ function readStdin(): Promise<string> {
   });
 }
 
-/** The tasks in a text of any format that Laneway reads. Errors and places call it `file`. */
+/** Parses text in any supported format. `file` is the name to use in errors and locations. */
 export async function parseTasks(text: string, file: string, root: string): Promise<TaskList> {
   if (text.trim() === '') {
     throw new LanesError('This is empty.', {
@@ -29,10 +29,10 @@ export async function parseTasks(text: string, file: string, root: string): Prom
   return taskListOf(readMarkdown(text, file, root));
 }
 
-/** Reads a file, a folder, or stdin for `-`. Patterns in it are relative to `root` wherever the file is. */
+/** Reads tasks from a file, a folder, or stdin for `-`. Patterns are relative to `root`, wherever the file is. */
 export async function readTasks(source: string, { cwd, root }: { cwd: string; root: string }): Promise<TaskList> {
   if (source === '-') return parseTasks(await readStdin(), STDIN, root);
   const path = resolve(cwd, source);
-  if (reading(source, () => statSync(path)).isDirectory()) return taskListOf(readFolder(path, source, root));
+  if (withFileErrors(source, () => statSync(path)).isDirectory()) return taskListOf(readFolder(path, source, root));
   return parseTasks(readText(path, source), source, root);
 }

@@ -3,13 +3,13 @@ import { readFileSync, statSync } from 'node:fs';
 import { codeOf, LanesError, messageOf } from '../support/errors.ts';
 import { MAX_FILE_BYTES, MAX_LINES } from './limits.ts';
 
-const SPLIT = 'Split it, or move long texts into files that the prompts name.';
+const SPLIT_FIX = 'Split it, or move long texts into files that the prompts name.';
 
 function checkSize(bytes: number, name: string): void {
   if (bytes <= MAX_FILE_BYTES) return;
   throw new LanesError(`This is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
     where: name,
-    fix: SPLIT,
+    fix: SPLIT_FIX,
   });
 }
 
@@ -18,7 +18,7 @@ function encodingOf(bytes: Buffer): string {
   return bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8';
 }
 
-/** Text from git, as `readText` would give it from a file. */
+/** Normalises text from git in the way that `readText` normalises a file. */
 export function plainText(text: string): string {
   return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
 }
@@ -38,13 +38,13 @@ function decode(bytes: Buffer, name: string): string {
   }
   if (text.length > MAX_LINES && text.split('\n', MAX_LINES + 2).length > MAX_LINES + 1) {
     const message = `This is longer than the limit of ${MAX_LINES.toLocaleString('en')} lines.`;
-    throw new LanesError(message, { where: name, fix: SPLIT });
+    throw new LanesError(message, { where: name, fix: SPLIT_FIX });
   }
   return text;
 }
 
-/** Turns a failure of the file system into an error for the user. */
-export function reading<T>(name: string, read: () => T): T {
+/** Runs `read`, and turns a file system error into a `LanesError`. */
+export function withFileErrors<T>(name: string, read: () => T): T {
   try {
     return read();
   } catch (cause) {
@@ -58,10 +58,10 @@ export function reading<T>(name: string, read: () => T): T {
   }
 }
 
-/** A file's text with `\n` line ends and no byte order mark. Errors call the file `name`. */
+/** Reads a file as text with `\n` line endings and no byte order mark. `name` is the name to use in errors. */
 export function readText(file: string, name = file): string {
-  const stats = reading(name, () => statSync(file));
-  // Opening a pipe or a device could block for ever.
+  const stats = withFileErrors(name, () => statSync(file));
+  // Opening a pipe or a device could block forever.
   if (!stats.isFile()) {
     throw new LanesError(`This is ${stats.isDirectory() ? 'a folder' : 'a pipe or a device'}, not a regular file.`, {
       where: name,
@@ -69,7 +69,7 @@ export function readText(file: string, name = file): string {
     });
   }
   checkSize(stats.size, name);
-  const bytes = reading(name, () => readFileSync(file));
+  const bytes = withFileErrors(name, () => readFileSync(file));
   return decode(bytes, name);
 }
 

@@ -30,7 +30,7 @@ const agent = keys({
   harness: oneOf(HARNESSES).optional().describe("The built-in agent to run. By default, the entry's own name."),
   bin: word.optional().describe("The harness's program. By default, its name on PATH."),
   model: word.optional().describe('The model, where the task and the project name none.'),
-  args: args.optional().describe("Extra arguments for the harness's command line, one an item."),
+  args: args.optional().describe("Extra arguments for the harness's command line, one per item."),
 });
 
 const setup = z.union([
@@ -47,13 +47,13 @@ const retries = (what: string): Reader<number | undefined> => count(0).optional(
 
 const retry = keys({
   agent: retries('the agent crashes or its provider fails'),
-  timeout: retries('a time-out'),
+  timeout: retries('a timeout'),
   setup: retries('setup fails'),
   collision: retries('a collision at the merge stage'),
   conflict: retries('a conflict with the target'),
   integration: retries('the checks pass in the lane but fail on the merged result'),
   quota: oneOf(['wait', 'stop']).optional().describe("At a provider's limit, wait for the reset or stop the run."),
-  quotaLimit: duration().optional().describe("The longest that one run waits for one agent's quota, in all."),
+  quotaLimit: duration().optional().describe("The maximum that one run waits for one agent's quota, in all."),
 });
 
 const sharedRule = z.union([
@@ -62,7 +62,7 @@ const sharedRule = z.union([
     (text) => (['merge', 'union'] as const).find((rule) => rule === text.trim()),
     z.enum(['merge', 'union']),
   ),
-  keys({ regenerate: command.describe('The command that writes the file anew on the merged result.') }),
+  keys({ regenerate: command.describe('The command that regenerates the file on the merged result.') }),
 ]);
 
 const message = scalar(`a template in quotes, whose placeholders are among ${PLACEHOLDERS.join(' ')}`, (text) => {
@@ -143,26 +143,26 @@ export const settingsSchema = keys({
   limits: mapOf(count(1), 'names with numbers, such as { provider: 4 }')
     .optional()
     .describe('Limits under any names; the smallest caps the width. review also caps running, open and ready lanes.'),
-  passes: count(1).optional().describe('The most passes a task gets.'),
+  passes: count(1).optional().describe('The maximum number of passes for a task.'),
   stale: count(1).optional().describe('After this many passes with no change to its tree, a lane has stalled.'),
   timeout: duration().optional().describe('The time limit for each command: agents, checks, setup and hooks.'),
   silence: duration().optional().describe('How long an agent may print nothing.'),
-  linger: duration().optional().describe('How long an agent may go on running after its result.'),
-  budget: dollars.optional().describe('The most that one run may spend, in US dollars.'),
+  linger: duration().optional().describe('How long an agent may keep running after its result.'),
+  budget: dollars.optional().describe('The maximum that one run may spend, in US dollars.'),
   review: review.optional().describe("Who reviews each lane: true for the task's own agent, a name or an object."),
   retry: retry.optional().describe('How often each kind of failure is retried without a person.'),
   scope: scope.optional().describe("Whether a free path outside a task's paths is refused (strict) or claimed (grow)."),
   preflight: oneOf(['default', 'strict'])
     .optional()
-    .describe('With strict, the width is 1 until limits and retry are written out.'),
+    .describe('With strict, the width is 1 until limits and retry are set explicitly.'),
   shared: mapOf(sharedRule, 'paths with rules, such as { CHANGELOG.md: union }')
     .optional()
     .describe('Paths that any lane may touch, each with how changes combine: merge, union or regenerate.'),
   merge: merge.optional().describe('How lanes land.'),
   worktrees: worktrees.optional().describe('Where worktrees live, and what survives their reuse.'),
-  hooks: hooks.optional().describe('Commands to run as a run goes on.'),
-  notify: notify.optional().describe('How to call for attention: bell, desktop or off.'),
-  retain: duration({ shortest: '0s', longest: '3650d' })
+  hooks: hooks.optional().describe('Commands to run at fixed points in a run.'),
+  notify: notify.optional().describe('How to get your attention: bell, desktop or off.'),
+  retain: duration({ minimum: '0s', maximum: '3650d' })
     .optional()
     .describe('How long clean keeps saved refs and logs.'),
 });

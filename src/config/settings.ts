@@ -11,7 +11,7 @@ import { settingsSchema, type WrittenSettings } from './settings-schema.ts';
 import { validate } from './validate.ts';
 import { parseYaml } from './yaml-document.ts';
 
-/** No shell sees these paths, so nothing else would expand the tilde. */
+/** Expands a leading `~`, because these paths never pass through a shell. */
 const withHome = (path: string | undefined): string | undefined => path?.replace(/^~(?=\/|$)/, homedir);
 
 function definitionOf(name: string, written: NonNullable<WrittenSettings['agents']>[string]): AgentDefinition {
@@ -90,12 +90,12 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
   } as Settings;
 }
 
-/** Validates the text of `lanes.yaml` and fills in the defaults. Errors call the file `file`. */
+/** Validates the text of `lanes.yaml` and fills in the defaults. `file` is the name to use in errors. */
 export function parseSettings(text: string, file: string, root: string): Settings {
   const parsed = parseYaml(text, file);
   const document = { ...parsed, data: parsed.data ?? {} };
   if (Array.isArray(document.data) || (isRecord(document.data) && 'tasks' in document.data)) {
-    throw new LanesError('This file holds settings, not tasks.', {
+    throw new LanesError('This file is for settings, not tasks.', {
       where: document.where(['tasks']),
       fix: 'Move the tasks to a file of their own, then run: lanes add --file tasks.yaml',
     });

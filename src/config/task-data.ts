@@ -3,9 +3,9 @@ import { derivedTitle } from './build-spec.ts';
 import { compact } from './document.ts';
 import { writeDuration } from './duration.ts';
 
-const some = (list: string[] | undefined): string[] | undefined => (list?.length ? list : undefined);
+const nonEmpty = (list: string[] | undefined): string[] | undefined => (list?.length ? list : undefined);
 
-/** A task under the keys of a task file, without what would be filled in anyway: the inverse of `buildSpec`. */
+/** The inverse of `buildSpec`. It returns a task as a task file would have it, without default values. */
 export function taskData(spec: TaskSpec): Record<string, unknown> {
   const { context } = spec;
   return compact({
@@ -13,12 +13,12 @@ export function taskData(spec: TaskSpec): Record<string, unknown> {
     title: spec.title === derivedTitle(spec) ? undefined : spec.title,
     prompt: spec.prompt,
     run: spec.run,
-    paths: some(spec.paths),
-    verify: some(spec.verify),
-    after: some(spec.after),
+    paths: nonEmpty(spec.paths),
+    verify: nonEmpty(spec.verify),
+    after: nonEmpty(spec.after),
     agent: spec.agent,
     model: spec.model,
-    args: some(spec.args),
+    args: nonEmpty(spec.args),
     passes: spec.passes,
     timeout: spec.timeoutMs === undefined ? undefined : writeDuration(spec.timeoutMs),
     budget: spec.budget,
@@ -28,9 +28,9 @@ export function taskData(spec: TaskSpec): Record<string, unknown> {
       context &&
       compact({
         outcome: context.outcome,
-        facts: some(context.facts),
-        constraints: some(context.constraints),
-        unknowns: some(context.unknowns),
+        facts: nonEmpty(context.facts),
+        constraints: nonEmpty(context.constraints),
+        unknowns: nonEmpty(context.unknowns),
       }),
   });
 }

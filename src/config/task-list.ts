@@ -4,23 +4,23 @@ import { listSome, plural } from '../support/text.ts';
 import { idKey } from './ids.ts';
 import { checkTaskCount } from './limits.ts';
 
-export interface PlacedTask {
+export interface LocatedTask {
   spec: TaskSpec;
-  /** `file:line` */
+  /** The location of the task, as `file:line`. */
   where: string;
 }
 
 export interface TaskList {
   format: string;
-  tasks: PlacedTask[];
+  tasks: LocatedTask[];
   /** Sentences that say what was left out, and why. */
   skipped: string[];
   /** Ids of the items that the source marks as done. */
   finished: string[];
 }
 
-function checkDistinct(tasks: readonly PlacedTask[]): void {
-  const seen = new Map<string, PlacedTask>();
+function checkDistinct(tasks: readonly LocatedTask[]): void {
+  const seen = new Map<string, LocatedTask>();
   for (const task of tasks) {
     const { id } = task.spec;
     const first = seen.get(idKey(id));
@@ -35,7 +35,9 @@ function checkDistinct(tasks: readonly PlacedTask[]): void {
   }
 }
 
-/** Applies what holds for every format: the limit, distinct ids, and no waiting for finished items. */
+/**
+ * Applies the rules common to all formats: it limits the count, rejects duplicate ids and drops finished dependencies.
+ */
 export function taskListOf({ format, tasks, skipped, finished }: TaskList): TaskList {
   checkTaskCount(tasks.length, tasks.at(-1)?.where);
   checkDistinct(tasks);

@@ -7,15 +7,16 @@ const ID_RULE = `up to ${MAX_ID_LENGTH} characters with no spaces, slashes or co
 
 const id = scalar(`an id such as fix-login: ${ID_RULE}`, (text) => (isId(text.trim()) ? text.trim() : undefined));
 
-// An id holds no comma or space, so `a, b` can only mean two of them.
+// An id cannot contain a comma or a space, so `a, b` can only mean two ids.
 const ids = scalar(`ids of tasks, each of ${ID_RULE}`, (text) => {
   const found = text.split(/[\s,]+/).filter(Boolean);
   return found.length > 0 && found.every(isId) ? found : undefined;
 });
 
-const PATTERN_RULE = 'one path or glob an item, as in [src/, "docs/*.md"], in quotes if it holds a bracket or a brace';
+const PATTERN_RULE =
+  'one path or glob per item, as in [src/, "docs/*.md"], in quotes if it contains a bracket or a brace';
 
-// `paths: a, b` is a list without its brackets. Inside a list, a name may hold a comma.
+// `paths: a, b` is rejected, since it is probably a list without its brackets. Inside a list, a name may have a comma.
 export const patterns = listOf(
   scalar(PATTERN_RULE, (text) => text),
   scalar(PATTERN_RULE, (text) => (/,\s/.test(text) ? undefined : text)),
@@ -35,10 +36,10 @@ const shape = {
   after: listOf(ids).optional().describe('Ids of tasks that must land before this one starts.'),
   agent: word.optional().describe("The agent for this task, in place of the project's."),
   model: word.optional().describe("The agent's model."),
-  args: args.optional().describe("Extra arguments for the agent's command line, one an item."),
-  passes: count(1).optional().describe("The most passes the task gets. By default the project's, or 1 with run."),
+  args: args.optional().describe("Extra arguments for the agent's command line, one per item."),
+  passes: count(1).optional().describe("The maximum number of passes. By default the project's, or 1 with run."),
   timeout: duration().optional().describe("The time limit for each of the task's commands, such as 10m."),
-  budget: dollars.optional().describe('The most that the task may spend, in US dollars.'),
+  budget: dollars.optional().describe('The maximum that the task may spend, in US dollars.'),
   review: review
     .optional()
     .describe("Who reviews: true, an agent's name or an object. false waives the project's review."),
@@ -58,7 +59,7 @@ export const taskSchema = keys(shape);
 
 export const schemaKey = word.optional().describe('The JSON Schema of this file, for editors.');
 
-/** A task file, with each task read by `task`. */
+/** Returns the schema of a task file whose tasks are read by the `task` schema. */
 export function taskFileOf<T>(task: z.ZodType<T>): z.ZodType<T[] | { tasks?: T[] }> {
   const list = z.array(task, 'a list of tasks, each starting with "- id:"');
   return z.union([list, keys({ $schema: schemaKey, tasks: list.optional().describe('The tasks, in order.') })]);

@@ -13,14 +13,14 @@ function isWrongShape(issue: Issue): boolean {
   return issue.code === 'invalid_type';
 }
 
-/** Of a union's alternatives, follows the one that the author was evidently writing. */
-function mostTelling(issues: readonly Issue[]): Issue | undefined {
-  // A misspelt key explains the missing key that comes with it.
+/** Picks the issue to report. In a union, it follows the alternative that the author most likely intended. */
+function mostRelevantIssue(issues: readonly Issue[]): Issue | undefined {
+  // A misspelt key is reported first, because it is also the reason why a required key is missing.
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
   if (issue?.code !== 'invalid_union') return issue;
   const isScalar = issue.errors.flat().every(({ code, path }) => code === 'invalid_type' && path.length === 0);
   const meant = issue.errors.find((branch) => !branch.every(isWrongShape)) ?? (isScalar ? [] : issue.errors[0]);
-  const inner = mostTelling(meant ?? []);
+  const inner = mostRelevantIssue(meant ?? []);
   return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue;
 }
 
@@ -62,10 +62,10 @@ function errorFor(issue: Issue, document: Document): LanesError {
   return new LanesError(cause, { where, fix: `Give ${choices ? `one of: ${choices.join(', ')}` : issue.message}.` });
 }
 
-/** The document's data as the schema reads it, or a LanesError for the first fault. */
+/** Returns the document's data as parsed by the schema, or throws a `LanesError` for the most relevant problem. */
 export function validate<T>(schema: z.ZodType<T>, document: Document): T {
   const result = schema.safeParse(document.data);
-  const issue = mostTelling(result.error?.issues ?? []);
+  const issue = mostRelevantIssue(result.error?.issues ?? []);
   if (issue) throw errorFor(issue, document);
   return result.data as T;
 }

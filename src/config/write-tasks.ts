@@ -2,21 +2,21 @@ import { Document, isMap, isScalar, isSeq, visit } from 'yaml';
 import type { TaskSpec } from '../domain/settings.ts';
 import { taskData } from './task-data.ts';
 
-const LONGEST_ONE_LINE_LIST = 80;
+const MAX_ONE_LINE_LIST = 80;
 const ONE_LINE_KEYS = new Set<unknown>(['paths', 'after', 'args']);
 
-/** A task file for a person to read and edit. It reads back as the same tasks. */
+/** Formats tasks as a YAML file for a person to edit. Reading the file back produces the same tasks. */
 export function renderTaskFile(specs: readonly TaskSpec[]): string {
   const document = new Document({ tasks: specs.map(taskData) }, { aliasDuplicateObjects: false });
   visit(document, {
     Pair(_, { key, value }) {
       if (!isScalar(key) || !isSeq(value)) return;
       const line = ONE_LINE_KEYS.has(key.value) ? value.items.join(', ') : undefined;
-      value.flow = line !== undefined && line.length <= LONGEST_ONE_LINE_LIST && !line.includes('\n');
+      value.flow = line !== undefined && line.length <= MAX_ONE_LINE_LIST && !line.includes('\n');
       for (const item of value.items.slice(1)) if (isMap(item)) item.spaceBefore = true;
     },
     Scalar(_, node) {
-      // A block cannot hold every mix of blanks at its edges.
+      // A block scalar cannot represent every kind of leading and trailing whitespace.
       if (typeof node.value === 'string' && /^\s|\s\s$/.test(node.value)) node.type = 'QUOTE_DOUBLE';
     },
   });

@@ -8,9 +8,9 @@ export interface Advice {
 
 const JSON_COMMENT = /(^|[,[{])[ \t]*\/[/*]/m;
 const UNQUOTED_START = /(?:^\s*|[:-]\s+|[[{,]\s*)([*!](?:\{[^{}\s]*\}|[^\s,:\]}])*)/;
-const QUOTE = 'Put the whole value in single quotes, or write it under "key: |" as an indented block.';
+const QUOTE_FIX = 'Put the whole value in single quotes, or write it under "key: |" as an indented block.';
 
-/** For a value such as `*.md` or `!src/old/`, whose first character YAML takes for its own. */
+/** Explains the error for a value such as `*.md` or `!src/old/`, whose first character has a meaning in YAML. */
 export function adviceForUnquoted(value: string): Advice {
   const shown = oneLine(value, 80);
   const meaning = shown.startsWith('*') ? 'an alias' : 'a tag';
@@ -27,10 +27,13 @@ export function adviceFor(error: YAMLError, text: string): Advice {
   const line = text.slice(lineStart, lineStart + 500).split('\n')[0] ?? '';
   const message = `This is not valid YAML or JSON: ${oneLine(error.message, 120)}.`;
   if (/^(<{7}|={7}|>{7})/m.test(text)) {
-    return { message: 'The file holds git conflict markers.', fix: 'Resolve the conflict first.' };
+    return { message: 'The file contains git conflict markers.', fix: 'Resolve the conflict first.' };
   }
   if (/(^|[:-]) {0,40}\u00a0/m.test(text)) {
-    return { message, fix: 'The file has no-break spaces, as text from a web page does. Make them plain spaces.' };
+    return {
+      message,
+      fix: 'The file has no-break spaces, as text from a web page does. Replace them with plain spaces.',
+    };
   }
   if (/^\s*```/.test(text)) return { message, fix: 'Remove the ``` lines around the data.' };
   const isJson = /^\s*([[{]|\/[/*])/.test(text);
@@ -47,15 +50,15 @@ export function adviceFor(error: YAMLError, text: string): Advice {
     case 'BAD_DQ_ESCAPE':
       return { message, fix: 'Inside double quotes, write a backslash twice. In a path, "/" works everywhere.' };
     case 'BAD_SCALAR_START':
-      return { message, fix: QUOTE };
+      return { message, fix: QUOTE_FIX };
     case 'BLOCK_AS_IMPLICIT_KEY':
-      return { message, fix: `Check the next line's indentation. Does the text hold ": "? ${QUOTE}` };
+      return { message, fix: `Check the next line's indentation. Does the text contain ": "? ${QUOTE_FIX}` };
     default:
       return isJson || !/[[{*!&]/.test(line)
         ? { message, fix: 'Check the indentation, commas, quotes and brackets on this line and the one before.' }
         : {
             message,
-            fix: `Close every bracket, and quote each value that holds one of [ ] { } * ! &, as in 'src/*.{ts,js}'.`,
+            fix: `Close every bracket, and quote each value that contains one of [ ] { } * ! &, as in 'src/*.{ts,js}'.`,
           };
   }
 }

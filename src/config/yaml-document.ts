@@ -18,36 +18,36 @@ import { type Advice, adviceFor, adviceForUnquoted } from './yaml-advice.ts';
 
 const NULLS = new Set(['', '~', 'null', 'Null', 'NULL']);
 const PROSE_KEYS = new Set(['title', 'prompt', 'description']);
-/** What a node counts for, beside its text, when the growth through aliases is measured. */
+/** The size that each node adds, on top of its text, when the expansion of aliases is measured. */
 const NODE_WEIGHT = 16;
 
-type Refuse = (offset: number, advice: Advice) => never;
+type Fail = (offset: number, advice: Advice) => never;
 
 const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
 
 /**
- * Turns nodes into data, with every scalar as its text. The library's own conversion takes quadratic time
- * over aliases and repeated keys, and quietly drops the `!` of a pattern or a command.
+ * Converts nodes to data, keeping every scalar as text. The library's own conversion is not used, because it takes
+ * quadratic time on aliases and repeated keys, and silently drops the `!` of a pattern or a command.
  */
-function dataOf(root: unknown, text: string, refuse: Refuse): unknown {
+function dataOf(root: unknown, text: string, fail: Fail): unknown {
   const anchors = new Map<string, { value: unknown; weight: number }>();
   let weight = 0;
   let aliasedWeight = 0;
 
   function followAlias(name: string, offset: number): unknown {
-    const anchor = anchors.get(name) ?? refuse(offset, adviceForUnquoted(`*${name}`));
+    const anchor = anchors.get(name) ?? fail(offset, adviceForUnquoted(`*${name}`));
     weight += anchor.weight;
     aliasedWeight += anchor.weight;
     if (aliasedWeight > MAX_FILE_BYTES) {
-      refuse(offset, { message: 'Aliases make this file grow past the size limit.', fix: 'Use fewer aliases.' });
+      fail(offset, { message: 'Aliases make this file grow past the size limit.', fix: 'Use fewer aliases.' });
     }
     return anchor.value;
   }
 
-  function refuseTag(node: Node): never {
+  function rejectTag(node: Node): never {
     const start = text.lastIndexOf(node.tag ?? '!', offsetOf(node));
     const tagged = isScalar(node) && node.value !== '' ? text.slice(start, node.range?.[1]) : node.tag;
-    return refuse(start, adviceForUnquoted(tagged ?? '!'));
+    return fail(start, adviceForUnquoted(tagged ?? '!'));
   }
 
   function convertMap(map: YAMLMap): Record<string, unknown> {
@@ -57,16 +57,16 @@ function dataOf(root: unknown, text: string, refuse: Refuse): unknown {
       const offset = offsetOf(pair.key) ?? offsetOf(map) ?? 0;
       const key = convert(pair.key);
       if (typeof key !== 'string') {
-        refuse(offset, { message: 'YAML finds no plain key here.', fix: 'Quote a value that starts with "{" or "[".' });
+        fail(offset, { message: 'YAML finds no plain key here.', fix: 'Quote a value that starts with "{" or "[".' });
       }
       if (entries.has(key)) {
         const fix = 'Keep one of them. A new task starts with "- ".';
-        refuse(offset, { message: `The key "${oneLine(key, 60)}" appears twice.`, fix });
+        fail(offset, { message: `The key "${oneLine(key, 60)}" appears twice.`, fix });
       }
       const { value: node } = pair;
       if (PROSE_KEYS.has(key) && isScalar(node) && node.type === 'PLAIN' && /^\d/.test(node.comment ?? '')) {
         const message = `YAML cuts this ${key} short at "#", which starts a comment.`;
-        refuse(offset, { message, fix: 'Put the text in quotes, or a space after the "#" of a comment.' });
+        fail(offset, { message, fix: 'Put the text in quotes, or a space after the "#" of a comment.' });
       }
       const value = convert(node);
       if (key === '<<' && [value].flat().every(isRecord)) merged = [value].flat().reverse();
@@ -78,7 +78,7 @@ function dataOf(root: unknown, text: string, refuse: Refuse): unknown {
   function convert(node: unknown): unknown {
     if (!isNode(node)) return null;
     if (isAlias(node)) return followAlias(node.source, offsetOf(node) ?? 0);
-    if (node.tag !== undefined && !node.tag.startsWith('tag:yaml.org,')) refuseTag(node);
+    if (node.tag !== undefined && !node.tag.startsWith('tag:yaml.org,')) rejectTag(node);
     const before = weight;
     let value: unknown;
     if (isMap(node)) value = convertMap(node);
@@ -114,17 +114,17 @@ function checkTokenCount(text: string, file: string): void {
   }
 }
 
-/** Reads YAML, and so JSON. Scalars stay text, so that `010` and `1.10` survive: the schemas give them types. */
+/** Parses YAML, which includes JSON. Scalars stay text until a schema reads them, so `010` and `1.10` are preserved. */
 export function parseYaml(text: string, file: string): FileDocument {
   checkTokenCount(text, file);
   const lineCounter = new LineCounter();
-  const place = (offset: number): string => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
-  const refuse: Refuse = (offset, { message, fix }) => {
-    throw new LanesError(message, { fix, where: place(offset) });
+  const locationOf = (offset: number): string => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
+  const fail: Fail = (offset, { message, fix }) => {
+    throw new LanesError(message, { fix, where: locationOf(offset) });
   };
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
   const { contents, errors } = parseDocument(text, options);
   const [error] = errors;
-  if (error) refuse(error.pos[0], adviceFor(error, text));
-  return { data: dataOf(contents, text, refuse), where: (path) => place(offsetAt(contents, path)) };
+  if (error) fail(error.pos[0], adviceFor(error, text));
+  return { data: dataOf(contents, text, fail), where: (path) => locationOf(offsetAt(contents, path)) };
 }

@@ -24,7 +24,7 @@ function definitionOf(name: string, settings: Settings): AgentDefinition {
   });
 }
 
-/** The nearest `model` wins; `args` come after the definition's own. */
+/** Resolves an agent by name. The most specific `model` wins, and `args` follow those of the agent's definition. */
 export function agentNamed(
   name: string,
   settings: Settings,
@@ -32,7 +32,7 @@ export function agentNamed(
 ): AgentChoice {
   const definition = definitionOf(name, settings);
   const own = 'harness' in definition ? definition : undefined;
-  // A model name means nothing to another provider's agent.
+  // The project's model applies only to the project's agent, since another provider would not know its name.
   const model = overrides.model ?? (name === settings.agent ? settings.model : undefined) ?? own?.model;
   const args = [...(own?.args ?? []), ...(overrides.args ?? [])];
   const common = { name, ...(model === undefined ? {} : { model }), args };
@@ -41,7 +41,7 @@ export function agentNamed(
     : { ...common, harness: definition.harness, bin: definition.bin ?? definition.harness };
 }
 
-/** Null for a task that runs a plain command. */
+/** Returns the agent that does a task's work, or null if the task runs a plain command. */
 export function executorOf(spec: TaskSpec, settings: Settings): AgentChoice | null {
   return spec.run === undefined ? agentNamed(spec.agent ?? settings.agent, settings, spec) : null;
 }
@@ -50,7 +50,7 @@ export function wantsReview(spec: TaskSpec, settings: Settings): boolean {
   return Boolean(spec.review ?? settings.review);
 }
 
-/** Null for a task that needs no review. */
+/** Returns the agent that reviews a task, or null if the task needs no review. */
 export function reviewerOf(spec: TaskSpec, settings: Settings): AgentChoice | null {
   if (!wantsReview(spec, settings)) return null;
   const review = typeof spec.review === 'object' ? spec.review : (settings.review ?? {});
@@ -60,12 +60,12 @@ export function reviewerOf(spec: TaskSpec, settings: Settings): AgentChoice | nu
   return agentNamed(name, settings, { model: review.model ?? inherited?.model, args: review.args ?? inherited?.args });
 }
 
-/** The project's checks and then the task's, each once. */
+/** Returns the project's checks followed by the task's, without duplicates. */
 export function checksOf(spec: TaskSpec, settings: Settings): string[] {
   return [...new Set([...settings.verify, ...spec.verify])];
 }
 
-/** A command does the same each time, so it gets one pass unless the task asks for more. */
+/** Returns the maximum number of passes. A command would only repeat itself, so it gets one pass by default. */
 export function passesOf(spec: TaskSpec, settings: Settings): number {
   return spec.passes ?? (spec.run === undefined ? settings.passes : 1);
 }

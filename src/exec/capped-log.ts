@@ -11,7 +11,7 @@ export interface Log {
   close(): void;
 }
 
-/** Appends to a log that only its owner can read. Past the cap, its middle is left out. */
+/** Opens a log for appending. Only its owner can read it, and its middle is dropped when it exceeds the size limit. */
 export function openLog(file: string): Log {
   const open = (): number => {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
@@ -24,7 +24,7 @@ export function openLog(file: string): Log {
     fd = undefined;
   };
   const append = (data: string | Uint8Array): void => {
-    // Another writer's compaction puts a new file in this one's place.
+    // Another writer may have compacted the log, which replaces the file.
     if (fd !== undefined && fstatSync(fd).nlink === 0) close();
     fd ??= open();
     writeFileSync(fd, data);
@@ -39,7 +39,7 @@ export function openLog(file: string): Log {
       try {
         append(data);
       } catch (error) {
-        // The error of a write does not say which file it was.
+        // The system's error for a write does not name the file.
         if (error instanceof Error) error.message = `Cannot write the log ${file}: ${error.message}`;
         throw error;
       }
@@ -48,7 +48,7 @@ export function openLog(file: string): Log {
   };
 }
 
-/** Replaces the file in one step, so neither a reader nor a crash meets half a log. */
+/** Drops the middle of a log. The file is replaced atomically, so neither a reader nor a crash can see half of it. */
 function compact(file: string, fd: number, size: number): void {
   const { leftOut, tailStart } = readGap(fd);
   const tail = fromWholeCharacter(readRange(fd, size - TAIL_BYTES, size));

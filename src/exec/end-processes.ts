@@ -1,44 +1,44 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { awakeNow } from '../support/timer.ts';
 import { markerName } from './environment.ts';
-import { Family } from './family.ts';
+import { ProcessTree } from './family.ts';
 import { hasVariable, listProcesses } from './platform.ts';
 import type { ProcessId } from './types.ts';
 
-/** Time to tidy up after SIGTERM: agents save their conversation, git removes its lock files. */
+/** The time to clean up after SIGTERM, in which agents save their conversation and git removes its lock files. */
 const GRACE_MS = 2000;
 /** SIGKILL cannot end a process that is stuck in the kernel or belongs to another user. */
 const GIVE_UP_MS = GRACE_MS + 3000;
-const LONGEST_PAUSE_MS = 100;
+const MAX_PAUSE_MS = 100;
 
-/** Ends all that a dead guardian left running, and gives the count. */
+/** Kills the processes that a dead Laneway process left running, and returns how many there were. */
 export function endLeftovers(token: string, recorded: readonly ProcessId[]): Promise<number> {
-  return endFamily(new Family(token, recorded));
+  return killProcessTree(new ProcessTree(token, recorded));
 }
 
-/** Ends what a guardian has started for one task, and nothing else of its. */
+/** Kills the processes with this token that belong to one task, and leaves those of other tasks running. */
 export async function endProcessesOfTask(token: string, task: string): Promise<void> {
   const own = listProcesses().filter(
     (live) => hasVariable(live, markerName(token)) && `${live.environment}\0`.includes(`\0LANES_TASK=${task}\0`),
   );
-  // No process has this mark, so only those and their descendants are found.
-  await endFamily(new Family(`${token}task`, own));
+  // No process has this marker, so only the task's processes and their descendants are found.
+  await killProcessTree(new ProcessTree(`${token}task`, own));
 }
 
-/** Looks again after each signal, because a dying process can still start others. Gives the count. */
-export async function endFamily(family: Family): Promise<number> {
+/** Kills a process tree and returns its size. It rescans after each signal, since a dying process can start others. */
+export async function killProcessTree(tree: ProcessTree): Promise<number> {
   const began = awakeNow();
-  const asked = new Set<number>();
-  for (let pause = 2; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-    const members = family.find();
+  const signalled = new Set<number>();
+  for (let pause = 2; ; pause = Math.min(pause * 2, MAX_PAUSE_MS)) {
+    const members = tree.find();
     const elapsed = awakeNow() - began;
     for (const { pid } of members) {
       if (elapsed >= GRACE_MS) send(pid, 'SIGKILL');
       // A stopped process acts on SIGTERM only once it continues.
-      else if (!asked.has(pid)) send(pid, 'SIGTERM', 'SIGCONT');
-      asked.add(pid);
+      else if (!signalled.has(pid)) send(pid, 'SIGTERM', 'SIGCONT');
+      signalled.add(pid);
     }
-    if (members.length === 0 || elapsed >= GIVE_UP_MS) return asked.size;
+    if (members.length === 0 || elapsed >= GIVE_UP_MS) return signalled.size;
     await sleep(pause);
   }
 }
@@ -51,6 +51,6 @@ function send(pid: number, ...signals: NodeJS.Signals[]): void {
   try {
     for (const signal of signals) process.kill(pid, signal);
   } catch {
-    // It has just ended, or it is not ours to end.
+    // It has just exited, or it belongs to another user.
   }
 }

@@ -2,14 +2,16 @@ export type Variables = Record<string, string | undefined>;
 
 const MARKER_PREFIX = 'LANES_MARK_';
 
-/** Set on a process that is meant to outlive its starter, so that it is not ended for being a descendant. */
+/** Set on a process that must outlive its parent, so that it is not killed along with the parent's descendants. */
 export const UNGUARDED = 'LANES_UNGUARDED';
 
-/** Lists the variables in which `$LANES_*` is filled in. That waits until a child starts, when all are known. */
-const TO_FILL = 'LANES_TO_FILL';
+/**
+ * Lists the variables in which `$LANES_*` is substituted. That happens when a child starts, once all values are known.
+ */
+const TO_SUBSTITUTE = 'LANES_TO_FILL';
 
 const NOT_INHERITED = new Set([
-  // Set by git for hooks and aliases. In a lane they would point git back at the user's checkout.
+  // Git sets these for hooks and aliases. In a lane they would point git back at the user's checkout.
   'GIT_ALTERNATE_OBJECT_DIRECTORIES',
   'GIT_COMMON_DIR',
   'GIT_CONFIG',
@@ -25,7 +27,7 @@ const NOT_INHERITED = new Set([
   'GIT_REPLACE_REF_BASE',
   'GIT_SHALLOW_FILE',
   'GIT_WORK_TREE',
-  // Those of an outer lane, when Laneway runs inside one.
+  // These belong to an outer lane when Laneway runs inside one.
   'LANES_BASE',
   'LANES_HOOK',
   'LANES_PASS',
@@ -39,11 +41,11 @@ const NOT_INHERITED = new Set([
   UNGUARDED,
 ]);
 
-/** The environment for any child. In `extra`, `undefined` removes a variable. */
+/** Returns the environment for a child process. An `undefined` value in `extra` removes that variable. */
 export function childEnvironment(extra: Variables = {}): Record<string, string> {
   const inherited = keep(process.env, (name) => !NOT_INHERITED.has(name));
-  const env = keep({ ...inherited, ...extra }, (name) => name !== TO_FILL);
-  for (const name of extra[TO_FILL]?.split(' ') ?? []) {
+  const env = keep({ ...inherited, ...extra }, (name) => name !== TO_SUBSTITUTE);
+  for (const name of extra[TO_SUBSTITUTE]?.split(' ') ?? []) {
     const value = env[name]?.replace(
       /\$(LANES_\w+)|\$\{(LANES_\w+)\}/g,
       (_, bare, braced) => env[bare ?? braced] ?? '',
@@ -53,22 +55,22 @@ export function childEnvironment(extra: Variables = {}): Record<string, string> 
   return env;
 }
 
-/** As `extra`, sets these variables with each `$LANES_*` in them filled in. */
+/** Returns an `extra` for `childEnvironment` that sets these variables and substitutes each `$LANES_*` in them. */
 export function filledIn(variables: Variables): Variables {
-  return { ...variables, [TO_FILL]: Object.keys(variables).join(' ') };
+  return { ...variables, [TO_SUBSTITUTE]: Object.keys(variables).join(' ') };
 }
 
-/** This process's variables, without those that tie it to its starter. */
+/** Returns this process's variables, without those that tie it to its parent. */
 export function portableEnvironment(): Variables {
   return keep(childEnvironment(), (name) => !name.startsWith(MARKER_PREFIX));
 }
 
-/** As `extra`, gives a child these variables and none of this process's. */
+/** Returns an `extra` for `childEnvironment` that sets these variables in place of the inherited ones. */
 export function inPlaceOfOwn(variables: Variables): Variables {
   return { ...Object.fromEntries(Object.keys(portableEnvironment()).map((name) => [name, undefined])), ...variables };
 }
 
-/** The token is in the name, so a nested Laneway adds its marker to the outer one's. */
+/** The token is part of the name, so that a nested Laneway adds its marker without replacing the outer one. */
 export function markerName(token: string): string {
   return `${MARKER_PREFIX}${token}`;
 }
@@ -77,7 +79,7 @@ export function markerOf(token: string): Record<string, string> {
   return { [markerName(token)]: '1' };
 }
 
-/** The environment for a detached supervisor, which nobody's clean-up may end. */
+/** Returns the environment for a detached supervisor, which no other process's clean-up may kill. */
 export function withoutMarkers(env: Variables): Record<string, string> {
   return { ...keep(env, (name) => !name.startsWith(MARKER_PREFIX)), [UNGUARDED]: '1' };
 }

@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { fromWholeCharacter } from './log-format.ts';
 
-/** The start and the end of a stream of any length, in fixed memory. */
+/** Keeps the start and the end of a stream of any length, in a fixed amount of memory. */
 export class Excerpt {
   readonly #headBytes: number;
   readonly #kept: Buffer;

@@ -4,31 +4,31 @@ import type { ProcessId } from './types.ts';
 
 const WATCH_EVERY_MS = 500;
 
-/** Some processes and all that they started, found by marker, by descent and by process group. */
-export class Family {
+/** A group of processes and their descendants, found by environment marker, by parent and by process group. */
+export class ProcessTree {
   readonly #marker: string;
-  /** Start times by pid. A member stays one after it loses its parent, its group and its environment. */
+  /** Maps pids to start times. A process stays a member even if it later changes its parent, group and environment. */
   #members: Map<number, string>;
-  /** The process that began the family, where it leads a session that is known not to have been reused. */
-  readonly founder: ProcessId | undefined;
+  /** The first process of the tree. It is set only if it leads a session whose id cannot have been reused. */
+  readonly leader: ProcessId | undefined;
 
-  constructor(token: string, known: readonly ProcessId[], founder?: ProcessId) {
+  constructor(token: string, known: readonly ProcessId[], leader?: ProcessId) {
     this.#marker = markerName(token);
     this.#members = new Map(known.map(({ pid, start }) => [pid, start]));
-    this.founder = founder;
+    this.leader = leader;
   }
 
-  /** The members that are alive now. Never this process or its ancestors. */
-  find(table: readonly LiveProcess[] = listProcesses(this.founder)): ProcessId[] {
-    const spared = ownAncestry(table);
-    const others = table.filter(({ pid }) => !spared.has(pid));
+  /** Returns the members that are alive now. This process and its ancestors are never included. */
+  find(table: readonly LiveProcess[] = listProcesses(this.leader)): ProcessId[] {
+    const excluded = ownAncestry(table);
+    const others = table.filter(({ pid }) => !excluded.has(pid));
     const found = new Map<number, string>();
-    const isKin = (pid: number): boolean => found.has(pid) || pid === this.founder?.pid;
+    const isMember = (pid: number): boolean => found.has(pid) || pid === this.leader?.pid;
     const belongs = (live: LiveProcess): boolean =>
       hasVariable(live, this.#marker) ||
-      // One that is meant to outlive us may have been noted between its fork and its exec, while it had the marker.
+      // A process that must outlive us may have been recorded between fork and exec, while it still had the marker.
       (!hasVariable(live, UNGUARDED) &&
-        (this.#members.get(live.pid) === live.start || isKin(live.parent) || live.leaders.some(isKin)));
+        (this.#members.get(live.pid) === live.start || isMember(live.parent) || live.leaders.some(isMember)));
 
     for (let before = -1; found.size > before; ) {
       before = found.size;
@@ -50,27 +50,29 @@ function ownAncestry(table: readonly LiveProcess[]): Set<number> {
   return ancestry;
 }
 
-const watched = new Set<Family>();
+const watched = new Set<ProcessTree>();
 let timer: NodeJS.Timeout | undefined;
 
-/** Notes a running family's members now and then, while descent still shows. Gives the function that stops it. */
-export function watchFamily(family: Family): () => void {
-  watched.add(family);
-  timer ??= setInterval(noteMembers, WATCH_EVERY_MS).unref();
+/**
+ * Records a tree's members periodically, before they can lose their parents. Returns a function that stops watching.
+ */
+export function watchProcessTree(tree: ProcessTree): () => void {
+  watched.add(tree);
+  timer ??= setInterval(recordMembers, WATCH_EVERY_MS).unref();
   return () => {
-    watched.delete(family);
+    watched.delete(tree);
     if (watched.size > 0) return;
     clearInterval(timer);
     timer = undefined;
   };
 }
 
-function noteMembers(): void {
+function recordMembers(): void {
   const [oldest] = watched;
   try {
-    const table = listProcesses(oldest?.founder);
-    for (const family of watched) family.find(table);
+    const table = listProcesses(oldest?.leader);
+    for (const tree of watched) tree.find(table);
   } catch {
-    // Out of processes or files for a moment. The sweep at the child's end reports a lasting failure.
+    // The system is briefly out of processes or files. If that lasts, the final scan after the child exits reports it.
   }
 }

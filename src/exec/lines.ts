@@ -1,18 +1,21 @@
 const LF = 0x0a;
-const LONGEST_LINE_BYTES = 8 * 1024 * 1024;
+const MAX_LINE_BYTES = 8 * 1024 * 1024;
 
-/** Cuts a stream into lines at LF only: JSON events may hold CR, U+2028 and U+2029. Skips overlong lines. */
+/**
+ * Splits a stream into lines, and skips overlong ones. `node:readline` does not suit, because it has no length limit
+ * and also splits at CR, which may be inside a line.
+ */
 export function splitLines(onLine: (line: string) => void): { add(chunk: Buffer): void; end(): void } {
   let parts: Buffer[] = [];
   let length = 0;
 
   const hold = (part: Buffer): void => {
     length += part.length;
-    if (length > LONGEST_LINE_BYTES) parts = [];
+    if (length > MAX_LINE_BYTES) parts = [];
     else parts.push(part);
   };
   const release = (): void => {
-    const line = length > LONGEST_LINE_BYTES ? undefined : Buffer.concat(parts).toString();
+    const line = length > MAX_LINE_BYTES ? undefined : Buffer.concat(parts).toString();
     parts = [];
     length = 0;
     if (line !== undefined) onLine(line);

@@ -1,11 +1,11 @@
-// A capped log is its first HEAD_BYTES, a notice of how many bytes are left out, and the newest output.
+// A log that exceeds its limit consists of its first HEAD_BYTES, a notice of the bytes left out, and the newest output.
 import { readSync } from 'node:fs';
 
 export const HEAD_BYTES = 256 * 1024;
 
 interface Gap {
   leftOut: number;
-  /** Where in the file the output goes on. */
+  /** The offset in the file at which the output continues. */
   tailStart: number;
 }
 
@@ -27,7 +27,7 @@ export function readRange(fd: number, start: number, end: number): Buffer {
   return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, start));
 }
 
-/** Drops what remains of a UTF-8 character that was cut in two. */
+/** Drops the leading bytes of a UTF-8 character that was cut in two. */
 export function fromWholeCharacter(bytes: Buffer): Buffer {
   let start = 0;
   while (start < 3 && ((bytes[start] ?? 0) & 0xc0) === 0x80) start++;

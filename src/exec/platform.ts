@@ -1,4 +1,4 @@
-// All that differs between Linux, which has /proc, and macOS, which has ps.
+// Everything that differs between Linux, which has /proc, and macOS, which has ps.
 import { spawn, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { uptime } from 'node:os';
@@ -8,24 +8,24 @@ import type { ProcessId } from './types.ts';
 
 interface ProcessStatus extends ProcessId {
   parent: number;
-  /** The process group and, where the system tells it, the session. Each is the pid of its leader. */
+  /** The ids of the process group and, if the system reports it, the session. Each is the pid of its leader. */
   leaders: number[];
   zombie: boolean;
-  /** Halted by a signal, as by Ctrl-Z. */
+  /** Whether a signal has stopped it, as Ctrl-Z does. */
   suspended: boolean;
 }
 
 export interface LiveProcess extends ProcessStatus {
-  /** Each variable follows a NUL. Empty when it cannot be read. */
+  /** Each variable is preceded by a NUL. It is empty if the environment cannot be read. */
   environment: string;
 }
 
 const onLinux = (): boolean => process.platform === 'linux';
 
-/** Whether `/dev/stdout` and its kin cannot be opened when they are sockets. */
+/** Whether `/dev/stdin`, `/dev/stdout` and `/dev/stderr` cannot be opened when they are sockets. */
 export const needsRealPipes = onLinux;
 
-/** Also answers for a process that has exited and is not yet reaped. */
+/** Returns a process's status, even if it has exited and has not been reaped yet. */
 export function statusOf(pid: number): ProcessStatus | undefined {
   if (!Number.isInteger(pid) || pid <= 0) return undefined;
   return onLinux() ? readStat(pid) : runPs(['ww', '-p', String(pid)])[0];
@@ -40,7 +40,9 @@ export function isAlive(id: ProcessId): boolean {
   return identify(id.pid)?.start === id.start;
 }
 
-/** With `since`, processes that started before that one may be left out, which is much cheaper. */
+/**
+ * Lists the live processes. With `since`, those that started before that process may be skipped, which is much faster.
+ */
 export function listProcesses(since?: ProcessId): LiveProcess[] {
   return onLinux() ? scanProc(since) : runPs(['axeww']).filter(({ zombie }) => !zombie);
 }
@@ -55,7 +57,7 @@ export function processesMarked(token: string): ProcessId[] {
     .map(({ pid, start }) => ({ pid, start }));
 }
 
-/** Undefined where the system does not tell. */
+/** Returns whether a process has a file open, or undefined if the system cannot tell. */
 export function hasOpen(pid: number, file: string): boolean | undefined {
   try {
     const { dev, ino } = statSync(file);
@@ -69,7 +71,7 @@ export function hasOpen(pid: number, file: string): boolean | undefined {
 }
 
 export function notifyDesktop(title: string, body: string): void {
-  // The texts are arguments, never part of a script. Notification daemons read the body as markup.
+  // The texts are passed as arguments, so they cannot inject script. Notification daemons read the body as markup.
   const escaped = body.replace(/[\\&<>]/g, (sign) => MARKUP_ESCAPES[sign] ?? sign);
   const script = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run'];
   const [program, ...args] = onLinux()
@@ -80,15 +82,15 @@ export function notifyDesktop(title: string, body: string): void {
       .on('error', () => {})
       .unref();
   } catch {
-    // A notification is a courtesy: a text that no argument can hold is not worth failing for.
+    // Notifications are best effort, so text that cannot be passed as an argument is not an error.
   }
 }
 
 const MARKUP_ESCAPES: Record<string, string> = { '\\': '\\\\', '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 const TICKS_PER_SECOND = 100;
 const KERNEL_THREAD_FLAG = 0x200000;
-const MOST_SCANS = 5;
-const MOST_ENVIRONMENT_READS = 25;
+const MAX_SCANS = 5;
+const MAX_ENVIRONMENT_READS = 25;
 
 let bootId: string | undefined;
 
@@ -96,7 +98,7 @@ function readProc(path: string): string | undefined {
   try {
     return readFileSync(`/proc/${path}`, 'utf8');
   } catch (error) {
-    // A live process must not pass for dead.
+    // Running out of file handles must not make a live process look dead.
     if (isOutOfHandles(error)) throw error;
     return undefined;
   }
@@ -105,7 +107,7 @@ function readProc(path: string): string | undefined {
 function readStat(pid: number): (ProcessStatus & { running: boolean; kernel: boolean }) | undefined {
   const stat = readProc(`${pid}/stat`);
   if (!stat) return undefined;
-  // The program's name, in brackets, may itself hold spaces and brackets.
+  // The program's name is in parentheses, and may itself contain spaces and parentheses.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   const [state, parent, group, session, , , flags] = fields;
   bootId ??= readProc('sys/kernel/random/boot_id')?.trim() ?? '';
@@ -124,7 +126,7 @@ function readStat(pid: number): (ProcessStatus & { running: boolean; kernel: boo
 
 const startTicks = ({ start }: ProcessId): number => Number.parseInt(start, 10);
 
-/** Pids rise until they wrap around. One second is too short for a whole round. */
+/** Pids increase until they wrap around, and they cannot go all the way round within one second. */
 function lowestPidSince(since: ProcessId): number {
   const recent = Math.abs(uptime() - startTicks(since) / TICKS_PER_SECOND) < 1;
   const newestPid = Number(readProc('loadavg')?.split(' ')[4]);
@@ -134,8 +136,8 @@ function lowestPidSince(since: ProcessId): number {
 function scanProc(since: ProcessId | undefined): LiveProcess[] {
   const found: LiveProcess[] = [];
   const seen = new Set<number>();
-  // A process that ends during a scan may have forked first, as daemons do, so look again.
-  for (let scan = 0, again = true; again && scan < MOST_SCANS; scan++) {
+  // A process that exits during a scan may have forked first, as daemons do, so the scan is repeated.
+  for (let scan = 0, again = true; again && scan < MAX_SCANS; scan++) {
     again = false;
     const pids = readdirSync('/proc').map(Number);
     const lowest = since ? lowestPidSince(since) : 1;
@@ -151,14 +153,14 @@ function scanProc(since: ProcessId | undefined): LiveProcess[] {
   return found;
 }
 
-/** An environment reads as empty in the middle of an exec, so an empty one counts only once the process rests. */
+/** The environment reads as empty during an exec, so an empty result is trusted only once the process is sleeping. */
 function readEnvironment(pid: number): string {
-  for (let reads = 0, resting = false; reads < MOST_ENVIRONMENT_READS; reads++) {
+  for (let reads = 0, isSleeping = false; reads < MAX_ENVIRONMENT_READS; reads++) {
     const text = readProc(`${pid}/environ`);
     if (text) return `\0${text}`;
-    if (text === undefined || resting) break;
-    resting = !readStat(pid)?.running;
-    if (!resting) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    if (text === undefined || isSleeping) break;
+    isSleeping = !readStat(pid)?.running;
+    if (!isSleeping) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
   }
   return '';
 }
@@ -168,7 +170,7 @@ const PS_ROW = /^ *(\d+) +(\d+) +(\d+) +(\S+) +(\w+ +\w+ +\d+ +[\d:]+ +\d+) (.*)
 function runPs(selection: string[]): LiveProcess[] {
   const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart', 'command'].flatMap((name) => ['-o', `${name}=`]);
   const { stdout, error } = spawnSync('/bin/ps', [...selection, ...columns], {
-    // The start time is compared as text, so it must not depend on who asks.
+    // The start time is compared as text, so it must not depend on the caller's locale or time zone.
     env: { LC_ALL: 'C', TZ: 'UTC' },
     encoding: 'utf8',
     maxBuffer: 256 * 1024 * 1024,

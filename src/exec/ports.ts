@@ -3,17 +3,19 @@ import { createServer } from 'node:net';
 import { codeOf, EXIT, LanesError } from '../support/errors.ts';
 
 const PORTS_PER_LANE = 10;
-// Systems hand out ports from 32768 up for outgoing connections, and development servers like those below 20000.
+// Systems use ports from 32768 up for outgoing connections, and development servers usually use those below 20000.
 const FIRST_PORT = 20_000;
 const RANGES = 1200;
 const LOOPBACK = ['127.0.0.1', '::1'];
 
-/** The first of ten free ports. The seed spreads the runs of different repositories, which cannot see each other. */
+/**
+ * Returns the first of ten free ports. The seed spreads out different repositories, whose runs cannot see each other.
+ */
 export async function findPorts(isTaken: (first: number) => boolean, seed: string): Promise<number> {
   const offset = createHash('sha256').update(seed).digest().readUInt32BE();
   for (let step = 0; step < RANGES; step++) {
     const first = FIRST_PORT + ((offset + step) % RANGES) * PORTS_PER_LANE;
-    // Asked twice, because another lane may take the range while it is probed.
+    // `isTaken` is called twice, because another lane may take the range while it is being probed.
     if (!isTaken(first) && (await isRangeFree(first)) && !isTaken(first)) return first;
   }
   const last = FIRST_PORT + RANGES * PORTS_PER_LANE - 1;
@@ -24,7 +26,7 @@ export async function findPorts(isTaken: (first: number) => boolean, seed: strin
 }
 
 async function isRangeFree(first: number): Promise<boolean> {
-  // One at a time, since each takes a file handle and many lanes start together.
+  // Ports are probed one at a time, since each probe uses a file handle and many lanes start together.
   for (let port = first; port < first + PORTS_PER_LANE; port++) {
     for (const host of LOOPBACK) if (!(await isFree(port, host))) return false;
   }

@@ -3,14 +3,14 @@ import { StringDecoder } from 'node:string_decoder';
 import { codeOf } from '../support/errors.ts';
 import { fromWholeCharacter, gapNotice, HEAD_BYTES, readGap, readRange } from './log-format.ts';
 
-/** The end of a log, or '' when there is none. */
+/** Returns the end of a log, or an empty string if the file does not exist. */
 export function readLogTail(file: string, maxBytes: number): string {
   return withLog(file, (fd, size) => fromWholeCharacter(readRange(fd, Math.max(0, size - maxBytes), size)).toString());
 }
 
-/** Each `read` gives what is new since the last one, starting with the whole log. The file need not exist yet. */
+/** Follows a log. Each `read` returns what was added since the previous one. The file need not exist yet. */
 export function followLog(file: string): { read(): string } {
-  // Counts all bytes ever written, also those left out since, so that compaction does not move it.
+  // The position counts every byte ever written, including those dropped since, so that compaction does not move it.
   let position = 0;
   const decoder = new StringDecoder('utf8');
 
@@ -24,7 +24,7 @@ export function followLog(file: string): { read(): string } {
     };
 
     if (position > size + shift) {
-      // It was removed and begun again.
+      // The log was deleted and started again.
       position = 0;
       decoder.end();
     }

@@ -4,32 +4,31 @@ import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { spareHandles } from '../support/handles.ts';
-import { timerAfter, watchSilence } from '../support/timer.ts';
+import { idleTimer, timerAfter } from '../support/timer.ts';
 import { type Log, openLog } from './capped-log.ts';
-import { endFamily } from './end-processes.ts';
+import { killProcessTree } from './end-processes.ts';
 import { Excerpt } from './excerpt.ts';
-import { Family, watchFamily } from './family.ts';
+import { ProcessTree, watchProcessTree } from './family.ts';
 import { splitLines } from './lines.ts';
 import { type StartedChild, startChild } from './start-child.ts';
 import type { ChildRequest, ChildResult } from './types.ts';
 
 const KB = 1024;
-/** How long to wait for the pipes to close, which a process that could not be found may prevent for ever. */
+/** How long to wait for the pipes to close. A descendant that could not be found may keep them open forever. */
 const DRAIN_MS = 1000;
-/** With fewer file handles to spare, a child waits for another to end. */
-const HANDLES_LEFT_FREE = 28;
+/** If fewer file handles than this are free, a child waits for another to exit before it starts. */
+const MIN_FREE_HANDLES = 28;
 
 let running = 0;
 
 type Ending = ChildResult['ending'];
 
 /**
- * Runs a command to its end and leaves nothing of it running.
- * Rejects only when file handles run out, or the log, `onLine` or the guardian fails, and ends the child first.
+ * Runs a command to completion, and kills any processes that it leaves behind. It rejects only if file handles run out,
+ * or if the log, `onLine` or `guardian` throws. Even then it kills the child first.
  */
 export async function runChild(request: ChildRequest): Promise<ChildResult> {
-  while (running > 0 && !request.signal?.aborted && spareHandles(HANDLES_LEFT_FREE) < HANDLES_LEFT_FREE)
-    await sleep(50);
+  while (running > 0 && !request.signal?.aborted && spareHandles(MIN_FREE_HANDLES) < MIN_FREE_HANDLES) await sleep(50);
   const log = openLog(request.logFile);
   running++;
   try {
@@ -52,8 +51,8 @@ async function run(request: ChildRequest, log: Log): Promise<ChildResult> {
 async function supervise(child: StartedChild, token: string, request: ChildRequest, log: Log): Promise<ChildResult> {
   const { guardian, signal, onLine } = request;
   const { id, subprocess } = child;
-  const family = new Family(token, [id], id);
-  const stopWatching = watchFamily(family);
+  const tree = new ProcessTree(token, [id], id);
+  const stopWatching = watchProcessTree(tree);
 
   let end: (ending: Ending) => void;
   const ended = new Promise<Ending>((resolve) => {
@@ -69,7 +68,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
     }
   };
   const deadline = timerAfter(request.timeoutMs, () => end('timeout'));
-  const silence = request.silenceMs ? watchSilence(request.silenceMs, () => end('silent')) : undefined;
+  const silence = request.silenceMs ? idleTimer(request.silenceMs, () => end('silent')) : undefined;
   const abort = (): void => end('aborted');
   signal?.addEventListener('abort', abort);
   if (signal?.aborted) abort();
@@ -81,7 +80,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
   const collect = (stream: Readable, also?: { add(chunk: Buffer): void }): Promise<void> => {
     stream.on('data', (chunk: Buffer) =>
       attempt(() => {
-        silence?.heard();
+        silence?.reset();
         log.write(chunk);
         output.add(chunk);
         also?.add(chunk);
@@ -97,7 +96,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
   silence?.clear();
   signal?.removeEventListener('abort', abort);
   stopWatching();
-  await endFamily(family);
+  await killProcessTree(tree);
   await drain(child, closed);
 
   attempt(() => lines?.end());

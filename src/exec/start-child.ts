@@ -22,7 +22,9 @@ const START_FAILURES: Record<string, string> = {
   E2BIG: 'its arguments or environment are too long',
 };
 
-/** Starts a child in a session of its own, marked with its guardian's token and this one. Else gives the reason. */
+/**
+ * Starts a child in its own session, marked with `token` and the token of `guardian`. On failure, returns the reason.
+ */
 export async function startChild(request: ChildRequest, token: string): Promise<StartedChild | string> {
   const { command, input, guardian } = request;
   const [program, ...args] = typeof command === 'string' ? ['/bin/sh', '-c', '--', command] : command;
@@ -43,14 +45,14 @@ export async function startChild(request: ChildRequest, token: string): Promise<
     const { pid } = subprocess;
     const { stdout, stderr } = stdio ?? subprocess;
     if (pid === undefined || !stdout || !stderr) throw (await subprocess).cause;
-    // A child is free not to read its input.
+    // A child may exit without reading its input.
     subprocess.stdin?.on('error', () => {}).end(input);
     // Node has not reaped the child yet, so even one that has already exited still has its start time.
     return { subprocess, id: { pid, start: statusOf(pid)?.start ?? '' }, stdout, stderr };
   } catch (error) {
     stdio?.stdout.destroy();
     stdio?.stderr.destroy();
-    // No fault of the command's.
+    // This is not the command's fault, so it is not reported as the command's failure.
     if (isOutOfHandles(error)) throw error;
     const reason = START_FAILURES[codeOf(error) ?? ''] ?? messageOf(error);
     return `Cannot start ${program}: ${existsSync(cwd) ? reason : `the folder ${cwd} does not exist`}`;

@@ -1,5 +1,3 @@
-// Node's "pipes" are sockets, and Linux cannot open a socket by name. On them `echo x > /dev/stderr` and
-// `cat /dev/stdin` fail, though they work in a terminal. So a child gets real pipes, and its input from a file.
 import { execFileSync } from 'node:child_process';
 import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
@@ -8,8 +6,8 @@ import { join } from 'node:path';
 import { isOutOfHandles, spareHandles } from '../support/handles.ts';
 import { needsRealPipes } from './platform.ts';
 
-/** Making pipes takes a process, so several are made at a time, with at most a quarter of the free handles. */
-const MOST_PIPES_AT_ONCE = 24;
+/** Creating pipes starts a process, so they are created in batches that use at most a quarter of the free handles. */
+const MAX_PIPES_PER_BATCH = 24;
 const FREE_HANDLES_PER_PIPE = 8;
 
 interface Pipe {
@@ -18,7 +16,7 @@ interface Pipe {
 }
 
 interface Stdio {
-  /** The child's ends. Close them once it has started. */
+  /** The child's ends of the streams. Close them once it has started. */
   fds: [stdin: number, stdout: number, stderr: number];
   stdout: Socket;
   stderr: Socket;
@@ -26,7 +24,11 @@ interface Stdio {
 
 const spare: Pipe[] = [];
 
-/** Gives nothing where Node's own pipes will do, or must because there is no `mkfifo` or temporary folder. */
+/**
+ * Opens real pipes for a child's output, and a file for its input. Node's own pipes are sockets, which Linux cannot
+ * open by name, so `echo x > /dev/stderr` and `cat /dev/stdin` would fail although they work in a terminal. Returns
+ * undefined if Node's pipes are good enough, or if there is no `mkfifo` or temporary folder.
+ */
 export function openStdio(input: string | undefined): Stdio | undefined {
   if (!needsRealPipes()) return undefined;
   try {
@@ -46,7 +48,7 @@ export function closeChildEnds(stdio: Stdio | undefined): void {
 }
 
 function makePipes(folder: string): void {
-  const affordable = spareHandles(MOST_PIPES_AT_ONCE * FREE_HANDLES_PER_PIPE) / FREE_HANDLES_PER_PIPE;
+  const affordable = spareHandles(MAX_PIPES_PER_BATCH * FREE_HANDLES_PER_PIPE) / FREE_HANDLES_PER_PIPE;
   const paths = Array.from({ length: Math.max(2, Math.floor(affordable)) }, (_, index) => join(folder, String(index)));
   execFileSync('mkfifo', paths, { stdio: 'ignore' });
   for (const path of paths) {
@@ -62,7 +64,7 @@ function openInput(input: string): number {
   });
 }
 
-/** What is opened there stays usable after the folder is gone. */
+/** Runs `use` in a temporary folder. Files that it opens there stay usable after the folder is deleted. */
 function inTemporaryFolder<T>(use: (folder: string) => T): T {
   const folder = mkdtempSync(join(tmpdir(), 'lanes-stdio-'));
   try {

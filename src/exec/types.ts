@@ -1,12 +1,12 @@
-/** A process id can be reused; with its start time it names one process for ever. */
+/** A pid can be reused, so a process is identified by its pid together with its start time. */
 export interface ProcessId {
   pid: number;
   start: string;
 }
 
-/** Marks and records the children of one Laneway process, so that another can end them after a crash. */
+/** Marks and records the children of one Laneway process, so that another process can kill them after a crash. */
 export interface Guardian {
-  /** Letters and digits. Every descendant carries it in its environment. */
+  /** A string of letters and digits that every descendant has in its environment. */
   readonly token: string;
   started(child: ProcessId): void;
   ended(child: ProcessId): void;
@@ -19,11 +19,11 @@ export interface ChildRequest {
   /** Added to the inherited environment; `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
   input?: string;
-  /** Gets stdout and stderr as they come, capped. */
+  /** Receives stdout and stderr as they arrive, up to the log's size limit. */
   logFile: string;
   timeoutMs: number;
   silenceMs?: number;
-  /** Gets each line of stdout. Overlong lines are skipped. */
+  /** Receives each line of stdout. Overlong lines are skipped. */
   onLine?: (line: string) => void;
   signal?: AbortSignal;
   guardian: Guardian;
@@ -31,9 +31,9 @@ export interface ChildRequest {
 
 export interface ChildResult {
   ending: 'exited' | 'timeout' | 'silent' | 'aborted' | 'not-started';
-  /** 128 plus the number for a signal; null when it never started. */
+  /** For a signal, this is 128 plus the signal's number. It is null if the child never started. */
   exitCode: number | null;
-  /** The start and the end of stdout and stderr together, or why it did not start. */
+  /** The start and the end of stdout and stderr combined, or the reason why the child did not start. */
   output: string;
   stderrTail: string;
 }

@@ -22,7 +22,7 @@ export function listIfThere(folder: string): string[] {
   }
 }
 
-/** Follows no link. Undefined for whatever cannot be looked at, as when someone else is at work on the files. */
+/** Returns a path's `lstat`, or undefined on any error, since another process may be changing the files. */
 export function tryStats(path: string): Stats | undefined {
   try {
     return lstatSync(path);
@@ -31,7 +31,7 @@ export function tryStats(path: string): Stats | undefined {
   }
 }
 
-/** Writes a file that only its owner can read, whole or not at all. */
+/** Atomically writes a file that only its owner can read. */
 export function writePrivate(file: string, content: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const draft = `${file}.${process.pid}.tmp`;
@@ -43,7 +43,7 @@ export function writeJson(file: string, value: unknown): void {
   writePrivate(file, `${JSON.stringify(value, null, 2)}\n`);
 }
 
-/** Whether an error, from the system, SQLite or git, says that the disk took no more. */
+/** Returns whether an error from the system, SQLite or git means that the disk is full or cannot be written. */
 export function isDiskFailure(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   return (

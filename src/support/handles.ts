@@ -1,25 +1,28 @@
-// File handles, of which `ulimit -n` may allow few.
+// Checks on the number of open files, which a low `ulimit -n` can restrict.
 import { closeSync, openSync } from 'node:fs';
 import { codeOf } from './errors.ts';
 
-/** Three pipes and the one that reports a failed exec, with some to spare for other threads. */
+/** A spawn needs three pipes and one more that reports a failed exec. The rest is a margin for other threads. */
 const HANDLES_TO_SPAWN = 10;
 
-/** How many more files this process could open, counted no further than `most`. */
-export function spareHandles(most: number): number {
+/** Returns how many more files this process can open, up to `max`. */
+export function spareHandles(max: number): number {
   const opened: number[] = [];
   try {
-    while (opened.length < most) opened.push(openSync('/dev/null', 'r'));
+    while (opened.length < max) opened.push(openSync('/dev/null', 'r'));
   } catch (error) {
-    // A sandbox may hide the device, which says nothing of the limit.
-    if (!isOutOfHandles(error)) return most;
+    // A sandbox may hide the device, which says nothing about the limit.
+    if (!isOutOfHandles(error)) return max;
   } finally {
     for (const fd of opened) closeSync(fd);
   }
   return opened.length;
 }
 
-/** For calls that hide this cause: execa then leaves an `error` event that nobody can handle, and SQLite names none. */
+/**
+ * Throws `EMFILE` ahead of a call that would hide it. execa emits an `error` event that cannot be handled, and SQLite
+ * does not name the cause.
+ */
 export function requireHandles(count = HANDLES_TO_SPAWN): void {
   if (spareHandles(count) < count) throw Object.assign(new Error('EMFILE: too many open files'), { code: 'EMFILE' });
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, statSync } from 'node:fs';
 
-/** Text that changes whenever the file does. It follows links. */
+/** Returns a string that changes whenever the file does. It follows symlinks. */
 export function stampOf(file: string): string {
   try {
     const { ino, size, ctimeNs } = statSync(file, { bigint: true });
@@ -11,7 +11,10 @@ export function stampOf(file: string): string {
   }
 }
 
-/** A digest that changes whenever anything at or under these paths is written, added or removed. It follows no link. */
+/**
+ * Returns a hash that changes when anything at or under these paths is written, added or removed. It follows no
+ * symlink.
+ */
 export function stampOfTrees(paths: readonly string[]): string {
   const hash = createHash('sha256');
   const visit = (file: Buffer): void => {

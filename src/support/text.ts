@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 
-// Control characters other than tab and newline, and the marks that reorder text on screen.
+// Matches control characters other than tab and newline, and the marks that reorder text on screen.
 const UNPRINTABLE = /(?![\t\n])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Text from a user, an agent or a file name, made safe for a terminal. */
+/** Makes text from a user, an agent or a file name safe to print on a terminal. */
 export function printable(text: string): string {
   if (/^[ -~\n]*$/.test(text)) return text;
   return stripVTControlCharacters(text).replace(UNPRINTABLE, '');
@@ -18,7 +18,7 @@ export function oneLine(text: string, maxLength = 200): string {
   return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join('')}…` : line;
 }
 
-/** Keeps the start and, where failures are usually summed up, more of the end. */
+/** Shortens text by removing its middle. More of the end is kept, since failures are usually summarised there. */
 export function trimMiddle(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
   const head = Math.floor(maxLength / 3);
@@ -35,10 +35,10 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
 
-/** `a, b, c and 4 more` */
-export function listSome(items: readonly string[], most = 5): string {
-  const shown = items.slice(0, most).join(', ');
-  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+/** Joins the first `max` items and counts the rest, as in `a, b, c and 4 more`. */
+export function listSome(items: readonly string[], max = 5): string {
+  const shown = items.slice(0, max).join(', ');
+  return items.length > max ? `${shown} and ${items.length - max} more` : shown;
 }
 
 export function formatDuration(ms: number): string {
@@ -55,7 +55,7 @@ export function formatCost(usd: number | null): string {
   return usd === null ? 'unknown' : `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 }
 
-/** The present moment for a ref or a file name, as in `20260131T235959Z`. */
+/** Returns the current time in a form that suits a ref or a file name, as in `20260131T235959Z`. */
 export function timeStamp(): string {
   return new Date().toISOString().replace(/[-:]|\.\d+/g, '');
 }

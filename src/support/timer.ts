@@ -1,25 +1,27 @@
-// Every time limit is measured here, on a clock that stands still while this process does: in a laptop's sleep, in a
-// paused container or after Ctrl-Z. No system clock leaves all of those out.
+// All time limits use this clock, which pauses while the process is suspended: when a laptop sleeps, in a paused
+// container or after Ctrl-Z. No system clock excludes all of those.
 
 const TICK_MS = 100;
-/** A longer gap between two ticks was a freeze, and counts for only this much. */
-const LONGEST_GAP_MS = 400;
+/** A longer gap between two ticks means that the process was suspended, so it counts for only this much. */
+const MAX_GAP_MS = 400;
 
 let clock: { readAt: number; awakeMs: number } | undefined;
 
-/** Milliseconds for which this process has been awake, from an arbitrary start. */
+/** Returns the milliseconds for which this process has been awake, from an arbitrary starting point. */
 export function awakeNow(): number {
   const now = performance.now();
   if (!clock) {
     clock = { readAt: now, awakeMs: 0 };
     setInterval(awakeNow, TICK_MS).unref();
   }
-  clock.awakeMs += Math.min(now - clock.readAt, LONGEST_GAP_MS);
+  clock.awakeMs += Math.min(now - clock.readAt, MAX_GAP_MS);
   clock.readAt = now;
   return clock.awakeMs;
 }
 
-/** `setTimeout` in waking time. `clearTimeout` cancels it. */
+/**
+ * Works like `setTimeout`, but does not count time during which the process is suspended. `clearTimeout` cancels it.
+ */
 export function timerAfter(ms: number, fire: () => void): NodeJS.Timeout {
   const due = awakeNow() + ms;
   const timer = setInterval(
@@ -33,28 +35,30 @@ export function timerAfter(ms: number, fire: () => void): NodeJS.Timeout {
   return timer;
 }
 
-export interface Silence {
-  heard(): void;
+export interface IdleTimer {
+  reset(): void;
   clear(): void;
 }
 
-/** Fires when nothing has been heard for `ms` of waking time. Output that is waiting is read first. */
-export function watchSilence(ms: number, fire: () => void): Silence {
-  let heardAt = awakeNow();
+/**
+ * Calls `fire` after `ms` of awake time without a `reset`. Pending output is read first, since it may reset the timer.
+ */
+export function idleTimer(ms: number, fire: () => void): IdleTimer {
+  let resetAt = awakeNow();
   let firing: NodeJS.Immediate | undefined;
-  const look = (): void => {
-    const left = heardAt + ms - awakeNow();
+  const check = (): void => {
+    const left = resetAt + ms - awakeNow();
     if (left > 0) timer = wait(left);
     else fire();
   };
   const wait = (forMs: number): NodeJS.Timeout =>
     timerAfter(forMs, () => {
-      firing = setImmediate(look);
+      firing = setImmediate(check);
     });
   let timer = wait(ms);
   return {
-    heard() {
-      heardAt = awakeNow();
+    reset() {
+      resetAt = awakeNow();
     },
     clear() {
       clearImmediate(firing);

@@ -1,17 +1,17 @@
 export interface Tokens {
-  /** Without the cached ones. */
+  /** This excludes cached tokens. */
   input: number;
   cached: number;
   output: number;
 }
 
-/** What a call, a pass or a conversation has used. Null is unknown. */
+/** What a call, a pass or a conversation has used. Null means unknown. */
 export interface Usage {
   costUsd: number | null;
   tokens: Tokens | null;
 }
 
-/** A conversation, with its totals so far: some agents report only totals after a resume. */
+/** A conversation and its totals so far. They are kept because some agents report only totals after a resume. */
 export interface Session extends Usage {
   id: string;
 }

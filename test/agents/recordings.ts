@@ -7,7 +7,7 @@ import { writeFile } from '../support/scratch.ts';
 import type { Called } from './call-agent.ts';
 
 const FOLDER = fileURLToPath(new URL('../../fixtures/recorded', import.meta.url));
-const LONGEST_STRING = 300;
+const MAX_STRING_LENGTH = 300;
 /** What a harness lists about itself: long, and of no interest here. */
 const INVENTORIES = ['slash_commands', 'skills', 'plugins', 'sections', 'toolsAdded'];
 
@@ -26,7 +26,9 @@ export function recordingOf({ rawLog, exitCode }: Called, places: Record<string,
   }
   const shorten = (key: string, value: unknown) => {
     if (INVENTORIES.includes(key)) return undefined;
-    return typeof value === 'string' && value.length > LONGEST_STRING ? `${value.slice(0, LONGEST_STRING)}…` : value;
+    return typeof value === 'string' && value.length > MAX_STRING_LENGTH
+      ? `${value.slice(0, MAX_STRING_LENGTH)}…`
+      : value;
   };
   const lines = text.split('\n').filter((line) => line && !/^\s+at /.test(line));
   const output = lines.map((line) => (line.startsWith('{"') ? JSON.parse(line, shorten) : line));

@@ -86,7 +86,7 @@ describe('a fault is named with its line', () => {
     ['verify: ! grep -r TODO src', "Put it in quotes: '! grep -r TODO src'"],
     ['verify: [ -f done ]', 'quote it'],
     ['paths: [src/*.{ts,js}]', 'quote each value'],
-    ['paths: src/, test/', 'one path or glob an item'],
+    ['paths: src/, test/', 'one path or glob per item'],
     ['paths: "src\\ui"', 'backslash'],
     ['paths: ../other', 'outside the repository'],
     ['prompt: fix: the login', 'single quotes'],

@@ -16,7 +16,7 @@ import {
   texts,
 } from './foreign.ts';
 
-/** A tombstone is what beads leaves of a deleted issue. */
+/** beads marks a deleted issue as a tombstone. */
 const FINISHED = new Set(['closed', 'tombstone']);
 
 const dependency = z.object(
@@ -36,7 +36,7 @@ const issue = {
   dependencies: optional(z.array(dependency, 'a list of dependencies')),
 };
 
-/** beads' issues.jsonl. */
+/** Reads the `issues.jsonl` file of beads. */
 export const beads: Importer = {
   recognises: (items) =>
     hasAny(items, '_type', 'issue_type') ||

@@ -9,15 +9,15 @@ export interface Field {
 
 export interface Fields {
   fields: Field[];
-  /** The lines that they take up, which are no part of the prompt. */
+  /** The lines that the fields occupy, which are left out of the prompt. */
   taken: number[];
   /** Lines such as `Verify: the page loads`, which may be a sentence and so must not become a command. */
-  doubtful: number[];
+  ambiguous: number[];
 }
 
 /** Reads `key: value` lines, and `key:` above a list of values. */
 export function fieldsOf(textLines: readonly number[], lines: readonly string[]): Fields {
-  const found: Fields = { fields: [], taken: [], doubtful: [] };
+  const found: Fields = { fields: [], taken: [], ambiguous: [] };
   let list: { key: string; indent: number } | undefined;
   for (const line of textLines) {
     const text = lines[line] ?? '';
@@ -32,7 +32,7 @@ export function fieldsOf(textLines: readonly number[], lines: readonly string[])
     if (!written) continue;
     const [key, value] = [written.toLowerCase(), rest.trim()];
     if (key !== written && key !== 'paths' && !value.startsWith('`')) {
-      found.doubtful.push(line);
+      found.ambiguous.push(line);
       continue;
     }
     if (value) found.fields.push({ key, value, line });
@@ -42,19 +42,19 @@ export function fieldsOf(textLines: readonly number[], lines: readonly string[])
   return found;
 }
 
-/** A value without the backticks or quotes around the whole of it. */
+/** Removes the backticks or quotes that surround a whole value. */
 export function unwrap(value: string): string {
   const [, ...inner] = /^(?:`([^`]+)`|``(.+)``|"([^"]+)"|'([^']+)')$/s.exec(value) ?? [];
   return inner.find(Boolean)?.trim() ?? value;
 }
 
-/** Several commands share a line only when each is in backticks. */
+/** Splits a value into commands. A line counts as several commands only if each is in backticks. */
 export function commandsIn(value: string): string[] {
   const isList = value.replace(/`[^`]+`/g, '').replace(/[\s,]/g, '') === '';
   return isList ? (value.match(/`[^`]+`/g) ?? [value]).map(unwrap) : [unwrap(value)];
 }
 
-/** `a, b` for `[a, b]`, but `[ab]*.ts` as it is. */
+/** Turns `[a, b]` into `a, b`, and leaves a glob such as `[ab]*.ts` unchanged. */
 export function withoutBrackets(value: string): string {
   return value.startsWith('[') && value.endsWith(']') ? value.slice(1, -1) : value;
 }

@@ -2,10 +2,10 @@ import MarkdownIt from 'markdown-it';
 import { LanesError } from '../../support/errors.ts';
 import { MAX_MARKDOWN_TOKENS } from '../limits.ts';
 
-const BOX = /^\[([\sxX~-]?)\](?:\s+|$)/;
-const STRAY_BOX = /^\s*(?:[-*+•–]\s*)?\[ ?\]\s+\S/;
+const CHECKBOX = /^\[([\sxX~-]?)\](?:\s+|$)/;
+const MALFORMED_CHECKBOX = /^\s*(?:[-*+•–]\s*)?\[ ?\]\s+\S/;
 
-// Only the block structure matters. With `html`, an item inside a comment is no item.
+// Only the block structure is needed. `html` is on so that items inside HTML comments are ignored.
 const markdown = new MarkdownIt({ html: true });
 markdown.core.ruler.enableOnly(['block']);
 markdown.block.ruler.before('table', 'limit', ({ tokens, env }) => {
@@ -17,12 +17,12 @@ markdown.block.ruler.before('table', 'limit', ({ tokens, env }) => {
 export interface ChecklistItem {
   title: string;
   isOpen: boolean;
-  /** The item's lines, counted from 0, without `end`. */
+  /** The item's lines are counted from 0, and `end` is exclusive. */
   start: number;
   end: number;
-  /** Its own lines of running text after the title: none in code, a quotation or a nested item. */
+  /** The lines of plain text after the title, excluding code, quotations and nested items. */
   textLines: number[];
-  /** Its lines of indented code, which is what text lined up with the title becomes after a blank line. */
+  /** The lines of indented code. After a blank line, Markdown reads text that is aligned with the title as code. */
   indentedLines: number[];
   parent: ChecklistItem | undefined;
   heading: string;
@@ -31,14 +31,14 @@ export interface ChecklistItem {
 interface Outline {
   items: ChecklistItem[];
   /** Lines that look like an open item but that Markdown does not read as one. */
-  strays: number[];
+  malformed: number[];
 }
 
 /** Finds the list items that start with a checkbox, at any depth. */
 export function outlineOf(text: string, file: string): Outline {
-  const outline: Outline = { items: [], strays: [] };
+  const outline: Outline = { items: [], malformed: [] };
   const tokens = markdown.parse(text, { file });
-  // For each list item that is open here, the nearest item with a checkbox.
+  // For each enclosing list item, this has the nearest item with a checkbox.
   const owners: (ChecklistItem | undefined)[] = [];
   let heading = '';
   let quoteDepth = 0;
@@ -55,7 +55,7 @@ export function outlineOf(text: string, file: string): Outline {
     const [start] = token.map;
     const listItem = tokens[index - 2];
     for (const [offset, line] of token.content.split('\n').entries()) {
-      const box = offset === 0 && quoteDepth === 0 && listItem?.type === 'list_item_open' ? BOX.exec(line) : null;
+      const box = offset === 0 && quoteDepth === 0 && listItem?.type === 'list_item_open' ? CHECKBOX.exec(line) : null;
       if (box) {
         const title = line.slice(box[0].length).trim();
         const end = listItem?.map?.[1] ?? start + 1;
@@ -71,7 +71,7 @@ export function outlineOf(text: string, file: string): Outline {
         };
         outline.items.push(item);
         owners.push(item);
-      } else if (STRAY_BOX.test(line)) outline.strays.push(start + offset);
+      } else if (MALFORMED_CHECKBOX.test(line)) outline.malformed.push(start + offset);
       else if (quoteDepth === 0) owners.at(-1)?.textLines.push(start + offset);
     }
   }

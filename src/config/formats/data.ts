@@ -10,10 +10,12 @@ import { readNative } from './native.ts';
 import { ralphTui } from './ralph-tui.ts';
 import { ralphy } from './ralphy.ts';
 
-/** The first that recognises a file reads it. */
+/** The first importer that recognises a file reads it. */
 const IMPORTERS: readonly Importer[] = [ralphTui, ralphy, github, beads];
 
-/** Counts the outermost list in a small part of the time that the YAML parser would take over it. */
+/**
+ * Counts the outermost list cheaply, so that a file with too many tasks is rejected before the slow YAML parser runs.
+ */
 function countItems(text: string): number {
   try {
     const data: unknown = JSON.parse(text);
@@ -31,7 +33,7 @@ function parse(text: string, file: string): FileDocument {
   return parseYaml(text, file);
 }
 
-/** Reads YAML, JSON or JSON lines, as another tool's format if it is one and else as our own. */
+/** Reads YAML, JSON or JSON lines. Data that no importer recognises is read as Laneway's own format. */
 export function readData(text: string, file: string, root: string): TaskList {
   const document = parse(text, file);
   for (const importer of IMPORTERS) {

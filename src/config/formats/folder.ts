@@ -4,14 +4,14 @@ import { BraceLimit } from '../../domain/paths/brace-limit.ts';
 import { LanesError } from '../../support/errors.ts';
 import { listSome, oneLine } from '../../support/text.ts';
 import { checkTaskCount } from '../limits.ts';
-import { reading, readText } from '../read-text.ts';
+import { readText, withFileErrors } from '../read-text.ts';
 import type { TaskList } from '../task-list.ts';
 import { parseFrontMatter, readMarkdownTask } from './markdown-task.ts';
 import { isMarkdownName, splitFrontMatter } from './syntax.ts';
 
-/** A folder of Markdown files with front matter, one task each, in the order of their names. */
+/** Reads a folder of Markdown files with front matter. Each file is one task, and they are ordered by name. */
 export function readFolder(folder: string, shownAs: string, root: string): TaskList {
-  const entries = reading(shownAs, () => readdirSync(folder, { withFileTypes: true }))
+  const entries = withFileErrors(shownAs, () => readdirSync(folder, { withFileTypes: true }))
     .filter(({ name }) => !name.startsWith('.'))
     .map((entry) => ({ name: entry.name, isMarkdown: !entry.isDirectory() && isMarkdownName(entry.name) }));
   checkTaskCount(entries.filter(({ isMarkdown }) => isMarkdown).length, shownAs);
@@ -28,7 +28,7 @@ export function readFolder(folder: string, shownAs: string, root: string): TaskL
     else others.push(oneLine(name, 60));
   }
   if (parts.length === 0) {
-    throw new LanesError('This folder holds no Markdown file with front matter.', {
+    throw new LanesError('This folder contains no Markdown file with front matter.', {
       where: shownAs,
       fix: 'Name a task file, or start each task\'s .md file with its keys between two "---" lines.',
     });

@@ -1,5 +1,5 @@
-// What the importers of other tools' formats share. An item here has no field for a command or a path,
-// so nothing in such a file can become one.
+// Code shared by the importers of other tools' formats. An imported item has no field for a command or a path, so text
+// in such a file can never become one.
 import * as z from 'zod';
 import { listSome } from '../../support/text.ts';
 import { buildSpec } from '../build-spec.ts';
@@ -12,20 +12,20 @@ import { booleanOf, numberOf, type Reader, scalar } from '../values.ts';
 
 const OWN_KEYS = ['prompt', 'run', 'paths', 'verify', 'after'];
 
-interface ForeignItem {
+interface ImportedItem {
   id: string;
   title: string;
-  /** Paragraphs of the prompt, which starts with the title. */
+  /** The paragraphs that follow the title in the prompt. */
   text: (string | undefined)[];
   isFinished: boolean;
   after?: string[];
-  /** Lower goes first. Items without one go last. */
+  /** Lower numbers go first, and items without a priority go last. */
   priority?: number;
   where: string;
 }
 
 export interface Importer {
-  /** The key of the list of items, unless the file is that list. */
+  /** The key under which the items are listed. Leave it out if the whole file is the list. */
   listKey?: string;
   recognises(items: readonly Record<string, unknown>[]): boolean;
   read(list: FileDocument, root: string): TaskList;
@@ -34,14 +34,14 @@ export interface Importer {
 export const hasAny = (items: readonly object[], ...keys: string[]): boolean =>
   items.some((item) => keys.some((key) => key in item));
 
-/** Whether the items look like our own tasks, in which another tool's key is a mistake to point out. */
+/** Returns whether the items look like Laneway's own tasks. Another tool's key in those is reported as a mistake. */
 export const hasOwnKeys = (items: readonly object[]): boolean => hasAny(items, ...OWN_KEYS);
 
-/** Other tools write null or an empty text where we would leave a key out. */
+/** Accepts null and the empty string as a missing value, because other tools write them instead of omitting a key. */
 export const optional = <T>(reader: Reader<T>): Reader<T | undefined> =>
   z.preprocess((input) => (input === null || input === '' ? undefined : input), reader.optional()).optional();
 
-/** Pasted logs hold anything. */
+/** Text is cleaned instead of rejected, because issues often contain pasted logs with control characters. */
 export const text = z
   .union([z.string(), z.number(), z.boolean()], 'text')
   .transform((input) => String(input).replaceAll('\0', '').replace(/\r\n?/g, '\n').trim());
@@ -50,7 +50,7 @@ export const name = text.refine(Boolean, 'some text');
 export const flag = scalar('true or false', booleanOf);
 export const rank = scalar('a number', (input) => numberOf(input.trim().replace(/^p/i, '')));
 
-/** Each item of the list, with the keys in `shape` checked and any others passed over. */
+/** Validates the keys in `shape` on each item of the list, and ignores all other keys. */
 export function itemsOf<Shape extends z.ZodRawShape>(
   list: FileDocument,
   shape: Shape,
@@ -76,10 +76,15 @@ function ignoredKeys(list: FileDocument, format: string): string[] {
   return ignored.length > 0 ? [`Ignored ${listSome(ignored)}: not part of the ${format} format.`] : [];
 }
 
-export function importItems(format: string, items: readonly ForeignItem[], list: FileDocument, root: string): TaskList {
+export function importItems(
+  format: string,
+  items: readonly ImportedItem[],
+  list: FileDocument,
+  root: string,
+): TaskList {
   const open = items.filter(({ isFinished }) => !isFinished);
   checkTaskCount(open.length, list.where([]));
-  const order = ({ priority }: ForeignItem): number => priority ?? Number.MAX_SAFE_INTEGER;
+  const order = ({ priority }: ImportedItem): number => priority ?? Number.MAX_SAFE_INTEGER;
   const tasks = open
     .sort((a, b) => order(a) - order(b))
     .map(({ id, title, text, after, where }) => {

@@ -3,7 +3,7 @@ import { hasAny, type Importer, importItems, itemsOf, name, optional, text } fro
 
 const issue = { number: count(1), title: name, body: optional(text), state: optional(text) };
 
-/** The output of `gh issue list --json number,title,body`. */
+/** Reads the output of `gh issue list --json number,title,body`. */
 export const github: Importer = {
   recognises: (items) => hasAny(items, 'number'),
   read(list, root) {

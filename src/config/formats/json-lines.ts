@@ -4,7 +4,7 @@ import { type FileDocument, isRecord } from '../document.ts';
 
 const BLANK_OR_COMMENT = /^\s*(#|\/\/|$)/;
 
-/** Whether the first line is a whole JSON object that is an item, rather than a file around a list. */
+/** Returns whether the first line is a complete JSON item, as opposed to an object that wraps a list of items. */
 export function isJsonLines(text: string, file: string): boolean {
   const line = text.split('\n').find((candidate) => !BLANK_OR_COMMENT.test(candidate)) ?? '';
   if (!line.trimStart().startsWith('{')) return false;
@@ -16,7 +16,7 @@ export function isJsonLines(text: string, file: string): boolean {
   }
 }
 
-/** One JSON value a line, as a list. */
+/** Parses one JSON value on each line into a list. */
 export function parseJsonLines(text: string, file: string): FileDocument {
   const data: unknown[] = [];
   const lineNumbers: number[] = [];

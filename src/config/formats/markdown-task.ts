@@ -12,7 +12,7 @@ import { booleanOf } from '../values.ts';
 import { parseYaml } from '../yaml-document.ts';
 
 export const STDIN = 'stdin';
-/** Editors and site generators keep keys of their own in front matter. These are no slips for ours. */
+/** Editors and site generators put these keys in front matter, so they are not treated as misspelt task keys. */
 const PAGE_KEYS = ['name', 'description', 'tags', 'date', 'type'];
 const STATE_KEYS = ['status', 'done', 'completed'];
 
@@ -25,11 +25,11 @@ export function parseFrontMatter(header: string, file: string): FrontMatter {
   if (data === null || isRecord(data)) return { data: data ?? {}, where };
   throw new LanesError('The front matter between the "---" lines is not a set of keys.', {
     where: where([]),
-    fix: 'Write one "key: value" a line, such as "paths: src/".',
+    fix: 'Write one "key: value" per line, such as "paths: src/".',
   });
 }
 
-/** Includes a key that seems meant as a task's, so that it is refused rather than ignored. */
+/** A misspelt task key counts too, so that it is reported instead of silently ignored. */
 export function isTaskKey(key: string): boolean {
   return !PAGE_KEYS.includes(key) && intendedKey(key, TASK_KEYS) !== undefined;
 }
@@ -44,7 +44,7 @@ function isFinished({ status, done, completed }: Record<string, unknown>): boole
   return /^(done|closed|completed?)$/i.test(String(status)) || booleanOf(String(done ?? completed)) === true;
 }
 
-/** A whole file as one task: the body is its prompt, and the front matter holds its other keys. */
+/** Reads a whole file as one task. The body is the prompt, and the front matter has the other keys. */
 export function readMarkdownTask(
   front: FrontMatter | undefined,
   body: string,
@@ -69,7 +69,7 @@ export function readMarkdownTask(
   const skipped: string[] = [];
   const others = written.map(([key]) => key).filter((key) => !isTaskKey(key) && !STATE_KEYS.includes(key));
   if (others.length > 0) skipped.push(`Ignored ${oneLine(listSome(others))} in ${file}: not keys of a task.`);
-  // Beside a command, the text is a note for people.
+  // If the task runs a command, the body is only a note for people.
   const data = prompt && !own.run ? { ...own, id, prompt } : { ...own, id };
   return {
     format,

@@ -19,7 +19,7 @@ export function readMarkdown(text: string, file: string, root: string): TaskList
   const checklist = readChecklist(blankedHeader + body, file, root);
   if (checklist) return checklist;
 
-  // Any text could be a prompt, but a spreadsheet or a program that was named by mistake must not start an agent.
+  // Any text could be a prompt, but a spreadsheet or program that was passed by mistake must not start an agent.
   const mayBePrompt = isMarkdownName(file) || ['', '.txt'].includes(ext.toLowerCase());
   if (front || (mayBePrompt && /^[ \t]*[^\s#]/m.test(body))) return readMarkdownTask(front, body, file, root);
   throw new LanesError('There are no tasks here in any format that Laneway reads.', {

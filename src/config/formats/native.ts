@@ -10,7 +10,7 @@ import { validate } from '../validate.ts';
 
 const outline = taskFileOf(z.unknown());
 
-/** Laneway's own format: a list of tasks, or an object with `tasks`. */
+/** Reads Laneway's own format: a list of tasks, or an object with `tasks`. */
 export function readNative(document: FileDocument, root: string): TaskList {
   const { data } = document;
   if (!Array.isArray(data) && (!isRecord(data) || 'id' in data)) {

@@ -11,7 +11,7 @@ const story = {
   dependsOn: optional(texts),
 };
 
-/** ralph-tui's prd.json. */
+/** Reads the `prd.json` file of ralph-tui. */
 export const ralphTui: Importer = {
   listKey: 'userStories',
   recognises: () => true,

@@ -14,7 +14,9 @@ import {
 
 const task = { title: name, description: optional(text), completed: optional(flag), parallel_group: optional(rank) };
 
-/** For each group with work left, the unfinished ids of the nearest such group below it. Group 0 is no group. */
+/**
+ * Maps each unfinished group to the unfinished ids of the nearest lower group. Group 0 means that there is no group.
+ */
 function groupsBefore(items: readonly { id: string; isFinished: boolean; group: number }[]): Map<number, string[]> {
   const members = new Map<number, string[]>();
   for (const { id, isFinished, group } of items) {
@@ -26,7 +28,7 @@ function groupsBefore(items: readonly { id: string; isFinished: boolean; group: 
   return new Map(groups.map(([group], index) => [group, groups[index - 1]?.[1] ?? []]));
 }
 
-/** ralphy's YAML or JSON. It shares the key `tasks` with our own format, but its tasks have no ids. */
+/** Reads ralphy's YAML or JSON. It uses the key `tasks` as Laneway's format does, but its tasks have no ids. */
 export const ralphy: Importer = {
   listKey: 'tasks',
   recognises: (items) =>

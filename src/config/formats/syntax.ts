@@ -5,20 +5,20 @@ import { TASK_KEYS } from '../task-schema.ts';
 const DATA_EXTENSIONS = new Set(['.yaml', '.yml', '.json', '.jsonl']);
 const MARKDOWN_EXTENSIONS = new Set(['.md', '.markdown']);
 
-/** The first line that is no YAML comment or Markdown heading, and no document marker. */
+/** Matches the first line that is not a YAML comment, a Markdown heading or a document marker. */
 const FIRST_LINE = /^(?!---|%YAML)[ \t]*([^\s#].{0,200})/m;
 const SURELY_DATA = new RegExp(
   `^(\\{|\\[\\s*(\\{|\\]\\s*$|$)|["']?(tasks|userStories)["']? *:|-\\s+(\\{|["']?(${TASK_KEYS.join('|')})["']? *:))`,
 );
 const LIKELY_DATA = /^(\/\/|-\s*$|(-\s+)?[a-z$][\w-]*:(\s|$))/;
-/** Never valid YAML, unlike an indented one, which may be inside a prompt. */
+/** An unindented checkbox is never valid YAML, whereas an indented one may be part of a prompt. */
 const OUTER_CHECKBOX = /(^|\n)([-*+]|\d+[.)])[ \t]+\[[ xX]\][ \t]+[^\s#]/;
 const OPENS_FRONT_MATTER = new RegExp(`^\\s*---[ \\t]*\n(${TASK_KEYS.join('|')}):`);
 const FRONT_MATTER = /^\s*---[ \t]*\n(?:[\s\S]*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|$)/;
 
 export const isMarkdownName = (file: string): boolean => MARKDOWN_EXTENSIONS.has(extname(file).toLowerCase());
 
-/** Data copied from a chat or a web page often comes in a code fence. Its lines keep their numbers. */
+/** Removes the code fence that often surrounds data copied from a chat or a web page. Line numbers are preserved. */
 export function withoutFence(text: string): string {
   const opening = /^(\s*)(`{3,})(?:ya?ml|json[lc]?)?[ \t]*(?=\n)/.exec(text);
   const [whole = '', before = '', fence = ''] = opening ?? [];
@@ -26,7 +26,7 @@ export function withoutFence(text: string): string {
   return opening && rest.endsWith(`\n${fence}`) ? before + rest.slice(0, -fence.length) : text;
 }
 
-/** The header keeps its opening line, and so its line numbers. */
+/** Splits front matter from the body. The header keeps its opening line, so that line numbers in errors stay right. */
 export function splitFrontMatter(text: string, file: string): { header: string; body: string } | undefined {
   const block = FRONT_MATTER.exec(text)?.[0];
   if (block !== undefined) return { header: block.trimEnd().slice(0, -3), body: text.slice(block.length) };
@@ -38,8 +38,8 @@ export function splitFrontMatter(text: string, file: string): { header: string; 
 }
 
 /**
- * Tells YAML and JSON from Markdown without parsing either: a task file with a syntax error must get that
- * error, and never pass for a prompt. The name decides only where the content could be both.
+ * Tells YAML and JSON from Markdown without parsing, because a task file with a syntax error must be reported and never
+ * be run as a prompt. The file's name decides only when the content could be either.
  */
 export function isData(text: string, file: string): boolean {
   if (OUTER_CHECKBOX.test(text)) return false;

@@ -1,5 +1,5 @@
 import type { Edge } from './automaton.ts';
-import { ANY, type Characters, codeOfCharacter, has, NOT_SLASH } from './characters.ts';
+import { ANY, type Characters, codeOfCharacter, hasCode, NOT_SLASH } from './characters.ts';
 import { fold } from './fold.ts';
 import { weakMemo } from './memo.ts';
 
@@ -8,15 +8,18 @@ const codesOf = (text: string): number[] => [...text].map(codeOfCharacter);
 const PLAIN_NAME = codesOf('x');
 const NAME_OR_SLASH = codesOf('x/');
 const READABLE = codesOf('xyzabcdefhjklmnopqrsuvw0123456789_-');
-// These decide whether git accepts a path, so none can stand in for another character.
+// These characters decide whether git accepts a path, so the search has to try each of them separately.
 const SPECIAL = codesOf('git./');
-const STRETCH_STARTS = [0x01, 0x20, 0x21, 0x7f, 0xa1];
+const RANGE_STARTS = [0x01, 0x20, 0x21, 0x7f, 0xa1];
 const SLASH = codeOfCharacter('/');
 const LAST_CODE = 0x10ffff;
 
-/** Characters that pass both edges, the most readable first: one for each effect on the `watched` edges. */
+/**
+ * Returns the characters that both edges accept, the most readable first. Characters that have the same effect on the
+ * `watched` edges are interchangeable, so only one of them is returned.
+ */
 export function charactersToTry(a: Edge, b: Edge, watched: readonly Edge[]): readonly number[] {
-  const fits = (code: number): boolean => has(a.characters, code) && has(b.characters, code);
+  const fits = (code: number): boolean => hasCode(a.characters, code) && hasCode(b.characters, code);
   const literal = a.written === undefined ? b : a;
   if (literal.written !== undefined) {
     const code = literal.characters.ranges[0]?.[0] ?? 0;
@@ -24,7 +27,7 @@ export function charactersToTry(a: Edge, b: Edge, watched: readonly Edge[]): rea
   }
   if (watched.length > 0)
     return distinctCodes(a.characters, b.characters, [...new Set(watched.map(({ characters }) => characters))]);
-  if (isWide(a) && isWide(b)) return fits(SLASH) ? NAME_OR_SLASH : PLAIN_NAME;
+  if (isWildcardEdge(a) && isWildcardEdge(b)) return fits(SLASH) ? NAME_OR_SLASH : PLAIN_NAME;
   return commonCodes(a.characters)(b.characters);
 }
 
@@ -33,22 +36,22 @@ const commonCodes = weakMemo((a: Characters) => weakMemo((b: Characters) => dist
 function distinctCodes(a: Characters, b: Characters, sets: readonly Characters[]): number[] {
   const effects = new Set<string>();
   return [...ordinaryCodes([a, b, ...sets]), ...SPECIAL].filter((code) => {
-    if (!has(a, code) || !has(b, code)) return false;
-    const effect = sets.map((characters) => +has(characters, code)).join('');
+    if (!hasCode(a, code) || !hasCode(b, code)) return false;
+    const effect = sets.map((characters) => +hasCode(characters, code)).join('');
     if (effects.has(effect)) return code === SLASH;
     if (!SPECIAL.includes(code)) effects.add(effect);
     return true;
   });
 }
 
-function isWide({ characters }: Edge): boolean {
+function isWildcardEdge({ characters }: Edge): boolean {
   return characters === ANY || characters === NOT_SLASH;
 }
 
-/** At least one folded character from each stretch of the alphabet that these sets cannot tell apart. */
+/** Returns at least one folded character from each range of characters that these sets treat alike. */
 function ordinaryCodes(sets: readonly Characters[]): number[] {
   const bounds = sets.flatMap(({ ranges }) => ranges.flatMap(([first, last]) => [first, last + 1]));
-  const codes = [...STRETCH_STARTS, ...bounds].map(nextOrdinary).filter((code) => code <= LAST_CODE);
+  const codes = [...RANGE_STARTS, ...bounds].map(nextOrdinary).filter((code) => code <= LAST_CODE);
   return [...new Set([...READABLE, ...codes.filter((code) => code > 0x20), ...codes])];
 }
 

@@ -1,7 +1,18 @@
-import { ANY, bracketCharacters, type Characters, codeOfCharacter, has, NOT_SLASH, only } from './characters.ts';
+import {
+  ANY,
+  bracketCharacters,
+  type Characters,
+  codeOfCharacter,
+  hasCode,
+  NOT_SLASH,
+  singleCharacter,
+} from './characters.ts';
 import { fold } from './fold.ts';
 
-/** A state of a nondeterministic automaton over folded paths. It serves both matching and the overlap search. */
+/**
+ * A state of a nondeterministic automaton over folded paths. Matching and the overlap search use the same automaton, so
+ * they cannot disagree.
+ */
 export interface State {
   readonly id: number;
   readonly final: boolean;
@@ -11,7 +22,7 @@ export interface State {
 export interface Edge {
   readonly characters: Characters;
   readonly to: State;
-  /** For a literal character, its spelling in the pattern. */
+  /** For a literal character, this is how the pattern spells it. */
   readonly written?: string;
 }
 
@@ -37,7 +48,7 @@ export function accepts(start: State, foldedPath: string): boolean {
 export function step(states: readonly State[], code: number): State[] {
   const next: State[] = [];
   for (const { edges } of states) {
-    for (const { characters, to } of edges) if (has(characters, code) && !next.includes(to)) next.push(to);
+    for (const { characters, to } of edges) if (hasCode(characters, code) && !next.includes(to)) next.push(to);
   }
   return next;
 }
@@ -45,7 +56,7 @@ export function step(states: readonly State[], code: number): State[] {
 function prepend(next: State, token: Token): State {
   switch (token.kind) {
     case 'text':
-      return spell(token.text, next);
+      return literalChain(token.text, next);
     case 'bracket':
       return state([{ characters: bracketCharacters(token.text), to: next }]);
     case 'one':
@@ -55,18 +66,18 @@ function prepend(next: State, token: Token): State {
     case 'rest':
       return repeat(ANY, next);
     case 'folders': {
-      const inside = repeat(ANY, spell('/', next));
+      const inside = repeat(ANY, literalChain('/', next));
       return state([...next.edges, { characters: ANY, to: inside }], next.final);
     }
   }
 }
 
-function spell(text: string, next: State): State {
+function literalChain(text: string, next: State): State {
   const written = [...text.normalize('NFC')];
   const folded = [...fold(text)];
   const shown = written.length === folded.length ? written : folded;
   return folded.reduceRight(
-    (to, character, at) => state([{ characters: only(character), to, written: shown[at] }]),
+    (to, character, at) => state([{ characters: singleCharacter(character), to, written: shown[at] }]),
     next,
   );
 }

@@ -5,7 +5,7 @@ import { piecesOf } from './syntax.ts';
 
 const MAX_EXPANSIONS = 256;
 
-/** `a/{b,c}` gives `a/b` and `a/c`. Braces with no comma, or with no partner, are ordinary characters. */
+/** Expands `a/{b,c}` to `a/b` and `a/c`. Unmatched braces, and braces without a comma, are ordinary characters. */
 export function expandBraces(pattern: string): readonly string[] {
   return pattern.includes('{') ? expansions(pattern, () => expand(pattern)) : [pattern];
 }
@@ -28,7 +28,7 @@ function expand(pattern: string): string[] {
   return [...new Set(done)];
 }
 
-/** One copy of the pattern for each choice of its leftmost group. */
+/** Returns one copy of the pattern for each alternative in its leftmost group, or null if it has no group. */
 function splitAtGroup(pieces: readonly string[]): string[][] | null {
   const open: number[][] = [];
   let leftmost: number[] | undefined;

@@ -3,7 +3,7 @@ import { boundedMemo } from './memo.ts';
 
 type Range = readonly [first: number, last: number];
 
-/** The code points in `ranges`, or with `negated` all the others. */
+/** A set of code points: those in `ranges`, or all the others if `negated` is set. */
 export interface Characters {
   readonly ranges: readonly Range[];
   readonly negated: boolean;
@@ -11,7 +11,7 @@ export interface Characters {
 
 const SLASH = 0x2f;
 const LAST_CASED = 0x1e943;
-const NAMED: Record<string, string> = {
+const NAMED_CLASSES: Record<string, string> = {
   alnum: '0-9a-z',
   alpha: 'a-z',
   blank: ' \t',
@@ -34,22 +34,22 @@ export function codeOfCharacter(character: string): number {
   return character.codePointAt(0) ?? 0;
 }
 
-export function only(character: string): Characters {
+export function singleCharacter(character: string): Characters {
   const code = codeOfCharacter(character);
   return { ranges: [[code, code]], negated: false };
 }
 
-export function has({ ranges, negated }: Characters, code: number): boolean {
+export function hasCode({ ranges, negated }: Characters, code: number): boolean {
   for (const range of ranges) if (range[0] <= code && code <= range[1]) return !negated;
   return negated;
 }
 
-/** The folded characters that a bracket expression such as `[!a-c]` stands for. Never a slash. */
+/** Returns the folded characters that a bracket expression such as `[!a-c]` matches. It never matches a slash. */
 export function bracketCharacters(bracket: string): Characters {
   return brackets(bracket, () => readBracket(bracket));
 }
 
-// One object for each spelling, so that what is worked out about it can be remembered.
+// Equal expressions share one object, because later results are cached by object identity.
 const brackets = boundedMemo<Characters>(200);
 
 function readBracket(bracket: string): Characters {
@@ -61,7 +61,7 @@ function readBracket(bracket: string): Characters {
 
 function rangesOf(members: string): Range[] {
   return [...members.matchAll(MEMBER)].flatMap(([, name, first = '', last = first]): Range[] => {
-    if (name) return Object.hasOwn(NAMED, name) ? rangesOf(NAMED[name] ?? '') : [];
+    if (name) return Object.hasOwn(NAMED_CLASSES, name) ? rangesOf(NAMED_CLASSES[name] ?? '') : [];
     const start = codeOfCharacter(first);
     return [[start, Math.max(start, codeOfCharacter(last))]];
   });
@@ -73,7 +73,7 @@ function foldedMembers(ranges: readonly Range[]): Range[] {
     const codes = last - first < 512 ? codesBetween(first, last) : casedCodes().filter((c) => first <= c && c <= last);
     for (const code of codes) {
       const [character = '', ...more] = fold(String.fromCodePoint(code));
-      if (more.length === 0) folded.push(...only(character).ranges);
+      if (more.length === 0) folded.push(...singleCharacter(character).ranges);
     }
   }
   return folded;

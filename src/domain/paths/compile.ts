@@ -2,7 +2,7 @@ import { type Glob, globOf } from './glob.ts';
 import { boundedMemo, weakMemo } from './memo.ts';
 import type { PathSet } from './types.ts';
 
-/** Several patterns, with the plain files among them looked up by name. */
+/** A list of patterns. Those that name a single file are kept in a map, so that long lists match quickly. */
 export class GlobList {
   readonly all: readonly Glob[];
   #byKind: { files: ReadonlyMap<string, Glob>; wild: readonly Glob[] } | undefined;
@@ -35,7 +35,9 @@ const NO_GLOBS = new GlobList([]);
 const byContent = boundedMemo<CompiledSet>(20_000);
 let lastId = 0;
 
-/** Cached by content as well as by identity, because the board parses the same sets again and again. */
+/**
+ * Compiles a path set. The cache is keyed by content as well as identity, because the board parses equal sets often.
+ */
 export const compile: (set: PathSet) => CompiledSet = weakMemo((set) =>
   byContent(JSON.stringify(set), () => ({
     id: ++lastId,

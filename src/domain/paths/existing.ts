@@ -22,12 +22,12 @@ const finderOf = weakMemo((files: readonly string[]) =>
   }),
 );
 
-/** The files that a glob matches, sorted. Asking again about the same array of files is cheap. */
+/** Returns the files that a glob matches, sorted. The result is cached for each array of files. */
 export function existingMatches(glob: Glob, files: readonly string[]): readonly ExistingFile[] {
   return finderOf(files)(glob);
 }
 
-/** The files and folders directly inside a folded folder, which is `''` or ends in a slash. */
+/** Yields the names directly inside `folder`, which must be folded, and either be empty or end in a slash. */
 export function* namesIn(folder: string, files: readonly string[]): Generator<string> {
   const sorted = sortedOf(files);
   const depth = folder.split('/').length - 1;

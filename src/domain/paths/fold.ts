@@ -1,12 +1,14 @@
 const NON_ASCII = /\P{ASCII}/u;
 
-/** One spelling for all the names that a case-insensitive, normalising file system takes as the same. */
+/**
+ * Folds case and Unicode form, so that names are equal whenever a file system like that of macOS treats them as one.
+ */
 export function fold(text: string): string {
   if (!NON_ASCII.test(text)) return text.toLowerCase();
   return Array.from(text.normalize('NFD'), foldCase).join('').normalize('NFC');
 }
 
-// By way of upper case, so that both Greek sigmas meet. `ß` stays one character, so that `?` still matches it.
+// Going through upper case makes both Greek sigmas equal. `ß` stays one character, so that `?` still matches it.
 function foldCase(character: string): string {
   const upper = character.toUpperCase();
   return (upper.length === character.length ? upper : character).toLowerCase();

@@ -7,15 +7,15 @@ interface Entry<T> {
   readonly values: T[];
 }
 
-// With no more candidates than this, looking for a sharper key costs more than it saves.
-const FEW = 16;
+// With this many candidates or fewer, looking for a more selective key costs more than it saves.
+const INDEX_THRESHOLD = 16;
 
-/** Finds the globs that might share a path with a given one, by whichever fixed text tells them apart best. */
+/** Finds the globs that might overlap a given one, using whichever literal text narrows the search the most. */
 export class GlobIndex<T> {
   readonly #entries = new Map<string, Entry<T>>();
   readonly #files = new Map<string, Entry<T>[]>();
   readonly #byPrefix = new Trie<Entry<T>>();
-  /** Each is built when a prefix first proves too common. */
+  /** Each of these is built on demand, when a prefix turns out to match too many globs. */
   readonly #byAnchor = new Map<string, Trie<Entry<T>>>();
 
   get isEmpty(): boolean {
@@ -33,23 +33,23 @@ export class GlobIndex<T> {
     for (const [place, trie] of this.#byAnchor) trie.add(glob.anchors.get(place) ?? '', entry);
   }
 
-  /** For each such glob, the values that were added with it, oldest first. */
+  /** For each glob that might overlap this one, yields the values that were added with it, oldest first. */
   *near(glob: Glob): Generator<readonly T[]> {
-    for (const entry of this.#candidates(glob)) if (glob.mayMeet(entry.glob)) yield entry.values;
-    // A file also clashes with whatever needs a folder of its name.
+    for (const entry of this.#candidates(glob)) if (glob.mayIntersect(entry.glob)) yield entry.values;
+    // A file also conflicts with any glob that needs a folder of the same name.
     for (const folder of this.#files.size > 0 ? foldersOf(glob.prefix) : [])
       for (const entry of this.#files.get(folder) ?? []) yield entry.values;
     if (glob.file === null) return;
     for (const entry of this.#byPrefix.startingWith(prefixKey(glob)))
-      if (glob.obstructs(entry.glob)) yield entry.values;
+      if (glob.conflictsWithFolder(entry.glob)) yield entry.values;
   }
 
   #candidates(glob: Glob): Iterable<Entry<T>> {
     let best = this.#byPrefix.related(prefixKey(glob));
-    for (const [place, key] of best.count > FEW ? glob.anchors : []) {
+    for (const [place, key] of best.count > INDEX_THRESHOLD ? glob.anchors : []) {
       const related = this.#trieAt(place).related(key);
       if (related.count < best.count) best = related;
-      if (best.count <= FEW) break;
+      if (best.count <= INDEX_THRESHOLD) break;
     }
     return best.count === 0 ? [] : best.values();
   }
@@ -64,7 +64,7 @@ export class GlobIndex<T> {
   }
 }
 
-// A file's key is closed off, so that `a` is not taken for the start of `ab`.
+// A file's key ends in a slash, so that `a` is not treated as a prefix of `ab`.
 function prefixKey({ file, prefix }: Glob): string {
   return file === null ? prefix : `${prefix}/`;
 }

@@ -1,15 +1,15 @@
-import { type Anchors, agree, anchorsOf } from './anchors.ts';
+import { type Anchors, anchorsOf, areCompatible } from './anchors.ts';
 import { accepts, automatonOf, type State, type Token } from './automaton.ts';
 import { fold } from './fold.ts';
 import { boundedMemo } from './memo.ts';
 import { isBracket, piecesOf, unescaped } from './syntax.ts';
 
-/** One resolved pattern. Its fixed text settles most questions before an automaton is built. */
+/** One resolved pattern. Its literal text answers most questions, so the automaton is built only when needed. */
 export class Glob {
   readonly pattern: string;
-  /** The only path it matches, as written; null if it has a wildcard. */
+  /** The only path that it matches, as written, or null if it has a wildcard. */
   readonly file: string | null;
-  /** The folded text that every match starts with, and ends with. */
+  /** The folded text that every match starts with. `suffix` is the same for the end. */
   readonly prefix: string;
   readonly suffix: string;
   /** Whether it matches every path that starts with `prefix`. */
@@ -45,19 +45,19 @@ export class Glob {
     return this.isFolder || (this.#texts.every((text) => foldedPath.includes(text)) && accepts(this.start, foldedPath));
   }
 
-  /** False only when no path can match both. */
-  mayMeet(other: Glob): boolean {
+  /** A quick filter. It returns false only when no path can match both globs. */
+  mayIntersect(other: Glob): boolean {
     if (this.file !== null) return other.test(this.prefix);
     if (other.file !== null) return this.test(other.prefix);
     return (
       (this.prefix.startsWith(other.prefix) || other.prefix.startsWith(this.prefix)) &&
       (this.suffix.endsWith(other.suffix) || other.suffix.endsWith(this.suffix)) &&
-      agree(this.anchors, other.anchors)
+      areCompatible(this.anchors, other.anchors)
     );
   }
 
   /** Whether this names a file where `other` needs a folder. */
-  obstructs(other: Glob): boolean {
+  conflictsWithFolder(other: Glob): boolean {
     return this.file !== null && other.prefix[this.prefix.length] === '/' && other.prefix.startsWith(this.prefix);
   }
 }

@@ -4,17 +4,17 @@ import { globOf } from './glob.ts';
 import { escaped, unescaped, wildcardsIn } from './syntax.ts';
 import type { TargetTree } from './types.ts';
 
-/** A declared pattern without braces, read against the target. */
-export interface Located {
-  /** In the syntax of resolved patterns. */
+/** One brace expansion of a declared pattern, interpreted against the files on the target. */
+export interface ExpandedPattern {
+  /** The segments use the syntax of resolved patterns. */
   readonly segments: readonly string[];
-  /** The path that it names, if it has no wildcard. */
+  /** The path that it names, or null if it has a wildcard. */
   readonly plain: string | null;
   readonly endsInSlash: boolean;
 }
 
-/** Expands the braces of a pattern (without its `!`), and takes each segment that exists on the target literally. */
-export function locate(pattern: string, tree: TargetTree): Located[] {
+/** Expands the braces of a pattern that has no leading `!`. A segment that exists on the target is taken literally. */
+export function expandOnTarget(pattern: string, tree: TargetTree): ExpandedPattern[] {
   return expandBraces(keepExistingBraces(pattern, tree)).map((expansion) => {
     const segments: string[] = [];
     for (const written of expansion.split('/')) {
@@ -39,7 +39,7 @@ function exists(parents: readonly string[], name: string, tree: TargetTree): boo
   if (parents.length === 0) return tree.kind(name) !== undefined;
   const parent = plainPath(parents);
   if (parent !== null) return tree.kind(`${parent}/${name}`) !== undefined;
-  // Below a wildcard, as in `app/**/[id]/page.tsx`, any one place will do.
+  // Below a wildcard, as in `app/**/[id]/page.tsx`, the name counts as existing if any folder has it.
   if (/[*?]/.test(name)) return false;
   const pattern = [...parents, escaped(name)].join('/');
   return [`${pattern}/**`, pattern].some((each) => existingMatches(globOf(each), tree.files()).length > 0);

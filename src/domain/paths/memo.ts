@@ -1,6 +1,6 @@
 /**
- * Remembers results by key. A long-lived supervisor must not grow without end, so old entries are forgotten.
- * Each entry takes one unit of `capacity`, unless `weigh` says otherwise.
+ * Caches results by key. Old entries are evicted, because a long-running supervisor must not grow without limit. Each
+ * entry uses one unit of `capacity`, unless `weigh` returns another size.
  */
 export function boundedMemo<V>(
   capacity: number,
@@ -20,7 +20,7 @@ export function boundedMemo<V>(
   };
 }
 
-/** Remembers a result for as long as its argument lives. */
+/** Caches a result until its argument is garbage-collected. */
 export function weakMemo<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const results = new WeakMap<K, V>();
   return (key) => {

@@ -7,23 +7,23 @@ import { wildcardsIn } from './syntax.ts';
 
 const MAX_LENGTH = 1024;
 const MAX_WILDCARDS = 32;
-const ROOTED = /^(\/|~\/|[a-z]:\/)/i;
+const ABSOLUTE_PATH = /^(\/|~\/|[a-z]:\/)/i;
 
-/** The one spelling of a declared pattern: relative to `root`, with forward slashes and no `.` or `..`. */
+/** Returns the canonical form of a declared pattern: relative to `root`, with forward slashes and no `.` or `..`. */
 export function normalizePattern(raw: string, root: string): string {
   const sign = raw.startsWith('!') ? '!' : '';
   const body = raw.slice(sign.length);
   checkText(raw, body);
   const slashed = body.replace(/\\(?![[\]{}!])/g, '/');
   const inside = slashed.startsWith('/') ? withinRoot(slashed, root) : slashed;
-  if (inside === null) throw outside(raw);
+  if (inside === null) throw outsideRepository(raw);
   const clean = withoutDots(inside, raw).replace(/^!/, '\\!');
   for (const expansion of expandBraces(clean)) checkExpansion(expansion, raw);
   checkText(raw, clean);
   return sign + clean;
 }
 
-/** The pattern that a user would declare for this file. A character that no pattern can spell becomes `?`. */
+/** Returns the pattern that a user would declare for this file. A character that cannot be escaped becomes `?`. */
 export function literalPattern(file: string): string {
   return file
     .replace(/[\\\p{Cc}]|[[\]{}*?]|^!/gu, (character) => {
@@ -35,29 +35,29 @@ export function literalPattern(file: string): string {
 
 function checkText(raw: string, body: string): void {
   if (body.length > MAX_LENGTH) {
-    throw refusal(raw, `is longer than ${MAX_LENGTH} characters`, 'Split it into several paths, or name a folder.');
+    throw invalidPath(raw, `is longer than ${MAX_LENGTH} characters`, 'Split it into several paths, or name a folder.');
   }
-  if (body.trim() === '') throw refusal(raw, 'is empty', 'Name a file, a folder or a glob, such as src/.');
+  if (body.trim() === '') throw invalidPath(raw, 'is empty', 'Name a file, a folder or a glob, such as src/.');
   if (/\p{Cc}/u.test(body)) {
-    throw refusal(raw, 'holds a line break or a control character', 'Give each path as an item of its own.');
+    throw invalidPath(raw, 'contains a line break or a control character', 'Give each path as a separate item.');
   }
   if (/\\[*?]/.test(body)) {
     const fix = 'Write folders with /, as in src/*.ts. For a real * or ? in a name, write [*] or [?].';
-    throw refusal(raw, 'has a backslash before a wildcard, which could be an escape or a Windows separator', fix);
+    throw invalidPath(raw, 'has a backslash before a wildcard, which could be an escape or a Windows separator', fix);
   }
 }
 
 function checkExpansion(expansion: string, raw: string): void {
   const segments = expansion.split('/');
-  if (ROOTED.test(expansion) || segments.includes('..')) throw outside(raw);
+  if (ABSOLUTE_PATH.test(expansion) || segments.includes('..')) throw outsideRepository(raw);
   if (segments.some((segment) => segment.toLowerCase() === '.git')) {
-    throw refusal(raw, "is inside .git, which is git's own", 'Name files that a commit can hold.');
+    throw invalidPath(raw, 'is inside .git, which belongs to git', 'Name files that can be committed.');
   }
   if (segments.every((segment) => segment === '' || segment === '.')) {
-    throw refusal(raw, 'has a choice that names nothing', 'Remove the empty choice from the braces.');
+    throw invalidPath(raw, 'has a choice that names nothing', 'Remove the empty choice from the braces.');
   }
   if (wildcardsIn(expansion) > MAX_WILDCARDS) {
-    throw refusal(raw, `has more than ${MAX_WILDCARDS} wildcards`, 'Use a simpler glob, or name a folder.');
+    throw invalidPath(raw, `has more than ${MAX_WILDCARDS} wildcards`, 'Use a simpler glob, or name a folder.');
   }
 }
 
@@ -67,8 +67,8 @@ function withoutDots(pattern: string, raw: string): string {
   for (const segment of written) {
     if (segment === '..') {
       const parent = segments.pop();
-      if (parent === undefined) throw outside(raw);
-      if (/[*{}]/.test(parent)) throw refusal(raw, 'has .. after a glob', 'Write the path without "..".');
+      if (parent === undefined) throw outsideRepository(raw);
+      if (/[*{}]/.test(parent)) throw invalidPath(raw, 'has .. after a glob', 'Write the path without "..".');
     } else if (segment !== '' && segment !== '.') segments.push(segment);
   }
   if (segments.length === 0) return '**';
@@ -76,7 +76,9 @@ function withoutDots(pattern: string, raw: string): string {
   return segments.join('/') + (isFolder ? '/' : '');
 }
 
-/** Follows symlinks only until the path enters the repository: those inside it are files like any other. */
+/**
+ * Makes a path relative to the root. Symlinks inside the repository are not followed, since git tracks them as files.
+ */
 function withinRoot(absolute: string, root: string): string | null {
   const realRoot = realPath(root);
   const segments = absolute.split('/');
@@ -96,10 +98,10 @@ function realPath(path: string): string {
   }
 }
 
-function outside(raw: string): LanesError {
-  return refusal(raw, 'is outside the repository', "Write it relative to the repository's root, such as src/ui/.");
+function outsideRepository(raw: string): LanesError {
+  return invalidPath(raw, 'is outside the repository', "Write it relative to the repository's root, such as src/ui/.");
 }
 
-function refusal(raw: string, fault: string, fix: string): LanesError {
-  return new LanesError(`The path "${oneLine(raw, 80)}" ${fault}.`, { fix });
+function invalidPath(raw: string, problem: string, fix: string): LanesError {
+  return new LanesError(`The path "${oneLine(raw, 80)}" ${problem}.`, { fix });
 }

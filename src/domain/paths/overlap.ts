@@ -3,19 +3,22 @@ import { existingMatches } from './existing.ts';
 import type { Glob } from './glob.ts';
 import { GlobIndex } from './glob-index.ts';
 import { boundedMemo, weakMemo } from './memo.ts';
-import { commonPath, holds, newBudget, obstruction, type Part, partsOf } from './parts.ts';
+import { commonPath, fileFolderConflict, newBudget, type Part, partContains, partsOf } from './parts.ts';
 import type { PathSet } from './types.ts';
 
-// Up to this many parts, trying each is cheaper than an index.
-const FEW = 16;
-const answers = boundedMemo<{ path: string | null }>(50_000);
+// With this many parts or fewer, trying every pair is cheaper than building an index.
+const INDEX_THRESHOLD = 16;
+const overlapCache = boundedMemo<{ path: string | null }>(50_000);
 
-/** Whether any path, existing or not, is in both sets and not in `shared`; or a file of one is a folder of the other. */
+/**
+ * Returns whether any path, existing or not, is in both sets and not in `shared`. The sets also overlap if one names a
+ * file where the other needs a folder.
+ */
 export function overlaps(a: PathSet, b: PathSet, shared: PathSet): boolean {
   return anyPath(compile(a), compile(b), compile(shared)) !== null;
 }
 
-/** A path at which the sets overlap: one of `files` where there is one. */
+/** Returns an example of a path at which the sets overlap, or null. It prefers an existing path from `files`. */
 export function witness(a: PathSet, b: PathSet, shared: PathSet, files?: () => readonly string[]): string | null {
   const sets = [compile(a), compile(b), compile(shared)] as const;
   const path = anyPath(...sets);
@@ -23,15 +26,16 @@ export function witness(a: PathSet, b: PathSet, shared: PathSet, files?: () => r
 }
 
 function anyPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet): string | null {
-  return answers(`${a.id} ${b.id} ${shared.id}`, () => {
+  return overlapCache(`${a.id} ${b.id} ${shared.id}`, () => {
     const budget = newBudget();
-    let clash: string | null = null;
+    let conflict: string | null = null;
     for (const [partA, partB] of pairsOf(a, b)) {
       const path = commonPath(partA, partB, shared, budget);
       if (path !== null) return { path };
-      clash ??= obstruction(partA, partB, a, shared, budget) ?? obstruction(partB, partA, b, shared, budget);
+      conflict ??=
+        fileFolderConflict(partA, partB, a, shared, budget) ?? fileFolderConflict(partB, partA, b, shared, budget);
     }
-    return { path: clash };
+    return { path: conflict };
   }).path;
 }
 
@@ -42,9 +46,11 @@ function existingPath(a: CompiledSet, b: CompiledSet, shared: CompiledSet, files
     return null;
   }
   for (const [partA, partB] of pairsOf(a, b)) {
-    if (!partA.glob.mayMeet(partB.glob)) continue;
+    if (!partA.glob.mayIntersect(partB.glob)) continue;
     const fewer = narrowerMatches(partA.glob, partB.glob, files);
-    const found = fewer.find(({ folded }) => holds(partA, folded, shared) && holds(partB, folded, shared));
+    const found = fewer.find(
+      ({ folded }) => partContains(partA, folded, shared) && partContains(partB, folded, shared),
+    );
     if (found) return found.path;
   }
   return null;
@@ -63,7 +69,7 @@ const heldFiles = weakMemo((files: readonly string[]) =>
 );
 
 function areLarge(a: CompiledSet, b: CompiledSet): boolean {
-  return Math.min(partsOf(a).length, partsOf(b).length) > FEW;
+  return Math.min(partsOf(a).length, partsOf(b).length) > INDEX_THRESHOLD;
 }
 
 function narrowerMatches(a: Glob, b: Glob, files: readonly string[]): ReturnType<typeof existingMatches> {

@@ -2,9 +2,9 @@ import { type CompiledSet, contains, type GlobList } from './compile.ts';
 import { fold } from './fold.ts';
 import type { Glob } from './glob.ts';
 import { boundedMemo, weakMemo } from './memo.ts';
-import { type Budget, shortestPath, type Veto } from './search.ts';
+import { type Budget, type Exclusion, shortestPath } from './search.ts';
 
-/** One included pattern of a set, with what its clause takes out of it. */
+/** One included pattern of a set, together with the exclusions of its clause. */
 export interface Part {
   readonly glob: Glob;
   readonly exclude: GlobList;
@@ -14,57 +14,57 @@ export const partsOf: (set: CompiledSet) => readonly Part[] = weakMemo(({ clause
   clauses.flatMap(({ include, exclude }) => include.all.map((glob) => ({ glob, exclude }))),
 );
 
-/** The search that one comparison of two sets may take: for where patterns meet, and for a way past exclusions. */
+/** The steps that one comparison of two sets may spend on intersecting patterns, and on avoiding their exclusions. */
 interface Budgets {
-  readonly meeting: Budget;
-  readonly vetoes: Budget;
+  readonly intersection: Budget;
+  readonly exclusions: Budget;
 }
 
 export function newBudget(): Budgets {
-  return { meeting: { left: 5_000_000 }, vetoes: { left: 1_000_000 } };
+  return { intersection: { left: 5_000_000 }, exclusions: { left: 1_000_000 } };
 }
 
-export function holds({ glob, exclude }: Part, foldedPath: string, shared: CompiledSet): boolean {
+export function partContains({ glob, exclude }: Part, foldedPath: string, shared: CompiledSet): boolean {
   return glob.test(foldedPath) && !exclude.find(foldedPath) && !contains(shared, foldedPath);
 }
 
 /**
- * A path that both parts hold and that is not shared. Exclusions join the search one at a time, and only when
- * they rule out the path last found, so a long list of them costs little. When the budget runs out the answer errs
- * towards an overlap, which costs only parallelism.
+ * Returns a path that both parts contain and that is not shared. An exclusion is added to the search only when it rules
+ * out the last path found, so a long list of exclusions costs little. If the budget runs out, the parts are assumed to
+ * overlap, which is safe and only costs parallelism.
  */
 export function commonPath(a: Part, b: Part, shared: CompiledSet, budget: Budgets): string | null {
-  if (!a.glob.mayMeet(b.glob)) return null;
-  const holdsBoth = (path: string): boolean => [a, b].every((part) => holds(part, fold(path), shared));
+  if (!a.glob.mayIntersect(b.glob)) return null;
+  const isInBoth = (path: string): boolean => [a, b].every((part) => partContains(part, fold(path), shared));
   const file = a.glob.file ?? b.glob.file;
-  if (file !== null) return holdsBoth(file) ? file : null;
+  if (file !== null) return isInBoth(file) ? file : null;
 
-  if (budget.meeting.left < 0) return meetingPoint(a.glob, a.glob).path;
-  const vetoes: Veto[] = [];
-  let { path, steps } = meetingPoint(a.glob, b.glob);
-  budget.meeting.left -= steps;
+  if (budget.intersection.left < 0) return intersect(a.glob, a.glob).path;
+  const exclusions: Exclusion[] = [];
+  let { path, steps } = intersect(a.glob, b.glob);
+  budget.intersection.left -= steps;
   while (path !== null) {
-    const veto = vetoOf(fold(path), a, b, shared);
-    if (!veto) return path;
-    vetoes.push(veto);
-    const next = shortestPath(a.glob, b.glob, vetoes, budget.vetoes);
-    if (budget.vetoes.left < 0) return path;
-    path = next && readable(next, holdsBoth);
+    const exclusion = exclusionFor(fold(path), a, b, shared);
+    if (!exclusion) return path;
+    exclusions.push(exclusion);
+    const next = shortestPath(a.glob, b.glob, exclusions, budget.exclusions);
+    if (budget.exclusions.left < 0) return path;
+    path = next && readable(next, isInBoth);
   }
   return null;
 }
 
-interface Meeting {
+interface Intersection {
   readonly path: string | null;
-  /** Charged also when the answer is remembered, so that every process gives up at the same point. */
+  /** The steps are charged even for a cached result, so that every process gives up at the same point. */
   readonly steps: number;
 }
 
-const meetingPoints = boundedMemo<Meeting>(1_000_000, (key) => key.length);
+const intersections = boundedMemo<Intersection>(1_000_000, (key) => key.length);
 
-// Without vetoes the search is no larger than the product of the two patterns, so it is always finished.
-function meetingPoint(a: Glob, b: Glob): Meeting {
-  return meetingPoints(`${a.pattern}\0${b.pattern}`, () => {
+// Without exclusions the search is no larger than the product of the two patterns, so it needs no limit.
+function intersect(a: Glob, b: Glob): Intersection {
+  return intersections(`${a.pattern}\0${b.pattern}`, () => {
     const budget = { left: Number.MAX_SAFE_INTEGER };
     const path = shortestPath(a, b, [], budget);
     return {
@@ -74,26 +74,35 @@ function meetingPoint(a: Glob, b: Glob): Meeting {
   });
 }
 
-/** The file that `a` names, where `b` needs a folder of that name: git cannot hold both. */
-export function obstruction(a: Part, b: Part, set: CompiledSet, shared: CompiledSet, budget: Budgets): string | null {
-  if (!a.glob.obstructs(b.glob) || !holds(a, a.glob.prefix, shared)) return null;
-  // A new name without an extension is held as a folder too, and then only what lies under it can overlap.
+/** Returns the file that `a` names if `b` needs a folder of the same name, since git cannot store both. */
+export function fileFolderConflict(
+  a: Part,
+  b: Part,
+  set: CompiledSet,
+  shared: CompiledSet,
+  budget: Budgets,
+): string | null {
+  if (!a.glob.conflictsWithFolder(b.glob) || !partContains(a, a.glob.prefix, shared)) return null;
+  // A new name without an extension is also held as a folder, in which case only the paths under it can overlap.
   const asFolder = `${a.glob.pattern}/**`;
   if (partsOf(set).some(({ glob }) => glob.pattern === asFolder)) return null;
   return commonPath(b, b, shared, budget) === null ? null : a.glob.file;
 }
 
-function vetoOf(foldedPath: string, a: Part, b: Part, shared: CompiledSet): Veto | null {
+function exclusionFor(foldedPath: string, a: Part, b: Part, shared: CompiledSet): Exclusion | null {
   const excluded = a.exclude.find(foldedPath) ?? b.exclude.find(foldedPath);
   if (excluded) return { glob: excluded, unless: [] };
   for (const { include, exclude } of shared.clauses) {
     const glob = include.find(foldedPath);
-    if (glob && !exclude.find(foldedPath)) return { glob, unless: exclude.all.filter((other) => other.mayMeet(glob)) };
+    if (glob && !exclude.find(foldedPath))
+      return { glob, unless: exclude.all.filter((other) => other.mayIntersect(glob)) };
   }
   return null;
 }
 
-/** The shortest match of `src/*.ts` is `src/.ts`; a person would rather read `src/x.ts`. */
+/**
+ * Pads an example path for display. The shortest match of `src/*.ts` is `src/.ts`, but `src/x.ts` is easier to read.
+ */
 function readable(path: string, fits: (path: string) => boolean): string {
   let best = path;
   for (const { index } of [...path.matchAll(/(?<=^|\/)[.\-_]|(?<=[.\-_])(?=$|[./])/g)].reverse()) {

@@ -1,13 +1,13 @@
 import { SETTINGS_FILE } from '../../support/settings-file.ts';
 import { globOf } from './glob.ts';
-import { type Located, locate } from './locate.ts';
+import { type ExpandedPattern, expandOnTarget } from './locate.ts';
 import type { PathSet, TargetTree } from './types.ts';
 import { warningsFor } from './warnings.ts';
 
-/** Fixes what normalised patterns mean on this target. With none to include, they start from every path. */
+/** Resolves normalised patterns against the target. If there are only exclusions, they are taken out of all paths. */
 export function resolvePaths(patterns: readonly string[], tree: TargetTree): PathSet {
   const resolve = (declared: readonly string[]): string[] => [
-    ...new Set(declared.flatMap((pattern) => locate(pattern, tree)).flatMap((each) => globsFor(each, tree))),
+    ...new Set(declared.flatMap((pattern) => expandOnTarget(pattern, tree)).flatMap((each) => globsFor(each, tree))),
   ];
   const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
   const include = wanted.length > 0 ? resolve(wanted) : ['**'];
@@ -17,20 +17,20 @@ export function resolvePaths(patterns: readonly string[], tree: TargetTree): Pat
   return [{ include, exclude }];
 }
 
-/** Sentences about patterns that are valid, but probably not what their author meant. */
+/** Returns warnings about patterns that are valid, but probably not what their author meant. */
 export function pathWarnings(patterns: readonly string[], tree: TargetTree): string[] {
-  const located = patterns.flatMap((pattern) => locate(pattern.replace(/^!/, ''), tree));
-  return [...new Set(located.flatMap((each) => warningsFor(each, tree)))];
+  const expanded = patterns.flatMap((pattern) => expandOnTarget(pattern.replace(/^!/, ''), tree));
+  return [...new Set(expanded.flatMap((each) => warningsFor(each, tree)))];
 }
 
-function globsFor({ segments, plain, endsInSlash }: Located, tree: TargetTree): string[] {
+function globsFor({ segments, plain, endsInSlash }: ExpandedPattern, tree: TargetTree): string[] {
   const file = segments.join('/');
   const folder = `${file}/**`;
   if (plain === null) return [endsInSlash ? folder : file];
   const kind = tree.kind(plain);
-  // A task may put a file or a link in the place of a folder that it names.
+  // A task may replace a folder that it names with a file or a symlink.
   if (kind === 'folder') return endsInSlash ? [folder] : [file, folder];
-  // To git a submodule or a link to a folder is a file, though people write it with a slash.
+  // Git treats a submodule or a symlink to a folder as a file, although people write it with a slash.
   if (endsInSlash) return kind === 'file' ? [file, folder] : [folder];
   return kind === 'file' || /[^/]\.[^./]+$/.test(plain) ? [file] : [file, folder];
 }

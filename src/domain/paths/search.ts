@@ -3,7 +3,7 @@ import { type Edge, type State, step } from './automaton.ts';
 import type { Glob } from './glob.ts';
 
 /** Rules out the paths that match `glob` and none of `unless`. */
-export interface Veto {
+export interface Exclusion {
   readonly glob: Glob;
   readonly unless: readonly Glob[];
 }
@@ -16,36 +16,36 @@ export interface Budget {
 interface Position {
   readonly a: State;
   readonly b: State;
-  /** Where the vetoes' automata stand: two lists for each, one for `glob` and one for `unless`. */
-  readonly vetoes: readonly (readonly State[])[];
+  /** The current states of the exclusions' automata. Each has two lists: one for `glob` and one for `unless`. */
+  readonly exclusions: readonly (readonly State[])[];
   /** The current segment while it could still become a name that git refuses, and otherwise null. */
   readonly segment: string | null;
   readonly path: string;
 }
 
-const REFUSED_NAMES = ['', '.', '..', '.git'];
-const RISKY_STARTS = [...REFUSED_NAMES, '.g', '.gi'];
-// More than the longest pattern can have.
+const INVALID_NAMES = ['', '.', '..', '.git'];
+const INVALID_PREFIXES = [...INVALID_NAMES, '.g', '.gi'];
+// This is more states than the longest allowed pattern can have.
 const MAX_STATES = 8192;
-// A step that follows a veto's automata takes about as long as this many that do not.
-const VETO_COST = 20;
+// A step that also advances an exclusion's automata takes about as long as this many plain steps.
+const EXCLUSION_COST = 20;
 
 /**
- * The shortest valid git path that matches both globs and no veto: a breadth-first walk of their product,
- * built only as far as it is walked. Null when there is none, or when the budget runs out.
+ * Returns the shortest valid git path that matches both globs and no exclusion. It is a breadth-first search of the
+ * product automaton, which is built lazily. Returns null if there is no such path, or if the budget runs out.
  */
-export function shortestPath(a: Glob, b: Glob, vetoes: readonly Veto[], budget: Budget): string | null {
-  const starts = vetoes.flatMap(({ glob, unless }) => [[glob.start], unless.map(({ start }) => start)]);
-  const first: Position = { a: a.start, b: b.start, vetoes: starts, segment: '', path: '' };
+export function shortestPath(a: Glob, b: Glob, exclusions: readonly Exclusion[], budget: Budget): string | null {
+  const starts = exclusions.flatMap(({ glob, unless }) => [[glob.start], unless.map(({ start }) => start)]);
+  const first: Position = { a: a.start, b: b.start, exclusions: starts, segment: '', path: '' };
   const queue = [first];
   const seen = new Set<string | number>();
   for (const from of queue) {
     if (isGoal(from)) return from.path;
-    const watched = vetoes.length === 0 ? [] : from.vetoes.flat().flatMap(({ edges }) => edges);
+    const watched = exclusions.length === 0 ? [] : from.exclusions.flat().flatMap(({ edges }) => edges);
     for (const edgeA of from.a.edges) {
       for (const edgeB of from.b.edges) {
         for (const code of charactersToTry(edgeA, edgeB, watched)) {
-          budget.left -= 1 + VETO_COST * vetoes.length;
+          budget.left -= 1 + EXCLUSION_COST * exclusions.length;
           if (budget.left < 0) return null;
           const next = advance(from, edgeA, edgeB, code);
           if (next && seen.size < seen.add(keyOf(next, first)).size) queue.push(next);
@@ -56,34 +56,36 @@ export function shortestPath(a: Glob, b: Glob, vetoes: readonly Veto[], budget: 
   return null;
 }
 
-function isGoal({ a, b, vetoes, segment }: Position): boolean {
-  if (!a.final || !b.final || isRefused(segment)) return false;
-  const accepting = vetoes.map((states) => states.some(({ final }) => final));
+function isGoal({ a, b, exclusions, segment }: Position): boolean {
+  if (!a.final || !b.final || isInvalidName(segment)) return false;
+  const accepting = exclusions.map((states) => states.some(({ final }) => final));
   return !accepting.some((accepts, at) => at % 2 === 0 && accepts && !accepting[at + 1]);
 }
 
-function isRefused(segment: string | null): boolean {
-  return segment !== null && REFUSED_NAMES.includes(segment);
+function isInvalidName(segment: string | null): boolean {
+  return segment !== null && INVALID_NAMES.includes(segment);
 }
 
 function advance(from: Position, edgeA: Edge, edgeB: Edge, code: number): Position | null {
   const character = String.fromCodePoint(code);
-  if (character === '/' && isRefused(from.segment)) return null;
+  if (character === '/' && isInvalidName(from.segment)) return null;
   const grown = from.segment === null ? null : from.segment + character;
-  const isRisky = grown !== null && RISKY_STARTS.includes(grown);
+  const mayBeInvalid = grown !== null && INVALID_PREFIXES.includes(grown);
   return {
     a: edgeA.to,
     b: edgeB.to,
-    vetoes: from.vetoes.length === 0 ? from.vetoes : from.vetoes.map((states) => step(states, code)),
-    segment: character === '/' ? '' : isRisky ? grown : null,
+    exclusions: from.exclusions.length === 0 ? from.exclusions : from.exclusions.map((states) => step(states, code)),
+    segment: character === '/' ? '' : mayBeInvalid ? grown : null,
     path: from.path + (edgeA.written ?? edgeB.written ?? character),
   };
 }
 
-function keyOf({ a, b, vetoes, segment }: Position, first: Position): string | number {
-  // An automaton's states are numbered in one run that ends at its start. Small numbers make cheap keys.
+function keyOf({ a, b, exclusions, segment }: Position, first: Position): string | number {
+  // An automaton's states have consecutive ids that end at its start state, so the offsets make a small, cheap key.
   const pair =
     ((first.a.id - a.id) * MAX_STATES + (first.b.id - b.id)) * 8 +
-    (segment === null ? 7 : RISKY_STARTS.indexOf(segment));
-  return vetoes.length === 0 ? pair : `${pair} ${vetoes.map((states) => states.map(({ id }) => id).sort()).join(';')}`;
+    (segment === null ? 7 : INVALID_PREFIXES.indexOf(segment));
+  return exclusions.length === 0
+    ? pair
+    : `${pair} ${exclusions.map((states) => states.map(({ id }) => id).sort()).join(';')}`;
 }

@@ -5,7 +5,7 @@ import { weakMemo } from './memo.ts';
 import { commonPath, newBudget, partsOf } from './parts.ts';
 import type { PathSet } from './types.ts';
 
-/** Narrows many path sets down to those that might overlap a given one. `overlaps` has the last word. */
+/** Narrows many path sets down to those that might overlap a given one. Confirm each result with `overlaps`. */
 export class SetIndex<T> {
   readonly #globs = new GlobIndex<T>();
   readonly #globsOf: (set: CompiledSet) => readonly Glob[];
@@ -18,20 +18,20 @@ export class SetIndex<T> {
     for (const glob of this.#globsOf(compile(set))) this.#globs.add(glob, value);
   }
 
-  /** Lists of values, each oldest first. A value may be in several. */
+  /** Yields lists of values, each oldest first. A value may appear in several lists. */
   *near(set: PathSet): Generator<readonly T[]> {
     if (this.#globs.isEmpty) return;
     for (const glob of this.#globsOf(compile(set))) yield* this.#globs.near(glob);
   }
 }
 
-// A changelog that every task names must not make every task a candidate.
+// Shared paths stay out of the index. Otherwise a changelog that every task names would make every task a candidate.
 const unsharedGlobs = weakMemo((shared: CompiledSet) =>
   weakMemo((set: CompiledSet) =>
     partsOf(set)
       .filter(
         (part) =>
-          !partsOf(shared).some(({ glob }) => glob.mayMeet(part.glob) && couldCover(glob, part.glob)) ||
+          !partsOf(shared).some(({ glob }) => glob.mayIntersect(part.glob) && couldCover(glob, part.glob)) ||
           commonPath(part, part, shared, newBudget()) !== null,
       )
       .map(({ glob }) => glob),

@@ -3,7 +3,7 @@ import type { Clause, PathSet } from './types.ts';
 
 export const NOTHING: PathSet = [];
 
-/** Clauses with the same exclusions become one, so a set does not grow with each claim. */
+/** Returns the union of two sets. Clauses with equal exclusions are merged, so that claims do not add a clause each. */
 export function unite(a: PathSet, b: PathSet): PathSet {
   const byExclusions = new Map<string, Clause>();
   for (const { include, exclude } of [...a, ...b]) {

@@ -1,8 +1,10 @@
-// A bracket expression, as git reads it: a leading `]` is a member, and a backslash escapes what follows.
+// This follows git's rules for a bracket expression: a leading `]` is a member, and a backslash escapes what follows.
 const BRACKET = String.raw`\[(?:[!^]|(?![!^]))(?:\]|(?!\]))(?:\[:[a-z]+:\]|\\[^/]|(?!\[:[a-z]+:\])[^\]\\/])*\]`;
 const PIECE = new RegExp(String.raw`\\.|${BRACKET}|\*+|[^\\[*?/{},]+|.`, 'gsu');
 
-/** Splits a pattern into escapes, bracket expressions, runs of stars, runs of plain text and single signs. */
+/**
+ * Splits a pattern into escapes, bracket expressions, runs of stars, runs of plain text and single punctuation marks.
+ */
 export function piecesOf(pattern: string): string[] {
   return pattern.match(PIECE) ?? [];
 }
@@ -19,7 +21,7 @@ export function wildcardsIn(pattern: string): number {
   return /[\\[]/.test(pattern) ? piecesOf(pattern).filter(isWildcard).length : (pattern.match(/\*+|\?/g)?.length ?? 0);
 }
 
-/** The resolved pattern that matches this name alone. Resolved patterns have no braces and no `!`. */
+/** Returns the resolved pattern that matches only this name. Braces and `!` are not special in resolved patterns. */
 export function escaped(name: string): string {
   return name.replace(/[\\*?[]/g, '\\$&');
 }

@@ -5,17 +5,20 @@ interface MutableTree extends TargetTree {
   apply(added: readonly string[], removed: readonly string[]): void;
 }
 
-/** `files()` gives the same array until the tree changes, so callers may cache by it. */
+/**
+ * Indexes a list of files. `files()` returns the same array until the tree changes, so callers may use it as a cache
+ * key.
+ */
 export function treeOf(files: Iterable<string>): MutableTree {
   const exact = new Set<string>();
-  // Folded names, each with the number of spellings, or of entries directly inside, that keep it alive.
+  // These are reference counts by folded name: the spellings of a file, and the entries directly inside a folder.
   const fileCounts = new Map<string, number>();
   const folderCounts = new Map<string, number>();
   let listed: string[] | undefined;
 
   function count(file: string, change: 1 | -1): void {
     let name = fold(file);
-    // A folder's count changes only when an entry in it comes or goes.
+    // A folder's count changes only when an entry in it appears or disappears.
     for (let counts = fileCounts; adjust(counts, name, change) && name.includes('/'); counts = folderCounts)
       name = name.slice(0, name.lastIndexOf('/'));
     listed = undefined;
@@ -42,14 +45,14 @@ export function treeOf(files: Iterable<string>): MutableTree {
   };
 }
 
-/** `a/b/c` gives `a` and `a/b`. */
+/** Returns the parent folders of a path: `a` and `a/b` for `a/b/c`. */
 export function foldersOf(path: string): string[] {
   const folders: string[] = [];
   for (let at = path.indexOf('/'); at !== -1; at = path.indexOf('/', at + 1)) folders.push(path.slice(0, at));
   return folders;
 }
 
-/** Gives whether the name has come or gone. */
+/** Changes a count, and returns whether that made the name appear or disappear. */
 function adjust(counts: Map<string, number>, name: string, change: 1 | -1): boolean {
   const count = (counts.get(name) ?? 0) + change;
   if (count > 0) counts.set(name, count);

@@ -1,12 +1,12 @@
 interface Node<T> {
   label: string;
-  /** How many values it and its descendants hold. */
+  /** The number of values in this node and its descendants. */
   size: number;
   values: T[];
   children: Map<string, Node<T>> | null;
 }
 
-/** A radix tree that finds the values whose key starts with a given key, or is the start of it. */
+/** A radix tree that finds the values whose key starts with a given key, or is a prefix of it. */
 export class Trie<T> {
   readonly #root: Node<T> = { label: '', size: 0, values: [], children: null };
 
@@ -27,9 +27,9 @@ export class Trie<T> {
     node.values.push(value);
   }
 
-  /** The related values, which can be counted without listing them. */
+  /** Returns the values whose key starts with `key` or is a prefix of it. Counting them does not list them. */
   related(key: string): { count: number; values(): Iterable<T> } {
-    const { above, below } = this.#locate(key);
+    const { above, below } = this.#expandOnTarget(key);
     return {
       count: above.reduce((sum, { values }) => sum + values.length, below?.size ?? 0),
       values: () => valuesOf(above, below),
@@ -37,10 +37,10 @@ export class Trie<T> {
   }
 
   startingWith(key: string): Iterable<T> {
-    return valuesOf([], this.#locate(key).below);
+    return valuesOf([], this.#expandOnTarget(key).below);
   }
 
-  #locate(key: string): { above: Node<T>[]; below: Node<T> | undefined } {
+  #expandOnTarget(key: string): { above: Node<T>[]; below: Node<T> | undefined } {
     const above: Node<T>[] = [];
     let node: Node<T> | undefined = this.#root;
     for (let at = 0; node; node = node.children?.get(key.charAt(at))) {
@@ -54,7 +54,7 @@ export class Trie<T> {
   }
 }
 
-/** Those of the nodes `above`, then of `below` and all its descendants. */
+/** Yields the values of the nodes in `above`, and then those of `below` and all its descendants. */
 function* valuesOf<T>(above: readonly Node<T>[], below: Node<T> | undefined): Generator<T> {
   for (const { values } of above) yield* values;
   const pending = below ? [below] : [];

@@ -4,7 +4,7 @@ export interface Clause {
   readonly exclude: readonly string[];
 }
 
-/** A union of clauses. It is plain JSON, and the board stores it: its meaning must never change. */
+/** A union of clauses. The board stores it as plain JSON, so its meaning must never change. */
 export type PathSet = readonly Clause[];
 
 /** What exists on the target, which decides whether a plain path is a file or a folder. */

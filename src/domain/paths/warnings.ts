@@ -1,28 +1,28 @@
 import { oneLine } from '../../support/text.ts';
 import { namesIn } from './existing.ts';
 import { fold } from './fold.ts';
-import type { Located } from './locate.ts';
+import type { ExpandedPattern } from './locate.ts';
 import { boundedMemo, weakMemo } from './memo.ts';
 import { literalPattern } from './normalize.ts';
 import { isBracket, piecesOf, unescaped, wildcardsIn } from './syntax.ts';
 import type { TargetTree } from './types.ts';
 
-// `[id]`, `[...slug]`, `[[lang]]`, `[slug].tsx`: how web frameworks name routes.
+// Web frameworks name routes like this: `[id]`, `[...slug]`, `[[lang]]`, `[slug].tsx`.
 const ROUTE_NAME = /^\[{1,2}(\.{3})?[a-z_][\w=]+(-[a-z]{2,})*\]{1,2}(\.[\w.]+)?$/i;
 
-export function warningsFor(located: Located, tree: TargetTree): string[] {
-  return [bracketWarning(located), typoWarning(located, tree)].filter((warning) => warning !== null);
+export function warningsFor(expanded: ExpandedPattern, tree: TargetTree): string[] {
+  return [bracketWarning(expanded), typoWarning(expanded, tree)].filter((warning) => warning !== null);
 }
 
-function bracketWarning({ segments, endsInSlash }: Located): string | null {
+function bracketWarning({ segments, endsInSlash }: ExpandedPattern): string | null {
   const suspect = segments.find((segment) => ROUTE_NAME.test(segment) && piecesOf(segment).some(isBracket));
   if (!suspect) return null;
-  const meant = segments.map((each) => (ROUTE_NAME.test(each) || wildcardsIn(each) === 0 ? spelled(each) : each));
+  const meant = segments.map((each) => (ROUTE_NAME.test(each) || wildcardsIn(each) === 0 ? asLiteral(each) : each));
   const pattern = `${meant.join('/')}${endsInSlash ? '/' : ''}`;
   return `${quoted(suspect)} is not on the target, so its brackets match one character. If it is a name, write ${quoted(pattern)}.`;
 }
 
-function typoWarning({ segments, endsInSlash }: Located, tree: TargetTree): string | null {
+function typoWarning({ segments, endsInSlash }: ExpandedPattern, tree: TargetTree): string | null {
   let parent = '';
   for (const [at, segment] of segments.entries()) {
     if (wildcardsIn(segment) > 0) return null;
@@ -31,7 +31,7 @@ function typoWarning({ segments, endsInSlash }: Located, tree: TargetTree): stri
       const mustBeFolder = endsInSlash || at < segments.length - 1;
       const meant = siblingsOf(tree.files())(fold(parent))
         .get(digitsOf(name))
-        ?.find((other) => isSlip(fold(name), fold(other)) && (!mustBeFolder || tree.kind(parent + other) === 'folder'));
+        ?.find((other) => isTypo(fold(name), fold(other)) && (!mustBeFolder || tree.kind(parent + other) === 'folder'));
       if (meant === undefined) return null;
       const shown = (parts: readonly string[]): string => quoted(parts.join('/') + (endsInSlash ? '/' : ''));
       return `${shown(segments)} matches nothing on the target. Did you mean ${shown(segments.with(at, literalPattern(meant)))}?`;
@@ -41,7 +41,7 @@ function typoWarning({ segments, endsInSlash }: Located, tree: TargetTree): stri
   return null;
 }
 
-/** The names in a folded folder, grouped by their digits: `page2` beside `page1` is a new page, not a slip. */
+/** Groups the names in a folded folder by their digits, because `page2` beside `page1` is a new page and not a typo. */
 const siblingsOf = weakMemo((files: readonly string[]) => {
   const groupsIn = boundedMemo<Map<string, string[]>>(20_000);
   return (folder: string): Map<string, string[]> => groupsIn(folder, () => groupedByDigits(namesIn(folder, files)));
@@ -62,8 +62,8 @@ function digitsOf(name: string): string {
   return name.replace(/\D+/g, '');
 }
 
-/** One letter added, lost or changed, or two swapped. In a very short name only a swap looks like an accident. */
-function isSlip(typed: string, real: string): boolean {
+/** A typo is one letter added, lost or changed, or two swapped. In a very short name, only a swap counts. */
+function isTypo(typed: string, real: string): boolean {
   if (Math.abs(typed.length - real.length) > 1) return false;
   let at = 0;
   while (at < typed.length && typed[at] === real[at]) at++;
@@ -76,7 +76,7 @@ function isSlip(typed: string, real: string): boolean {
     : word.length === 3 && sameAfter(1, 0);
 }
 
-function spelled(segment: string): string {
+function asLiteral(segment: string): string {
   return literalPattern(unescaped(segment));
 }
 

@@ -1,25 +1,25 @@
 import type { PathSet } from '../paths/types.ts';
 import { whyAlone } from './alone.ts';
-import { Claims } from './claims.ts';
+import { TaskIndex } from './claims.ts';
 import { holdsPaths, isLive } from './holders.ts';
 import type { Queued } from './queue.ts';
 import type { PlanInput, PlannedTask, Wait } from './types.ts';
 import { widthOf } from './width.ts';
 
-/** A wait whose path is yet to be worked out, from the set that is in the way. */
-export interface Obstacle extends Omit<Wait, 'path'> {
+/** A reason to wait. Finding an example path is costly, so this keeps the overlapping set until one is needed. */
+export interface Blocker extends Omit<Wait, 'path'> {
   readonly set?: PathSet;
 }
 
-/** One walk down the queue: what holds each task back, given the live lanes and the tasks ahead of it. */
+/** Goes through the queue once, and decides what blocks each task given the live lanes and the tasks ahead of it. */
 export class Admission {
   readonly #input: PlanInput;
   readonly #running: PlannedTask[];
   readonly #width: number;
-  readonly #reserved: Claims;
-  #held: Claims | undefined;
-  #reviewRoom: number;
-  /** The task that runs alone now, or that lanes are draining for. */
+  readonly #reserved: TaskIndex;
+  #held: TaskIndex | undefined;
+  #reviewSlots: number;
+  /** The task that is running alone, or that is waiting for the other lanes to finish so that it can. */
   #barrier: PlannedTask | undefined;
 
   constructor(input: PlanInput) {
@@ -27,55 +27,58 @@ export class Admission {
     this.#input = input;
     this.#running = tasks.filter(({ state }) => state === 'running');
     this.#width = widthOf(settings, parallel).width;
-    this.#reserved = new Claims(shared);
-    this.#reviewRoom = (settings.limits.review ?? Infinity) - tasks.filter(isLive).length;
+    this.#reserved = new TaskIndex(shared);
+    this.#reviewSlots = (settings.limits.review ?? Infinity) - tasks.filter(isLive).length;
     this.#barrier = this.#running.find(({ spec }) => whyAlone(spec, settings));
   }
 
-  /** Whether no later task can start, whatever it is. */
+  /** Whether no further task can start, whatever its paths are. */
   get isClosed(): boolean {
-    return this.#barrier !== undefined || this.#running.length >= this.#width || this.#reviewRoom <= 0;
+    return this.#barrier !== undefined || this.#running.length >= this.#width || this.#reviewSlots <= 0;
   }
 
-  /** Gives the next task its turn. With no obstacle it counts as started. `most` bounds the tasks named per reason. */
-  consider({ task, unlanded, due }: Queued<PlannedTask>, most: number): Obstacle[] {
+  /**
+   * Returns what blocks the next task in the queue, naming at most `max` tasks for each reason. If nothing blocks it,
+   * later calls count it as running.
+   */
+  consider({ task, unlanded, willRun }: Queued<PlannedTask>, max: number): Blocker[] {
     const alone = whyAlone(task.spec, this.#input.settings);
-    const own: Obstacle[] = [
-      ...unlanded.map((id): Obstacle => ({ task: id, why: 'after' })),
-      ...this.#overlapping(task, most).map(({ id, pathSet }): Obstacle => ({ task: id, why: 'paths', set: pathSet })),
+    const own: Blocker[] = [
+      ...unlanded.map((id): Blocker => ({ task: id, why: 'after' })),
+      ...this.#overlapping(task, max).map(({ id, pathSet }): Blocker => ({ task: id, why: 'paths', set: pathSet })),
     ];
     const isParked = this.#isParked(task);
-    const obstacles = [...own, ...this.#crowding(alone !== null, most)];
-    if (isParked) obstacles.push({ task: null, why: 'quota' });
-    if (!due) return obstacles;
+    const blockers = [...own, ...this.#capacityBlockers(alone !== null, max)];
+    if (isParked) blockers.push({ task: null, why: 'quota' });
+    if (!willRun) return blockers;
 
     this.#reserved.add(task);
-    if (obstacles.length === 0) {
+    if (blockers.length === 0) {
       this.#running.push(task);
-      this.#reviewRoom--;
+      this.#reviewSlots--;
     }
-    // While it waits for a landing, which may need a person, or for a quota, draining would idle the board for
-    // nothing. A task without paths overlaps all that follow it, so they wait for it in any case.
+    // A task that runs alone stops later tasks only once it could start. If it is waiting for a landing or a quota,
+    // that would leave the board idle for nothing. A task without paths overlaps all later tasks, so they wait anyway.
     if (alone === 'isolation' || (alone && own.length === 0 && !isParked)) this.#barrier ??= task;
-    return obstacles;
+    return blockers;
   }
 
-  #overlapping({ pathSet }: PlannedTask, most: number): PlannedTask[] {
-    this.#held ??= new Claims(this.#input.shared, this.#input.tasks.filter(holdsPaths));
-    const holders = this.#held.overlapping(pathSet, most);
-    return [...holders, ...this.#reserved.overlapping(pathSet, most - holders.length)];
+  #overlapping({ pathSet }: PlannedTask, max: number): PlannedTask[] {
+    this.#held ??= new TaskIndex(this.#input.shared, this.#input.tasks.filter(holdsPaths));
+    const holders = this.#held.overlapping(pathSet, max);
+    return [...holders, ...this.#reserved.overlapping(pathSet, max - holders.length)];
   }
 
-  #crowding(runsAlone: boolean, most: number): Obstacle[] {
-    const others = new Set(runsAlone ? this.#running.slice(0, most) : []);
+  #capacityBlockers(runsAlone: boolean, max: number): Blocker[] {
+    const others = new Set(runsAlone ? this.#running.slice(0, max) : []);
     if (this.#barrier) others.add(this.#barrier);
-    const obstacles = [...others].map(({ id }): Obstacle => ({ task: id, why: 'alone' }));
-    if (this.#running.length >= this.#width) obstacles.push({ task: null, why: 'width' });
-    if (this.#reviewRoom <= 0) obstacles.push({ task: null, why: 'review' });
-    return obstacles;
+    const blockers = [...others].map(({ id }): Blocker => ({ task: id, why: 'alone' }));
+    if (this.#running.length >= this.#width) blockers.push({ task: null, why: 'width' });
+    if (this.#reviewSlots <= 0) blockers.push({ task: null, why: 'review' });
+    return blockers;
   }
 
-  // By name only: looking the agent up would throw for one that the settings no longer define, and stop the board.
+  // This compares names only. Looking up an agent that the settings no longer define would throw, and stop every task.
   #isParked({ spec, parkedOn }: PlannedTask): boolean {
     const { parked, settings } = this.#input;
     if (parkedOn !== null && parked.has(parkedOn)) return true;

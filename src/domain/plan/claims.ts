@@ -3,8 +3,8 @@ import { SetIndex } from '../paths/set-index.ts';
 import type { PathSet } from '../paths/types.ts';
 import type { PlannedTask } from './types.ts';
 
-/** A growing group of tasks that can say which of them overlap a path set, without trying them all. */
-export class Claims<T extends PlannedTask = PlannedTask> {
+/** An index of tasks that finds those that overlap a path set without comparing them all. */
+export class TaskIndex<T extends PlannedTask = PlannedTask> {
   readonly #shared: PathSet;
   readonly #index: SetIndex<T>;
   #size = 0;
@@ -20,15 +20,15 @@ export class Claims<T extends PlannedTask = PlannedTask> {
     this.#size++;
   }
 
-  /** Up to `most` of the tasks that overlap `set`. */
-  overlapping(set: PathSet, most = Infinity): T[] {
+  /** Returns up to `max` of the tasks that overlap `set`. */
+  overlapping(set: PathSet, max = Infinity): T[] {
     const found: T[] = [];
     const tried = new Set<T>();
-    for (const tasks of most > 0 ? this.#index.near(set) : []) {
+    for (const tasks of max > 0 ? this.#index.near(set) : []) {
       for (const task of tasks) {
         if (tried.has(task)) continue;
         tried.add(task);
-        if (overlaps(task.pathSet, set, this.#shared) && found.push(task) >= most) return found;
+        if (overlaps(task.pathSet, set, this.#shared) && found.push(task) >= max) return found;
       }
       if (tried.size === this.#size) break;
     }

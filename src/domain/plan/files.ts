@@ -1,6 +1,6 @@
 import type { PlanInput } from './types.ts';
 
-/** Lists the target's files at most once, however many witnesses are shown. */
+/** Wraps `files` so that the target is listed at most once, however many example paths are shown. */
 export function filesOnce({ files }: PlanInput): PlanInput['files'] {
   let listed: readonly string[] | undefined;
   return files && (() => (listed ??= files()));

@@ -1,6 +1,6 @@
 import { witness } from '../paths/overlap.ts';
 import { whyAlone } from './alone.ts';
-import { Claims } from './claims.ts';
+import { TaskIndex } from './claims.ts';
 import { filesOnce } from './files.ts';
 import { planOrder } from './order.ts';
 import { isUnfinished } from './queue.ts';
@@ -17,8 +17,8 @@ export interface Forecast {
   moreOverlaps?: true;
 }
 
-// Ten thousand tasks on one folder make fifty million pairs.
-const MOST_OVERLAPS = 50_000;
+// The list needs a limit, because ten thousand tasks on one folder make fifty million pairs.
+const MAX_OVERLAPS = 50_000;
 
 export function forecast(input: PlanInput): Forecast {
   const { width } = widthOf(input.settings, input.parallel);
@@ -33,13 +33,13 @@ export function forecast(input: PlanInput): Forecast {
 
 function overlapsAmong(tasks: readonly PlannedTask[], input: PlanInput): Pick<Forecast, 'overlaps' | 'moreOverlaps'> {
   const files = filesOnce(input);
-  const earlier = new Claims(input.shared);
+  const earlier = new TaskIndex(input.shared);
   const byFirst = new Map<PlannedTask, Forecast['overlaps']>();
   const listed = (): Forecast['overlaps'] => [...byFirst.values()].flat();
-  let room = MOST_OVERLAPS;
+  let remaining = MAX_OVERLAPS;
   for (const b of tasks) {
-    for (const a of earlier.overlapping(b.pathSet, room + 1)) {
-      if (room-- === 0) return { overlaps: listed(), moreOverlaps: true };
+    for (const a of earlier.overlapping(b.pathSet, remaining + 1)) {
+      if (remaining-- === 0) return { overlaps: listed(), moreOverlaps: true };
       const path = witness(a.pathSet, b.pathSet, input.shared, files);
       if (path !== null) byFirst.get(a)?.push({ a: a.id, b: b.id, path });
     }

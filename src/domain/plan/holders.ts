@@ -13,7 +13,7 @@ export function holdsPaths(task: Pick<PlannedTask, 'state' | 'reverting'>): bool
   return isLive(task) || task.reverting;
 }
 
-/** The first task, other than `except`, that holds a path of `set`. */
+/** Returns the first task, other than `except`, that holds a path in `set`. */
 export function findHolder(
   tasks: readonly Holder[],
   set: PathSet,

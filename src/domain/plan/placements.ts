@@ -5,13 +5,13 @@ import type { PathSet } from '../paths/types.ts';
 interface Placement {
   readonly set: PathSet;
   readonly wave: number;
-  /** Nothing placed up to and including this one lies in a later wave. */
+  /** The highest wave of this placement and all earlier ones, which lets a backward search stop early. */
   readonly ceiling: number;
 }
 
-const MOST_LISTS = 32;
+const MAX_CANDIDATE_LISTS = 32;
 
-/** The path sets of a forecast so far, each with its wave. */
+/** Records the wave in which the forecast has placed each path set. */
 export class Placements {
   readonly #shared: PathSet;
   readonly #index: SetIndex<Placement>;
@@ -28,7 +28,7 @@ export class Placements {
     this.#index.add(set, placement);
   }
 
-  /** The first wave, from `from` on, that lies behind everything that overlaps `set`. */
+  /** Returns the first wave, starting at `from`, that comes after every set that overlaps `set`. */
   firstClearWave(set: PathSet, from: number): number {
     let first = from;
     for (const others of this.#candidates(set)) {
@@ -39,10 +39,10 @@ export class Placements {
     return first;
   }
 
-  // A set with many neighbours soon meets one on a walk back from the newest, which beats listing them all.
+  // If a set has many candidates, searching back from the newest placement finds one sooner than listing them all.
   #candidates(set: PathSet): (readonly Placement[])[] {
     const lists: (readonly Placement[])[] = [];
-    for (const list of this.#index.near(set)) if (lists.push(list) > MOST_LISTS) return [this.#all];
+    for (const list of this.#index.near(set)) if (lists.push(list) > MAX_CANDIDATE_LISTS) return [this.#all];
     return lists.sort((a, b) => (b.at(-1)?.wave ?? 0) - (a.at(-1)?.wave ?? 0));
   }
 }

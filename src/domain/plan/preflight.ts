@@ -3,16 +3,16 @@ import type { Settings } from '../settings.ts';
 import { isUnverified } from './alone.ts';
 import { recoverySummary } from './recoveries.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
-import { unwrittenUnderStrict, widthOf } from './width.ts';
+import { missingStrictKeys, widthOf } from './width.ts';
 
 export interface Answer {
   question: 'isolation' | 'quota' | 'evidence' | 'recovery';
   answer: string;
-  /** What would answer the question; null when it is answered. */
+  /** What the user can do to answer the question, or null if it is already answered. */
   fix: string | null;
 }
 
-/** The four questions, answered for the selected tasks that have yet to finish running. */
+/** Answers the four pre-flight questions for the selected tasks that are waiting or running. */
 export function preflight(input: PlanInput): Answer[] {
   const tasks = input.tasks.filter(
     ({ state, selection }) => state === 'running' || (state === 'todo' && (input.selectAll || selection !== null)),
@@ -32,14 +32,14 @@ function isolation(tasks: readonly PlannedTask[]): Answer {
 
 function quota({ settings, parallel }: PlanInput): Answer {
   const { width, limit } = widthOf(settings, parallel);
-  const unwritten = unwrittenUnderStrict(settings);
+  const missing = missingStrictKeys(settings);
   const lanes = `${plural(width, 'lane')} at once`;
   const isDefault = parallel === null && !settings.written.parallel && !settings.written.limits;
-  if (isDefault && unwritten.length === 0) {
+  if (isDefault && missing.length === 0) {
     const fix = 'Set parallel, or your real limits, in lanes.yaml: limits: { provider: 4, review: 5 }';
     return { question: 'quota', answer: `${lanes}, by default.`, fix };
   }
-  const fix = unwritten.length > 0 ? `Write out ${unwritten.join(' and ')} in lanes.yaml.` : null;
+  const fix = missing.length > 0 ? `Set ${missing.join(' and ')} in lanes.yaml.` : null;
   return { question: 'quota', answer: `${lanes}, set by ${limit}.`, fix };
 }
 

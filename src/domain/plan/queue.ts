@@ -4,29 +4,29 @@ import type { PlanInput, PlannedTask } from './types.ts';
 
 export interface Queued<T> {
   readonly task: T;
-  /** The tasks that it is `after` and that have not landed. */
+  /** The ids in its `after` that have not landed yet. */
   readonly unlanded: readonly string[];
-  /** Whether its turn will come with no retry and no new selection. Only then does it reserve its paths. */
-  readonly due: boolean;
+  /** Whether it will run without being retried or selected again. Only such a task reserves its paths. */
+  readonly willRun: boolean;
 }
 
 export function isUnfinished(task: PlannedTask): boolean {
   return task.state === 'todo' || isLive(task);
 }
 
-/** The `todo` tasks in plan order. */
+/** Yields the `todo` tasks in plan order. */
 export function* queueOf<T extends PlannedTask>({ tasks, selectAll }: PlanInput<T>): Generator<Queued<T>> {
   const notLanded = new Set<string>();
-  const underWay = new Set<string>();
+  const inProgress = new Set<string>();
   for (const task of tasks) {
     if (task.state !== 'merged' || task.reverting) notLanded.add(task.id);
-    if (holdsPaths(task)) underWay.add(task.id);
+    if (holdsPaths(task)) inProgress.add(task.id);
   }
   for (const task of planOrder(tasks)) {
     if (task.state !== 'todo') continue;
     const unlanded = task.spec.after.filter((id) => notLanded.has(id));
-    const due = (selectAll || task.selection !== null) && unlanded.every((id) => underWay.has(id));
-    if (due) underWay.add(task.id);
-    yield { task, unlanded, due };
+    const willRun = (selectAll || task.selection !== null) && unlanded.every((id) => inProgress.has(id));
+    if (willRun) inProgress.add(task.id);
+    yield { task, unlanded, willRun };
   }
 }

@@ -1,16 +1,16 @@
 import { listSome, plural } from '../../support/text.ts';
 import { isUnverified } from './alone.ts';
-import { Claims } from './claims.ts';
+import { TaskIndex } from './claims.ts';
 import { isLive } from './holders.ts';
 import { type Queued, queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
 
 type Need = 'merge' | 'evidence' | 'finish';
 
-/** Sentences that say where the selected tasks will have to wait for a person. */
+/** Returns warnings about the points at which the selected tasks will have to wait for the user. */
 export function stopsForPerson(input: PlanInput): string[] {
   const lanes = input.tasks.filter(isLive);
-  const queue = [...queueOf(input)].filter(({ due }) => due);
+  const queue = [...queueOf(input)].filter(({ willRun }) => willRun);
   const tasks = [...lanes, ...queue.map(({ task }) => task)];
   const needing = (need: Need): PlannedTask[] => tasks.filter((task) => needOf(task, input) === need);
   const [unmerged, unverified, open] = [needing('merge'), needing('evidence'), needing('finish')];
@@ -41,20 +41,20 @@ function needOf({ state, selection, spec }: PlannedTask, { settings }: PlanInput
   return isUnverified(spec, settings) && !selection.allowUnverified ? 'evidence' : null;
 }
 
-/** `b, c will wait for a`, or null if nothing in the queue is after one of `blockers` or behind it on a path. */
+/** Returns text such as `b, c will wait for a`, or null if no queued task depends on or overlaps one of `blockers`. */
 function waitingFor(blockers: PlannedTask[], queue: Queued<PlannedTask>[], { shared }: PlanInput): string | null {
   if (blockers.length === 0) return null;
   const byId = new Map(blockers.map((task) => [task.id, task]));
-  const ahead = new Claims(shared, blockers.filter(isLive));
+  const ahead = new TaskIndex(shared, blockers.filter(isLive));
   const waiting: PlannedTask[] = [];
-  const awaited = new Set<PlannedTask>();
+  const blocking = new Set<PlannedTask>();
   for (const { task, unlanded } of queue) {
     const found = [...unlanded.flatMap((id) => byId.get(id) ?? []), ...ahead.overlapping(task.pathSet, 1)];
     if (found.length > 0) waiting.push(task);
-    for (const blocker of found) awaited.add(blocker);
+    for (const blocker of found) blocking.add(blocker);
     if (byId.has(task.id)) ahead.add(task);
   }
-  return waiting.length > 0 ? `${idsOf(waiting)} will wait for ${idsOf([...awaited])}` : null;
+  return waiting.length > 0 ? `${idsOf(waiting)} will wait for ${idsOf([...blocking])}` : null;
 }
 
 function idsOf(tasks: readonly PlannedTask[]): string {

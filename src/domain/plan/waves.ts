@@ -5,8 +5,8 @@ import { queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
 
 /**
- * What admission would do if every task took equally long and landed at once. Running lanes are in the first wave.
- * A task that cannot start without a retry or a new selection is in none.
+ * Predicts the waves in which tasks would start if each took equally long and landed at once. Running lanes are in the
+ * first wave. A task that needs a retry or a new selection is left out.
  */
 export function wavesOf(input: PlanInput, width: number): string[][] {
   const { tasks, settings, shared } = input;
@@ -24,8 +24,8 @@ export function wavesOf(input: PlanInput, width: number): string[][] {
     if (task.state === 'running' && whyAlone(task.spec, settings)) waves.close(0, 0);
     record(task, 0);
   }
-  for (const { task, unlanded, due } of queueOf(input)) {
-    if (!due) continue;
+  for (const { task, unlanded, willRun } of queueOf(input)) {
+    if (!willRun) continue;
     const alone = whyAlone(task.spec, settings);
     const afterLanding = unlanded.reduce((first, id) => Math.max(first, (waveOf.get(id) ?? 0) + 1), 0);
     const earliest = placed.firstClearWave(task.pathSet, waves.firstOpen(afterLanding));
@@ -40,7 +40,7 @@ export function wavesOf(input: PlanInput, width: number): string[][] {
 class Waves {
   readonly ids: string[][] = [[]];
   readonly #width: number;
-  /** For each wave that takes no more tasks, a later one to try. */
+  /** Maps each wave that is closed to a later wave to try. */
   readonly #skips = new Map<number, number>();
 
   constructor(width: number) {
@@ -55,7 +55,7 @@ class Waves {
     return wave;
   }
 
-  // Only the first wave can be empty: when all that could go there waits for lanes that are not running.
+  // Only the first wave can be empty. That happens when all its candidates wait for lanes that are not running.
   firstEmpty(from: number): number {
     return this.ids[from]?.length === 0 ? from : this.ids.length;
   }
