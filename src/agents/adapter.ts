@@ -1,10 +1,11 @@
 import type { ChildResult } from '../exec/types.ts';
+import { addUsage, type Session, type Tokens, UNKNOWN_USAGE, type Usage } from '../support/usage.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
 export type CostReporting = 'yes' | 'no' | 'maybe';
 
-export interface Launch {
+interface Launch {
   args: string[];
   env?: Record<string, string | undefined>;
 }
@@ -20,4 +21,57 @@ export interface Adapter {
   reader(transcript: Transcript, request: AgentRequest): (event: unknown) => void;
   /** Identifies a failure that the harness reports only through stderr or its exit code. */
   diagnose(child: ChildResult): AgentFailure | null;
+}
+
+/** Returns the flag and its value, or an empty list if there is no value. */
+export function option(flag: string, value: string | number | undefined): string[] {
+  return value === undefined ? [] : [flag, String(value)];
+}
+
+export function hasOption(args: readonly string[], flags: readonly string[]): boolean {
+  return args.some((word) => isOneOf(word, flags));
+}
+
+/**
+ * Removes these flags and their values. Harnesses get no positional arguments, so every bare word is a flag's value.
+ */
+export function withoutOptions(args: readonly string[], flags: readonly string[]): string[] {
+  let dropping = false;
+  return args.filter((word) => {
+    if (word.startsWith('-')) dropping = isOneOf(word, flags);
+    return !dropping;
+  });
+}
+
+function isOneOf(word: string, flags: readonly string[]): boolean {
+  return flags.some((flag) => word === flag || word.startsWith(`${flag}=`));
+}
+
+/**
+ * Returns one call's share of a running total. If the total went down, it was not cumulative, and is returned as it is.
+ */
+export function tokensSince(before: Tokens | null | undefined, total: Tokens): Tokens {
+  if (!before) return total;
+  const share = {
+    input: total.input - before.input,
+    cached: total.cached - before.cached,
+    output: total.output - before.output,
+  };
+  return Object.values(share).some((count) => count < 0) ? total : share;
+}
+
+export function costSince(before: number | null | undefined, total: number): number {
+  return before && before <= total ? total - before : total;
+}
+
+/** Treats a cost of 0 as unknown, because some harnesses print 0 for a model that is not in their price table. */
+export function knownPrice(costUsd: number): number | null {
+  return costUsd > 0 ? costUsd : null;
+}
+
+/** Returns the session after a call, with the call's usage added to that of the session that it resumed. */
+export function sessionAfter(id: string | undefined, resumed: Session | undefined, call: Usage): Session | null {
+  const current = id ?? resumed?.id;
+  if (current === undefined) return null;
+  return { id: current, ...addUsage(resumed ?? UNKNOWN_USAGE, call) };
 }

@@ -1,12 +1,10 @@
 import * as z from 'zod';
 import type { Usage } from '../support/usage.ts';
-import type { Adapter } from './adapter.ts';
-import { option, withoutOptions } from './arguments.ts';
+import { type Adapter, costSince, option, withoutOptions } from './adapter.ts';
 import { amount, anything, blocks, count, flag, maybe, text } from './fields.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import { overBudget, type Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
-import { costSince } from './usage.ts';
 
 const EDITING = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'];
 // A reviewer gets no shell, because the user's own allow rules could let it write. It gets no project settings either,

@@ -1,11 +1,9 @@
 import * as z from 'zod';
-import type { Adapter } from './adapter.ts';
-import { hasOption, option, withoutOptions } from './arguments.ts';
+import { type Adapter, hasOption, option, tokensSince, withoutOptions } from './adapter.ts';
 import { count, maybe, text } from './fields.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
-import { tokensSince } from './usage.ts';
 
 const SANDBOX_FLAGS = ['-s', '--sandbox', '--dangerously-bypass-approvals-and-sandbox', '--yolo'];
 // Without the network, the sandbox also refuses a test server on localhost.

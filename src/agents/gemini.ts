@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import * as z from 'zod';
-import type { Adapter } from './adapter.ts';
-import { hasOption, option, withoutOptions } from './arguments.ts';
+import { type Adapter, hasOption, option, withoutOptions } from './adapter.ts';
 import { anything, count, maybe, text } from './fields.ts';
 import { failureFromStderr, pendingRetryFailure, providerError } from './provider-error.ts';
 import type { AgentRequest } from './types.ts';

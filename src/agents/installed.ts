@@ -1,8 +1,14 @@
 import { type AgentChoice, HARNESSES, type Harness } from '../domain/settings.ts';
 import { findProgram } from '../exec/find-program.ts';
 import { LanesError } from '../support/errors.ts';
-import type { CostReporting } from './adapter.ts';
-import { ADAPTERS } from './adapters.ts';
+import type { Adapter, CostReporting } from './adapter.ts';
+import { claude } from './claude.ts';
+import { codex } from './codex.ts';
+import { gemini } from './gemini.ts';
+import { opencode } from './opencode.ts';
+import { pi } from './pi.ts';
+
+export const ADAPTERS: Record<Harness, Adapter> = { claude, codex, pi, gemini, opencode };
 
 /** Throws if the agent's program is not installed, without starting it. Custom commands are left to the shell. */
 export function requireAgent(agent: AgentChoice): void {

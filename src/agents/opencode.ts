@@ -1,11 +1,9 @@
 import * as z from 'zod';
-import type { Adapter } from './adapter.ts';
-import { option, withoutOptions } from './arguments.ts';
+import { type Adapter, knownPrice, option, withoutOptions } from './adapter.ts';
 import { amount, anything, count, maybe, text } from './fields.ts';
 import { failureFromStderr, pendingRetryFailure, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
-import { knownPrice } from './usage.ts';
 
 // With the default of "ask", a step outside the worktree ends the whole call. With "deny", the model can continue.
 const EDITING = { external_directory: 'deny' };

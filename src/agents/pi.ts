@@ -1,10 +1,8 @@
 import * as z from 'zod';
-import type { Adapter } from './adapter.ts';
-import { option, withoutOptions } from './arguments.ts';
+import { type Adapter, knownPrice, option, withoutOptions } from './adapter.ts';
 import { anything, blocks, count, maybe, text } from './fields.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
-import { knownPrice } from './usage.ts';
 
 const READ_ONLY = ['--tools', 'read,grep,find,ls'];
 

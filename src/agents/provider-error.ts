@@ -1,5 +1,4 @@
 import type { ChildResult } from '../exec/types.ts';
-import { resetTimeIn } from './reset-time.ts';
 import type { AgentFailure } from './types.ts';
 
 const STATUS = /(?:^|\bstatus(?:Code| code)?\W{1,4}|\bcode\W{1,4}|\berror \(|\bHTTP )([45]\d\d)\b/i;
@@ -8,6 +7,14 @@ const UNPAID = /insufficient[_ ](?:quota|credits|balance|funds)|credit balance|b
 const NO_LOGIN =
   /authentication[_ ](?:error|failed)|unauthori[sz]ed|(?:invalid|incorrect|no) (?:x-)?api.key|api.key (?:not valid|is missing)|not logged in|(?:log|sign) ?in again/i;
 const LIMITED = /rate.?limit|usage.limit|too many requests|quota|resource.exhausted/i;
+
+const MINUTE = 60_000;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: MINUTE, h: 60 * MINUTE, d: 24 * 60 * MINUTE };
+const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+
+const EPOCH = /resets_at\W{1,4}(\d{10})\b/;
+const DELAY = /(?:try again|retry|resets?) (?:in|after) ~?((?:\d+(?:\.\d+)? ?(?:ms|[smhd])[a-z]*,? ?)+)/i;
+const CLOCK = /try again at (?:([a-z]{3}) (\d{1,2})\w\w, (\d{4}) )?(\d{1,2}):(\d\d)\s([AP])M/i;
 
 /**
  * Classifies a failed request to the model. `message` must come from the harness's own error report, because the model
@@ -43,4 +50,29 @@ export function pendingRetryFailure(
   const last = output.split('\n').findLast((line) => retry.test(line) || progress.test(line));
   const message = retry.exec(last ?? '')?.[1];
   return message ? providerError(message) : null;
+}
+
+/** Returns the time at which a provider's limit resets, in epoch milliseconds, if the error message states it. */
+export function resetTimeIn(message: string, now: Date): number | null {
+  const epoch = EPOCH.exec(message);
+  if (epoch) return Number(epoch[1]) * 1000;
+  const delay = DELAY.exec(message)?.[1];
+  if (delay) return now.getTime() + durationOf(delay);
+  const clock = CLOCK.exec(message);
+  return clock && localTime(clock, now);
+}
+
+function durationOf(words: string): number {
+  const parts = [...words.toLowerCase().matchAll(/([\d.]+) ?(ms|[smhd])/g)];
+  return Math.ceil(parts.reduce((sum, [, number, unit = '']) => sum + Number(number) * (UNIT_MS[unit] ?? 0), 0));
+}
+
+/**
+ * The message omits the date if it is today, and always omits seconds, so this returns the end of the stated minute.
+ */
+function localTime([, month, day, year, hour, minute, half]: RegExpExecArray, now: Date): number {
+  const time = new Date(now);
+  if (month) time.setFullYear(Number(year), MONTHS.indexOf(month.toLowerCase()), Number(day));
+  time.setHours((Number(hour) % 12) + (half?.toUpperCase() === 'P' ? 12 : 0), Number(minute), 0, 0);
+  return time.getTime() + MINUTE;
 }

@@ -1,10 +1,17 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { openLog } from '../exec/capped-log.ts';
+import { findProgram } from '../exec/find-program.ts';
+import type { ChildResult } from '../exec/types.ts';
 import { oneLine } from '../support/text.ts';
-import { ADAPTERS } from './adapters.ts';
+import { type Adapter, sessionAfter } from './adapter.ts';
+import { AgentProcess, abortOrStartFailure, crashFailure, timeoutFailure } from './agent-process.ts';
+import { blockerIn, verdictIn } from './answer.ts';
 import { runCustom } from './custom.ts';
-import { runHarness } from './run-harness.ts';
-import type { AgentRequest, AgentResult } from './types.ts';
+import { parseJson } from './fields.ts';
+import { ADAPTERS } from './installed.ts';
+import { Transcript } from './transcript.ts';
+import type { AgentFailure, AgentRequest, AgentResult } from './types.ts';
 
 /** Makes one call to an agent. A failure of the agent is returned in the result, and is never thrown. */
 export async function runAgent(request: AgentRequest): Promise<AgentResult> {
@@ -34,4 +41,63 @@ export async function runAgent(request: AgentRequest): Promise<AgentResult> {
     session: failure?.kind === 'lost-session' ? null : session,
     verdict: request.role === 'review' && !failure ? verdict : null,
   };
+}
+
+/** Runs a built-in harness. Its events decide the outcome, because several harnesses exit 0 after a failure. */
+async function runHarness(request: AgentRequest, bin: string, adapter: Adapter): Promise<AgentResult> {
+  const { args, env } = adapter.launch(request);
+  const log = openLog(`${request.filePrefix}.log`);
+  try {
+    const agentProcess = new AgentProcess(request);
+    const transcript = new Transcript(request, agentProcess, (text) => log.write(text));
+    const read = adapter.reader(transcript, request);
+    const child = await agentProcess.run(
+      {
+        command: [findProgram(bin) ?? bin, ...args],
+        env,
+        input: asPlainText(request.prompt),
+        logFile: `${request.filePrefix}.raw.log`,
+        onLine: (line) => (line.startsWith('{') ? read(parseJson(line)) : transcript.log(line)),
+      },
+      adapter.interruptFirst,
+    );
+
+    const { response, usage } = transcript;
+    const finished = transcript.ended && !transcript.failure;
+    const failure =
+      abortOrStartFailure(child, request) ??
+      (finished ? blocked(response, request) : causeOf(child, [transcript.failure, adapter.diagnose(child)], request));
+    if (failure) transcript.log(`! ${failure.kind}: ${oneLine(failure.message, 500)}`);
+    transcript.close();
+    return {
+      failure,
+      exitCode: child.exitCode,
+      response,
+      session: sessionAfter(transcript.sessionId, request.resume, usage),
+      ...usage,
+      verdict: verdictIn(response, request.prompt),
+    };
+  } finally {
+    log.close();
+  }
+}
+
+/** Harnesses treat a prompt that starts with a slash as one of their own commands, and never call the model. */
+function asPlainText(prompt: string): string {
+  return prompt.trimStart().startsWith('/') ? `Your task:\n\n${prompt}` : prompt;
+}
+
+function blocked(response: string, { role, prompt }: AgentRequest): AgentFailure | null {
+  const why = role === 'execute' ? blockerIn(response, prompt) : null;
+  return why === null ? null : { kind: 'blocked', message: why };
+}
+
+/**
+ * Picks the failure to report. A classified error comes before a timeout, which may have been a wait on a rate limit.
+ * An unclassified error comes after it, because the timeout may have caused that error.
+ */
+function causeOf(child: ChildResult, reports: (AgentFailure | null)[], request: AgentRequest): AgentFailure {
+  const errors = reports.filter((report) => report !== null);
+  const named = errors.find(({ kind }) => kind !== 'crashed');
+  return named ?? timeoutFailure(child, request) ?? errors[0] ?? crashFailure(child, request, child.stderrTail);
 }

@@ -1,11 +1,13 @@
 import { formatCost, oneLine, printable, trimMiddle } from '../support/text.ts';
 import { addUsage, UNKNOWN_USAGE, type Usage } from '../support/usage.ts';
-import type { AgentProcess } from './cutoff.ts';
-import { ResponseText } from './response-text.ts';
+import type { AgentProcess } from './agent-process.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
 /** The input fields that best describe a tool call, under the names that the different harnesses use. */
 const SUBJECTS = ['command', 'pattern', 'file_path', 'filePath', 'path', 'dir_path', 'url', 'query', 'description'];
+
+const HEAD_LENGTH = 1_100_000;
+const TAIL_LENGTH = 100_000;
 
 /**
  * The state of one call, in a form that is common to all harnesses. An adapter records events here, and the transcript
@@ -157,4 +159,30 @@ function subjectOf(input: unknown): string {
   if (typeof input === 'string') return input;
   const fields = new Map(Object.entries(input ?? {}));
   return SUBJECTS.map((key) => fields.get(key)).find((value) => typeof value === 'string') ?? '';
+}
+
+/** Collects a response that arrives in pieces. Beyond about 1 MB, the middle is dropped to bound memory. */
+export class ResponseText {
+  #start = '';
+  #end = '';
+  #length = 0;
+
+  static of(whole: string): string {
+    const text = new ResponseText();
+    text.add(whole);
+    return text.toString();
+  }
+
+  add(piece: string): void {
+    const room = HEAD_LENGTH - this.#start.length;
+    this.#length += piece.length;
+    this.#start += piece.slice(0, room);
+    this.#end += piece.slice(room);
+    if (this.#end.length > 2 * TAIL_LENGTH) this.#end = this.#end.slice(-TAIL_LENGTH);
+  }
+
+  toString(): string {
+    const lost = this.#length - this.#start.length - this.#end.length;
+    return `${this.#start}${lost ? `\n[… ${lost} characters left out …]\n` : ''}${this.#end}`.trim();
+  }
 }

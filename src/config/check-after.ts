@@ -4,29 +4,6 @@ import { didYouMean } from '../support/suggest.ts';
 
 const MAX_CYCLE_SHOWN = 12;
 
-/**
- * Returns the ids of a cycle that is reachable from `starts`. It avoids recursion, since a chain may be 10,000 long.
- */
-function findCycle(starts: readonly string[], afterOf: ReadonlyMap<string, readonly string[]>): string[] | undefined {
-  const visited = new Map<string, 'visiting' | 'done'>();
-  const stack: { id: string; rest: Iterator<string> }[] = [];
-  const roots = starts.values();
-  for (;;) {
-    const step = (stack.at(-1)?.rest ?? roots).next();
-    if (step.done) {
-      const left = stack.pop();
-      if (!left) return undefined;
-      visited.set(left.id, 'done');
-    } else if (!visited.has(step.value)) {
-      visited.set(step.value, 'visiting');
-      stack.push({ id: step.value, rest: (afterOf.get(step.value) ?? []).values() });
-    } else if (visited.get(step.value) === 'visiting') {
-      const ids = stack.map(({ id }) => id);
-      return ids.slice(ids.indexOf(step.value));
-    }
-  }
-}
-
 /** Throws if an `after` names an unknown task or forms a cycle. An added task replaces any other with the same id. */
 export function checkAfter(
   added: readonly { spec: TaskSpec; where?: string }[],
@@ -55,4 +32,27 @@ export function checkAfter(
       fix: 'Remove one of these ids from the "after" of the task before it.',
     },
   );
+}
+
+/**
+ * Returns the ids of a cycle that is reachable from `starts`. It avoids recursion, since a chain may be 10,000 long.
+ */
+function findCycle(starts: readonly string[], afterOf: ReadonlyMap<string, readonly string[]>): string[] | undefined {
+  const visited = new Map<string, 'visiting' | 'done'>();
+  const stack: { id: string; rest: Iterator<string> }[] = [];
+  const roots = starts.values();
+  for (;;) {
+    const step = (stack.at(-1)?.rest ?? roots).next();
+    if (step.done) {
+      const left = stack.pop();
+      if (!left) return undefined;
+      visited.set(left.id, 'done');
+    } else if (!visited.has(step.value)) {
+      visited.set(step.value, 'visiting');
+      stack.push({ id: step.value, rest: (afterOf.get(step.value) ?? []).values() });
+    } else if (visited.get(step.value) === 'visiting') {
+      const ids = stack.map(({ id }) => id);
+      return ids.slice(ids.indexOf(step.value));
+    }
+  }
 }

@@ -1,8 +1,7 @@
 import type { TaskSpec } from '../domain/settings.ts';
-import { buildSpec } from './build-spec.ts';
 import { compact, type KeyPath } from './document.ts';
 import { readNative } from './formats/native.ts';
-import { taskData } from './task-data.ts';
+import { buildSpec, taskData } from './task-data.ts';
 import { taskListOf } from './task-list.ts';
 
 /** The keys of a task, as they are given on the command line. */
@@ -27,9 +26,25 @@ export interface TaskFlags {
   unknowns?: readonly string[];
 }
 
-function flagAt(path: KeyPath): string {
-  const key = path.findLast((part) => typeof part === 'string');
-  return key === 'id' ? 'The id' : `--${key}`;
+export function specFromFlags(id: string, flags: TaskFlags, root: string): TaskSpec {
+  return withFlags({ id }, flags, root);
+}
+
+/** Applies flags to a task. A new prompt removes its command, and a new command removes its prompt and agent. */
+export function editSpec(spec: TaskSpec, flags: TaskFlags, root: string): TaskSpec {
+  const base = taskData(spec);
+  if (flags.prompt !== undefined) delete base.run;
+  if (flags.run !== undefined) for (const key of ['prompt', 'agent', 'model', 'args']) delete base[key];
+  return withFlags(base, flags, root);
+}
+
+/** Builds tasks from data in the shape of a task file, such as a plan that an agent proposes. */
+export function specsFromData(data: unknown, root: string): TaskSpec[] {
+  const where = (path: KeyPath): string => {
+    const index = path.find((key) => typeof key === 'number');
+    return index === undefined ? 'the plan' : `task ${index + 1}`;
+  };
+  return taskListOf(readNative({ data, where }, root)).tasks.map(({ spec }) => spec);
 }
 
 function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string): TaskSpec {
@@ -60,23 +75,7 @@ function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string
   return buildSpec({ data, where: () => undefined, label: flagAt }, root);
 }
 
-export function specFromFlags(id: string, flags: TaskFlags, root: string): TaskSpec {
-  return withFlags({ id }, flags, root);
-}
-
-/** Applies flags to a task. A new prompt removes its command, and a new command removes its prompt and agent. */
-export function editSpec(spec: TaskSpec, flags: TaskFlags, root: string): TaskSpec {
-  const base = taskData(spec);
-  if (flags.prompt !== undefined) delete base.run;
-  if (flags.run !== undefined) for (const key of ['prompt', 'agent', 'model', 'args']) delete base[key];
-  return withFlags(base, flags, root);
-}
-
-/** Builds tasks from data in the shape of a task file, such as a plan that an agent proposes. */
-export function specsFromData(data: unknown, root: string): TaskSpec[] {
-  const where = (path: KeyPath): string => {
-    const index = path.find((key) => typeof key === 'number');
-    return index === undefined ? 'the plan' : `task ${index + 1}`;
-  };
-  return taskListOf(readNative({ data, where }, root)).tasks.map(({ spec }) => spec);
+function flagAt(path: KeyPath): string {
+  const key = path.findLast((part) => typeof part === 'string');
+  return key === 'id' ? 'The id' : `--${key}`;
 }

@@ -8,6 +8,16 @@ import { SHOWN_AS } from './values.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
+/** Returns the JSON Schemas for editors, keyed by their file names under `schemas/`. */
+export function jsonSchemas(): Record<string, JsonSchema> {
+  const settings = convert(settingsSchema);
+  addDefaults(settings, DEFAULT_SETTINGS);
+  return {
+    'lanes.schema.json': { title: 'Laneway settings', ...settings },
+    'tasks.schema.json': { title: 'Laneway tasks', ...convert(taskFileOf(taskSchema)) },
+  };
+}
+
 function convert(schema: z.ZodType): JsonSchema {
   return z.toJSONSchema(schema, {
     io: 'input',
@@ -31,14 +41,4 @@ function addDefaults({ properties = {} }: JsonSchema, defaults: object): void {
     if (isRecord(value)) addDefaults(property, value);
     else if (value !== undefined && !Array.isArray(value)) property.default = value;
   }
-}
-
-/** Returns the JSON Schemas for editors, keyed by their file names under `schemas/`. */
-export function jsonSchemas(): Record<string, JsonSchema> {
-  const settings = convert(settingsSchema);
-  addDefaults(settings, DEFAULT_SETTINGS);
-  return {
-    'lanes.schema.json': { title: 'Laneway settings', ...settings },
-    'tasks.schema.json': { title: 'Laneway tasks', ...convert(taskFileOf(taskSchema)) },
-  };
 }

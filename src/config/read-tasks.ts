@@ -2,21 +2,21 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { LanesError } from '../support/errors.ts';
 import { readData } from './formats/data.ts';
-import { readFolder } from './formats/folder.ts';
-import { STDIN } from './formats/markdown-task.ts';
+import { readFolder, readMarkdown, STDIN } from './formats/markdown.ts';
 import { isData, withoutFence } from './formats/syntax.ts';
 import { readStream, readText, withFileErrors } from './read-text.ts';
 import { type TaskList, taskListOf } from './task-list.ts';
 
-function readStdin(): Promise<string> {
-  if (!process.stdin.isTTY) return readStream(process.stdin, STDIN);
-  throw new LanesError('"-" reads tasks from a pipe, but the input is a terminal.', {
-    fix: 'Pipe the tasks in, or name a file.',
-  });
+/** Reads tasks from a file, a folder, or stdin for `-`. Patterns are relative to `root`, wherever the file is. */
+export async function readTasks(source: string, { cwd, root }: { cwd: string; root: string }): Promise<TaskList> {
+  if (source === '-') return parseTasks(await readStdin(), STDIN, root);
+  const path = resolve(cwd, source);
+  if (withFileErrors(source, () => statSync(path)).isDirectory()) return taskListOf(readFolder(path, source, root));
+  return parseTasks(readText(path, source), source, root);
 }
 
 /** Parses text in any supported format. `file` is the name to use in errors and locations. */
-export async function parseTasks(text: string, file: string, root: string): Promise<TaskList> {
+export function parseTasks(text: string, file: string, root: string): TaskList {
   if (text.trim() === '') {
     throw new LanesError('This is empty.', {
       where: file,
@@ -25,14 +25,12 @@ export async function parseTasks(text: string, file: string, root: string): Prom
   }
   const bare = withoutFence(text);
   if (isData(bare, file)) return taskListOf(readData(bare, file, root));
-  const { readMarkdown } = await import('./formats/markdown.ts');
   return taskListOf(readMarkdown(text, file, root));
 }
 
-/** Reads tasks from a file, a folder, or stdin for `-`. Patterns are relative to `root`, wherever the file is. */
-export async function readTasks(source: string, { cwd, root }: { cwd: string; root: string }): Promise<TaskList> {
-  if (source === '-') return parseTasks(await readStdin(), STDIN, root);
-  const path = resolve(cwd, source);
-  if (withFileErrors(source, () => statSync(path)).isDirectory()) return taskListOf(readFolder(path, source, root));
-  return parseTasks(readText(path, source), source, root);
+function readStdin(): Promise<string> {
+  if (!process.stdin.isTTY) return readStream(process.stdin, STDIN);
+  throw new LanesError('"-" reads tasks from a pipe, but the input is a terminal.', {
+    fix: 'Pipe the tasks in, or name a file.',
+  });
 }

@@ -5,59 +5,6 @@ import { MAX_FILE_BYTES, MAX_LINES } from './limits.ts';
 
 const SPLIT_FIX = 'Split it, or move long texts into files that the prompts name.';
 
-function checkSize(bytes: number, name: string): void {
-  if (bytes <= MAX_FILE_BYTES) return;
-  throw new LanesError(`This is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
-    where: name,
-    fix: SPLIT_FIX,
-  });
-}
-
-function encodingOf(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8';
-}
-
-/** Normalises text from git in the way that `readText` normalises a file. */
-export function plainText(text: string): string {
-  return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
-}
-
-function decode(bytes: Buffer, name: string): string {
-  const encoding = encodingOf(bytes);
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
-  if (text.includes('\0')) {
-    throw new LanesError('This is binary data, or text in an unknown encoding.', {
-      where: name,
-      fix: 'Name a text file, saved as UTF-8.',
-    });
-  }
-  if (encoding === 'utf-8' && !isUtf8(bytes)) {
-    const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
-    throw new LanesError('This line is not valid UTF-8.', { where: `${name}:${line}`, fix: 'Save the file as UTF-8.' });
-  }
-  if (text.length > MAX_LINES && text.split('\n', MAX_LINES + 2).length > MAX_LINES + 1) {
-    const message = `This is longer than the limit of ${MAX_LINES.toLocaleString('en')} lines.`;
-    throw new LanesError(message, { where: name, fix: SPLIT_FIX });
-  }
-  return text;
-}
-
-/** Runs `read`, and turns a file system error into a `LanesError`. */
-export function withFileErrors<T>(name: string, read: () => T): T {
-  try {
-    return read();
-  } catch (cause) {
-    const code = codeOf(cause);
-    const isMissing = code === 'ENOENT' || code === 'ENOTDIR';
-    throw new LanesError(isMissing ? 'There is no such file.' : `This cannot be read (${code ?? messageOf(cause)}).`, {
-      where: name,
-      fix: isMissing ? 'Check the name, and the folder you are in.' : 'Check the name and its permissions.',
-      cause,
-    });
-  }
-}
-
 /** Reads a file as text with `\n` line endings and no byte order mark. `name` is the name to use in errors. */
 export function readText(file: string, name = file): string {
   const stats = withFileErrors(name, () => statSync(file));
@@ -82,4 +29,57 @@ export async function readStream(stream: AsyncIterable<Buffer>, name: string): P
     chunks.push(chunk);
   }
   return decode(Buffer.concat(chunks), name);
+}
+
+/** Normalises text from git in the way that `readText` normalises a file. */
+export function plainText(text: string): string {
+  return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+}
+
+/** Runs `read`, and turns a file system error into a `LanesError`. */
+export function withFileErrors<T>(name: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    const code = codeOf(cause);
+    const isMissing = code === 'ENOENT' || code === 'ENOTDIR';
+    throw new LanesError(isMissing ? 'There is no such file.' : `This cannot be read (${code ?? messageOf(cause)}).`, {
+      where: name,
+      fix: isMissing ? 'Check the name, and the folder you are in.' : 'Check the name and its permissions.',
+      cause,
+    });
+  }
+}
+
+function checkSize(bytes: number, name: string): void {
+  if (bytes <= MAX_FILE_BYTES) return;
+  throw new LanesError(`This is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
+    where: name,
+    fix: SPLIT_FIX,
+  });
+}
+
+function decode(bytes: Buffer, name: string): string {
+  const encoding = encodingOf(bytes);
+  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+  if (text.includes('\0')) {
+    throw new LanesError('This is binary data, or text in an unknown encoding.', {
+      where: name,
+      fix: 'Name a text file, saved as UTF-8.',
+    });
+  }
+  if (encoding === 'utf-8' && !isUtf8(bytes)) {
+    const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
+    throw new LanesError('This line is not valid UTF-8.', { where: `${name}:${line}`, fix: 'Save the file as UTF-8.' });
+  }
+  if (text.length > MAX_LINES && text.split('\n', MAX_LINES + 2).length > MAX_LINES + 1) {
+    const message = `This is longer than the limit of ${MAX_LINES.toLocaleString('en')} lines.`;
+    throw new LanesError(message, { where: name, fix: SPLIT_FIX });
+  }
+  return text;
+}
+
+function encodingOf(bytes: Buffer): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
+  return bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8';
 }

@@ -53,7 +53,7 @@ const retry = keys({
   conflict: retries('a conflict with the target'),
   integration: retries('the checks pass in the lane but fail on the merged result'),
   quota: oneOf(['wait', 'stop']).optional().describe("At a provider's limit, wait for the reset or stop the run."),
-  quotaLimit: duration().optional().describe("The maximum that one run waits for one agent's quota, in all."),
+  quotaLimit: duration().optional().describe("The maximum total time that one run waits for one agent's quota."),
 });
 
 const sharedRule = z.union([

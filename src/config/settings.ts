@@ -14,40 +14,20 @@ import { parseYaml } from './yaml-document.ts';
 /** Expands a leading `~`, because these paths never pass through a shell. */
 const withHome = (path: string | undefined): string | undefined => path?.replace(/^~(?=\/|$)/, homedir);
 
-function definitionOf(name: string, written: NonNullable<WrittenSettings['agents']>[string]): AgentDefinition {
-  const { command, ...forHarness } = compact(written);
-  const [extra] = Object.keys(forHarness);
-  if (command !== undefined) {
-    if (extra === undefined) return { command };
-    throw new LanesError(`Agent ${oneLine(name, 60)} has both "command" and "${extra}".`, {
-      fix: `Write the whole command line under "command", or remove it: "${extra}" is for a built-in harness.`,
+/** Validates the text of `lanes.yaml` and fills in the defaults. `file` is the name to use in errors. */
+export function parseSettings(text: string, file: string, root: string): Settings {
+  const parsed = parseYaml(text, file);
+  const document = { ...parsed, data: parsed.data ?? {} };
+  if (Array.isArray(document.data) || (isRecord(document.data) && 'tasks' in document.data)) {
+    throw new LanesError('This file is for settings, not tasks.', {
+      where: document.where(['tasks']),
+      fix: 'Move the tasks to a file of their own, then run: lanes add --file tasks.yaml',
     });
   }
-  const harness = written.harness ?? (isHarness(name) ? name : undefined);
-  if (harness) return compact({ ...forHarness, harness, bin: withHome(written.bin) });
-  throw new LanesError(`Agent ${oneLine(name, 60)} has neither "command" nor "harness".`, {
-    fix: `Give it a shell command, or one of these harnesses: ${HARNESSES.join(', ')}.`,
-  });
-}
-
-function includedPattern(raw: string, root: string): string {
-  const pattern = normalizePattern(raw, root);
-  if (!pattern.startsWith('!')) return pattern;
-  throw new LanesError(`"${oneLine(raw, 60)}" takes paths out, which only a task's paths can do.`, {
-    fix: 'List just the paths that are meant.',
-  });
-}
-
-function checkVariableName(name: string): void {
-  if (/^(?!LANES_)[A-Za-z_]\w*$/.test(name)) return;
-  throw new LanesError(`"${oneLine(name, 60)}" cannot be set under env.`, {
-    fix: 'Use letters, digits and _ for the name. Those that start with LANES_ are set by Laneway.',
-  });
-}
-
-function reviewOf({ review }: WrittenSettings): ReviewSpec | undefined {
-  if (typeof review === 'object') return compact(review);
-  return review ? {} : undefined;
+  const settings = withDefaults(validate(settingsSchema, document), document, root);
+  checkedAt(document, ['agent'], () => agentNamed(settings.agent, settings));
+  checkedAt(document, ['review', 'agent'], () => agentNamed(settings.review?.agent ?? settings.agent, settings));
+  return settings;
 }
 
 function withDefaults(written: WrittenSettings, document: Document, root: string): Settings {
@@ -90,18 +70,38 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
   } as Settings;
 }
 
-/** Validates the text of `lanes.yaml` and fills in the defaults. `file` is the name to use in errors. */
-export function parseSettings(text: string, file: string, root: string): Settings {
-  const parsed = parseYaml(text, file);
-  const document = { ...parsed, data: parsed.data ?? {} };
-  if (Array.isArray(document.data) || (isRecord(document.data) && 'tasks' in document.data)) {
-    throw new LanesError('This file is for settings, not tasks.', {
-      where: document.where(['tasks']),
-      fix: 'Move the tasks to a file of their own, then run: lanes add --file tasks.yaml',
+function definitionOf(name: string, written: NonNullable<WrittenSettings['agents']>[string]): AgentDefinition {
+  const { command, ...forHarness } = compact(written);
+  const [extra] = Object.keys(forHarness);
+  if (command !== undefined) {
+    if (extra === undefined) return { command };
+    throw new LanesError(`Agent ${oneLine(name, 60)} has both "command" and "${extra}".`, {
+      fix: `Write the whole command line under "command", or remove it: "${extra}" is for a built-in harness.`,
     });
   }
-  const settings = withDefaults(validate(settingsSchema, document), document, root);
-  checkedAt(document, ['agent'], () => agentNamed(settings.agent, settings));
-  checkedAt(document, ['review', 'agent'], () => agentNamed(settings.review?.agent ?? settings.agent, settings));
-  return settings;
+  const harness = written.harness ?? (isHarness(name) ? name : undefined);
+  if (harness) return compact({ ...forHarness, harness, bin: withHome(written.bin) });
+  throw new LanesError(`Agent ${oneLine(name, 60)} has neither "command" nor "harness".`, {
+    fix: `Give it a shell command, or one of these harnesses: ${HARNESSES.join(', ')}.`,
+  });
+}
+
+function includedPattern(raw: string, root: string): string {
+  const pattern = normalizePattern(raw, root);
+  if (!pattern.startsWith('!')) return pattern;
+  throw new LanesError(`"${oneLine(raw, 60)}" takes paths out, which only a task's paths can do.`, {
+    fix: 'List just the paths that are meant.',
+  });
+}
+
+function checkVariableName(name: string): void {
+  if (/^(?!LANES_)[A-Za-z_]\w*$/.test(name)) return;
+  throw new LanesError(`"${oneLine(name, 60)}" cannot be set under env.`, {
+    fix: 'Use letters, digits and _ for the name. Those that start with LANES_ are set by Laneway.',
+  });
+}
+
+function reviewOf({ review }: WrittenSettings): ReviewSpec | undefined {
+  if (typeof review === 'object') return compact(review);
+  return review ? {} : undefined;
 }

@@ -1,7 +1,65 @@
-import type { TaskSpec } from '../domain/settings.ts';
-import { derivedTitle } from './build-spec.ts';
-import { compact } from './document.ts';
+import { BraceLimit } from '../domain/paths/brace-limit.ts';
+import { normalizePattern } from '../domain/paths/normalize.ts';
+import type { TaskContext, TaskSpec } from '../domain/settings.ts';
+import { LanesError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
+import { checkedAt, compact, type Document } from './document.ts';
 import { writeDuration } from './duration.ts';
+import { taskSchema } from './task-schema.ts';
+import { validate } from './validate.ts';
+
+const DERIVED_TITLE_LENGTH = 72;
+
+const distinct = (items: readonly string[] = []): string[] => [...new Set(items)];
+
+/** Validates one task, from a file of any format or from flags. All the tasks of one file share the `inFile` limit. */
+export function buildSpec(document: Document, root: string, inFile?: BraceLimit): TaskSpec {
+  const task = validate(taskSchema, document);
+  const forAgent = (['prompt', 'agent', 'model', 'args'] as const).find((key) => task[key] !== undefined);
+  if (task.run !== undefined && forAgent) {
+    throw new LanesError(`Task ${task.id} has both "run" and "${forAgent}".`, {
+      where: document.where(['run']),
+      fix: 'Keep one: "run" is a command in place of an agent. A command that checks the work goes under "verify".',
+    });
+  }
+  const inTask = new BraceLimit('one list of paths');
+  const paths = task.paths?.map((raw, index) =>
+    checkedAt(document, ['paths', index], () => {
+      const pattern = inTask.admit(normalizePattern(raw, root));
+      return inFile?.admit(pattern) ?? pattern;
+    }),
+  );
+  return compact({
+    id: task.id,
+    title: oneLine(task.title ?? '') || derivedTitle(task),
+    prompt: task.prompt,
+    run: task.run,
+    paths: distinct(paths),
+    verify: distinct(task.verify),
+    after: distinct(task.after?.flat()),
+    agent: task.agent,
+    model: task.model,
+    args: task.args?.length ? task.args : undefined,
+    passes: task.passes,
+    timeoutMs: task.timeout,
+    budget: task.budget,
+    review: typeof task.review === 'object' ? compact(task.review) : task.review,
+    scope: task.scope,
+    context: contextOf(task.context),
+  });
+}
+
+/** Returns the default title: the first line of the prompt or command, or else the id. */
+export function derivedTitle({ id, prompt, run }: Pick<TaskSpec, 'id' | 'prompt' | 'run'>): string {
+  const firstLine = /\S.*/.exec(prompt ?? run ?? '')?.[0] ?? '';
+  return oneLine(firstLine.replace(/^#{1,6}\s+/, ''), DERIVED_TITLE_LENGTH) || id;
+}
+
+function contextOf(written: Partial<TaskContext> = {}): TaskContext | undefined {
+  const { outcome, facts = [], constraints = [], unknowns = [] } = written;
+  const isEmpty = outcome === undefined && facts.length + constraints.length + unknowns.length === 0;
+  return isEmpty ? undefined : compact({ outcome, facts, constraints, unknowns });
+}
 
 const nonEmpty = (list: string[] | undefined): string[] | undefined => (list?.length ? list : undefined);
 

@@ -19,22 +19,6 @@ export interface TaskList {
   finished: string[];
 }
 
-function checkDistinct(tasks: readonly LocatedTask[]): void {
-  const seen = new Map<string, LocatedTask>();
-  for (const task of tasks) {
-    const { id } = task.spec;
-    const first = seen.get(idKey(id));
-    if (first) {
-      const spelling = first.spec.id === id ? '' : ` as "${first.spec.id}", which differs only in case or accents`;
-      throw new LanesError(`Duplicate id "${id}": it is already used at ${first.where}${spelling}.`, {
-        where: task.where,
-        fix: 'Give one of the two another id.',
-      });
-    }
-    seen.set(idKey(id), task);
-  }
-}
-
 /**
  * Applies the rules common to all formats: it limits the count, rejects duplicate ids and drops finished dependencies.
  */
@@ -53,4 +37,20 @@ export function taskListOf({ format, tasks, skipped, finished }: TaskList): Task
     skipped: [`Skipped ${plural(finished.length, 'item')} already finished: ${listSome(finished, 10)}.`, ...skipped],
     finished: [...done],
   };
+}
+
+function checkDistinct(tasks: readonly LocatedTask[]): void {
+  const seen = new Map<string, LocatedTask>();
+  for (const task of tasks) {
+    const { id } = task.spec;
+    const first = seen.get(idKey(id));
+    if (first) {
+      const spelling = first.spec.id === id ? '' : ` as "${first.spec.id}", which differs only in case or accents`;
+      throw new LanesError(`Duplicate id "${id}": it is already used at ${first.where}${spelling}.`, {
+        where: task.where,
+        fix: 'Give one of the two another id.',
+      });
+    }
+    seen.set(idKey(id), task);
+  }
 }

@@ -1,16 +1,30 @@
 import type * as z from 'zod';
 import { LanesError } from '../support/errors.ts';
-import { didYouMean } from '../support/suggest.ts';
+import { closest, didYouMean } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
 import { type Document, isRecord, type KeyPath, valueAt } from './document.ts';
-import { intendedKey } from './intended-key.ts';
+
+/** Other tools' names for Laneway's keys, which edit distance would not find. */
+const SYNONYMS: Record<string, readonly string[]> = {
+  after: ['depends', 'dependsOn', 'dependencies', 'deps', 'needs', 'requires', 'blockedBy'],
+  prompt: ['description', 'body', 'instructions', 'task'],
+  paths: ['files', 'globs'],
+  run: ['command', 'cmd', 'script'],
+  verify: ['check', 'checks', 'test', 'tests'],
+  id: ['name'],
+  parallel: ['concurrency', 'jobs', 'workers', 'maxParallel'],
+  passes: ['maxPasses', 'iterations', 'maxIterations'],
+  target: ['branch', 'base', 'baseBranch'],
+};
 
 type Issue = z.core.$ZodIssue;
 
-function isWrongShape(issue: Issue): boolean {
-  if (issue.path.length > 0) return false;
-  if (issue.code === 'invalid_union') return issue.errors.flat().every(isWrongShape);
-  return issue.code === 'invalid_type';
+/** Returns the document's data as parsed by the schema, or throws a `LanesError` for the most relevant problem. */
+export function validate<T>(schema: z.ZodType<T>, document: Document): T {
+  const result = schema.safeParse(document.data);
+  const issue = mostRelevantIssue(result.error?.issues ?? []);
+  if (issue) throw errorFor(issue, document);
+  return result.data as T;
 }
 
 /** Picks the issue to report. In a union, it follows the alternative that the author most likely intended. */
@@ -24,17 +38,10 @@ function mostRelevantIssue(issues: readonly Issue[]): Issue | undefined {
   return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue;
 }
 
-function show(value: unknown): string {
-  if (Array.isArray(value)) return 'a list';
-  if (isRecord(value)) return 'an object';
-  return value === null || String(value).trim() === '' ? 'empty' : `"${oneLine(String(value), 60)}"`;
-}
-
-function labelOf(document: Document, path: KeyPath): string {
-  const names = path.filter((key) => typeof key === 'string').join('.');
-  if (names === '') return 'This';
-  const label = document.label?.(path) ?? `"${oneLine(names, 80)}"`;
-  return typeof path.at(-1) === 'number' && !document.label ? `An item of ${label}` : label;
+function isWrongShape(issue: Issue): boolean {
+  if (issue.path.length > 0) return false;
+  if (issue.code === 'invalid_union') return issue.errors.flat().every(isWrongShape);
+  return issue.code === 'invalid_type';
 }
 
 function errorFor(issue: Issue, document: Document): LanesError {
@@ -62,10 +69,20 @@ function errorFor(issue: Issue, document: Document): LanesError {
   return new LanesError(cause, { where, fix: `Give ${choices ? `one of: ${choices.join(', ')}` : issue.message}.` });
 }
 
-/** Returns the document's data as parsed by the schema, or throws a `LanesError` for the most relevant problem. */
-export function validate<T>(schema: z.ZodType<T>, document: Document): T {
-  const result = schema.safeParse(document.data);
-  const issue = mostRelevantIssue(result.error?.issues ?? []);
-  if (issue) throw errorFor(issue, document);
-  return result.data as T;
+function labelOf(document: Document, path: KeyPath): string {
+  const names = path.filter((key) => typeof key === 'string').join('.');
+  if (names === '') return 'This';
+  const label = document.label?.(path) ?? `"${oneLine(names, 80)}"`;
+  return typeof path.at(-1) === 'number' && !document.label ? `An item of ${label}` : label;
+}
+
+function show(value: unknown): string {
+  if (Array.isArray(value)) return 'a list';
+  if (isRecord(value)) return 'an object';
+  return value === null || String(value).trim() === '' ? 'empty' : `"${oneLine(String(value), 60)}"`;
+}
+
+/** Returns the known key of which `key` is a misspelling or a synonym. */
+export function intendedKey(key: string, known: readonly string[]): string | undefined {
+  return closest(key, known) ?? known.find((name) => closest(key, SYNONYMS[name] ?? []) !== undefined);
 }

@@ -8,22 +8,52 @@ import {
   LineCounter,
   type Node,
   parseDocument,
+  type YAMLError,
   type YAMLMap,
 } from 'yaml';
 import { LanesError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { type FileDocument, isRecord, type KeyPath } from './document.ts';
 import { MAX_FILE_BYTES, MAX_YAML_TOKENS } from './limits.ts';
-import { type Advice, adviceFor, adviceForUnquoted } from './yaml-advice.ts';
 
 const NULLS = new Set(['', '~', 'null', 'Null', 'NULL']);
 const PROSE_KEYS = new Set(['title', 'prompt', 'description']);
 /** The size that each node adds, on top of its text, when the expansion of aliases is measured. */
 const NODE_WEIGHT = 16;
 
+const JSON_COMMENT = /(^|[,[{])[ \t]*\/[/*]/m;
+const UNQUOTED_START = /(?:^\s*|[:-]\s+|[[{,]\s*)([*!](?:\{[^{}\s]*\}|[^\s,:\]}])*)/;
+const QUOTE_FIX = 'Put the whole value in single quotes, or write it under "key: |" as an indented block.';
+
 type Fail = (offset: number, advice: Advice) => never;
 
 const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
+
+/** Parses YAML, which includes JSON. Scalars stay text until a schema reads them, so `010` and `1.10` are preserved. */
+export function parseYaml(text: string, file: string): FileDocument {
+  checkTokenCount(text, file);
+  const lineCounter = new LineCounter();
+  const locationOf = (offset: number): string => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
+  const fail: Fail = (offset, { message, fix }) => {
+    throw new LanesError(message, { fix, where: locationOf(offset) });
+  };
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
+  const { contents, errors } = parseDocument(text, options);
+  const [error] = errors;
+  if (error) fail(error.pos[0], adviceFor(error, text));
+  return { data: dataOf(contents, text, fail), where: (path) => locationOf(offsetAt(contents, path)) };
+}
+
+function checkTokenCount(text: string, file: string): void {
+  if (text.length <= MAX_YAML_TOKENS) return;
+  let count = 0;
+  for (const _ of new Lexer().lex(text)) {
+    count += 1;
+    if (count <= MAX_YAML_TOKENS) continue;
+    const message = `This has more than ${MAX_YAML_TOKENS.toLocaleString('en')} YAML tokens, which is the limit.`;
+    throw new LanesError(message, { where: file, fix: 'Split the file, or shorten its lists.' });
+  }
+}
 
 /**
  * Converts nodes to data, keeping every scalar as text. The library's own conversion is not used, because it takes
@@ -103,28 +133,60 @@ function offsetAt(root: unknown, path: KeyPath): number {
   return offset;
 }
 
-function checkTokenCount(text: string, file: string): void {
-  if (text.length <= MAX_YAML_TOKENS) return;
-  let count = 0;
-  for (const _ of new Lexer().lex(text)) {
-    count += 1;
-    if (count <= MAX_YAML_TOKENS) continue;
-    const message = `This has more than ${MAX_YAML_TOKENS.toLocaleString('en')} YAML tokens, which is the limit.`;
-    throw new LanesError(message, { where: file, fix: 'Split the file, or shorten its lists.' });
-  }
+interface Advice {
+  message: string;
+  fix: string;
 }
 
-/** Parses YAML, which includes JSON. Scalars stay text until a schema reads them, so `010` and `1.10` are preserved. */
-export function parseYaml(text: string, file: string): FileDocument {
-  checkTokenCount(text, file);
-  const lineCounter = new LineCounter();
-  const locationOf = (offset: number): string => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
-  const fail: Fail = (offset, { message, fix }) => {
-    throw new LanesError(message, { fix, where: locationOf(offset) });
+/** Explains the error for a value such as `*.md` or `!src/old/`, whose first character has a meaning in YAML. */
+function adviceForUnquoted(value: string): Advice {
+  const shown = oneLine(value, 80);
+  const meaning = shown.startsWith('*') ? 'an alias' : 'a tag';
+  return {
+    message: `YAML reads the unquoted "${shown[0]}" of ${shown} as ${meaning}.`,
+    fix: `Put it in quotes: '${shown.replaceAll("'", "''")}'`,
   };
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
-  const { contents, errors } = parseDocument(text, options);
-  const [error] = errors;
-  if (error) fail(error.pos[0], adviceFor(error, text));
-  return { data: dataOf(contents, text, fail), where: (path) => locationOf(offsetAt(contents, path)) };
+}
+
+/** Says what a syntax error most likely means in a task or settings file. */
+function adviceFor(error: YAMLError, text: string): Advice {
+  const [offset] = error.pos;
+  const lineStart = text.lastIndexOf('\n', offset - 1) + 1;
+  const line = text.slice(lineStart, lineStart + 500).split('\n')[0] ?? '';
+  const message = `This is not valid YAML or JSON: ${oneLine(error.message, 120)}.`;
+  if (/^(<{7}|={7}|>{7})/m.test(text)) {
+    return { message: 'The file contains git conflict markers.', fix: 'Resolve the conflict first.' };
+  }
+  if (/(^|[:-]) {0,40}\u00a0/m.test(text)) {
+    return {
+      message,
+      fix: 'The file has no-break spaces, as text from a web page does. Replace them with plain spaces.',
+    };
+  }
+  if (/^\s*```/.test(text)) return { message, fix: 'Remove the ``` lines around the data.' };
+  const isJson = /^\s*([[{]|\/[/*])/.test(text);
+  if (isJson && JSON_COMMENT.test(text)) return { message, fix: 'Start a comment with "#", or remove it.' };
+  const unquoted = UNQUOTED_START.exec(line.split(/["'#]/)[0] ?? '')?.[1];
+  if (unquoted) return adviceForUnquoted(unquoted);
+  switch (error.code) {
+    case 'TAB_AS_INDENT':
+      return { message: 'YAML cannot be indented with tabs.', fix: 'Indent with spaces.' };
+    case 'MULTIPLE_DOCS':
+      return { message: 'A second YAML document starts here.', fix: 'Remove the "---" line, and keep one document.' };
+    case 'RESOURCE_EXHAUSTION':
+      return { message: 'The data is nested too deeply.', fix: 'Check for brackets that are never closed.' };
+    case 'BAD_DQ_ESCAPE':
+      return { message, fix: 'Inside double quotes, write a backslash twice. In a path, "/" works everywhere.' };
+    case 'BAD_SCALAR_START':
+      return { message, fix: QUOTE_FIX };
+    case 'BLOCK_AS_IMPLICIT_KEY':
+      return { message, fix: `Check the next line's indentation. Does the text contain ": "? ${QUOTE_FIX}` };
+    default:
+      return isJson || !/[[{*!&]/.test(line)
+        ? { message, fix: 'Check the indentation, commas, quotes and brackets on this line and the one before.' }
+        : {
+            message,
+            fix: `Close every bracket, and quote each value that contains one of [ ] { } * ! &, as in 'src/*.{ts,js}'.`,
+          };
+  }
 }

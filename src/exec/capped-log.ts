@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fromWholeCharacter, gapNotice, HEAD_BYTES, readGap, readRange } from './log-format.ts';
+import { fromWholeCharacter, gapNotice, HEAD_BYTES, readGap, readRange } from './read-log.ts';
 
 export const LOG_CAP_BYTES = 8 * 1024 * 1024;
 const TAIL_BYTES = 1024 * 1024;

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { awakeNow } from '../support/timer.ts';
-import { markerName } from './environment.ts';
-import { ProcessTree } from './family.ts';
-import { hasVariable, listProcesses } from './platform.ts';
+import { markerName, UNGUARDED } from './environment.ts';
+import { hasVariable, type LiveProcess, listProcesses } from './platform.ts';
 import type { ProcessId } from './types.ts';
 
 /** The time to clean up after SIGTERM, in which agents save their conversation and git removes its lock files. */
@@ -10,6 +9,8 @@ const GRACE_MS = 2000;
 /** SIGKILL cannot end a process that is stuck in the kernel or belongs to another user. */
 const GIVE_UP_MS = GRACE_MS + 3000;
 const MAX_PAUSE_MS = 100;
+
+const WATCH_EVERY_MS = 500;
 
 /** Kills the processes that a dead Laneway process left running, and returns how many there were. */
 export function endLeftovers(token: string, recorded: readonly ProcessId[]): Promise<number> {
@@ -52,5 +53,78 @@ function send(pid: number, ...signals: NodeJS.Signals[]): void {
     for (const signal of signals) process.kill(pid, signal);
   } catch {
     // It has just exited, or it belongs to another user.
+  }
+}
+
+/** A group of processes and their descendants, found by environment marker, by parent and by process group. */
+export class ProcessTree {
+  readonly #marker: string;
+  /** Maps pids to start times. A process stays a member even if it later changes its parent, group and environment. */
+  #members: Map<number, string>;
+  /** The first process of the tree. It is set only if it leads a session whose id cannot have been reused. */
+  readonly leader: ProcessId | undefined;
+
+  constructor(token: string, known: readonly ProcessId[], leader?: ProcessId) {
+    this.#marker = markerName(token);
+    this.#members = new Map(known.map(({ pid, start }) => [pid, start]));
+    this.leader = leader;
+  }
+
+  /** Returns the members that are alive now. This process and its ancestors are never included. */
+  find(table: readonly LiveProcess[] = listProcesses(this.leader)): ProcessId[] {
+    const excluded = ownAncestry(table);
+    const others = table.filter(({ pid }) => !excluded.has(pid));
+    const found = new Map<number, string>();
+    const isMember = (pid: number): boolean => found.has(pid) || pid === this.leader?.pid;
+    const belongs = (live: LiveProcess): boolean =>
+      hasVariable(live, this.#marker) ||
+      // A process that must outlive us may have been recorded between fork and exec, while it still had the marker.
+      (!hasVariable(live, UNGUARDED) &&
+        (this.#members.get(live.pid) === live.start || isMember(live.parent) || live.leaders.some(isMember)));
+
+    for (let before = -1; found.size > before; ) {
+      before = found.size;
+      for (const live of others) {
+        if (!found.has(live.pid) && belongs(live)) found.set(live.pid, live.start);
+      }
+    }
+    this.#members = found;
+    return [...found].map(([pid, start]) => ({ pid, start }));
+  }
+}
+
+function ownAncestry(table: readonly LiveProcess[]): Set<number> {
+  const parents = new Map(table.map(({ pid, parent }) => [pid, parent]));
+  const ancestry = new Set([process.pid]);
+  for (let pid: number | undefined = process.ppid; pid && !ancestry.has(pid); pid = parents.get(pid)) {
+    ancestry.add(pid);
+  }
+  return ancestry;
+}
+
+const watched = new Set<ProcessTree>();
+let timer: NodeJS.Timeout | undefined;
+
+/**
+ * Records a tree's members periodically, before they can lose their parents. Returns a function that stops watching.
+ */
+export function watchProcessTree(tree: ProcessTree): () => void {
+  watched.add(tree);
+  timer ??= setInterval(recordMembers, WATCH_EVERY_MS).unref();
+  return () => {
+    watched.delete(tree);
+    if (watched.size > 0) return;
+    clearInterval(timer);
+    timer = undefined;
+  };
+}
+
+function recordMembers(): void {
+  const [oldest] = watched;
+  try {
+    const table = listProcesses(oldest?.leader);
+    for (const tree of watched) tree.find(table);
+  } catch {
+    // The system is briefly out of processes or files. If that lasts, the final scan after the child exits reports it.
   }
 }

@@ -6,10 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { spareHandles } from '../support/handles.ts';
 import { idleTimer, timerAfter } from '../support/timer.ts';
 import { type Log, openLog } from './capped-log.ts';
-import { killProcessTree } from './end-processes.ts';
-import { Excerpt } from './excerpt.ts';
-import { ProcessTree, watchProcessTree } from './family.ts';
-import { splitLines } from './lines.ts';
+import { killProcessTree, ProcessTree, watchProcessTree } from './end-processes.ts';
+import { Excerpt, splitLines } from './output.ts';
 import { type StartedChild, startChild } from './start-child.ts';
 import type { ChildRequest, ChildResult } from './types.ts';
 

@@ -1,13 +1,25 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { closeSync, constants, existsSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { execa, type Options, type ResultPromise } from 'execa';
 import { codeOf, messageOf } from '../support/errors.ts';
-import { isOutOfHandles, requireHandles } from '../support/handles.ts';
+import { isOutOfHandles, requireHandles, spareHandles } from '../support/handles.ts';
 import { childEnvironment, markerOf } from './environment.ts';
-import { statusOf } from './platform.ts';
-import { closeChildEnds, openStdio } from './stdio.ts';
+import { needsRealPipes, statusOf } from './platform.ts';
 import type { ChildRequest, ProcessId } from './types.ts';
+
+const START_FAILURES: Record<string, string> = {
+  ENOENT: 'the program was not found',
+  EACCES: 'the program is not executable',
+  E2BIG: 'its arguments or environment are too long',
+};
+
+/** Creating pipes starts a process, so they are created in batches that use at most a quarter of the free handles. */
+const MAX_PIPES_PER_BATCH = 24;
+const FREE_HANDLES_PER_PIPE = 8;
 
 export interface StartedChild {
   subprocess: ResultPromise;
@@ -15,12 +27,6 @@ export interface StartedChild {
   stdout: Readable;
   stderr: Readable;
 }
-
-const START_FAILURES: Record<string, string> = {
-  ENOENT: 'the program was not found',
-  EACCES: 'the program is not executable',
-  E2BIG: 'its arguments or environment are too long',
-};
 
 /**
  * Starts a child in its own session, marked with `token` and the token of `guardian`. On failure, returns the reason.
@@ -58,5 +64,69 @@ export async function startChild(request: ChildRequest, token: string): Promise<
     return `Cannot start ${program}: ${existsSync(cwd) ? reason : `the folder ${cwd} does not exist`}`;
   } finally {
     closeChildEnds(stdio);
+  }
+}
+
+interface Pipe {
+  read: number;
+  write: number;
+}
+
+interface Stdio {
+  /** The child's ends of the streams. Close them once it has started. */
+  fds: [stdin: number, stdout: number, stderr: number];
+  stdout: Socket;
+  stderr: Socket;
+}
+
+const spare: Pipe[] = [];
+
+/**
+ * Opens real pipes for a child's output, and a file for its input. Node's own pipes are sockets, which Linux cannot
+ * open by name, so `echo x > /dev/stderr` and `cat /dev/stdin` would fail although they work in a terminal. Returns
+ * undefined if Node's pipes are good enough, or if there is no `mkfifo` or temporary folder.
+ */
+function openStdio(input: string | undefined): Stdio | undefined {
+  if (!needsRealPipes()) return undefined;
+  try {
+    if (spare.length < 2) inTemporaryFolder(makePipes);
+    const stdin = input === undefined ? openSync('/dev/null', 'r') : openInput(input);
+    const [out, err] = spare.splice(0, 2) as [Pipe, Pipe];
+    const reader = ({ read }: Pipe): Socket => new Socket({ fd: read, readable: true, writable: false });
+    return { fds: [stdin, out.write, err.write], stdout: reader(out), stderr: reader(err) };
+  } catch (error) {
+    if (isOutOfHandles(error)) throw error;
+    return undefined;
+  }
+}
+
+function closeChildEnds(stdio: Stdio | undefined): void {
+  for (const fd of stdio?.fds.splice(0) ?? []) closeSync(fd);
+}
+
+function makePipes(folder: string): void {
+  const affordable = spareHandles(MAX_PIPES_PER_BATCH * FREE_HANDLES_PER_PIPE) / FREE_HANDLES_PER_PIPE;
+  const paths = Array.from({ length: Math.max(2, Math.floor(affordable)) }, (_, index) => join(folder, String(index)));
+  execFileSync('mkfifo', paths, { stdio: 'ignore' });
+  for (const path of paths) {
+    const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    spare.push({ read, write: openSync(path, constants.O_WRONLY) });
+  }
+}
+
+function openInput(input: string): number {
+  return inTemporaryFolder((folder) => {
+    writeFileSync(join(folder, 'input'), input);
+    return openSync(join(folder, 'input'), 'r');
+  });
+}
+
+/** Runs `use` in a temporary folder. Files that it opens there stay usable after the folder is deleted. */
+function inTemporaryFolder<T>(use: (folder: string) => T): T {
+  const folder = mkdtempSync(join(tmpdir(), 'lanes-stdio-'));
+  try {
+    return use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { providerError } from '../../src/agents/provider-error.ts';
-import { resetTimeIn } from '../../src/agents/reset-time.ts';
+import { providerError, resetTimeIn } from '../../src/agents/provider-error.ts';
 
 test.each([
   ['unexpected status 403 Forbidden', 'blocked'],

@@ -12,7 +12,7 @@ export const FIXTURES = fileURLToPath(new URL('../../fixtures/task-files', impor
 export const specsOf = (list) => list.tasks.map(({ spec }) => spec);
 export const idsOf = (list) => specsOf(list).map(({ id }) => id);
 export const readFixture = (name) => readTasks(name, { cwd: FIXTURES, root: ROOT });
-export const parse = (text, file = 'tasks.yaml') => parseTasks(text, file, ROOT);
+export const parse = async (text, file = 'tasks.yaml') => parseTasks(text, file, ROOT);
 
 export function folderWith(files) {
   const folder = mkdtempSync(join(tmpdir(), 'lanes-tasks-'));

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Excerpt } from '../../src/exec/excerpt.ts';
-import { splitLines } from '../../src/exec/lines.ts';
+import { Excerpt, splitLines } from '../../src/exec/output.ts';
 
 const chunkSizes = fc.array(fc.integer({ min: 1, max: 30 }));
 

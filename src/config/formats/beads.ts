@@ -14,7 +14,7 @@ import {
   section,
   text,
   texts,
-} from './foreign.ts';
+} from './importer.ts';
 
 /** beads marks a deleted issue as a tombstone. */
 const FINISHED = new Set(['closed', 'tombstone']);

@@ -1,15 +1,61 @@
+import MarkdownIt from 'markdown-it';
 import { BraceLimit } from '../../domain/paths/brace-limit.ts';
+import { LanesError } from '../../support/errors.ts';
 import { listSome } from '../../support/text.ts';
-import { buildSpec } from '../build-spec.ts';
 import type { KeyPath } from '../document.ts';
-import { checkTaskCount } from '../limits.ts';
-import { createIdSource, slugOf } from '../slugs.ts';
+import { createIdSource, slugOf } from '../ids.ts';
+import { checkTaskCount, MAX_MARKDOWN_TOKENS } from '../limits.ts';
+import { buildSpec } from '../task-data.ts';
 import type { LocatedTask, TaskList } from '../task-list.ts';
-import { commandsIn, type Fields, fieldsOf, unwrap, withoutBrackets, wordsIn } from './checklist-fields.ts';
-import { type ChecklistItem, outlineOf } from './checklist-items.ts';
+
+const CHECKBOX = /^\[([\sxX~-]?)\](?:\s+|$)/;
+const MALFORMED_CHECKBOX = /^\s*(?:[-*+•–]\s*)?\[ ?\]\s+\S/;
+
+const FIELD = /^(\s*)([-*+]\s+)?(?:\*\*)?(id|paths|verify|after)(?:\*\*:|:\*\*|:)(.*)$/is;
+const BULLET = /^(\s*)[-*+]\s+(\S.*)$/s;
 
 interface Entry extends ChecklistItem, Fields {
   id: string;
+}
+
+/** Reads the open items of a Markdown checklist. Returns undefined if the text has no checkbox. */
+export function readChecklist(text: string, file: string, root: string): TaskList | undefined {
+  const { items, malformed } = outlineOf(text, file);
+  if (items.length + malformed.length === 0) return undefined;
+  const lines = text.split('\n');
+  const entries = entriesOf(items, lines);
+  const open = entries.filter(({ isOpen }) => isOpen);
+  checkTaskCount(open.length, file);
+  const starts = new Map(entries.map((entry) => [entry.start, entry]));
+  const split = { paths: wordsIn, verify: commandsIn, after: createResolver(entries) };
+
+  const braces = new BraceLimit('all tasks together');
+  const tasks = open.map((entry): LocatedTask => {
+    const data: Record<string, unknown> = { id: entry.id, title: entry.title, prompt: promptOf(entry, lines, starts) };
+    for (const [name, valuesIn] of Object.entries(split)) {
+      data[name] = entry.fields.filter(({ key }) => key === name).flatMap(({ value }) => valuesIn(value));
+    }
+    const where = ([name]: KeyPath): string =>
+      `${file}:${(entry.fields.find(({ key }) => key === name)?.line ?? entry.start) + 1}`;
+    return { spec: buildSpec({ data, where }, root, braces), where: where([]) };
+  });
+
+  const isInTask = (item: ChecklistItem | undefined): boolean =>
+    item !== undefined && (starts.get(item.start)?.isOpen ?? isInTask(item.parent));
+  const lost = items.filter((item) => item.isOpen && !isInTask(item)).map(({ start }) => start);
+  const ambiguous = open.flatMap((entry) => entry.ambiguous);
+  const inCode = open.flatMap((entry) => fieldsOf(entry.indentedLines, lines).taken);
+  const skipped = [
+    ...noteOn(lost, file, (locations) => `Skipped ${locations}: the item is empty, or a step of a finished one.`),
+    ...noteOn(
+      malformed,
+      file,
+      (locations) => `No task from ${locations}: an item starts with "- [ ] ", outside any quotation.`,
+    ),
+    ...noteOn(ambiguous, file, (locations) => `Kept ${locations} as prompt text: a field's name is in lower case.`),
+    ...noteOn(inCode, file, (locations) => `Kept ${locations} as prompt text: indented this far, it is a code block.`),
+  ];
+  return { format: 'checklist', tasks, finished: entries.filter(({ isOpen }) => !isOpen).map(({ id }) => id), skipped };
 }
 
 /**
@@ -56,42 +102,155 @@ function noteOn(numbers: readonly number[], file: string, note: (locations: stri
   return numbers.length > 0 ? [note(listSome(numbers.map((line) => `${file}:${line + 1}`)))] : [];
 }
 
-/** Reads the open items of a Markdown checklist. Returns undefined if the text has no checkbox. */
-export function readChecklist(text: string, file: string, root: string): TaskList | undefined {
-  const { items, malformed } = outlineOf(text, file);
-  if (items.length + malformed.length === 0) return undefined;
-  const lines = text.split('\n');
-  const entries = entriesOf(items, lines);
-  const open = entries.filter(({ isOpen }) => isOpen);
-  checkTaskCount(open.length, file);
-  const starts = new Map(entries.map((entry) => [entry.start, entry]));
-  const split = { paths: wordsIn, verify: commandsIn, after: createResolver(entries) };
+// Only the block structure is needed. `html` is on so that items inside HTML comments are ignored.
+const markdown = new MarkdownIt({ html: true });
+markdown.core.ruler.enableOnly(['block']);
+markdown.block.ruler.before('table', 'limit', ({ tokens, env }) => {
+  if (tokens.length <= MAX_MARKDOWN_TOKENS) return false;
+  const message = `This has more than ${MAX_MARKDOWN_TOKENS.toLocaleString('en')} Markdown tokens, which is the limit.`;
+  throw new LanesError(message, { where: String(env.file), fix: 'Split the list, and add one part at a time.' });
+});
 
-  const braces = new BraceLimit('all tasks together');
-  const tasks = open.map((entry): LocatedTask => {
-    const data: Record<string, unknown> = { id: entry.id, title: entry.title, prompt: promptOf(entry, lines, starts) };
-    for (const [name, valuesIn] of Object.entries(split)) {
-      data[name] = entry.fields.filter(({ key }) => key === name).flatMap(({ value }) => valuesIn(value));
+interface ChecklistItem {
+  title: string;
+  isOpen: boolean;
+  /** The item's lines are counted from 0, and `end` is exclusive. */
+  start: number;
+  end: number;
+  /** The lines of plain text after the title, excluding code, quotations and nested items. */
+  textLines: number[];
+  /** The lines of indented code. After a blank line, Markdown reads text that is aligned with the title as code. */
+  indentedLines: number[];
+  parent: ChecklistItem | undefined;
+  heading: string;
+}
+
+interface Outline {
+  items: ChecklistItem[];
+  /** Lines that look like an open item but that Markdown does not read as one. */
+  malformed: number[];
+}
+
+/** Finds the list items that start with a checkbox, at any depth. */
+function outlineOf(text: string, file: string): Outline {
+  const outline: Outline = { items: [], malformed: [] };
+  const tokens = markdown.parse(text, { file });
+  // For each enclosing list item, this has the nearest item with a checkbox.
+  const owners: (ChecklistItem | undefined)[] = [];
+  let heading = '';
+  let quoteDepth = 0;
+  for (const [index, token] of tokens.entries()) {
+    if (token.tag === 'blockquote') quoteDepth += token.nesting;
+    if (token.type === 'list_item_open') owners.push(owners.at(-1));
+    if (token.type === 'list_item_close') owners.pop();
+    if (token.type === 'code_block' && token.map) {
+      for (let line = token.map[0]; line < token.map[1]; line += 1) owners.at(-1)?.indentedLines.push(line);
     }
-    const where = ([name]: KeyPath): string =>
-      `${file}:${(entry.fields.find(({ key }) => key === name)?.line ?? entry.start) + 1}`;
-    return { spec: buildSpec({ data, where }, root, braces), where: where([]) };
-  });
+    if (token.type !== 'inline' || !token.map) continue;
+    if (tokens[index - 1]?.type === 'heading_open' && owners.length === 0) heading = token.content;
 
-  const isInTask = (item: ChecklistItem | undefined): boolean =>
-    item !== undefined && (starts.get(item.start)?.isOpen ?? isInTask(item.parent));
-  const lost = items.filter((item) => item.isOpen && !isInTask(item)).map(({ start }) => start);
-  const ambiguous = open.flatMap((entry) => entry.ambiguous);
-  const inCode = open.flatMap((entry) => fieldsOf(entry.indentedLines, lines).taken);
-  const skipped = [
-    ...noteOn(lost, file, (locations) => `Skipped ${locations}: the item is empty, or a step of a finished one.`),
-    ...noteOn(
-      malformed,
-      file,
-      (locations) => `No task from ${locations}: an item starts with "- [ ] ", outside any quotation.`,
-    ),
-    ...noteOn(ambiguous, file, (locations) => `Kept ${locations} as prompt text: a field's name is in lower case.`),
-    ...noteOn(inCode, file, (locations) => `Kept ${locations} as prompt text: indented this far, it is a code block.`),
-  ];
-  return { format: 'checklist', tasks, finished: entries.filter(({ isOpen }) => !isOpen).map(({ id }) => id), skipped };
+    const [start] = token.map;
+    const listItem = tokens[index - 2];
+    for (const [offset, line] of token.content.split('\n').entries()) {
+      const box = offset === 0 && quoteDepth === 0 && listItem?.type === 'list_item_open' ? CHECKBOX.exec(line) : null;
+      if (box) {
+        const title = line.slice(box[0].length).trim();
+        const end = listItem?.map?.[1] ?? start + 1;
+        const item = {
+          title,
+          isOpen: !box[1]?.trim(),
+          start,
+          end,
+          textLines: [],
+          indentedLines: [],
+          parent: owners.pop(),
+          heading,
+        };
+        outline.items.push(item);
+        owners.push(item);
+      } else if (MALFORMED_CHECKBOX.test(line)) outline.malformed.push(start + offset);
+      else if (quoteDepth === 0) owners.at(-1)?.textLines.push(start + offset);
+    }
+  }
+  return outline;
+}
+
+export interface Field {
+  key: string;
+  value: string;
+  line: number;
+}
+
+interface Fields {
+  fields: Field[];
+  /** The lines that the fields occupy, which are left out of the prompt. */
+  taken: number[];
+  /** Lines such as `Verify: the page loads`, which may be a sentence and so must not become a command. */
+  ambiguous: number[];
+}
+
+/** Reads `key: value` lines, and `key:` above a list of values. */
+function fieldsOf(textLines: readonly number[], lines: readonly string[]): Fields {
+  const found: Fields = { fields: [], taken: [], ambiguous: [] };
+  let list: { key: string; indent: number } | undefined;
+  for (const line of textLines) {
+    const text = lines[line] ?? '';
+    const [, bulletIndent = '', item] = BULLET.exec(text) ?? [];
+    const [, indent = '', bullet, written, rest = ''] = FIELD.exec(text) ?? [];
+    if (list && item && !written && bulletIndent.length >= list.indent) {
+      found.fields.push({ key: list.key, value: item.trim(), line });
+      found.taken.push(line);
+      continue;
+    }
+    list = undefined;
+    if (!written) continue;
+    const [key, value] = [written.toLowerCase(), rest.trim()];
+    if (key !== written && key !== 'paths' && !value.startsWith('`')) {
+      found.ambiguous.push(line);
+      continue;
+    }
+    if (value) found.fields.push({ key, value, line });
+    else list = { key, indent: indent.length + (bullet ? 1 : 0) };
+    found.taken.push(line);
+  }
+  return found;
+}
+
+/** Removes the backticks or quotes that surround a whole value. */
+function unwrap(value: string): string {
+  const [, ...inner] = /^(?:`([^`]+)`|``(.+)``|"([^"]+)"|'([^']+)')$/s.exec(value) ?? [];
+  return inner.find(Boolean)?.trim() ?? value;
+}
+
+/** Splits a value into commands. A line counts as several commands only if each is in backticks. */
+function commandsIn(value: string): string[] {
+  const isList = value.replace(/`[^`]+`/g, '').replace(/[\s,]/g, '') === '';
+  return isList ? (value.match(/`[^`]+`/g) ?? [value]).map(unwrap) : [unwrap(value)];
+}
+
+/** Turns `[a, b]` into `a, b`, and leaves a glob such as `[ab]*.ts` unchanged. */
+function withoutBrackets(value: string): string {
+  return value.startsWith('[') && value.endsWith(']') ? value.slice(1, -1) : value;
+}
+
+/** Splits at commas and spaces, except inside quotes, backticks and a glob's braces. */
+function wordsIn(value: string): string[] {
+  const words: string[] = [];
+  let word = '';
+  let quote: string | undefined;
+  let braces = 0;
+  for (const character of withoutBrackets(value)) {
+    if (character === quote) quote = undefined;
+    else if (quote) word += character;
+    else if (word === '' && '`"\''.includes(character)) quote = character;
+    else if (braces === 0 && /[\s,]/.test(character)) {
+      words.push(word);
+      word = '';
+    } else {
+      if (character === '{') braces += 1;
+      if (character === '}' && braces > 0) braces -= 1;
+      word += character;
+    }
+  }
+  return [...words, word].filter(Boolean);
 }

@@ -1,5 +1,5 @@
 import { count } from '../values.ts';
-import { hasAny, type Importer, importItems, itemsOf, name, optional, text } from './foreign.ts';
+import { hasAny, type Importer, importItems, itemsOf, name, optional, text } from './importer.ts';
 
 const issue = { number: count(1), title: name, body: optional(text), state: optional(text) };
 

@@ -1,9 +1,25 @@
-import { parse } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { join, parse } from 'node:path';
+import { BraceLimit } from '../../domain/paths/brace-limit.ts';
 import { LanesError } from '../../support/errors.ts';
+import { listSome, oneLine } from '../../support/text.ts';
+import { type FileDocument, isRecord } from '../document.ts';
+import { idFrom, slugOf } from '../ids.ts';
+import { checkTaskCount } from '../limits.ts';
+import { readText, withFileErrors } from '../read-text.ts';
+import { buildSpec, derivedTitle } from '../task-data.ts';
 import type { TaskList } from '../task-list.ts';
+import { TASK_KEYS } from '../task-schema.ts';
+import { intendedKey } from '../validate.ts';
+import { booleanOf } from '../values.ts';
+import { parseYaml } from '../yaml-document.ts';
 import { readChecklist } from './checklist.ts';
-import { isTaskKey, parseFrontMatter, readMarkdownTask } from './markdown-task.ts';
 import { isMarkdownName, splitFrontMatter } from './syntax.ts';
+
+export const STDIN = 'stdin';
+/** Editors and site generators put these keys in front matter, so they are not treated as misspelt task keys. */
+const PAGE_KEYS = ['name', 'description', 'tags', 'date', 'type'];
+const STATE_KEYS = ['status', 'done', 'completed'];
 
 /** Reads one task with front matter, a checklist, or a plain prompt. */
 export function readMarkdown(text: string, file: string, root: string): TaskList {
@@ -26,4 +42,101 @@ export function readMarkdown(text: string, file: string, root: string): TaskList
     where: file,
     fix: 'Write YAML or JSON with "tasks", a Markdown checklist of "- [ ]" items, or one prompt in a .md file.',
   });
+}
+
+/** Reads a folder of Markdown files with front matter. Each file is one task, and they are ordered by name. */
+export function readFolder(folder: string, shownAs: string, root: string): TaskList {
+  const entries = withFileErrors(shownAs, () => readdirSync(folder, { withFileTypes: true }))
+    .filter(({ name }) => !name.startsWith('.'))
+    .map((entry) => ({ name: entry.name, isMarkdown: !entry.isDirectory() && isMarkdownName(entry.name) }));
+  checkTaskCount(entries.filter(({ isMarkdown }) => isMarkdown).length, shownAs);
+  const byNumberAndName = new Intl.Collator('en', { numeric: true });
+  entries.sort((a, b) => byNumberAndName.compare(a.name, b.name));
+
+  const braces = new BraceLimit('all tasks together');
+  const parts: TaskList[] = [];
+  const others: string[] = [];
+  for (const { name, isMarkdown } of entries) {
+    const file = join(shownAs, name);
+    const split = isMarkdown ? splitFrontMatter(readText(join(folder, name), file), file) : undefined;
+    if (split) parts.push(readMarkdownTask(parseFrontMatter(split.header, file), split.body, file, root, braces));
+    else others.push(oneLine(name, 60));
+  }
+  if (parts.length === 0) {
+    throw new LanesError('This folder contains no Markdown file with front matter.', {
+      where: shownAs,
+      fix: 'Name a task file, or start each task\'s .md file with its keys between two "---" lines.',
+    });
+  }
+  const skipped = parts.flatMap((part) => part.skipped);
+  if (others.length > 0) skipped.push(`Skipped ${listSome(others)}: not Markdown with front matter.`);
+  return {
+    format: 'folder',
+    tasks: parts.flatMap((part) => part.tasks),
+    finished: parts.flatMap((part) => part.finished),
+    skipped,
+  };
+}
+
+interface FrontMatter extends FileDocument {
+  data: Record<string, unknown>;
+}
+
+function parseFrontMatter(header: string, file: string): FrontMatter {
+  const { data, where } = parseYaml(header, file);
+  if (data === null || isRecord(data)) return { data: data ?? {}, where };
+  throw new LanesError('The front matter between the "---" lines is not a set of keys.', {
+    where: where([]),
+    fix: 'Write one "key: value" per line, such as "paths: src/".',
+  });
+}
+
+/** Reads a whole file as one task. The body is the prompt, and the front matter has the other keys. */
+function readMarkdownTask(
+  front: FrontMatter | undefined,
+  body: string,
+  file: string,
+  root: string,
+  braces?: BraceLimit,
+): TaskList {
+  const format = front ? 'front matter' : 'prompt';
+  const written = Object.entries(front?.data ?? {});
+  const own = Object.fromEntries(written.filter(([key]) => isTaskKey(key)));
+  const prompt = body.trim();
+  const id = own.id ?? idOf(file, prompt);
+  if (front && isFinished(front.data)) return { format, tasks: [], finished: [idFrom(String(id))], skipped: [] };
+
+  const where = front?.where ?? (() => `${file}:1`);
+  if (prompt && own.prompt) {
+    throw new LanesError('This task has a "prompt" key and also text below its front matter.', {
+      where: where(['prompt']),
+      fix: 'Keep one of them: the text below is the prompt.',
+    });
+  }
+  const skipped: string[] = [];
+  const others = written.map(([key]) => key).filter((key) => !isTaskKey(key) && !STATE_KEYS.includes(key));
+  if (others.length > 0) skipped.push(`Ignored ${oneLine(listSome(others))} in ${file}: not keys of a task.`);
+  // If the task runs a command, the body is only a note for people.
+  const data = prompt && !own.run ? { ...own, id, prompt } : { ...own, id };
+  return {
+    format,
+    tasks: [{ spec: buildSpec({ data, where }, root, braces), where: `${file}:1` }],
+    finished: [],
+    skipped,
+  };
+}
+
+/** A misspelt task key counts too, so that it is reported instead of silently ignored. */
+function isTaskKey(key: string): boolean {
+  return !PAGE_KEYS.includes(key) && intendedKey(key, TASK_KEYS) !== undefined;
+}
+
+function idOf(file: string, prompt: string): string {
+  if (file === STDIN) return slugOf(derivedTitle({ id: 'prompt', prompt }));
+  const { name } = parse(file);
+  return name === 'PROMPT' ? 'prompt' : idFrom(name);
+}
+
+function isFinished({ status, done, completed }: Record<string, unknown>): boolean {
+  return /^(done|closed|completed?)$/i.test(String(status)) || booleanOf(String(done ?? completed)) === true;
 }

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { BraceLimit } from '../../domain/paths/brace-limit.ts';
 import { LanesError } from '../../support/errors.ts';
-import { buildSpec } from '../build-spec.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { checkTaskCount } from '../limits.ts';
+import { buildSpec } from '../task-data.ts';
 import type { TaskList } from '../task-list.ts';
 import { taskFileOf } from '../task-schema.ts';
 import { validate } from '../validate.ts';

@@ -1,4 +1,4 @@
-import { criteria, flag, type Importer, importItems, itemsOf, name, optional, rank, text, texts } from './foreign.ts';
+import { criteria, flag, type Importer, importItems, itemsOf, name, optional, rank, text, texts } from './importer.ts';
 
 const story = {
   id: name,

@@ -1,4 +1,4 @@
-import { createIdSource } from '../slugs.ts';
+import { createIdSource } from '../ids.ts';
 import {
   flag,
   hasAny,
@@ -10,7 +10,7 @@ import {
   optional,
   rank,
   text,
-} from './foreign.ts';
+} from './importer.ts';
 
 const task = { title: name, description: optional(text), completed: optional(flag), parallel_group: optional(rank) };
 

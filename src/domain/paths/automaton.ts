@@ -1,13 +1,26 @@
-import {
-  ANY,
-  bracketCharacters,
-  type Characters,
-  codeOfCharacter,
-  hasCode,
-  NOT_SLASH,
-  singleCharacter,
-} from './characters.ts';
-import { fold } from './fold.ts';
+import { boundedMemo } from './memo.ts';
+import { fold } from './syntax.ts';
+
+const SLASH = 0x2f;
+const LAST_CASED = 0x1e943;
+const NAMED_CLASSES: Record<string, string> = {
+  alnum: '0-9a-z',
+  alpha: 'a-z',
+  blank: ' \t',
+  cntrl: '\x01-\x1f\x7f',
+  digit: '0-9',
+  graph: '!-~',
+  lower: 'a-z',
+  print: ' -~',
+  punct: '!-/:-@[-`{-~',
+  space: ' \t\n\r',
+  upper: 'a-z',
+  xdigit: '0-9a-f',
+};
+const MEMBER = /\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?/gsu;
+
+export const ANY: Characters = { ranges: [], negated: true };
+export const NOT_SLASH: Characters = { ranges: [[SLASH, SLASH]], negated: true };
 
 /**
  * A state of a nondeterministic automaton over folded paths. Matching and the overlap search use the same automaton, so
@@ -90,4 +103,92 @@ function repeat(characters: Characters, next: State): State {
 
 function state(edges: Edge[], final = false): State {
   return { id: ++lastId, final, edges };
+}
+
+type Range = readonly [first: number, last: number];
+
+/** A set of code points: those in `ranges`, or all the others if `negated` is set. */
+export interface Characters {
+  readonly ranges: readonly Range[];
+  readonly negated: boolean;
+}
+
+export function codeOfCharacter(character: string): number {
+  return character.codePointAt(0) ?? 0;
+}
+
+function singleCharacter(character: string): Characters {
+  const code = codeOfCharacter(character);
+  return { ranges: [[code, code]], negated: false };
+}
+
+export function hasCode({ ranges, negated }: Characters, code: number): boolean {
+  for (const range of ranges) if (range[0] <= code && code <= range[1]) return !negated;
+  return negated;
+}
+
+/** Returns the folded characters that a bracket expression such as `[!a-c]` matches. It never matches a slash. */
+function bracketCharacters(bracket: string): Characters {
+  return brackets(bracket, () => readBracket(bracket));
+}
+
+// Equal expressions share one object, because later results are cached by object identity.
+const brackets = boundedMemo<Characters>(200);
+
+function readBracket(bracket: string): Characters {
+  const negated = /^\[[!^]/.test(bracket);
+  const written = rangesOf(bracket.slice(negated ? 2 : 1, -1).normalize('NFC'));
+  const ranges = merged([...written, ...foldedMembers(merged(written))]);
+  return { negated, ranges: negated ? [...ranges, [SLASH, SLASH]] : ranges.flatMap(withoutSlash) };
+}
+
+function rangesOf(members: string): Range[] {
+  return [...members.matchAll(MEMBER)].flatMap(([, name, first = '', last = first]): Range[] => {
+    if (name) return Object.hasOwn(NAMED_CLASSES, name) ? rangesOf(NAMED_CLASSES[name] ?? '') : [];
+    const start = codeOfCharacter(first);
+    return [[start, Math.max(start, codeOfCharacter(last))]];
+  });
+}
+
+function foldedMembers(ranges: readonly Range[]): Range[] {
+  const folded: Range[] = [];
+  for (const [first, last] of ranges) {
+    const codes = last - first < 512 ? codesBetween(first, last) : casedCodes().filter((c) => first <= c && c <= last);
+    for (const code of codes) {
+      const [character = '', ...more] = fold(String.fromCodePoint(code));
+      if (more.length === 0) folded.push(...singleCharacter(character).ranges);
+    }
+  }
+  return folded;
+}
+
+let cased: number[] | undefined;
+
+function casedCodes(): number[] {
+  cased ??= codesBetween(0, LAST_CASED).filter((code) =>
+    /\p{Changes_When_Casemapped}/u.test(String.fromCodePoint(code)),
+  );
+  return cased;
+}
+
+function codesBetween(first: number, last: number): number[] {
+  return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+}
+
+function merged(ranges: readonly Range[]): Range[] {
+  const result: [number, number][] = [];
+  for (const [first, last] of ranges.toSorted((a, b) => a[0] - b[0])) {
+    const previous = result.at(-1);
+    if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
+    else result.push([first, last]);
+  }
+  return result;
+}
+
+function withoutSlash([first, last]: Range): Range[] {
+  const sides: Range[] = [
+    [first, Math.min(last, SLASH - 1)],
+    [Math.max(first, SLASH + 1), last],
+  ];
+  return sides.filter((side) => side[0] <= side[1]);
 }

@@ -1,5 +1,5 @@
-import { compile, contains } from './compile.ts';
-import { fold } from './fold.ts';
+import { compile, contains } from './sets.ts';
+import { fold } from './syntax.ts';
 import type { PathSet } from './types.ts';
 
 export function matches(set: PathSet, file: string): boolean {

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { LanesError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
-import { expandBraces } from './braces.ts';
+import { expandBraces } from './brace-limit.ts';
 import { wildcardsIn } from './syntax.ts';
 
 const MAX_LENGTH = 1024;

@@ -1,3 +1,5 @@
+import { type Glob, globOf } from './glob.ts';
+import { boundedMemo, weakMemo } from './memo.ts';
 import { escaped } from './syntax.ts';
 import type { Clause, PathSet } from './types.ts';
 
@@ -16,4 +18,54 @@ export function unite(a: PathSet, b: PathSet): PathSet {
 
 export function exactFiles(files: readonly string[]): PathSet {
   return files.length === 0 ? NOTHING : [{ include: [...new Set(files)].map(escaped), exclude: [] }];
+}
+
+/** A list of patterns. Those that name a single file are kept in a map, so that long lists match quickly. */
+export class GlobList {
+  readonly all: readonly Glob[];
+  #byKind: { files: ReadonlyMap<string, Glob>; wild: readonly Glob[] } | undefined;
+
+  constructor(patterns: readonly string[]) {
+    this.all = patterns.map(globOf);
+  }
+
+  find(foldedPath: string): Glob | undefined {
+    this.#byKind ??= {
+      files: new Map(this.all.filter(({ file }) => file !== null).map((glob) => [glob.prefix, glob])),
+      wild: this.all.filter(({ file }) => file === null),
+    };
+    return this.#byKind.files.get(foldedPath) ?? this.#byKind.wild.find((glob) => glob.test(foldedPath));
+  }
+}
+
+interface CompiledClause {
+  readonly include: GlobList;
+  readonly exclude: GlobList;
+}
+
+export interface CompiledSet {
+  /** Sets with different content never have the same id. */
+  readonly id: number;
+  readonly clauses: readonly CompiledClause[];
+}
+
+const NO_GLOBS = new GlobList([]);
+const byContent = boundedMemo<CompiledSet>(20_000);
+let lastId = 0;
+
+/**
+ * Compiles a path set. The cache is keyed by content as well as identity, because the board parses equal sets often.
+ */
+export const compile: (set: PathSet) => CompiledSet = weakMemo((set) =>
+  byContent(JSON.stringify(set), () => ({
+    id: ++lastId,
+    clauses: set.map(({ include, exclude }) => ({
+      include: new GlobList(include),
+      exclude: exclude.length > 0 ? new GlobList(exclude) : NO_GLOBS,
+    })),
+  })),
+);
+
+export function contains({ clauses }: CompiledSet, foldedPath: string): boolean {
+  return clauses.some(({ include, exclude }) => include.find(foldedPath) && !exclude.find(foldedPath));
 }

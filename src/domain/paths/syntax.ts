@@ -2,6 +2,8 @@
 const BRACKET = String.raw`\[(?:[!^]|(?![!^]))(?:\]|(?!\]))(?:\[:[a-z]+:\]|\\[^/]|(?!\[:[a-z]+:\])[^\]\\/])*\]`;
 const PIECE = new RegExp(String.raw`\\.|${BRACKET}|\*+|[^\\[*?/{},]+|.`, 'gsu');
 
+const NON_ASCII = /\P{ASCII}/u;
+
 /**
  * Splits a pattern into escapes, bracket expressions, runs of stars, runs of plain text and single punctuation marks.
  */
@@ -28,4 +30,18 @@ export function escaped(name: string): string {
 
 export function unescaped(pattern: string): string {
   return pattern.includes('\\') ? pattern.replace(/\\(.)/gsu, '$1') : pattern;
+}
+
+/**
+ * Folds case and Unicode form, so that names are equal whenever a file system like that of macOS treats them as one.
+ */
+export function fold(text: string): string {
+  if (!NON_ASCII.test(text)) return text.toLowerCase();
+  return Array.from(text.normalize('NFD'), foldCase).join('').normalize('NFC');
+}
+
+// Going through upper case makes both Greek sigmas equal. `ß` stays one character, so that `?` still matches it.
+function foldCase(character: string): string {
+  const upper = character.toUpperCase();
+  return (upper.length === character.length ? upper : character).toLowerCase();
 }

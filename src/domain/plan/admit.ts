@@ -1,8 +1,10 @@
 import { witness } from '../paths/overlap.ts';
-import { Admission } from './admission.ts';
-import { filesOnce } from './files.ts';
-import { queueOf } from './queue.ts';
+import type { PathSet } from '../paths/types.ts';
+import { whyAlone } from './alone.ts';
+import { holdsPaths, isLive, TaskIndex } from './holders.ts';
+import { filesOnce, type Queued, queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask, Wait } from './types.ts';
+import { widthOf } from './width.ts';
 
 const MAX_TASKS_NAMED = 10;
 
@@ -33,4 +35,84 @@ export function waitsOf(input: PlanInput): Map<string, Wait[]> {
     if (reasons.length > 0) waits.set(queued.task.id, reasons);
   }
   return waits;
+}
+
+/** A reason to wait. Finding an example path is costly, so this keeps the overlapping set until one is needed. */
+interface Blocker extends Omit<Wait, 'path'> {
+  readonly set?: PathSet;
+}
+
+/** Goes through the queue once, and decides what blocks each task given the live lanes and the tasks ahead of it. */
+class Admission {
+  readonly #input: PlanInput;
+  readonly #running: PlannedTask[];
+  readonly #width: number;
+  readonly #reserved: TaskIndex;
+  #held: TaskIndex | undefined;
+  #reviewSlots: number;
+  /** The task that is running alone, or that is waiting for the other lanes to finish so that it can. */
+  #barrier: PlannedTask | undefined;
+
+  constructor(input: PlanInput) {
+    const { tasks, settings, shared, parallel } = input;
+    this.#input = input;
+    this.#running = tasks.filter(({ state }) => state === 'running');
+    this.#width = widthOf(settings, parallel).width;
+    this.#reserved = new TaskIndex(shared);
+    this.#reviewSlots = (settings.limits.review ?? Infinity) - tasks.filter(isLive).length;
+    this.#barrier = this.#running.find(({ spec }) => whyAlone(spec, settings));
+  }
+
+  /** Whether no further task can start, whatever its paths are. */
+  get isClosed(): boolean {
+    return this.#barrier !== undefined || this.#running.length >= this.#width || this.#reviewSlots <= 0;
+  }
+
+  /**
+   * Returns what blocks the next task in the queue, naming at most `max` tasks for each reason. If nothing blocks it,
+   * later calls count it as running.
+   */
+  consider({ task, unlanded, willRun }: Queued<PlannedTask>, max: number): Blocker[] {
+    const alone = whyAlone(task.spec, this.#input.settings);
+    const own: Blocker[] = [
+      ...unlanded.map((id): Blocker => ({ task: id, why: 'after' })),
+      ...this.#overlapping(task, max).map(({ id, pathSet }): Blocker => ({ task: id, why: 'paths', set: pathSet })),
+    ];
+    const isParked = this.#isParked(task);
+    const blockers = [...own, ...this.#capacityBlockers(alone !== null, max)];
+    if (isParked) blockers.push({ task: null, why: 'quota' });
+    if (!willRun) return blockers;
+
+    this.#reserved.add(task);
+    if (blockers.length === 0) {
+      this.#running.push(task);
+      this.#reviewSlots--;
+    }
+    // A task that runs alone stops later tasks only once it could start. If it is waiting for a landing or a quota,
+    // that would leave the board idle for nothing. A task without paths overlaps all later tasks, so they wait anyway.
+    if (alone === 'isolation' || (alone && own.length === 0 && !isParked)) this.#barrier ??= task;
+    return blockers;
+  }
+
+  #overlapping({ pathSet }: PlannedTask, max: number): PlannedTask[] {
+    this.#held ??= new TaskIndex(this.#input.shared, this.#input.tasks.filter(holdsPaths));
+    const holders = this.#held.overlapping(pathSet, max);
+    return [...holders, ...this.#reserved.overlapping(pathSet, max - holders.length)];
+  }
+
+  #capacityBlockers(runsAlone: boolean, max: number): Blocker[] {
+    const others = new Set(runsAlone ? this.#running.slice(0, max) : []);
+    if (this.#barrier) others.add(this.#barrier);
+    const blockers = [...others].map(({ id }): Blocker => ({ task: id, why: 'alone' }));
+    if (this.#running.length >= this.#width) blockers.push({ task: null, why: 'width' });
+    if (this.#reviewSlots <= 0) blockers.push({ task: null, why: 'review' });
+    return blockers;
+  }
+
+  // This compares names only. Looking up an agent that the settings no longer define would throw, and stop every task.
+  #isParked({ spec, parkedOn }: PlannedTask): boolean {
+    const { parked, settings } = this.#input;
+    if (parkedOn !== null && parked.has(parkedOn)) return true;
+    return spec.run === undefined && parked.has(spec.agent ?? settings.agent);
+  }
 }

@@ -1,9 +1,9 @@
-import { existingMatches } from '../paths/existing.ts';
 import { globOf } from '../paths/glob.ts';
+import { SetIndex } from '../paths/overlap.ts';
 import { resolvePaths } from '../paths/resolve.ts';
-import { SetIndex } from '../paths/set-index.ts';
+import { existingMatches } from '../paths/tree.ts';
 import type { PathSet, TargetTree } from '../paths/types.ts';
-import { TaskIndex } from './claims.ts';
+import { TaskIndex } from './holders.ts';
 import { isUnfinished } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
 

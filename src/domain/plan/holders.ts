@@ -1,5 +1,5 @@
 import { matches } from '../paths/match.ts';
-import { witness } from '../paths/overlap.ts';
+import { overlaps, SetIndex, witness } from '../paths/overlap.ts';
 import type { PathSet } from '../paths/types.ts';
 import type { PlannedTask } from './types.ts';
 
@@ -28,4 +28,37 @@ export function findHolder(
 
 export function holderOfFile(tasks: readonly Holder[], file: string, except: string): string | null {
   return tasks.find((task) => task.id !== except && holdsPaths(task) && matches(task.pathSet, file))?.id ?? null;
+}
+
+/** An index of tasks that finds those that overlap a path set without comparing them all. */
+export class TaskIndex<T extends PlannedTask = PlannedTask> {
+  readonly #shared: PathSet;
+  readonly #index: SetIndex<T>;
+  #size = 0;
+
+  constructor(shared: PathSet, tasks: readonly T[] = []) {
+    this.#shared = shared;
+    this.#index = new SetIndex(shared);
+    for (const task of tasks) this.add(task);
+  }
+
+  add(task: T): void {
+    this.#index.add(task.pathSet, task);
+    this.#size++;
+  }
+
+  /** Returns up to `max` of the tasks that overlap `set`. */
+  overlapping(set: PathSet, max = Infinity): T[] {
+    const found: T[] = [];
+    const tried = new Set<T>();
+    for (const tasks of max > 0 ? this.#index.near(set) : []) {
+      for (const task of tasks) {
+        if (tried.has(task)) continue;
+        tried.add(task);
+        if (overlaps(task.pathSet, set, this.#shared) && found.push(task) >= max) return found;
+      }
+      if (tried.size === this.#size) break;
+    }
+    return found;
+  }
 }

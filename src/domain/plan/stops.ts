@@ -1,7 +1,6 @@
 import { listSome, plural } from '../../support/text.ts';
 import { isUnverified } from './alone.ts';
-import { TaskIndex } from './claims.ts';
-import { isLive } from './holders.ts';
+import { isLive, TaskIndex } from './holders.ts';
 import { type Queued, queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
 

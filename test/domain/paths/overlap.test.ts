@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { matches } from '../../../src/domain/paths/match.ts';
-import { overlaps, witness } from '../../../src/domain/paths/overlap.ts';
-import { SetIndex } from '../../../src/domain/paths/set-index.ts';
+import { overlaps, SetIndex, witness } from '../../../src/domain/paths/overlap.ts';
 import { exactFiles, NOTHING, unite } from '../../../src/domain/paths/sets.ts';
 import { glob, globSet, seeded, setOf } from './helpers.ts';
 

@@ -3,7 +3,7 @@ import { DEFAULT_SETTINGS } from '../../../src/config/defaults.ts';
 import { exactFiles } from '../../../src/domain/paths/sets.ts';
 import { admissible, waitsOf } from '../../../src/domain/plan/admit.ts';
 import { findHolder, holderOfFile } from '../../../src/domain/plan/holders.ts';
-import { planOrder } from '../../../src/domain/plan/order.ts';
+import { planOrder } from '../../../src/domain/plan/queue.ts';
 import { widthOf } from '../../../src/domain/plan/width.ts';
 import { board, task, tree } from './helpers.ts';
 

@@ -4,7 +4,7 @@ import { overlaps } from '../../../src/domain/paths/overlap.ts';
 import { admissible, waitsOf } from '../../../src/domain/plan/admit.ts';
 import { forecast } from '../../../src/domain/plan/forecast.ts';
 import { holdsPaths } from '../../../src/domain/plan/holders.ts';
-import { planOrder } from '../../../src/domain/plan/order.ts';
+import { planOrder } from '../../../src/domain/plan/queue.ts';
 import { seeded, setOf } from '../paths/helpers.ts';
 import { board, task } from './helpers.ts';
 

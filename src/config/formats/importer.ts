@@ -2,10 +2,10 @@
 // in such a file can never become one.
 import * as z from 'zod';
 import { listSome } from '../../support/text.ts';
-import { buildSpec } from '../build-spec.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
+import { idFrom } from '../ids.ts';
 import { checkTaskCount } from '../limits.ts';
-import { idFrom } from '../slugs.ts';
+import { buildSpec } from '../task-data.ts';
 import type { TaskList } from '../task-list.ts';
 import { validate } from '../validate.ts';
 import { booleanOf, numberOf, type Reader, scalar } from '../values.ts';
@@ -62,18 +62,8 @@ export function itemsOf<Shape extends z.ZodRawShape>(
   }));
 }
 
-export function section(heading: string, body: string | undefined): string | undefined {
-  return body ? `${heading}:\n${body}` : undefined;
-}
-
 export function criteria(items: readonly string[] = []): string | undefined {
   return section('Acceptance criteria', items.length > 1 ? items.map((item) => `- ${item}`).join('\n') : items[0]);
-}
-
-function ignoredKeys(list: FileDocument, format: string): string[] {
-  const items = [list.data].flat().filter(isRecord);
-  const ignored = OWN_KEYS.filter((key) => hasAny(items, key)).map((key) => `"${key}"`);
-  return ignored.length > 0 ? [`Ignored ${listSome(ignored)}: not part of the ${format} format.`] : [];
 }
 
 export function importItems(
@@ -94,4 +84,14 @@ export function importItems(
     });
   const finished = items.filter(({ isFinished }) => isFinished).map(({ id }) => idFrom(id));
   return { format, tasks, finished, skipped: ignoredKeys(list, format) };
+}
+
+export function section(heading: string, body: string | undefined): string | undefined {
+  return body ? `${heading}:\n${body}` : undefined;
+}
+
+function ignoredKeys(list: FileDocument, format: string): string[] {
+  const items = [list.data].flat().filter(isRecord);
+  const ignored = OWN_KEYS.filter((key) => hasAny(items, key)).map((key) => `"${key}"`);
+  return ignored.length > 0 ? [`Ignored ${listSome(ignored)}: not part of the ${format} format.`] : [];
 }
