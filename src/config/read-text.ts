@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, LanesError, messageOf } from '../support/errors.ts';
 import { MAX_FILE_BYTES, MAX_LINES } from './limits.ts';
 
@@ -60,7 +61,7 @@ function checkSize(bytes: number, name: string): void {
 }
 
 function decode(bytes: Buffer, name: string): string {
-  const encoding = encodingOf(bytes);
+  const encoding = getBOMEncoding(bytes) ?? 'utf-8';
   const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
   if (text.includes('\0')) {
     throw new LanesError('This is binary data, or text in an unknown encoding.', {
@@ -77,9 +78,4 @@ function decode(bytes: Buffer, name: string): string {
     throw new LanesError(message, { where: name, fix: SPLIT_FIX });
   }
   return text;
-}
-
-function encodingOf(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8';
 }
