@@ -1,4 +1,4 @@
-import { Document, isMap, isScalar, isSeq, visit } from 'yaml';
+import { isMap, isScalar, isSeq, visit, Document as YamlDocument } from 'yaml';
 import type { TaskSpec } from '../domain/settings.ts';
 import { taskData } from './task-data.ts';
 
@@ -7,7 +7,7 @@ const ONE_LINE_KEYS = new Set<unknown>(['paths', 'after', 'args']);
 
 /** Formats tasks as a YAML file for a person to edit. Reading the file back produces the same tasks. */
 export function renderTaskFile(specs: readonly TaskSpec[]): string {
-  const document = new Document({ tasks: specs.map(taskData) }, { aliasDuplicateObjects: false });
+  const document = new YamlDocument({ tasks: specs.map(taskData) }, { aliasDuplicateObjects: false });
   visit(document, {
     Pair(_, { key, value }) {
       if (!isScalar(key) || !isSeq(value)) return;
