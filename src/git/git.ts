@@ -1,16 +1,20 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import { childEnvironment } from '../exec/environment.ts';
-import { EXIT, LanesError } from '../support/errors.ts';
-import { trimMiddle } from '../support/text.ts';
-import { Launcher } from './launcher.ts';
+import { codeOf, EXIT, LanesError, messageOf } from '../support/errors.ts';
+import { isOutOfHandles, requireHandles } from '../support/handles.ts';
+import { formatDuration, trimMiddle } from '../support/text.ts';
+import { type GitExit, runGit } from './process.ts';
 
 export interface GitOptions {
   input?: string;
   env?: Record<string, string>;
-  /** `latin1` carries any bytes through unchanged, both ways. */
+  /** `latin1` passes any bytes through unchanged, in both directions. */
   encoding?: 'utf8' | 'latin1';
-  /** Output past this many characters is cut off, and is no error. */
+  /** Output past this many bytes is dropped without an error. */
   maxLength?: number;
 }
 
@@ -53,11 +57,14 @@ const PLAIN_ENV = {
   GIT_DIFF_OPTS: undefined,
 };
 
-/** Another git process was in the way for a moment, and nothing was done. */
+/** These errors mean that another git process was briefly in the way and nothing was done, so the call is retried. */
 const CONTENTION = /Unable to create '.*\.lock': File exists|failed to read .*commondir/;
-const CONTENTION_TRIES = 6;
+const MAX_TRIES = 6;
+const TIMEOUT_MS = 30 * 60_000;
+/** Git's exit code for a fatal error. */
+const FATAL = 128;
 
-/** How the user's own git settings are kept in force. One object serves a `Git` and all that are made from it. */
+/** Keeps the user's own git settings in force. A `Git` shares this object with every `Git` derived from it. */
 export interface Pins {
   /** Settings for every call. */
   config: readonly string[];
@@ -65,97 +72,153 @@ export interface Pins {
   env: Record<string, string>;
 }
 
+interface Context {
+  /** The environment that this process passes on. The pinned variables override it, and `env` overrides those. */
+  inherited: Record<string, string>;
+  env: Record<string, string>;
+  config: readonly string[];
+  isPinned: boolean;
+  signal?: AbortSignal;
+}
+
 export class GitError extends LanesError {}
 
 /** Runs git in one folder. */
 export class Git {
   private constructor(
-    private readonly launcher: Launcher,
     readonly cwd: string,
-    private readonly env: Record<string, string>,
-    private readonly config: readonly string[],
     readonly pins: Pins,
-    private readonly isPinned = false,
+    private readonly context: Context,
   ) {}
 
-  /** `marker` goes into the environment of every process that is started for this one and for those made from it. */
+  /** `marker` is added to the environment of every git process that this `Git`, or one derived from it, starts. */
   static at(cwd: string, marker: Record<string, string> = {}): Git {
-    const launcher = new Launcher(childEnvironment({ ...PLAIN_ENV, ...marker }));
+    const inherited = childEnvironment({ ...PLAIN_ENV, ...marker });
     // Git has accepted the repository by now, but a `safe.directory` for the checkout does not cover its git folder.
-    return new Git(launcher, cwd, {}, [...PLAIN_CONFIG, `safe.directory=${cwd}`], { config: [], env: {} });
+    const config = [...PLAIN_CONFIG, `safe.directory=${cwd}`];
+    return new Git(cwd, { config: [], env: {} }, { inherited, env: {}, config, isPinned: false });
   }
 
+  /** Returns a `Git` for another folder, with more variables and settings. */
   in(cwd: string, env: Record<string, string> = {}, config: readonly string[] = []): Git {
-    return new Git(this.launcher, cwd, { ...this.env, ...env }, [...this.config, ...config], this.pins, this.isPinned);
+    const { context } = this;
+    return new Git(cwd, this.pins, {
+      ...context,
+      env: { ...context.env, ...env },
+      config: [...context.config, ...config],
+    });
   }
 
-  /** The same, but blind to changes that lanes have made to git's shared config and `info/`. It needs a `GIT_DIR`. */
+  /** Returns a `Git` that ignores what lanes have changed in git's shared config and `info/`. It needs a `GIT_DIR`. */
   pinned(): Git {
-    return new Git(this.launcher, this.cwd, this.env, this.config, this.pins, true);
+    return new Git(this.cwd, this.pins, { ...this.context, isPinned: true });
   }
 
-  /** Lets git write straight to this process's stdout. A reader that goes away is no error. */
-  async print(args: readonly string[]): Promise<void> {
-    const call = this.callOf(args);
-    const env = childEnvironment({ ...PLAIN_ENV, ...call.env });
-    const options = { cwd: this.cwd, env, extendEnv: false, stdin: 'ignore', reject: false } as const;
-    const { exitCode = 128, signal, stderr } = await execa('git', call.args, { ...options, stdout: 'inherit' });
-    if (exitCode !== 0 && signal !== 'SIGPIPE') throw this.failure(args, { code: exitCode, stdout: '', stderr });
+  /**
+   * Returns a `Git` whose calls end git and its children when `signal` aborts, and then reject with an `AbortError`.
+   * Use it only for work that can be done again from the start, and never to save work or to move the target.
+   */
+  withSignal(signal: AbortSignal | undefined): Git {
+    return new Git(this.cwd, this.pins, { ...this.context, signal });
   }
 
-  /** For calls whose exit code is an answer. */
-  async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    for (let tries = 1; ; tries++) {
-      const result = await this.spawn(args, options);
-      if (result.code === 0 || tries === CONTENTION_TRIES || !CONTENTION.test(result.stderr)) return result;
-      await sleep(20 * 2 ** tries);
-    }
-  }
-
-  /** Stdout as it is. Throws when git fails. */
+  /** Returns stdout, and throws when git fails. */
   async output(args: readonly string[], options?: GitOptions): Promise<string> {
     const result = await this.attempt(args, options);
     if (result.code !== 0) throw this.failure(args, result);
     return result.stdout;
   }
 
-  /** Stdout without its last newline. */
+  /** Returns stdout without its last newline. */
   async line(args: readonly string[], options?: GitOptions): Promise<string> {
     return (await this.output(args, options)).replace(/\n$/, '');
   }
 
-  /** The fields of `-z` output. */
+  /** Returns the fields of `-z` output. */
   async fields(args: readonly string[], options?: GitOptions): Promise<string[]> {
     return (await this.output(args, options)).split('\0').slice(0, -1);
   }
 
-  failure(args: readonly string[], result: GitResult): GitError {
-    const cause = trimMiddle((result.stderr || result.stdout).trim(), 2000) || `exit code ${result.code}`;
-    return new GitError(`git ${args[0]} failed in ${this.cwd}: ${cause}`, {
-      fix: 'Mend what git reports, then run the command again. `lanes doctor` checks the set-up.',
+  /**
+   * Runs a command whose exit code 1 means "no" or "not found", and returns undefined for that answer.
+   * Otherwise it returns stdout without its last newline, and throws for every other exit code.
+   */
+  async query(args: readonly string[]): Promise<string | undefined> {
+    const result = await this.attempt(args);
+    if (result.code > 1) throw this.failure(args, result);
+    return result.code === 0 ? result.stdout.replace(/\n$/, '') : undefined;
+  }
+
+  /**
+   * Returns git's exit code with its output. The caller must throw `failure` for any code that is not an answer.
+   * This throws when there is no exit code, because git could not be started, was killed or timed out.
+   */
+  async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    for (let tries = 1; ; tries++) {
+      const result = await this.run(args, options);
+      if (result.code === 0 || tries === MAX_TRIES || !CONTENTION.test(result.stderr)) return result;
+      await sleep(20 * 2 ** tries, undefined, { signal: this.context.signal });
+    }
+  }
+
+  /**
+   * Lets git write straight to this process's stdout. The reader may be a pager, so there is no time limit, Ctrl-C
+   * reaches git, and a reader that quits early is not an error.
+   */
+  async print(args: readonly string[]): Promise<void> {
+    requireHandles();
+    const options = { cwd: this.cwd, env: this.environment() };
+    const child = spawn('git', this.withConfig(args), { ...options, stdio: ['ignore', 'inherit', 'pipe'] });
+    const [stderr] = await Promise.all([text(child.stderr), once(child, 'exit')]);
+    if (child.exitCode !== 0 && child.signalCode !== 'SIGPIPE')
+      throw this.failure(args, { code: child.exitCode ?? FATAL, stdout: '', stderr });
+  }
+
+  failure(args: readonly string[], { code, stdout, stderr }: GitResult): GitError {
+    return this.error(args, (stderr || stdout).trim() || `exit code ${code}`);
+  }
+
+  private error(args: readonly string[], reason: string, cause?: unknown): GitError {
+    return new GitError(`git ${args[0]} failed in ${this.cwd}: ${trimMiddle(reason, 2000)}`, {
+      fix: 'Fix what git reports, then run the command again. `lanes doctor` checks the set-up.',
       exitCode: EXIT.failed,
+      cause,
     });
   }
 
-  private callOf(args: readonly string[]): { args: string[]; env: Record<string, string> } {
-    return {
-      args: [...[...this.pins.config, ...this.config].flatMap((setting) => ['-c', setting]), ...args],
-      env: { ...(this.isPinned && this.pins.env), ...this.env },
-    };
+  private withConfig(args: readonly string[]): string[] {
+    return [...[...this.pins.config, ...this.context.config].flatMap((setting) => ['-c', setting]), ...args];
   }
 
-  private async spawn(
-    args: readonly string[],
-    { input, env, encoding = 'utf8', maxLength }: GitOptions,
-  ): Promise<GitResult> {
-    const call = this.callOf(args);
-    const { code, stdout, stderr } = await this.launcher.run({
-      cwd: this.cwd,
-      env: { ...call.env, ...env },
-      args: call.args,
-      input: input === undefined ? undefined : Buffer.from(input, encoding),
-      maxBytes: maxLength ?? Number.POSITIVE_INFINITY,
-    });
+  private environment(extra?: Record<string, string>): Record<string, string> {
+    const { inherited, env, isPinned } = this.context;
+    return { ...inherited, PWD: this.cwd, ...(isPinned && this.pins.env), ...env, ...extra };
+  }
+
+  private async run(args: readonly string[], options: GitOptions): Promise<GitResult> {
+    const { input, env, encoding = 'utf8', maxLength } = options;
+    let exit: GitExit;
+    try {
+      exit = await runGit({
+        cwd: this.cwd,
+        env: this.environment(env),
+        args: this.withConfig(args),
+        input: input === undefined ? undefined : Buffer.from(input, encoding),
+        maxBytes: maxLength,
+        signal: this.context.signal,
+        timeoutMs: TIMEOUT_MS,
+      });
+    } catch (error) {
+      const isSpawnError = error instanceof Error && 'syscall' in error;
+      if (!isSpawnError || isOutOfHandles(error)) throw error;
+      // This is how `git -C` reports a missing folder.
+      if (codeOf(error) === 'ENOTDIR' || !existsSync(this.cwd))
+        return { code: FATAL, stdout: '', stderr: 'the folder does not exist' };
+      throw this.error(args, `it could not be started (${messageOf(error)})`, error);
+    }
+    const { code, killedBy, timedOut, stdout, stderr } = exit;
+    if (timedOut) throw this.error(args, `it timed out after ${formatDuration(TIMEOUT_MS)}`);
+    if (code === null) throw this.error(args, `it was killed by ${killedBy}\n${stderr}`.trim());
     return { code, stdout: stdout.toString(encoding), stderr };
   }
 }

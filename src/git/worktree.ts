@@ -29,16 +29,21 @@ export class Worktree {
   readonly indexFile: string;
 
   constructor(
-    git: Git,
+    private readonly repositoryGit: Git,
     readonly path: string,
     readonly gitDir: string,
   ) {
     // Named outright, so that a damaged `.git` file can never lead git to another repository.
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_REFLOG_ACTION: 'lanes' };
-    const own = git.in(path, env, [...COMPLETE_CHECKOUT, ...FULL_STAT, 'core.logAllRefUpdates=true']);
+    const own = repositoryGit.in(path, env, [...COMPLETE_CHECKOUT, ...FULL_STAT, 'core.logAllRefUpdates=true']);
     // A submodule is a repository of its own, and shares nothing.
     this.git = existsSync(join(gitDir, 'commondir')) ? own.pinned() : own;
     this.indexFile = join(gitDir, 'index');
+  }
+
+  /** Returns the same worktree with git calls that `signal` interrupts. See `Git.withSignal`. */
+  withSignal(signal: AbortSignal | undefined): Worktree {
+    return new Worktree(this.repositoryGit.withSignal(signal), this.path, this.gitDir);
   }
 
   exists(): boolean {

@@ -17,7 +17,7 @@ import { codeOf } from '../../support/errors.ts';
 import { isDiskFailure, listIfThere, tryStats } from '../../support/files.ts';
 
 /** How much of a folder's ignored files is kept. On the stage they come from checks, anew with each landing. */
-const MOST_IGNORED_BYTES = { lane: 100 * 2 ** 20, stage: 10 * 2 ** 20 };
+const MAX_IGNORED_BYTES = { lane: 100 * 2 ** 20, stage: 10 * 2 ** 20 };
 
 /** The worktrees that Laneway made. Handing one on costs far less than a new checkout. */
 export class Pool {
@@ -76,16 +76,21 @@ export class Pool {
     return worktree.exists() ? worktree : undefined;
   }
 
-  /** Makes the folder a complete, clean checkout of `commit`, as `checkoutArgs` name it. */
+  /**
+   * Makes the folder a complete, clean checkout of `commit`, as `checkoutArgs` name it. `signal` interrupts the
+   * checkout, but not the saving of what was in the folder before, nor later calls on the returned worktree.
+   * An interrupted folder stays on the board as not filled, so whoever takes it next fills it again.
+   */
   async fill(
     path: string,
     commit: string,
     checkoutArgs: readonly string[],
     keep: readonly string[],
+    signal?: AbortSignal,
   ): Promise<Worktree> {
     await this.vacate(path);
-    const worktree = await this.reuseOrMake(path, commit, checkoutArgs, keep);
-    await checkOutSubmodules(this.git, worktree);
+    const worktree = await this.reuseOrCreate(path, commit, checkoutArgs, keep, signal);
+    await checkOutSubmodules(this.git.withSignal(signal), worktree);
     this.update(path, { filled: true });
     return worktree;
   }
@@ -98,7 +103,7 @@ export class Pool {
     const known = leftBy.head || undefined;
     const rescue = new Rescue(this.board, this.git, leftBy);
     const worktree = this.open(path);
-    const ignored = { keep: this.caches(), maxBytes: MOST_IGNORED_BYTES[folder.kind] };
+    const ignored = { keep: this.caches(), maxBytes: MAX_IGNORED_BYTES[folder.kind] };
     const isSaved = worktree && (await unlessGitFails(rescue.everything(worktree, known, ignored)));
     if (!isSaved && listIfThere(path).length > 0 && !isAnothersWorktree(this.repo, path)) {
       rescue.folder(path, basename(path));
@@ -140,29 +145,32 @@ export class Pool {
     this.update(path, { leftBy: null });
   }
 
-  private async reuseOrMake(
+  private async reuseOrCreate(
     path: string,
     commit: string,
     checkoutArgs: readonly string[],
     keep: readonly string[],
+    signal: AbortSignal | undefined,
   ): Promise<Worktree> {
     let args = checkoutArgs;
     const used = this.open(path);
-    if (used && !hasSubmodules(used) && linkedGitDir(path) === used.gitDir) {
+    // A worktree has no fingerprint when its first checkout was interrupted.
+    const fingerprint = this.get(path).config;
+    if (used && fingerprint && !hasSubmodules(used) && linkedGitDir(path) === used.gitDir) {
       // A new worktree either does not have the trouble, or reports it too.
-      const isWiped = await unlessGitFails(used.wipeAndCheckOut(args, keep, false));
-      if (isWiped && fingerprintOf(used, keep) === this.get(path).config) return used;
+      const isWiped = await unlessGitFails(used.withSignal(signal).wipeAndCheckOut(args, keep, false));
+      if (isWiped && fingerprintOf(used, keep) === fingerprint) return used;
       const hasMadeBranch = args[0] === '-b' && (await used.branch()) === args[1];
       if (hasMadeBranch) args = ['-B', ...args.slice(1)];
     }
     const started = Date.now();
-    const worktree = await this.make(path, commit);
-    await worktree.wipeAndCheckOut(args, keep, true);
+    const worktree = await this.create(path, commit);
+    await worktree.withSignal(signal).wipeAndCheckOut(args, keep, true);
     this.update(path, { makeMs: Date.now() - started, config: fingerprintOf(worktree, keep) });
     return worktree;
   }
 
-  private async make(path: string, commit: string): Promise<Worktree> {
+  private async create(path: string, commit: string): Promise<Worktree> {
     // An empty folder holds the name against another clone that has its worktrees here too.
     if (this.get(path).gitDir || registeredWorktrees(this.repo).has(path) || !isEmptyFolder(path))
       await this.remove(path);
