@@ -16,7 +16,7 @@ const REFS = [
  */
 export async function borrowSubmodules(git: Git, worktree: Worktree): Promise<void> {
   const query = ['config', '--file', '.gitmodules', '-z', '--name-only', '--get-regexp', '^submodule\\..*\\.path$'];
-  const keys = (await git.in(worktree.path).attempt(query)).stdout.split('\0').slice(0, -1);
+  const keys = (await git.in(worktree.path).query(query))?.split('\0').slice(0, -1) ?? [];
   for (const name of keys.map((key) => key.slice('submodule.'.length, -'.path'.length))) {
     const [theirs, ours] = [join(worktree.gitDir, '../../modules', name), join(worktree.gitDir, 'modules', name)];
     if (name.split('/').includes('..') || existsSync(ours) || !existsSync(join(theirs, 'HEAD'))) continue;
@@ -34,13 +34,14 @@ export async function borrowSubmodules(git: Git, worktree: Worktree): Promise<vo
 }
 
 async function borrow(git: Git, theirs: string, ours: string): Promise<boolean> {
-  const origin = await git.attempt(['config', '--file', join(theirs, 'config'), 'remote.origin.url']);
-  if (origin.code !== 0) return false;
+  const origin = await git.query(['config', '--file', join(theirs, 'config'), 'remote.origin.url']);
+  if (origin === undefined) return false;
   await git.output(['init', '--quiet', '--bare', ours]);
   writeFileSync(join(ours, 'objects/info/alternates'), `${join(theirs, 'objects')}\n`);
   const inside = git.in(ours, { GIT_DIR: ours }, ['protocol.file.allow=always']);
+  // If the checkout's copy cannot be fetched from, git clones the submodule from its remote.
   if ((await inside.attempt(['fetch', '--quiet', '--update-shallow', theirs, ...REFS])).code !== 0) return false;
-  await inside.output(['remote', 'add', '--', 'origin', origin.stdout.trimEnd()]);
+  await inside.output(['remote', 'add', '--', 'origin', origin]);
   await inside.output(['update-ref', '--no-deref', 'HEAD', 'refs/remotes/checkout/HEAD']);
   await inside.output(['config', 'core.bare', 'false']);
   return true;

@@ -1,8 +1,10 @@
 import type { Git } from './git.ts';
+import { type FileChange, knownChanges, rememberChanges } from './object-cache.ts';
+import { readIfBlob } from './status.ts';
 
 export interface Change {
   path: string;
-  /** A, D, M or T. A move is a deletion and an addition, so that both names count. */
+  /** A, D, M or T. A rename is a deletion and an addition, so that both names count. */
   status: string;
   isSubmodule: boolean;
   isLink: boolean;
@@ -14,44 +16,47 @@ export interface CountedChange extends Change {
 }
 
 const DIFF_TREE = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
-
-/** What two object ids differ in never changes, and a task's way asks for the same few answers more than once. */
-const recent = new Map<string, readonly Change[]>();
-const MOST_REMEMBERED = 16;
-
-function remember<T extends readonly Change[]>(from: string, to: string, changes: T): T {
-  if ([from, to].every((name) => /^[0-9a-f]{40,}$/.test(name))) recent.set(`${from} ${to}`, changes);
-  const [oldest] = recent.keys();
-  if (oldest && recent.size > MOST_REMEMBERED) recent.delete(oldest);
-  return changes;
-}
+/** With more changed files than this, one git call finds conflict markers sooner than reading the files does. */
+const MAX_FILES_READ = 50;
+const MAX_BYTES_READ = 2 ** 20;
 
 export async function changesBetween(git: Git, from: string, to: string): Promise<readonly Change[]> {
-  if (from === to) return [];
-  return (
-    recent.get(`${from} ${to}`) ??
-    remember(from, to, parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to])))
-  );
+  return (await fileChanges(git, from, to)).map(describe);
 }
 
-/** As `changesBetween`, with lines counted, for which git must read the files. */
+/** Returns the same as `changesBetween` with the lines counted, for which git must read the files. */
 export async function countedChanges(git: Git, from: string, to: string): Promise<CountedChange[]> {
   const fields = await git.fields([...DIFF_TREE, '-z', '--raw', '--numstat', from, to]);
-  // Two fields for each change, then one for each count.
+  // Git prints two fields for each change, and then one for each change's counts.
   const counts = fields.splice((fields.length / 3) * 2);
-  return remember(from, to, parseRaw(fields)).map((change, index) => {
+  return rememberChanges(from, to, parseRaw(fields)).map((change, index) => {
     const [added, removed] = (counts[index] ?? '').split('\t');
-    return { ...change, added: Number(added) || 0, removed: Number(removed) || 0 };
+    return { ...describe(change), added: Number(added) || 0, removed: Number(removed) || 0 };
   });
 }
 
-function parseRaw(fields: string[]): Change[] {
-  const changes: Change[] = [];
+async function fileChanges(git: Git, from: string, to: string): Promise<readonly FileChange[]> {
+  return (
+    knownChanges(from, to) ??
+    rememberChanges(from, to, parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to])))
+  );
+}
+
+function parseRaw(fields: string[]): FileChange[] {
+  const entry = (mode = '', id = ''): FileChange['after'] => (mode === '000000' ? null : { mode, id });
+  const changes: FileChange[] = [];
   for (let index = 0; index < fields.length; index += 2) {
-    const [, mode, , , status = ''] = (fields[index] ?? '').split(' ');
-    changes.push({ path: fields[index + 1] ?? '', status, isSubmodule: mode === '160000', isLink: mode === '120000' });
+    const [oldMode, newMode, oldId, newId] = (fields[index] ?? '').slice(1).split(' ');
+    changes.push({ path: fields[index + 1] ?? '', before: entry(oldMode, oldId), after: entry(newMode, newId) });
   }
   return changes;
+}
+
+function describe({ path, before, after }: FileChange): Change {
+  // The first two digits of a mode give the type: a file, a link or a submodule.
+  const isSameType = before?.mode.slice(0, 2) === after?.mode.slice(0, 2);
+  const status = !before ? 'A' : !after ? 'D' : isSameType ? 'M' : 'T';
+  return { path, status, isSubmodule: after?.mode === '160000', isLink: after?.mode === '120000' };
 }
 
 /** A patch for reading, cut off at `maxLength`. */
@@ -77,18 +82,31 @@ export function printPatch(git: Git, from: string, to: string): Promise<void> {
   return plain.print([...DIFF_TREE, '--patch', '--binary', '--find-renames', from, to]);
 }
 
-/** The files that have more conflict markers in `to` than in `from`. */
+/** Returns the files that have more conflict markers in `to` than in `from`. `git` runs in a worktree. */
 export async function filesWithNewMarkers(git: Git, from: string, to: string): Promise<string[]> {
-  const flags = ['-z', '--name-only', '--text', '--diff-filter=d', '-G^(<{3,}|>{7,})([[:space:]]|$)'];
+  const changes = knownChanges(from, to);
+  if (changes && changes.length <= MAX_FILES_READ && changes.every((change) => hasNoMarkers(git.cwd, change)))
+    return [];
+
+  const flags = ['-z', '--raw', '--text', '--diff-filter=d', '-G^(<{3,}|>{7,})([[:space:]]|$)'];
   const marked: string[] = [];
-  for (const path of await git.fields([...DIFF_TREE, ...flags, from, to])) {
+  for (const { path, before, after } of parseRaw(await git.fields([...DIFF_TREE, ...flags, from, to]))) {
     // A file that shows markers on purpose says so with git's own attribute.
     const [, , attribute] = await git.fields(['check-attr', '-z', 'conflict-marker-size', '--', path]);
     const size = Number(attribute) || 7;
     const marker = new RegExp(`^(<{${size},}|>{${size},})(\\s|$)`, 'gm');
-    const count = async (tree: string): Promise<number> =>
-      (await git.attempt(['cat-file', 'blob', `${tree}:${path}`])).stdout.match(marker)?.length ?? 0;
-    if ((await count(to)) > (await count(from))) marked.push(path);
+    const count = async (entry: FileChange['after']): Promise<number> => {
+      if (!entry || entry.mode === '160000') return 0;
+      return (await git.output(['cat-file', 'blob', entry.id])).match(marker)?.length ?? 0;
+    };
+    if ((await count(after)) > (await count(before))) marked.push(path);
   }
   return marked;
+}
+
+/** Whether the worktree has the changed file byte for byte, and no line of it begins as a conflict marker does. */
+function hasNoMarkers(root: string, { path, after }: FileChange): boolean {
+  if (!after) return true;
+  const content = readIfBlob(`${root}/${path}`, after.id, MAX_BYTES_READ);
+  return content !== undefined && !/^(<{3}|>{3})/m.test(content.toString('latin1'));
 }

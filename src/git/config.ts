@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { checkoutGitDir, gitSync, type Repository } from './repository.ts';
+import { checkoutGitDir, gitLinesSync, type Repository } from './repository.ts';
 
 export interface ConfigEntry {
   scope: string;
@@ -13,7 +13,8 @@ export interface ConfigEntry {
 /** Every setting that applies in the user's checkout. Later entries win. */
 export function readConfig(repo: Repository): ConfigEntry[] {
   const gitDir = checkoutGitDir(repo);
-  const { lines } = gitSync(gitDir, `--git-dir=${gitDir}`, 'config', '--list', '--show-scope', '--show-origin', '-z');
+  const list = ['config', '--list', '--show-scope', '--show-origin', '-z'];
+  const lines = gitLinesSync(gitDir, `--git-dir=${gitDir}`, ...list);
   const entries = [...lines.join('\n').matchAll(/([^\0]*)\0([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g)];
   // A key with no value means true.
   return entries

@@ -5,9 +5,9 @@ import { readIfThere } from '../support/files.ts';
 import type { Worktree } from './worktree.ts';
 
 /**
- * A digest of what `git clean` and `git checkout` do not put right: the worktree's own config, attributes that would
- * write unchanged files differently, read-only folders, pipes and sockets, and a repository in a tracked folder.
- * A wiped worktree is as good as new only while this is what it was when new.
+ * Returns a digest of what `git status` does not show and `git checkout` does not repair: the worktree's own config,
+ * attributes that would write unchanged files differently, empty or read-only folders, pipes and sockets, and a
+ * repository in a tracked folder. A wiped worktree is as good as new only while this digest is unchanged.
  */
 export function fingerprintOf({ path, gitDir }: Worktree, keep: readonly string[]): string {
   const kept = new Set(keep.map((pattern) => basename(pattern)));
@@ -17,7 +17,9 @@ export function fingerprintOf({ path, gitDir }: Worktree, keep: readonly string[
     // A name that is not UTF-8 is not found again.
     if (!stats) return;
     if ((stats.mode & 0o700) !== 0o700) return void found.push(`${folder} ${stats.mode}`);
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    if (entries.length === 0) found.push(`${folder} empty`);
+    for (const entry of entries) {
       const { name } = entry;
       if (entry.isFile() && name !== '.gitattributes' && name !== '.git') continue;
       const inner = `${folder}/${name}`;

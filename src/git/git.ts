@@ -83,6 +83,15 @@ interface Context {
 
 export class GitError extends LanesError {}
 
+export function gitError(cwd: string, args: readonly string[], reason: string, cause?: unknown): GitError {
+  const command = args.find((arg) => /^\w[\w-]*$/.test(arg)) ?? args[0];
+  return new GitError(`git ${command} failed in ${cwd}: ${trimMiddle(reason, 2000)}`, {
+    fix: 'Fix what git reports, then run the command again. `lanes doctor` checks the set-up.',
+    exitCode: EXIT.failed,
+    cause,
+  });
+}
+
 /** Runs git in one folder. */
 export class Git {
   private constructor(
@@ -175,15 +184,7 @@ export class Git {
   }
 
   failure(args: readonly string[], { code, stdout, stderr }: GitResult): GitError {
-    return this.error(args, (stderr || stdout).trim() || `exit code ${code}`);
-  }
-
-  private error(args: readonly string[], reason: string, cause?: unknown): GitError {
-    return new GitError(`git ${args[0]} failed in ${this.cwd}: ${trimMiddle(reason, 2000)}`, {
-      fix: 'Fix what git reports, then run the command again. `lanes doctor` checks the set-up.',
-      exitCode: EXIT.failed,
-      cause,
-    });
+    return gitError(this.cwd, args, (stderr || stdout).trim() || `exit code ${code}`);
   }
 
   private withConfig(args: readonly string[]): string[] {
@@ -214,11 +215,11 @@ export class Git {
       // This is how `git -C` reports a missing folder.
       if (codeOf(error) === 'ENOTDIR' || !existsSync(this.cwd))
         return { code: FATAL, stdout: '', stderr: 'the folder does not exist' };
-      throw this.error(args, `it could not be started (${messageOf(error)})`, error);
+      throw gitError(this.cwd, args, `it could not be started (${messageOf(error)})`, error);
     }
     const { code, killedBy, timedOut, stdout, stderr } = exit;
-    if (timedOut) throw this.error(args, `it timed out after ${formatDuration(TIMEOUT_MS)}`);
-    if (code === null) throw this.error(args, `it was killed by ${killedBy}\n${stderr}`.trim());
+    if (timedOut) throw gitError(this.cwd, args, `it timed out after ${formatDuration(TIMEOUT_MS)}`);
+    if (code === null) throw gitError(this.cwd, args, `it was killed by ${killedBy}\n${stderr}`.trim());
     return { code, stdout: stdout.toString(encoding), stderr };
   }
 }

@@ -61,5 +61,6 @@ export async function isPlainClone(git: Git, worktree: Worktree, { path }: Loose
   const actions = reflog.stdout.split('\n').filter(Boolean);
   const isFetched =
     actions.length > 0 && actions.every((action) => /^(clone|fetch|checkout|branch|reset)\b/.test(action));
-  return status.code === 0 && status.stdout === '' && isFetched;
+  // A repository that git cannot read may hold work, so it is kept.
+  return status.code === 0 && reflog.code === 0 && status.stdout === '' && isFetched;
 }

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { makeCommit } from './commits.ts';
 import type { Git } from './git.ts';
+import { isKnownMergeBase, rememberCleanMerge } from './object-cache.ts';
 
 /**
  * How a conflict in a file is settled without anyone's help. `union` keeps the lines of both sides; `lines` also takes
@@ -45,7 +46,7 @@ export async function mergeTrees(
   { base, ours, theirs, settle, withoutUnion, asText }: MergeInput,
 ): Promise<MergedTree> {
   let sides = [ours, theirs];
-  if ((await git.attempt(['merge-base', '--all', ...sides])).stdout.trim() !== base) {
+  if (!isKnownMergeBase(base, ours, theirs) && (await git.query(['merge-base', '--all', ...sides])) !== base) {
     // Git before 2.40 cannot be told the base, so both sides are put on top of it.
     sides = await Promise.all(sides.map((side) => makeCommit(git, `${side}^{tree}`, [base], 'One side of a merge')));
   }
@@ -56,7 +57,10 @@ export async function mergeTrees(
   const args = ['merge-tree', '--write-tree', '-z'];
   const first = await merging.attempt([...args, '--messages', ...sides]);
   const untouched = first.code === 0 && !first.stdout.includes('Auto-merging') && treeIn(first.stdout, base);
-  if (untouched) return { tree: untouched, conflicts: [] };
+  if (untouched) {
+    rememberCleanMerge({ base, ours, theirs }, untouched);
+    return { tree: untouched, conflicts: [] };
+  }
 
   // Both sides changed a file, so the target's rules for merging it apply.
   const scratch = mkdtempSync(resolve(tmpdir(), 'lanes-merge-'));
@@ -64,7 +68,7 @@ export async function mergeTrees(
     const ruled = asText ? merging : await withAttributesOf(ours, merging, scratch);
     const result = await ruled.attempt([...args, '--no-messages', ...sides]);
     const tree = treeIn(result.stdout, base);
-    const entries = result.stdout.split('\0').slice(1).filter(Boolean);
+    const entries = result.stdout.split('\0').slice(1, -1).filter(Boolean);
     if (result.code > 1 || !tree) throw git.failure(args, result);
     return await settleConflicts(git, scratch, { tree, conflicted: sidesByPath(entries) }, settle);
   } finally {
@@ -149,9 +153,13 @@ async function mergeLines(
     return file;
   });
   const style = rule === 'union' ? ['--union'] : ['--diff3', `--marker-size=${MARKER_SIZE}`];
-  const merged = await git.attempt(['merge-file', '--stdout', ...style, ...files], { encoding: 'latin1' });
-  // Up to 127, the exit code counts conflicts.
-  if (merged.code > 127) return undefined;
+  const args = ['merge-file', '--stdout', ...style, ...files];
+  const merged = await git.attempt(args, { encoding: 'latin1' });
+  // An exit code up to 127 is the number of conflicts. A binary file gets the same code as any error.
+  if (merged.code > 127) {
+    if (merged.stderr.includes('Cannot merge binary files')) return undefined;
+    throw git.failure(args, merged);
+  }
   return rule === 'union' ? merged.stdout : merged.stdout.replace(CONFLICT, applyTheirLines);
 }
 

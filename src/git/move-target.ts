@@ -1,7 +1,8 @@
 import { realpathSync } from 'node:fs';
-import { isDiskFailure } from '../support/files.ts';
+import { join } from 'node:path';
+import { isDiskFailure, readIfThere } from '../support/files.ts';
 import { type Change, changesBetween } from './changes.ts';
-import { isAncestor, readBranches } from './commits.ts';
+import { isAncestor, readBranches, readLooseBranch } from './commits.ts';
 import type { Git } from './git.ts';
 import { filesInTheWay, indexInTheWay, type Obstacle, operationInProgress } from './obstacles.ts';
 import type { Repository } from './repository.ts';
@@ -39,8 +40,11 @@ export async function moveTarget(
   const ref = `refs/heads/${target}`;
   const args = checkout ? [...FAST_FORWARD, to] : ['update-ref', '-m', 'lanes: land', ref, to, from];
   const result = await there.attempt(args);
-  // A merge moves whichever branch is checked out at that moment.
-  if (result.code === 0) return !checkout || (await isAncestor(git, to, ref)) ? 'moved' : 'outdated';
+  if (result.code === 0) {
+    // A merge moves whichever branch is checked out at that moment, which may no longer be the target.
+    const hasMoved = !checkout || readLooseBranch(repo.commonDir, target) === to || (await isAncestor(git, to, ref));
+    return hasMoved ? 'moved' : 'outdated';
+  }
   const failure = there.failure(args, result);
   // The files that git had written by then must not pass for the user's.
   if (isDiskFailure(failure)) throw failure;
@@ -69,12 +73,28 @@ export async function findObstacle(
   return (await indexInTheWay(repo, there)) ?? filesInTheWay(there, paths);
 }
 
-/** With `--separate-git-dir`, git lists its own folder in place of the main worktree. */
+/** The folder in which git last reported a branch of each repository to be checked out. */
+const lastCheckouts = new WeakMap<Repository, string>();
+
+/** Finds where `branch` is checked out. Git is not asked again while the last such folder is still on the branch. */
 export async function locateCheckout(repo: Repository, git: Git, branch: string): ReturnType<typeof findCheckout> {
+  const path = lastCheckouts.get(repo);
+  const head = path && isOnBranch(path, branch) && readLooseBranch(repo.commonDir, branch);
+  if (head) return { path, head };
+
   const found = await findCheckout(git, branch);
+  if (!found) return undefined;
+  // With `--separate-git-dir`, git lists its own folder in place of the main worktree.
   const linked = linkedGitDir(repo.checkout);
-  const isMain = found?.path === repo.commonDir && linked && realpathSync(linked) === repo.commonDir;
-  return isMain ? { ...found, path: repo.checkout } : found;
+  const isMain = found.path === repo.commonDir && linked && realpathSync(linked) === repo.commonDir;
+  const checkout = isMain ? { ...found, path: repo.checkout } : found;
+  lastCheckouts.set(repo, checkout.path);
+  return checkout;
+}
+
+function isOnBranch(checkout: string, branch: string): boolean {
+  const gitDir = linkedGitDir(checkout) ?? join(checkout, '.git');
+  return readIfThere(join(gitDir, 'HEAD')) === `ref: refs/heads/${branch}\n`;
 }
 
 export async function findCheckout(git: Git, branch: string): Promise<{ path: string; head: string } | undefined> {

@@ -2,9 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { childEnvironment } from '../exec/environment.ts';
-import { codeOf, LanesError } from '../support/errors.ts';
+import { LanesError } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
 import { SETTINGS_FILE } from '../support/settings-file.ts';
+import { gitError } from './git.ts';
 
 /** In the git folder of each worktree that Laneway made. It holds the path of the user's checkout. */
 export const OWN_WORKTREE_MARK = 'laneway';
@@ -20,32 +21,41 @@ export interface Repository {
   defaultWorktreesDir: string;
 }
 
-/** Every command starts here, so this uses Node's own spawn and spares `lanes status` the time to load execa. */
-export function gitSync(cwd: string, ...args: string[]): { ok: boolean; lines: string[]; stderr: string } {
-  return gitSyncWith('', cwd, ...args);
+interface SyncResult {
+  ok: boolean;
+  code: number;
+  lines: string[];
+  stderr: string;
 }
 
-/** As `gitSync`, with text for git's stdin. */
-export function gitSyncWith(input: string, cwd: string, ...args: string[]): ReturnType<typeof gitSync> {
-  // The repository has been found by now, and calls made in its git folder are not those that these settings guard against.
-  return spawnGit(cwd, ['-c', 'safe.bareRepository=all', '-c', `safe.directory=${cwd}`, ...args], input);
+/** Runs a quick git command and waits for it. The caller must check the exit code, or else use `gitLinesSync`. */
+export function gitSync(cwd: string, ...args: string[]): SyncResult {
+  // The repository has been found by now, so the attacks that these settings guard against do not apply.
+  return spawnGit(cwd, args, ['-c', 'safe.bareRepository=all', '-c', `safe.directory=${cwd}`]);
 }
 
-function spawnGit(cwd: string, args: string[], input = ''): ReturnType<typeof gitSync> {
-  const result = spawnSync('git', args, {
-    cwd,
-    input,
-    env: childEnvironment({ LC_ALL: 'C' }),
+/** Returns the lines of stdout, and throws when git fails. */
+export function gitLinesSync(cwd: string, ...args: string[]): string[] {
+  const { ok, code, lines, stderr } = gitSync(cwd, ...args);
+  if (!ok) throw gitError(cwd, args, stderr || `exit code ${code}`);
+  return lines;
+}
+
+function spawnGit(cwd: string, args: string[], settings: string[] = []): SyncResult {
+  // `detached` keeps Ctrl-C from killing git before it answers. Node honours it here, although its types omit it.
+  const options = { cwd, env: childEnvironment({ LC_ALL: 'C' }), maxBuffer: 2 ** 29, detached: true };
+  const { error, status, signal, stdout, stderr } = spawnSync('git', [...settings, ...args], {
+    ...options,
     encoding: 'utf8',
-    maxBuffer: 2 ** 29,
+    stdio: ['ignore', 'pipe', 'pipe'],
   });
-  // Git may end before it has read its input.
-  if (result.error && codeOf(result.error) !== 'EPIPE') {
-    throw new LanesError(`Git could not be started: ${result.error.message}.`, {
+  if (error) {
+    throw new LanesError(`Git could not be started: ${error.message}.`, {
       fix: 'Install git 2.38 or later, and check that `git --version` works.',
     });
   }
-  return { ok: result.status === 0, lines: result.stdout.split('\n'), stderr: result.stderr.trim() };
+  if (status === null) throw gitError(cwd, args, `it was killed by ${signal}`);
+  return { ok: status === 0, code: status, lines: stdout.split('\n'), stderr: stderr.trim() };
 }
 
 /** The git folder of the user's checkout. */
@@ -60,7 +70,7 @@ export function linkedGitDir(path: string): string | undefined {
 }
 
 export function findRepository(cwd: string): Repository {
-  const locate = (from: string): ReturnType<typeof gitSync> =>
+  const locate = (from: string): SyncResult =>
     spawnGit(from, ['rev-parse', '--git-common-dir', '--absolute-git-dir', '--show-toplevel']);
   let from = cwd;
   let found = locate(from);
@@ -75,7 +85,7 @@ export function findRepository(cwd: string): Repository {
     throw new LanesError(isOutside ? `${cwd} is not in a git repository.` : found.stderr, {
       fix: isOutside
         ? 'Go to one, pass `-C <folder>`, or make one with `git init`.'
-        : 'Mend that, so that `git status` works here.',
+        : 'Fix that, so that `git status` works here.',
     });
   }
   const commonDir = realpathSync(resolve(realpathSync(from), common));
@@ -97,7 +107,7 @@ export function findRepository(cwd: string): Repository {
 
 /** For a bare repository: the first worktree that has a branch of the user's, or else the repository itself. */
 function firstCheckout(commonDir: string): string {
-  const entries = gitSync(commonDir, 'worktree', 'list', '--porcelain').lines.join('\n').split('\n\n');
+  const entries = gitLinesSync(commonDir, 'worktree', 'list', '--porcelain').join('\n').split('\n\n');
   const own = entries.find((entry) => /^branch refs\/heads\/(?!lanes[/-])/m.test(entry) && !/^prunable/m.test(entry));
   return own?.match(/^worktree (.*)/)?.[1] ?? commonDir;
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { lstatSync, readFileSync } from 'node:fs';
 import type { Git } from './git.ts';
 
 export interface StatusEntry {
@@ -25,10 +25,10 @@ const KINDS: Record<string, StatusEntry['kind']> = { '?': 'untracked', '!': 'ign
 
 const decode = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 
-const LARGEST_COMPARED = 32 * 2 ** 20;
+const MAX_BYTES_COMPARED = 32 * 2 ** 20;
 
 /** With more, a scan of everything is quicker. */
-const MOST_PATHSPECS = 100;
+const MAX_PATHSPECS = 100;
 
 interface StatusOptions {
   ignored?: boolean;
@@ -48,7 +48,7 @@ export async function readStatus(
 ): Promise<Status> {
   const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames'];
   args.push('--untracked-files=all', '--ignore-submodules=none', `--ignored=${ignored ? 'matching' : 'no'}`);
-  if (only.length <= MOST_PATHSPECS) args.push('--', ...only.map((path) => `:(literal)${path}`));
+  if (only.length <= MAX_PATHSPECS) args.push('--', ...only.map((path) => `:(literal)${path}`));
   const status: Status = { head: null, branch: null, entries: [] };
   for (const field of await git.fields(args, { encoding: 'latin1' })) {
     const words = field.split(' ');
@@ -61,7 +61,8 @@ export async function readStatus(
     const bytes = words.slice(FIELDS_BEFORE_PATH[type]).join(' ');
     const [, , , , indexMode, fileMode, , blob = ''] = words;
     const mayBeSame = exact && type === '1' && first === '.M' && indexMode === fileMode && fileMode?.startsWith('100');
-    if (mayBeSame && isBlob(Buffer.concat([Buffer.from(`${git.cwd}/`), Buffer.from(bytes, 'latin1')]), blob)) continue;
+    const file = mayBeSame && Buffer.concat([Buffer.from(`${git.cwd}/`), Buffer.from(bytes, 'latin1')]);
+    if (file && readIfBlob(file, blob, MAX_BYTES_COMPARED)) continue;
     status.entries.push({
       path: decode(bytes),
       bytes,
@@ -72,14 +73,16 @@ export async function readStatus(
   return status;
 }
 
-function isBlob(file: Buffer, id: string): boolean {
+/** Returns the content of a regular file if it is exactly the blob `id`, and no larger than `maxBytes`. */
+export function readIfBlob(file: string | Buffer, id: string, maxBytes: number): Buffer | undefined {
   try {
-    if (statSync(file).size > LARGEST_COMPARED) return false;
+    const stats = lstatSync(file);
+    if (!stats.isFile() || stats.size > maxBytes) return undefined;
     const content = readFileSync(file);
     const hash = createHash(id.length === 40 ? 'sha1' : 'sha256');
-    return hash.update(`blob ${content.length}\0`).update(content).digest('hex') === id;
+    return hash.update(`blob ${content.length}\0`).update(content).digest('hex') === id ? content : undefined;
   } catch {
-    // It changed under this look, or cannot be read: git's word stands.
-    return false;
+    // The file is missing or unreadable, so the caller goes by what git says.
+    return undefined;
   }
 }

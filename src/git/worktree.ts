@@ -99,17 +99,15 @@ export class Worktree {
     // The file can be read even when HEAD names no commit.
     if (!this.usesReftable())
       return entries(readIfThere(join(this.gitDir, 'logs', 'HEAD')) ?? '', /^\w+ (\w+) [^\t\n]*\t?(.*)/gm);
-    const { stdout } = await this.git
-      .in(this.gitDir)
-      .attempt(['log', '--walk-reflogs', '--format=%H %gs', 'HEAD', '--']);
-    return entries(stdout, /^(\w+) (.*)/gm).reverse();
+    if (await this.isUnborn()) return [];
+    const log = await this.git.in(this.gitDir).output(['log', '--walk-reflogs', '--format=%H %gs', 'HEAD', '--']);
+    return entries(log, /^(\w+) (.*)/gm).reverse();
   }
 
   /** With reftable, git reads or clears HEAD's reflog only while HEAD names a commit. This gives it one if it has none. */
   async detachIfUnborn(commit: string | undefined): Promise<void> {
-    if (!this.usesReftable()) return;
+    if (!this.usesReftable() || !(await this.isUnborn())) return;
     const git = this.git.in(this.gitDir);
-    if ((await git.attempt(['rev-parse', '--verify', '--quiet', 'HEAD'])).code === 0) return;
     const anchor = commit ?? (await git.line(['rev-list', '--max-count=1', '--glob=refs/*']));
     await git.output(['update-ref', '--no-deref', 'HEAD', anchor]);
   }
@@ -123,7 +121,7 @@ export class Worktree {
   /** The branch that HEAD is on, if it is on one. */
   async branch(): Promise<string | undefined> {
     const head = this.usesReftable()
-      ? (await this.git.in(this.gitDir).attempt(['symbolic-ref', 'HEAD'])).stdout
+      ? await this.git.in(this.gitDir).query(['symbolic-ref', '--quiet', 'HEAD'])
       : readIfThere(join(this.gitDir, 'HEAD'));
     return head?.match(/refs\/heads\/(.*)/)?.[1];
   }
@@ -170,15 +168,22 @@ export class Worktree {
     this.markIndexOwn();
   }
 
-  /** Leaves nothing of earlier use but `keep`, and checks out what `checkoutArgs` name. */
-  async wipeAndCheckOut(checkoutArgs: readonly string[], keep: readonly string[], isNew: boolean): Promise<void> {
+  /**
+   * Removes everything that earlier use left, except what matches `keep`, and checks out what `checkoutArgs` name.
+   * A `pristine` worktree is known to have no untracked files to remove.
+   */
+  async wipeAndCheckOut(
+    checkoutArgs: readonly string[],
+    keep: readonly string[],
+    state: 'new' | 'pristine' | 'used',
+  ): Promise<void> {
     this.removeFromGitDir((name) => !KEPT_IN_GIT_DIR.test(name));
     if (!this.usesReftable()) {
       // Git adds to a reflog that exists whatever `core.logAllRefUpdates` says, and stray commits are found by it.
       mkdirSync(join(this.gitDir, 'logs'));
       writeFileSync(join(this.gitDir, 'logs', 'HEAD'), '');
-    } else if (!isNew) await this.forgetOwnRefs();
-    if (!isNew) {
+    } else if (state !== 'new') await this.forgetOwnRefs();
+    if (state === 'used') {
       if (!this.hasOwnIndex()) await this.clearIndexFlags();
       // First, so that no `.gitattributes` left lying has a say in the checkout.
       await this.git.output(['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
@@ -189,12 +194,16 @@ export class Worktree {
     this.markIndexOwn();
   }
 
+  private async isUnborn(): Promise<boolean> {
+    return (await this.git.in(this.gitDir).query(['rev-parse', '--verify', '--quiet', 'HEAD'])) === undefined;
+  }
+
   private async forgetOwnRefs(): Promise<void> {
     const format = '--format=delete %(refname)';
     const listed = await this.git.output(['for-each-ref', format, 'refs/bisect', 'refs/worktree', 'refs/rewritten']);
     if (listed) await this.git.output(['update-ref', '--no-deref', '--stdin'], { input: listed });
     await this.endOperations();
-    await this.git.attempt(['reflog', 'expire', '--expire=all', 'HEAD']);
+    await this.git.output(['reflog', 'expire', '--expire=all', 'HEAD']);
   }
 
   private removeFromGitDir(chosen: (name: string) => boolean): void {

@@ -2,10 +2,16 @@ import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fingerprintOf } from '../../git/fingerprint.ts';
 import { type Git, GitError } from '../../git/git.ts';
-import { isAnothersWorktree, isOwnRegistration, registeredWorktrees } from '../../git/registrations.ts';
+import {
+  isAnothersWorktree,
+  isOwnRegistration,
+  registeredWorktrees,
+  worktreesInside,
+} from '../../git/registrations.ts';
 import { linkedGitDir, OWN_WORKTREE_MARK, type Repository } from '../../git/repository.ts';
 import { Rescue } from '../../git/rescue.ts';
 import { REPOSITORY_RECORD } from '../../git/saved-refs.ts';
+import { readStatus } from '../../git/status.ts';
 import { checkOutSubmodules, hasSubmodules } from '../../git/submodules.ts';
 import { deleteTree, moveToTrash } from '../../git/trash.ts';
 import { COMPLETE_CHECKOUT, Worktree } from '../../git/worktree.ts';
@@ -19,9 +25,19 @@ import { isDiskFailure, listIfThere, tryStats } from '../../support/files.ts';
 /** How much of a folder's ignored files is kept. On the stage they come from checks, anew with each landing. */
 const MAX_IGNORED_BYTES = { lane: 100 * 2 ** 20, stage: 10 * 2 ** 20 };
 
+interface FillRequest {
+  commit: string;
+  checkoutArgs: readonly string[];
+  keep: readonly string[];
+  isPristine: boolean;
+  signal: AbortSignal | undefined;
+}
+
 /** The worktrees that Laneway made. Handing one on costs far less than a new checkout. */
 export class Pool {
   private readonly deletions = new Set<Promise<void>>();
+  /** Folders that were once found not to be pristine. They will seldom be so later, so the test is not repeated. */
+  private readonly untidy = new Set<string>();
 
   constructor(
     private readonly repo: Repository,
@@ -88,8 +104,9 @@ export class Pool {
     keep: readonly string[],
     signal?: AbortSignal,
   ): Promise<Worktree> {
-    await this.vacate(path);
-    const worktree = await this.reuseOrCreate(path, commit, checkoutArgs, keep, signal);
+    const isPristine = await this.isPristine(path, keep);
+    await this.vacate(path, isPristine);
+    const worktree = await this.reuseOrCreate(path, { commit, checkoutArgs, keep, isPristine, signal });
     await checkOutSubmodules(this.git.withSignal(signal), worktree);
     this.update(path, { filled: true });
     return worktree;
@@ -104,13 +121,12 @@ export class Pool {
     const rescue = new Rescue(this.board, this.git, leftBy);
     const worktree = this.open(path);
     const ignored = { keep: this.caches(), maxBytes: MAX_IGNORED_BYTES[folder.kind] };
-    const isSaved = worktree && (await unlessGitFails(rescue.everything(worktree, known, ignored)));
+    const isSaved = worktree && (await unlessGitFails(rescue.everything(worktree, known, ignored))) !== false;
     if (!isSaved && listIfThere(path).length > 0 && !isAnothersWorktree(this.repo, path)) {
       rescue.folder(path, basename(path));
     }
     if (worktree && !isSaved && hasSubmodules(worktree)) rescue.folder(join(worktree.gitDir, 'modules'), 'submodules');
-    const gitDir = this.gitDirOf(path);
-    if (gitDir) await rescue.strayCommits(new Worktree(this.git, path, gitDir), known);
+    await this.saveStrayCommits(path);
   }
 
   /** The one place where a worktree is removed: only one on the board, and only after saving what it holds. */
@@ -138,34 +154,66 @@ export class Pool {
     await Promise.all(this.deletions);
   }
 
-  /** From here on, what is in the folder is nobody's. */
-  private async vacate(path: string): Promise<void> {
+  /**
+   * Whether a folder holds only the files of its recorded commit and kept caches, so that it has no file to save or
+   * remove. That takes one git call to see, where saving and cleaning take three.
+   */
+  private async isPristine(path: string, keep: readonly string[]): Promise<boolean> {
+    const { leftBy } = emptied(this.get(path));
+    const worktree = this.open(path);
+    if (!leftBy || !worktree?.hasOwnIndex() || this.untidy.has(path)) return false;
+    if (!isReusable(worktree) || worktreesInside(worktree).length > 0) return false;
+    const status = await unlessGitFails(readStatus(worktree.git, { exact: true, ignored: true }));
+    // Only a plain name is compared. Any other pattern is left to git, as is a list with exceptions.
+    const lists = [keep, this.caches()];
+    const isKeptCache = (name: string): boolean =>
+      name.endsWith('/') &&
+      lists.every((list) => list.includes(basename(name)) || list.includes(`${basename(name)}/`)) &&
+      !lists.flat().some((pattern) => pattern.startsWith('!'));
+    const isPristine =
+      status !== false &&
+      status.head !== null &&
+      (!leftBy.head || leftBy.head === status.head) &&
+      status.entries.every((entry) => entry.kind === 'ignored' && isKeptCache(entry.path));
+    if (!isPristine) this.untidy.add(path);
+    return isPristine;
+  }
+
+  /** Saves what the folder holds. After that, its contents belong to no task. */
+  private async vacate(path: string, isPristine = false): Promise<void> {
     this.update(path, emptied(this.get(path)));
-    await this.saveLeftovers(path);
+    await (isPristine ? this.saveStrayCommits(path) : this.saveLeftovers(path));
     this.update(path, { leftBy: null });
   }
 
-  private async reuseOrCreate(
-    path: string,
-    commit: string,
-    checkoutArgs: readonly string[],
-    keep: readonly string[],
-    signal: AbortSignal | undefined,
-  ): Promise<Worktree> {
-    let args = checkoutArgs;
+  private async saveStrayCommits(path: string): Promise<void> {
+    const { leftBy } = emptied(this.get(path));
+    const gitDir = this.gitDirOf(path);
+    if (!leftBy || !gitDir) return;
+    const worktree = new Worktree(this.git, path, gitDir);
+    await new Rescue(this.board, this.git, leftBy).strayCommits(worktree, leftBy.head || undefined);
+  }
+
+  private async reuseOrCreate(path: string, request: FillRequest): Promise<Worktree> {
+    const { commit, keep, signal } = request;
+    let args = request.checkoutArgs;
     const used = this.open(path);
     // A worktree has no fingerprint when its first checkout was interrupted.
     const fingerprint = this.get(path).config;
-    if (used && fingerprint && !hasSubmodules(used) && linkedGitDir(path) === used.gitDir) {
-      // A new worktree either does not have the trouble, or reports it too.
-      const isWiped = await unlessGitFails(used.withSignal(signal).wipeAndCheckOut(args, keep, false));
-      if (isWiped && fingerprintOf(used, keep) === fingerprint) return used;
-      const hasMadeBranch = args[0] === '-b' && (await used.branch()) === args[1];
-      if (hasMadeBranch) args = ['-B', ...args.slice(1)];
+    if (used && fingerprint && isReusable(used)) {
+      // `git status` does not show an empty folder, so a worktree that seemed pristine may need cleaning after all.
+      for (const state of request.isPristine ? (['pristine', 'used'] as const) : (['used'] as const)) {
+        // If git fails here, a new worktree either does not have the problem or reports it too.
+        const wiped = await unlessGitFails(used.withSignal(signal).wipeAndCheckOut(args, keep, state));
+        if (wiped !== false && fingerprintOf(used, keep) === fingerprint) return used;
+        const hasMadeBranch = args[0] === '-b' && (await used.branch()) === args[1];
+        if (hasMadeBranch) args = ['-B', ...args.slice(1)];
+        this.untidy.add(path);
+      }
     }
     const started = Date.now();
     const worktree = await this.create(path, commit);
-    await worktree.withSignal(signal).wipeAndCheckOut(args, keep, true);
+    await worktree.withSignal(signal).wipeAndCheckOut(args, keep, 'new');
     this.update(path, { makeMs: Date.now() - started, config: fingerprintOf(worktree, keep) });
     return worktree;
   }
@@ -202,14 +250,16 @@ function makeFolder(path: string): boolean {
   }
 }
 
+const isReusable = (worktree: Worktree): boolean =>
+  !hasSubmodules(worktree) && linkedGitDir(worktree.path) === worktree.gitDir;
+
 const isEmptyFolder = (path: string): boolean =>
   Boolean(tryStats(path)?.isDirectory()) && listIfThere(path).length === 0;
 
-/** False when git refused the work for any cause but the disk. */
-async function unlessGitFails(work: Promise<void>): Promise<boolean> {
+/** Returns false when git failed for any reason other than the disk. */
+async function unlessGitFails<T>(work: Promise<T>): Promise<T | false> {
   try {
-    await work;
-    return true;
+    return await work;
   } catch (error) {
     if (error instanceof GitError && !isDiskFailure(error)) return false;
     throw error;
