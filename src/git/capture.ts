@@ -6,16 +6,16 @@ import type { Status, StatusEntry } from './status.ts';
 import type { Worktree } from './worktree.ts';
 
 export interface Capture extends Status {
-  /** The tree of the files as they are now; null when that is HEAD's. */
+  /** The tree of the files as they are now, or null when that is HEAD's tree. */
   tree: string | null;
 }
 
 export interface CaptureOptions {
-  /** Makes the result the worktree's own index, as before a commit. Without it, nothing there is changed. */
+  /** Stages the files in the worktree's index. Without this option, the worktree is not changed. */
   stage?: boolean;
-  /** Also takes what appeared while checks and hooks ran, which a person could have written. */
+  /** Includes files that appeared while checks and hooks ran, because a person could have written them. */
   byproducts?: boolean;
-  /** Takes a nested repository's `.git` out of the way, so that its files can be stored. Without it they are left out. */
+  /** Moves a nested repository's `.git` away so that its files can be stored. Without it, they are left out. */
   unnest?: (gitFolder: string) => void;
 }
 
@@ -55,7 +55,7 @@ async function copyIndex(worktree: Worktree, git: Git, copy: string): Promise<vo
     utimesSync(copy, atime, Math.floor(mtimeMs) / 1000);
     if (!isOwn) await worktree.clearIndexFlags(git);
   } catch {
-    // The index is missing or unreadable, and the files are what counts.
+    // The index is missing or unreadable. Only the files matter, so a new index is built from HEAD.
     rmSync(copy, { force: true });
     await git.output(['read-tree', 'HEAD']);
   }
@@ -71,7 +71,7 @@ async function writeTree(worktree: Worktree, git: Git, status: Status): Promise<
       encoding: 'latin1',
     });
   const add = (entries: StatusEntry[]): Promise<string> => update(['--add', '--remove', '--replace'], entries);
-  // One that was taken out of the index is listed again as untracked, if it is to come back.
+  // A file that was removed from the index but still exists has a second entry, as an untracked file.
   const changed = files.filter(({ letters }) => letters !== 'D.');
   await add(changed).catch(async () => {
     // Git will not look for a deleted file whose folder has become a link.
@@ -80,7 +80,7 @@ async function writeTree(worktree: Worktree, git: Git, status: Status): Promise<
     await add(changed.filter((entry) => !isDeleted(entry)));
   });
   if (privatePaths.length > 0) {
-    // Also when the agent added them by force.
+    // Private files are removed even if the agent added them by force.
     await git.output(['update-index', '--force-remove', '-z', '--stdin'], { input: `${privatePaths.join('\0')}\0` });
   }
   return git.line(['write-tree']);

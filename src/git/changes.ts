@@ -59,7 +59,7 @@ function describe({ path, before, after }: FileChange): Change {
   return { path, status, isSubmodule: after?.mode === '160000', isLink: after?.mode === '120000' };
 }
 
-/** A patch for reading, cut off at `maxLength`. */
+/** Returns a patch for people and agents to read, cut off at `maxLength` bytes. */
 export function patchBetween(git: Git, from: string, to: string, maxLength?: number): Promise<string> {
   return git.output([...DIFF_TREE, '--patch', '--find-renames', from, to], { maxLength });
 }
@@ -76,7 +76,7 @@ export function patchOfFiles(
   });
 }
 
-/** Writes to stdout the patch that `git apply` makes `to` from, byte for byte. */
+/** Writes a patch to stdout with which `git apply` turns `from` into `to`, byte for byte. */
 export function printPatch(git: Git, from: string, to: string): Promise<void> {
   const plain = git.in(git.cwd, {}, ['diff.suppressBlankEmpty=false']);
   return plain.print([...DIFF_TREE, '--patch', '--binary', '--find-renames', from, to]);

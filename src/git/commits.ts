@@ -61,7 +61,7 @@ export async function readBranches(git: Git, ...patterns: string[]): Promise<Map
   return branches;
 }
 
-/** The fewest commits that keep all of `commits` reachable, leaving out what the `known` refs reach already. */
+/** Returns the fewest commits that keep all of `commits` reachable, apart from those that `known` already reaches. */
 export async function tipsOnlyIn(git: Git, commits: readonly string[], known: string): Promise<string[]> {
   const args = ['rev-list', '--ignore-missing', '--parents', '--stdin', '--not', known];
   const lines = await git.line(args, { input: commits.map((commit) => `${commit}\n`).join('') });

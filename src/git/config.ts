@@ -3,14 +3,14 @@ import { checkoutGitDir, gitLinesSync, type Repository } from './repository.ts';
 
 export interface ConfigEntry {
   scope: string;
-  /** Empty for an entry from the environment. */
+  /** This is empty for an entry from the environment. */
   file: string;
-  /** With its section and name in lower case. */
+  /** The key's section and name are in lower case. */
   key: string;
   value: string;
 }
 
-/** Every setting that applies in the user's checkout. Later entries win. */
+/** Returns every setting that applies in the user's checkout. Later entries override earlier ones. */
 export function readConfig(repo: Repository): ConfigEntry[] {
   const gitDir = checkoutGitDir(repo);
   const list = ['config', '--list', '--show-scope', '--show-origin', '-z'];
@@ -37,14 +37,14 @@ export function isOn(value: string | undefined): boolean {
   return /^(true|yes|on|-?[1-9]\d*)$/i.test(value ?? '');
 }
 
-/** Settings that tie a config to one checkout, or that name files which it has already taken in. */
-const OF_ONE_CHECKOUT = /^(core\.(bare|worktree|sparse.*)|index\.sparse|include(if)?\..*)$/;
+/** These settings tie a config to one checkout, or include files whose entries are already listed. */
+const CHECKOUT_SPECIFIC = /^(core\.(bare|worktree|sparse.*)|index\.sparse|include(if)?\..*)$/;
 
-/** The text of a config file that gives another git folder the same settings. */
+/** Returns the text of a config file that gives another git folder the same settings. */
 export function configText(config: readonly Pick<ConfigEntry, 'key' | 'value'>[]): string {
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
   return config
-    .filter(({ key }) => !OF_ONE_CHECKOUT.test(key))
+    .filter(({ key }) => !CHECKOUT_SPECIFIC.test(key))
     .map(({ key, value }) => {
       const [, section, subsection, name] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(key) ?? [];
       return `[${section}${subsection === undefined ? '' : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`;

@@ -14,7 +14,7 @@ export function fingerprintOf({ path, gitDir }: Worktree, keep: readonly string[
   const found = [readIfThere(join(gitDir, 'config.worktree')) ?? ''];
   const visit = (folder: string): void => {
     const stats = lstatSync(folder, { throwIfNoEntry: false });
-    // A name that is not UTF-8 is not found again.
+    // A name that is not UTF-8 cannot be looked up once it has been decoded.
     if (!stats) return;
     if ((stats.mode & 0o700) !== 0o700) return void found.push(`${folder} ${stats.mode}`);
     const entries = readdirSync(folder, { withFileTypes: true });

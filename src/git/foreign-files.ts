@@ -7,7 +7,7 @@ type Mark = { origin: Origin; stamp: string };
 
 /**
  * The untracked files of a worktree that are not the lane's work. Those that `setup`, a check or a hook made
- * stay out of its commits until someone changes them. Those copied from the user's checkout stay out for good.
+ * stay out of its commits until someone changes them. Those copied from the user's checkout are never committed.
  */
 export class ForeignFiles {
   private readonly file: string;
@@ -27,7 +27,7 @@ export class ForeignFiles {
     return mark.origin === 'checkout' || mark.stamp === this.stamp(path);
   }
 
-  /** Whether a file is still as `setup` made it, or as it was copied. What is done inside a repository does not show. */
+  /** Whether a file is unchanged since `setup` made it or it was copied. That is never known of a nested repository. */
   isAsMade(path: string): boolean {
     const mark = this.marks.get(path);
     return (

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { childEnvironment } from '../exec/environment.ts';
+import { findProgram } from '../exec/find-program.ts';
 import { codeOf, EXIT, LanesError, messageOf } from '../support/errors.ts';
 import { isOutOfHandles, requireHandles } from '../support/handles.ts';
 import { formatDuration, trimMiddle } from '../support/text.ts';
@@ -73,6 +74,8 @@ export interface Pins {
 }
 
 interface Context {
+  /** The path of git, so that no call has to search PATH for it. */
+  program: string;
   /** The environment that this process passes on. The pinned variables override it, and `env` overrides those. */
   inherited: Record<string, string>;
   env: Record<string, string>;
@@ -105,7 +108,8 @@ export class Git {
     const inherited = childEnvironment({ ...PLAIN_ENV, ...marker });
     // Git has accepted the repository by now, but a `safe.directory` for the checkout does not cover its git folder.
     const config = [...PLAIN_CONFIG, `safe.directory=${cwd}`];
-    return new Git(cwd, { config: [], env: {} }, { inherited, env: {}, config, isPinned: false });
+    const program = findProgram('git') ?? 'git';
+    return new Git(cwd, { config: [], env: {} }, { program, inherited, env: {}, config, isPinned: false });
   }
 
   /** Returns a `Git` for another folder, with more variables and settings. */
@@ -177,7 +181,10 @@ export class Git {
   async print(args: readonly string[]): Promise<void> {
     requireHandles();
     const options = { cwd: this.cwd, env: this.environment() };
-    const child = spawn('git', this.withConfig(args), { ...options, stdio: ['ignore', 'inherit', 'pipe'] });
+    const child = spawn(this.context.program, this.withConfig(args), {
+      ...options,
+      stdio: ['ignore', 'inherit', 'pipe'],
+    });
     const [stderr] = await Promise.all([text(child.stderr), once(child, 'exit')]);
     if (child.exitCode !== 0 && child.signalCode !== 'SIGPIPE')
       throw this.failure(args, { code: child.exitCode ?? FATAL, stdout: '', stderr });
@@ -201,6 +208,7 @@ export class Git {
     let exit: GitExit;
     try {
       exit = await runGit({
+        program: this.context.program,
         cwd: this.cwd,
         env: this.environment(env),
         args: this.withConfig(args),

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import type { Git } from './git.ts';
 import type { Worktree } from './worktree.ts';
 
-/** What tools make again by themselves, as `.gitignore` patterns. */
+/** The files that tools recreate by themselves, as `.gitignore` patterns. */
 const CACHES = `
   node_modules/ .npm/ .pnpm-store/ .yarn/ .pnp.* .next/ .nuxt/ .svelte-kit/ .turbo/ .parcel-cache/ .vite/ .angular/
   .nyc_output/ .eslintcache *.tsbuildinfo __pycache__/ *.pyc *.egg-info/ .tox/ .nox/ .hypothesis/ .coverage htmlcov/
@@ -11,10 +11,10 @@ const CACHES = `
   .trim()
   .split(/\s+/);
 
-/** Nearly always a tool's output too, but people also clone into them. */
+/** Files in these folders are nearly always a tool's output, but a repository that was cloned there is not. */
 const OUTPUT = /(^|\/)(\.cache|build|dist|target|coverage)\/.*[^/]$/s;
 
-/** A folder that holds one of these calls itself a cache, or is a Python environment. */
+/** A folder that holds one of these files is a cache or a Python environment. */
 const CACHE_TAG = /\/(CACHEDIR\.TAG|pyvenv\.cfg)$/;
 
 export interface LooseFile {
@@ -25,8 +25,8 @@ export interface LooseFile {
 }
 
 /**
- * The untracked files, ignored or not, that nothing would make again: all but known caches, what matches `keep`,
- * and what is still as `setup` made it or as it was copied from the checkout.
+ * Returns the untracked files, ignored or not, that nothing would recreate. That leaves out known caches, files that
+ * match `keep`, and files that are unchanged since `setup` made them or they were copied from the checkout.
  */
 export async function looseFiles(
   worktree: Worktree,
@@ -49,7 +49,7 @@ export async function looseFiles(
     .filter(({ path }) => !foreign.isAsMade(path));
 }
 
-/** Whether a nested repository holds only what its remote has, as a dependency that a build has fetched does. */
+/** Whether a nested repository holds only what its remote has, like a dependency that a build has fetched. */
 export async function isPlainClone(git: Git, worktree: Worktree, { path }: LooseFile): Promise<boolean> {
   if (!path.endsWith('/')) return false;
   const folder = join(worktree.path, path);

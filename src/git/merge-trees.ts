@@ -6,10 +6,10 @@ import type { Git } from './git.ts';
 import { isKnownMergeBase, rememberCleanMerge } from './object-cache.ts';
 
 /**
- * How a conflict in a file is settled without anyone's help. `union` keeps the lines of both sides; `lines` also takes
- * out those that their side removed. A function gives the file's text, or undefined to leave the conflict.
+ * How a conflict in a file is resolved automatically. `union` keeps the lines of both sides, and `lines` also removes
+ * those that their side removed. A function returns the file's text, or undefined to leave the conflict.
  */
-export type Settlement =
+export type ConflictRule =
   'union' | 'lines' | ((texts: Record<'base' | 'ours' | 'theirs', string>) => string | undefined);
 
 export interface MergeInput {
@@ -17,15 +17,15 @@ export interface MergeInput {
   /** The target's side, and the side being brought in. Both are commits. */
   ours: string;
   theirs: string;
-  settle: (path: string) => Settlement | undefined;
-  /** Has `merge=union` in `.gitattributes` give a conflict, where it would keep the lines of both sides. */
+  settle: (path: string) => ConflictRule | undefined;
+  /** Makes `merge=union` in `.gitattributes` report a conflict instead of keeping the lines of both sides. */
   withoutUnion?: boolean;
-  /** Leaves out `.gitattributes` altogether, whose drivers may keep one side and drop the other. */
+  /** Ignores `.gitattributes`, whose merge drivers may keep one side and drop the other. */
   asText?: boolean;
 }
 
 interface MergedTree {
-  /** With markers in the files that conflict. */
+  /** The files that conflict have markers in this tree. */
   tree: string;
   conflicts: string[];
 }
@@ -33,14 +33,14 @@ interface MergedTree {
 /** A conflicted file's mode and blob in the base, on our side and on theirs. */
 type Sides = ({ mode: string; blob: string } | undefined)[];
 
-/** Longer than any marker that a file shows on purpose. */
+/** This is longer than any marker that a file contains on purpose. */
 const MARKER_SIZE = 61;
 const CONFLICT = new RegExp(
   ['<', '|', '=', '>'].map((sign) => `^[${sign}]{${MARKER_SIZE}}[^\\n]*\\n`).join('(.*?)'),
   'gms',
 );
 
-/** A three-way merge from a given base, done without a worktree. */
+/** Does a three-way merge from a given base. It changes no ref and no worktree, so it is safe to interrupt. */
 export async function mergeTrees(
   git: Git,
   { base, ours, theirs, settle, withoutUnion, asText }: MergeInput,
@@ -70,13 +70,13 @@ export async function mergeTrees(
     const tree = treeIn(result.stdout, base);
     const entries = result.stdout.split('\0').slice(1, -1).filter(Boolean);
     if (result.code > 1 || !tree) throw git.failure(args, result);
-    return await settleConflicts(git, scratch, { tree, conflicted: sidesByPath(entries) }, settle);
+    return await resolveConflicts(git, scratch, { tree, conflicted: sidesByPath(entries) }, settle);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
 
-/** The id ends the first field, where it may follow what a merge driver printed. */
+/** The tree's id is at the end of the first field, after anything that a merge driver printed. */
 const treeIn = (output: string, anyId: string): string => (output.split('\0', 1)[0] ?? '').slice(-anyId.length);
 
 /** Git reads `.gitattributes` only from a working tree, so it gets one that holds nothing else. */
@@ -102,7 +102,7 @@ function sidesByPath(entries: readonly string[]): Map<string, Sides> {
   return conflicted;
 }
 
-async function settleConflicts(
+async function resolveConflicts(
   git: Git,
   scratch: string,
   { tree, conflicted }: { tree: string; conflicted: Map<string, Sides> },
@@ -113,7 +113,7 @@ async function settleConflicts(
   for (const [path, sides] of conflicted) {
     const [, ours, theirs] = sides;
     const rule = ours && theirs && settle(path);
-    const blob = rule && (await settledBlob(git, scratch, sides, rule));
+    const blob = rule && (await resolvedBlob(git, scratch, sides, rule));
     if (blob) settled += `${ours?.mode} ${blob}\t${path}\0`;
     else conflicts.push(path);
   }
@@ -125,7 +125,7 @@ async function settleConflicts(
   return { tree: await plain.line(['write-tree']), conflicts };
 }
 
-async function settledBlob(git: Git, scratch: string, sides: Sides, rule: Settlement): Promise<string | undefined> {
+async function resolvedBlob(git: Git, scratch: string, sides: Sides, rule: ConflictRule): Promise<string | undefined> {
   const read = async (side: Sides[number]): Promise<string> =>
     side ? git.output(['cat-file', 'blob', side.blob], { encoding: 'latin1' }) : '';
   const [base, ours, theirs] = await Promise.all([read(sides[0]), read(sides[1]), read(sides[2])]);
@@ -140,7 +140,7 @@ async function settledBlob(git: Git, scratch: string, sides: Sides, rule: Settle
   return git.line(['hash-object', '-w', '--no-filters', file]);
 }
 
-/** Undefined for a binary file. */
+/** Returns the merged text, or undefined for a binary file. */
 async function mergeLines(
   git: Git,
   scratch: string,
@@ -168,7 +168,7 @@ function applyTheirLines(_conflict: string, ...sides: string[]): string {
   return [...without(ours, without(base, theirs)), ...without(without(theirs, base), ours)].join('');
 }
 
-/** Each of `unwanted` takes out one line. */
+/** Each entry of `unwanted` removes one matching line. */
 function without(lines: readonly string[], unwanted: readonly string[]): string[] {
   const left = [...lines];
   for (const line of unwanted) if (left.includes(line)) left.splice(left.indexOf(line), 1);

@@ -33,7 +33,7 @@ export async function moveTarget(
   const there = checkout
     ? git.in(checkout.path, { GIT_REFLOG_ACTION: 'lanes' }, [`branch.${target}.mergeOptions=`])
     : git;
-  // Git's own guard is not enough: it brings back a file that the user has deleted.
+  // Git's own check is not enough, because it restores a file that the user has deleted.
   const inTheWay = checkout && (await filesInTheWay(there, pathsWritten(changes)));
   if (inTheWay) return inTheWay;
 
@@ -46,7 +46,7 @@ export async function moveTarget(
     return hasMoved ? 'moved' : 'outdated';
   }
   const failure = there.failure(args, result);
-  // The files that git had written by then must not pass for the user's.
+  // The files that git had already written must not be mistaken for the user's changes.
   if (isDiskFailure(failure)) throw failure;
   if ((await readBranches(git, target)).get(target)?.commit !== from) return 'outdated';
   const obstacle = await findObstacle(repo, git, target, pathsWritten(changes));
@@ -59,7 +59,7 @@ export function pathsWritten(changes: readonly Change[]): string[] {
   return changes.filter(({ isSubmodule, status }) => !(isSubmodule && status === 'M')).map(({ path }) => path);
 }
 
-/** What would stop a change to these paths from landing now. Changes nothing. */
+/** Finds what would stop a change to these paths from landing now, without changing anything. */
 export async function findObstacle(
   repo: Repository,
   git: Git,

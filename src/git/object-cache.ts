@@ -71,7 +71,9 @@ export function knownChanges(from: string, to: string): readonly FileChange[] | 
     .sort((a, b) => Buffer.compare(Buffer.from(a.path), Buffer.from(b.path)));
 }
 
-/** When the sides of a clean merge changed different paths, the merge changes `ours` exactly as `theirs` changed `base`. */
+/**
+ * When the sides of a clean merge changed different paths, the merge changes `ours` exactly as `theirs` changed `base`.
+ */
 export function rememberCleanMerge(sides: Record<'base' | 'ours' | 'theirs', string>, tree: string): void {
   const [ours, theirs] = [knownChanges(sides.base, sides.ours), knownChanges(sides.base, sides.theirs)];
   const ourPaths = new Set(ours?.map(({ path }) => path));

@@ -9,16 +9,18 @@ import type { Repository } from './repository.ts';
 import { checkoutGitDir } from './repository.ts';
 import { readStatus } from './status.ts';
 
-/** Something of the user's that stops the target from moving. */
+/** A state of the user's checkout that stops the target from moving. */
 export interface Obstacle {
   message: string;
-  /** The start of a sentence. */
+  /** What the user should do, as the start of a sentence. */
   fix: string;
-  /** The files in the way, if it is files. */
+  /** The files that are in the way. The list is empty for any other kind of obstacle. */
   paths: string[];
 }
 
-/** What git keeps in a worktree's git folder while a command is unfinished. The first that is there counts. */
+/**
+ * The files that git keeps in a worktree's git folder during an unfinished command. The first one found is reported.
+ */
 const OPERATIONS = {
   'rebase-apply/applying': '`git am`',
   'rebase-apply': 'rebase',
@@ -30,7 +32,7 @@ const OPERATIONS = {
   BISECT_START: 'bisection',
 };
 
-/** These detach HEAD, and note here the branch that they go back to. */
+/** These operations detach HEAD, and record in these files the branch that they will return to. */
 const DETACHING = {
   'rebase-apply/head-name': 'rebase',
   'rebase-merge/head-name': 'rebase',
@@ -55,7 +57,7 @@ export function operationInProgress(repo: Repository, target: string, checkout?:
   return { message: `A ${found[1]} is in progress in the checkout of ${target}.`, fix, paths: [] };
 }
 
-/** The states of a checkout's index in which git merges nothing. */
+/** Finds a lock or unresolved conflicts in a checkout's index, either of which makes git refuse to merge. */
 export async function indexInTheWay(repo: Repository, checkout: Git): Promise<Obstacle | undefined> {
   const lock = join(gitDirOf(repo, checkout.cwd), 'index.lock');
   if (existsSync(lock)) {
@@ -72,7 +74,9 @@ export async function indexInTheWay(repo: Repository, checkout: Git): Promise<Ob
   };
 }
 
-/** What the user has changed, added, deleted or ignored at these paths, under them, or where they need a folder. */
+/**
+ * Finds what the user has changed, added, deleted or ignored at these paths, under them, or in place of their folders.
+ */
 export async function filesInTheWay(checkout: Git, paths: readonly string[]): Promise<Obstacle | undefined> {
   const statsOf = (path: string): ReturnType<typeof lstatSync> =>
     lstatSync(join(checkout.cwd, path), { throwIfNoEntry: false });

@@ -10,8 +10,8 @@ import { type PinnedName, type Source, type Value, writeFileValue } from './shar
 const SHARED_FOLDERS = ['worktrees', 'lfs'];
 
 /**
- * A stand-in for git's shared folder, with the given config and files, and links to all the rest. No setting can
- * override `info/exclude` or take a key away, but `GIT_COMMON_DIR` can name this in their place.
+ * Makes a stand-in for git's shared folder, with the given config and files, and links to the rest. No setting can
+ * override `info/exclude` or unset a key, but `GIT_COMMON_DIR` can name this in their place.
  */
 export function pinnedDir(
   { commonDir, boardDir }: Repository,
@@ -34,7 +34,7 @@ export function pinnedDir(
   return { dir, config };
 }
 
-/** A copy of the hooks. It lies beside git's own folder of them, since a hook may find files by its own path. */
+/** Copies the hooks to a folder beside git's own hooks folder, because a hook may find files relative to itself. */
 export function pinnedHooks({ commonDir }: Repository, hooks: Source['items']): string {
   const dir = join(commonDir, `lanes-hooks.${digestOf(hooks)}`);
   makeOnce(dir, (draft) => {
@@ -60,7 +60,7 @@ function makeOnce(dir: string, fill: (draft: string) => void): void {
   }
 }
 
-/** Has git read the pinned copy of the global and system config. */
+/** Returns the variables that make git read the pinned copy of the global and system config. */
 export function pinnedGlobalConfig(dir: string): Record<string, string> {
   return { GIT_CONFIG_GLOBAL: join(dir, 'global'), GIT_CONFIG_NOSYSTEM: '1' };
 }

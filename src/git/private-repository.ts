@@ -19,12 +19,14 @@ interface Template {
   commit: string;
 }
 
-/** Such a folder that a crash has left holds nothing of value. */
+/** Recognises a private repository that a crash left behind. It holds nothing that needs saving. */
 export function isPrivateRepository(gitDir: string): boolean {
   return existsSync(join(gitDir, MARK));
 }
 
-/** Runs `action` with a `.git` folder in place of the worktree's link. Commands there need the variables that it is given. */
+/**
+ * Runs `action` with a `.git` folder in place of the worktree's link. It must pass `env` to the commands that it runs.
+ */
 export async function asPrivateRepository<T>(
   worktree: Worktree,
   template: Template,

@@ -1,4 +1,4 @@
-// Starts one git process and collects its output. This uses Node's own `spawn` because a task makes some twenty-five
+// Starts one git process and collects its output. This uses Node's own `spawn` because a task makes some twenty
 // git calls, and execa's work around each of them costs more than a small call itself.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -12,6 +12,7 @@ import { isOutOfHandles, spareHandles } from '../support/handles.ts';
 import { awakeNow, timerAfter } from '../support/timer.ts';
 
 export interface GitCall {
+  program: string;
   cwd: string;
   env: Record<string, string>;
   args: readonly string[];
@@ -83,11 +84,11 @@ function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw new DOMException('The git call was interrupted.', 'AbortError');
 }
 
-function start({ cwd, env, args, input }: GitCall): ChildProcess {
+function start({ program, cwd, env, args, input }: GitCall): ChildProcess {
   const file = input && openInputFile(input);
   try {
     const stdin = input ? (file ?? 'pipe') : 'ignore';
-    const child = spawn('git', args, { cwd, env, detached: true, stdio: [stdin, 'pipe', 'pipe'] });
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: [stdin, 'pipe', 'pipe'] });
     // Git may exit before it has read its input.
     child.stdin?.on('error', () => {}).end(input);
     return child;

@@ -5,7 +5,7 @@ import { tryStats } from '../support/files.ts';
 import { listSome } from '../support/text.ts';
 import type { LooseFile } from './loose-files.ts';
 
-const MOST_NAMED = 20;
+const MAX_NAMES = 20;
 
 /** Moves a file or a folder, also to another disk. */
 export function moveAside(from: string | Buffer, to: string): void {
@@ -21,7 +21,7 @@ export function moveAside(from: string | Buffer, to: string): void {
 
 /**
  * Moves files from `root` to `kept`, the smallest first, up to `maxBytes`. Repositories are moved whatever their size.
- * Gives the sentences that name all of them.
+ * Returns messages that say which files were moved and which were not.
  */
 export function putFilesAside(root: string, files: readonly LooseFile[], kept: string, maxBytes: number): string[] {
   const sized = files
@@ -36,7 +36,7 @@ export function putFilesAside(root: string, files: readonly LooseFile[], kept: s
       if (total <= maxBytes) moveAside(file, join(kept, path.replace(/\/$/, '')));
       (total <= maxBytes ? moved : left).push(path);
     } catch (error) {
-      // As in a read-only folder, which is how some tools keep their caches.
+      // This happens in a read-only folder, and some tools keep their caches in one.
       if (!['EACCES', 'EPERM', 'ENOENT'].includes(codeOf(error) ?? '')) throw error;
       left.push(path);
     }
@@ -48,8 +48,8 @@ export function putFilesAside(root: string, files: readonly LooseFile[], kept: s
   ].filter((sentence) => sentence !== false);
 }
 
-/** Many files are named by their folders. */
+/** Lists the paths, or their top folders when there are many. */
 function names(paths: readonly string[]): string {
-  const shown = paths.length > MOST_NAMED ? paths.map((path) => path.replace(/\/.*/s, '/')) : paths;
-  return listSome([...new Set(shown)].sort(), MOST_NAMED);
+  const shown = paths.length > MAX_NAMES ? paths.map((path) => path.replace(/\/.*/s, '/')) : paths;
+  return listSome([...new Set(shown)].sort(), MAX_NAMES);
 }

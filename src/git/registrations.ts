@@ -1,4 +1,4 @@
-// What git has on file about worktrees, read from its folder: asking `git worktree list` would cost a call.
+// Reads git's records of worktrees from its folder, which saves a call to `git worktree list`.
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { listIfThere, readIfThere } from '../support/files.ts';
@@ -9,29 +9,29 @@ export function worktreeOf(gitDir: string): string | undefined {
   return link && dirname(resolve(gitDir, link));
 }
 
-/** The git folder of every worktree but the main one. */
+/** Returns the git folder of every worktree except the main one. */
 export function linkedGitDirs({ commonDir }: Pick<Repository, 'commonDir'>): string[] {
   return listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
 }
 
-/** The same, by the worktree's path. */
+/** Maps the path of each linked worktree to its git folder. */
 export function registeredWorktrees(repo: Pick<Repository, 'commonDir'>): Map<string, string> {
   return new Map(linkedGitDirs(repo).map((gitDir) => [worktreeOf(gitDir) ?? gitDir, gitDir]));
 }
 
-/** Whether this repository's Laneway registered `gitDir` for `path`. One that it had only begun has no mark, and no index. */
+/** Whether Laneway registered `gitDir` for `path` in this repository. An unfinished one has neither mark nor index. */
 export function isOwnRegistration({ commonDir }: Repository, gitDir: string, path: string): boolean {
   if (dirname(gitDir) !== join(commonDir, 'worktrees') || worktreeOf(gitDir) !== path) return false;
   return existsSync(join(gitDir, OWN_WORKTREE_MARK)) || !existsSync(join(gitDir, 'index'));
 }
 
-/** A worktree that the user made in this place, or a lane of the repository that this one is a copy of. */
+/** Whether `path` is a worktree that the user made, or a lane of the repository that this one was copied from. */
 export function isAnothersWorktree(repo: Repository, path: string): boolean {
   const gitDir = linkedGitDir(path);
   return gitDir !== undefined && worktreeOf(gitDir) === path && !isOwnRegistration(repo, gitDir, path);
 }
 
-/** The worktrees of the same repository that lie inside this one. */
+/** Returns the worktrees of the same repository that are inside this one. */
 export function worktreesInside({ path, gitDir }: { path: string; gitDir: string }): string[] {
   const all = registeredWorktrees({ commonDir: dirname(dirname(gitDir)) });
   return [...all.keys()].filter((other) => other.startsWith(`${path}/`) && existsSync(join(other, '.git')));

@@ -7,16 +7,16 @@ import { readIfThere } from '../support/files.ts';
 import { SETTINGS_FILE } from '../support/settings-file.ts';
 import { gitError } from './git.ts';
 
-/** In the git folder of each worktree that Laneway made. It holds the path of the user's checkout. */
+/** This file is in the git folder of each worktree that Laneway made. It holds the path of the user's checkout. */
 export const OWN_WORKTREE_MARK = 'laneway';
 
 export interface Repository {
   /** Git's folder that all worktrees share. */
   commonDir: string;
   boardDir: string;
-  /** The user's own working copy, where the settings are read. Never a lane. */
+  /** The user's own working copy, where the settings are read. It is never a lane. */
   checkout: string;
-  /** The lane in which the command was started, if it was. */
+  /** The lane in which the command was started, or null outside a lane. */
   insideLane: string | null;
   defaultWorktreesDir: string;
 }
@@ -105,7 +105,7 @@ export function findRepository(cwd: string): Repository {
   };
 }
 
-/** For a bare repository: the first worktree that has a branch of the user's, or else the repository itself. */
+/** For a bare repository, returns the first worktree on one of the user's branches, or else the repository itself. */
 function firstCheckout(commonDir: string): string {
   const entries = gitLinesSync(commonDir, 'worktree', 'list', '--porcelain').join('\n').split('\n\n');
   const own = entries.find((entry) => /^branch refs\/heads\/(?!lanes[/-])/m.test(entry) && !/^prunable/m.test(entry));

@@ -1,9 +1,9 @@
 import { LanesError } from '../support/errors.ts';
+import { shellQuote } from '../support/text.ts';
 import { gitError } from './git.ts';
 import { gitLinesSync, gitSync, type Repository } from './repository.ts';
-import { explainTarget } from './target-advice.ts';
 
-/** Gives the version as git prints it. */
+/** Checks that git is new enough, and returns its version as git prints it. */
 export function requireGitVersion(repo: Repository): string {
   const version = gitLinesSync(repo.checkout, '--version')[0] ?? '';
   const [major = 0, minor = 0] = (version.match(/\d+/g) ?? []).map(Number);
@@ -13,9 +13,9 @@ export function requireGitVersion(repo: Repository): string {
   return version;
 }
 
-/** Gives the author's name and address. */
+/** Checks that git can commit, and returns the author's name and address. */
 export function requireIdentity(repo: Repository): string {
-  // Without useConfigOnly git makes an address up from the host name. It also shuts out EMAIL, which is the user's own.
+  // Without useConfigOnly, git invents an address from the host name. With it, git also ignores a deliberate EMAIL.
   const strict = process.env.EMAIL ? [] : ['-c', 'user.useConfigOnly=true'];
   const [committer, author] = ['COMMITTER', 'AUTHOR'].map((role) =>
     gitSync(repo.checkout, ...strict, 'var', `GIT_${role}_IDENT`),
@@ -32,7 +32,7 @@ export function requireIdentity(repo: Repository): string {
   return author?.lines[0]?.replace(/>[^>]*$/, '>') ?? '';
 }
 
-/** The branch that the user's checkout is on. */
+/** Returns the branch that the user's checkout is on. */
 export function checkedOutBranch(repo: Repository): string {
   const head = gitSync(repo.checkout, 'symbolic-ref', '--quiet', 'HEAD');
   if (head.code > 1) throw gitError(repo.checkout, ['symbolic-ref'], head.stderr);
@@ -52,4 +52,41 @@ export function missingTarget(repo: Repository, target: string): LanesError {
   return new LanesError('This repository has no commit yet.', {
     fix: 'Make one first: `git add -A && git commit --allow-empty -m "Start"`.',
   });
+}
+
+/** Explains why `target` is not a local branch, and how to get the branch that was probably meant. */
+function explainTarget(repo: Repository, target: string): LanesError {
+  const ask = (...args: string[]): string[] => {
+    const { ok, lines } = gitSync(repo.checkout, ...args);
+    return ok ? lines.filter(Boolean) : [];
+  };
+  const exists = (ref: string): boolean => ask('show-ref', '--verify', ref).length > 0;
+  const remotes = ask('remote').sort((a, b) => b.length - a.length);
+  // Git reads `origin`, `origin/HEAD` and `@{upstream}` as the branch that they stand for.
+  const [resolved] = ask('rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', target);
+  const name = (resolved ?? target).replace(/^(refs\/)?(heads|remotes)\//, '');
+  const remote =
+    remotes.find((each) => name.startsWith(`${each}/`)) ??
+    (resolved?.startsWith('refs/remotes/') ? name.split('/')[0] : undefined);
+  const branch = remote ? name.slice(remote.length + 1) : name;
+
+  const cause = remote
+    ? `The target ${target} names a branch of the remote ${remote}, and lanes land on a local branch.`
+    : `The target branch ${target} does not exist.`;
+  const setIt = `\`target: ${/^[a-z][\w./-]*$/i.test(branch) ? branch : JSON.stringify(branch)}\` in lanes.yaml`;
+  if (exists(`refs/heads/${branch}`)) return new LanesError(cause, { fix: `Set ${setIt}.` });
+
+  const isName = ask('check-ref-format', '--branch', branch)[0] === branch;
+  if (!isName || resolved?.startsWith('refs/tags/') || remotes.includes(branch)) {
+    return new LanesError(cause, { fix: 'Set `target` in lanes.yaml to one of the branches that `git branch` lists.' });
+  }
+  const start = (remote ? [remote] : remotes).map((each) => `refs/remotes/${each}/${branch}`).find(exists);
+  const [made, from] = [shellQuote(branch), shellQuote(start ?? remote ?? '')];
+  const command = start
+    ? `git branch ${made} ${from}`
+    : remote
+      ? `git fetch ${from} ${shellQuote(`${branch}:${branch}`)}`
+      : `git branch ${made}`;
+  const then = branch === target ? 'or set `target` in lanes.yaml to a local branch' : `and set ${setIt}`;
+  return new LanesError(cause, { fix: `Run \`${command}\`, ${then}.` });
 }

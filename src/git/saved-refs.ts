@@ -4,7 +4,7 @@ import type { Git } from './git.ts';
 
 const PREFIX = 'refs/lanes/';
 
-/** Stands for a task's record where what is saved belongs to no task. No task's record lacks a dot. */
+/** The record name for saved work that belongs to no task. It cannot clash, because every task's record has a dot. */
 export const REPOSITORY_RECORD = 'repository';
 
 export interface SavedRef {
@@ -15,7 +15,7 @@ export interface SavedRef {
   savedAt: number | null;
 }
 
-/** The name tells when it was saved, so that `clean` and `doctor` need no board to judge it. */
+/** The name includes the time, so that `clean` and `doctor` can tell a ref's age without the board. */
 export function savedRefName(record: string, label: string, commit: string): string {
   return `${PREFIX}${record}/${timeStamp()}-${label}-${short(commit)}`;
 }

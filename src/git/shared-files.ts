@@ -1,4 +1,4 @@
-// Git's config, hooks and `info/` belong to every worktree at once. This reads them as comparable values, and writes them.
+// Git's config, hooks and `info/` are shared by all worktrees. This file reads them for comparison, and restores them.
 import { chmodSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
@@ -25,10 +25,10 @@ export interface SharedChange {
   now: Value | null;
 }
 
-/** Starts the name of a source whose items are files: those under a folder, or one file with the name `''`. */
+/** The prefix of a source whose items are files. They are the files under a folder, or one file with the name `''`. */
 const FILES = 'files:';
 
-/** What everyday git commands and editors write, none of which has a say in a commit. */
+/** Everyday git commands and editors write these settings, and none of them affects a commit. */
 const ROUTINE =
   /^(branch\..*|remote\..*\.(promisor|partialclonefilter|gh-resolved)|lfs\.repositoryformatversion|lfs\..*\.(access|locksverify)|submodule\..*\.(url|active)|extensions\..*|core\.(repositoryformatversion|sparse.*)|index\.sparse|safe\.directory)$/;
 
@@ -39,7 +39,7 @@ export const pathOfSource = (source: string): string => (isFileSource(source) ? 
 
 const userFile = (name: string): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', name);
 
-/** The config files that git would read if they were there. */
+/** Returns the config files that git reads if they exist. */
 export function standardSources(repo: Repository): string[] {
   const { GIT_CONFIG_GLOBAL: global } = process.env;
   return [
@@ -49,7 +49,9 @@ export function standardSources(repo: Repository): string[] {
   ];
 }
 
-/** The sources besides config that have a say in a commit, by their names in git's folder or their settings. */
+/**
+ * Returns the files other than config that affect a commit, keyed by their name in git's folder or by their setting.
+ */
 export function fileSources(
   { commonDir, checkout }: Repository,
   config: readonly ConfigEntry[],
@@ -65,14 +67,16 @@ export function fileSources(
   };
 }
 
-/** What lies among the checkout's files is the project's, and changes with each pull or landing. */
+/**
+ * A source among the checkout's files is not shared. It belongs to the project, and any pull or landing may change it.
+ */
 export function isShared({ commonDir, checkout }: Repository, source: string): boolean {
   const path = `${pathOfSource(source)}/`;
   return path.startsWith(`${commonDir}/`) || !path.startsWith(`${checkout}/`);
 }
 
 function filesIn(path: string, inner = ''): string[] {
-  // The top may be a link to the real folder.
+  // The top folder may be a link to the real one.
   if (!tryStats(join(path, inner, inner ? '' : '/'))?.isDirectory()) return [inner];
   const names = listIfThere(join(path, inner)).filter(
     (name) => !/\.(sample|log)$|^(\.git|node_modules|__pycache__)$/.test(name),
@@ -108,7 +112,7 @@ export function describeChange(repo: Repository, { source, name }: SharedChange)
   return source === join(repo.commonDir, 'config') ? name : `${name} (in ${source})`;
 }
 
-/** The config as it would be without these changes. */
+/** Returns the config as it would be without these changes. */
 export function configBefore(repo: Repository, config: ConfigEntry[], changes: readonly SharedChange[]): ConfigEntry[] {
   const settings = changes.filter(({ source }) => !isFileSource(source));
   const entries = config.filter(
@@ -134,7 +138,7 @@ export function writeFileValue(file: string, value: Value | null): void {
   chmodSync(file, mode);
 }
 
-/** Puts back what was there before the change. */
+/** Restores what was there before the change. */
 export function undoChange({ source, name, was, now }: SharedChange): void {
   if (isFileSource(source)) return void writeFileValue(join(pathOfSource(source), name), was);
   const edits = [...(now ? [['--unset-all', name]] : []), ...(was ?? []).map((value) => ['--add', name, value])];

@@ -4,7 +4,7 @@ import type { Git } from './git.ts';
 
 export interface StatusEntry {
   path: string;
-  /** The name's bytes as latin1, to give back to git: a name need not be UTF-8. */
+  /** The name's bytes as latin1, for passing back to git, because a name need not be UTF-8. */
   bytes: string;
   kind: 'tracked' | 'untracked' | 'ignored';
   /** For a tracked file, git's two letters: what the index did to it, then what the worktree did. */
@@ -12,9 +12,9 @@ export interface StatusEntry {
 }
 
 export interface Status {
-  /** Null on a branch with no commit. */
+  /** This is null on a branch with no commit. */
   head: string | null;
-  /** Null when detached. */
+  /** This is null when HEAD is detached. */
   branch: string | null;
   /** Every file is listed, except in an ignored folder or a nested repository: that is one entry, ending in `/`. */
   entries: StatusEntry[];
@@ -27,7 +27,7 @@ const decode = (bytes: string): string => Buffer.from(bytes, 'latin1').toString(
 
 const MAX_BYTES_COMPARED = 32 * 2 ** 20;
 
-/** With more, a scan of everything is quicker. */
+/** With more paths than this, it is quicker to scan the whole worktree. */
 const MAX_PATHSPECS = 100;
 
 interface StatusOptions {
@@ -37,11 +37,11 @@ interface StatusOptions {
    * This leaves such a file out while its bytes are the committed ones.
    */
   exact?: boolean;
-  /** Nothing outside these paths need be listed. */
+  /** Allows git to leave out everything outside these paths. */
   only?: readonly string[];
 }
 
-/** Takes no lock, so it can run while an agent uses git. */
+/** Reads the status without taking a lock, so it can run while an agent uses git. */
 export async function readStatus(
   git: Git,
   { ignored = false, exact = false, only = [] }: StatusOptions = {},

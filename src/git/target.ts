@@ -6,7 +6,7 @@ import type { Git } from './git.ts';
 import type { Repository } from './repository.ts';
 import { missingTarget } from './requirements.ts';
 
-/** Reads the target branch. Its list of files is read once, and then follows the branch by differences. */
+/** Reads the target branch. Its list of files is read once, and is then updated from diffs as the branch moves. */
 export class TargetReader {
   private known: { commit: string; tree: ReturnType<typeof treeOf> } | undefined;
   private reading: Promise<unknown> = Promise.resolve();

@@ -3,11 +3,11 @@ import type { Git } from './git.ts';
 export interface CommitTrailers {
   commit: string;
   authoredAt: string;
-  /** Each as `Key: value`, with the key in lower case. */
+  /** Each has the form `key: value`, with the key in lower case. */
   trailers: string[];
 }
 
-/** The trailers of these revisions, as git itself reads them. A revision that the repository lacks is left out. */
+/** Returns the trailers of these revisions, as git parses them. A revision that the repository lacks is left out. */
 export async function readTrailers(
   git: Git,
   revisions: readonly string[],

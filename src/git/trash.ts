@@ -7,7 +7,7 @@ import { listIfThere } from '../support/files.ts';
 
 export const TRASH_PREFIX = '.laneway-trash-';
 
-/** Frees a path at once. Gives the name under which its files wait to be deleted. */
+/** Frees a path at once by renaming it. Returns the new path, which the caller deletes. */
 export function moveToTrash(path: string): string {
   const trash = join(dirname(path), TRASH_PREFIX + randomBytes(6).toString('hex'));
   renameSync(path, trash);
@@ -20,7 +20,7 @@ export function trashIn(dir: string): string[] {
     .map((name) => join(dir, name));
 }
 
-/** Also deletes read-only folders, such as Go's module cache. Never follows a link. */
+/** Deletes a folder, including read-only ones such as Go's module cache. It never follows a link. */
 export async function deleteTree(path: string): Promise<void> {
   try {
     await rm(path, { recursive: true, force: true });
@@ -38,7 +38,7 @@ async function makeWritable(folder: Buffer): Promise<void> {
       if (entry.isDirectory()) await makeWritable(Buffer.concat([folder, Buffer.from('/'), entry.name]));
     }
   } catch (error) {
-    // The deletion that failed goes on with its other branches for a while.
+    // The failed deletion may still be removing other parts of the tree.
     if (codeOf(error) !== 'ENOENT') throw error;
   }
 }

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Git } from './git.ts';
 
-/** `tree`, with these paths as `source` has them, or without them where it has none. */
+/** Returns `tree` with these paths taken from `source`. A path that `source` lacks is removed. */
 export async function withPathsFrom(git: Git, tree: string, source: string, paths: readonly string[]): Promise<string> {
   if (paths.length === 0) return tree;
   const scratch = mkdtempSync(resolve(tmpdir(), 'lanes-tree-'));

@@ -9,7 +9,7 @@ import { readStatus, type Status } from './status.ts';
 /** Checks need every file, whatever part of the repository the user's checkout shows. */
 export const COMPLETE_CHECKOUT = ['core.sparseCheckout=false', 'index.sparse=false', 'core.ignoreStat=false'];
 
-/** Otherwise an edit that keeps a file's size and time would go unseen. */
+/** Without these settings, an edit that keeps a file's size and time would go unseen. */
 const FULL_STAT = ['core.trustctime=true', 'core.checkStat=default'];
 
 const UNFINISHED_OPERATIONS =
@@ -23,7 +23,7 @@ const KEPT_IN_GIT_DIR = new RegExp(
 /** For each git folder, how its index file looked when Laneway last wrote it. */
 const ownIndexes = new Map<string, string>();
 
-/** A worktree that Laneway made. Nothing here may be used on the user's own. */
+/** A worktree that Laneway made. Never use this class on the user's checkout. */
 export class Worktree {
   readonly git: Git;
   readonly indexFile: string;
@@ -33,7 +33,7 @@ export class Worktree {
     readonly path: string,
     readonly gitDir: string,
   ) {
-    // Named outright, so that a damaged `.git` file can never lead git to another repository.
+    // Both folders are named explicitly, so that a damaged `.git` file can never lead git to another repository.
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_REFLOG_ACTION: 'lanes' };
     const own = repositoryGit.in(path, env, [...COMPLETE_CHECKOUT, ...FULL_STAT, 'core.logAllRefUpdates=true']);
     // A submodule is a repository of its own, and shares nothing.
@@ -54,7 +54,7 @@ export class Worktree {
     return new ForeignFiles(this.path, this.gitDir);
   }
 
-  /** What differs from HEAD, without the files that are not the lane's work. */
+  /** Returns what differs from HEAD, without the files that are not the lane's work. */
   async status(git = this.git, { byproducts = false, ignored = false } = {}): Promise<Status> {
     const status = await readStatus(git, { exact: true, ignored });
     const foreign = this.foreignFiles();
@@ -64,7 +64,7 @@ export class Worktree {
     };
   }
 
-  /** False when someone else has written the index, and so may have hidden files with its flags. */
+  /** Returns false when another program has written the index, and so may have set flags that hide files. */
   hasOwnIndex(): boolean {
     return ownIndexes.get(this.gitDir) === this.indexStamp();
   }
@@ -92,7 +92,7 @@ export class Worktree {
     if (leftOut.length) await git.output(['checkout-index', '-z', '--stdin'], list(leftOut.map((e) => e.slice(2))));
   }
 
-  /** Where HEAD has been since the folder was filled, and what took it there. The oldest comes first. */
+  /** Returns the entries of HEAD's reflog since the folder was filled, oldest first. */
   async reflog(): Promise<{ commit: string; action: string }[]> {
     const entries = (text: string, entry: RegExp): { commit: string; action: string }[] =>
       [...text.matchAll(entry)].map(([, commit = '', action = '']) => ({ commit, action }));
@@ -104,7 +104,9 @@ export class Worktree {
     return entries(log, /^(\w+) (.*)/gm).reverse();
   }
 
-  /** With reftable, git reads or clears HEAD's reflog only while HEAD names a commit. This gives it one if it has none. */
+  /**
+   * With reftable, git reads or clears HEAD's reflog only while HEAD names a commit. This points an unborn HEAD at one.
+   */
   async detachIfUnborn(commit: string | undefined): Promise<void> {
     if (!this.usesReftable() || !(await this.isUnborn())) return;
     const git = this.git.in(this.gitDir);
@@ -112,13 +114,13 @@ export class Worktree {
     await git.output(['update-ref', '--no-deref', 'HEAD', anchor]);
   }
 
-  /** The commits that were made here by anyone but Laneway. */
+  /** Returns the commits that anyone other than Laneway made here. */
   async commitsMade(): Promise<string[]> {
     const makesCommit = /^(commit|cherry-pick|revert|am|(merge|pull)(?!.*: Fast-forward))\b/;
     return (await this.reflog()).filter(({ action }) => makesCommit.test(action)).map(({ commit }) => commit);
   }
 
-  /** The branch that HEAD is on, if it is on one. */
+  /** Returns the branch that HEAD is on, if any. */
   async branch(): Promise<string | undefined> {
     const head = this.usesReftable()
       ? await this.git.in(this.gitDir).query(['symbolic-ref', '--quiet', 'HEAD'])
@@ -126,12 +128,12 @@ export class Worktree {
     return head?.match(/refs\/heads\/(.*)/)?.[1];
   }
 
-  /** Refs and reflogs are then not files of their own. */
+  /** Under reftable, refs and reflogs are not separate files. */
   usesReftable(): boolean {
     return existsSync(join(this.gitDir, 'reftable'));
   }
 
-  /** The commits being merged, when a merge is unfinished. */
+  /** Returns the commits that an unfinished merge is bringing in. */
   mergeHeads(): string[] {
     return (readIfThere(join(this.gitDir, 'MERGE_HEAD')) ?? '')
       .split('\n')
@@ -154,7 +156,7 @@ export class Worktree {
     await this.git.output(['update-ref', '--no-deref', '--stdin'], { input });
   }
 
-  /** Only once every process that could hold them has ended. */
+  /** Removes git's lock files. Call it only after every process that could hold them has ended. */
   removeLocks(branch: string | null): void {
     this.removeFromGitDir((name) => name.endsWith('.lock'));
     if (this.usesReftable()) rmSync(join(this.gitDir, 'reftable', 'tables.list.lock'), { force: true });
@@ -185,7 +187,7 @@ export class Worktree {
     } else if (state !== 'new') await this.forgetOwnRefs();
     if (state === 'used') {
       if (!this.hasOwnIndex()) await this.clearIndexFlags();
-      // First, so that no `.gitattributes` left lying has a say in the checkout.
+      // Cleaning comes first, so that a leftover `.gitattributes` cannot affect the checkout.
       await this.git.output(['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
     }
     const { stderr, ...result } = await this.git.attempt(['checkout', '--force', '--quiet', ...checkoutArgs, '--']);

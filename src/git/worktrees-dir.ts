@@ -22,13 +22,13 @@ export function requireWorktreesDir(repo: Repository, dir: string): void {
   }
 }
 
-/** Makes the folder, and gives its real path, by which git records worktrees. */
+/** Makes the folder and returns its real path, by which git records worktrees. */
 export function prepareWorktreesDir(repo: Repository, dir: string): string {
   requireWorktreesDir(repo, dir);
   mkdirSync(dir, { recursive: true });
   const real = realpathSync(dir);
   const ignoreFile = join(real, '.gitignore');
-  // Inside a working copy, as beside a submodule, lanes would show in its `git status`.
+  // If the folder is inside a working copy, such as a superproject, the lanes would show in its `git status`.
   if (!existsSync(ignoreFile) && withParents(dirname(real)).some((path) => existsSync(join(path, '.git')))) {
     writeFileSync(ignoreFile, IGNORED.map((name) => `/${name}\n`).join(''));
   }

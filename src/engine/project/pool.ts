@@ -22,7 +22,7 @@ import type { Folder } from '../../store/types.ts';
 import { codeOf } from '../../support/errors.ts';
 import { isDiskFailure, listIfThere, tryStats } from '../../support/files.ts';
 
-/** How much of a folder's ignored files is kept. On the stage they come from checks, anew with each landing. */
+/** The maximum size of the ignored files saved from a folder. It is lower for a stage, whose checks recreate them. */
 const MAX_IGNORED_BYTES = { lane: 100 * 2 ** 20, stage: 10 * 2 ** 20 };
 
 interface FillRequest {
@@ -33,11 +33,11 @@ interface FillRequest {
   signal: AbortSignal | undefined;
 }
 
-/** The worktrees that Laneway made. Handing one on costs far less than a new checkout. */
+/** The worktrees that Laneway made. Reusing one costs far less than a new checkout. */
 export class Pool {
   private readonly deletions = new Set<Promise<void>>();
   /** Folders that were once found not to be pristine. They will seldom be so later, so the test is not repeated. */
-  private readonly untidy = new Set<string>();
+  private readonly notPristine = new Set<string>();
 
   constructor(
     private readonly repo: Repository,
@@ -75,15 +75,15 @@ export class Pool {
     return this.board.transact(() => this.board.folders.put(path, { ...this.get(path), ...patch }));
   }
 
-  /** Git's own folder for a worktree, even a deleted one, for as long as git has it under that path. */
+  /** Returns a worktree's git folder for as long as git has it registered, even if the worktree was deleted. */
   gitDirOf(path: string): string | undefined {
     const recorded = this.board.folders.get(path)?.gitDir;
-    // By its name alone, since the repository may have been moved.
+    // Only the recorded name is used, because the repository may have been moved.
     const gitDir = recorded && join(this.repo.commonDir, 'worktrees', basename(recorded));
     return gitDir && isOwnRegistration(this.repo, gitDir, path) ? gitDir : undefined;
   }
 
-  /** The worktree in a folder, unless it has never been made or has been deleted. */
+  /** Returns the worktree in a folder, unless it has never been made or has been deleted. */
   open(path: string): Worktree | undefined {
     const gitDir = this.gitDirOf(path);
     if (!gitDir || !lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return undefined;
@@ -112,7 +112,10 @@ export class Pool {
     return worktree;
   }
 
-  /** Saves whatever is in the folder that its last lane's checkpoint does not have. It may be called any number of times. */
+  /**
+   * Saves whatever is in the folder that its last lane's checkpoint does not have. It may be called any number of
+   * times.
+   */
   async saveLeftovers(path: string): Promise<void> {
     const folder = this.get(path);
     const { leftBy } = emptied(folder);
@@ -129,12 +132,12 @@ export class Pool {
     await this.saveStrayCommits(path);
   }
 
-  /** The one place where a worktree is removed: only one on the board, and only after saving what it holds. */
+  /** Removes a worktree that is on the board, after saving what it holds. Nothing else removes worktrees. */
   async remove(path: string): Promise<void> {
     await this.vacate(path);
     this.update(path, { gitDir: null, setup: null });
     if (lstatSync(path, { throwIfNoEntry: false }) && !isAnothersWorktree(this.repo, path)) {
-      // Deleting takes long and nothing waits on it. What it leaves behind, `clean` takes.
+      // Deleting is slow, so it runs in the background. `lanes clean` removes anything that it leaves.
       const deletion = deleteTree(moveToTrash(path)).catch(() => {});
       this.deletions.add(deletion);
       void deletion.then(() => this.deletions.delete(deletion));
@@ -161,7 +164,7 @@ export class Pool {
   private async isPristine(path: string, keep: readonly string[]): Promise<boolean> {
     const { leftBy } = emptied(this.get(path));
     const worktree = this.open(path);
-    if (!leftBy || !worktree?.hasOwnIndex() || this.untidy.has(path)) return false;
+    if (!leftBy || !worktree?.hasOwnIndex() || this.notPristine.has(path)) return false;
     if (!isReusable(worktree) || worktreesInside(worktree).length > 0) return false;
     const status = await unlessGitFails(readStatus(worktree.git, { exact: true, ignored: true }));
     // Only a plain name is compared. Any other pattern is left to git, as is a list with exceptions.
@@ -175,7 +178,7 @@ export class Pool {
       status.head !== null &&
       (!leftBy.head || leftBy.head === status.head) &&
       status.entries.every((entry) => entry.kind === 'ignored' && isKeptCache(entry.path));
-    if (!isPristine) this.untidy.add(path);
+    if (!isPristine) this.notPristine.add(path);
     return isPristine;
   }
 
@@ -208,7 +211,7 @@ export class Pool {
         if (wiped !== false && fingerprintOf(used, keep) === fingerprint) return used;
         const hasMadeBranch = args[0] === '-b' && (await used.branch()) === args[1];
         if (hasMadeBranch) args = ['-B', ...args.slice(1)];
-        this.untidy.add(path);
+        this.notPristine.add(path);
       }
     }
     const started = Date.now();
@@ -219,7 +222,7 @@ export class Pool {
   }
 
   private async create(path: string, commit: string): Promise<Worktree> {
-    // An empty folder holds the name against another clone that has its worktrees here too.
+    // An empty folder stays, because it reserves the name against another clone that keeps its worktrees here.
     if (this.get(path).gitDir || registeredWorktrees(this.repo).has(path) || !isEmptyFolder(path))
       await this.remove(path);
     makeFolder(path);
@@ -232,13 +235,13 @@ export class Pool {
   }
 }
 
-/** A folder that is about to be given up. Whoever filled it, someone may have written there since. */
+/** Returns the state of a folder that is being given up. If it was filled, it may hold files that need saving. */
 function emptied({ path, filled, leftBy }: Folder): Pick<Folder, 'filled' | 'prepared' | 'leftBy'> {
-  const nobody = filled ? { id: basename(path), record: REPOSITORY_RECORD, head: '' } : null;
-  return { filled: false, prepared: false, leftBy: leftBy ?? nobody };
+  const noTask = filled ? { id: basename(path), record: REPOSITORY_RECORD, head: '' } : null;
+  return { filled: false, prepared: false, leftBy: leftBy ?? noTask };
 }
 
-/** False when something has that name already. */
+/** Returns false when something already has that name. */
 function makeFolder(path: string): boolean {
   try {
     mkdirSync(dirname(path), { recursive: true });
