@@ -4,6 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+/** The commit of the last release, 0.1.0. */
+const RELEASE = '9fde6691cc35f608fa511bda8c49a626f7b13c9d';
+
 export const LANES = fileURLToPath(new URL('../../bin/lanes.js', import.meta.url));
 
 export const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
@@ -38,6 +42,21 @@ export async function withRepository(files, settings, action) {
         return join(dir, 'tasks.json');
       },
     });
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+/** Builds the last release from the git history, with its own dependencies, and gives `action` its command's path. */
+export async function withRelease(action) {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'lanes-release-')));
+  const run = (program, ...args) => execFileSync(program, args, { cwd: dir, stdio: ['ignore', 'ignore', 'inherit'] });
+  try {
+    run('git', '-C', ROOT, 'archive', `--output=${join(dir, 'source.tar')}`, RELEASE);
+    run('tar', '-xf', 'source.tar');
+    run('npm', 'ci', '--include=dev', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund');
+    run(process.execPath, 'scripts/build.js');
+    return await action(join(dir, 'bin/lanes.js'));
   } finally {
     rmSync(dir, { recursive: true, force: true });
   }

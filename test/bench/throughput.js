@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
-import { fileName, inTurn, memoryRow, range, ratioRow, withRepository } from './harness.js';
+import { fileName, inTurn, LANES, memoryRow, range, ratioRow, withRelease, withRepository } from './harness.js';
 
 const PLAIN = fileURLToPath(new URL('plain.sh', import.meta.url));
 const CHECKED = { verify: 'true' };
@@ -24,8 +24,11 @@ const landing = (files, settings, count, run) => () =>
     return ms;
   });
 
+/** Picks 24 files evenly from a repository of this size. */
+const spreadOver = (size) => range(24).map((index) => fileName(Math.floor((index * size) / 24)));
+
 async function againstPlainGit(size, atMost, rounds) {
-  const files = range(24).map((index) => fileName(Math.floor((index * size) / 24)));
+  const files = spreadOver(size);
   const tasks = files.map((file, index) => appending(file, index));
   const [lanes, plain] = await inTurn(rounds, [
     landing(size, CHECKED, 24, (repo) => repo.lanes(['run', repo.taskFile(tasks), '--merge', '--parallel', '3'])),
@@ -36,6 +39,18 @@ async function againstPlainGit(size, atMost, rounds) {
 
 export const large = (rounds) => againstPlainGit(20_000, 0.5, rounds);
 export const small = (rounds) => againstPlainGit(200, 2.5, rounds);
+
+export function release(rounds) {
+  const tasks = spreadOver(200).map((file, index) => appending(file, index));
+  const using = (command) =>
+    landing(200, CHECKED, 24, (repo) =>
+      repo.time(process.execPath, [command, 'run', repo.taskFile(tasks), '--merge', '--parallel', '3']),
+    );
+  return withRelease(async (released) => {
+    const [now, before] = await inTurn(rounds, [using(LANES), using(released)]);
+    return [ratioRow('24 tasks, width 3, 200 files', now, before, 'the last release', 1.25)];
+  });
+}
 
 export async function schedule(rounds) {
   const durations = range(9).map((index) => (index % 3 === 0 ? 6 : 1));

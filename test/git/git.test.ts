@@ -32,7 +32,7 @@ test('calls made at once get their own answers', async () => {
   );
 });
 
-test('a failure names its cause, also when the folder is gone or the shell is killed', async () => {
+test('a failure names its cause, also when the folder is gone or git is killed', async () => {
   const box = sandbox();
   const git = Git.at(box.root);
   await expect(git.output(['cat-file', '-p', 'nothing'])).rejects.toThrow(

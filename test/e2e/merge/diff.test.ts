@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { findProgram } from '../../../src/exec/find-program.ts';
+import { shellQuote } from '../../../src/support/text.ts';
 import { inTerminal } from '../view/terminal.ts';
-import { makeReady, paste, project, succeeds, TEN_LINES } from './helpers.ts';
+import { adds, makeReady, paste, project, succeeds, TEN_LINES } from './helpers.ts';
 
 test("into a pipe it is the patch that gives the lane's tree, whatever the files and git's settings", async () => {
   const files = { 'crlf.txt': 'one\r\n', 'old.txt': TEN_LINES, 'gaps.txt': 'a\n\nb\n', tool: 'true\n' };
@@ -25,6 +27,37 @@ test("into a pipe it is the patch that gives the lane's tree, whatever the files
   await succeeds(box, 'merge', 'a');
   box.git('switch', '--detach', 'HEAD~');
   expect(await applied()).toBe(tree);
+});
+
+test('--stat gives real names, and lists a rename under both of them', async () => {
+  const box = project({ files: { 'old "name"': TEN_LINES } });
+  box.git('config', 'diff.renames', 'copies');
+  const lane = (await succeeds(box, 'open', 'a', '--paths', '**')).stdout.trim();
+  const names = [' both ends ', '"quoted"', 'a => b', 'back\\101slash', 'new\nline', 'tab\there', 'é "修复" 😀'];
+  for (const name of names) box.write(`${lane}/${name}`, 'one\ntwo\n');
+  box.write(`${lane}/bi\tnary`, '\0');
+  box.git('mv', 'old "name"', 'renamed {é}', { cwd: lane });
+
+  const { files } = (await succeeds(box, 'diff', 'a', '--stat', '--json')).json;
+  const expected = [
+    ...names.map((path) => ({ path, added: 2, removed: 0, binary: false })),
+    { path: 'bi\tnary', added: 0, removed: 0, binary: true },
+    { path: 'old "name"', added: 0, removed: 10, binary: false },
+    { path: 'renamed {é}', added: 10, removed: 0, binary: false },
+  ];
+  expect(new Set(files)).toEqual(new Set(expected));
+  const { stdout } = await succeeds(box, 'diff', 'a', '--stat');
+  for (const name of ['"quoted"', 'old "name"', 'é "修复" 😀', 'back\\101slash'])
+    expect(stdout).toContain(`  ${name}\n`);
+});
+
+test('--stat reports a git that fails without a word', async () => {
+  const box = project();
+  await makeReady(box, adds('a'));
+  box.program('git', `case "$*" in *--numstat*) exit 1 ;; esac; exec ${shellQuote(findProgram('git') ?? '')} "$@"`);
+  const { code, stderr } = await box.lanes('diff', 'a', '--stat');
+  expect(code).toBe(1);
+  expect(stderr).toContain('git diff failed');
 });
 
 test('a patch larger than the heap is streamed, and a reader may leave early', async () => {
