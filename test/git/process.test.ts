@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { runGit } from '../../src/git/process.ts';
 import { type Sandbox, sandbox, until } from '../support/sandbox.ts';
 
@@ -38,11 +38,8 @@ test('the start and the end of a long stderr are kept', async () => {
 
 test('input arrives when there is no temporary folder for it', async ({ onTestFinished }) => {
   const box = sandbox();
-  const { env } = process;
-  process.env = { ...env, TMPDIR: join(box.dir, 'missing') };
-  onTestFinished(() => {
-    process.env = env;
-  });
+  vi.stubEnv('TMPDIR', join(box.dir, 'missing'));
+  onTestFinished(() => void vi.unstubAllEnvs());
   const { stdout } = await runScript(box, 'test -f /dev/stdin || cat', { input: Buffer.from('text') });
   expect(stdout.toString()).toBe('text');
 });

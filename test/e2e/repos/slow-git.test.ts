@@ -70,16 +70,22 @@ test('Ctrl-C interrupts a merge driver, and the lane stays ready', async () => {
 });
 
 test.each([
-  ['saves a lane', 'tidy', '*/lane-1', 'lanes/a'],
+  ['saves a lane', 'tidy', '*/lane-?', 'lanes/a'],
   ['moves the target', 'smudge', '*/repo', 'main'],
 ])('Ctrl-C lets git finish while it %s', async (_, filter, folder, branch) => {
   const box = withFilter();
   const gate = box.gate();
   box.program(filter, `text=$(cat); case $text:$PWD in work:${folder}) ${gate} ;; esac; echo "$text"`);
-  const run = box.spawn('run', '--merge', box.tasks([{ id: 'a', paths: 'x.bin', run: 'echo work > x.bin' }]));
-  await gate.reached();
+  // The second task shows when the run has acted on the signal.
+  const [idle, stopped] = [box.gate('idle'), `${box.dir}/stopped`];
+  const tasks = [
+    { id: 'a', paths: 'x.bin', run: 'echo work > x.bin' },
+    writes('b', { run: `trap 'touch ${stopped}; exit' INT TERM; ${idle}` }),
+  ];
+  const run = box.spawn('run', '--merge', box.tasks(tasks));
+  await Promise.all([gate.reached(), idle.reached()]);
   run.interrupt();
-  await run.printed(/stopping/i);
+  await box.until(() => box.exists(stopped), 'the second task to be stopped');
   gate.open();
   expect((await run.done).output).not.toMatch(/warning|error/);
   expect(box.git('show', `${branch}:x.bin`)).toBe('work');
