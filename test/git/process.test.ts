@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { runGit } from '../../src/git/process.ts';
+import { gitLinesSync } from '../../src/git/repository.ts';
 import { type Sandbox, sandbox, until } from '../support/sandbox.ts';
 
 /** Runs a shell script as a git alias, so that the script is a child of git and shares its output. */
@@ -73,4 +74,12 @@ test('a call that passes its time limit is ended', async () => {
   const box = sandbox();
   expect(await runScript(box, 'sleep 1000', { timeoutMs: 50 })).toMatchObject({ timedOut: true });
   await allHaveEnded(box);
+});
+
+test('a synchronous call is outside the process group that Ctrl-C reaches', () => {
+  const box = sandbox();
+  const [ids = ''] = gitLinesSync(box.root, '-c', 'alias.group=!ps -o pid= -o pgid= -p $PPID', 'group');
+  const [pid, group] = ids.trim().split(/\s+/);
+  expect(group).toBe(pid);
+  expect(pid).toMatch(/^\d+$/);
 });

@@ -79,7 +79,7 @@ test.each([
   // The second task shows when the run has acted on the signal.
   const [idle, stopped] = [box.gate('idle'), `${box.dir}/stopped`];
   const tasks = [
-    { id: 'a', paths: 'x.bin', run: 'echo work > x.bin' },
+    { id: 'a', paths: 'x.bin', run: 'echo work > x.bin', verify: 'true' },
     writes('b', { run: `trap 'touch ${stopped}; exit' INT TERM; ${idle}` }),
   ];
   const run = box.spawn('run', '--merge', box.tasks(tasks));
