@@ -49,7 +49,7 @@ test('an abort sends SIGTERM to the children of git, and rejects with an AbortEr
   const box = sandbox();
   const gate = box.gate();
   const stop = new AbortController();
-  const call = runScript(box, `trap 'touch tidied; exit' TERM; ${gate}`, { signal: stop.signal });
+  const call = runScript(box, `trap ': > tidied; exit' TERM; ${gate}`, { signal: stop.signal });
   await gate.reached();
   stop.abort('a reason');
   await expect(call).rejects.toMatchObject({ name: 'AbortError' });

@@ -80,7 +80,7 @@ test.each([
   const [idle, stopped] = [box.gate('idle'), `${box.dir}/stopped`];
   const tasks = [
     { id: 'a', paths: 'x.bin', run: 'echo work > x.bin', verify: 'true' },
-    writes('b', { run: `trap 'touch ${stopped}; exit' INT TERM; ${idle}` }),
+    writes('b', { run: `trap ': > ${stopped}; exit' INT TERM; ${idle}` }),
   ];
   const run = box.spawn('run', '--merge', box.tasks(tasks));
   await Promise.all([gate.reached(), idle.reached()]);
