@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import '../dist/whole.mjs';
+import '../dist/lanes.mjs';

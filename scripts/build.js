@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const BUNDLE = 'whole.mjs';
+const BUNDLE = 'lanes.mjs';
 const NOTICES = 'THIRD-PARTY-NOTICES.txt';
 /** Packages under the MIT licence that ship no licence file, each with the copyright line from its source files. */
 const MIT_WITHOUT_A_FILE = { 'yoga-layout': 'Copyright (c) Meta Platforms, Inc. and affiliates.' };

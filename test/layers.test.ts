@@ -1,20 +1,39 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, relative, resolve, sep } from 'node:path';
+import { join, posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 
 const SRC = fileURLToPath(new URL('../src', import.meta.url));
-const LAYERS = 'support domain config exec store git agents engine api tui cli'.split(' ');
+const LAYERS = 'support domain config exec store git agents pass engine api tui cli'.split(' ');
+
+const files = readdirSync(SRC, { recursive: true, encoding: 'utf8' }).filter((name) => /\.tsx?$/.test(name));
+const imports = files.flatMap((file) =>
+  [...readFileSync(join(SRC, file), 'utf8').matchAll(/(?:from |import\()'([^' ]*)'[;)]/g)].map(([, path]) => ({
+    file,
+    path: path.startsWith('.') ? posix.join(file, '..', path) : path,
+  })),
+);
+
+const layerOf = (file) => file.split('/')[0];
+const importsOf = (...layers) => imports.filter(({ file }) => layers.includes(layerOf(file)));
 
 test('a folder imports only from those before it', () => {
-  const rankOf = (file: string) => LAYERS.indexOf(relative(SRC, file).split(sep)[0]);
-  const files = readdirSync(SRC, { recursive: true, encoding: 'utf8' }).filter((name) => /\.tsx?$/.test(name));
-  const faults = files.flatMap((name) => {
-    const file = join(SRC, name);
-    const imports = [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()'(\.[^']*)'/g)].map(([, path]) => path);
-    const upward = imports.filter((path) => rankOf(resolve(file, '..', path)) > rankOf(file));
-    return rankOf(file) < 0 ? `${name} is in no layer` : upward.map((path) => `${name} imports ${path}`);
-  });
-  expect(files.length).toBeGreaterThan(0);
-  expect(faults).toEqual([]);
+  const rankOf = (file) => LAYERS.indexOf(layerOf(file));
+  expect(new Set(imports.map(({ file }) => layerOf(file)))).toEqual(new Set(LAYERS));
+  expect(imports.filter(({ file, path }) => rankOf(path) > rankOf(file))).toEqual([]);
+});
+
+test('the commands and the view reach the rest through api/index.ts', () => {
+  const inner = LAYERS.slice(LAYERS.indexOf('domain'), LAYERS.indexOf('tui'));
+  const reached = importsOf('cli', 'tui').filter(({ path }) => inner.includes(layerOf(path)));
+  expect(new Set(reached.map(({ path }) => path))).toEqual(new Set(['api/index.ts']));
+});
+
+test('git, the agents and a pass know no board', () => {
+  expect(importsOf('git', 'agents', 'pass').filter(({ path }) => layerOf(path) === 'store')).toEqual([]);
+});
+
+test('the domain touches no file and starts no process', () => {
+  const effects = /^(node:(fs|child_process|os|net)|execa|support\/(files|timer))/;
+  expect(importsOf('domain').filter(({ path }) => effects.test(path))).toEqual([]);
 });

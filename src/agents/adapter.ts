@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { ChildResult } from '../exec/types.ts';
 import { addUsage, type Session, type Tokens, UNKNOWN_USAGE, type Usage } from '../support/usage.ts';
 import type { Transcript } from './transcript.ts';
@@ -75,3 +76,22 @@ export function sessionAfter(id: string | undefined, resumed: Session | undefine
   if (current === undefined) return null;
   return { id: current, ...addUsage(resumed ?? UNKNOWN_USAGE, call) };
 }
+
+// Harnesses change their events often, so a field that is missing or has a new shape gets a default. That keeps the
+// rest of the event usable.
+
+export const text = z.string().catch('');
+export const count = z.number().nonnegative().catch(0);
+export const amount = z.number().nonnegative().nullable().catch(null);
+export const flag = z.boolean().catch(false);
+export const anything = z.unknown().optional();
+
+export function maybe<Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodNullable<Schema>> {
+  return schema.nullable().catch(null);
+}
+
+/** The text of a message, whose content is either a list of typed blocks or one string. */
+export const blocks = z
+  .union([z.string().transform((whole) => [{ type: 'text', text: whole }]), z.array(z.object({ type: text, text }))])
+  .transform((parts) => parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n'))
+  .catch('');

@@ -2,7 +2,7 @@ import { isAlive } from '../exec/platform.ts';
 import { runChild } from '../exec/run-child.ts';
 import type { ChildRequest, ChildResult, ProcessId } from '../exec/types.ts';
 import { formatDuration } from '../support/text.ts';
-import { idleTimer, timerAfter } from '../support/timer.ts';
+import { idleTimer, setAwakeTimeout } from '../support/timer.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
 const GRACE_MS = 2000;
@@ -20,7 +20,7 @@ export class AgentProcess {
   }
 
   async run(child: AgentChild, interruptFirst = false): Promise<ChildResult> {
-    const { cwd, env, timeoutMs, elapsedMs = 0, silenceMs, guardian, signal } = this.#request;
+    const { cwd, env, timeoutMs, elapsedMs = 0, silenceMs, tracker, signal } = this.#request;
     const stop = (): void => this.kill();
     if (signal.aborted) stop();
     signal.addEventListener('abort', stop);
@@ -28,7 +28,7 @@ export class AgentProcess {
       const limits = {
         timeoutMs: Math.max(1, timeoutMs - elapsedMs),
         silenceMs,
-        guardian,
+        tracker,
         signal: this.#controller.signal,
       };
       return await (interruptFirst ? runWithSigint : runChild)({
@@ -49,7 +49,7 @@ export class AgentProcess {
 
   /** Call this once the agent has given its result. It then has `lingerMs` to exit by itself. */
   killAfterLinger(): void {
-    this.#lingerTimer ??= timerAfter(this.#request.lingerMs, () => this.kill());
+    this.#lingerTimer ??= setAwakeTimeout(this.#request.lingerMs, () => this.kill());
   }
 
   cancelLinger(): void {
@@ -82,7 +82,7 @@ export function crashFailure(child: ChildResult, { agent }: AgentRequest, output
 
 /** Works like `runChild`, except that a child that must be stopped first gets SIGINT and a short grace period. */
 async function runWithSigint(request: ChildRequest & { silenceMs: number }): Promise<ChildResult> {
-  const { guardian, signal, timeoutMs, silenceMs } = request;
+  const { tracker, signal, timeoutMs, silenceMs } = request;
   if (signal?.aborted) return runChild(request);
   const force = new AbortController();
   let child: ProcessId | undefined;
@@ -91,7 +91,7 @@ async function runWithSigint(request: ChildRequest & { silenceMs: number }): Pro
   const interrupt = (why: ChildResult['ending']): void => {
     if (ending || !child || !isAlive(child)) return;
     ending = why;
-    timers.push(timerAfter(GRACE_MS, () => force.abort()));
+    timers.push(setAwakeTimeout(GRACE_MS, () => force.abort()));
     try {
       process.kill(child.pid, 'SIGINT');
     } catch {
@@ -100,7 +100,7 @@ async function runWithSigint(request: ChildRequest & { silenceMs: number }): Pro
   };
   const abort = (): void => interrupt('aborted');
   const silence = idleTimer(silenceMs, () => interrupt('silent'));
-  const timers = [timerAfter(timeoutMs, () => interrupt('timeout'))];
+  const timers = [setAwakeTimeout(timeoutMs, () => interrupt('timeout'))];
   signal?.addEventListener('abort', abort);
   try {
     const result = await runChild({
@@ -112,14 +112,14 @@ async function runWithSigint(request: ChildRequest & { silenceMs: number }): Pro
         silence.reset();
         request.onLine?.(line);
       },
-      guardian: {
-        token: guardian.token,
+      tracker: {
+        token: tracker.token,
         started(id) {
           child = id;
-          guardian.started(id);
+          tracker.started(id);
           if (signal?.aborted) abort();
         },
-        ended: (id) => guardian.ended(id),
+        ended: (id) => tracker.ended(id),
       },
     });
     return { ...result, ending: ending ?? result.ending };

@@ -1,7 +1,18 @@
 import * as z from 'zod';
 import type { Usage } from '../support/usage.ts';
-import { type Adapter, costSince, option, withoutOptions } from './adapter.ts';
-import { amount, anything, blocks, count, flag, maybe, text } from './fields.ts';
+import {
+  type Adapter,
+  amount,
+  anything,
+  blocks,
+  costSince,
+  count,
+  flag,
+  maybe,
+  option,
+  text,
+  withoutOptions,
+} from './adapter.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import { overBudget, type Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { type Adapter, hasOption, option, tokensSince, withoutOptions } from './adapter.ts';
-import { count, maybe, text } from './fields.ts';
+import { type Adapter, count, hasOption, maybe, option, text, tokensSince, withoutOptions } from './adapter.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';

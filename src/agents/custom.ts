@@ -2,11 +2,10 @@ import { readFileSync, statSync } from 'node:fs';
 import * as z from 'zod';
 import type { ChildResult } from '../exec/types.ts';
 import { messageOf } from '../support/errors.ts';
-import { oneLine } from '../support/text.ts';
+import { oneLine, parseJson } from '../support/text.ts';
 import { sessionAfter } from './adapter.ts';
 import { AgentProcess, abortOrStartFailure, crashFailure, timeoutFailure } from './agent-process.ts';
 import { asVerdict } from './answer.ts';
-import { parseJson } from './fields.ts';
 import { ResponseText } from './transcript.ts';
 import type { AgentFailure, AgentRequest, AgentResult, Verdict } from './types.ts';
 

@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import * as z from 'zod';
-import { type Adapter, hasOption, option, withoutOptions } from './adapter.ts';
-import { anything, count, maybe, text } from './fields.ts';
+import { type Adapter, anything, count, hasOption, maybe, option, text, withoutOptions } from './adapter.ts';
 import { failureFromStderr, pendingRetryFailure, providerError } from './provider-error.ts';
 import type { AgentRequest } from './types.ts';
 

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { type Adapter, knownPrice, option, withoutOptions } from './adapter.ts';
-import { amount, anything, count, maybe, text } from './fields.ts';
+import { type Adapter, amount, anything, count, knownPrice, maybe, option, text, withoutOptions } from './adapter.ts';
 import { failureFromStderr, pendingRetryFailure, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { type Adapter, knownPrice, option, withoutOptions } from './adapter.ts';
-import { anything, blocks, count, maybe, text } from './fields.ts';
+import { type Adapter, anything, blocks, count, knownPrice, maybe, option, text, withoutOptions } from './adapter.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 

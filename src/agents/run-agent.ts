@@ -1,15 +1,14 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { openLog } from '../exec/capped-log.ts';
 import { findProgram } from '../exec/find-program.ts';
+import { openLog } from '../exec/log.ts';
 import type { ChildResult } from '../exec/types.ts';
-import { oneLine } from '../support/text.ts';
+import { oneLine, parseJson } from '../support/text.ts';
 import { type Adapter, sessionAfter } from './adapter.ts';
+import { ADAPTERS } from './adapters.ts';
 import { AgentProcess, abortOrStartFailure, crashFailure, timeoutFailure } from './agent-process.ts';
 import { blockerIn, verdictIn } from './answer.ts';
 import { runCustom } from './custom.ts';
-import { parseJson } from './fields.ts';
-import { ADAPTERS } from './installed.ts';
 import { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest, AgentResult } from './types.ts';
 

@@ -1,5 +1,5 @@
 import type { AgentChoice } from '../domain/settings.ts';
-import type { Guardian } from '../exec/types.ts';
+import type { ProcessTracker } from '../exec/types.ts';
 import type { Session, Tokens } from '../support/usage.ts';
 
 export type AgentEvent =
@@ -26,7 +26,7 @@ export interface AgentRequest {
   silenceMs: number;
   lingerMs: number;
   signal: AbortSignal;
-  guardian: Guardian;
+  tracker: ProcessTracker;
   onEvent?: (event: AgentEvent) => void;
 }
 

@@ -1,16 +1,12 @@
-import { nextStep } from '../engine/lane/next-step.ts';
-import { followTarget } from '../engine/merge/follow.ts';
-import { type Project, worktreesDir } from '../engine/project/project.ts';
-import { openWorkspace, type Workspace } from '../engine/project/workspace.ts';
-import { asOwner } from '../engine/run/recover.ts';
-import { GitError } from '../git/git.ts';
+import { followTarget, unfollowedTip } from '../engine/merge/follow.ts';
+import { openProject, type Project, worktreesDir } from '../engine/project.ts';
+import { asOwner, needsRecovery } from '../engine/recovery.ts';
+import { openWorkspace, type Workspace } from '../engine/workspace.ts';
 import { requireGitVersion, requireIdentity } from '../git/requirements.ts';
 import { requireWorktreesDir } from '../git/worktrees-dir.ts';
 import { restoreLanded } from '../store/namesakes.ts';
-import { isFinished } from '../store/transitions.ts';
-import type { Task } from '../store/types.ts';
-import { LanesError } from '../support/errors.ts';
-import { shellQuote } from '../support/text.ts';
+import { hasCode } from '../support/errors.ts';
+import { isDiskFailure } from '../support/files.ts';
 
 /** Runs an operation that has effects in git, on record as this process's own. */
 export function act<T>(project: Project, action: (ws: Workspace) => Promise<T>): Promise<T> {
@@ -31,7 +27,7 @@ export async function followOrWarn(ws: Workspace): Promise<void> {
   try {
     await followTarget(ws);
   } catch (error) {
-    if (!(error instanceof GitError)) throw error;
+    if (!hasCode(error, 'git-failed')) throw error;
     const text = `Whether the landed tasks are still on the target could not be checked: ${error.message}`;
     ws.board.emit({ type: 'warning', task: null, text });
   }
@@ -44,13 +40,19 @@ export function requireWorkingGit({ repo, settings }: Project): void {
   requireWorktreesDir(repo, worktreesDir({ repo, settings }));
 }
 
-/** The error for an operation that a task's state does not allow. */
-export function wrongState(task: Task, wanted: string): LanesError {
-  const id = shellQuote(task.id);
-  const state = task.phase === 'merge' ? 'in the merge stage' : task.state;
-  const next =
-    task.owner && !isFinished(task)
-      ? `lanes wait ${id}\` or \`lanes stop ${id}`
-      : (nextStep(task) ?? (task.state === 'todo' ? `lanes run --only ${id}` : `lanes show ${id}`));
-  return new LanesError(`${task.id} is ${state}: ${wanted}.`, { fix: `Run \`${next}\`.` });
+/** Opens a project to look at it. It first brings the board up to date, which runs no configured command. */
+export async function openToLook(cwd: string): Promise<Project> {
+  const project = await openProject(cwd);
+  try {
+    await recoverIfNeeded(project);
+    if (unfollowedTip(project)) await followOrWarn(openWorkspace(project));
+  } catch (error) {
+    // An agent in a sandbox may look at a board that it cannot write.
+    if (!hasCode(error, 'board-unavailable') || isDiskFailure(error)) throw error;
+  }
+  return project;
+}
+
+export async function recoverIfNeeded(project: Project): Promise<void> {
+  if (needsRecovery(project.board)) await act(project, async () => {});
 }

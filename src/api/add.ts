@@ -1,14 +1,21 @@
+import { isDeepStrictEqual } from 'node:util';
 import { idKey } from '../config/ids.ts';
+import { checkTaskCount } from '../config/limits.ts';
+import { checkAfter } from '../config/task-list.ts';
+import { executorOf, reviewerOf } from '../domain/choices.ts';
 import { pathWarnings } from '../domain/paths/resolve.ts';
-import type { TargetTree } from '../domain/paths/types.ts';
-import { pathSetOf } from '../engine/project/planning.ts';
-import { type Project, targetForNewTasks } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
-import { newTask } from '../store/new-task.ts';
-import { isFinished, moveTask } from '../store/transitions.ts';
-import type { Task } from '../store/types.ts';
-import { doneAgainWarning, type Incoming, namesakeWarning, placed, type Step, stepsFor } from './add-steps.ts';
-import { reviseTask } from './revise.ts';
+import { BraceLimit } from '../domain/paths/syntax.ts';
+import type { TargetTree } from '../domain/paths/tree.ts';
+import { pathSetOf } from '../domain/scope.ts';
+import type { TaskSpec } from '../domain/settings.ts';
+import { isFinished, isIn, lostOf, stateOf } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import { newTask } from '../domain/task.ts';
+import { type Project, targetForNewTasks } from '../engine/project.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import type { Board } from '../store/board.ts';
+import { LanesError } from '../support/errors.ts';
+import { shellQuote } from '../support/text.ts';
 
 export interface Added {
   added: string[];
@@ -20,11 +27,11 @@ export interface Added {
   warnings: string[];
 }
 
-/** Reads what adding needs from git, and gives the function that adds all or none, to be called in a transaction. */
+/** Reads what adding needs from git, and returns the function that adds all or none, to be called in a transaction. */
 export async function prepareToAdd(ws: Workspace, incoming: Incoming): Promise<() => Added> {
   const { board } = ws;
   const target = targetForNewTasks(ws);
-  const tree = await ws.target.files(target);
+  const tree = await ws.branches.files(target);
   // Bad input is refused before anything is written.
   const before = new Set(board.tasks());
   const warnings = pathWarningsOf(
@@ -36,7 +43,7 @@ export async function prepareToAdd(ws: Workspace, incoming: Incoming): Promise<(
     const steps = stepsFor(ws, incoming);
     if (board.tasks().every(isFinished) && steps.some(({ action }) => action === 'add'))
       board.setFact('target', target);
-    for (const step of steps) take(ws, step, tree, incoming.file);
+    for (const step of steps) applyStep(ws.board, step, tree, incoming.file);
     const idsOf = (...actions: Step['action'][]): string[] =>
       steps.filter(({ action }) => actions.includes(action)).map(({ spec }) => spec.id);
     return {
@@ -53,22 +60,23 @@ export async function prepareToAdd(ws: Workspace, incoming: Incoming): Promise<(
   };
 }
 
-function take({ board }: Project, step: Step, tree: TargetTree, file: string | undefined): void {
+function applyStep(board: Board, step: Step, tree: TargetTree, file: string | undefined): void {
   const { action, spec, existing } = step;
   if (action === 'replace' || action === 'unblock') {
-    reviseTask(board, existing, {
+    board.dispatch(existing.key, {
+      type: 'edit',
       spec,
-      file,
-      unedited: step.unedited,
+      origin: { ...existing.origin, file, unedited: step.unedited },
+      dropsClaims: false,
       pathSet: pathSetOf({ ...existing, spec }, tree),
     });
   } else if (action === 'remove') {
-    moveTask(board, existing.key, 'dropped', 'It is finished in its file.');
+    board.dispatch(existing.key, { type: 'done-in-file' });
     // Off the board, it holds back nothing that is after it, and comes back if it is opened again in the file.
-    board.archive(existing.key);
+    board.setArchived(existing.key, true);
   } else if (action === 'add') {
-    if (existing) board.archive(existing.key);
-    board.insert({ ...newTask(spec, pathSetOf({ spec, claimed: [] }, tree)), file });
+    if (existing) board.setArchived(existing.key, true);
+    board.add({ spec, pathSet: pathSetOf({ spec, claimed: [] }, tree), origin: { file } });
   }
 }
 
@@ -85,7 +93,7 @@ export function previewAdding(project: Project, incoming: Incoming, tree: Target
     const pathSet = placed(where, () => pathSetOf({ spec, claimed: existing?.claimed ?? [] }, tree));
     tasks.set(
       idKey(spec.id),
-      action === 'add' ? { key: 0, ...newTask(spec, pathSet) } : { ...existing, spec, pathSet },
+      action === 'add' ? newTask({ key: 0, record: '', spec, pathSet, origin: {} }) : { ...existing, spec, pathSet },
     );
   }
   return [...tasks.values()];
@@ -93,4 +101,126 @@ export function previewAdding(project: Project, incoming: Incoming, tree: Target
 
 export function pathWarningsOf(tasks: readonly Task[], tree: TargetTree): string[] {
   return tasks.flatMap(({ id, spec }) => pathWarnings(spec.paths, tree).map((warning) => `${id}: ${warning}`));
+}
+
+// What adding does to each task. Nothing here writes.
+
+/** Tasks on their way to the board: those of a file, or one that a command line describes. */
+export interface Incoming {
+  tasks: { spec: TaskSpec; where?: string }[];
+  /** The file's full path, or `-` for stdin. */
+  file?: string;
+  /** The ids that the file marks as done. */
+  finished?: readonly string[];
+}
+
+export type Step = { spec: TaskSpec; where?: string } & (
+  | { action: 'add'; existing: Task | undefined }
+  /** `unblock` only takes finished items out of `after`. */
+  | { action: 'replace' | 'unblock'; existing: Task; unedited: TaskSpec | undefined }
+  | { action: 'keep' | 'remove'; existing: Task }
+  | { action: 'skip'; existing: Task; why: string }
+);
+
+export function stepsFor(project: Project, { tasks, file, finished = [] }: Incoming): Step[] {
+  const onBoard = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
+  const done = new Set(finished);
+  const steps = tasks.map(({ spec, where }): Step => {
+    const existing = onBoard.get(idKey(spec.id));
+    if (!existing || ((!file || lostOf(existing)) && isFinished(existing) && !existing.status.lease))
+      return { action: 'add', spec, where, existing };
+    if (file && existing.id === spec.id) return { ...readAgain(existing, spec, done), where };
+    throw new LanesError('task-exists', { id: existing.id, state: stateOf(existing) }, { where });
+  });
+  checkAgainstBoard(
+    project,
+    steps.filter(({ action }) => action === 'add' || action === 'replace'),
+  );
+  // Another file's "Add tests" is another task.
+  const ticked = [...onBoard.values()].filter(
+    (task) => done.has(task.id) && task.origin.file === file && !isFinished(task),
+  );
+  return [...steps, ...ticked.map(tickedOff)];
+}
+
+function readAgain(existing: Task, inFile: TaskSpec, done: ReadonlySet<string>): Step {
+  const unblocked = (spec: TaskSpec): TaskSpec => ({ ...spec, after: spec.after.filter((id) => !done.has(id)) });
+  const before = unblocked(existing.origin.unedited ?? existing.spec);
+  const spec = withEdits(inFile, before, unblocked(existing.spec));
+  const isSame = isDeepStrictEqual(spec, unblocked(existing.spec));
+  if (isIn(existing, 'todo') && !isDeepStrictEqual(spec, existing.spec)) {
+    const unedited = isDeepStrictEqual(spec, inFile) ? undefined : inFile;
+    return { action: isSame ? 'unblock' : 'replace', spec, existing, unedited };
+  }
+  if (isSame) return { action: 'keep', spec, existing };
+  return {
+    action: 'skip',
+    spec,
+    existing,
+    why: `it has changed in the file, but is ${stateOf(existing)} on the board`,
+  };
+}
+
+/** The file decides the keys that it has changed, and `lanes edit` the others. */
+function withEdits(inFile: TaskSpec, before: TaskSpec, edited: TaskSpec): TaskSpec {
+  const keys = Object.keys({ ...inFile, ...edited }) as (keyof TaskSpec)[];
+  const values = keys.map((key) => [key, (isDeepStrictEqual(inFile[key], before[key]) ? edited : inFile)[key]]);
+  const spec = Object.fromEntries(values.filter(([, value]) => value !== undefined)) as TaskSpec;
+  // A task is for an agent or for a command. Where the two disagree on that, the file decides it.
+  const { prompt, run, agent, model, args, ...rest } = spec;
+  if (run === undefined || (prompt ?? agent ?? model ?? args) === undefined) return spec;
+  return inFile.run === undefined ? { ...inFile, ...rest } : { ...rest, run };
+}
+
+/** A task that has begun has work, which only a person gives up. */
+function tickedOff(existing: Task): Step {
+  const { id, spec, lane } = existing;
+  const state = stateOf(existing);
+  if (state === 'todo' && !lane) return { action: 'remove', spec, existing };
+  const why = `it is finished in the file, but is ${state} on the board. \`lanes drop ${shellQuote(id)}\` gives it up`;
+  return { action: 'skip', spec, existing, why };
+}
+
+export function doneAgainWarning({ action, spec, existing }: Step): string | undefined {
+  if (action !== 'add' || !existing || !lostOf(existing)) return undefined;
+  return `${spec.id} had landed, but is no longer on the target, so it is added to be done again.`;
+}
+
+/** Two files can give one id to different tasks, the more easily when ids are made from titles. */
+export function namesakeWarning({ action, spec, existing }: Step, file: string | undefined): string | undefined {
+  if (action !== 'replace' && action !== 'skip') return undefined;
+  const isOtherWork = existing.spec.prompt !== spec.prompt || existing.spec.run !== spec.run;
+  if (!isOtherWork || existing.origin.file === undefined || existing.origin.file === file) return undefined;
+  return `${spec.id} came from another file, ${existing.origin.file}. If these are two tasks, give one of them another id.`;
+}
+
+/** Checks what a task's own file cannot tell: that its agents and the tasks that it comes after exist. */
+export function checkAgainstBoard({ board, settings }: Project, changed: Incoming['tasks']): void {
+  for (const { spec, where } of changed) placed(where, () => [executorOf(spec, settings), reviewerOf(spec, settings)]);
+  const ids = new Set(changed.map(({ spec }) => idKey(spec.id)));
+  const others = board.tasks().filter(({ id }) => !ids.has(idKey(id)));
+  checkTaskCount(others.filter((task) => !isFinished(task)).length + changed.length, changed.at(-1)?.where);
+  checkBraces(others, changed);
+  // What a finished task came after no longer matters, and must not close a cycle with a new namesake.
+  const specs = others.map((task) => (isFinished(task) ? { ...task.spec, after: [] } : task.spec));
+  checkAfter(changed, specs, (id) => board.archived().some((task) => task.id === id));
+}
+
+function checkBraces(others: readonly Task[], changed: Incoming['tasks']): void {
+  // A board that is past the limit already must still take tasks that add nothing to it.
+  if (!changed.some(({ spec }) => spec.paths.some((pattern) => pattern.includes('{')))) return;
+  const braces = new BraceLimit('all tasks together');
+  const unfinished: Incoming['tasks'] = others.filter((task) => !isFinished(task));
+  for (const { spec, where } of [...unfinished, ...changed]) {
+    for (const pattern of spec.paths) placed(where, () => braces.add(pattern));
+  }
+}
+
+export function placed<T>(where: string | undefined, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof LanesError) || error.where) throw error;
+    throw error.at(where);
+  }
 }

@@ -1,23 +1,31 @@
-import { requireAgent } from '../agents/installed.ts';
+import { constants } from 'node:os';
+import { execa } from 'execa';
+import { requireAgent } from '../agents/adapters.ts';
 import type { TaskFlags } from '../config/from-flags.ts';
+import { stopWaitingCommand } from '../domain/actions.ts';
 import { reviewerOf } from '../domain/choices.ts';
-import { isLive } from '../domain/plan/holders.ts';
-import { failedToLand } from '../engine/lane/endings.ts';
-import { withoutWaitingFor } from '../engine/lane/next-step.ts';
-import { openWorktree } from '../engine/lane/open-worktree.ts';
-import { type Errand, runLane } from '../engine/lane/run-lane.ts';
-import { pathSetOf, requireFreePaths } from '../engine/project/planning.ts';
-import { targetForNewTasks, targetOf, taskNamed } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
-import { moveTask } from '../store/transitions.ts';
-import type { Task } from '../store/types.ts';
+import { requireAction } from '../domain/refusals.ts';
+import { exitCodeFor } from '../domain/run.ts';
+import { pathSetOf } from '../domain/scope.ts';
+import { isIn, isLive, isStopRequested, laneOf, stateOf } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import { commandOptionsFor, withPorts } from '../engine/environment/commands.ts';
+import { openWorktree } from '../engine/lane/prepare.ts';
+import type { LaneGoal } from '../engine/lane/run-lane.ts';
+import { runLane } from '../engine/lane/run-lane.ts';
+import type { Project } from '../engine/project.ts';
+import { targetForNewTasks, targetOf, taskNamed } from '../engine/project.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import { childEnvironment } from '../exec/environment.ts';
+import type { Board, LeasedTask } from '../store/board.ts';
 import { watchBoard } from '../store/watch.ts';
-import { EXIT, LanesError } from '../support/errors.ts';
-import { plural } from '../support/text.ts';
-import { requireWorkingGit, wrongState } from './act.ts';
+import { LanesError } from '../support/errors.ts';
+import type { ExitCode } from '../support/messages.ts';
+import { EXIT } from '../support/messages.ts';
+import { act, requireWorkingGit } from './act.ts';
+import type { Incoming } from './add.ts';
 import { prepareToAdd } from './add.ts';
-import type { Incoming } from './add-steps.ts';
-import { applyEdit } from './edit.ts';
+import { applyEdit } from './change-task.ts';
 
 /** Admits a task as a lane that a person drives, having first added or edited it. A refusal changes nothing. */
 export async function openLane(
@@ -29,30 +37,20 @@ export async function openLane(
   requireWorkingGit(ws);
   const { board } = ws;
   const add = first.add && (await prepareToAdd(ws, first.add));
-  const tree = await ws.target.files(add ? targetForNewTasks(ws) : targetOf(ws));
-  const { key, state } = board.transact(() => {
+  const tree = await ws.branches.files(add ? targetForNewTasks(ws) : targetOf(ws));
+  const held = board.transact(() => {
     add?.();
     const task = first.edit ? applyEdit(ws, id, first.edit, tree) : taskNamed(ws, id);
-    if (task.state === 'open') return task;
-    if (task.owner || !['todo', 'failed', 'cancelled', 'ready'].includes(task.state))
-      throw wrongState(task, 'it cannot be opened');
-    requireLanded(ws, task);
+    if (isIn(task, 'open')) return undefined;
+    requireAction(task, 'open');
+    requireLanded(board, task);
     requireReviewRoom(ws, task);
-    const pathSet = task.state === 'ready' ? task.pathSet : pathSetOf(task, tree);
-    requireFreePaths(ws, task.id, pathSet);
-    // An interrupted `open` must not leave a task that a run would hand to an agent.
-    return moveTask(board, task.key, 'running', 'Opening.', {
-      pathSet,
-      owner: ws.token,
-      phase: 'setup',
-      returnTo: 'cancelled',
-      ...(add && { byHand: true }),
-      ...(failedToLand(task) && { onAdmission: 'catch-up' }),
-    });
+    const pathSet = isIn(task, 'ready') ? task.pathSet : pathSetOf(task, tree);
+    return board.acquire(task.key, { type: 'open', owner: ws.token, pathSet, isNew: add !== undefined });
   });
-  if (state !== 'open') await work(ws, key, { kind: 'open' }, signal);
-  if (board.task(key).state === 'open') await visitLane(ws, id);
-  return board.task(key);
+  if (held) await runHere(ws, held, { kind: 'open' }, signal);
+  if (isIn(taskNamed(ws, id), 'open')) await visitLane(ws, id);
+  return taskNamed(ws, id);
 }
 
 /** Checks a lane as it is, and makes it ready if it passes. With `anyScope`, files outside its paths are left to the merge stage. */
@@ -63,72 +61,105 @@ export async function finishLane(
   { anyScope = false } = {},
 ): Promise<Task> {
   requireWorkingGit(ws);
-  const { key } = ws.board.transact(() => {
+  const held = ws.board.transact(() => {
     const task = taskNamed(ws, id);
-    const { state, reason, cause, detail } = task;
-    if (task.owner || !task.lane?.branch || state === 'todo')
-      throw wrongState(task, 'only a lane that has work and is not running can be finished');
-    if (ws.pool.open(task.lane.worktree ?? '')?.hasCommitsToReplay()) {
-      throw new LanesError(`${task.id} is in the middle of a rebase, so its files hold only a part of its work.`, {
-        fix: `Run \`git rebase --continue\` or \`git rebase --abort\` in ${task.lane.worktree}, then finish it.`,
-      });
+    requireAction(task, 'finish');
+    if (ws.pool.open(laneOf(task).worktree)?.hasCommitsToReplay()) {
+      throw new LanesError('mid-rebase', { id: task.id, worktree: laneOf(task).worktree });
     }
     const reviewer = reviewerOf(task.spec, ws.settings);
     if (reviewer) requireAgent(reviewer);
-    requireFreePaths(ws, task.id, task.pathSet);
-    const returnTo = state === 'failed' || state === 'cancelled' ? state : 'open';
-    return moveTask(ws.board, task.key, 'running', 'Checking.', {
-      owner: ws.token,
-      phase: 'setup',
-      returnTo,
-      reason,
-      cause,
-      detail,
-    });
+    return ws.board.acquire(task.key, { type: 'finish', owner: ws.token });
   });
-  return work(ws, key, { kind: 'check', anyScope }, signal);
+  await runHere(ws, held, { kind: 'check', anyScope }, signal);
+  return held.task;
 }
 
 /** The folder of a lane that a person is being sent to. It is made again if it is gone, and never reused afterwards. */
 export async function visitLane(ws: Workspace, id: string): Promise<string> {
   const task = taskNamed(ws, id);
-  const path = task.lane?.worktree;
-  if (!path) throw wrongState(task, 'it has no folder');
+  requireAction(task, 'shell');
+  const path = laneOf(task).worktree;
   const { filled } = ws.pool.update(path, { visited: true });
-  if (task.owner || (filled && ws.pool.open(path))) return path;
-  const { worktree } = await openWorktree(ws, task.key);
-  return ws.pool.update(worktree.path, { visited: true }).path;
+  if (filled && ws.pool.open(path)) return path;
+
+  const held = ws.board.transact(() => {
+    const { status } = ws.board.task(task.key);
+    const isFree = !status.lease && status.is !== 'unsettled';
+    return isFree ? ws.board.acquire(task.key, { type: 'reserve', owner: ws.token }) : undefined;
+  });
+  if (!held) return path;
+  try {
+    const { worktree } = await openWorktree(ws, held);
+    return ws.pool.update(worktree.path, { visited: true }).path;
+  } finally {
+    held.dispatch({ type: 'release' });
+  }
 }
 
-function requireLanded({ board }: Workspace, task: Task): void {
-  const earlier = board.tasks().find(({ id, state }) => task.spec.after.includes(id) && state !== 'merged');
+function requireLanded(board: Board, task: Task): void {
+  const earlier = board.tasks().find((other) => task.spec.after.includes(other.id) && !isIn(other, 'merged'));
   if (!earlier) return;
-  throw new LanesError(`${task.id} comes after ${earlier.id}, which is ${earlier.state}.`, {
-    fix: `Land that first, or change the order with \`${withoutWaitingFor(task, [earlier.id])}\`.`,
-    exitCode: EXIT.waiting,
+  throw new LanesError('dependency-not-landed', {
+    id: task.id,
+    earlier: earlier.id,
+    state: stateOf(earlier),
+    command: stopWaitingCommand(task, [earlier.id]),
   });
 }
 
-function requireReviewRoom({ board, settings }: Workspace, task: Task): void {
+function requireReviewRoom({ board, settings }: Project, task: Task): void {
   const { review = Number.POSITIVE_INFINITY } = settings.limits;
   if (isLive(task) || board.tasks().filter(isLive).length < review) return;
-  throw new LanesError(`limits.review allows ${plural(review, 'lane')} to be running, open or ready, and no more.`, {
-    fix: 'Land one first (`lanes status` lists them), or raise the limit in lanes.yaml.',
-    exitCode: EXIT.waiting,
-  });
+  throw new LanesError('review-limit', { limit: review });
 }
 
 /** Runs a lane in this process, where `lanes stop` reaches it as it does in a run. */
-async function work(ws: Workspace, key: number, errand: Errand, signal: AbortSignal): Promise<Task> {
+async function runHere(ws: Workspace, held: LeasedTask, goal: LaneGoal, signal: AbortSignal): Promise<void> {
   const stop = new AbortController();
   const abort = (): void => stop.abort();
-  const unwatch = watchBoard(ws.board, () => ws.board.task(key).cancelRequested && abort());
+  const unwatch = watchBoard(ws.board, () => isStopRequested(held.task) && abort());
   signal.addEventListener('abort', abort);
   if (signal.aborted) abort();
   try {
-    return await runLane(ws, key, errand, stop.signal);
+    await runLane(ws, held, goal, stop.signal);
   } finally {
     unwatch();
     signal.removeEventListener('abort', abort);
   }
+}
+
+/** Runs a person's own program in a lane, on their terminal, and gives its exit code. Laneway never ends it. */
+export function runInLane(
+  project: Project,
+  id: string,
+  [program, ...args]: readonly [string, ...string[]],
+): Promise<number> {
+  return act(project, async (ws) => {
+    const cwd = await visitLane(ws, id);
+    const task = taskNamed(ws, id);
+    return withPorts(ws, async (port) => {
+      const env = childEnvironment({
+        ...commandOptionsFor(ws, task, { cwd, pass: task.progress.passes + 1, port }).env,
+        PWD: cwd,
+      });
+      const result = await execa(program, args, {
+        cwd,
+        env,
+        extendEnv: false,
+        stdio: 'inherit',
+        reject: false,
+        cleanup: false,
+      });
+      if (result.signal) return 128 + constants.signals[result.signal];
+      if (result.exitCode !== undefined) return result.exitCode;
+      throw new LanesError('program-not-started', { program, cause: String(result.code), cwd });
+    });
+  });
+}
+
+export function exitCodeOfFinish(task: Task, signal: AbortSignal): ExitCode {
+  if (isIn(task, 'ready')) return EXIT.done;
+  if (signal.aborted) return EXIT.stopped;
+  return isIn(task, 'open') ? EXIT.failed : exitCodeFor([task], undefined);
 }

@@ -1,16 +1,17 @@
-import { presentTree } from '../engine/lane/checkpoint.ts';
+import { wrongState } from '../domain/refusals.ts';
+import { landedOf } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
 import { landedSpan } from '../engine/merge/combine.ts';
-import { taskNamed } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
+import { presentTree } from '../engine/merge/eligibility.ts';
+import { taskNamed } from '../engine/project.ts';
+import type { Workspace } from '../engine/workspace.ts';
 import { patchBetween, printPatch } from '../git/changes.ts';
 import { type DiffFile, diffSummary } from '../git/diff-summary.ts';
-import type { Task } from '../store/types.ts';
-import { wrongState } from './act.ts';
 
 /** Returns the two ends of a task's change: what landed, or else all that is in its lane now, committed or not. */
 async function rangeOf(ws: Workspace, task: Task): Promise<[string, string]> {
-  if (task.commit) return landedSpan(ws, task).then(({ base, head }) => [base, head]);
-  if (!task.lane) throw wrongState(task, 'it has changed nothing yet');
+  if (landedOf(task)) return landedSpan(ws, task).then(({ base, head }) => [base, head]);
+  if (!task.lane) throw wrongState(task, 'diff');
   return [task.lane.base, task.lane.branch ? await presentTree(ws, task) : task.lane.tree];
 }
 

@@ -1,7 +1,8 @@
-import { lookAtGitSettings } from '../engine/project/shared-state.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
-import { describeChange, isFileSource, type Value } from '../git/shared-files.ts';
-import { requirePerson } from '../store/caller.ts';
+import { lookAtGitSettings } from '../engine/shared-state/watch.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import type { Value } from '../git/shared-settings.ts';
+import { describeChange, isFileSource } from '../git/shared-settings.ts';
+import { requirePerson } from '../store/owners.ts';
 import { trimMiddle } from '../support/text.ts';
 
 export interface GitChange {

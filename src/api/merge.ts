@@ -1,25 +1,29 @@
-import { exactFiles } from '../domain/paths/sets.ts';
-import { isUnverified } from '../domain/plan/alone.ts';
-import { failedOnScope } from '../engine/lane/next-step.ts';
+import { short } from '../domain/ids.ts';
+import { mergeQueue } from '../domain/merge-queue.ts';
+import { exactFiles } from '../domain/paths/path-set.ts';
+import { isUnverified } from '../domain/plan/admit.ts';
+import { wrongState } from '../domain/refusals.ts';
+import { collisionsOf, commitOf, isIn, landedOf, stateOf } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
 import { isFatal } from '../engine/lane/run-lane.ts';
 import { filesIn } from '../engine/merge/carrier.ts';
 import { landedSpan } from '../engine/merge/combine.ts';
 import { forecastMerges, type MergeForecast } from '../engine/merge/dry-run.ts';
-import { mergeQueue } from '../engine/merge/queue.ts';
 import { runTrain, type TrainOptions } from '../engine/merge/train.ts';
-import type { MergeRequest, MergeResult } from '../engine/merge/types.ts';
-import { requireFreePaths } from '../engine/project/planning.ts';
-import { targetOf, taskNamed } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
-import { recover } from '../engine/run/recover.ts';
+import type { MergeResult, TrainEntry } from '../engine/merge/types.ts';
+import { hasFailedOnScope } from '../engine/next-step.ts';
+import { targetOf, taskNamed } from '../engine/project.ts';
+import { recover } from '../engine/recovery.ts';
+import type { Workspace } from '../engine/workspace.ts';
 import { markerName } from '../exec/environment.ts';
-import { isAncestor, short } from '../git/commits.ts';
+import { isAncestor } from '../git/commits.ts';
+import type { Board } from '../store/board.ts';
 import { lastLanded } from '../store/namesakes.ts';
-import { moveTask } from '../store/transitions.ts';
-import type { Task } from '../store/types.ts';
-import { EXIT, type ExitCode, isAbortBy, LanesError, messageOf } from '../support/errors.ts';
+import { hasCode, isAbortBy, LanesError, messageOf } from '../support/errors.ts';
+import type { ExitCode } from '../support/messages.ts';
+import { EXIT } from '../support/messages.ts';
 import { shellQuote } from '../support/text.ts';
-import { requireWorkingGit, wrongState } from './act.ts';
+import { requireWorkingGit } from './act.ts';
 import { finishLane } from './by-hand.ts';
 
 export interface MergeOptions {
@@ -35,8 +39,6 @@ export interface Merged {
   exitCode: ExitCode;
 }
 
-const isHeld = (error: unknown): boolean => error instanceof LanesError && error.exitCode === EXIT.waiting;
-
 /** Lands lanes in order, going on past one that is refused. */
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
@@ -50,9 +52,11 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
     results.push(result);
     if (result.outcome !== 'landed') codes.add(result.outcome === 'stopped' ? EXIT.stopped : EXIT.failed);
   };
-  const passOver = ({ id, commit }: Task, error: unknown): void => {
+  const passOver = (task: Task, error: unknown): void => {
+    const { id } = task;
+    const commit = commitOf(task);
     if (!(error instanceof LanesError) || isFatal(error)) throw error;
-    codes.add(isHeld(error) ? EXIT.waiting : EXIT.failed);
+    codes.add(hasCode(error, 'paths-held') ? EXIT.waiting : EXIT.failed);
     results.push({ id, outcome: 'refused', commit, reason: null, message: messageOf(error), collisions: [] });
     board.emit({ type: 'warning', task: id, text: `Not merged. ${messageOf(error)}` });
   };
@@ -60,7 +64,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   let pending: Task[] = [];
   for (const task of named) {
     try {
-      const failure = acceptCollisions && failedOnScope(board, task) && (await checkInAnyScope(ws, task, signal));
+      const failure = acceptCollisions && hasFailedOnScope(board, task) && (await checkInAnyScope(ws, task, signal));
       if (failure) onResult(failure);
       else pending.push(task);
     } catch (error) {
@@ -72,12 +76,14 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
     // Chosen only now, since another process may have landed some while this one waited.
     if (named.length === 0) pending = unnamedLanes(ws, options);
   };
-  const nextRequest = (): MergeRequest | undefined => {
-    for (let next = pending.shift(); next; next = pending.shift()) {
-      const task = board.task(next.key);
-      const { id, state, rewrittenAs: commit = task.commit } = task;
+  const next = (): TrainEntry | undefined => {
+    for (let first = pending.shift(); first; first = pending.shift()) {
+      const task = board.task(first.key);
+      const { id } = task;
+      const commit = commitOf(task);
       try {
-        if (state !== 'merged') return { key: readyToLand(ws, task).key, kind: 'merge', acceptCollisions };
+        if (!isIn(task, 'merged'))
+          return { held: board.acquire(task.key, { type: 'merge', owner: ws.token }), kind: 'merge', acceptCollisions };
         results.push({
           id,
           outcome: 'landed',
@@ -89,13 +95,14 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
         board.emit({ type: 'note', task: id, text: 'It has landed already.' });
       } catch (error) {
         // A lane ahead in this train may be the one that holds its paths, and is about to free them.
-        if (isHeld(error) && board.tasks().some(({ owner }) => owner === ws.token)) return void pending.unshift(next);
+        if (hasCode(error, 'paths-held') && board.tasks().some(({ status }) => status.lease?.owner === ws.token))
+          return void pending.unshift(first);
         passOver(task, error);
       }
     }
     return undefined;
   };
-  if (!(await runOwnTrain(ws, { nextRequest, onTurn, onResult, signal }))) return { results, exitCode: EXIT.stopped };
+  if (!(await runOwnTrain(ws, { next, onTurn, onResult, signal }))) return { results, exitCode: EXIT.stopped };
   const hasPassedOver = named.length === 0 && (options.all || results.length === 0);
   if (hasPassedOver && tellUnverified(ws, options)) codes.add(EXIT.waiting);
   return { results, exitCode: Object.values(EXIT).find((code) => codes.has(code)) ?? EXIT.done };
@@ -118,28 +125,24 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
   const { board, git } = ws;
   const task = taskNamed(ws, id);
   const { key } = task;
-  if (task.state !== 'merged') throw notMerged(ws, task);
-  const commit = task.rewrittenAs ?? task.commit ?? '';
+  const commit = commitOf(task);
+  if (!commit || !isIn(task, 'merged')) throw notMerged(board, task);
   const target = targetOf(ws);
-  if (!(await isAncestor(git, commit, (await ws.target.tip(target)).commit))) {
-    throw new LanesError(`${task.id} landed as ${short(commit)}, which is not on ${target}.`, {
-      fix: 'Find its commit with `git log`, and use `git revert`.',
-    });
+  if (!(await isAncestor(git, commit, (await ws.target.tip()).commit))) {
+    throw new LanesError('landing-not-on-target', { id: task.id, commit: short(commit), target });
   }
   const pathSet = exactFiles(await filesIn(ws, await landedSpan(ws, task)));
 
   const results: MergeResult[] = [];
   let isAsked = false;
-  const nextRequest = (): MergeRequest | undefined => {
+  const next = (): TrainEntry | undefined => {
     if (isAsked) return undefined;
     isAsked = true;
-    if (board.task(key).state !== 'merged') throw notMerged(ws, board.task(key));
-    requireFreePaths(ws, task.id, pathSet);
-    board.update(key, { pathSet, reverting: true });
-    return { key, kind: 'revert', acceptCollisions: false };
+    const held = board.acquire(key, { type: 'revert', owner: ws.token, pathSet });
+    return { held, kind: 'revert', acceptCollisions: false };
   };
   const hasEnded = await runOwnTrain(ws, {
-    nextRequest,
+    next,
     onTurn: () => recover(ws),
     onResult: (result) => results.push(result),
     signal,
@@ -148,22 +151,17 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
   return { results, exitCode: results[0]?.outcome === 'landed' ? EXIT.done : EXIT.failed };
 }
 
-function notMerged({ board }: Workspace, task: Task): LanesError {
-  if (task.lost) return wrongState(task, 'its commit has been taken off the target by hand');
-  if (task.commit !== null || lastLanded(board, task.id)?.state !== 'merged')
-    return wrongState(task, 'only a merged task can be reverted');
-  return new LanesError(`${task.id} is ${task.state}: what landed under this id was an earlier task.`, {
-    fix: `To revert that one, first give this one up with \`lanes drop ${shellQuote(task.id)}\`.`,
-  });
+function notMerged(board: Board, task: Task): Error {
+  const earlier = landedOf(task) ? undefined : lastLanded(board, task.id);
+  if (!earlier || !isIn(earlier, 'merged')) return wrongState(task, 'revert');
+  return new LanesError('id-reused', { id: task.id, state: stateOf(task) });
 }
 
 /** The merge stage keeps its turn until its `merged` hook ends, so a landing asked for there would wait for itself. */
 function requireOutsideMerge({ board }: Workspace): void {
   if (process.env.LANES_HOOK !== 'merged' || !board.owners.all().some(({ token }) => process.env[markerName(token)]))
     return;
-  throw new LanesError('A `merged` hook cannot merge or revert: the landing that runs it still has the merge stage.', {
-    fix: 'Put the check under `verify`, which runs before the target moves, or use the `runEnd` hook.',
-  });
+  throw new LanesError('inside-merge', {});
 }
 
 function unnamedLanes({ board, settings }: Workspace, { all, allowUnverified }: MergeOptions): Task[] {
@@ -171,22 +169,15 @@ function unnamedLanes({ board, settings }: Workspace, { all, allowUnverified }: 
   return all ? queue : queue.slice(0, 1);
 }
 
-/** Gives the failure, if the lane does not pass its own checks. */
+/** Returns the failure, if the lane does not pass its own checks. */
 async function checkInAnyScope(ws: Workspace, { id }: Task, signal: AbortSignal): Promise<MergeResult | undefined> {
-  const { state, reason, detail, collisions } = await finishLane(ws, id, signal, { anyScope: true });
-  if (state !== 'failed' || signal.aborted) return undefined;
-  return { id, outcome: 'failed', commit: null, reason, message: detail ?? '', collisions: [...collisions] };
+  const task = await finishLane(ws, id, signal, { anyScope: true });
+  if (task.status.is !== 'failed' || signal.aborted) return undefined;
+  const { reason, detail: message } = task.status.failure;
+  return { id, outcome: 'failed', commit: null, reason, message, collisions: [...collisionsOf(task)] };
 }
 
-/** A lane that failed in the merge stage still has its proof, and comes back if its paths are free. */
-function readyToLand(ws: Workspace, task: Task): Task {
-  if (task.state === 'ready') return task;
-  if (task.state !== 'failed' || task.provenTree === null) throw wrongState(task, 'only a ready lane can land');
-  requireFreePaths(ws, task.id, task.pathSet);
-  return moveTask(ws.board, task.key, 'ready', 'Taken up again.');
-}
-
-/** Gives false when it was interrupted. */
+/** Returns false when it was interrupted. */
 async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolean> {
   const tell = (text: string): void => ws.board.emit({ type: 'note', task: null, text });
   try {

@@ -1,25 +1,22 @@
-import { reportsCost } from '../agents/installed.ts';
+import { reportsCost } from '../agents/adapters.ts';
 import { executorOf, reviewerOf } from '../domain/choices.ts';
 import { waitsOf } from '../domain/plan/admit.ts';
 import { costliestPattern } from '../domain/plan/advice.ts';
 import { type Forecast, forecast } from '../domain/plan/forecast.ts';
-import { type Answer, preflight } from '../domain/plan/preflight.ts';
-import { recoveries } from '../domain/plan/recoveries.ts';
-import { stopsForPerson } from '../domain/plan/stops.ts';
+import { manualStepWarnings, type PreflightAnswer, preflight, recoveries } from '../domain/plan/preflight.ts';
 import type { PlanInput, Wait } from '../domain/plan/types.ts';
-import { planInput } from '../engine/project/planning.ts';
-import { type Project, targetForNewTasks } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
+import { isFinished, isIn } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import { type Project, planInput, targetForNewTasks } from '../engine/project.ts';
+import type { Workspace } from '../engine/workspace.ts';
 import { currentRun } from '../store/runs.ts';
-import { isFinished } from '../store/transitions.ts';
-import type { Task } from '../store/types.ts';
+import type { Incoming } from './add.ts';
 import { pathWarningsOf, previewAdding } from './add.ts';
-import type { Incoming } from './add-steps.ts';
-import { findBlindChecks } from './blind-checks.ts';
-import { findLeaks } from './leaks.ts';
+import { findBlindChecks } from './doctor/blind-checks.ts';
+import { findLeaks } from './doctor/leaks.ts';
 
 export interface Preflight {
-  preflight: Answer[];
+  preflight: PreflightAnswer[];
   warnings: string[];
 }
 
@@ -34,7 +31,7 @@ export interface Plan extends Forecast, Preflight {
 /** The plan for the board, with `incoming` as if it had been added. Changes nothing. */
 export async function makePlan(ws: Workspace, incoming: Incoming | null, parallel: number | undefined): Promise<Plan> {
   const target = targetForNewTasks(ws);
-  const tree = await ws.target.files(target);
+  const tree = await ws.branches.files(target);
   const current = planInput(ws);
   const tasks = incoming ? previewAdding(ws, incoming, tree) : current.tasks;
   const input = {
@@ -45,7 +42,7 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
     files: () => tree.files(),
   };
   const plan = forecast(input);
-  const todo = tasks.filter(({ state }) => state === 'todo');
+  const todo = tasks.filter((task) => isIn(task, 'todo'));
   const inWaves = new Set(plan.waves.flat());
   const left = todo.filter(({ id }) => !inWaves.has(id));
   const waits = left.length > 0 ? waitsOf(input) : undefined;
@@ -72,7 +69,7 @@ export function preflightOfRun(project: Project): Preflight {
   const budget = currentRun(project.board)?.budget ?? null;
   return {
     preflight: preflight(input),
-    warnings: [...stopsForPerson(input), ...unboundBudgets(input, budget), ...falseProofs(project, input)],
+    warnings: [...manualStepWarnings(input), ...unboundBudgets(input, budget), ...falseProofs(project, input)],
   };
 }
 
@@ -84,7 +81,7 @@ function falseProofs(project: Project, { tasks, selectAll }: PlanInput<Task>): s
 
 function unboundBudgets({ tasks, settings, selectAll }: PlanInput<Task>, runBudget: number | null): string[] {
   const budgeted = tasks.filter(
-    ({ state, selection, spec }) => state === 'todo' && (selectAll || selection) && (runBudget ?? spec.budget),
+    ({ status, selection, spec }) => status.is === 'todo' && (selectAll || selection) && (runBudget ?? spec.budget),
   );
   const agents = budgeted.flatMap(({ spec }) =>
     [executorOf(spec, settings) ?? [], reviewerOf(spec, settings) ?? []].flat(),

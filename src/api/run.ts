@@ -1,34 +1,45 @@
 import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { requireAgent } from '../agents/installed.ts';
+import { watch } from 'chokidar';
+import { requireAgent } from '../agents/adapters.ts';
 import { executorOf, reviewerOf } from '../domain/choices.ts';
-import { discardShells, receiveShells } from '../engine/lane/shells.ts';
-import { keepProgram } from '../engine/project/program.ts';
-import { type Project, targetOf, taskNamed } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
-import { type RunRequest, requestRun, takeCommand } from '../engine/run/request.ts';
+import type { Run } from '../domain/run.ts';
+import { exitCodeFor } from '../domain/run.ts';
+import type { TaskState } from '../domain/state.ts';
+import { isIn, stateOf } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import { keepProgram } from '../engine/environment/program.ts';
+import { discardShells, receiveShells } from '../engine/environment/shells.ts';
+import { type Project, taskNamed } from '../engine/project.ts';
+import { recover } from '../engine/recovery.ts';
+import { becomeSupervisor, type RunRequest, requestRun } from '../engine/run/request.ts';
 import { Supervisor } from '../engine/run/supervisor.ts';
+import type { Workspace } from '../engine/workspace.ts';
 import { childEnvironment, withoutMarkers } from '../exec/environment.ts';
-import { readLogTail } from '../exec/read-log.ts';
-import { requirePerson } from '../store/caller.ts';
-import { isOwnerAlive } from '../store/owners.ts';
+import { readLogTail } from '../exec/log.ts';
+import { isOwnerAlive, requirePerson } from '../store/owners.ts';
 import { keepReserve } from '../store/reserve.ts';
-import { currentRun, type Run, runFolder, updateRun } from '../store/runs.ts';
-import type { Task } from '../store/types.ts';
+import { currentRun, runFolder, updateRun } from '../store/runs.ts';
 import { untilBoard, watchBoard } from '../store/watch.ts';
-import { EXIT, LanesError } from '../support/errors.ts';
+import { LanesError, messageOf } from '../support/errors.ts';
+import type { ExitCode } from '../support/messages.ts';
+import { EXIT } from '../support/messages.ts';
 import { selfCommand } from '../support/self.ts';
+import { formatList } from '../support/text.ts';
 import { requireWorkingGit } from './act.ts';
-import { type Added, prepareToAdd } from './add.ts';
-import type { Incoming } from './add-steps.ts';
-import { watchTaskFiles } from './task-files.ts';
+import type { Incoming } from './add.ts';
+import { type Added, addTasks, prepareToAdd } from './add.ts';
+import { stopRun } from './stop.ts';
+import { outcomeOf } from './wait.ts';
 
 export interface Requested {
-  /** Undefined when there is nothing to do. */
-  run: Run | undefined;
-  tasks: Task[];
+  /** Null when there is nothing to do. */
+  run: number | null;
+  tasks: { key: number; id: string; state: TaskState }[];
   added: Added | undefined;
+  /** What the tasks' states amount to, for when there is no run to wait for. */
+  exitCode: ExitCode;
 }
 
 /** Adds tasks and hands them to a run in one transaction, having checked that the run could work. It starts nothing. */
@@ -38,7 +49,7 @@ export async function askForRun(ws: Workspace, incoming: Incoming | null, reques
     requirePerson(ws.board, "land lanes or change a run's limits");
   requireWorkingGit(ws);
   const add = incoming ? await prepareToAdd(ws, incoming) : undefined;
-  if (!add) await ws.target.tip(targetOf(ws));
+  if (!add) await ws.target.tip();
   // A run that is stopping takes nothing on, so this one follows it.
   await untilBoard(ws.board, () => {
     const run = currentRun(ws.board);
@@ -47,25 +58,31 @@ export async function askForRun(ws: Workspace, incoming: Incoming | null, reques
   return ws.board.transact(() => {
     const added = add?.();
     const named = request.only && [...new Set(request.only.map((id) => taskNamed(ws, id)))];
-    const isWanted = ({ state }: Task): boolean => ['todo', 'running', 'ready', 'failed'].includes(state);
+    const isWanted = (task: Task): boolean => isIn(task, 'todo', 'running', 'ready', 'failed');
     const tasks = named ?? ws.board.tasks().filter(isWanted);
-    for (const { spec, state } of tasks) {
-      for (const agent of state === 'todo' ? [executorOf(spec, ws.settings), reviewerOf(spec, ws.settings)] : []) {
+    for (const { spec } of tasks.filter((task) => isIn(task, 'todo'))) {
+      for (const agent of [executorOf(spec, ws.settings), reviewerOf(spec, ws.settings)]) {
         if (agent) requireAgent(agent);
       }
     }
-    const hasWork = tasks.some(
-      ({ state }) => state === 'todo' || state === 'running' || (state === 'ready' && request.merge),
-    );
+    const hasWork = tasks.some((task) => isIn(task, 'todo', 'running') || (isIn(task, 'ready') && request.merge));
     const run = hasWork || currentRun(ws.board) ? requestRun(ws, tasks.filter(isWanted), request) : undefined;
-    return { run, tasks, added };
+    return {
+      run: run?.id ?? null,
+      tasks: tasks.map((task) => ({ key: task.key, id: task.id, state: stateOf(task) })),
+      added,
+      exitCode: exitCodeFor(
+        tasks.map((task) => ({ ...task, selection: null })),
+        undefined,
+      ),
+    };
   });
 }
 
 /** Supervises the current run to its end in this process. False at once when another process does. */
 export async function supervise(ws: Workspace, options: { resident: boolean; signal: AbortSignal }): Promise<boolean> {
   keepProgram(ws);
-  const run = takeCommand(ws) && currentRun(ws.board);
+  const run = becomeSupervisor(ws) && currentRun(ws.board);
   if (!run) return false;
   keepReserve(ws.board.dir);
   const unwatch = watchTaskFiles(ws);
@@ -108,15 +125,82 @@ export async function ensureSupervisor({ board, repo }: Project): Promise<void> 
     if (now?.id !== run.id || isOwnerAlive(board, now.supervisor)) return true;
     if (!hasExited) return undefined;
     discardShells(board);
-    throw new LanesError(`The supervisor did not start: ${readLogTail(log, 2000).trim()}`, {
-      fix: 'Run `lanes doctor`.',
-      exitCode: EXIT.failed,
-    });
+    throw new LanesError('supervisor-failed', { output: readLogTail(log, 2000).trim() });
   });
 }
 
 /** Changes the width of the current run, or pauses or resumes its admission. */
 export function steerRun({ board }: Project, change: Partial<Pick<Run, 'parallel' | 'paused'>>): void {
-  if (!updateRun(board, () => change))
-    throw new LanesError('No run is under way.', { fix: 'Start one with `lanes run`.' });
+  if (!updateRun(board, () => change)) throw new LanesError('no-run', {});
+}
+
+/** Adds the run's task files again whenever they are saved. Gives the function that stops it. */
+function watchTaskFiles(ws: Workspace): () => Promise<void> {
+  const { board } = ws;
+  const watched = new Map<string, ReturnType<typeof watch>>();
+  /** Every later save would give the same warning. */
+  const told = new Set<string>();
+  let reading = Promise.resolve();
+
+  const read = async (file: string): Promise<void> => {
+    try {
+      const { readTasks } = await import('../config/read-tasks.ts');
+      const { tasks, finished } = await readTasks(file, { cwd: ws.repo.checkout, root: ws.repo.checkout });
+      const { added, replaced, skipped, warnings } = await addTasks(ws, { tasks, finished, file });
+      const ids = [...added, ...replaced];
+      if (ids.length > 0) board.emit({ type: 'note', task: null, text: `Read ${formatList(ids)} from ${file}.` });
+      for (const text of [...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`), ...warnings]) {
+        if (!told.has(text)) board.emit({ type: 'warning', task: null, text });
+        told.add(text);
+      }
+    } catch (error) {
+      board.emit({ type: 'warning', task: null, text: `The run goes on without this change. ${messageOf(error)}` });
+    }
+  };
+  const watchNewFiles = (): void => {
+    for (const file of currentRun(board)?.files ?? []) {
+      if (watched.has(file)) continue;
+      const onSave = (): void => {
+        // A warning that cannot be written is left to the supervisor, which meets the same trouble.
+        reading = reading.then(() => read(file)).catch(() => {});
+      };
+      const options = {
+        ignoreInitial: true,
+        depth: 0,
+        awaitWriteFinish: { stabilityThreshold: 150, pollInterval: 50 },
+      };
+      watched.set(
+        file,
+        watch(file, options)
+          .on('add', onSave)
+          .on('change', onSave)
+          .on('error', () => {}),
+      );
+    }
+  };
+  watchNewFiles();
+  const unwatchBoard = watchBoard(board, watchNewFiles);
+  return async () => {
+    unwatchBoard();
+    await Promise.all([...watched.values()].map((watcher) => watcher.close()));
+    await reading;
+  };
+}
+
+/** Supervises the run in this process. If another process supervises it, follows it and takes over if it dies. */
+export function superviseOrFollow(ws: Workspace, { run, tasks }: Requested, signal: AbortSignal): Promise<ExitCode> {
+  const { board } = ws;
+  const keys = tasks.map(({ key }) => key);
+  const check = async (): Promise<ExitCode | undefined> => {
+    await recover(ws);
+    if (currentRun(board)?.id === run && (await supervise(ws, { resident: false, signal }))) {
+      const ended = board.runs.get(String(run));
+      const own = board.tasks().filter((task) => keys.includes(task.key) || (ended?.adopt && task.run === ended.id));
+      return ended?.stopRequested ? EXIT.stopped : exitCodeFor(own, ended);
+    }
+    if (signal.aborted) return stopRun(ws).then(() => EXIT.stopped);
+    const current = currentRun(board);
+    return current && !isOwnerAlive(board, current.supervisor) ? undefined : outcomeOf(ws, keys);
+  };
+  return untilBoard(board, check);
 }

@@ -1,22 +1,48 @@
+import type { Action } from '../domain/actions.ts';
+import { actions } from '../domain/actions.ts';
 import { passesOf } from '../domain/choices.ts';
-import { waitsOf } from '../domain/plan/admit.ts';
-import { isUnverified } from '../domain/plan/alone.ts';
+import { landsByItself, mergeQueue } from '../domain/merge-queue.ts';
+import { isUnverified, waitsOf, widthOf } from '../domain/plan/admit.ts';
 import type { Wait } from '../domain/plan/types.ts';
-import { widthOf } from '../domain/plan/width.ts';
-import { nextStepsOn } from '../engine/lane/next-step.ts';
-import { mergeQueue } from '../engine/merge/queue.ts';
-import { planInput } from '../engine/project/planning.ts';
-import { type Project, taskNamed } from '../engine/project/project.ts';
-import { evidenceFile, historyOf, lastExecuted } from '../store/evidence.ts';
-import { isOwnerAlive } from '../store/owners.ts';
+import type { Collision, Landing, Pass, Reason } from '../domain/records.ts';
+import { lastExecuted } from '../domain/records.ts';
+import type { Phase, TaskState } from '../domain/state.ts';
+import {
+  collisionsOf,
+  commitOf,
+  detailOf,
+  failureOf,
+  isIn,
+  landedOf,
+  lostOf,
+  phaseOf,
+  refusalOf,
+  stateOf,
+} from '../domain/state.ts';
+import type { ChangeSize, LandingRefusal, Task } from '../domain/task.ts';
+import { nextStepsOn } from '../engine/next-step.ts';
+import { type Project, planInput, taskNamed } from '../engine/project.ts';
+import { evidenceFile } from '../store/board.ts';
+import { deadOwners, isOwnerAlive } from '../store/owners.ts';
 import { currentRun, latestRun, parkedAgents } from '../store/runs.ts';
-import type { Landing, Pass, Task } from '../store/types.ts';
-
-type Copied = 'id' | 'state' | 'phase' | 'reason' | 'detail' | 'refusal' | 'activity' | 'changes' | 'collisions';
 
 /** One task as `status --json` gives it. */
-export interface TaskStatus extends Pick<Task, Copied | 'passes' | 'costUsd' | 'commit' | 'startedAt' | 'endedAt'> {
+export interface TaskStatus {
+  id: string;
   title: string;
+  state: TaskState;
+  phase: Phase | null;
+  reason: Reason | null;
+  detail: string | null;
+  refusal: LandingRefusal | null;
+  activity: string | null;
+  changes: ChangeSize | null;
+  collisions: readonly Collision[];
+  passes: number;
+  costUsd: number | null;
+  commit: string | null;
+  startedAt: number | null;
+  endedAt: number | null;
   paths: string[];
   waitingOn: Wait[];
   branch: string | null;
@@ -29,6 +55,8 @@ export interface TaskStatus extends Pick<Task, Copied | 'passes' | 'costUsd' | '
   lost: boolean;
   /** The command that takes it further, when that is up to a person. */
   next: string | null;
+  /** What it allows now. */
+  actions: Action[];
 }
 
 export interface RunStatus {
@@ -90,55 +118,62 @@ export function boardStatus(project: Project): BoardStatus {
 export function taskDetail(project: Project, id: string): TaskDetail {
   const { board } = project;
   const task = taskNamed(project, id);
-  const history = historyOf(board, task).filter(({ step }) => step === 'done');
-  const waits = task.state === 'todo' ? waitsOf(planInput(project)).get(task.id) : undefined;
+  const history = board.history(task).filter(({ step }) => step === 'done');
   return {
-    ...taskStatus(project, task, waits ?? [], nextStepsOn(board)(task)),
+    ...statusOfTask(project, task),
     prompt: task.spec.prompt ?? null,
     run: task.spec.run ?? null,
     verify: task.spec.verify,
     after: task.spec.after,
-    notes: task.notes,
+    notes: task.conversation.notes,
     response: lastExecuted(history)?.response ?? null,
     history,
-    landing: board.landings.get(task.commit ?? '') ?? null,
+    landing: board.landings.get(landedOf(task)?.commit ?? '') ?? null,
     evidence: evidenceFile(board, task),
     logs: task.logs,
   };
 }
 
+export function statusOfTask(project: Project, task: Task): TaskStatus {
+  const waits = isIn(task, 'todo') ? waitsOf(planInput(project)).get(task.id) : undefined;
+  return taskStatus(project, task, waits ?? [], nextStepsOn(project.board)(task));
+}
+
 function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: string | null): TaskStatus {
-  const { spec, state, passes } = task;
+  const { spec, status } = task;
+  const { passes, passesBefore, costUsd } = task.progress;
+  const state = stateOf(task);
   const allowed = passesOf(spec, settings);
   return {
     id: task.id,
     title: spec.title,
     state,
-    phase: task.phase,
-    reason: task.reason,
+    phase: phaseOf(task),
+    reason: failureOf(task)?.reason ?? null,
     paths: [...spec.paths, ...task.claimed],
     waitingOn,
     branch: task.lane?.branch ?? null,
     worktree: task.lane?.worktree ?? null,
     passes,
-    costUsd: task.costUsd,
-    session: task.session?.id ?? null,
-    commit: task.rewrittenAs ?? task.commit,
-    lost: task.lost !== undefined,
-    collisions: task.collisions,
-    detail: task.detail,
-    refusal: task.refusal,
-    activity: task.activity,
-    changes: task.changes,
+    costUsd,
+    session: task.conversation.session?.id ?? null,
+    commit: commitOf(task),
+    lost: lostOf(task) !== undefined,
+    collisions: collisionsOf(task),
+    detail: detailOf(task),
+    refusal: refusalOf(task),
+    activity: 'activity' in status ? status.activity : null,
+    changes: task.lane?.changes ?? null,
     startedAt: task.startedAt,
     endedAt: task.endedAt,
-    allowance: { pass: Math.min(allowed, passes - task.passesBefore + Number(state === 'running')), of: allowed },
+    allowance: { pass: Math.min(allowed, passes - passesBefore + Number(state === 'running')), of: allowed },
     unverified: isUnverified(spec, settings),
     next,
+    actions: actions(task),
   };
 }
 
-function runStatus({ board }: Project): RunStatus | null {
+export function runStatus({ board }: Project): RunStatus | null {
   const run = latestRun(board);
   if (!run) return null;
   const { id, supervisor, startedAt, endedAt, costUsd, budget, exitCode } = run;
@@ -154,5 +189,48 @@ function runStatus({ board }: Project): RunStatus | null {
     costUsd,
     budget,
     exitCode,
+  };
+}
+
+/** The board at one moment, with what a live view needs besides its status. */
+export interface Snapshot extends BoardStatus {
+  /** The ids of the lanes that have failed, or are ready and will not land by themselves. */
+  needsAttention: ReadonlySet<string>;
+  /** The number of processes that died while they held something, and that nobody has cleaned up after yet. */
+  deadProcesses: number;
+  /** Whether the run starts tasks that are added later. */
+  adoptsTasks: boolean;
+  /** Changes whenever a run reads the settings again. */
+  lastRequest: string;
+  /** What ended the last run, when it could not go on. */
+  runError: string | null;
+  /** A supervisor outlives its run, to run the last hook and write the run's files. */
+  hasSupervisor: boolean;
+}
+
+export function snapshotReader(project: Project): () => Snapshot {
+  const { board } = project;
+  let last: { inputs: unknown[]; snapshot: Snapshot } | undefined;
+  return () => {
+    const [tasks, run, deadProcesses] = [board.tasks(), latestRun(board), deadOwners(board).length];
+    const inputs = [tasks, project.settings, deadProcesses, JSON.stringify([run, [...parkedAgents(board)]])];
+    const hasSupervisor = isOwnerAlive(board, run?.supervisor ?? null);
+    if (last?.snapshot.hasSupervisor === hasSupervisor && last.inputs.every((input, index) => input === inputs[index]))
+      return last.snapshot;
+
+    const isLive = hasSupervisor && run?.endedAt === null;
+    const needsMerge = (task: Task): boolean =>
+      isIn(task, 'ready') && !task.status.lease && !(isLive && landsByItself(task, project.settings));
+    const snapshot = {
+      ...boardStatus(project),
+      needsAttention: new Set(tasks.filter((task) => isIn(task, 'failed') || needsMerge(task)).map(({ id }) => id)),
+      deadProcesses,
+      adoptsTasks: isLive && run.adopt !== null,
+      lastRequest: `${run?.id} ${run?.requests}`,
+      runError: run?.error ?? null,
+      hasSupervisor,
+    };
+    last = { inputs, snapshot };
+    return snapshot;
   };
 }

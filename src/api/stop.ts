@@ -1,32 +1,40 @@
-import { releaseLane } from '../engine/lane/release.ts';
-import { taskNamed } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
-import { recover } from '../engine/run/recover.ts';
-import { endRun, writeRunFiles } from '../engine/run/run-record.ts';
-import { endProcessesOfTask } from '../exec/end-processes.ts';
-import type { Owner } from '../store/board.ts';
-import { liveOwner } from '../store/owners.ts';
+import { actions } from '../domain/actions.ts';
+import { requireAction } from '../domain/refusals.ts';
+import { isIn } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import { removeLane } from '../engine/lane/remove-lane.ts';
+import { taskNamed } from '../engine/project.ts';
+import { recover } from '../engine/recovery.ts';
+import { writeRunFiles } from '../engine/run/report.ts';
+import { endRun } from '../engine/run/request.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import { gitTokenOf } from '../engine/workspace.ts';
+import { killTaskProcesses, signalAll } from '../exec/end-processes.ts';
+import { processesWithMarker } from '../exec/platform.ts';
+import type { Board } from '../store/board.ts';
+import { LeasedTask } from '../store/board.ts';
+import { isInOtherContainer, isSuspended, liveOwner, suspendedOwners } from '../store/owners.ts';
+import type { Owner } from '../store/records.ts';
 import { currentRun, updateRun } from '../store/runs.ts';
-import { isFinished, moveTask } from '../store/transitions.ts';
-import type { Task } from '../store/types.ts';
 import { untilBoard } from '../store/watch.ts';
-import { EXIT, LanesError } from '../support/errors.ts';
-import { wrongState } from './act.ts';
-import { Insistence, PATIENCE_MS } from './insist.ts';
+import { LanesError } from '../support/errors.ts';
+import { formatDuration } from '../support/text.ts';
+import { awakeNow } from '../support/timer.ts';
 
 /** Cancels one task, and returns once nothing of it runs. Its work stays in its lane. */
 export async function stopTask(ws: Workspace, id: string): Promise<Task> {
+  const { board } = ws;
   const task = taskNamed(ws, id);
-  if (task.reverting) throw wrongState(task, 'only Ctrl-C in its `lanes revert` stops that');
-  if (isFinished(task) || task.state === 'failed') throw wrongState(task, 'there is nothing to stop');
-  return whenIdle(ws, task.key, (idle) =>
-    ['todo', 'open', 'ready'].includes(idle.state)
-      ? moveTask(ws.board, idle.key, 'cancelled', 'Stopped. Its work is kept.')
-      : idle,
-  );
+  if (!isIn(task, 'cancelled')) requireAction(task, 'stop');
+  return untilReleased(ws, task, () => {
+    // It may end by itself before its owner hears of this.
+    const now = board.task(task.key);
+    const stopped = actions(now).includes('stop') ? board.dispatch(task.key, { type: 'stop' }) : now;
+    return stopped.status.lease ? undefined : stopped;
+  });
 }
 
-/** Sees every one through, also when another fails. */
+/** Waits for every one, also when another fails. */
 export async function stopTasks(ws: Workspace, ids: readonly string[]): Promise<Task[]> {
   const stops = ids.map((id) => stopTask(ws, id));
   await Promise.allSettled(stops);
@@ -36,12 +44,13 @@ export async function stopTasks(ws: Workspace, ids: readonly string[]): Promise<
 /** Gives a task up. Its work is saved under a ref, and its branch and folder are freed. */
 export async function dropTask(ws: Workspace, id: string): Promise<Task> {
   const { board, pool } = ws;
-  const { key, lane } = await whenIdle(ws, taskNamed(ws, id).key, (task) => {
-    if (isFinished(task))
-      throw wrongState(task, task.state === 'merged' ? '`lanes revert` takes it back out' : 'it cannot be dropped');
-    return moveTask(board, task.key, 'dropped', 'Given up.', { owner: ws.token });
+  const task = taskNamed(ws, id);
+  const held = await untilReleased(ws, task, () => {
+    const dropped = board.dispatch(task.key, { type: 'drop', owner: ws.token });
+    return isIn(dropped, 'dropped') ? new LeasedTask(board, dropped) : undefined;
   });
-  await releaseLane(ws, key);
+  const { lane } = held.task;
+  await removeLane(ws, held);
   // Saved now and not at the folder's next use, so that the user is told here. It is held meanwhile.
   const folder = lane?.worktree;
   if (
@@ -51,7 +60,7 @@ export async function dropTask(ws: Workspace, id: string): Promise<Task> {
     await pool.saveLeftovers(folder);
     pool.update(folder, { holder: null });
   }
-  return board.task(key);
+  return held.task;
 }
 
 /** Ends the run as Ctrl-C does, and returns once it has. False when there was none. */
@@ -59,49 +68,115 @@ export async function stopRun(ws: Workspace): Promise<boolean> {
   const { board } = ws;
   const run = updateRun(board, () => ({ stopRequested: true }));
   if (!run) return false;
-  const insistence = new Insistence(board, null);
+  const watchdog = new Watchdog(board, null);
   return untilBoard(board, async () => {
     const now = board.runs.get(String(run.id));
     const supervisor = liveOwner(board, now?.supervisor);
     if (supervisor) {
       const hooksMs = now?.endedAt ? (ws.settings.hooks.runEnd?.length ?? 0) * ws.settings.timeoutMs : 0;
-      const awaited = hooksMs > 0 ? 'finish the runEnd hook' : 'stop the run';
-      if (insistence.isInVain(supervisor, awaited, PATIENCE_MS + hooksMs)) insistence.kill(supervisor);
+      const expected = hooksMs > 0 ? 'finish the runEnd hook' : 'stop the run';
+      if (watchdog.hasTimedOut(supervisor, expected, STOP_TIMEOUT_MS + hooksMs)) watchdog.kill(supervisor);
       return undefined;
     }
     await recover(ws);
-    const ended = board.transact(() => (currentRun(board)?.id === run.id ? endRun(ws) : undefined));
+    const ended = board.transact(() => (currentRun(board)?.id === run.id ? endRun(board) : undefined));
     if (ended) writeRunFiles(ws, ended);
     return true;
   });
 }
 
-/** Asks whoever works on a task to let go of it, then calls `action` in the transaction that finds it idle. */
-function whenIdle(ws: Workspace, key: number, action: (task: Task) => Task): Promise<Task> {
+/** Repeats `ask` in a transaction until it gives an answer, which it does once the task's owner has released it. */
+function untilReleased<T>(ws: Workspace, { key, id }: Task, ask: () => T | undefined): Promise<T> {
   const { board } = ws;
-  const insistence = new Insistence(board, board.task(key).id);
+  const watchdog = new Watchdog(board, id);
   return untilBoard(board, async () => {
     await recover(ws);
-    const idle = board.transact(() => {
-      const task = board.task(key);
-      if (!task.owner) return action(task);
-      if (!task.cancelRequested && !isFinished(task)) board.update(key, { cancelRequested: true });
-      return undefined;
-    });
-    const owner = idle ? undefined : liveOwner(board, board.task(key).owner);
-    // This process lets go of its own by itself, as when the live view stops a merge that it began.
-    if (owner && owner.token !== ws.token && insistence.isInVain(owner, 'stop it')) await giveUp(ws, key, owner);
-    return idle;
+    const answer = board.transact(ask);
+    const owner = answer ? undefined : liveOwner(board, board.task(key).status.lease?.owner);
+    // This process releases its own tasks by itself, as when the live view stops a merge that it began.
+    if (owner && owner.token !== ws.token && watchdog.hasTimedOut(owner, 'stop it')) await giveUp(board, id, owner);
+    return answer;
   });
 }
 
 /** Ends what runs for the task, and spares its owner, on which other tasks may depend. */
-async function giveUp({ board }: Workspace, key: number, { token, pid }: Owner): Promise<never> {
-  const { id } = board.task(key);
-  await endProcessesOfTask(token, id);
-  const next = currentRun(board)?.supervisor === token ? 'lanes stop --all' : `kill -KILL ${pid}`;
-  throw new LanesError(`Process ${pid} has not let go of ${id}, though its agent and checks have been ended.`, {
-    fix: `It will if it goes on. To end that process and keep all work, run \`${next}\`.`,
-    exitCode: EXIT.failed,
-  });
+async function giveUp(board: Board, id: string, owner: Owner): Promise<never> {
+  const { token, pid } = owner;
+  requireSameContainer(owner);
+  await killTaskProcesses(token, id);
+  throw new LanesError('not-released', { id, pid, isSupervisor: currentRun(board)?.supervisor === token });
+}
+
+// What `stop` does about a process that does not answer it.
+
+const NOTICE_AFTER_MS = 3000;
+/** Ending a lane's processes takes five seconds at most. The rest is for git to store its work. */
+export const STOP_TIMEOUT_MS = 20_000;
+
+type Say = (text: string) => void;
+
+/** The wait for one process to do what the board asks of it. */
+export class Watchdog {
+  private heardAt = awakeNow();
+  private seen: number;
+  private readonly said = new Set<string>();
+
+  /** With `task`, only progress on that task counts. */
+  constructor(
+    private readonly board: Board,
+    private readonly task: string | null,
+  ) {
+    this.seen = board.lastEvent();
+  }
+
+  /** Resumes `owner` if need be, and says what is expected of it. True once it has recorded nothing for `timeoutMs`. */
+  hasTimedOut(owner: Owner, expected: string, timeoutMs = STOP_TIMEOUT_MS): boolean {
+    if (isSuspended(owner)) resume(owner, this.say);
+    for (const { seq, pid, task } of this.board.eventsAfter(this.seen)) {
+      this.seen = seq;
+      if (pid === owner.pid && (this.task === null || task === this.task)) this.heardAt = awakeNow();
+    }
+    const quietMs = awakeNow() - this.heardAt;
+    if (quietMs > NOTICE_AFTER_MS)
+      this.say(`Waiting up to ${formatDuration(timeoutMs)} for process ${owner.pid} to ${expected}.`);
+    return quietMs > timeoutMs;
+  }
+
+  /** Leaves the rest to the recovery that follows any crash. */
+  kill(owner: Owner): void {
+    kill(owner, this.say);
+    this.heardAt = awakeNow();
+  }
+
+  private readonly say: Say = (text) => {
+    if (!this.said.has(text)) this.board.emit({ type: 'note', task: this.task, text });
+    this.said.add(text);
+  };
+}
+
+/** A process that was halted in the middle of a write shuts out every other, and so the request to stop. */
+export function freeBoard(board: Board, { endsRun }: { endsRun: boolean }, say: Say): void {
+  if (!board.database.isLockedFor(1000)) return;
+  say('Waiting for another process to finish writing to the board.');
+  for (const owner of suspendedOwners(board)) resume(owner, say);
+  if (!endsRun || !board.database.isLockedFor(STOP_TIMEOUT_MS)) return;
+  const supervisor = liveOwner(board, currentRun(board)?.supervisor);
+  if (supervisor) kill(supervisor, say);
+}
+
+function resume(owner: Owner, say: Say): void {
+  signalAll([owner, ...processesWithMarker(gitTokenOf(owner.token))], 'SIGCONT');
+  say(`Process ${owner.pid} was suspended, and has been resumed so that it can stop.`);
+}
+
+function kill(owner: Owner, say: Say): void {
+  requireSameContainer(owner);
+  signalAll([owner], 'SIGKILL');
+  say(`Process ${owner.pid} did not answer, and has been killed. Its lanes keep their work.`);
+}
+
+/** A process id from another container would name some other process here. */
+export function requireSameContainer(owner: Owner): void {
+  if (!isInOtherContainer(owner)) return;
+  throw new LanesError('other-container', { pid: owner.pid });
 }

@@ -1,25 +1,28 @@
+import { landsByItself } from '../domain/merge-queue.ts';
 import { waitsOf } from '../domain/plan/admit.ts';
-import { landsByItself } from '../engine/merge/queue.ts';
-import { planInput } from '../engine/project/planning.ts';
-import type { Project } from '../engine/project/project.ts';
-import { exitCodeFor, outlookOf } from '../engine/run/outlook.ts';
-import { tasksOfRun } from '../engine/run/report.ts';
+import { exitCodeFor } from '../domain/run.ts';
+import { isIn } from '../domain/state.ts';
+import type { LogFile, Task } from '../domain/task.ts';
+import type { Project } from '../engine/project.ts';
+import { planInput, taskNamed } from '../engine/project.ts';
+import { outlookOf } from '../engine/run/outlook.ts';
+import { followLog } from '../exec/log.ts';
 import { isOwnerAlive } from '../store/owners.ts';
-import { latestRun } from '../store/runs.ts';
-import type { Task } from '../store/types.ts';
+import { latestRun, tasksOfRun } from '../store/runs.ts';
 import { untilBoard } from '../store/watch.ts';
-import { EXIT, type ExitCode } from '../support/errors.ts';
-import { clearUpAfterCrash } from './look.ts';
+import type { ExitCode } from '../support/messages.ts';
+import { EXIT } from '../support/messages.ts';
+import { recoverIfNeeded } from './act.ts';
 
 /** A run that has just been asked for has this long to get its supervisor. */
 const STARTING_MS = 3000;
 
-/** Blocks until these tasks, or with null the run, have ended or need a person. Gives the exit code that `run` would. */
+/** Blocks until these tasks, or with null the run, have ended or need a person. Returns the exit code that `run` would. */
 export function waitFor(project: Project, keys: readonly number[] | null, signal: AbortSignal): Promise<ExitCode> {
   return untilBoard(
     project.board,
     async () => {
-      await clearUpAfterCrash(project);
+      await recoverIfNeeded(project);
       return outcomeOf(project, keys);
     },
     signal,
@@ -30,8 +33,8 @@ export function waitFor(project: Project, keys: readonly number[] | null, signal
 export function outcomeOf(project: Project, keys: readonly number[] | null): ExitCode | undefined {
   const { board } = project;
   const run = latestRun(board);
-  const tasks = keys ? keys.map((key) => board.task(key)) : run ? tasksOfRun(project, run) : board.tasks();
-  if (tasks.some(({ owner }) => owner !== null)) return undefined;
+  const tasks = keys ? keys.map((key) => board.task(key)) : run ? tasksOfRun(board, run) : board.tasks();
+  if (tasks.some(({ status }) => status.lease)) return undefined;
   if (!run) return exitCodeFor(tasks, run);
 
   if (!isOwnerAlive(board, run.supervisor)) {
@@ -48,11 +51,11 @@ export function outcomeOf(project: Project, keys: readonly number[] | null): Exi
 function willMove(project: Project, tasks: readonly Task[]): boolean {
   const input = planInput(project);
   const byId = new Map(input.tasks.map((task) => [task.id, task]));
-  const waits = tasks.some(({ state }) => state === 'todo') ? waitsOf({ ...input, files: undefined }) : undefined;
+  const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf({ ...input, files: undefined }) : undefined;
   const isAdopting = Boolean(latestRun(project.board)?.adopt);
   const known = new Map<Task, boolean>();
   const moves = (task: Task): boolean => {
-    if (task.state !== 'todo') return task.owner !== null || landsByItself(task, project.settings);
+    if (!isIn(task, 'todo')) return task.status.lease !== undefined || landsByItself(task, project.settings);
     if (!task.selection) return isAdopting;
     if (!known.has(task)) {
       const ahead = (waits?.get(task.id) ?? []).flatMap(({ task: id, why }) =>
@@ -63,4 +66,25 @@ function willMove(project: Project, tasks: readonly Task[]): boolean {
     return known.get(task) === true;
   };
   return tasks.some(moves);
+}
+
+export interface LogReader {
+  read(): (LogFile & { text: string })[];
+  /** Whether nothing more will be written without a person. */
+  isOver(): boolean;
+}
+
+export function followLogs(project: Project, id: string): LogReader {
+  const { key } = taskNamed(project, id);
+  const readers = new Map<string, ReturnType<typeof followLog>>();
+  return {
+    read: () =>
+      project.board.task(key).logs.flatMap((log) => {
+        const reader = readers.get(log.file) ?? followLog(log.file);
+        readers.set(log.file, reader);
+        const text = reader.read();
+        return text ? { ...log, text } : [];
+      }),
+    isOver: () => outcomeOf(project, [key]) !== undefined,
+  };
 }

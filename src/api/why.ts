@@ -1,15 +1,16 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import type { Check, Landing, Review } from '../domain/records.ts';
+import { lastExecuted } from '../domain/records.ts';
 import { type Span, spanOf } from '../engine/merge/carrier.ts';
 import { TRAILERS } from '../engine/merge/message.ts';
-import { targetOf } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
+import { targetOf } from '../engine/project.ts';
+import type { Workspace } from '../engine/workspace.ts';
 import { patchOfFiles } from '../git/changes.ts';
+import { hasTrailer, readTrailers } from '../git/commits.ts';
 import { mergeTrees } from '../git/merge-trees.ts';
 import { gitSync } from '../git/repository.ts';
-import { hasTrailer, readTrailers } from '../git/trailers.ts';
-import { evidenceFile, historyOf, lastExecuted } from '../store/evidence.ts';
-import type { Check, Landing, Review } from '../store/types.ts';
+import { evidenceFile } from '../store/board.ts';
 import { LanesError } from '../support/errors.ts';
 
 export interface Origin {
@@ -55,7 +56,7 @@ export async function traceOrigin(ws: Workspace, cwd: string, place: string): Pr
   const checks = landing?.checks.filter((check) => check.tree === tree) ?? [];
   const isAsLanded = landedTree === tree || checks.length > 0;
   const task = landing && board.task(landing.task);
-  const history = task ? historyOf(board, task) : [];
+  const history = task ? board.history(task) : [];
   const executed = lastExecuted(history);
   return {
     file,
@@ -103,12 +104,7 @@ async function lastCommit(
   const commit = stdout.match(/^[0-9a-f]{40,}/)?.[0];
   if (code === 0 && commit) return { commit, text: /\n\t([^\n]*)/.exec(stdout)?.[1] };
   const isBadLine = /has only \d+ line|invalid line number/.test(stderr);
-  throw new LanesError(
-    isBadLine ? `${file} has no line ${line} on ${target}.` : `${file} is not a file on ${target}.`,
-    {
-      fix: 'Name a file that has landed, and a line of it if you like: `lanes why src/app.ts:12`.',
-    },
-  );
+  throw new LanesError('not-on-target', { file, target, line: isBadLine ? line : null });
 }
 
 /** The landing that made this change to a file. A commit that a person rewrote may hold several, and their own work. */

@@ -1,9 +1,7 @@
 // Tab completion. yargs provides the scripts and completes commands and flags, and this adds task ids and other values.
 import { resolve } from 'node:path';
 import type { Arguments, FallbackCompletionFunction } from 'yargs';
-import { HARNESSES } from '../domain/settings.ts';
-import { findRepository } from '../git/repository.ts';
-import { Board } from '../store/board.ts';
+import { HARNESSES, taskIdsIn } from '../api/index.ts';
 import { LanesError } from '../support/errors.ts';
 import { COMPLETION_FLAG, createCli, folderOf, outputOf } from './parser.ts';
 import { type LoadedCommand, loadCommand, nameOf, positionalsOf } from './registry.ts';
@@ -116,7 +114,7 @@ function valuesAtCursor(command: LoadedCommand, args: Arguments): readonly strin
 
 function taskIds(cwd: string): string[] {
   try {
-    return new Board(findRepository(cwd).boardDir).tasks().map(({ id }) => id);
+    return taskIdsIn(cwd);
   } catch (error) {
     // Outside a repository there are no ids, and an error would garble the line being typed.
     if (error instanceof LanesError) return [];

@@ -1,6 +1,4 @@
-import type { Project } from '../engine/project/project.ts';
-import { isOwnerAlive } from '../store/owners.ts';
-import { currentRun } from '../store/runs.ts';
+import type { Laneway } from '../api/index.ts';
 import type { Ending, LiveView } from '../tui/live-view.ts';
 import type { Host } from '../tui/model/cockpit.ts';
 import type { Context } from './command.ts';
@@ -12,9 +10,9 @@ export function hasTerminal({ json }: Context): boolean {
 }
 
 /** Ink and React are loaded only here. */
-export async function openView(project: Project, host: Host): Promise<LiveView> {
+export async function openView(lanes: Laneway, host: Host): Promise<LiveView> {
   const { LiveView } = await import('../tui/live-view.ts');
-  return new LiveView(project, host);
+  return new LiveView(lanes, host);
 }
 
 /** Shows the view, then waits for the operations started from it, so that quitting never interrupts a merge. */
@@ -37,11 +35,11 @@ export async function showView(view: LiveView, context: Context, isOver?: () => 
   }
 }
 
-export function printRunNotice({ board }: Project): void {
-  const run = currentRun(board);
-  if (!run) return;
+export function printRunNotice(lanes: Laneway): void {
+  const run = lanes.runStatus();
+  if (!run || run.status === 'ended') return;
   print(
-    isOwnerAlive(board, run.supervisor)
+    run.status !== 'abandoned'
       ? 'The run goes on. See it with `lanes watch`, end it with `lanes stop --all`.'
       : 'The run has no supervisor. `lanes run` resumes it.',
   );

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { EXIT, isAbortBy, LanesError } from '../support/errors.ts';
+import { isAbortBy, usageError } from '../support/errors.ts';
+import { EXIT } from '../support/messages.ts';
 import { printError } from './print/errors.ts';
 
 void main(process.argv.slice(2));
@@ -31,25 +32,11 @@ async function main(argv: readonly string[]): Promise<void> {
     const { command, args, folder, rest } = invocation;
     json = invocation.json;
     const context = { cwd: workingFolder(startedIn, folder), json, rest, interruption };
-    if (command.notForLanes && !args['dry-run']) await refuseIfCalledByLane(context.cwd, command.notForLanes);
+    if (command.notForLanes && !args['dry-run'])
+      (await import('../api/index.ts')).refuseIfCalledByLane(context.cwd, command.notForLanes);
     process.exitCode = (await command.handler(args, context)) ?? EXIT.done;
   } catch (error) {
     process.exitCode = isAbortBy(interrupted.signal, error) ? EXIT.stopped : printError(error, json);
-  }
-}
-
-async function refuseIfCalledByLane(cwd: string, action: string): Promise<void> {
-  const [{ Board }, { requirePerson }, { BoardAccessError }, { findRepository }] = await Promise.all([
-    import('../store/board.ts'),
-    import('../store/caller.ts'),
-    import('../store/store.ts'),
-    import('../git/repository.ts'),
-  ]);
-  try {
-    requirePerson(new Board(findRepository(cwd).boardDir), action);
-  } catch (error) {
-    // A command that needs the board reports this error itself.
-    if (!(error instanceof BoardAccessError)) throw error;
   }
 }
 
@@ -70,7 +57,7 @@ function workingFolder(startedIn: string | undefined, named = '.'): string {
   } catch {
     // Reported below.
   }
-  throw new LanesError(`${folder ?? 'The current folder'} is not there, or is not a folder.`, {
+  throw usageError(`${folder ?? 'The current folder'} is not there, or is not a folder.`, {
     fix: 'Go to a folder of the repository, or name one with `-C <folder>`.',
   });
 }

@@ -1,6 +1,7 @@
 import yargs, { type Arguments, type Argv, type CommandModule } from 'yargs';
 import manifest from '../../package.json' with { type: 'json' };
-import { LanesError } from '../support/errors.ts';
+import type { LanesError } from '../support/errors.ts';
+import { usageError } from '../support/errors.ts';
 import { didYouMean } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
 import { print, printAll } from './print/output.ts';
@@ -111,7 +112,7 @@ export async function parseArguments(argv: readonly string[]): Promise<Invocatio
   const fail = (message: string): void => {
     // yargs still converts the flags' values after it has printed the help or the version.
     if (cli.parsed && (cli.parsed.argv.help || cli.parsed.argv.version)) return;
-    throw usageError(unescapeText(message), name, command, cli.getOptions());
+    throw parseError(unescapeText(message), name, command, cli.getOptions());
   };
   cli
     .strict()
@@ -148,7 +149,7 @@ function noRest(command: LoadedCommand): string {
   return `\`lanes ${nameOf(command)}\` takes no words after "--". If they belong to a command, put all of it in quotes.`;
 }
 
-function usageError(
+function parseError(
   message: string,
   name: string | undefined,
   command: LoadedCommand | undefined,
@@ -157,9 +158,9 @@ function usageError(
   const fix = command
     ? `Run \`lanes ${name} --help\` for its flags and examples.`
     : 'Run `lanes --help` to list the commands.';
-  if (name === undefined || command) return new LanesError(explain(message, command, declared), { fix });
+  if (name === undefined || command) return usageError(explain(message, command, declared), { fix });
   const suggestion = message.startsWith('Did you mean') ? ` ${message}` : '';
-  return new LanesError(`There is no command "${oneLine(name, 60)}".${suggestion}`, { fix });
+  return usageError(`There is no command "${oneLine(name, 60)}".${suggestion}`, { fix });
 }
 
 /** Adds what yargs's message leaves out: the usage line, a flag's dashes, or the flag that was probably meant. */

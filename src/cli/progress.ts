@@ -1,9 +1,4 @@
-import { act } from '../api/act.ts';
-import { followEvents } from '../api/events.ts';
-import { openProject, type Project } from '../engine/project/project.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
-import type { Board } from '../store/board.ts';
-import { suspendedOwners } from '../store/owners.ts';
+import { Laneway } from '../api/index.ts';
 import type { Context } from './command.ts';
 import { formatEvent } from './print/events.ts';
 import { note, print } from './print/output.ts';
@@ -11,20 +6,20 @@ import { note, print } from './print/output.ts';
 interface ProgressOptions {
   /** Keeps stdout for the command's own result, as `--json` does. */
   toStderr?: boolean;
-  project?: Project;
+  lanes?: Laneway;
 }
 
 /** Runs an operation, and prints the events that this process adds to the board while it runs. */
 export async function withProgress<T>(
   context: Context,
-  action: (ws: Workspace) => Promise<T>,
+  action: (lanes: Laneway) => Promise<T>,
   options: ProgressOptions = {},
 ): Promise<T> {
-  const project = options.project ?? (await openProject(context.cwd));
+  const lanes = options.lanes ?? (await Laneway.open(context.cwd));
   const write = context.json || options.toStderr ? note : print;
-  const stop = followEvents(project.board, (event) => event.pid === process.pid && write(formatEvent(event)));
+  const stop = lanes.followEvents((event) => event.pid === process.pid && write(formatEvent(event)));
   try {
-    return await reportingSuspended(project.board, () => act(project, action));
+    return await reportingSuspended(lanes, () => action(lanes));
   } finally {
     stop();
   }
@@ -33,11 +28,11 @@ export async function withProgress<T>(
 const CHECK_INTERVAL_MS = 2000;
 
 /** Runs `action` and reports each suspended Laneway process, which would otherwise block it with no explanation. */
-export async function reportingSuspended<T>(board: Board, action: () => Promise<T>): Promise<T> {
+export async function reportingSuspended<T>(lanes: Laneway, action: () => Promise<T>): Promise<T> {
   const reported = new Set<number>();
   const timer = setInterval(() => {
     try {
-      for (const { pid } of suspendedOwners(board)) {
+      for (const pid of lanes.suspendedProcesses()) {
         if (!reported.has(pid))
           note(`Process ${pid} is suspended, and its work waits. Resume it with \`fg\` or \`kill -CONT ${pid}\`.`);
         reported.add(pid);

@@ -1,9 +1,5 @@
-import { resolve } from 'node:path';
 // The two ways to give tasks to a command: flags, and a task file.
-import type { Incoming } from '../api/add-steps.ts';
-import { specFromFlags, type TaskFlags } from '../config/from-flags.ts';
-import type { Project } from '../engine/project/project.ts';
-import type { Context } from './command.ts';
+import type { Incoming, Laneway, TaskFlags } from '../api/index.ts';
 import { splitIds, text, texts, words } from './flags.ts';
 import { note } from './print/output.ts';
 
@@ -34,20 +30,15 @@ export function taskFlagsOf(args: TaskFlags): TaskFlags | undefined {
   return { ...args, after: args.after && splitIds(args.after), review: args.review === '' ? true : args.review };
 }
 
-export function tasksFromFlags({ repo }: Project, id: string, args: TaskFlags): Incoming {
-  return { tasks: [{ spec: specFromFlags(id, taskFlagsOf(args) ?? {}, repo.checkout) }] };
-}
-
 export const TASK_FILE = { type: 'string', describe: 'A task file or folder, or - for stdin' } as const;
 
-/** Reads a file in any format that Laneway knows, and reports on stderr what it skipped. */
+/** Reads a task file, and reports on stderr what it skipped. */
 export async function tasksFromFile(
-  { repo }: Project,
+  lanes: Laneway,
   file: string,
-  { cwd }: Context,
+  cwd: string,
 ): Promise<Incoming & { skipped: string[] }> {
-  const { readTasks } = await import('../config/read-tasks.ts');
-  const { tasks, skipped, finished } = await readTasks(file, { cwd, root: repo.checkout });
-  for (const sentence of skipped) note(sentence);
-  return { tasks, skipped, finished, file: file === '-' ? file : resolve(cwd, file) };
+  const incoming = await lanes.tasksFromFile(file, cwd);
+  for (const sentence of incoming.skipped) note(sentence);
+  return incoming;
 }

@@ -35,7 +35,7 @@ export function checkedAt<T>(document: Document, path: KeyPath, check: () => T):
     return check();
   } catch (cause) {
     if (!(cause instanceof LanesError)) throw cause;
-    throw new LanesError(cause.message, { fix: cause.fix, where: document.where(path), cause });
+    throw cause.at(document.where(path));
   }
 }
 

@@ -1,8 +1,8 @@
 import type { TaskSpec } from '../domain/settings.ts';
 import { compact, type KeyPath } from './document.ts';
 import { readNative } from './formats/native.ts';
-import { buildSpec, taskData } from './task-data.ts';
 import { taskListOf } from './task-list.ts';
+import { buildSpec, taskData } from './task-spec.ts';
 
 /** The keys of a task, as they are given on the command line. */
 export interface TaskFlags {

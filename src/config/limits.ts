@@ -1,4 +1,4 @@
-import { LanesError } from '../support/errors.ts';
+import { inputError } from '../support/errors.ts';
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 /** The parsers use far more memory for each line and token than the text itself takes, so these have limits too. */
@@ -12,7 +12,7 @@ export const MAX_ID_LENGTH = 100;
 
 export function checkTaskCount(count: number, where: string | undefined): void {
   if (count <= MAX_TASKS) return;
-  throw new LanesError(`There are more than ${MAX_TASKS.toLocaleString('en')} tasks, which is the limit.`, {
+  throw inputError(`There are more than ${MAX_TASKS.toLocaleString('en')} tasks, which is the limit.`, {
     where,
     fix: 'Split the list, and add one part at a time.',
   });

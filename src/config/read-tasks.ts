@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { LanesError } from '../support/errors.ts';
+import { inputError } from '../support/errors.ts';
 import { readData } from './formats/data.ts';
 import { readFolder, readMarkdown, STDIN } from './formats/markdown.ts';
 import { isData, withoutFence } from './formats/syntax.ts';
@@ -18,7 +18,7 @@ export async function readTasks(source: string, { cwd, root }: { cwd: string; ro
 /** Parses text in any supported format. `file` is the name to use in errors and locations. */
 export function parseTasks(text: string, file: string, root: string): TaskList {
   if (text.trim() === '') {
-    throw new LanesError('This is empty.', {
+    throw inputError('This is empty.', {
       where: file,
       fix: 'Write a task in it, or use: lanes add <id> --prompt …',
     });
@@ -30,7 +30,7 @@ export function parseTasks(text: string, file: string, root: string): TaskList {
 
 function readStdin(): Promise<string> {
   if (!process.stdin.isTTY) return readStream(process.stdin, STDIN);
-  throw new LanesError('"-" reads tasks from a pipe, but the input is a terminal.', {
+  throw inputError('"-" reads tasks from a pipe, but the input is a terminal.', {
     fix: 'Pipe the tasks in, or name a file.',
   });
 }

@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { agentNamed, isHarness } from '../domain/choices.ts';
-import { BraceLimit } from '../domain/paths/brace-limit.ts';
-import { normalizePattern } from '../domain/paths/normalize.ts';
+import { BraceLimit } from '../domain/paths/syntax.ts';
 import { type AgentDefinition, HARNESSES, type ReviewSpec, type Settings } from '../domain/settings.ts';
-import { LanesError } from '../support/errors.ts';
+import { inputError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
 import { checkedAt, compact, type Document, isRecord } from './document.ts';
+import { normalizePattern } from './patterns.ts';
 import { settingsSchema, type WrittenSettings } from './settings-schema.ts';
 import { validate } from './validate.ts';
 import { parseYaml } from './yaml-document.ts';
@@ -19,7 +19,7 @@ export function parseSettings(text: string, file: string, root: string): Setting
   const parsed = parseYaml(text, file);
   const document = { ...parsed, data: parsed.data ?? {} };
   if (Array.isArray(document.data) || (isRecord(document.data) && 'tasks' in document.data)) {
-    throw new LanesError('This file is for settings, not tasks.', {
+    throw inputError('This file is for settings, not tasks.', {
       where: document.where(['tasks']),
       fix: 'Move the tasks to a file of their own, then run: lanes add --file tasks.yaml',
     });
@@ -41,7 +41,7 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
   ]);
   const braces = new BraceLimit('one list of paths');
   const sharedEntries = Object.entries(shared ?? {}).map(([raw, rule]) => [
-    checkedAt(document, ['shared', raw], () => braces.admit(includedPattern(raw, root))),
+    checkedAt(document, ['shared', raw], () => braces.add(includedPattern(raw, root))),
     rule,
   ]);
   const inputs = (setup?.inputs ?? []).map((raw, index) =>
@@ -75,13 +75,13 @@ function definitionOf(name: string, written: NonNullable<WrittenSettings['agents
   const [extra] = Object.keys(forHarness);
   if (command !== undefined) {
     if (extra === undefined) return { command };
-    throw new LanesError(`Agent ${oneLine(name, 60)} has both "command" and "${extra}".`, {
+    throw inputError(`Agent ${oneLine(name, 60)} has both "command" and "${extra}".`, {
       fix: `Write the whole command line under "command", or remove it: "${extra}" is for a built-in harness.`,
     });
   }
   const harness = written.harness ?? (isHarness(name) ? name : undefined);
   if (harness) return compact({ ...forHarness, harness, bin: withHome(written.bin) });
-  throw new LanesError(`Agent ${oneLine(name, 60)} has neither "command" nor "harness".`, {
+  throw inputError(`Agent ${oneLine(name, 60)} has neither "command" nor "harness".`, {
     fix: `Give it a shell command, or one of these harnesses: ${HARNESSES.join(', ')}.`,
   });
 }
@@ -89,14 +89,14 @@ function definitionOf(name: string, written: NonNullable<WrittenSettings['agents
 function includedPattern(raw: string, root: string): string {
   const pattern = normalizePattern(raw, root);
   if (!pattern.startsWith('!')) return pattern;
-  throw new LanesError(`"${oneLine(raw, 60)}" takes paths out, which only a task's paths can do.`, {
+  throw inputError(`"${oneLine(raw, 60)}" takes paths out, which only a task's paths can do.`, {
     fix: 'List just the paths that are meant.',
   });
 }
 
 function checkVariableName(name: string): void {
   if (/^(?!LANES_)[A-Za-z_]\w*$/.test(name)) return;
-  throw new LanesError(`"${oneLine(name, 60)}" cannot be set under env.`, {
+  throw inputError(`"${oneLine(name, 60)}" cannot be set under env.`, {
     fix: 'Use letters, digits and _ for the name. Those that start with LANES_ are set by Laneway.',
   });
 }

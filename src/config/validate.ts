@@ -1,5 +1,6 @@
 import type * as z from 'zod';
-import { LanesError } from '../support/errors.ts';
+import type { LanesError } from '../support/errors.ts';
+import { inputError } from '../support/errors.ts';
 import { closest, didYouMean } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
 import { type Document, isRecord, type KeyPath, valueAt } from './document.ts';
@@ -48,7 +49,7 @@ function errorFor(issue: Issue, document: Document): LanesError {
   if (issue.code === 'unrecognized_keys') {
     const [key = ''] = issue.keys;
     const known = issue.message.split(', ');
-    return new LanesError(`Unknown key "${oneLine(key, 60)}".${didYouMean(intendedKey(key, known) ?? key, known)}`, {
+    return inputError(`Unknown key "${oneLine(key, 60)}".${didYouMean(intendedKey(key, known) ?? key, known)}`, {
       where: document.where([...issue.path, key]),
       fix: `Remove it, or use one of: ${issue.message}.`,
     });
@@ -58,7 +59,7 @@ function errorFor(issue: Issue, document: Document): LanesError {
   const value = valueAt(document.data, issue.path);
   if (issue.code === 'too_big') {
     const limit = issue.maximum.toLocaleString('en');
-    return new LanesError(`${label} has more than ${limit} items, which is the limit.`, {
+    return inputError(`${label} has more than ${limit} items, which is the limit.`, {
       where,
       fix: 'Shorten the list. One folder or glob can stand for many paths.',
     });
@@ -66,7 +67,7 @@ function errorFor(issue: Issue, document: Document): LanesError {
   const choices = issue.code === 'invalid_value' ? issue.values.map(String) : undefined;
   const suggestion = choices && typeof value === 'string' ? didYouMean(value, choices) : '';
   const cause = value === undefined ? `${label} is missing.` : `${label} cannot be ${show(value)}.${suggestion}`;
-  return new LanesError(cause, { where, fix: `Give ${choices ? `one of: ${choices.join(', ')}` : issue.message}.` });
+  return inputError(cause, { where, fix: `Give ${choices ? `one of: ${choices.join(', ')}` : issue.message}.` });
 }
 
 function labelOf(document: Document, path: KeyPath): string {

@@ -11,7 +11,7 @@ import {
   type YAMLError,
   type YAMLMap,
 } from 'yaml';
-import { LanesError } from '../support/errors.ts';
+import { inputError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { type FileDocument, isRecord, type KeyPath } from './document.ts';
 import { MAX_FILE_BYTES, MAX_YAML_TOKENS } from './limits.ts';
@@ -35,7 +35,7 @@ export function parseYaml(text: string, file: string): FileDocument {
   const lineCounter = new LineCounter();
   const locationOf = (offset: number): string => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
   const fail: Fail = (offset, { message, fix }) => {
-    throw new LanesError(message, { fix, where: locationOf(offset) });
+    throw inputError(message, { fix, where: locationOf(offset) });
   };
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
   const { contents, errors } = parseDocument(text, options);
@@ -51,7 +51,7 @@ function checkTokenCount(text: string, file: string): void {
     count += 1;
     if (count <= MAX_YAML_TOKENS) continue;
     const message = `This has more than ${MAX_YAML_TOKENS.toLocaleString('en')} YAML tokens, which is the limit.`;
-    throw new LanesError(message, { where: file, fix: 'Split the file, or shorten its lists.' });
+    throw inputError(message, { where: file, fix: 'Split the file, or shorten its lists.' });
   }
 }
 

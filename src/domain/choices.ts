@@ -1,6 +1,4 @@
 import { LanesError } from '../support/errors.ts';
-import { didYouMean } from '../support/suggest.ts';
-import { oneLine } from '../support/text.ts';
 import {
   type AgentChoice,
   type AgentDefinition,
@@ -19,9 +17,7 @@ function definitionOf(name: string, settings: Settings): AgentDefinition {
   if (defined) return defined;
   if (isHarness(name)) return { harness: name };
   const known = [...new Set([...HARNESSES, ...Object.keys(settings.agents)])];
-  throw new LanesError(`There is no agent named "${oneLine(name, 60)}".${didYouMean(name, known)}`, {
-    fix: `Use one of ${known.join(', ')}, or define it under "agents" in lanes.yaml.`,
-  });
+  throw new LanesError('no-such-agent', { name, known });
 }
 
 /** Resolves an agent by name. The most specific `model` wins, and `args` follow those of the agent's definition. */

@@ -113,3 +113,5 @@ export type AgentChoice = { name: string; model?: string; args: string[] } & (
   | { command: string }
   | { harness: Harness; bin: string }
 );
+
+export const SETTINGS_FILE = 'lanes.yaml';

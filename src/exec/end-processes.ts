@@ -13,12 +13,12 @@ const MAX_PAUSE_MS = 100;
 const WATCH_EVERY_MS = 500;
 
 /** Kills the processes that a dead Laneway process left running, and returns how many there were. */
-export function endLeftovers(token: string, recorded: readonly ProcessId[]): Promise<number> {
+export function killOrphans(token: string, recorded: readonly ProcessId[]): Promise<number> {
   return killProcessTree(new ProcessTree(token, recorded));
 }
 
 /** Kills the processes with this token that belong to one task, and leaves those of other tasks running. */
-export async function endProcessesOfTask(token: string, task: string): Promise<void> {
+export async function killTaskProcesses(token: string, task: string): Promise<void> {
   const own = listProcesses().filter(
     (live) => hasVariable(live, markerName(token)) && `${live.environment}\0`.includes(`\0LANES_TASK=${task}\0`),
   );

@@ -56,7 +56,7 @@ export function childEnvironment(extra: Variables = {}): Record<string, string> 
 }
 
 /** Returns an `extra` for `childEnvironment` that sets these variables and substitutes each `$LANES_*` in them. */
-export function filledIn(variables: Variables): Variables {
+export function withSubstitution(variables: Variables): Variables {
   return { ...variables, [TO_SUBSTITUTE]: Object.keys(variables).join(' ') };
 }
 
@@ -66,7 +66,7 @@ export function portableEnvironment(): Variables {
 }
 
 /** Returns an `extra` for `childEnvironment` that sets these variables in place of the inherited ones. */
-export function inPlaceOfOwn(variables: Variables): Variables {
+export function replacingInherited(variables: Variables): Variables {
   return { ...Object.fromEntries(Object.keys(portableEnvironment()).map((name) => [name, undefined])), ...variables };
 }
 
@@ -75,7 +75,7 @@ export function markerName(token: string): string {
   return `${MARKER_PREFIX}${token}`;
 }
 
-export function markerOf(token: string): Record<string, string> {
+export function markerVariable(token: string): Record<string, string> {
   return { [markerName(token)]: '1' };
 }
 

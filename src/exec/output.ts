@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import { fromWholeCharacter } from './read-log.ts';
+import { fromWholeCharacter } from './log.ts';
 
 const LF = 0x0a;
 const MAX_LINE_BYTES = 8 * 1024 * 1024;

@@ -51,14 +51,14 @@ export function hasVariable({ environment }: LiveProcess, name: string): boolean
   return environment.includes(`\0${name}=`);
 }
 
-export function processesMarked(token: string): ProcessId[] {
+export function processesWithMarker(token: string): ProcessId[] {
   return listProcesses()
     .filter((live) => hasVariable(live, markerName(token)))
     .map(({ pid, start }) => ({ pid, start }));
 }
 
 /** Returns whether a process has a file open, or undefined if the system cannot tell. */
-export function hasOpen(pid: number, file: string): boolean | undefined {
+export function hasFileOpen(pid: number, file: string): boolean | undefined {
   try {
     const { dev, ino } = statSync(file);
     return readdirSync(`/proc/${pid}/fd`).some((fd) => {

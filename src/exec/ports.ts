@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createServer } from 'node:net';
-import { codeOf, EXIT, LanesError } from '../support/errors.ts';
+import { codeOf, LanesError } from '../support/errors.ts';
 
 const PORTS_PER_LANE = 10;
 // Systems use ports from 32768 up for outgoing connections, and development servers usually use those below 20000.
@@ -19,10 +19,7 @@ export async function findPorts(isTaken: (first: number) => boolean, seed: strin
     if (!isTaken(first) && (await isRangeFree(first)) && !isTaken(first)) return first;
   }
   const last = FIRST_PORT + RANGES * PORTS_PER_LANE - 1;
-  throw new LanesError(`No ${PORTS_PER_LANE} ports in a row are free between ${FIRST_PORT} and ${last}.`, {
-    fix: 'Stop the servers that hold them, then run `lanes run` again.',
-    exitCode: EXIT.failed,
-  });
+  throw new LanesError('no-free-ports', { count: PORTS_PER_LANE, first: FIRST_PORT, last });
 }
 
 async function isRangeFree(first: number): Promise<boolean> {

@@ -3,10 +3,10 @@ import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { spareHandles } from '../support/handles.ts';
-import { idleTimer, timerAfter } from '../support/timer.ts';
-import { type Log, openLog } from './capped-log.ts';
+import { countFreeHandles } from '../support/handles.ts';
+import { idleTimer, setAwakeTimeout } from '../support/timer.ts';
 import { killProcessTree, ProcessTree, watchProcessTree } from './end-processes.ts';
+import { type Log, openLog } from './log.ts';
 import { Excerpt, splitLines } from './output.ts';
 import { type StartedChild, startChild } from './start-child.ts';
 import type { ChildRequest, ChildResult } from './types.ts';
@@ -23,10 +23,11 @@ type Ending = ChildResult['ending'];
 
 /**
  * Runs a command to completion, and kills any processes that it leaves behind. It rejects only if file handles run out,
- * or if the log, `onLine` or `guardian` throws. Even then it kills the child first.
+ * or if the log, `onLine` or `tracker` throws. Even then it kills the child first.
  */
 export async function runChild(request: ChildRequest): Promise<ChildResult> {
-  while (running > 0 && !request.signal?.aborted && spareHandles(MIN_FREE_HANDLES) < MIN_FREE_HANDLES) await sleep(50);
+  while (running > 0 && !request.signal?.aborted && countFreeHandles(MIN_FREE_HANDLES) < MIN_FREE_HANDLES)
+    await sleep(50);
   const log = openLog(request.logFile);
   running++;
   try {
@@ -47,7 +48,7 @@ async function run(request: ChildRequest, log: Log): Promise<ChildResult> {
 }
 
 async function supervise(child: StartedChild, token: string, request: ChildRequest, log: Log): Promise<ChildResult> {
-  const { guardian, signal, onLine } = request;
+  const { tracker, signal, onLine } = request;
   const { id, subprocess } = child;
   const tree = new ProcessTree(token, [id], id);
   const stopWatching = watchProcessTree(tree);
@@ -65,7 +66,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
       end('aborted');
     }
   };
-  const deadline = timerAfter(request.timeoutMs, () => end('timeout'));
+  const deadline = setAwakeTimeout(request.timeoutMs, () => end('timeout'));
   const silence = request.silenceMs ? idleTimer(request.silenceMs, () => end('silent')) : undefined;
   const abort = (): void => end('aborted');
   signal?.addEventListener('abort', abort);
@@ -87,7 +88,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
     return finished(stream);
   };
   const closed = Promise.allSettled([exited, collect(child.stdout, lines), collect(child.stderr, errors)]);
-  attempt(() => guardian.started(id));
+  attempt(() => tracker.started(id));
 
   const ending = await ended;
   clearTimeout(deadline);
@@ -98,7 +99,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
   await drain(child, closed);
 
   attempt(() => lines?.end());
-  guardian.ended(id);
+  tracker.ended(id);
   if (failures.length > 0) throw failures[0];
   const exitCode = subprocess.exitCode ?? 128 + constants.signals[subprocess.signalCode ?? 'SIGKILL'];
   return { ending, exitCode, output: output.text(), stderrTail: errors.text() };
@@ -107,7 +108,7 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
 async function drain({ subprocess, stdout, stderr }: StartedChild, closed: Promise<unknown>): Promise<void> {
   await new Promise<void>((resolve) => {
     // The immediate lets a busy event loop read what is already in the pipes.
-    const timer = timerAfter(DRAIN_MS, () => setImmediate(resolve));
+    const timer = setAwakeTimeout(DRAIN_MS, () => setImmediate(resolve));
     void closed.then(() => resolve(clearTimeout(timer)));
   });
   for (const stream of [subprocess.stdin, stdout, stderr]) stream?.destroy();

@@ -6,8 +6,8 @@ import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { execa, type Options, type ResultPromise } from 'execa';
 import { codeOf, messageOf } from '../support/errors.ts';
-import { isOutOfHandles, requireHandles, spareHandles } from '../support/handles.ts';
-import { childEnvironment, markerOf } from './environment.ts';
+import { countFreeHandles, isOutOfHandles, requireHandles } from '../support/handles.ts';
+import { childEnvironment, markerVariable } from './environment.ts';
 import { needsRealPipes, statusOf } from './platform.ts';
 import type { ChildRequest, ProcessId } from './types.ts';
 
@@ -29,10 +29,10 @@ export interface StartedChild {
 }
 
 /**
- * Starts a child in its own session, marked with `token` and the token of `guardian`. On failure, returns the reason.
+ * Starts a child in its own session, marked with `token` and the token of `tracker`. On failure, returns the reason.
  */
 export async function startChild(request: ChildRequest, token: string): Promise<StartedChild | string> {
-  const { command, input, guardian } = request;
+  const { command, input, tracker } = request;
   const [program, ...args] = typeof command === 'string' ? ['/bin/sh', '-c', '--', command] : command;
   const cwd = resolve(request.cwd);
   const stdio = openStdio(input);
@@ -40,7 +40,7 @@ export async function startChild(request: ChildRequest, token: string): Promise<
     requireHandles();
     const subprocess: ResultPromise = execa(program, args, {
       cwd,
-      env: childEnvironment({ ...request.env, PWD: cwd, ...markerOf(guardian.token), ...markerOf(token) }),
+      env: childEnvironment({ ...request.env, PWD: cwd, ...markerVariable(tracker.token), ...markerVariable(token) }),
       extendEnv: false,
       detached: true,
       // execa takes any descriptor, though its types list only the first few.
@@ -105,7 +105,7 @@ function closeChildEnds(stdio: Stdio | undefined): void {
 }
 
 function makePipes(folder: string): void {
-  const affordable = spareHandles(MAX_PIPES_PER_BATCH * FREE_HANDLES_PER_PIPE) / FREE_HANDLES_PER_PIPE;
+  const affordable = countFreeHandles(MAX_PIPES_PER_BATCH * FREE_HANDLES_PER_PIPE) / FREE_HANDLES_PER_PIPE;
   const paths = Array.from({ length: Math.max(2, Math.floor(affordable)) }, (_, index) => join(folder, String(index)));
   execFileSync('mkfifo', paths, { stdio: 'ignore' });
   for (const path of paths) {

@@ -5,7 +5,7 @@ export interface ProcessId {
 }
 
 /** Marks and records the children of one Laneway process, so that another process can kill them after a crash. */
-export interface Guardian {
+export interface ProcessTracker {
   /** A string of letters and digits that every descendant has in its environment. */
   readonly token: string;
   started(child: ProcessId): void;
@@ -26,7 +26,7 @@ export interface ChildRequest {
   /** Receives each line of stdout. Overlong lines are skipped. */
   onLine?: (line: string) => void;
   signal?: AbortSignal;
-  guardian: Guardian;
+  tracker: ProcessTracker;
 }
 
 export interface ChildResult {

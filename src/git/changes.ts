@@ -1,6 +1,5 @@
 import type { Git } from './git.ts';
 import { type FileChange, knownChanges, rememberChanges } from './object-cache.ts';
-import { readIfBlob } from './status.ts';
 
 export interface Change {
   path: string;
@@ -16,9 +15,6 @@ export interface CountedChange extends Change {
 }
 
 const DIFF_TREE = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
-/** With more changed files than this, one git call finds conflict markers sooner than reading the files does. */
-const MAX_FILES_READ = 50;
-const MAX_BYTES_READ = 2 ** 20;
 
 export async function changesBetween(git: Git, from: string, to: string): Promise<readonly Change[]> {
   return (await fileChanges(git, from, to)).map(describe);
@@ -84,10 +80,6 @@ export function printPatch(git: Git, from: string, to: string): Promise<void> {
 
 /** Returns the files that have more conflict markers in `to` than in `from`. `git` runs in a worktree. */
 export async function filesWithNewMarkers(git: Git, from: string, to: string): Promise<string[]> {
-  const changes = knownChanges(from, to);
-  if (changes && changes.length <= MAX_FILES_READ && changes.every((change) => hasNoMarkers(git.cwd, change)))
-    return [];
-
   const flags = ['-z', '--raw', '--text', '--diff-filter=d', '-G^(<{3,}|>{7,})([[:space:]]|$)'];
   const marked: string[] = [];
   for (const { path, before, after } of parseRaw(await git.fields([...DIFF_TREE, ...flags, from, to]))) {
@@ -102,11 +94,4 @@ export async function filesWithNewMarkers(git: Git, from: string, to: string): P
     if ((await count(after)) > (await count(before))) marked.push(path);
   }
   return marked;
-}
-
-/** Whether the worktree has the changed file byte for byte, and no line of it begins as a conflict marker does. */
-function hasNoMarkers(root: string, { path, after }: FileChange): boolean {
-  if (!after) return true;
-  const content = readIfBlob(`${root}/${path}`, after.id, MAX_BYTES_READ);
-  return content !== undefined && !/^(<{3}|>{3})/m.test(content.toString('latin1'));
 }

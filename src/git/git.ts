@@ -5,9 +5,9 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { childEnvironment } from '../exec/environment.ts';
 import { findProgram } from '../exec/find-program.ts';
-import { codeOf, EXIT, LanesError, messageOf } from '../support/errors.ts';
+import { codeOf, LanesError, messageOf } from '../support/errors.ts';
 import { isOutOfHandles, requireHandles } from '../support/handles.ts';
-import { formatDuration, trimMiddle } from '../support/text.ts';
+import { formatDuration } from '../support/text.ts';
 import { type GitExit, runGit } from './process.ts';
 
 export interface GitOptions {
@@ -84,15 +84,9 @@ interface Context {
   signal?: AbortSignal;
 }
 
-export class GitError extends LanesError {}
-
-export function gitError(cwd: string, args: readonly string[], reason: string, cause?: unknown): GitError {
+export function gitError(cwd: string, args: readonly string[], reason: string, cause?: unknown): LanesError {
   const command = args.find((arg) => /^\w[\w-]*$/.test(arg)) ?? args[0];
-  return new GitError(`git ${command} failed in ${cwd}: ${trimMiddle(reason, 2000)}`, {
-    fix: 'Fix what git reports, then run the command again. `lanes doctor` checks the set-up.',
-    exitCode: EXIT.failed,
-    cause,
-  });
+  return new LanesError('git-failed', { command: command ?? '', cwd, output: reason }, { cause });
 }
 
 /** Runs git in one folder. */
@@ -190,7 +184,7 @@ export class Git {
       throw this.failure(args, { code: child.exitCode ?? FATAL, stdout: '', stderr });
   }
 
-  failure(args: readonly string[], { code, stdout, stderr }: GitResult): GitError {
+  failure(args: readonly string[], { code, stdout, stderr }: GitResult): LanesError {
     return gitError(this.cwd, args, (stderr || stdout).trim() || `exit code ${code}`);
   }
 

@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { makeCommit } from './commits.ts';
 import type { Git } from './git.ts';
-import { isKnownMergeBase, rememberCleanMerge } from './object-cache.ts';
 
 /**
  * How a conflict in a file is resolved automatically. `union` keeps the lines of both sides, and `lines` also removes
@@ -46,7 +45,7 @@ export async function mergeTrees(
   { base, ours, theirs, settle, withoutUnion, asText }: MergeInput,
 ): Promise<MergedTree> {
   let sides = [ours, theirs];
-  if (!isKnownMergeBase(base, ours, theirs) && (await git.query(['merge-base', '--all', ...sides])) !== base) {
+  if ((await git.query(['merge-base', '--all', ...sides])) !== base) {
     // Git before 2.40 cannot be told the base, so both sides are put on top of it.
     sides = await Promise.all(sides.map((side) => makeCommit(git, `${side}^{tree}`, [base], 'One side of a merge')));
   }
@@ -58,7 +57,6 @@ export async function mergeTrees(
   const first = await merging.attempt([...args, '--messages', ...sides]);
   const untouched = first.code === 0 && !first.stdout.includes('Auto-merging') && treeIn(first.stdout, base);
   if (untouched) {
-    rememberCleanMerge({ base, ours, theirs }, untouched);
     return { tree: untouched, conflicts: [] };
   }
 
@@ -173,4 +171,24 @@ function without(lines: readonly string[], unwanted: readonly string[]): string[
   const left = [...lines];
   for (const line of unwanted) if (left.includes(line)) left.splice(left.indexOf(line), 1);
   return left;
+}
+
+/** Returns `tree` with these paths taken from `source`. A path that `source` lacks is removed. */
+export async function withPathsFrom(git: Git, tree: string, source: string, paths: readonly string[]): Promise<string> {
+  if (paths.length === 0) return tree;
+  const scratch = mkdtempSync(resolve(tmpdir(), 'lanes-tree-'));
+  try {
+    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+    const plain = git.in(git.cwd, env, ['core.sparseCheckout=false', 'core.splitIndex=false']);
+    const wanted = new Set(paths);
+    const entries = (await git.fields(['ls-tree', '-r', '-z', '--full-tree', source])).filter((entry) =>
+      wanted.has(entry.slice(entry.indexOf('\t') + 1)),
+    );
+    const removals = paths.map((path) => `0 ${'0'.repeat(tree.length)}\t${path}`);
+    await plain.output(['read-tree', tree]);
+    await plain.output(['update-index', '-z', '--index-info'], { input: `${[...removals, ...entries].join('\0')}\0` });
+    return await plain.line(['write-tree']);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
 }

@@ -1,12 +1,15 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDiskFailure, readIfThere } from '../support/files.ts';
+import { foldersOf } from '../domain/paths/tree.ts';
+import { isDiskFailure, readIfExists } from '../support/files.ts';
+import { formatList } from '../support/text.ts';
 import { type Change, changesBetween } from './changes.ts';
-import { isAncestor, readBranches, readLooseBranch } from './commits.ts';
+import { isAncestor, readBranches } from './commits.ts';
 import type { Git } from './git.ts';
-import { filesInTheWay, indexInTheWay, type Obstacle, operationInProgress } from './obstacles.ts';
+import { linkedGitDirs } from './registrations.ts';
 import type { Repository } from './repository.ts';
-import { linkedGitDir } from './repository.ts';
+import { checkoutGitDir, linkedGitDir } from './repository.ts';
+import { readStatus } from './status.ts';
 
 export const FAST_FORWARD = [
   'merge',
@@ -42,13 +45,15 @@ export async function moveTarget(
   const result = await there.attempt(args);
   if (result.code === 0) {
     // A merge moves whichever branch is checked out at that moment, which may no longer be the target.
-    const hasMoved = !checkout || readLooseBranch(repo.commonDir, target) === to || (await isAncestor(git, to, ref));
+    const hasMoved = !checkout || (await isAncestor(git, to, ref));
     return hasMoved ? 'moved' : 'outdated';
   }
   const failure = there.failure(args, result);
   // The files that git had already written must not be mistaken for the user's changes.
   if (isDiskFailure(failure)) throw failure;
-  if ((await readBranches(git, target)).get(target)?.commit !== from) return 'outdated';
+  // Git can also fail after it has moved the branch.
+  const now = (await readBranches(git, target)).get(target)?.commit;
+  if (now !== from) return now && (await isAncestor(git, to, now)) ? 'moved' : 'outdated';
   const obstacle = await findObstacle(repo, git, target, pathsWritten(changes));
   if (obstacle) return obstacle;
   throw failure;
@@ -73,28 +78,14 @@ export async function findObstacle(
   return (await indexInTheWay(repo, there)) ?? filesInTheWay(there, paths);
 }
 
-/** The folder in which git last reported a branch of each repository to be checked out. */
-const lastCheckouts = new WeakMap<Repository, string>();
-
-/** Finds where `branch` is checked out. Git is not asked again while the last such folder is still on the branch. */
+/** Finds where `branch` is checked out. */
 export async function locateCheckout(repo: Repository, git: Git, branch: string): ReturnType<typeof findCheckout> {
-  const path = lastCheckouts.get(repo);
-  const head = path && isOnBranch(path, branch) && readLooseBranch(repo.commonDir, branch);
-  if (head) return { path, head };
-
   const found = await findCheckout(git, branch);
   if (!found) return undefined;
   // With `--separate-git-dir`, git lists its own folder in place of the main worktree.
   const linked = linkedGitDir(repo.checkout);
   const isMain = found.path === repo.commonDir && linked && realpathSync(linked) === repo.commonDir;
-  const checkout = isMain ? { ...found, path: repo.checkout } : found;
-  lastCheckouts.set(repo, checkout.path);
-  return checkout;
-}
-
-function isOnBranch(checkout: string, branch: string): boolean {
-  const gitDir = linkedGitDir(checkout) ?? join(checkout, '.git');
-  return readIfThere(join(gitDir, 'HEAD')) === `ref: refs/heads/${branch}\n`;
+  return isMain ? { ...found, path: repo.checkout } : found;
 }
 
 export async function findCheckout(git: Git, branch: string): Promise<{ path: string; head: string } | undefined> {
@@ -102,4 +93,99 @@ export async function findCheckout(git: Git, branch: string): Promise<{ path: st
   const [path, head] =
     entries.map((e) => e.split('\0')).find((lines) => lines.includes(`branch refs/heads/${branch}`)) ?? [];
   return path && head ? { path: path.slice('worktree '.length), head: head.slice('HEAD '.length) } : undefined;
+}
+
+/** A state of the user's checkout that stops the target from moving. */
+export interface Obstacle {
+  message: string;
+  /** What the user should do, as the start of a sentence. */
+  fix: string;
+  /** The files that are in the way. The list is empty for any other kind of obstacle. */
+  paths: string[];
+}
+
+/**
+ * The files that git keeps in a worktree's git folder during an unfinished command. The first one found is reported.
+ */
+const OPERATIONS = {
+  'rebase-apply/applying': '`git am`',
+  'rebase-apply': 'rebase',
+  'rebase-merge': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+  sequencer: 'cherry-pick or revert',
+  BISECT_START: 'bisection',
+};
+
+/** These operations detach HEAD, and record in these files the branch that they will return to. */
+const DETACHING = {
+  'rebase-apply/head-name': 'rebase',
+  'rebase-merge/head-name': 'rebase',
+  BISECT_START: 'bisection',
+};
+
+export function operationInProgress(repo: Repository, target: string, checkout?: string): Obstacle | undefined {
+  if (checkout && !existsSync(checkout)) {
+    const message = `${target} is checked out in ${checkout}, which is missing.`;
+    return { message, fix: 'Bring it back or run `git worktree prune`', paths: [] };
+  }
+  const gitDirs = [repo.commonDir, ...linkedGitDirs(repo)];
+  const namesTarget = (file: string): boolean =>
+    readIfExists(file)
+      ?.trim()
+      .replace(/^refs\/heads\//, '') === target;
+  const found = checkout
+    ? Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitDirOf(repo, checkout), name)))
+    : Object.entries(DETACHING).find(([name]) => gitDirs.some((gitDir) => namesTarget(join(gitDir, name))));
+  if (!found) return undefined;
+  const fix = found[0] === 'BISECT_START' ? 'End it with `git bisect reset`' : 'Finish or abort it';
+  return { message: `A ${found[1]} is in progress in the checkout of ${target}.`, fix, paths: [] };
+}
+
+/** Finds a lock or unresolved conflicts in a checkout's index, either of which makes git refuse to merge. */
+export async function indexInTheWay(repo: Repository, checkout: Git): Promise<Obstacle | undefined> {
+  const lock = join(gitDirOf(repo, checkout.cwd), 'index.lock');
+  if (existsSync(lock)) {
+    const message = `A git command has locked your checkout with ${lock}.`;
+    return { message, fix: 'Let it end, or delete that file if none is running', paths: [] };
+  }
+  const entries = await checkout.fields(['ls-files', '--unmerged', '-z']);
+  const unmerged = [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
+  if (unmerged.length === 0) return undefined;
+  return {
+    message: `Your checkout has unresolved conflicts in ${formatList(unmerged)}.`,
+    fix: 'Resolve them',
+    paths: [],
+  };
+}
+
+/**
+ * Finds what the user has changed, added, deleted or ignored at these paths, under them, or in place of their folders.
+ */
+export async function filesInTheWay(checkout: Git, paths: readonly string[]): Promise<Obstacle | undefined> {
+  const statsOf = (path: string): ReturnType<typeof lstatSync> =>
+    lstatSync(join(checkout.cwd, path), { throwIfNoEntry: false });
+  const isNoFolder = (folder: string): boolean =>
+    !statsOf(folder)?.isDirectory() || statsOf(`${folder}/.git`) !== undefined;
+  const only = [...new Set(paths.map((path) => foldersOf(path).find(isNoFolder) ?? path))];
+  const listed = new Set((await readStatus(checkout, { ignored: true, only })).entries.map(({ path }) => path));
+  const holdingOwn = new Set([...listed].flatMap(foldersOf));
+  const obstacleTo = (path: string): string | undefined => {
+    // An ignored folder is listed as one entry, so what is in it must be looked up on disk.
+    let isIgnored = false;
+    for (const folder of foldersOf(path)) {
+      if (listed.has(folder) || (isIgnored && statsOf(folder)?.isDirectory() === false)) return folder;
+      isIgnored ||= listed.has(`${folder}/`);
+    }
+    return listed.has(path) || holdingOwn.has(path) || (isIgnored && statsOf(path)) ? path : undefined;
+  };
+  const blocked = [...new Set(paths.flatMap((path) => obstacleTo(path) ?? []))];
+  if (blocked.length === 0) return undefined;
+  const message = `The checkout ${checkout.cwd} has its own version of ${formatList(blocked, 20)}.`;
+  return { message, fix: 'Commit, stash or move that', paths: blocked };
+}
+
+function gitDirOf(repo: Repository, checkout: string): string {
+  return checkoutGitDir({ ...repo, checkout });
 }

@@ -2,7 +2,7 @@
 // So while a landing is committed, the stage is a repository of its own that shares nothing but the objects.
 import { copyFileSync, cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { listIfThere } from '../support/files.ts';
+import { listIfExists } from '../support/files.ts';
 import { type ConfigEntry, configText, settingIn } from './config.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -63,7 +63,7 @@ function fill(gitDir: string, worktree: Worktree, template: Template, refs: stri
   }
   symlinkSync(join(commonDir, 'objects'), join(gitDir, 'objects'));
   symlinkSync(template.hooksDir, join(gitDir, 'hooks'));
-  for (const name of listIfThere(worktree.gitDir).filter((each) => /^(index$|sharedindex\.)/.test(each))) {
+  for (const name of listIfExists(worktree.gitDir).filter((each) => /^(index$|sharedindex\.)/.test(each))) {
     copyFileSync(join(worktree.gitDir, name), join(gitDir, name));
   }
   for (const [folder, name] of [

@@ -8,8 +8,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { isOutOfHandles, spareHandles } from '../support/handles.ts';
-import { awakeNow, timerAfter } from '../support/timer.ts';
+import { countFreeHandles, isOutOfHandles } from '../support/handles.ts';
+import { awakeNow, setAwakeTimeout } from '../support/timer.ts';
 
 export interface GitCall {
   program: string;
@@ -63,7 +63,7 @@ let allowed = 1;
 const waiting = new Set<() => void>();
 
 function hasRoomForCall(): boolean {
-  if (running >= allowed && spareHandles(RESERVED_HANDLES) === RESERVED_HANDLES) allowed = running + 1;
+  if (running >= allowed && countFreeHandles(RESERVED_HANDLES) === RESERVED_HANDLES) allowed = running + 1;
   return running < allowed;
 }
 
@@ -126,7 +126,7 @@ async function supervise(child: ChildProcess, { maxBytes = Infinity, signal, tim
   const terminate = (): void => {
     termination ??= terminateGroup(pid);
   };
-  const timer = timerAfter(timeoutMs, terminate);
+  const timer = setAwakeTimeout(timeoutMs, terminate);
   signal?.addEventListener('abort', terminate);
   await once(child, 'exit');
   clearTimeout(timer);

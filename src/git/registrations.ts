@@ -1,17 +1,17 @@
 // Reads git's records of worktrees from its folder, which saves a call to `git worktree list`.
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { listIfThere, readIfThere } from '../support/files.ts';
+import { listIfExists, readIfExists } from '../support/files.ts';
 import { linkedGitDir, OWN_WORKTREE_MARK, type Repository } from './repository.ts';
 
 export function worktreeOf(gitDir: string): string | undefined {
-  const link = readIfThere(join(gitDir, 'gitdir'))?.trimEnd();
+  const link = readIfExists(join(gitDir, 'gitdir'))?.trimEnd();
   return link && dirname(resolve(gitDir, link));
 }
 
 /** Returns the git folder of every worktree except the main one. */
 export function linkedGitDirs({ commonDir }: Pick<Repository, 'commonDir'>): string[] {
-  return listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
+  return listIfExists(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
 }
 
 /** Maps the path of each linked worktree to its git folder. */
@@ -26,7 +26,7 @@ export function isOwnRegistration({ commonDir }: Repository, gitDir: string, pat
 }
 
 /** Whether `path` is a worktree that the user made, or a lane of the repository that this one was copied from. */
-export function isAnothersWorktree(repo: Repository, path: string): boolean {
+export function isForeignWorktree(repo: Repository, path: string): boolean {
   const gitDir = linkedGitDir(path);
   return gitDir !== undefined && worktreeOf(gitDir) === path && !isOwnRegistration(repo, gitDir, path);
 }

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { SETTINGS_FILE } from '../domain/settings.ts';
 import { childEnvironment } from '../exec/environment.ts';
 import { LanesError } from '../support/errors.ts';
-import { readIfThere } from '../support/files.ts';
-import { SETTINGS_FILE } from '../support/settings-file.ts';
+import { readIfExists } from '../support/files.ts';
 import { gitError } from './git.ts';
 
 /** This file is in the git folder of each worktree that Laneway made. It holds the path of the user's checkout. */
@@ -50,9 +50,7 @@ function spawnGit(cwd: string, args: string[], settings: string[] = []): SyncRes
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   if (error) {
-    throw new LanesError(`Git could not be started: ${error.message}.`, {
-      fix: 'Install git 2.38 or later, and check that `git --version` works.',
-    });
+    throw new LanesError('git-missing', { cause: error.message });
   }
   if (status === null) throw gitError(cwd, args, `it was killed by ${signal}`);
   return { ok: status === 0, code: status, lines: stdout.split('\n'), stderr: stderr.trim() };
@@ -65,7 +63,7 @@ export function checkoutGitDir({ checkout, commonDir }: Repository): string {
 
 /** The git folder that a worktree's `.git` file names. */
 export function linkedGitDir(path: string): string | undefined {
-  const link = readIfThere(join(path, '.git'))?.match(/^gitdir: (.*)/)?.[1];
+  const link = readIfExists(join(path, '.git'))?.match(/^gitdir: (.*)/)?.[1];
   return link && resolve(path, link);
 }
 
@@ -82,15 +80,13 @@ export function findRepository(cwd: string): Repository {
   const [common, gitDir, top] = found.lines;
   if (!common || !gitDir) {
     const isOutside = found.stderr.includes('not a git repository');
-    throw new LanesError(isOutside ? `${cwd} is not in a git repository.` : found.stderr, {
-      fix: isOutside
-        ? 'Go to one, pass `-C <folder>`, or make one with `git init`.'
-        : 'Fix that, so that `git status` works here.',
-    });
+    throw isOutside
+      ? new LanesError('no-repository', { cwd })
+      : new LanesError('repository-unreadable', { output: found.stderr });
   }
   const commonDir = realpathSync(resolve(realpathSync(from), common));
   const main = basename(commonDir) === '.git' ? dirname(commonDir) : null;
-  const mark = readIfThere(join(gitDir, OWN_WORKTREE_MARK));
+  const mark = readIfExists(join(gitDir, OWN_WORKTREE_MARK));
   const own = mark ?? top;
   let checkout = own && existsSync(own) ? own : (main ?? firstCheckout(commonDir));
   // Settings that are not committed exist only in the main checkout.

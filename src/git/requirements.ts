@@ -8,7 +8,7 @@ export function requireGitVersion(repo: Repository): string {
   const version = gitLinesSync(repo.checkout, '--version')[0] ?? '';
   const [major = 0, minor = 0] = (version.match(/\d+/g) ?? []).map(Number);
   if (major < 2 || (major === 2 && minor < 38)) {
-    throw new LanesError(`Laneway needs git 2.38 or later, and found ${version}.`, { fix: 'Upgrade git.' });
+    throw new LanesError('git-too-old', { version });
   }
   return version;
 }
@@ -25,9 +25,7 @@ export function requireIdentity(repo: Repository): string {
   if (failed && !/ident|disallowed characters/.test(failed.stderr))
     throw gitError(repo.checkout, ['var'], failed.stderr);
   if (failed) {
-    throw new LanesError('Git does not know who you are, so Laneway cannot commit.', {
-      fix: 'Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',
-    });
+    throw new LanesError('no-identity', {});
   }
   return author?.lines[0]?.replace(/>[^>]*$/, '>') ?? '';
 }
@@ -38,9 +36,7 @@ export function checkedOutBranch(repo: Repository): string {
   if (head.code > 1) throw gitError(repo.checkout, ['symbolic-ref'], head.stderr);
   const branch = head.lines[0]?.replace(/^refs\/heads\//, '');
   if (!head.ok || !branch) {
-    throw new LanesError('HEAD is detached, so there is no branch to land on.', {
-      fix: 'Run `git switch <branch>`, or set `target` in lanes.yaml.',
-    });
+    throw new LanesError('detached-head', {});
   }
   return branch;
 }
@@ -49,9 +45,7 @@ export function missingTarget(repo: Repository, target: string): LanesError {
   if (gitLinesSync(repo.checkout, 'for-each-ref', '--count=1', 'refs/heads')[0]) {
     return explainTarget(repo, target);
   }
-  return new LanesError('This repository has no commit yet.', {
-    fix: 'Make one first: `git add -A && git commit --allow-empty -m "Start"`.',
-  });
+  return new LanesError('no-commit', {});
 }
 
 /** Explains why `target` is not a local branch, and how to get the branch that was probably meant. */
@@ -70,15 +64,11 @@ function explainTarget(repo: Repository, target: string): LanesError {
     (resolved?.startsWith('refs/remotes/') ? name.split('/')[0] : undefined);
   const branch = remote ? name.slice(remote.length + 1) : name;
 
-  const cause = remote
-    ? `The target ${target} names a branch of the remote ${remote}, and lanes land on a local branch.`
-    : `The target branch ${target} does not exist.`;
-  const setIt = `\`target: ${/^[a-z][\w./-]*$/i.test(branch) ? branch : JSON.stringify(branch)}\` in lanes.yaml`;
-  if (exists(`refs/heads/${branch}`)) return new LanesError(cause, { fix: `Set ${setIt}.` });
+  if (exists(`refs/heads/${branch}`)) return new LanesError('no-target', { target, remote, meant: { branch } });
 
   const isName = ask('check-ref-format', '--branch', branch)[0] === branch;
   if (!isName || resolved?.startsWith('refs/tags/') || remotes.includes(branch)) {
-    return new LanesError(cause, { fix: 'Set `target` in lanes.yaml to one of the branches that `git branch` lists.' });
+    return new LanesError('no-target', { target, remote });
   }
   const start = (remote ? [remote] : remotes).map((each) => `refs/remotes/${each}/${branch}`).find(exists);
   const [made, from] = [shellQuote(branch), shellQuote(start ?? remote ?? '')];
@@ -87,6 +77,5 @@ function explainTarget(repo: Repository, target: string): LanesError {
     : remote
       ? `git fetch ${from} ${shellQuote(`${branch}:${branch}`)}`
       : `git branch ${made}`;
-  const then = branch === target ? 'or set `target` in lanes.yaml to a local branch' : `and set ${setIt}`;
-  return new LanesError(cause, { fix: `Run \`${command}\`, ${then}.` });
+  return new LanesError('no-target', { target, remote, meant: { branch, command } });
 }

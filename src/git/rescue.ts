@@ -1,21 +1,18 @@
 import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import type { Board } from '../store/board.ts';
-import { evidenceFile } from '../store/evidence.ts';
-import type { Task } from '../store/types.ts';
-import { tryStats } from '../support/files.ts';
+import { tryLstat } from '../support/files.ts';
 import { shellQuote } from '../support/text.ts';
 import { type Capture, type CaptureOptions, captureWorktree } from './capture.ts';
 import { changesBetween } from './changes.ts';
-import { makeCommit, readBranches, tipsOnlyIn, treeOfCommit } from './commits.ts';
+import { makeCommit, readBranches, treeOfCommit, unreachableTips } from './commits.ts';
 import type { Git } from './git.ts';
-import { isPlainClone, type LooseFile, looseFiles } from './loose-files.ts';
 import { isPrivateRepository } from './private-repository.ts';
-import { moveAside, putFilesAside } from './put-aside.ts';
 import { worktreesInside } from './registrations.ts';
 import { linkedGitDir } from './repository.ts';
-import { howToRestore, REPOSITORY_RECORD, saveCommit, savedRefName } from './saved-refs.ts';
+import { restoreHint, saveCommit, savedRefName } from './saved-refs.ts';
 import { listSubmodules } from './submodules.ts';
+import type { UnsavedFile } from './untracked-files.ts';
+import { isPlainClone, moveAside, moveFilesAside, unsavedFiles } from './untracked-files.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Which ignored files are worth keeping: none that match `keep`, and no more than `maxBytes`. */
@@ -27,14 +24,16 @@ export interface IgnoredFiles {
 /** Saves what one task has in a worktree, before anything is done that could lose it, and says where it went. */
 export class Rescue {
   constructor(
-    private readonly board: Board,
     private readonly git: Git,
-    private readonly task: Pick<Task, 'id' | 'record'>,
+    private readonly task: { id: string; record: string },
+    /** Where files that git cannot store are moved to. */
+    private readonly dir: string,
+    private readonly tell: (text: string) => void,
   ) {}
 
   async commit(commit: string, what: string): Promise<string> {
     const ref = await saveCommit(this.git, this.task.record, 'saved', commit);
-    this.tell(`Saved ${what}. ${howToRestore(ref)}`);
+    this.tell(`Saved ${what}. ${restoreHint(ref)}`);
     return ref;
   }
 
@@ -68,12 +67,12 @@ export class Rescue {
     await this.nestedWorktrees(worktree);
     const saved = await this.files(worktree, known, `what was left in ${basename(worktree.path)}`);
     await this.submodules(worktree);
-    const loose: LooseFile[] = [];
-    for (const file of await looseFiles(worktree, ignored.keep)) {
+    const loose: UnsavedFile[] = [];
+    for (const file of await unsavedFiles(worktree, ignored.keep)) {
       if (!saved.has(file.path) && !(await isPlainClone(this.git, worktree, file))) loose.push(file);
     }
     for (const { path, worktree: submodule } of await listSubmodules(this.git, worktree)) {
-      const inside = await looseFiles(submodule, ignored.keep, { onlyIgnored: true });
+      const inside = await unsavedFiles(submodule, ignored.keep, { onlyIgnored: true });
       loose.push(
         ...inside.map((file) => ({
           path: join(path, file.path),
@@ -89,10 +88,10 @@ export class Rescue {
     const changes = await changesBetween(this.git, from, to);
     const deleted = changes.filter(({ status }) => status === 'D').map(({ path }) => path);
     const isTaken = (path: string): boolean =>
-      tryStats(join(worktree.path, path)) !== undefined &&
+      tryLstat(join(worktree.path, path)) !== undefined &&
       !deleted.some((old) => `${old}/`.startsWith(`${path}/`) || path.startsWith(`${old}/`));
     const met = changes.filter(
-      ({ status, path }) => status === 'A' && isTaken(path) && !worktree.foreignFiles().isAsMade(path),
+      ({ status, path }) => status === 'A' && isTaken(path) && !worktree.foreignFiles().isUnmodified(path),
     );
     this.ignoredFiles(
       worktree,
@@ -106,7 +105,7 @@ export class Rescue {
     await worktree.detachIfUnborn(known);
     const made = await worktree.commitsMade();
     if (made.length === 0) return;
-    for (const commit of await tipsOnlyIn(this.git, made, '--glob=refs/*'))
+    for (const commit of await unreachableTips(this.git, made, '--glob=refs/*'))
       await this.commit(await this.withoutPrivateFiles(worktree, commit, known), 'a commit on no branch');
   }
 
@@ -120,7 +119,7 @@ export class Rescue {
       const branches = [...(await readBranches(inside, '*')).values()].map((tip) => tip.commit);
       const stashed =
         (await inside.attempt(['rev-list', '--walk-reflogs', 'refs/stash', '--'])).stdout.match(/\w+/g) ?? [];
-      for (const commit of await tipsOnlyIn(
+      for (const commit of await unreachableTips(
         inside,
         [...(files ? [files] : []), ...branches, ...stashed],
         '--remotes',
@@ -147,8 +146,8 @@ export class Rescue {
     this.tell(`Moved ${path}, which git cannot store, to ${kept}.`);
   }
 
-  private ignoredFiles(worktree: Worktree, files: readonly LooseFile[], maxBytes: number): void {
-    for (const text of putFilesAside(worktree.path, files, this.placeFor('ignored'), maxBytes)) this.tell(text);
+  private ignoredFiles(worktree: Worktree, files: readonly UnsavedFile[], maxBytes: number): void {
+    for (const text of moveFilesAside(worktree.path, files, this.placeFor('ignored'), maxBytes)) this.tell(text);
   }
 
   /** They move whole, and stay worktrees. */
@@ -171,7 +170,7 @@ export class Rescue {
   }
 
   private placeFor(name: string): string {
-    return evidenceFile(this.board, this.task, 'rescued', `${Date.now()}`, name);
+    return join(this.dir, `${Date.now()}`, name);
   }
 
   /** `commit` itself, unless its history has a file from `.worktreeinclude`: then its other files, on top of `known`. */
@@ -205,9 +204,5 @@ export class Rescue {
       this.putAside(worktree, link);
     rmSync(link, { force: true, recursive: true });
     writeFileSync(link, `gitdir: ${worktree.gitDir}\n`);
-  }
-
-  private tell(text: string): void {
-    this.board.emit({ type: 'note', task: this.task.record === REPOSITORY_RECORD ? null : this.task.id, text });
   }
 }

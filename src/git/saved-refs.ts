@@ -1,5 +1,5 @@
+import { short } from '../domain/ids.ts';
 import { timeStamp } from '../support/text.ts';
-import { short } from './commits.ts';
 import type { Git } from './git.ts';
 
 const PREFIX = 'refs/lanes/';
@@ -40,6 +40,6 @@ export async function listSavedRefs(git: Git): Promise<SavedRef[]> {
     });
 }
 
-export function howToRestore(ref: string): string {
+export function restoreHint(ref: string): string {
   return `See it with \`git show ${ref}\`; get it back with \`git branch <name> ${ref}\`.`;
 }

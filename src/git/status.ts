@@ -74,7 +74,7 @@ export async function readStatus(
 }
 
 /** Returns the content of a regular file if it is exactly the blob `id`, and no larger than `maxBytes`. */
-export function readIfBlob(file: string | Buffer, id: string, maxBytes: number): Buffer | undefined {
+function readIfBlob(file: string | Buffer, id: string, maxBytes: number): Buffer | undefined {
   try {
     const stats = lstatSync(file);
     if (!stats.isFile() || stats.size > maxBytes) return undefined;

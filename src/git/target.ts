@@ -1,5 +1,5 @@
+import type { TargetTree } from '../domain/paths/tree.ts';
 import { treeOf } from '../domain/paths/tree.ts';
-import type { TargetTree } from '../domain/paths/types.ts';
 import { changesBetween } from './changes.ts';
 import { readBranches, type Tip } from './commits.ts';
 import type { Git } from './git.ts';

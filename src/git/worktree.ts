@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { listIfThere, readIfThere } from '../support/files.ts';
-import { ForeignFiles } from './foreign-files.ts';
+import { createHash } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { listIfExists, readIfExists } from '../support/files.ts';
 import type { Git } from './git.ts';
 import { OWN_WORKTREE_MARK } from './repository.ts';
 import { readStatus, type Status } from './status.ts';
+import { ForeignFiles } from './untracked-files.ts';
 
 /** Checks need every file, whatever part of the repository the user's checkout shows. */
 export const COMPLETE_CHECKOUT = ['core.sparseCheckout=false', 'index.sparse=false', 'core.ignoreStat=false'];
@@ -98,7 +99,7 @@ export class Worktree {
       [...text.matchAll(entry)].map(([, commit = '', action = '']) => ({ commit, action }));
     // The file can be read even when HEAD names no commit.
     if (!this.usesReftable())
-      return entries(readIfThere(join(this.gitDir, 'logs', 'HEAD')) ?? '', /^\w+ (\w+) [^\t\n]*\t?(.*)/gm);
+      return entries(readIfExists(join(this.gitDir, 'logs', 'HEAD')) ?? '', /^\w+ (\w+) [^\t\n]*\t?(.*)/gm);
     if (await this.isUnborn()) return [];
     const log = await this.git.in(this.gitDir).output(['log', '--walk-reflogs', '--format=%H %gs', 'HEAD', '--']);
     return entries(log, /^(\w+) (.*)/gm).reverse();
@@ -124,7 +125,7 @@ export class Worktree {
   async branch(): Promise<string | undefined> {
     const head = this.usesReftable()
       ? await this.git.in(this.gitDir).query(['symbolic-ref', '--quiet', 'HEAD'])
-      : readIfThere(join(this.gitDir, 'HEAD'));
+      : readIfExists(join(this.gitDir, 'HEAD'));
     return head?.match(/refs\/heads\/(.*)/)?.[1];
   }
 
@@ -135,14 +136,14 @@ export class Worktree {
 
   /** Returns the commits that an unfinished merge is bringing in. */
   mergeHeads(): string[] {
-    return (readIfThere(join(this.gitDir, 'MERGE_HEAD')) ?? '')
+    return (readIfExists(join(this.gitDir, 'MERGE_HEAD')) ?? '')
       .split('\n')
       .filter((line) => /^[0-9a-f]{40,}$/.test(line));
   }
 
   /** Whether a rebase has stopped with commits still to apply, so that the files hold only a part of the work. */
   hasCommitsToReplay(): boolean {
-    const read = (...name: string[]): string => readIfThere(join(this.gitDir, ...name)) ?? '';
+    const read = (...name: string[]): string => readIfExists(join(this.gitDir, ...name)) ?? '';
     const isApplying = existsSync(join(this.gitDir, 'rebase-apply', 'rebasing'));
     if (isApplying) return Number(read('rebase-apply', 'next')) < Number(read('rebase-apply', 'last'));
     return /^(p|pick|r|reword|e|edit|s|squash|f|fixup|m|merge) /m.test(read('rebase-merge', 'git-rebase-todo'));
@@ -209,7 +210,7 @@ export class Worktree {
   }
 
   private removeFromGitDir(chosen: (name: string) => boolean): void {
-    for (const name of listIfThere(this.gitDir).filter(chosen)) {
+    for (const name of listIfExists(this.gitDir).filter(chosen)) {
       rmSync(join(this.gitDir, name), { recursive: true, force: true });
     }
   }
@@ -218,4 +219,33 @@ export class Worktree {
     const stats = statSync(this.indexFile, { bigint: true, throwIfNoEntry: false });
     return `${stats?.ino} ${stats?.size} ${stats?.mtimeNs}`;
   }
+}
+
+/**
+ * Returns a digest of what `git status` does not show and `git checkout` does not repair: the worktree's own config,
+ * attributes that would write unchanged files differently, empty or read-only folders, pipes and sockets, and a
+ * repository in a tracked folder. A wiped worktree is as good as new only while this digest is unchanged.
+ */
+export function worktreeFingerprint({ path, gitDir }: Worktree, keep: readonly string[]): string {
+  const kept = new Set(keep.map((pattern) => basename(pattern)));
+  const found = [readIfExists(join(gitDir, 'config.worktree')) ?? ''];
+  const visit = (folder: string): void => {
+    const stats = lstatSync(folder, { throwIfNoEntry: false });
+    // A name that is not UTF-8 cannot be looked up once it has been decoded.
+    if (!stats) return;
+    if ((stats.mode & 0o700) !== 0o700) return void found.push(`${folder} ${stats.mode}`);
+    const entries = readdirSync(folder, { withFileTypes: true });
+    if (entries.length === 0) found.push(`${folder} empty`);
+    for (const entry of entries) {
+      const { name } = entry;
+      if (entry.isFile() && name !== '.gitattributes' && name !== '.git') continue;
+      const inner = `${folder}/${name}`;
+      if (name === '.git') found.push(inner);
+      else if (entry.isSymbolicLink() || kept.has(name)) continue;
+      else if (entry.isDirectory()) visit(inner);
+      else found.push(`${inner} ${entry.isFile() ? readIfExists(inner) : 'special'}`);
+    }
+  };
+  visit(path);
+  return createHash('sha256').update(found.sort().join('\0')).digest('hex');
 }

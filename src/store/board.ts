@@ -1,10 +1,23 @@
+import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
+import type { BoardUpkeep, LeaseEvent, TaskEvent, UserEvent } from '../domain/events.ts';
+import { describeMove } from '../domain/events.ts';
+import type { PathSet } from '../domain/paths/path-set.ts';
+import { EMPTY_SET } from '../domain/paths/path-set.ts';
+import { findHolder } from '../domain/plan/holders.ts';
+import type { Landing, Pass } from '../domain/records.ts';
+import { refusalError } from '../domain/refusals.ts';
+import type { Run } from '../domain/run.ts';
+import { failureOf, stateOf } from '../domain/state.ts';
+import type { Lease, NewTask, Task } from '../domain/task.ts';
+import { newTask, safeNameOf } from '../domain/task.ts';
+import type { Rules } from '../domain/transition.ts';
+import { transition } from '../domain/transition.ts';
+import { BoardDatabase } from './database.ts';
+import type { BoardEvent, Facts, Folder, Owner, ProcessRecord } from './records.ts';
 import { Records } from './records.ts';
-import type { Run } from './runs.ts';
-import { Stamp } from './stamp.ts';
-import { Store } from './store.ts';
-import type { BoardEvent, Facts, Folder, Landing, Pass, Task } from './types.ts';
+import { Stamp } from './watch.ts';
 
 interface TaskRow {
   key: number;
@@ -13,25 +26,15 @@ interface TaskRow {
   data: string;
 }
 
-export interface ProcessRecord {
-  token: string;
-  pid: number;
-  start: string;
-}
-
-export interface Owner extends ProcessRecord {
-  /** The board that it works on, which a copy of the repository is not. Absent in the records of 0.1.0. */
-  board?: { file: string; inode: string | undefined };
-}
-
 /** Everything that Laneway knows about a repository's tasks. Any number of processes may have it open. */
 export class Board {
-  readonly store: Store;
+  readonly database: BoardDatabase;
   /** Emits `change` after each commit of this process. */
   readonly changes = new EventEmitter().setMaxListeners(0);
   /** Rewritten after each commit, to wake other processes. */
   readonly stampFile: string;
-  readonly passes: Records<Pass>;
+  /** The finished passes. */
+  private readonly passes: Records<Pass>;
   /** By commit. */
   readonly landings: Records<Landing>;
   readonly runs: Records<Run>;
@@ -51,32 +54,38 @@ export class Board {
   private inTransaction = false;
   private changed = false;
 
-  constructor(readonly dir: string) {
-    this.store = new Store(join(dir, 'board.db'));
+  /** `overlapOptions` is asked each time that a task takes paths, since the settings can change. */
+  constructor(
+    readonly dir: string,
+    private readonly overlapOptions: () => { shared: PathSet; files?: () => readonly string[] } = () => ({
+      shared: EMPTY_SET,
+    }),
+  ) {
+    this.database = new BoardDatabase(join(dir, 'board.db'));
     this.stampFile = join(dir, 'changed');
     this.stamp = new Stamp(this.stampFile);
-    this.facts = new Records(this.store, 'facts');
-    this.passes = new Records(this.store, 'passes');
-    this.landings = new Records(this.store, 'landings');
-    this.runs = new Records(this.store, 'runs');
-    this.folders = new Records(this.store, 'folders');
-    this.owners = new Records(this.store, 'owners');
-    this.children = new Records(this.store, 'children');
-    this.ports = new Records(this.store, 'ports');
+    this.facts = new Records(this.database, 'facts');
+    this.passes = new Records(this.database, 'passes');
+    this.landings = new Records(this.database, 'landings');
+    this.runs = new Records(this.database, 'runs');
+    this.folders = new Records(this.database, 'folders');
+    this.owners = new Records(this.database, 'owners');
+    this.children = new Records(this.database, 'children');
+    this.ports = new Records(this.database, 'ports');
   }
 
   /** Runs `action` with every other writer shut out. All of its writes happen, or none. It must not await. */
   transact<T>(action: () => T): T {
     if (this.inTransaction) return action();
-    this.store.run('BEGIN IMMEDIATE');
+    this.database.run('BEGIN IMMEDIATE');
     let result: T;
     try {
       this.refresh();
       this.inTransaction = true;
       result = action();
-      this.store.run('COMMIT');
+      this.database.run('COMMIT');
     } catch (error) {
-      this.store.rollBack();
+      this.database.rollBack();
       if (this.changed) this.forgetTasks();
       throw error;
     } finally {
@@ -113,19 +122,53 @@ export class Board {
     return this.selectTasks('archived = ?', 1);
   }
 
-  insert(fields: Omit<Task, 'key'>): Task {
+  /** Its passes in order, the unfinished one last. */
+  history({ key, progress }: Task): Pass[] {
+    return [...this.passes.all(`${key}/`), ...(progress.current ? [progress.current] : [])];
+  }
+
+  add(fields: Omit<NewTask, 'key' | 'record'>): Task {
     return this.change(() => {
-      const [last] = this.store.rows<{ key: number | null }>('SELECT max(key) AS key FROM tasks');
-      return this.write({ ...fields, key: (last?.key ?? 0) + 1 }, false);
+      const [last] = this.database.rows<{ key: number | null }>('SELECT max(key) AS key FROM tasks');
+      const record = `${safeNameOf(fields.spec.id)}.${randomUUID().slice(0, 6)}`;
+      return this.write(newTask({ ...fields, key: (last?.key ?? 0) + 1, record }), false);
     });
   }
 
-  update(key: number, patch: Partial<Task>): Task {
-    return this.change(() => this.write({ ...this.task(key), ...patch }, !this.byKey.has(key)));
+  /** The only way in which a task changes. It throws when `transition` refuses the event. */
+  dispatch(key: number, event: UserEvent | BoardUpkeep): Task;
+  dispatch(key: number, event: LeaseEvent, lease: Lease): Task;
+  dispatch(key: number, event: TaskEvent, lease?: Lease): Task {
+    return this.transact(() => {
+      const before = this.task(key);
+      const holderOf = (paths: PathSet): ReturnType<Rules['holderOf']> => {
+        const held = findHolder(this.tasks(), paths, { ...this.overlapOptions(), except: before.id });
+        const task = held && this.tasks().find(({ id }) => id === held.task);
+        return task ? { task, path: held.path } : undefined;
+      };
+      const task = transition(before, event, { now: Date.now(), lease, holderOf });
+      if ('refused' in task) throw refusalError(before, task);
+      if (task === before) return task;
+
+      this.write(task, !this.byKey.has(key));
+      if (event.type === 'pass-finished') this.passes.put(passKey(key, event.pass.pass), event.pass);
+      const state = stateOf(task);
+      if (state !== stateOf(before)) {
+        const reason = failureOf(task)?.reason ?? null;
+        this.emit({ type: 'state', task: task.id, state, reason, text: describeMove(event, before, task) });
+      }
+      return task;
+    });
   }
 
-  archive(key: number): void {
-    this.change(() => this.write(this.task(key), true));
+  /** Dispatches an event that grants the task's lease, and returns the means to work on it. */
+  acquire(key: number, event: Extract<UserEvent | BoardUpkeep, { owner: string }>): LeasedTask {
+    return new LeasedTask(this, this.dispatch(key, event));
+  }
+
+  /** An archived task keeps its records, and leaves its id free for another. */
+  setArchived(key: number, archived: boolean): void {
+    this.transact(() => this.write(this.task(key), archived));
   }
 
   fact<Name extends keyof Facts>(name: Name): Facts[Name] | undefined {
@@ -134,32 +177,39 @@ export class Board {
 
   setFact<Name extends keyof Facts>(name: Name, value: Facts[Name] | undefined): void {
     this.change(() => (value === undefined ? this.facts.delete(name) : this.facts.put(name, value)));
-    // If a power cut kept the target's move and lost this, the task would land twice.
-    if (name === 'landing' && value !== undefined) this.store.flush();
   }
 
   emit(event: Omit<BoardEvent, 'seq' | 'at' | 'pid'>): void {
     this.change(() =>
-      this.store.run(
+      this.database.run(
         'INSERT INTO events (data) VALUES (?)',
         JSON.stringify({ at: Date.now(), pid: process.pid, ...event }),
       ),
     );
   }
 
+  note(task: string | null, text: string): void {
+    this.emit({ type: 'note', task, text });
+  }
+
+  warn(task: string | null, text: string): void {
+    this.emit({ type: 'warning', task, text });
+  }
+
   eventsAfter(seq: number): BoardEvent[] {
-    return this.store
+    return this.database
       .rows<{ seq: number; data: string }>('SELECT seq, data FROM events WHERE seq > ? ORDER BY seq', seq)
-      .map((row) => ({ seq: row.seq, ...this.store.parse<Omit<BoardEvent, 'seq'>>(row.data) }));
+      .map((row) => ({ seq: row.seq, ...this.database.parse<Omit<BoardEvent, 'seq'>>(row.data) }));
   }
 
   lastEvent(): number {
-    return this.store.rows<{ seq: number | null }>('SELECT max(seq) AS seq FROM events')[0]?.seq ?? 0;
+    return this.database.rows<{ seq: number | null }>('SELECT max(seq) AS seq FROM events')[0]?.seq ?? 0;
   }
 
   private write(task: Task, archived: boolean): Task {
+    this.changed = true;
     const row = [task.key, task.id, Number(archived), ++this.rev, JSON.stringify(task)];
-    this.store.run('INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?)', ...row);
+    this.database.run('INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?)', ...row);
     this.remember(task.key, archived ? null : task);
     return task;
   }
@@ -167,8 +217,11 @@ export class Board {
   /** Reads only the rows written since the last look, so a query costs what changed. */
   private refresh(): void {
     if (this.inTransaction) return;
-    for (const row of this.store.rows<TaskRow>('SELECT key, archived, rev, data FROM tasks WHERE rev > ?', this.rev)) {
-      this.remember(row.key, row.archived ? null : this.store.parse<Task>(row.data));
+    for (const row of this.database.rows<TaskRow>(
+      'SELECT key, archived, rev, data FROM tasks WHERE rev > ?',
+      this.rev,
+    )) {
+      this.remember(row.key, row.archived ? null : this.database.parse<Task>(row.data));
       this.rev = Math.max(this.rev, row.rev);
     }
   }
@@ -187,8 +240,8 @@ export class Board {
   }
 
   private selectTasks(where: string, value: number): Task[] {
-    const rows = this.store.rows<TaskRow>(`SELECT data FROM tasks WHERE ${where} ORDER BY key`, value);
-    return rows.map((row) => this.store.parse<Task>(row.data));
+    const rows = this.database.rows<TaskRow>(`SELECT data FROM tasks WHERE ${where} ORDER BY key`, value);
+    return rows.map((row) => this.database.parse<Task>(row.data));
   }
 
   private announce(): void {
@@ -196,4 +249,43 @@ export class Board {
     this.stamp.touch();
     this.changes.emit('change');
   }
+}
+
+/** A task in the hands of the process that holds its lease. */
+export class LeasedTask {
+  readonly key: number;
+  readonly id: string;
+  private readonly lease: Lease;
+
+  constructor(
+    private readonly board: Board,
+    { key, id, status }: Task,
+  ) {
+    if (!status.lease) throw new Error(`Task ${id} has no lease.`);
+    this.key = key;
+    this.id = id;
+    this.lease = status.lease;
+  }
+
+  /** As the board has it now. Others may claim paths for it, or ask it to stop, at any time. */
+  get task(): Task {
+    return this.board.task(this.key);
+  }
+
+  get isHeld(): boolean {
+    return this.task.status.lease?.serial === this.lease.serial;
+  }
+
+  dispatch(event: LeaseEvent): Task {
+    return this.board.dispatch(this.key, event, this.lease);
+  }
+}
+
+function passKey(key: number, pass: number): string {
+  return `${key}/${String(pass).padStart(6, '0')}`;
+}
+
+/** A file in the folder that holds a task's prompts, logs and records. */
+export function evidenceFile(board: Pick<Board, 'dir'>, task: Pick<Task, 'record'>, ...name: string[]): string {
+  return join(board.dir, 'tasks', task.record, ...name);
 }

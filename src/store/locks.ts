@@ -1,18 +1,22 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import type Database from 'libsql';
 import { codeOf } from '../support/errors.ts';
-import { openDatabase } from './store.ts';
+import { isBusy, openDatabase } from './database.ts';
 
-type LockName = 'merge' | 'worktrees' | 'recovery';
+type LockName = 'merge' | 'worktrees' | 'recovery' | `owner-${string}`;
+
+const lockFile = (boardDir: string, name: LockName): string => join(boardDir, 'locks', name);
 
 /**
- * Takes a lock across all processes and gives the function that frees it, or null when it is held.
+ * Takes a lock across all processes and returns the function that frees it, or null when it is held.
  * The lock is an exclusive transaction on an empty database, which the system frees if its holder dies.
  */
 export function tryLock(boardDir: string, name: LockName): (() => void) | null {
   mkdirSync(join(boardDir, 'locks'), { recursive: true, mode: 0o700 });
-  const database = openDatabase(join(boardDir, 'locks', name));
+  const database = openDatabase(lockFile(boardDir, name));
   try {
     database.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
   } catch (error) {
@@ -24,6 +28,27 @@ export function tryLock(boardDir: string, name: LockName): (() => void) | null {
     database.exec('ROLLBACK');
     database.close();
   };
+}
+
+/** Only reads, so it works where the board cannot be written, and two who ask do not see each other. */
+export function isLocked(boardDir: string, name: LockName): boolean {
+  const file = lockFile(boardDir, name);
+  let database: Database.Database | undefined;
+  try {
+    database = openDatabase(`${pathToFileURL(file)}?mode=ro`);
+    database.exec('PRAGMA busy_timeout = 0; PRAGMA user_version');
+    return false;
+  } catch (error) {
+    if (isBusy(error)) return true;
+    if (existsSync(file)) throw error;
+    return false;
+  } finally {
+    database?.close();
+  }
+}
+
+export function removeLock(boardDir: string, name: LockName): void {
+  rmSync(lockFile(boardDir, name), { force: true });
 }
 
 export async function withLock<T>(

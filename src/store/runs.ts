@@ -1,36 +1,7 @@
 import { join } from 'node:path';
-import type { Selection } from '../domain/plan/types.ts';
+import type { Run } from '../domain/run.ts';
+import type { Task } from '../domain/task.ts';
 import type { Board } from './board.ts';
-
-/** The life of one supervisor. A run that crashed is taken up again, with its counts. Stored, as all in types.ts is. */
-export interface Run {
-  id: number;
-  /** The owner token of the process that supervises it. */
-  supervisor: string | null;
-  /** How tasks that join the board later are taken on; null when they are not. */
-  adopt: Selection | null;
-  /** Task files to read again when they change. */
-  files: string[];
-  /** Grows with each request to the run, which then reads its settings again. */
-  requests: number;
-  parallel: number | null;
-  budget: number | null;
-  maxPasses: number | null;
-  paused: boolean;
-  stopRequested: boolean;
-  costUsd: number | null;
-  passes: number;
-  /** Time spent waiting for each agent's quota. */
-  quotaWaits: Record<string, { ms: number; times: number }>;
-  /** Set once a provider's limit has ended the run. */
-  quotaSpent: boolean;
-  warnings: string[];
-  /** What ended the run, when it could not go on. */
-  error: string | null;
-  startedAt: number;
-  endedAt: number | null;
-  exitCode: number | null;
-}
 
 export function latestRun(board: Board): Run | undefined {
   const id = board.fact('run');
@@ -60,18 +31,15 @@ export function warnOfRun(board: Board, text: string): void {
   });
 }
 
-export function runFolder(board: Board, run: Pick<Run, 'id'>): string {
-  return join(board.dir, 'runs', String(run.id));
-}
-
-/** Which of its limits the run has reached, after which it starts no pass. */
-export function limitReached(run: Run): 'budget' | 'passes' | 'quota' | null {
-  if (run.quotaSpent) return 'quota';
-  if (run.budget !== null && (run.costUsd ?? 0) >= run.budget) return 'budget';
-  return run.maxPasses !== null && run.passes >= run.maxPasses ? 'passes' : null;
-}
-
 /** The agents that wait for their quota, and until when. */
 export function parkedAgents(board: Board): Map<string, number> {
   return new Map(Object.entries(board.fact('quota') ?? {}).filter(([, until]) => until > Date.now()));
+}
+
+export function runFolder(board: Pick<Board, 'dir'>, run: Pick<Run, 'id'>): string {
+  return join(board.dir, 'runs', String(run.id));
+}
+
+export function tasksOfRun(board: Board, run: Pick<Run, 'id'>): Task[] {
+  return board.tasks().filter((task) => task.run === run.id);
 }

@@ -1,6 +1,40 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { type FSWatcher, watch } from 'chokidar';
 import type { Board } from './board.ts';
+import type { BoardEvent } from './records.ts';
+
+/** A run commits hundreds of times a second, and each write wakes every watcher. */
+const LEAST_GAP_MS = 60;
+
+/** The file that is rewritten after commits, to wake other processes. */
+export class Stamp {
+  private quiet: NodeJS.Timeout | undefined;
+  private isDue = false;
+
+  constructor(readonly file: string) {}
+
+  touch(): void {
+    if (!this.quiet) this.write();
+    else if (!this.isDue) {
+      this.isDue = true;
+      process.once('exit', this.write);
+    }
+  }
+
+  private readonly write = (): void => {
+    process.off('exit', this.write);
+    this.isDue = false;
+    this.quiet = setTimeout(() => {
+      this.quiet = undefined;
+      if (this.isDue) this.write();
+    }, LEAST_GAP_MS).unref();
+    try {
+      writeFileSync(this.file, '', { mode: 0o600 });
+    } catch {
+      // The commit stands, and watchers also poll.
+    }
+  };
+}
 
 const POLL_MS = 500;
 
@@ -81,4 +115,23 @@ export async function untilBoard<T>(
   } finally {
     stop();
   }
+}
+
+/** Gives each event from now on to `onEvent`. The function that stops it first gives those still unseen. */
+export function followEvents(board: Board, onEvent: (event: BoardEvent) => void): () => void {
+  let seen = board.lastEvent();
+  const catchUp = (): void => {
+    for (const event of board.eventsAfter(seen)) {
+      seen = event.seq;
+      onEvent(event);
+    }
+  };
+  const unwatch = watchBoard(board, catchUp);
+  // This process's own are given at once, so that they come before what it prints next.
+  board.changes.on('change', catchUp);
+  return () => {
+    board.changes.off('change', catchUp);
+    unwatch();
+    catchUp();
+  };
 }

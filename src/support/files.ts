@@ -1,10 +1,20 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, type Stats, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf } from './errors.ts';
 
 const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR', 'EISDIR'].includes(codeOf(error) ?? '');
 
-export function readIfThere(file: string): string | undefined {
+export function readIfExists(file: string): string | undefined {
   try {
     return readFileSync(file, 'utf8');
   } catch (error) {
@@ -13,7 +23,7 @@ export function readIfThere(file: string): string | undefined {
   }
 }
 
-export function listIfThere(folder: string): string[] {
+export function listIfExists(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch (error) {
@@ -23,7 +33,7 @@ export function listIfThere(folder: string): string[] {
 }
 
 /** Returns a path's `lstat`, or undefined on any error, since another process may be changing the files. */
-export function tryStats(path: string): Stats | undefined {
+export function tryLstat(path: string): Stats | undefined {
   try {
     return lstatSync(path);
   } catch {
@@ -51,4 +61,35 @@ export function isDiskFailure(error: unknown): boolean {
     /No space left on device|Disk quota exceeded|Out of diskspace/.test(error.message) ||
     isDiskFailure(error.cause)
   );
+}
+
+/** Returns a string that changes whenever the file does. It follows symlinks. */
+export function fileFingerprint(file: string): string {
+  try {
+    const { ino, size, ctimeNs } = statSync(file, { bigint: true });
+    return `${ino} ${size} ${ctimeNs}`;
+  } catch {
+    return 'missing';
+  }
+}
+
+/**
+ * Returns a hash that changes when anything at or under these paths is written, added or removed. It follows no
+ * symlink.
+ */
+export function treeFingerprint(paths: readonly string[]): string {
+  const hash = createHash('sha256');
+  const visit = (file: Buffer): void => {
+    hash.update(file);
+    try {
+      const stats = lstatSync(file);
+      if (!stats.isDirectory()) return void hash.update(`\0${stats.ino} ${stats.size} ${stats.ctimeMs}\0`);
+      hash.update(`\0${stats.mode}\0`);
+      for (const name of readdirSync(file, 'buffer')) visit(Buffer.concat([file, Buffer.from('/'), name]));
+    } catch {
+      hash.update('\0unreadable\0');
+    }
+  };
+  for (const path of paths) visit(Buffer.from(path));
+  return hash.digest('hex');
 }

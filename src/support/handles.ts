@@ -6,7 +6,7 @@ import { codeOf } from './errors.ts';
 const HANDLES_TO_SPAWN = 10;
 
 /** Returns how many more files this process can open, up to `max`. */
-export function spareHandles(max: number): number {
+export function countFreeHandles(max: number): number {
   const opened: number[] = [];
   try {
     while (opened.length < max) opened.push(openSync('/dev/null', 'r'));
@@ -24,7 +24,8 @@ export function spareHandles(max: number): number {
  * does not name the cause.
  */
 export function requireHandles(count = HANDLES_TO_SPAWN): void {
-  if (spareHandles(count) < count) throw Object.assign(new Error('EMFILE: too many open files'), { code: 'EMFILE' });
+  if (countFreeHandles(count) < count)
+    throw Object.assign(new Error('EMFILE: too many open files'), { code: 'EMFILE' });
 }
 
 export function isOutOfHandles(error: unknown): boolean {

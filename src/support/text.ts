@@ -36,7 +36,7 @@ export function plural(count: number, one: string, many = `${one}s`): string {
 }
 
 /** Joins the first `max` items and counts the rest, as in `a, b, c and 4 more`. */
-export function listSome(items: readonly string[], max = 5): string {
+export function formatList(items: readonly string[], max = 5): string {
   const shown = items.slice(0, max).join(', ');
   return items.length > max ? `${shown} and ${items.length - max} more` : shown;
 }
@@ -58,4 +58,12 @@ export function formatCost(usd: number | null): string {
 /** Returns the current time in a form that suits a ref or a file name, as in `20260131T235959Z`. */
 export function timeStamp(): string {
   return new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+}
+
+export function parseJson(source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch {
+    return undefined;
+  }
 }

@@ -22,7 +22,7 @@ export function awakeNow(): number {
 /**
  * Works like `setTimeout`, but does not count time during which the process is suspended. `clearTimeout` cancels it.
  */
-export function timerAfter(ms: number, fire: () => void): NodeJS.Timeout {
+export function setAwakeTimeout(ms: number, fire: () => void): NodeJS.Timeout {
   const due = awakeNow() + ms;
   const timer = setInterval(
     () => {
@@ -52,7 +52,7 @@ export function idleTimer(ms: number, fire: () => void): IdleTimer {
     else fire();
   };
   const wait = (forMs: number): NodeJS.Timeout =>
-    timerAfter(forMs, () => {
+    setAwakeTimeout(forMs, () => {
       firing = setImmediate(check);
     });
   let timer = wait(ms);

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import type { Project } from '../engine/project/project.ts';
+import type { Laneway } from '../api/index.ts';
 import { followBoard } from './model/board.ts';
 import { Cockpit, type Host } from './model/cockpit.ts';
 import { Operations } from './operations.ts';
@@ -19,8 +19,8 @@ export class LiveView {
   private isSuspended = false;
   private hasEnded = false;
 
-  constructor(project: Project, host: Host) {
-    this.cockpit = new Cockpit(project, host);
+  constructor(lanes: Laneway, host: Host) {
+    this.cockpit = new Cockpit(lanes, host);
     this.operations = new Operations(this.cockpit, (greeting, program) => this.suspend(greeting, program));
   }
 

@@ -1,22 +1,8 @@
-import { act } from '../api/act.ts';
-import { addTasks } from '../api/add.ts';
-import { finishLane } from '../api/by-hand.ts';
-import { claimFor } from '../api/claim.ts';
-import { clearUpAfterCrash } from '../api/look.ts';
-import { type MergeOptions, mergeLanes } from '../api/merge.ts';
-import { retryTasks } from '../api/retry.ts';
-import { askForRun, ensureSupervisor, steerRun } from '../api/run.ts';
-import { runInLane } from '../api/shell.ts';
-import { dropTask, stopRun, stopTask } from '../api/stop.ts';
-import type { TaskFlags } from '../config/from-flags.ts';
-import { literalPattern } from '../domain/paths/normalize.ts';
-import type { Workspace } from '../engine/project/workspace.ts';
-import { notifyDesktop } from '../exec/platform.ts';
-import { currentRun } from '../store/runs.ts';
+import type { Laneway, MergeOptions, TaskFlags } from '../api/index.ts';
+import { literalPattern, notifyDesktop } from '../api/index.ts';
 import { messageOf } from '../support/errors.ts';
-import { listSome, plural, printable } from '../support/text.ts';
+import { formatList, plural, printable } from '../support/text.ts';
 import { confirm } from './input/prompt.ts';
-import { hasLiveRun, reloadSettings } from './model/board.ts';
 import type { Cockpit, Message } from './model/cockpit.ts';
 import { taskCounts } from './model/summary.ts';
 
@@ -43,17 +29,17 @@ export class Operations {
   ) {}
 
   merge(options: MergeOptions): void {
-    this.perform(`Merging ${listSome(options.ids) || 'the ready lanes'}`, async (ws) => {
-      const { results } = await mergeLanes(ws, options, this.stopping.signal);
+    this.perform(`Merging ${formatList(options.ids) || 'the ready lanes'}`, async (lanes) => {
+      const { results } = await lanes.merge(options, this.stopping.signal);
       const failure = results.find(({ outcome }) => outcome !== 'landed');
       if (failure) return [`${failure.id} did not land. ${failure.message}`, 'bad'];
       if (results.length === 0) return ['Nothing landed. An unverified lane lands only by itself, with m.', 'bad'];
-      return [`Landed ${listSome(results.map(({ id }) => id))}.`, 'good'];
+      return [`Landed ${formatList(results.map(({ id }) => id))}.`, 'good'];
     });
   }
 
   confirmMergeWithCollisions(id: string, files: string[]): void {
-    const question = `Merge ${id} despite its collisions on ${listSome(files, 2)}?`;
+    const question = `Merge ${id} despite its collisions on ${formatList(files, 2)}?`;
     this.cockpit.prompt = confirm(question, () => this.merge({ ids: [id], acceptCollisions: true }));
   }
 
@@ -63,15 +49,15 @@ export class Operations {
   }
 
   retry(id: string, note: string | undefined): void {
-    this.perform(`Retrying ${id}`, async (ws) => {
-      if (!retryTasks(ws, [id], { note }).isTakenUp) await startRun(ws, [id]);
+    this.perform(`Retrying ${id}`, async (lanes) => {
+      if (!(await lanes.retry([id], { note })).willStart) await startRun(lanes, [id]);
       return [`${id} is queued again, with its work.`, 'good'];
     });
   }
 
   finish(id: string): void {
-    this.perform(`Verifying ${id}`, async (ws) => {
-      const { state, detail } = await finishLane(ws, id, this.stopping.signal);
+    this.perform(`Verifying ${id}`, async (lanes) => {
+      const { state, detail } = await lanes.finish(id, this.stopping.signal);
       return state === 'ready'
         ? [`${id} is ready.`, 'good']
         : [`${id} is not ready. ${detail?.split('\n', 1)[0] ?? ''}`, 'bad'];
@@ -79,17 +65,17 @@ export class Operations {
   }
 
   stop(id: string): void {
-    this.perform(`Stopping ${id}`, async (ws) => [`${id} is ${(await stopTask(ws, id)).state}.`, 'good']);
+    this.perform(`Stopping ${id}`, async (lanes) => [`${id} is ${(await lanes.stop([id]))[0]?.state}.`, 'good']);
   }
 
   drop(id: string): void {
-    this.perform(`Dropping ${id}`, async (ws) => [`${id} is ${(await dropTask(ws, id)).state}.`, 'good']);
+    this.perform(`Dropping ${id}`, async (lanes) => [`${await lanes.drop([id])} is dropped.`, 'good']);
   }
 
   claim(id: string, files: string[]): void {
-    this.perform(`Claiming for ${id}`, async (ws) => {
-      await claimFor(ws, id, files.map(literalPattern));
-      return [`${id} may now touch ${listSome(files, 3)}.`, 'good'];
+    this.perform(`Claiming for ${id}`, async (lanes) => {
+      await lanes.claim(id, files.map(literalPattern));
+      return [`${id} may now touch ${formatList(files, 3)}.`, 'good'];
     });
   }
 
@@ -100,14 +86,11 @@ export class Operations {
       ...(prompt.startsWith('$ ') ? { run: prompt.slice(2) } : { prompt }),
       verify: check ? [check] : undefined,
     };
-    const add = async (ws: Workspace): Promise<Outcome> => {
-      const { specFromFlags } = await import('../config/from-flags.ts');
-      const tasks = [{ spec: specFromFlags(id, flags, ws.repo.checkout) }];
-      const { warnings } = await addTasks(ws, { tasks });
+    const add = async (lanes: Laneway): Promise<Outcome> => {
+      const { warnings } = await lanes.add(await lanes.tasksFromFlags(id, flags));
       cockpit.refresh();
       cockpit.list.select(id);
-      const willRun = hasLiveRun(cockpit.snapshot) && currentRun(ws.board)?.adopt;
-      if (!willRun) cockpit.prompt ??= confirm(`Run ${id} now?`, () => this.run([id]));
+      if (!cockpit.snapshot.adoptsTasks) cockpit.prompt ??= confirm(`Run ${id} now?`, () => this.run([id]));
       return [[`Added ${id}.`, ...warnings].join(' '), warnings.length > 0 ? 'bad' : 'good'];
     };
     this.perform(`Adding ${id}`, add, onRefused);
@@ -120,17 +103,18 @@ export class Operations {
 
   /** Starts a run of these tasks, or of the whole board when given null. */
   private run(only: string[] | null): void {
-    this.perform('Starting the run', async (ws) => {
-      await startRun(ws, only);
+    this.perform('Starting the run', async (lanes) => {
+      await startRun(lanes, only);
       return ['The run is under way.', 'good'];
     });
   }
 
   /** Cleans up after a supervisor that died, and then restarts its run, ends it, or leaves it to the user. */
   recover(then: 'restart' | 'end' | 'leave'): void {
-    this.perform('The supervisor died. Saving its lanes', async (ws) => {
-      if (then === 'end') await stopRun(ws);
-      if (then === 'restart') await ensureSupervisor(ws);
+    this.perform('The supervisor died. Saving its lanes', async (lanes) => {
+      await lanes.recover();
+      if (then === 'end') await lanes.stopRun();
+      if (then === 'restart') await lanes.ensureSupervisor();
       const next = { restart: 'Another has taken over.', end: 'The run is stopped.', leave: 'R starts another.' };
       return [`The supervisor died, and all work is kept. ${next[then]}`, 'bad'];
     });
@@ -138,19 +122,19 @@ export class Operations {
 
   /** Frees what a command held when it died, so that its lane does not look busy for ever. */
   cleanUp(): void {
-    this.track('Cleaning up after a command that died', clearUpAfterCrash(this.cockpit.project));
+    this.track('Cleaning up after a command that died', this.cockpit.lanes.recover());
   }
 
   shell(id: string): void {
     const { cockpit } = this;
-    const open = (): Promise<number> => runInLane(cockpit.project, id, [process.env.SHELL || '/bin/sh']);
+    const open = (): Promise<number> => cockpit.lanes.runInLane(id, [process.env.SHELL || '/bin/sh']);
     const session = this.suspendView(`A shell in the lane ${printable(id)}. \`exit\` goes back to the view.`, open);
     this.track(`In ${id}`, session);
   }
 
   togglePause(): void {
     const paused = this.cockpit.snapshot.run?.status !== 'paused';
-    steerRun(this.cockpit.project, { paused });
+    this.cockpit.lanes.steerRun({ paused });
     this.cockpit.refresh();
     this.cockpit.say(paused ? 'Paused: running lanes go on, and no other starts.' : 'Lanes start again.');
   }
@@ -158,7 +142,7 @@ export class Operations {
   changeWidth(by: number): void {
     const { cockpit } = this;
     const wanted = cockpit.snapshot.parallel + by;
-    steerRun(cockpit.project, { parallel: Math.max(1, wanted) });
+    cockpit.lanes.steerRun({ parallel: Math.max(1, wanted) });
     cockpit.refresh();
     const { parallel, limit } = cockpit.snapshot;
     if (parallel < wanted) cockpit.say(`${limit} in lanes.yaml keeps the width at ${parallel}.`);
@@ -166,9 +150,9 @@ export class Operations {
 
   /** Tells the user that lanes need them, in the way that the `notify` setting asks for. */
   notify(news: string[]): void {
-    const { notify } = this.cockpit.project.settings;
+    const { notify } = this.cockpit.lanes.settings;
     if (notify === 'bell') process.stdout.write('\x07');
-    if (notify === 'desktop') notifyDesktop('Laneway needs you', printable(listSome(news, 3)));
+    if (notify === 'desktop') notifyDesktop('Laneway needs you', printable(formatList(news, 3)));
   }
 
   /** Stops merges and checks at the next safe point. Their lanes stay as they were. */
@@ -180,10 +164,10 @@ export class Operations {
     while (this.pending.size > 0) await Promise.all(this.pending.keys());
   }
 
-  private perform(label: string, action: (ws: Workspace) => Promise<Outcome>, onRefused?: () => void): void {
+  private perform(label: string, action: (lanes: Laneway) => Promise<Outcome>, onRefused?: () => void): void {
     const { cockpit } = this;
     // As a command does when it starts, each operation reads the settings.
-    const work = reloadSettings(cockpit.project).then(async () => cockpit.say(...(await act(cockpit.project, action))));
+    const work = cockpit.lanes.reloadSettings().then(async () => cockpit.say(...(await action(cockpit.lanes))));
     this.track(label, work, onRefused);
   }
 
@@ -202,7 +186,7 @@ export class Operations {
   }
 }
 
-async function startRun(ws: Workspace, only: string[] | null): Promise<void> {
-  await askForRun(ws, null, { only, merge: false, allowUnverified: false });
-  await ensureSupervisor(ws);
+async function startRun(lanes: Laneway, only: string[] | null): Promise<void> {
+  await lanes.requestRun(null, { only, merge: false, allowUnverified: false });
+  await lanes.ensureSupervisor();
 }

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { blockerIn, verdictIn } from '../../src/agents/answer.ts';
-import { answerInstructions } from '../../src/agents/instructions.ts';
+import { answerInstructions, blockerIn, verdictIn } from '../../src/agents/answer.ts';
 
 const AGENT = { name: 'pi', harness: 'pi', bin: 'pi', args: [] };
 const APPROVE = '{"verdict": "approve", "defects": []}';

@@ -23,7 +23,7 @@ export async function callAgent(dir: string, request: Partial<AgentRequest> & Pi
     silenceMs: 100_000,
     lingerMs: 100_000,
     signal: new AbortController().signal,
-    guardian: { token: `test${process.pid}`, started() {}, ended() {} },
+    tracker: { token: `test${process.pid}`, started() {}, ended() {} },
     ...request,
     filePrefix,
     onEvent(event) {

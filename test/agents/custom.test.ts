@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LOG_CAP_BYTES } from '../../src/exec/capped-log.ts';
+import { MAX_LOG_BYTES } from '../../src/exec/log.ts';
 import { shellQuote } from '../../src/support/text.ts';
 import { scratch, writeFile } from '../support/scratch.ts';
 import { callAgent } from './call-agent.ts';
@@ -113,5 +113,5 @@ test('a flood of output leaves a bounded response and log, with both ends', asyn
   const result = await run(`echo first; yes ${'x'.repeat(99)} | head -n 300000; echo last`);
   expect(result.response.length).toBeLessThan(1_400_000);
   expect([result.response.slice(0, 5), result.response.slice(-4)]).toEqual(['first', 'last']);
-  expect(statSync(`${result.filePrefix}.log`).size).toBeLessThanOrEqual(LOG_CAP_BYTES);
+  expect(statSync(`${result.filePrefix}.log`).size).toBeLessThanOrEqual(MAX_LOG_BYTES);
 });

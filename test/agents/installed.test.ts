@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { harnessesOnPath, reportsCost, requireAgent } from '../../src/agents/installed.ts';
+import { harnessesOnPath, reportsCost, requireAgent } from '../../src/agents/adapters.ts';
 import { HARNESSES } from '../../src/domain/settings.ts';
 import { scratch, writeFile } from '../support/scratch.ts';
 

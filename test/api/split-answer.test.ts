@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { tasksIn } from '../../src/api/split/answer.ts';
+import { tasksIn } from '../../src/api/split/proposal.ts';
 
 const tasks = [{ id: 'a', prompt: 'Write "}" as in\n```js\nx\n```\n' }];
 const json = JSON.stringify({ tasks }, null, 2);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkAfter } from '../../src/config/check-after.ts';
+import { checkAfter } from '../../src/config/task-list.ts';
 import { refusal } from './helpers.ts';
 
 const task = (id, ...after) => ({ id, title: id, paths: [], verify: [], after });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { specFromFlags } from '../../src/config/from-flags.ts';
-import { renderTaskFile } from '../../src/config/write-tasks.ts';
+import { renderTaskFile } from '../../src/config/task-spec.ts';
 import { parse, ROOT, readFixture, specsOf } from './helpers.ts';
 
 test('a task file is written as a person would write it', () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/config/defaults.ts';
-import { stopAfter } from '../../src/engine/lane/stop-rules.ts';
-import type { Fault, Pass } from '../../src/store/types.ts';
+import type { Fault, Pass } from '../../src/domain/records.ts';
+import { stopAfter } from '../../src/domain/stop-rules.ts';
 
 type Try = Partial<Fault> & { still?: boolean };
 

@@ -10,17 +10,17 @@ export const newToken = () => randomBytes(8).toString('hex');
 
 export const nodeScript = (code: string) => `${shellQuote(process.execPath)} -e ${shellQuote(code)}`;
 
-/** A scratch folder to run children in, with a guardian that keeps what it is told. */
+/** A scratch folder to run children in, with a tracker that keeps what it is told. */
 export function children() {
   const place = scratch();
   const logFile = join(place.dir, 'logs/child.log');
   const started: ProcessId[] = [];
   const ended: ProcessId[] = [];
-  const guardian = { token: newToken(), started: (id) => started.push(id), ended: (id) => ended.push(id) };
+  const tracker = { token: newToken(), started: (id) => started.push(id), ended: (id) => ended.push(id) };
   return {
     ...place,
     logFile,
-    guardian,
+    tracker,
     started,
     ended,
     run: (command: ChildRequest['command'], more: Partial<ChildRequest> = {}) =>
@@ -29,7 +29,7 @@ export function children() {
         cwd: place.dir,
         logFile,
         timeoutMs: 60_000,
-        guardian,
+        tracker,
         ...more,
         env: { ...place.marker, ...more.env },
       }),

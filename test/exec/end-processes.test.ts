@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
 import { describe, expect, test } from 'vitest';
-import { endLeftovers } from '../../src/exec/end-processes.ts';
-import { markerOf, withoutMarkers } from '../../src/exec/environment.ts';
+import { killOrphans } from '../../src/exec/end-processes.ts';
+import { markerVariable, withoutMarkers } from '../../src/exec/environment.ts';
 import { identify, isAlive } from '../../src/exec/platform.ts';
 import { children, newToken, nodeScript } from './children.ts';
 
@@ -58,7 +58,7 @@ describe('when a child ends', () => {
     expect(supervisor.leftovers()).toHaveLength(1);
   });
 
-  test('the other children of its guardian go on', async () => {
+  test('the other children of its tracker go on', async () => {
     const { run, gate } = children();
     const hold = gate();
     const quick = run('sleep 300 &');
@@ -69,21 +69,21 @@ describe('when a child ends', () => {
   });
 });
 
-describe('endLeftovers', () => {
+describe('killOrphans', () => {
   test('ends marked and recorded processes with their descendants, and counts them', async () => {
     const { unguarded, leftovers } = children();
     const token = newToken();
     const script = 'sleep 300 & echo up; wait';
-    const [marked, recorded] = [unguarded(script, markerOf(token)), unguarded(script)];
+    const [marked, recorded] = [unguarded(script, markerVariable(token)), unguarded(script)];
     await Promise.all([marked.printed('up'), recorded.printed('up')]);
-    expect(await endLeftovers(token, [identify(recorded.pid)])).toBe(4);
+    expect(await killOrphans(token, [identify(recorded.pid)])).toBe(4);
     expect(leftovers()).toEqual([]);
   });
 
-  test("spares a reused pid and another guardian's process", async () => {
+  test("spares a reused pid and another tracker's process", async () => {
     const token = newToken();
-    const stranger = identify(children().unguarded('exec sleep 300', markerOf(`${token}2`)).pid);
-    expect(await endLeftovers(token, [{ pid: stranger.pid, start: 'earlier' }])).toBe(0);
+    const stranger = identify(children().unguarded('exec sleep 300', markerVariable(`${token}2`)).pid);
+    expect(await killOrphans(token, [{ pid: stranger.pid, start: 'earlier' }])).toBe(0);
     expect(isAlive(stranger)).toBe(true);
   });
 
@@ -92,8 +92,8 @@ describe('endLeftovers', () => {
     const token = newToken();
     const entry = join(import.meta.dirname, '../../src/exec/end-processes.ts');
     buildSync({ entryPoints: [entry], bundle: true, platform: 'node', outfile: join(dir, 'end.cjs') });
-    const caller = nodeScript(`require('./end.cjs').endLeftovers('${token}', []).then(console.log)`);
-    const { done } = unguarded(`sleep 300 & ${caller}; echo alive`, markerOf(token));
+    const caller = nodeScript(`require('./end.cjs').killOrphans('${token}', []).then(console.log)`);
+    const { done } = unguarded(`sleep 300 & ${caller}; echo alive`, markerVariable(token));
     expect(await done).toMatchObject({ code: 0, stdout: '1\nalive\n' });
   });
 });

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { afterEach, expect, test, vi } from 'vitest';
-import { childEnvironment, markerName, markerOf, UNGUARDED, withoutMarkers } from '../../src/exec/environment.ts';
+import { childEnvironment, markerName, markerVariable, UNGUARDED, withoutMarkers } from '../../src/exec/environment.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -27,5 +27,8 @@ test('extra variables are set or removed', () => {
 });
 
 test('a detached supervisor carries no marker', () => {
-  expect(withoutMarkers({ A: 'a', ...markerOf('one'), ...markerOf('two') })).toEqual({ A: 'a', [UNGUARDED]: '1' });
+  expect(withoutMarkers({ A: 'a', ...markerVariable('one'), ...markerVariable('two') })).toEqual({
+    A: 'a',
+    [UNGUARDED]: '1',
+  });
 });

@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { LOG_CAP_BYTES, openLog } from '../../src/exec/capped-log.ts';
-import { followLog, readLogTail } from '../../src/exec/read-log.ts';
+import { followLog, MAX_LOG_BYTES, openLog, readLogTail } from '../../src/exec/log.ts';
 import { scratch } from '../support/scratch.ts';
 
 const NOTICE = /\n\[… (\d+) bytes left out of this log …\]\n/;
@@ -28,7 +27,7 @@ test('a log stays under its cap and private, with the newest output on disk', ()
   const { file, write } = newLog();
   for (const text of blocks(40)) {
     write(text);
-    expect(statSync(file).size).toBeLessThanOrEqual(LOG_CAP_BYTES);
+    expect(statSync(file).size).toBeLessThanOrEqual(MAX_LOG_BYTES);
     expect(readLogTail(file, Buffer.byteLength(text)) === text).toBe(true);
   }
   expectCapped(readFileSync(file, 'utf8'), blocks(40).join(''));

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { markerOf } from '../../src/exec/environment.ts';
-import { identify, isAlive, notifyDesktop, processesMarked, statusOf } from '../../src/exec/platform.ts';
+import { markerVariable } from '../../src/exec/environment.ts';
+import { identify, isAlive, notifyDesktop, processesWithMarker, statusOf } from '../../src/exec/platform.ts';
 import { writeFile } from '../support/scratch.ts';
 import { until } from '../support/until.ts';
 import { children, newToken, nodeScript } from './children.ts';
@@ -48,9 +48,9 @@ describe.each(real === 'linux' ? ['linux', 'darwin'] : [real])('as on %s', (plat
   test('finds processes by their marker', async () => {
     const { unguarded } = children();
     const token = newToken();
-    const marked = unguarded('exec sleep 300', markerOf(token));
-    unguarded('exec sleep 300', markerOf(`${token}2`));
-    await expect.poll(() => processesMarked(token), { timeout: 60_000 }).toEqual([identify(marked.pid)]);
+    const marked = unguarded('exec sleep 300', markerVariable(token));
+    unguarded('exec sleep 300', markerVariable(`${token}2`));
+    await expect.poll(() => processesWithMarker(token), { timeout: 60_000 }).toEqual([identify(marked.pid)]);
   });
 
   test('runChild leaves no grandchild', async () => {

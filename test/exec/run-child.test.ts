@@ -2,13 +2,12 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { LOG_CAP_BYTES } from '../../src/exec/capped-log.ts';
-import { markerName, markerOf } from '../../src/exec/environment.ts';
-import { readLogTail } from '../../src/exec/read-log.ts';
+import { markerName, markerVariable } from '../../src/exec/environment.ts';
+import { MAX_LOG_BYTES, readLogTail } from '../../src/exec/log.ts';
 import { until } from '../support/until.ts';
 import { children } from './children.ts';
 
-test('gives the exit code and the output, appends to the log and tells the guardian', async () => {
+test('gives the exit code and the output, appends to the log and tells the tracker', async () => {
   const { run, logFile, started, ended } = children();
   expect(await run('echo out; exit 3')).toMatchObject({
     ending: 'exited',
@@ -62,12 +61,12 @@ test('leaves no descriptor open, however the child ends', async () => {
   expect(await openAfterEight()).toBeLessThanOrEqual(before);
 });
 
-test("a child has PWD, its own marker, its guardian's and those of outer runs", async () => {
-  const { run, dir, guardian } = children();
+test("a child has PWD, its own marker, its tracker's and those of outer runs", async () => {
+  const { run, dir, tracker } = children();
   const lines: string[] = [];
-  await run(['env'], { env: { ...markerOf('outer'), HOME: undefined }, onLine: (line) => lines.push(line) });
+  await run(['env'], { env: { ...markerVariable('outer'), HOME: undefined }, onLine: (line) => lines.push(line) });
   expect(lines).toEqual(
-    expect.arrayContaining([`PWD=${dir}`, `${markerName('outer')}=1`, `${markerName(guardian.token)}=1`]),
+    expect.arrayContaining([`PWD=${dir}`, `${markerName('outer')}=1`, `${markerName(tracker.token)}=1`]),
   );
   expect(lines.filter((line) => line.startsWith('HOME='))).toEqual([]);
 });
@@ -145,7 +144,7 @@ test('a flood of output is capped everywhere, and the lines around an overlong o
   expect(lines).toEqual(['first', 'last']);
   expect(output).toMatch(/^first\n.*bytes left out.*\nlast$/s);
   expect(output.length).toBeLessThan(70_000);
-  expect(statSync(logFile).size).toBeLessThanOrEqual(LOG_CAP_BYTES);
+  expect(statSync(logFile).size).toBeLessThanOrEqual(MAX_LOG_BYTES);
 });
 
 test.runIf(existsSync('/dev/full'))('a full disk ends the child and rejects with the cause', async () => {
@@ -158,12 +157,12 @@ test.runIf(existsSync('/dev/full'))('a full disk ends the child and rejects with
   expect(ended).toEqual(started);
 });
 
-test('a listener or guardian that throws ends the child and rejects', async () => {
-  const { run, leftovers, guardian } = children();
+test('a listener or tracker that throws ends the child and rejects', async () => {
+  const { run, leftovers, tracker } = children();
   const fail = () => {
     throw new Error('broken');
   };
   await expect(run('echo hello; sleep 300', { onLine: fail })).rejects.toThrow('broken');
-  await expect(run('sleep 300', { guardian: { ...guardian, started: fail } })).rejects.toThrow('broken');
+  await expect(run('sleep 300', { tracker: { ...tracker, started: fail } })).rejects.toThrow('broken');
   expect(leftovers()).toEqual([]);
 });

@@ -39,7 +39,7 @@ describe.each(CHOSEN)('a lane of $harness $version', (client) => {
     expect(landed.costUsd).toEqual(failed.costUsd === null ? null : expect.closeTo(failed.costUsd * 2.5, 5));
     expect(box.read('a.txt')).toBe('two\n');
     expect(box.git('status', '--porcelain')).toBe('');
-    expect(box.survivors()).toEqual([]);
+    expect(box.leftovers()).toEqual([]);
   });
 
   test('ends the run with exit 4 on a 429', async () => {

@@ -11,14 +11,14 @@ const note = { type: 'note', task: null, text: 'x'.repeat(100_000) } as const;
 
 test('the log is checkpointed only under the write lock, and stays small', () => {
   const board = new Board(join(scratch().dir, 'lanes'));
-  const sizeOf = (suffix: string) => statSync(board.store.file + suffix).size;
+  const sizeOf = (suffix: string) => statSync(board.database.file + suffix).size;
   board.emit(note);
   const empty = sizeOf('');
   while (sizeOf('-wal') <= 4 * MB) board.emit(note);
 
-  const other = new Database(board.store.file);
+  const other = new Database(board.database.file);
   other.exec('BEGIN IMMEDIATE');
-  board.store.rows('PRAGMA busy_timeout = 0');
+  board.database.rows('PRAGMA busy_timeout = 0');
   expect(() => board.emit(note)).toThrow('locked');
   expect(sizeOf('')).toBe(empty);
   other.exec('ROLLBACK');
@@ -26,7 +26,7 @@ test('the log is checkpointed only under the write lock, and stays small', () =>
   for (let n = 0; n < 200; n++) board.emit(note);
   expect(sizeOf('')).toBeGreaterThan(15 * MB);
   expect(sizeOf('-wal')).toBeLessThan(5 * MB);
-  expect(board.store.rows('PRAGMA wal_autocheckpoint')).toEqual([{ wal_autocheckpoint: 0 }]);
+  expect(board.database.rows('PRAGMA wal_autocheckpoint')).toEqual([{ wal_autocheckpoint: 0 }]);
 });
 
 test('processes that write through many checkpoints lose nothing, beside a connection of an older Laneway', async () => {
@@ -36,7 +36,7 @@ test('processes that write through many checkpoints lose nothing, beside a conne
     for (let n = 0; n < 100; n++) board.emit({ type: 'note', task: null, text: 'x'.repeat(100000) });`);
   const board = new Board(boardDir);
   board.emit(note);
-  const older = new Database(board.store.file);
+  const older = new Database(board.database.file);
   older.exec('PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL');
 
   const results = await Promise.all([1, 2, 3, 4].map(() => start().done));

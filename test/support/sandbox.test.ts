@@ -42,13 +42,6 @@ test('a gate holds a script until it is opened', async () => {
   expect((await run.done).output).toBe('before\nafter\n');
 });
 
-test("only git's shells get time to end before they count as survivors", async () => {
-  const box = sandbox();
-  const other = box.start('sleep', '300');
-  box.start('sleep', '0.3', { env: { GIT_OPTIONAL_LOCKS: '0' } });
-  expect(box.survivors()).toMatchObject([{ pid: other.pid }]);
-});
-
 test('clears away its own processes and no others', async () => {
   const [box, other] = [sandbox({ manual: true }), sandbox()];
   for (const each of [box, other]) await each.start('sh', '-c', 'sleep 300 >/dev/null 2>&1 &').done;

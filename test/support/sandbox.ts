@@ -50,7 +50,7 @@ export type Sandbox = ReturnType<typeof sandbox>;
 /** A real repository with one commit, a throw-away HOME, and a PATH on which no real agent can be found. */
 export function sandbox(options: SandboxOptions = {}) {
   const { files = { 'README.md': '# Project\n' }, branch = 'main', folder = 'repo' } = options;
-  const { dir, marker, leftovers, survivors, gate, dispose } = scratch(options);
+  const { dir, marker, leftovers, gate, dispose } = scratch(options);
   const [root, home, bin, tmp] = [join(dir, folder), join(dir, 'home'), join(dir, 'bin'), join(dir, 'tmp')];
   const env: Record<string, string> = {
     PATH: `${bin}:${toolsFolder()}`,
@@ -143,7 +143,6 @@ export function sandbox(options: SandboxOptions = {}) {
     gate,
     until,
     leftovers,
-    survivors,
     dispose,
   };
 }

@@ -3,11 +3,9 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { hasVariable, isAlive, type LiveProcess, listProcesses, statusOf } from '../../src/exec/platform.ts';
+import { hasVariable, type LiveProcess, listProcesses, statusOf } from '../../src/exec/platform.ts';
 import { shellQuote } from '../../src/support/text.ts';
 import { until } from './until.ts';
-
-const GIT_SHELL_PATIENCE_MS = 30_000;
 
 export function writeFile(file: string, content: string | Uint8Array, mode?: number): string {
   mkdirSync(dirname(file), { recursive: true });
@@ -36,11 +34,6 @@ export function scratch({ manual = false } = {}) {
     marker: { [markerName]: '1' },
     /** The live processes that carry the marker. */
     leftovers,
-    /** What a command that has just exited left. Only git's shells get time: they end at the end of their input. */
-    survivors: () =>
-      marked()
-        .filter((live) => !(isGitShell(live) && endsByItself(live)))
-        .map(idOf),
     dispose,
     /** Holds a script until the test opens it: put `gate.wait`, or the gate itself, into the script. */
     gate(name = 'gate') {
@@ -59,14 +52,6 @@ export function scratch({ manual = false } = {}) {
 }
 
 const idOf = ({ pid, start }: LiveProcess) => ({ pid, start });
-
-const isGitShell = (live: LiveProcess) => live.leaders.includes(live.pid) && hasVariable(live, 'GIT_OPTIONAL_LOCKS');
-
-function endsByItself(live: LiveProcess): boolean {
-  const deadline = Date.now() + GIT_SHELL_PATIENCE_MS;
-  while (isAlive(live) && Date.now() < deadline) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-  return !isAlive(live);
-}
 
 function kill({ pid }: { pid: number }): boolean {
   try {

@@ -2,13 +2,14 @@ import { stripVTControlCharacters } from 'node:util';
 import { renderToString } from 'ink';
 import { act } from '../../src/api/act.ts';
 import { addTasks } from '../../src/api/add.ts';
+import { Laneway } from '../../src/api/index.ts';
 import { specsFromData } from '../../src/config/from-flags.ts';
-import { openProject } from '../../src/engine/project/project.ts';
-import { moveTask } from '../../src/store/transitions.ts';
-import type { Task } from '../../src/store/types.ts';
+import type { Task } from '../../src/domain/task.ts';
+import { openProject } from '../../src/engine/project.ts';
 import { App } from '../../src/tui/components/app.tsx';
 import { Cockpit } from '../../src/tui/model/cockpit.ts';
 import { Operations } from '../../src/tui/operations.ts';
+import { finishPass, prove, startTask } from '../support/lifecycle.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 /** A cockpit on a real board, whose tasks a test moves by hand. No lane runs. */
@@ -23,7 +24,7 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
     );
     await act(project, (ws) => addTasks(ws, { tasks: specs.map((spec) => ({ spec })) }));
   }
-  const cockpit = new Cockpit(project, 'watch');
+  const cockpit = new Cockpit(await Laneway.open(box.root), 'watch');
   const endings: string[] = [];
   const controls = {
     cockpit,
@@ -37,6 +38,7 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
 
   return {
     box,
+    project,
     board,
     cockpit,
     endings,
@@ -45,10 +47,24 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
     styled,
     screen: (columns?: number, rows?: number) => stripVTControlCharacters(styled(columns, rows)),
     /** Takes a task to a state, by way of `running`. */
-    move(id: string, state: Task['state'], patch: Partial<Task> = {}) {
-      if (task(id).state === 'todo') moveTask(board, task(id).key, 'running', '', { phase: 'agent' });
-      if (state === task(id).state) board.update(task(id).key, patch);
-      else moveTask(board, task(id).key, state, '', patch);
+    move(
+      id: string,
+      state: string,
+      { activity, logs = [], changes, collisions = [], costUsd, pass, reason, detail } = {},
+    ) {
+      const { key } = task(id);
+      if (state === 'cancelled') board.dispatch(key, { type: 'stop' });
+      else {
+        let held = startTask(board, key);
+        held.dispatch({ type: 'checkpoint', changes: changes ?? null, collisions });
+        for (const log of logs) held.dispatch({ type: 'log', log });
+        if (costUsd) held.dispatch({ type: 'spent', usd: costUsd });
+        if (pass) finishPass(held, pass);
+        if (state === 'failed') held.dispatch({ type: 'failed', fault: { reason, summary: detail, evidence: '' } });
+        if (state === 'ready' || state === 'landing') prove(held);
+        if (state === 'landing') held = board.acquire(key, { type: 'merge', owner: 'other' });
+        if (activity) held.dispatch({ type: 'activity', text: activity });
+      }
       cockpit.refresh();
     },
     /** Writes a log file, and returns the patch that lists it. */

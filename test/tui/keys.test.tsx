@@ -33,9 +33,9 @@ test('the footer offers the keys that apply, and another says why it does not', 
   move('t1', 'failed', { reason: 'verify' });
   move('t2', 'ready');
 
-  expect(lastRow(await press())).toMatch(/^s stop {2}d drop {2}M merge all/);
+  expect(lastRow(await press())).toMatch(/^s stop {2}d drop {2}o shell {2}M merge all/);
   expect(await press('m')).toContain('Only a ready lane can be merged.');
-  expect(lastRow(await press('!'))).toMatch(/r retry {2}d drop/);
+  expect(lastRow(await press('!'))).toMatch(/r retry {2}v verify {2}d drop/);
   expect(lastRow(await press('!'))).toMatch(/^m merge/);
 });
 
@@ -44,15 +44,15 @@ test('stop and drop ask first, and any answer but y leaves the task alone', asyn
   expect(lastRow(await press('s'))).toBe('Stop t0? Its work is kept. y/n');
   expect(lastRow(await press('\r', 'd'))).toMatch(/^Drop t0\?/);
   await press('q');
-  expect([task('t0').state, endings]).toEqual(['todo', []]);
+  expect([task('t0').status.is, endings]).toEqual(['todo', []]);
   await press('s', 'y');
-  await until(() => task('t0').state === 'cancelled');
+  await until(() => task('t0').status.is === 'cancelled');
 });
 
 test('the selection leaves a task that it has dropped', async () => {
   const { press, task, cockpit } = await mounted(numbered(3));
   await press('j', 'd', 'y');
-  await until(() => task('t1').state === 'dropped');
+  await until(() => task('t1').status.is === 'dropped');
   cockpit.refresh();
   expect(cockpit.list.selected?.id).toBe('t0');
   expect(cockpit.list.rows.at(-1)).toMatchObject({ id: 't1', state: 'dropped' });

@@ -1,9 +1,7 @@
 import stringWidth from 'string-width';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { requestRun } from '../../src/engine/run/request.ts';
-import { savePass } from '../../src/store/evidence.ts';
 import { updateRun } from '../../src/store/runs.ts';
-import type { Pass } from '../../src/store/types.ts';
 import { confirm, field } from '../../src/tui/input/prompt.ts';
 import { TABS } from '../../src/tui/model/tabs.ts';
 import { cockpitWith, numbered } from './board.tsx';
@@ -33,9 +31,7 @@ async function busy() {
     { parallel: 8, limits: { provider: 4 }, budget: 20 },
   );
   const { board, cockpit, move } = view;
-  board.transact(() =>
-    requestRun(cockpit.project, board.tasks(), { only: null, merge: false, allowUnverified: false }),
-  );
+  board.transact(() => requestRun(view.project, board.tasks(), { only: null, merge: false, allowUnverified: false }));
   updateRun(board, () => ({ costUsd: 3.5 }));
   board.setFact('quota', { codex: Date.now() + 600_000 });
   const changes = { files: 3, added: 12, removed: 6 };
@@ -48,7 +44,7 @@ async function busy() {
   move('stray', 'running', { collisions: [{ kind: 'claimed', path: 'a.md', with: 'first' }] });
   move('broken', 'failed', { reason: 'verify', detail: 'The check `npm test` exited with 1.' });
   move('second', 'ready');
-  move('first', 'ready', { phase: 'merge', owner: 'other', activity: 'npm test' });
+  move('first', 'landing', { activity: 'npm test' });
   return view;
 }
 
@@ -149,7 +145,7 @@ test('among 1,000 tasks the live and failed ones come first, and the selection s
 });
 
 test('the tabs show checks, review, paths, passes and the timeline', async () => {
-  const { board, box, cockpit, move, task, screen } = await busy();
+  const { box, cockpit, move, screen } = await busy();
   const checks = [
     {
       command: 'npm test',
@@ -169,8 +165,7 @@ test('the tabs show checks, review, paths, passes and the timeline', async () =>
     log: 'x',
     response: 'Added a limiter.',
   };
-  savePass(board, task('login'), { ...pass, checks, review, fault } as Pass);
-  move('login', 'running', { passes: 1 });
+  move('login', 'running', { pass: { ...pass, checks, review, fault } });
   const tab = (name: (typeof TABS)[number]) => {
     cockpit.tab = name;
     return screen();

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { harnessesOnPath } from '../../agents/installed.ts';
-import { HARNESSES, type SharedRule } from '../../domain/settings.ts';
+import { stringify } from 'yaml';
+import { harnessesOnPath } from '../../agents/adapters.ts';
+import { DEFAULT_SETTINGS } from '../../config/defaults.ts';
+import { HARNESSES, SETTINGS_FILE, type SharedRule } from '../../domain/settings.ts';
 import { findProgram } from '../../exec/find-program.ts';
 import { gitSync, type Repository } from '../../git/repository.ts';
 import { codeOf, LanesError } from '../../support/errors.ts';
-import { readIfThere } from '../../support/files.ts';
-import { SETTINGS_FILE } from '../../support/settings-file.ts';
-import { type Findings, settingsText } from './settings-text.ts';
+import { readIfExists } from '../../support/files.ts';
 import { findToolchains, type Toolchain } from './toolchains.ts';
 
 export interface Initialised extends Findings {
@@ -22,14 +22,16 @@ const CHECK_SETTINGS =
 const CHANGELOG = /^(changelog|changes|history|news)(\.(md|rst|txt))?$/i;
 
 /** Writes `lanes.yaml` from the files at the checkout's root and the programs on PATH. It starts none of them. */
-export function initialise({ checkout }: Repository, { force }: { force: boolean }): Initialised {
+export function writeSettings({ checkout }: Repository, { force }: { force: boolean }): Initialised {
   const listed = (...args: string[]): string[] =>
     gitSync(checkout, ...args)
       .lines.join('\n')
       .split('\0');
   const present = listed('ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', ':(glob)*');
   const committed = listed('ls-tree', '-z', '--name-only', 'HEAD');
-  const toolchains = findToolchains((name) => (present.includes(name) ? readIfThere(join(checkout, name)) : undefined));
+  const toolchains = findToolchains((name) =>
+    present.includes(name) ? readIfExists(join(checkout, name)) : undefined,
+  );
   const findings = findingsFrom(toolchains, present, committed);
 
   const file = join(checkout, SETTINGS_FILE);
@@ -37,7 +39,7 @@ export function initialise({ checkout }: Repository, { force }: { force: boolean
     writeFileSync(file, settingsText(findings), { flag: force ? 'w' : 'wx' });
   } catch (cause) {
     if (codeOf(cause) !== 'EEXIST') throw cause;
-    throw new LanesError(`${file} is already there.`, { fix: 'Edit it, or replace it with `lanes init --force`.' });
+    throw new LanesError('settings-exist', { file });
   }
   const uncommitted = (findings.setup?.inputs ?? [])
     .map((input) => input.replace('**/', ''))
@@ -73,4 +75,46 @@ function missingFrom({ agent, verify }: Findings, toolchains: readonly Toolchain
     ...toolchains.map(({ program }) => !findProgram(program) && `${program} is not on PATH. Install it before a run.`),
     uncommitted.length > 0 && `Commit ${uncommitted.join(' and ')}: a lane sees only what is committed.`,
   ].filter((sentence) => sentence !== false);
+}
+
+/** What `init` found, under the keys of `lanes.yaml`. */
+export interface Findings {
+  agent: string | null;
+  verify: string[];
+  setup: { run: string[]; inputs: string[] } | null;
+  shared: Record<string, SharedRule>;
+  keep: string[];
+  protect: string[];
+}
+
+const inline = (value: unknown): string =>
+  stringify(value, { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 }).trim();
+
+const oneOrList = (commands: string[]): string => inline(commands.length === 1 ? commands[0] : commands);
+
+/** A `lanes.yaml` that explains itself. What was not found is there as a comment, to be filled in. */
+export function settingsText({ agent, verify, setup, shared, keep, protect }: Findings): string {
+  const rules = Object.entries(shared).flatMap(([file, rule]) =>
+    typeof rule === 'string'
+      ? [`  ${inline(file)}: ${rule}`]
+      : [`  ${inline(file)}:`, `    regenerate: ${inline(rule.regenerate)}`],
+  );
+  const sections = [
+    [`# Who does the work: ${HARNESSES.join(', ')}.`, agent ? `agent: ${agent}` : `# agent: ${DEFAULT_SETTINGS.agent}`],
+    [
+      '# Must pass in each lane, and again on the merged result.',
+      verify.length > 0 ? `verify: ${oneOrList(verify)}` : '# verify: make test',
+    ],
+    setup && [
+      '# Prepares a worktree. A lane skips it while the inputs are unchanged.',
+      'setup:',
+      `  run: ${oneOrList(setup.run)}`,
+      `  inputs: ${inline(setup.inputs)}`,
+    ],
+    keep.length > 0 && ["# Stays when a lane's folder goes to the next task.", 'worktrees:', `  keep: ${inline(keep)}`],
+    rules.length > 0 && ['# Any lane may touch these. Each says how changes to it combine.', 'shared:', ...rules],
+    protect.length > 0 && ['# Only a task that declares one of these may change it.', `protect: ${inline(protect)}`],
+    [`# parallel: ${DEFAULT_SETTINGS.parallel}  # lanes at once`, '# budget: 20   # US dollars a run; by default none'],
+  ];
+  return `${sections.flatMap((lines) => (lines ? lines.join('\n') : [])).join('\n\n')}\n`;
 }

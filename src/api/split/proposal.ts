@@ -2,17 +2,51 @@ import { isRecord } from '../../config/document.ts';
 import { specsFromData } from '../../config/from-flags.ts';
 import { idKey } from '../../config/ids.ts';
 import { TASK_KEYS } from '../../config/task-schema.ts';
+import { parseYaml } from '../../config/yaml-document.ts';
 import { checksOf } from '../../domain/choices.ts';
 import { pathWarnings, resolvePaths } from '../../domain/paths/resolve.ts';
-import type { TargetTree } from '../../domain/paths/types.ts';
+import type { TargetTree } from '../../domain/paths/tree.ts';
 import { type Forecast, forecast } from '../../domain/plan/forecast.ts';
 import type { TaskSpec } from '../../domain/settings.ts';
-import { planInput } from '../../engine/project/planning.ts';
-import type { Project } from '../../engine/project/project.ts';
-import { newTask } from '../../store/new-task.ts';
-import { LanesError } from '../../support/errors.ts';
-import { listSome, oneLine } from '../../support/text.ts';
-import { checkAgainstBoard } from '../add-steps.ts';
+import { newTask } from '../../domain/task.ts';
+import type { Project } from '../../engine/project.ts';
+import { planInput } from '../../engine/project.ts';
+import { inputError } from '../../support/errors.ts';
+import { formatList, oneLine } from '../../support/text.ts';
+import { checkAgainstBoard } from '../add.ts';
+
+// A fence inside a prompt is indented further than the one around the answer.
+const FENCED = /^([ \t]*)(`{3,}|~{3,})[\w-]*[ \t]*\n([\s\S]*?)^\1\2[ \t]*$/gm;
+const OPENS_JSON = /\{\s*"tasks"\s*:|^[ \t]*\[\s*\{/m;
+const OPENS_YAML = /^(tasks:|- id:)/m;
+const PROSE_AFTER_YAML = /\n(?![\s#]|- |$)/;
+
+/** The part of a text that is a list of tasks, without the words around it. */
+function dataIn(text: string): string | undefined {
+  const [json, yaml] = [text.search(OPENS_JSON), text.search(OPENS_YAML)];
+  if (yaml >= 0 && (json < 0 || yaml < json)) return text.slice(yaml).split(PROSE_AFTER_YAML)[0];
+  if (json < 0) return /^\s*\{[\s\S]*"tasks"/.test(text) ? text : undefined;
+  const rest = text.slice(json).trim();
+  let depth = 0;
+  for (const { 0: token, index } of rest.matchAll(/"(?:[^"\\]|\\.)*"|[[\]{}]/g)) {
+    if ('[{'.includes(token)) depth++;
+    else if (']}'.includes(token) && --depth === 0) return rest.slice(0, index + 1);
+  }
+  return rest;
+}
+
+/** The tasks in an agent's response, not yet validated: JSON or YAML, from its last code block that has any. */
+export function tasksIn(response: string): unknown[] {
+  const text = response.replaceAll('\r\n', '\n');
+  const blocks = [...text.matchAll(FENCED)].map(([, indent = '', , body = '']) =>
+    body.replace(new RegExp(`^${indent}`, 'gm'), ''),
+  );
+  const source = [text, ...blocks].map(dataIn).findLast(Boolean);
+  const data = source && parseYaml(source, 'the answer').data;
+  const tasks = isRecord(data) ? data.tasks : data;
+  if (Array.isArray(tasks) && tasks.length > 0) return tasks;
+  throw inputError('The answer holds no list of tasks.', { fix: 'Answer in the form that is asked for.' });
+}
 
 /** A goal to make tasks of, or tasks of which some lack paths. */
 export type Subject = { goal: string } | { specs: TaskSpec[] };
@@ -34,10 +68,12 @@ export function proposalFrom(project: Project, subject: Subject, answer: unknown
   const proposed = 'goal' in subject ? specs : specs.filter((_, at) => subject.specs[at]?.paths.length === 0);
   const pathless = specs.filter(lacksPaths).map(({ id }) => id);
   if (pathless.length > 0) {
-    throw new LanesError(`There are no paths for ${listSome(pathless, 20)}.`, { fix: 'Give every task its paths.' });
+    throw inputError(`There are no paths for ${formatList(pathless, 20)}.`, { fix: 'Give every task its paths.' });
   }
 
-  const tasks = specs.map((spec) => newTask(spec, resolvePaths(spec.paths, tree)));
+  const tasks = specs.map((spec, key) =>
+    newTask({ key, record: '', spec, pathSet: resolvePaths(spec.paths, tree), origin: {} }),
+  );
   const { waves, overlaps } = forecast({ ...planInput(project), tasks, selectAll: true, files: () => tree.files() });
   const isProposed = new Set(proposed.map(({ id }) => id));
   const earlierThan = predecessorsIn(specs);
@@ -55,15 +91,15 @@ function newTasks(project: Project, answer: unknown[]): TaskSpec[] {
   const keys = answer.filter(isRecord).flatMap(Object.keys);
   const refused = keys.find((key) => TASK_KEYS.includes(key) && !PROPOSED_KEYS.includes(key));
   if (refused) {
-    throw new LanesError(`A proposed task may not have "${refused}".`, {
+    throw inputError(`A proposed task may not have "${refused}".`, {
       fix: `Use only ${PROPOSED_KEYS.join(', ')}.`,
     });
   }
   const specs = specsFromData(answer, project.repo.checkout);
   const taken = new Set(project.board.tasks().map(({ id }) => idKey(id)));
   for (const { id, title, prompt } of specs) {
-    if (taken.has(idKey(id))) throw new LanesError(`The id ${id} is already in use.`, { fix: 'Choose another.' });
-    if (!prompt && title === id) throw new LanesError(`Task ${id} has no prompt.`, { fix: 'Say what is to be done.' });
+    if (taken.has(idKey(id))) throw inputError(`The id ${id} is already in use.`, { fix: 'Choose another.' });
+    if (!prompt && title === id) throw inputError(`Task ${id} has no prompt.`, { fix: 'Say what is to be done.' });
   }
   checkAgainstBoard(
     project,
@@ -79,7 +115,7 @@ function withPaths({ repo }: Project, specs: readonly TaskSpec[], answer: unknow
   const ids = new Set(specs.map(({ id }) => id));
   const unknown = [...pathsOf.keys()].find((id) => !ids.has(id));
   if (unknown !== undefined) {
-    throw new LanesError(`There is no task "${oneLine(unknown)}" in the list.`, { fix: 'Keep the ids as they are.' });
+    throw inputError(`There is no task "${oneLine(unknown)}" in the list.`, { fix: 'Keep the ids as they are.' });
   }
   return specs.map((spec) => (lacksPaths(spec) ? { ...spec, paths: pathsOf.get(spec.id) ?? [] } : spec));
 }

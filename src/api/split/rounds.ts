@@ -1,20 +1,18 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { parseJson } from '../../agents/fields.ts';
 import { runAgent } from '../../agents/run-agent.ts';
 import type { AgentFailure } from '../../agents/types.ts';
 import { valueAt } from '../../config/document.ts';
-import type { TargetTree } from '../../domain/paths/types.ts';
+import type { TargetTree } from '../../domain/paths/tree.ts';
 import type { AgentChoice } from '../../domain/settings.ts';
-import { environmentIn } from '../../engine/lane/environment.ts';
-import type { Workspace } from '../../engine/project/workspace.ts';
+import { environmentIn } from '../../engine/environment/commands.ts';
+import type { Workspace } from '../../engine/workspace.ts';
 import { LanesError, messageOf } from '../../support/errors.ts';
-import { readIfThere } from '../../support/files.ts';
-import { formatCost, oneLine } from '../../support/text.ts';
+import { readIfExists } from '../../support/files.ts';
+import { formatCost, oneLine, parseJson } from '../../support/text.ts';
 import { addCost } from '../../support/usage.ts';
-import { tasksIn } from './answer.ts';
 import { type Feedback, splitPrompt } from './prompt.ts';
-import { type Proposal, proposalFrom, type Subject } from './proposal.ts';
+import { type Proposal, proposalFrom, type Subject, tasksIn } from './proposal.ts';
 
 export interface Consultation {
   subject: Subject;
@@ -62,7 +60,7 @@ export async function consult(ws: Workspace, how: Consultation): Promise<Outcome
       role: 'review',
       prompt: splitPrompt(subject, ws.settings, feedback),
       env: { ...environmentIn(ws, cwd), LANES_TASK: 'split', LANES_ROLE: 'review', LANES_PASS: String(round) },
-      guardian: ws.guardian,
+      tracker: ws.tracker,
     });
     const before = outcome.proposal;
     outcome = { proposal: before, rounds: round, costUsd: addCost(outcome.costUsd, costUsd) };
@@ -84,6 +82,6 @@ export async function consult(ws: Workspace, how: Consultation): Promise<Outcome
 }
 
 function tasksInResultFile(file: string): string | undefined {
-  const tasks = valueAt(parseJson(readIfThere(file)?.trim() ?? ''), ['tasks']);
+  const tasks = valueAt(parseJson(readIfExists(file)?.trim() ?? ''), ['tasks']);
   return tasks ? JSON.stringify({ tasks }) : undefined;
 }

@@ -1,19 +1,20 @@
-import { join, resolve } from 'node:path';
-import { reportsCost, requireAgent } from '../../agents/installed.ts';
-import { taskData } from '../../config/task-data.ts';
-import { renderTaskFile } from '../../config/write-tasks.ts';
+import { accessSync, constants, lstatSync, writeFileSync } from 'node:fs';
+import { dirname, join, parse, resolve } from 'node:path';
+import { reportsCost, requireAgent } from '../../agents/adapters.ts';
+import { renderTaskFile, taskData } from '../../config/task-spec.ts';
 import { agentNamed } from '../../domain/choices.ts';
-import { targetForNewTasks, worktreesDir } from '../../engine/project/project.ts';
-import type { Workspace } from '../../engine/project/workspace.ts';
-import { EXIT, LanesError } from '../../support/errors.ts';
-import { formatCost, timeStamp } from '../../support/text.ts';
-import type { Incoming } from '../add-steps.ts';
-import { checkAgainstBoard } from '../add-steps.ts';
-import { checkOutFile, writeNewFile } from './out-file.ts';
+import { SETTINGS_FILE } from '../../domain/settings.ts';
+import { targetForNewTasks, worktreesDir } from '../../engine/project.ts';
+import type { Workspace } from '../../engine/workspace.ts';
+import { LanesError, usageError } from '../../support/errors.ts';
+import { EXIT } from '../../support/messages.ts';
+import { timeStamp } from '../../support/text.ts';
+import type { Incoming } from '../add.ts';
+import { checkAgainstBoard } from '../add.ts';
 import { lacksPaths, type Proposal, type Subject } from './proposal.ts';
 import { type Consultation, consult, type Outcome } from './rounds.ts';
 
-interface SplitRequest extends Pick<Consultation, 'rounds' | 'signal' | 'onRound'> {
+export interface SplitRequest extends Pick<Consultation, 'rounds' | 'signal' | 'onRound'> {
   from: { goal: string } | Incoming;
   agent?: string;
   model?: string;
@@ -47,14 +48,14 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
   const out = resolve(request.cwd, request.out ?? DEFAULT_FILE);
   checkOutFile(out, { mustBeFree: request.out !== undefined });
   const target = targetForNewTasks(ws);
-  const [{ commit }, tree] = await Promise.all([ws.target.tip(target), ws.target.files(target)]);
+  const [{ commit }, tree] = await Promise.all([ws.branches.tip(target), ws.branches.files(target)]);
   const logs = join(board.dir, 'split', `${timeStamp()}-${process.pid}`);
 
   // Not a stage: nothing holds a custom agent to reading, and checks must run where no agent has been.
   const { path } = pool.take('lane', ws.token, worktreesDir(ws));
   let outcome: Outcome;
   try {
-    await pool.fill(path, commit, ['--detach', commit], settings.worktrees.keep);
+    await pool.fill(path, commit, ['--detach', commit], settings.worktrees.keep, signal);
     outcome = await consult(ws, { subject, agent, rounds, budget, cwd: path, tree, logs, signal, onRound });
   } finally {
     pool.update(path, { holder: null });
@@ -86,9 +87,7 @@ function subjectOf(ws: Workspace, from: SplitRequest['from']): Subject {
   checkAgainstBoard(ws, from.tasks);
   const specs = from.tasks.map(({ spec }) => spec);
   if (specs.some(lacksPaths)) return { specs };
-  throw new LanesError('No task in that list lacks paths, so there is nothing to fill in.', {
-    fix: 'Run `lanes plan <file>` to see how it would run.',
-  });
+  throw new LanesError('nothing-to-split', {});
 }
 
 const sentence = (text: string): string => text.replace(/[.?]?$/, (end) => end || '.');
@@ -96,8 +95,33 @@ const sentence = (text: string): string => text.replace(/[.?]?$/, (end) => end |
 function nothingProposed({ failure, costUsd }: Outcome, logs: string, { aborted }: AbortSignal): LanesError {
   const isLimit = failure?.kind === 'budget' || failure?.kind === 'quota';
   const cause = aborted ? 'It was stopped.' : sentence(failure?.message ?? '');
-  return new LanesError(`No task file was written. ${cause} Cost: ${formatCost(costUsd)}.`, {
-    fix: `The prompts and answers are in ${logs}. Try again, perhaps with another --agent, --rounds or --budget.`,
+  return new LanesError('split-failed', {
+    cause,
+    costUsd,
+    logs,
     exitCode: aborted ? EXIT.stopped : isLimit ? EXIT.limit : EXIT.failed,
   });
+}
+
+const isTaken = (file: string): boolean => lstatSync(file, { throwIfNoEntry: false }) !== undefined;
+
+/** Refuses a place where the task file cannot go, before anything is spent on it. */
+export function checkOutFile(file: string, { mustBeFree }: { mustBeFree: boolean }): void {
+  const fix = 'Name a new file with `--out <file>`.';
+  try {
+    accessSync(`${dirname(file)}/`, constants.W_OK);
+  } catch (cause) {
+    throw usageError(`${dirname(file)} is not a folder that you can write in.`, { fix, cause });
+  }
+  if (mustBeFree && isTaken(file)) throw usageError(`${file} is already there.`, { fix });
+  if (parse(file).base === SETTINGS_FILE) throw usageError(`${SETTINGS_FILE} is for settings, not tasks.`, { fix });
+}
+
+/** Writes `file`, or beside it under the next free number, and gives the name that it used. */
+export function writeNewFile(file: string, text: string): string {
+  const { dir, name, ext } = parse(file);
+  let free = file;
+  for (let number = 2; isTaken(free); number++) free = join(dir, `${name}-${number}${ext}`);
+  writeFileSync(free, text, { flag: 'wx' });
+  return free;
 }

@@ -1,12 +1,10 @@
-import { addTasks } from '../../api/add.ts';
-import { openToLook } from '../../api/look.ts';
-import { openWorkspace } from '../../engine/project/workspace.ts';
-import { LanesError } from '../../support/errors.ts';
+import { Laneway } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { text } from '../flags.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { addedLines } from '../print/tasks.ts';
-import { TASK_FLAGS, taskFlagsOf, tasksFromFile, tasksFromFlags } from '../task-input.ts';
+import { TASK_FLAGS, taskFlagsOf, tasksFromFile } from '../task-input.ts';
 
 export default defineCommand({
   builder: (yargs) =>
@@ -24,14 +22,16 @@ export default defineCommand({
   async handler(args, context) {
     const { id, file } = args;
     if (file === undefined ? id === undefined : id !== undefined || taskFlagsOf(args)) {
-      throw new LanesError('Give either an id with its flags, or --file.', {
+      throw usageError('Give either an id with its flags, or --file.', {
         fix: 'Run `lanes add <id> --paths <paths> --prompt <text>`, or `lanes add --file <file>`.',
       });
     }
-    const project = await openToLook(context.cwd);
+    const lanes = await Laneway.openToLook(context.cwd);
     const incoming =
-      file === undefined ? tasksFromFlags(project, id ?? '', args) : await tasksFromFile(project, file, context);
-    const added = await addTasks(openWorkspace(project), incoming);
+      file === undefined
+        ? await lanes.tasksFromFlags(id ?? '', taskFlagsOf(args) ?? {})
+        : await tasksFromFile(lanes, file, context.cwd);
+    const added = await lanes.add(incoming);
     if (context.json) printJson(added);
     else printAll([...addedLines(added), ...(incoming.tasks.length > 0 ? [] : ['There is no task to add.'])]);
   },

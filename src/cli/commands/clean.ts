@@ -1,8 +1,7 @@
-import { type Cleaned, clean, openToClean } from '../../api/clean.ts';
-import { parseDuration, writeDuration } from '../../config/duration.ts';
-import { openProject } from '../../engine/project/project.ts';
-import { openWorkspace } from '../../engine/project/workspace.ts';
-import { EXIT, LanesError } from '../../support/errors.ts';
+import type { Cleaned } from '../../api/index.ts';
+import { Laneway, parseDuration, writeDuration } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
+import { EXIT } from '../../support/messages.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { text } from '../flags.ts';
@@ -25,12 +24,10 @@ export default defineCommand({
   ],
   async handler(args, context) {
     const olderThan = args['older-than'] === undefined ? undefined : durationOf(args['older-than']);
-    const project = await (args['dry-run'] ? openProject : openToClean)(context.cwd);
-    const retainMs = olderThan ?? project.settings.retainMs;
+    const lanes = await (args['dry-run'] ? Laneway.open : Laneway.openToClean)(context.cwd);
+    const retainMs = olderThan ?? lanes.settings.retainMs;
     const options = { dryRun: args['dry-run'] ?? false, all: args.all ?? false, retainMs };
-    const cleaned = options.dryRun
-      ? await clean(openWorkspace(project), options)
-      : await withProgress(context, (ws) => clean(ws, options), { project });
+    const cleaned = await withProgress(context, () => lanes.clean(options), { lanes });
     for (const { path, error } of cleaned.failed) note(warningLine(`${path} could not be removed: ${error}`));
     if (context.json) printJson(cleaned);
     else printAll(describe(cleaned));
@@ -41,7 +38,7 @@ export default defineCommand({
 function durationOf(given: string): number {
   const duration = given === '0' ? 0 : parseDuration(given);
   if (duration !== undefined) return duration;
-  throw new LanesError(`--older-than must be a time with its unit, and is "${oneLine(given, 40)}".`, {
+  throw usageError(`--older-than must be a time with its unit, and is "${oneLine(given, 40)}".`, {
     fix: 'Write it as in `--older-than 7d` or `--older-than 12h`.',
   });
 }

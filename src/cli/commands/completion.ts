@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { LanesError } from '../../support/errors.ts';
+import { usageError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { completeForSavedScript, completionScript, SHELLS } from '../completion.ts';
@@ -21,7 +21,7 @@ export default defineCommand({
     const wanted = shell ?? (basename(process.env.SHELL ?? '') === 'zsh' ? 'zsh' : 'bash');
     const known = SHELLS.find((each) => each === wanted);
     if (!known) {
-      throw new LanesError(`There is no completion for "${oneLine(wanted, 60)}".`, {
+      throw usageError(`There is no completion for "${oneLine(wanted, 60)}".`, {
         fix: 'Run `lanes completion bash` or `lanes completion zsh`.',
       });
     }

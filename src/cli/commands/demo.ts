@@ -1,14 +1,8 @@
-import { act } from '../../api/act.ts';
-import { askForRun } from '../../api/run.ts';
-import { stopRun } from '../../api/stop.ts';
-import { openProject } from '../../engine/project/project.ts';
-import type { Workspace } from '../../engine/project/workspace.ts';
-import { buildReport } from '../../engine/run/report.ts';
+import { Laneway, makeScratch } from '../../api/index.ts';
 import { shellQuote } from '../../support/text.ts';
 import { type Context, defineCommand } from '../command.ts';
 import type { DemoResult } from '../demo/play.ts';
 import { DEMO_RUN, runLiveDemo, runPlainDemo } from '../demo/play.ts';
-import { makeScratch } from '../demo/scratch.ts';
 import { hasTerminal } from '../live-view.ts';
 import { type Line, print, printAll, printJson, styled } from '../print/output.ts';
 import { announceRun } from '../running.ts';
@@ -38,11 +32,11 @@ export default defineCommand({
     context.interruption();
     const scratch = makeScratch();
     try {
-      const project = await openProject(scratch.checkout);
+      const lanes = await Laneway.open(scratch.checkout);
       if (!context.json) print(styled('bold', 'Laneway demo'), ...INTRODUCTION, '');
-      const { exitCode, seen } = await act(project, (ws) => runDemo(ws, context).finally(() => stopRun(ws)));
+      const { exitCode, seen } = await runDemo(lanes, scratch.checkout, context).finally(() => lanes.stopRun());
       const kept = keep ? scratch.checkout : null;
-      const report = buildReport(project, undefined);
+      const report = lanes.report('board');
       if (context.json) printJson({ type: 'report', ...report, seen, kept, exitCode }, { oneLine: true });
       else printAll(closingLines(seen, `${report.landed.length} of ${report.total} tasks landed on main.`, kept));
       return exitCode;
@@ -52,12 +46,12 @@ export default defineCommand({
   },
 });
 
-async function runDemo(ws: Workspace, context: Context): Promise<DemoResult> {
-  const incoming = await tasksFromFile(ws, 'tasks.yaml', { ...context, cwd: ws.repo.checkout });
-  const requested = await askForRun(ws, incoming, DEMO_RUN);
-  if (hasTerminal(context)) return runLiveDemo(ws, requested, context);
-  announceRun(ws, requested, context);
-  return runPlainDemo(ws, requested, context);
+async function runDemo(lanes: Laneway, checkout: string, context: Context): Promise<DemoResult> {
+  const incoming = await tasksFromFile(lanes, 'tasks.yaml', checkout);
+  const requested = await lanes.requestRun(incoming, DEMO_RUN);
+  if (hasTerminal(context)) return runLiveDemo(lanes, requested, context);
+  announceRun(lanes, requested, context);
+  return runPlainDemo(lanes, requested, context);
 }
 
 function closingLines(seen: string[], outcome: string, kept: string | null): Line[] {

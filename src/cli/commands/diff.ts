@@ -1,8 +1,6 @@
-import { filesOf, patchOf, printPatchOf } from '../../api/diff.ts';
-import { openToLook } from '../../api/look.ts';
-import { patchLineStyle, withControlsShown } from '../../api/wording.ts';
-import { openWorkspace } from '../../engine/project/workspace.ts';
+import { Laneway } from '../../api/index.ts';
 import { shellQuote } from '../../support/text.ts';
+import { patchLineStyle, withControlsShown } from '../../tui/colours.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { note, printAll, printJson, styled, table, warningLine } from '../print/output.ts';
@@ -20,17 +18,21 @@ export default defineCommand({
     ['diff login --stat', 'Only the files'],
   ],
   async handler({ id, stat }, { cwd, json }) {
-    const ws = openWorkspace(await openToLook(cwd));
+    const lanes = await Laneway.openToLook(cwd);
     if (json)
-      return void printJson({ id, files: await filesOf(ws, id), patch: stat ? undefined : await patchOf(ws, id) });
+      return void printJson({
+        id,
+        files: await lanes.changedFiles(id),
+        patch: stat ? undefined : await lanes.patch(id),
+      });
     if (stat) {
-      const files = await filesOf(ws, id);
+      const files = await lanes.changedFiles(id);
       return void printAll(
         table(files.map(({ path, added, removed, binary }) => [binary ? 'binary' : `+${added} -${removed}`, path])),
       );
     }
-    if (!process.stdout.isTTY) return void (await printPatchOf(ws, id));
-    const patch = await patchOf(ws, id, MAX_TERMINAL_PATCH_BYTES);
+    if (!process.stdout.isTTY) return void (await lanes.printPatch(id));
+    const patch = await lanes.patch(id, MAX_TERMINAL_PATCH_BYTES);
     const lines = patch.replace(/\n$/, '').split('\n').map(withControlsShown);
     printAll(
       (patch ? lines : []).map((line) => {

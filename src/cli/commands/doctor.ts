@@ -1,7 +1,6 @@
-import { diagnose } from '../../api/doctor.ts';
-import type { SurvivingWork } from '../../api/surviving-work.ts';
-import { short } from '../../git/commits.ts';
-import { EXIT } from '../../support/errors.ts';
+import type { SurvivingWork } from '../../api/index.ts';
+import { diagnose, short } from '../../api/index.ts';
+import { EXIT } from '../../support/messages.ts';
 import { plural } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { print, printAll, printJson, styled, table } from '../print/output.ts';

@@ -1,5 +1,3 @@
-import { dropTask } from '../../api/stop.ts';
-import { taskNamed } from '../../engine/project/project.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';
 import { printJson } from '../print/output.ts';
@@ -9,11 +7,7 @@ export default defineCommand({
   builder: (yargs) => yargs.positional('ids', taskIds('The tasks to abandon')),
   examples: [['drop login', 'Stop it if it runs, save its work under a ref, and free its paths']],
   async handler({ ids }, context) {
-    const dropped = await withProgress(context, async (ws) => {
-      const named = [...new Set(splitIds(ids).map((id) => taskNamed(ws, id).id))];
-      for (const id of named) await dropTask(ws, id);
-      return named;
-    });
+    const dropped = await withProgress(context, (lanes) => lanes.drop(splitIds(ids)));
     if (context.json) printJson({ dropped });
   },
 });

@@ -1,5 +1,4 @@
-import { editTask } from '../../api/edit.ts';
-import { LanesError } from '../../support/errors.ts';
+import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { print } from '../print/output.ts';
@@ -15,11 +14,11 @@ export default defineCommand({
   ],
   async handler(args, context) {
     const flags = taskFlagsOf(args);
-    if (!flags) throw new LanesError('No flag says what to change.', { fix: 'Run `lanes edit --help` for the flags.' });
-    await withProgress(context, async (ws) => {
-      const { id } = await editTask(ws, args.id, flags);
+    if (!flags) throw usageError('No flag says what to change.', { fix: 'Run `lanes edit --help` for the flags.' });
+    await withProgress(context, async (lanes) => {
+      const { id } = await lanes.edit(args.id, flags);
       if (!context.json) print(`Changed ${id}.`);
-      printOutcome(ws, id, context);
+      printOutcome(lanes, id, context);
     });
   },
 });

@@ -1,6 +1,3 @@
-import { finishLane } from '../../api/by-hand.ts';
-import { exitCodeFor } from '../../engine/run/outlook.ts';
-import { EXIT } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { printOutcome } from '../print/tasks.ts';
@@ -11,12 +8,10 @@ export default defineCommand({
   examples: [['finish hotfix', 'Commit what is in the lane, check it, and queue it to land']],
   handler({ id }, context) {
     const signal = context.interruption();
-    return withProgress(context, async (ws) => {
-      const task = await finishLane(ws, id, signal);
-      printOutcome(ws, id, context);
-      if (task.state === 'ready') return EXIT.done;
-      if (signal.aborted) return EXIT.stopped;
-      return task.state === 'open' ? EXIT.failed : exitCodeFor([task], undefined);
+    return withProgress(context, async (lanes) => {
+      const { exitCode } = await lanes.finish(id, signal);
+      printOutcome(lanes, id, context);
+      return exitCode;
     });
   },
 });

@@ -1,6 +1,6 @@
-import { type GitChange, settleGitChanges } from '../../api/git-changes.ts';
-import { SETTLE_CHANGES } from '../../engine/project/git-settings.ts';
-import { LanesError } from '../../support/errors.ts';
+import type { GitChange } from '../../api/index.ts';
+import { SETTLE_CHANGES } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { indent, type Line, print, printAll, printJson, styled } from '../print/output.ts';
 import { withProgress } from '../progress.ts';
@@ -16,9 +16,9 @@ export default defineCommand({
     ['git-changes --undo', 'Undo what an agent changed there'],
   ],
   async handler({ accept, undo }, context) {
-    if (accept && undo) throw new LanesError('--accept cannot be combined with --undo.', { fix: 'Give one of them.' });
+    if (accept && undo) throw usageError('--accept cannot be combined with --undo.', { fix: 'Give one of them.' });
     const how = accept ? 'accept' : undo ? 'undo' : undefined;
-    const changes = await withProgress(context, (ws) => settleGitChanges(ws, how));
+    const changes = await withProgress(context, (lanes) => lanes.gitChanges(how));
     if (context.json) return void printJson({ changes });
     if (changes.length === 0) return void print("No change to git's shared settings needs your decision.");
     printAll([...changes.flatMap(changeLines), '', accept ? 'Accepted.' : undo ? 'Undone.' : SETTLE_CHANGES]);

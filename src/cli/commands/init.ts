@@ -1,5 +1,5 @@
-import { type Initialised, initialise } from '../../api/init/init.ts';
-import { findRepository } from '../../git/repository.ts';
+import type { Initialised } from '../../api/index.ts';
+import { initialise } from '../../api/index.ts';
 import { defineCommand } from '../command.ts';
 import { type Line, printAll, printJson, styled, table } from '../print/output.ts';
 
@@ -7,7 +7,7 @@ export default defineCommand({
   builder: (yargs) => yargs.options({ force: { type: 'boolean', describe: 'Replace a lanes.yaml that is there' } }),
   examples: [['init', 'Find the agent, the test and install commands and the lockfile, and write them down']],
   async handler({ force = false }, { cwd, json }) {
-    const result = initialise(findRepository(cwd), { force });
+    const result = await initialise(cwd, { force });
     if (json) printJson(result);
     else printAll(resultLines(result));
   },

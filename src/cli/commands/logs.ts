@@ -1,9 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openToLook } from '../../api/look.ts';
-import { outcomeOf } from '../../api/wait.ts';
-import { taskNamed } from '../../engine/project/project.ts';
-import { followLog } from '../../exec/read-log.ts';
-import type { LogFile } from '../../store/types.ts';
+import { Laneway } from '../../api/index.ts';
 import { printable } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
@@ -21,22 +17,13 @@ export default defineCommand({
     ['logs login -f', 'Follow it as it works'],
   ],
   async handler({ id, follow }, { cwd, json }) {
-    const project = await openToLook(cwd);
-    const { key } = taskNamed(project, id);
-    const readers = new Map<string, ReturnType<typeof followLog>>();
-    const readNew = (): (LogFile & { text: string })[] =>
-      project.board.task(key).logs.flatMap((log) => {
-        const reader = readers.get(log.file) ?? followLog(log.file);
-        readers.set(log.file, reader);
-        const text = reader.read();
-        return text ? { ...log, text } : [];
-      });
-    if (json && !follow) return void printJson({ id, logs: readNew() });
+    const logs = (await Laneway.openToLook(cwd)).followLogs(id);
+    if (json && !follow) return void printJson({ id, logs: logs.read() });
 
     let last: { file: string; text: string } | undefined;
     for (let isOver = false; !isOver && process.stdout.writable; ) {
-      isOver = !follow || outcomeOf(project, [key]) !== undefined;
-      for (const log of readNew()) {
+      isOver = !follow || logs.isOver();
+      for (const log of logs.read()) {
         if (json) printJson(log, { oneLine: true });
         else {
           if (log.file !== last?.file)

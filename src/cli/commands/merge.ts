@@ -1,11 +1,9 @@
-import { openToLook } from '../../api/look.ts';
-import { forecastLanes, type MergeOptions, mergeLanes } from '../../api/merge.ts';
-import type { MergeResult } from '../../engine/merge/types.ts';
-import type { Project } from '../../engine/project/project.ts';
-import { openWorkspace } from '../../engine/project/workspace.ts';
-import { describeCollision } from '../../store/collisions.ts';
-import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
-import { listSome } from '../../support/text.ts';
+import type { MergeOptions, MergeResult } from '../../api/index.ts';
+import { describeCollision, Laneway } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
+import type { ExitCode } from '../../support/messages.ts';
+import { EXIT } from '../../support/messages.ts';
+import { formatList } from '../../support/text.ts';
 import { type Context, defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';
 import { print, printAll, printJson, styled, table } from '../print/output.ts';
@@ -33,40 +31,40 @@ export default defineCommand({
       allowUnverified: args['allow-unverified'],
     };
     if (options.all && options.ids.length > 0) {
-      throw new LanesError('--all cannot be combined with ids.', {
+      throw usageError('--all cannot be combined with ids.', {
         fix: 'Run `lanes merge --all`, or name the lanes.',
       });
     }
     if (args['dry-run']) return dryRun(options, context);
     const signal = context.interruption();
-    return withProgress(context, async (ws) => {
-      const { results, exitCode } = await mergeLanes(ws, options, signal);
+    return withProgress(context, async (lanes) => {
+      const { results, exitCode } = await lanes.merge(options, signal);
       if (context.json) printJson({ results });
       else if (results.length === 0 && exitCode === EXIT.done)
         print('No lane is ready to land. `lanes status` shows where they stand.');
-      else printFailures(ws, results, context);
+      else printFailures(lanes, results, context);
       return exitCode;
     });
   },
 });
 
 /** A refusal was printed in full as an event. A failure still needs its evidence and the next command. */
-function printFailures(project: Project, results: readonly MergeResult[], context: Context): void {
+function printFailures(lanes: Laneway, results: readonly MergeResult[], context: Context): void {
   for (const { id, reason } of results.filter(({ outcome }) => outcome === 'failed')) {
     if (results.length > 1) printAll(['', styled('bold', `${id} (${reason})`)]);
-    printOutcome(project, id, context);
+    printOutcome(lanes, id, context);
   }
 }
 
 async function dryRun(options: MergeOptions, { cwd, json }: Context): Promise<ExitCode> {
-  const queue = await forecastLanes(openWorkspace(await openToLook(cwd)), options);
+  const queue = await (await Laneway.openToLook(cwd)).forecastMerge(options);
   const rows = queue.map(({ id, lands, message, collisions, alreadyOnTarget }, index) => [
     `${index + 1}`,
     styled('bold', id),
     lands
       ? styled('green', alreadyOnTarget ? 'is on the target already' : 'would be verified and land')
       : styled('red', 'would be refused'),
-    message ?? (collisions.length > 0 ? `despite ${listSome(collisions.map(describeCollision))}` : ''),
+    message ?? (collisions.length > 0 ? `despite ${formatList(collisions.map(describeCollision))}` : ''),
   ]);
   if (json) printJson({ queue });
   else printAll(queue.length > 0 ? table(rows) : ['No lane is ready to land.']);

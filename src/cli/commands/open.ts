@@ -1,15 +1,11 @@
-import { openLane } from '../../api/by-hand.ts';
-import { runInLane } from '../../api/shell.ts';
-import { taskDetail } from '../../api/status.ts';
-import { openProject } from '../../engine/project/project.ts';
-import { isFinished } from '../../store/transitions.ts';
-import { EXIT } from '../../support/errors.ts';
+import { Laneway } from '../../api/index.ts';
+import { EXIT } from '../../support/messages.ts';
 import { shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { note, print, printJson } from '../print/output.ts';
 import { withProgress } from '../progress.ts';
-import { TASK_FLAGS, taskFlagsOf, tasksFromFlags } from '../task-input.ts';
+import { TASK_FLAGS, taskFlagsOf } from '../task-input.ts';
 
 export default defineCommand({
   builder: (yargs) => yargs.positional('id', TASK_ID).options(TASK_FLAGS),
@@ -18,25 +14,17 @@ export default defineCommand({
     ['open ui --paths src/ui/ -- claude', 'Run an interactive agent in it'],
   ],
   async handler(args, context) {
-    const project = await openProject(context.cwd);
+    const lanes = await Laneway.open(context.cwd);
     const flags = taskFlagsOf(args);
     const signal = context.interruption();
-    const task = await withProgress(
-      context,
-      (ws) => {
-        const isNew = !ws.board.tasks().some((each) => each.id === args.id && !isFinished(each));
-        return openLane(ws, args.id, isNew ? { add: tasksFromFlags(ws, args.id, args) } : { edit: flags }, signal);
-      },
-      { project, toStderr: true },
-    );
+    const task = await withProgress(context, () => lanes.openLane(args.id, flags, signal), { lanes, toStderr: true });
     if (task.state !== 'open') {
       note(task.detail ?? '');
       return signal.aborted ? EXIT.stopped : EXIT.failed;
     }
     const [program, ...words] = context.rest;
-    if (program === undefined)
-      return void (context.json ? printJson(taskDetail(project, task.id)) : print(task.lane?.worktree ?? ''));
-    const exitCode = await runInLane(project, task.id, [program, ...words]);
+    if (program === undefined) return void (context.json ? printJson(lanes.task(task.id)) : print(task.worktree ?? ''));
+    const exitCode = await lanes.runInLane(task.id, [program, ...words]);
     note(`${task.id} is still open. When it is done, run \`lanes finish ${shellQuote(task.id)}\`.`);
     return exitCode;
   },

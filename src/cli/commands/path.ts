@@ -1,4 +1,3 @@
-import { visitLane } from '../../api/by-hand.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { print, printJson } from '../print/output.ts';
@@ -8,7 +7,7 @@ export default defineCommand({
   builder: (yargs) => yargs.positional('id', TASK_ID),
   examples: [['path login', 'Go there with cd "$(lanes path login)"']],
   async handler({ id }, context) {
-    const worktree = await withProgress(context, (ws) => visitLane(ws, id), { toStderr: true });
+    const worktree = await withProgress(context, (lanes) => lanes.visit(id), { toStderr: true });
     if (context.json) printJson({ id, worktree });
     else print(worktree);
   },

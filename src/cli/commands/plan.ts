@@ -1,6 +1,4 @@
-import { openToLook } from '../../api/look.ts';
-import { makePlan } from '../../api/plan.ts';
-import { openWorkspace } from '../../engine/project/workspace.ts';
+import { Laneway } from '../../api/index.ts';
 import { defineCommand } from '../command.ts';
 import { count } from '../flags.ts';
 import { printAll, printJson } from '../print/output.ts';
@@ -18,9 +16,9 @@ export default defineCommand({
     ['plan tasks.yaml --parallel 6', 'As if this file had been added, and six lanes ran at once'],
   ],
   async handler({ file, parallel }, context) {
-    const project = await openToLook(context.cwd);
-    const incoming = file === undefined ? null : await tasksFromFile(project, file, context);
-    const plan = await makePlan(openWorkspace(project), incoming, parallel);
+    const lanes = await Laneway.openToLook(context.cwd);
+    const incoming = file === undefined ? null : await tasksFromFile(lanes, file, context.cwd);
+    const plan = await lanes.plan(incoming, parallel);
     if (context.json) printJson(plan);
     else printAll(planLines(plan, file));
   },

@@ -1,7 +1,5 @@
-import { openToLook } from '../../api/look.ts';
-import { buildReport } from '../../engine/run/report.ts';
-import { latestRun } from '../../store/runs.ts';
-import { LanesError } from '../../support/errors.ts';
+import { Laneway } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { print, printAll, printJson } from '../print/output.ts';
 import { reportLines, reportMarkdown } from '../print/report.ts';
@@ -18,12 +16,12 @@ export default defineCommand({
   ],
   async handler({ markdown, all }, { cwd, json }) {
     if (markdown && json) {
-      throw new LanesError('--markdown cannot be combined with --json.', {
+      throw usageError('--markdown cannot be combined with --json.', {
         fix: 'Run `lanes report` with one of them.',
       });
     }
-    const project = await openToLook(cwd);
-    const report = buildReport(project, all ? undefined : latestRun(project.board));
+    const lanes = await Laneway.openToLook(cwd);
+    const report = lanes.report(all ? 'board' : 'last-run');
     if (json) printJson(report);
     else if (markdown) print(reportMarkdown(report));
     else printAll(reportLines(report));

@@ -1,5 +1,4 @@
-import { retryTasks } from '../../api/retry.ts';
-import { LanesError } from '../../support/errors.ts';
+import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds, text } from '../flags.ts';
 import { nextStepLine, print, printJson } from '../print/output.ts';
@@ -19,15 +18,15 @@ export default defineCommand({
   ],
   async handler({ ids, failed, fresh, note }, context) {
     if (Boolean(failed) === ids.length > 0) {
-      throw new LanesError('Give either ids, or --failed.', {
+      throw usageError('Give either ids, or --failed.', {
         fix: 'Run `lanes retry <id>` or `lanes retry --failed`.',
       });
     }
-    const { tasks, isTakenUp } = await withProgress(context, async (ws) =>
-      retryTasks(ws, failed ? 'failed' : splitIds(ids), { fresh, note }),
+    const { queued, willStart } = await withProgress(context, (lanes) =>
+      lanes.retry(failed ? 'failed' : splitIds(ids), { fresh, note }),
     );
-    if (context.json) printJson({ queued: tasks.map(({ id }) => id) });
-    else if (tasks.length === 0) print('No task has failed.');
-    else if (!isTakenUp) print(nextStepLine('lanes run'));
+    if (context.json) printJson({ queued });
+    else if (queued.length === 0) print('No task has failed.');
+    else if (!willStart) print(nextStepLine('lanes run'));
   },
 });

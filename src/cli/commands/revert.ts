@@ -1,4 +1,3 @@
-import { revertTask } from '../../api/merge.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { printJson } from '../print/output.ts';
@@ -9,7 +8,7 @@ export default defineCommand({
   examples: [['revert login', "Undo what it landed, if the project's checks pass without it"]],
   async handler({ id }, context) {
     const signal = context.interruption();
-    const { results, exitCode } = await withProgress(context, (ws) => revertTask(ws, id, signal));
+    const { results, exitCode } = await withProgress(context, (lanes) => lanes.revert(id, signal));
     if (context.json) printJson({ results });
     return exitCode;
   },

@@ -1,18 +1,16 @@
 import { resolve } from 'node:path';
-import { act } from '../../api/act.ts';
-import { followEvents } from '../../api/events.ts';
-import { askForRun, type Requested } from '../../api/run.ts';
-import { openProject, type Project } from '../../engine/project/project.ts';
-import { exitCodeFor } from '../../engine/run/outlook.ts';
-import { buildReport } from '../../engine/run/report.ts';
-import { EXIT, type ExitCode, LanesError } from '../../support/errors.ts';
+import type { Requested } from '../../api/index.ts';
+import { Laneway } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
+import type { ExitCode } from '../../support/messages.ts';
+import { EXIT } from '../../support/messages.ts';
 import { type Context, defineCommand } from '../command.ts';
 import { count, dollars, splitIds, words } from '../flags.ts';
 import { hasTerminal } from '../live-view.ts';
 import { printEvent } from '../print/events.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { reportLines } from '../print/report.ts';
-import { announceRun, detach, LANDING_FLAGS, runLive, superviseOrFollow } from '../running.ts';
+import { announceRun, detach, LANDING_FLAGS, runInForeground, runLive } from '../running.ts';
 import { TASK_FILE, tasksFromFile } from '../task-input.ts';
 
 export default defineCommand({
@@ -36,10 +34,9 @@ export default defineCommand({
   async handler(args, context) {
     const { file, parallel, merge, budget } = args;
     const only = args.only ? splitIds(args.only) : null;
-    if (only?.length === 0)
-      throw new LanesError('--only names no task.', { fix: 'Write it as in `--only login docs`.' });
-    const project = await openProject(context.cwd);
-    const incoming = file === undefined ? null : await tasksFromFile(project, file, context);
+    if (only?.length === 0) throw usageError('--only names no task.', { fix: 'Write it as in `--only login docs`.' });
+    const lanes = await Laneway.open(context.cwd);
+    const incoming = file === undefined ? null : await tasksFromFile(lanes, file, context.cwd);
     const request = {
       only,
       parallel,
@@ -51,28 +48,24 @@ export default defineCommand({
     };
     const signal = context.interruption();
     const mode = args.detach ? 'detached' : hasTerminal(context) ? 'live' : 'plain';
-    const stopPrinting = followEvents(project.board, (event) => printEvent(event, context.json));
-    const started = await act(project, async (ws) => {
-      const requested = await askForRun(ws, incoming, request);
-      announceRun(ws, requested, context);
-      if (!requested.run) return { requested, exitCode: exitCodeWithoutRun(requested) };
-      if (mode === 'detached') await detach(ws, requested, context);
-      return { requested, exitCode: mode === 'plain' ? await superviseOrFollow(ws, requested, signal) : null };
-    }).finally(stopPrinting);
+    const stopPrinting = lanes.followEvents((event) => printEvent(event, context.json));
+    const start = async (): Promise<{ requested: Requested; exitCode: ExitCode | null }> => {
+      const requested = await lanes.requestRun(incoming, request);
+      announceRun(lanes, requested, context);
+      if (!requested.run) return { requested, exitCode: requested.exitCode };
+      if (mode === 'detached') await detach(lanes, requested, context);
+      return { requested, exitCode: mode === 'plain' ? await runInForeground(lanes, requested, signal) : null };
+    };
+    const started = await start().finally(stopPrinting);
 
-    const exitCode = started.exitCode ?? (mode === 'live' ? await runLive(project, context) : null);
-    if (exitCode !== null) printRunReport(project, started.requested, exitCode, context);
+    const exitCode = started.exitCode ?? (mode === 'live' ? await runLive(lanes, context) : null);
+    if (exitCode !== null) printRunReport(lanes, started.requested, exitCode, context);
     return exitCode ?? EXIT.done;
   },
 });
 
-function exitCodeWithoutRun({ tasks }: Requested): ExitCode {
-  const unselected = tasks.map((task) => ({ ...task, selection: null }));
-  return exitCodeFor(unselected, undefined);
-}
-
-function printRunReport(project: Project, { run }: Requested, exitCode: ExitCode, { json }: Context): void {
-  const report = buildReport(project, run && project.board.runs.get(String(run.id)));
+function printRunReport(lanes: Laneway, { run }: Requested, exitCode: ExitCode, { json }: Context): void {
+  const report = lanes.report(run ?? 'board');
   if (json) printJson({ type: 'report', ...report, exitCode }, { oneLine: true });
   else if (run) printAll(['', ...reportLines(report, { brief: true })]);
   else

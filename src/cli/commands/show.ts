@@ -1,8 +1,5 @@
-import { openToLook } from '../../api/look.ts';
-import { type TaskDetail, taskDetail } from '../../api/status.ts';
-import { describeWait } from '../../domain/plan/describe-wait.ts';
-import { describeCollision } from '../../store/collisions.ts';
-import type { Pass } from '../../store/types.ts';
+import type { Pass, TaskDetail } from '../../api/index.ts';
+import { describeCollision, describeWait, Laneway } from '../../api/index.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
@@ -13,7 +10,7 @@ export default defineCommand({
   builder: (yargs) => yargs.positional('id', TASK_ID),
   examples: [['show login', 'Its state, prompt, passes, checks and review']],
   async handler({ id }, { cwd, json }) {
-    const task = taskDetail(await openToLook(cwd), id);
+    const task = (await Laneway.openToLook(cwd)).task(id);
     if (json) printJson(task);
     else printAll(detailLines(task));
   },

@@ -1,9 +1,8 @@
 import { relative } from 'node:path';
-import { act } from '../../api/act.ts';
-import { type Split, split } from '../../api/split/split.ts';
-import { openProject } from '../../engine/project/project.ts';
-import { LanesError } from '../../support/errors.ts';
-import { formatCost, listSome, oneLine, plural, shellQuote } from '../../support/text.ts';
+import type { Split } from '../../api/index.ts';
+import { Laneway } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
+import { formatCost, formatList, oneLine, plural, shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { count, dollars, text } from '../flags.ts';
 import { indent, type Line, note, printAll, printJson, styled, table, warningLine } from '../print/output.ts';
@@ -27,20 +26,20 @@ export default defineCommand({
   ],
   async handler({ goal, file, out, agent, model, budget, rounds = DEFAULT_ROUNDS }, context) {
     if (file === undefined ? !goal?.trim() : goal !== undefined) {
-      throw new LanesError('Give either a goal, or --file.', {
+      throw usageError('Give either a goal, or --file.', {
         fix: 'Run `lanes split "<goal>"`, or `lanes split --file <file>`.',
       });
     }
     const { cwd } = context;
-    const project = await openProject(cwd);
-    const from = file === undefined ? { goal: goal ?? '' } : await tasksFromFile(project, file, context);
+    const lanes = await Laneway.open(cwd);
+    const from = file === undefined ? { goal: goal ?? '' } : await tasksFromFile(lanes, file, context.cwd);
     const onRound = (round: number, faults: readonly string[]): void =>
       note(
         `Round ${round} of at most ${rounds}: ${round === 1 ? 'the agent is reading the repository.' : 'asking again.'}`,
         ...faults.slice(0, 3).map((fault) => `  ${fault}`),
       );
     const request = { from, cwd, out, agent, model, budget, rounds, onRound, signal: context.interruption() };
-    const result = await act(project, (ws) => split(ws, request));
+    const result = await lanes.split(request);
     if (context.json) printJson(result);
     else printAll(resultLines(result));
   },
@@ -49,7 +48,7 @@ export default defineCommand({
 function resultLines({ file, tasks, waves, checks, warnings, rounds, costUsd, logs }: Split): Line[] {
   const near = relative(process.cwd(), file);
   const name = shellQuote(/^(\.\.|-)/.test(near) ? file : near);
-  const rows = tasks.map(({ id, paths }) => [styled('bold', `  ${id}`), oneLine(listSome(paths as string[]))]);
+  const rows = tasks.map(({ id, paths }) => [styled('bold', `  ${id}`), oneLine(formatList(paths as string[]))]);
   return [
     `Wrote ${name}: ${plural(tasks.length, 'task')} in ${plural(waves.length, 'wave')}. Nothing was added or started.`,
     ...table(rows),

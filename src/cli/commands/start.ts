@@ -1,11 +1,10 @@
-import { askForRun } from '../../api/run.ts';
-import { LanesError } from '../../support/errors.ts';
+import { usageError } from '../../support/errors.ts';
 import { shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
 import { withProgress } from '../progress.ts';
 import { announceRun, detach, LANDING_FLAGS } from '../running.ts';
-import { TASK_FLAGS, taskFlagsOf, tasksFromFlags } from '../task-input.ts';
+import { TASK_FLAGS, taskFlagsOf } from '../task-input.ts';
 
 export default defineCommand({
   builder: (yargs) => yargs.positional('id', TASK_ID).options({ ...TASK_FLAGS, ...LANDING_FLAGS }),
@@ -15,16 +14,21 @@ export default defineCommand({
   ],
   async handler(args, context) {
     const { id, merge } = args;
-    await withProgress(context, async (ws) => {
-      const incoming = taskFlagsOf(args) ? tasksFromFlags(ws, id, args) : null;
-      const requested = await askForRun(ws, incoming, { only: [id], merge, allowUnverified: args['allow-unverified'] });
+    await withProgress(context, async (lanes) => {
+      const flags = taskFlagsOf(args);
+      const incoming = flags ? await lanes.tasksFromFlags(id, flags) : null;
+      const requested = await lanes.requestRun(incoming, {
+        only: [id],
+        merge,
+        allowUnverified: args['allow-unverified'],
+      });
       if (!requested.run) {
-        throw new LanesError(`${id} is ${requested.tasks[0]?.state}, so there is nothing to start.`, {
+        throw usageError(`${id} is ${requested.tasks[0]?.state}, so there is nothing to start.`, {
           fix: `Run \`lanes show ${shellQuote(id)}\`.`,
         });
       }
-      if (!context.json) announceRun(ws, requested, context);
-      await detach(ws, requested, context);
+      if (!context.json) announceRun(lanes, requested, context);
+      await detach(lanes, requested, context);
     });
   },
 });

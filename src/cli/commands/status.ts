@@ -1,5 +1,4 @@
-import { openToLook } from '../../api/look.ts';
-import { boardStatus } from '../../api/status.ts';
+import { Laneway } from '../../api/index.ts';
 import { defineCommand } from '../command.ts';
 import { printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
@@ -10,7 +9,7 @@ export default defineCommand({
     ['status --json', 'The same for a script'],
   ],
   async handler(_, { cwd, json }) {
-    const status = boardStatus(await openToLook(cwd, { remembered: true }));
+    const status = (await Laneway.openToLook(cwd)).status();
     if (json) printJson(status);
     else printAll(statusLines(status));
   },

@@ -1,12 +1,6 @@
-import { freeBoard } from '../../api/insist.ts';
-import { stopRun, stopTasks } from '../../api/stop.ts';
-import { DEFAULT_SETTINGS } from '../../config/defaults.ts';
-import { nextStep } from '../../engine/lane/next-step.ts';
-import { loadSettings, taskNamed } from '../../engine/project/project.ts';
-import { findRepository } from '../../git/repository.ts';
-import { Board } from '../../store/board.ts';
-import type { Task } from '../../store/types.ts';
-import { LanesError } from '../../support/errors.ts';
+import type { TaskStatus } from '../../api/index.ts';
+import { Laneway } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds } from '../flags.ts';
 import { note, print, printJson } from '../print/output.ts';
@@ -26,19 +20,12 @@ export default defineCommand({
   ],
   async handler({ ids, all }, context) {
     if (Boolean(all) === ids.length > 0) {
-      throw new LanesError('Give either ids, or --all.', { fix: 'Run `lanes stop <id>` or `lanes stop --all`.' });
+      throw usageError('Give either ids, or --all.', { fix: 'Run `lanes stop <id>` or `lanes stop --all`.' });
     }
-    const repo = findRepository(context.cwd);
-    // A mistake in lanes.yaml must not prevent the user from stopping a run.
-    const project = {
-      repo,
-      board: new Board(repo.boardDir),
-      settings: await loadSettings(repo).catch(() => DEFAULT_SETTINGS),
-    };
-    freeBoard(project.board, { endsRun: Boolean(all) }, note);
-    const options = { project, toStderr: true };
+    const lanes = await Laneway.openToStop(context.cwd, { endsRun: Boolean(all) }, note);
+    const options = { lanes, toStderr: true };
     if (all) {
-      const stopped = await withProgress(context, stopRun, options);
+      const stopped = await withProgress(context, () => lanes.stopRun(), options);
       if (context.json) return void printJson({ stopped });
       return void print(
         stopped
@@ -46,14 +33,13 @@ export default defineCommand({
           : 'No run is under way.',
       );
     }
-    const named = splitIds(ids).map((id) => taskNamed(project, id).id);
-    const tasks = await withProgress(context, (ws) => stopTasks(ws, named), options);
+    const tasks = await withProgress(context, () => lanes.stop(splitIds(ids)), options);
     if (context.json) printJson({ tasks: tasks.map(({ id, state }) => ({ id, state })) });
     else print(...tasks.map(stoppedLine));
   },
 });
 
-function stoppedLine(task: Task): string {
-  const next = task.state === 'cancelled' ? ` for \`${nextStep(task)}\`` : '';
+function stoppedLine(task: TaskStatus): string {
+  const next = task.state === 'cancelled' ? ` for \`${task.next}\`` : '';
   return `${task.id} is ${task.state}. Its work is kept${next}.`;
 }

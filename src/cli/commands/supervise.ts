@@ -1,6 +1,4 @@
-import { act } from '../../api/act.ts';
-import { supervise } from '../../api/run.ts';
-import { openProject } from '../../engine/project/project.ts';
+import { Laneway } from '../../api/index.ts';
 import { defineCommand } from '../command.ts';
 
 /** The background supervisor, which `run` and `start` launch. */
@@ -8,6 +6,6 @@ export default defineCommand({
   examples: [],
   async handler(_, context) {
     const signal = context.interruption();
-    await act(await openProject(context.cwd), (ws) => supervise(ws, { resident: true, signal }));
+    await (await Laneway.open(context.cwd)).superviseInBackground(signal);
   },
 });

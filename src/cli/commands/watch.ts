@@ -1,8 +1,4 @@
-import { followEvents } from '../../api/events.ts';
-import { openToLook } from '../../api/look.ts';
-import { boardStatus } from '../../api/status.ts';
-import { outcomeOf } from '../../api/wait.ts';
-import { untilBoard } from '../../store/watch.ts';
+import { Laneway } from '../../api/index.ts';
 import { defineCommand } from '../command.ts';
 import { hasTerminal, openView, printRunNotice, showView } from '../live-view.ts';
 import { printEvent } from '../print/events.ts';
@@ -13,16 +9,16 @@ export default defineCommand({
   examples: [['watch', 'The live view; with no terminal, plain lines until the run ends or needs you']],
   async handler(_, context) {
     const { cwd, json } = context;
-    const project = await openToLook(cwd);
+    const lanes = await Laneway.openToLook(cwd);
     if (hasTerminal(context)) {
-      await showView(await openView(project, 'watch'), context);
-      printRunNotice(project);
+      await showView(await openView(lanes, 'watch'), context);
+      printRunNotice(lanes);
       return;
     }
-    const stop = followEvents(project.board, (event) => printEvent(event, json));
-    const status = boardStatus(project);
+    const stop = lanes.followEvents((event) => printEvent(event, json));
+    const status = lanes.status();
     if (json) printJson({ type: 'status', ...status }, { oneLine: true });
     else printAll(statusLines(status));
-    await untilBoard(project.board, () => outcomeOf(project, null)).finally(stop);
+    await lanes.until(() => lanes.outcome()).finally(stop);
   },
 });

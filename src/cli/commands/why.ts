@@ -1,7 +1,5 @@
-import { openToLook } from '../../api/look.ts';
-import { type Origin, traceOrigin } from '../../api/why.ts';
-import { openWorkspace } from '../../engine/project/workspace.ts';
-import { short } from '../../git/commits.ts';
+import type { Origin } from '../../api/index.ts';
+import { Laneway, short } from '../../api/index.ts';
 import { defineCommand } from '../command.ts';
 import { type Line, printAll, printJson, styled } from '../print/output.ts';
 import { blockLines, checkLines, reviewLines } from '../print/tasks.ts';
@@ -16,7 +14,7 @@ export default defineCommand({
     ['why src/auth/limit.ts', 'The same for the last change to a file'],
   ],
   async handler({ place }, { cwd, json }) {
-    const origin = await traceOrigin(openWorkspace(await openToLook(cwd)), cwd, place);
+    const origin = await (await Laneway.openToLook(cwd)).why(cwd, place);
     if (json) printJson(origin);
     else printAll(originLines(origin));
   },

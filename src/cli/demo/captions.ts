@@ -1,7 +1,5 @@
-import { boardStatus, type TaskStatus } from '../../api/status.ts';
-import type { Project } from '../../engine/project/project.ts';
-import { straysOf } from '../../store/collisions.ts';
-import { watchBoard } from '../../store/watch.ts';
+import type { Laneway, TaskStatus } from '../../api/index.ts';
+import { outsidePaths } from '../../api/index.ts';
 
 /** Returns its sentence while the board is in the situation that it describes. */
 type Caption = (tasks: TaskStatus[]) => string | undefined;
@@ -21,9 +19,9 @@ const overlap: Caption = (tasks) => {
   return undefined;
 };
 
-const outsidePaths: Caption = (tasks) => {
+const writesOutside: Caption = (tasks) => {
   for (const { id, collisions } of tasks) {
-    const [stray] = straysOf({ collisions });
+    const [stray] = outsidePaths(collisions);
     if (stray) return `${id} is caught writing ${stray.path}, outside its paths. Its next pass must undo that.`;
   }
   return undefined;
@@ -44,17 +42,17 @@ function repair(): Caption {
 }
 
 /** Shows each caption once, when the board reaches its situation. Returns a function that stops watching. */
-export function followCaptions(project: Project, show: (sentence: string) => void): () => void {
-  const pending = new Set([parallel, overlap, outsidePaths, integration, repair()]);
+export function followCaptions(lanes: Laneway, show: (sentence: string) => void): () => void {
+  const pending = new Set([parallel, overlap, writesOutside, integration, repair()]);
   const check = (): void => {
-    const { tasks } = boardStatus(project);
+    const { tasks } = lanes.status();
     if (tasks.every(({ state }) => state === 'todo')) return;
     for (const caption of pending) {
       const sentence = caption(tasks);
       if (sentence && pending.delete(caption)) show(sentence);
     }
   };
-  const unwatch = watchBoard(project.board, check);
+  const unwatch = lanes.watch(check);
   return () => {
     unwatch();
     check();

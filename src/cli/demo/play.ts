@@ -1,17 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { followEvents } from '../../api/events.ts';
-import { retryTasks } from '../../api/retry.ts';
-import type { Requested } from '../../api/run.ts';
-import { askForRun } from '../../api/run.ts';
-import type { Workspace } from '../../engine/project/workspace.ts';
-import type { RunRequest } from '../../engine/run/request.ts';
-import { untilBoard } from '../../store/watch.ts';
-import { EXIT, type ExitCode } from '../../support/errors.ts';
+import type { Laneway, Requested, RunRequest } from '../../api/index.ts';
+import type { ExitCode } from '../../support/messages.ts';
+import { EXIT } from '../../support/messages.ts';
 import type { Context } from '../command.ts';
 import { openView, showView } from '../live-view.ts';
 import { printEvent } from '../print/events.ts';
 import { print, styled } from '../print/output.ts';
-import { superviseOrFollow } from '../running.ts';
+import { runInForeground } from '../running.ts';
 import { followCaptions } from './captions.ts';
 
 export interface DemoResult {
@@ -22,15 +17,15 @@ export interface DemoResult {
 
 const OPENING = 'Demo: the agent is scripted and calls no model. The worktrees, checks and merges are real.';
 
-export async function runPlainDemo(ws: Workspace, requested: Requested, context: Context): Promise<DemoResult> {
+export async function runPlainDemo(lanes: Laneway, requested: Requested, context: Context): Promise<DemoResult> {
   const seen: string[] = [];
-  const stopPrinting = followEvents(ws.board, (event) => printEvent(event, context.json));
-  const stopCaptions = followCaptions(ws, (sentence) => {
+  const stopPrinting = lanes.followEvents((event) => printEvent(event, context.json));
+  const stopCaptions = followCaptions(lanes, (sentence) => {
     seen.push(sentence);
     if (!context.json) print(styled('magenta', `      >> ${sentence}`));
   });
   try {
-    return { exitCode: await play(ws, requested, context.interruption()), seen };
+    return { exitCode: await play(lanes, requested, context.interruption()), seen };
   } finally {
     stopPrinting();
     stopCaptions();
@@ -38,13 +33,13 @@ export async function runPlainDemo(ws: Workspace, requested: Requested, context:
 }
 
 /** This process supervises as well as draws, so that nothing of the demo outlives it. */
-export async function runLiveDemo(ws: Workspace, requested: Requested, context: Context): Promise<DemoResult> {
-  const view = await openView(ws, 'demo');
+export async function runLiveDemo(lanes: Laneway, requested: Requested, context: Context): Promise<DemoResult> {
+  const view = await openView(lanes, 'demo');
   context.interruption().throwIfAborted();
   const { cockpit } = view;
   const seen: string[] = [];
   cockpit.captions = [OPENING];
-  const stopCaptions = followCaptions(ws, (sentence) => {
+  const stopCaptions = followCaptions(lanes, (sentence) => {
     seen.push(sentence);
     cockpit.captions = [OPENING, ...seen];
     cockpit.changed();
@@ -52,7 +47,7 @@ export async function runLiveDemo(ws: Workspace, requested: Requested, context: 
 
   const closed = new AbortController();
   let isOver = false;
-  const playing = play(ws, requested, closed.signal).finally(async () => {
+  const playing = play(lanes, requested, closed.signal).finally(async () => {
     await pauseToRead(closed.signal);
     isOver = true;
   });
@@ -74,22 +69,22 @@ function pauseToRead(signal: AbortSignal): Promise<void> {
 }
 
 /** Supervises the run, and does what a person would: retries the lane that fails in the merge stage. */
-async function play(ws: Workspace, requested: Requested, signal: AbortSignal): Promise<ExitCode> {
+async function play(lanes: Laneway, requested: Requested, signal: AbortSignal): Promise<ExitCode> {
   const broken = (): string[] =>
-    ws.board.tasks().flatMap(({ id, state, reason }) => (state === 'failed' && reason === 'integration' ? id : []));
+    lanes.status().tasks.flatMap(({ id, state, reason }) => (state === 'failed' && reason === 'integration' ? id : []));
   let isOver = false;
   const retry = async (): Promise<boolean> => {
-    await untilBoard(ws.board, () => broken().length > 0 || isOver || undefined);
+    await lanes.until(() => broken().length > 0 || isOver || undefined);
     await pauseToRead(signal);
-    return !signal.aborted && retryTasks(ws, broken(), {}).tasks.length > 0;
+    return !signal.aborted && (await lanes.retry(broken(), {})).queued.length > 0;
   };
-  const firstRun = superviseOrFollow(ws, requested, signal).finally(() => {
+  const firstRun = runInForeground(lanes, requested, signal).finally(() => {
     isOver = true;
   });
   const [exitCode] = await Promise.all([firstRun, retry()]);
   if (signal.aborted) return EXIT.stopped;
   // On a quick machine the run may have ended before the retry.
-  const hasTodo = exitCode !== EXIT.stopped && ws.board.tasks().some(({ state }) => state === 'todo');
-  const again = hasTodo ? await askForRun(ws, null, DEMO_RUN) : undefined;
-  return again?.run ? superviseOrFollow(ws, again, signal) : exitCode;
+  const hasTodo = exitCode !== EXIT.stopped && lanes.status().tasks.some(({ state }) => state === 'todo');
+  const again = hasTodo ? await lanes.requestRun(null, DEMO_RUN) : undefined;
+  return again?.run ? runInForeground(lanes, again, signal) : exitCode;
 }

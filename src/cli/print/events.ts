@@ -1,5 +1,5 @@
-import { STATE_COLOURS } from '../../api/wording.ts';
-import type { BoardEvent } from '../../store/types.ts';
+import type { BoardEvent } from '../../api/index.ts';
+import { STATE_COLOURS } from '../../tui/colours.ts';
 import { indent, type Line, print, printJson, styled } from './output.ts';
 
 export function formatEvent({ type, task, state, reason, text }: BoardEvent): Line {

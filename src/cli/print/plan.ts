@@ -1,6 +1,6 @@
-import type { Plan, Preflight } from '../../api/plan.ts';
-import { describeWait } from '../../domain/plan/describe-wait.ts';
-import { listSome, plural, shellQuote } from '../../support/text.ts';
+import type { Plan, Preflight } from '../../api/index.ts';
+import { describeWait } from '../../api/index.ts';
+import { formatList, plural, shellQuote } from '../../support/text.ts';
 import { type Line, styled, table, warningLine } from './output.ts';
 
 const MAX_ROWS = 30;
@@ -37,7 +37,7 @@ export function planLines(plan: Plan, file: string | undefined): Line[] {
     return [
       `  ${index + 1}`,
       styled('cyan', `[${bar}]`),
-      listSome(
+      formatList(
         wave.map((id) => alone.get(id) ?? id),
         12,
       ),
@@ -66,7 +66,7 @@ export function planLines(plan: Plan, file: string | undefined): Line[] {
     ),
     ...section(
       'Held up',
-      blocked.map(({ id, waitingOn }) => [`  ${id}`, `waits for ${listSome(waitingOn.map(describeWait), 3)}`]),
+      blocked.map(({ id, waitingOn }) => [`  ${id}`, `waits for ${formatList(waitingOn.map(describeWait), 3)}`]),
     ),
     ...(advice ?? []),
     ...section(

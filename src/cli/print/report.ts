@@ -1,5 +1,5 @@
-import type { Report, ReportEntry } from '../../engine/run/report.ts';
-import { failureExcerpt } from '../../exec/failure-excerpt.ts';
+import type { Report, ReportEntry } from '../../api/index.ts';
+import { failureExcerpt } from '../../api/index.ts';
 import { formatCost, formatDuration, oneLine, plural, printable } from '../../support/text.ts';
 import { indent, type Line, nextStepLine, styled, warningLine } from './output.ts';
 

@@ -1,4 +1,4 @@
-import type { BoardStatus, TaskStatus } from '../../api/status.ts';
+import type { BoardStatus, TaskStatus } from '../../api/index.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { type Line, nextStepLine, styled, table } from './output.ts';
 import { stateLabel, summaryOf } from './tasks.ts';

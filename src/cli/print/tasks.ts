@@ -1,13 +1,7 @@
-import type { Added } from '../../api/add.ts';
-import type { TaskStatus } from '../../api/status.ts';
-import { taskDetail } from '../../api/status.ts';
-import { STATE_COLOURS } from '../../api/wording.ts';
-import { describeWait } from '../../domain/plan/describe-wait.ts';
-import type { Project } from '../../engine/project/project.ts';
-import { short } from '../../git/commits.ts';
-import { describeCollision } from '../../store/collisions.ts';
-import type { Check, Review } from '../../store/types.ts';
-import { listSome, oneLine } from '../../support/text.ts';
+import type { Added, Check, Laneway, Review, TaskStatus } from '../../api/index.ts';
+import { describeCollision, describeWait, short } from '../../api/index.ts';
+import { formatList, oneLine } from '../../support/text.ts';
+import { STATE_COLOURS } from '../../tui/colours.ts';
 import type { Context } from '../command.ts';
 import { indent, type Line, nextStepLine, print, printJson, type Styled, styled, warningLine } from './output.ts';
 
@@ -24,15 +18,16 @@ export function stateLabel({
 /** The most important fact about a task's current state, in one line. */
 export function summaryOf(task: TaskStatus): string {
   const { state, waitingOn, collisions, refusal, detail, activity, unverified } = task;
-  if (waitingOn.length > 0) return `waits for ${listSome(waitingOn.map(describeWait), 3)}`;
+  if (waitingOn.length > 0) return `waits for ${formatList(waitingOn.map(describeWait), 3)}`;
   if (state === 'running' && collisions.length > 0)
-    return `outside its paths: ${listSome(collisions.map(describeCollision), 2)}`;
+    return `outside its paths: ${formatList(collisions.map(describeCollision), 2)}`;
   if (state === 'ready' && unverified && !refusal) return 'unverified';
   return oneLine((refusal?.message ?? activity ?? (state === 'running' ? '' : detail) ?? '').split('\n')[0] ?? '', 160);
 }
 
 export function addedLines({ added, replaced, unchanged, removed, skipped, warnings }: Added): Line[] {
-  const counted = (what: string, ids: string[]): string[] => (ids.length > 0 ? [`${what}: ${listSome(ids, 10)}.`] : []);
+  const counted = (what: string, ids: string[]): string[] =>
+    ids.length > 0 ? [`${what}: ${formatList(ids, 10)}.`] : [];
   return [
     ...counted('Added', added),
     ...counted('Replaced', replaced),
@@ -44,8 +39,8 @@ export function addedLines({ added, replaced, unchanged, removed, skipped, warni
 }
 
 /** Prints the result of a command on one task: the task as `show --json` prints it, or the next command to run. */
-export function printOutcome(project: Project, id: string, { json }: Context): void {
-  const task = taskDetail(project, id);
+export function printOutcome(lanes: Laneway, id: string, { json }: Context): void {
+  const task = lanes.task(id);
   if (json) {
     printJson(task);
     return;

@@ -1,12 +1,12 @@
 import MarkdownIt from 'markdown-it';
-import { BraceLimit } from '../../domain/paths/brace-limit.ts';
-import { LanesError } from '../../support/errors.ts';
-import { listSome } from '../../support/text.ts';
+import { BraceLimit } from '../../domain/paths/syntax.ts';
+import { inputError } from '../../support/errors.ts';
+import { formatList } from '../../support/text.ts';
 import type { KeyPath } from '../document.ts';
 import { createIdSource, slugOf } from '../ids.ts';
 import { checkTaskCount, MAX_MARKDOWN_TOKENS } from '../limits.ts';
-import { buildSpec } from '../task-data.ts';
 import type { LocatedTask, TaskList } from '../task-list.ts';
+import { buildSpec } from '../task-spec.ts';
 
 const CHECKBOX = /^\[([\sxX~-]?)\](?:\s+|$)/;
 const MALFORMED_CHECKBOX = /^\s*(?:[-*+•–]\s*)?\[ ?\]\s+\S/;
@@ -99,7 +99,7 @@ function promptOf(entry: Entry, lines: readonly string[], starts: ReadonlyMap<nu
 }
 
 function noteOn(numbers: readonly number[], file: string, note: (locations: string) => string): string[] {
-  return numbers.length > 0 ? [note(listSome(numbers.map((line) => `${file}:${line + 1}`)))] : [];
+  return numbers.length > 0 ? [note(formatList(numbers.map((line) => `${file}:${line + 1}`)))] : [];
 }
 
 // Only the block structure is needed. `html` is on so that items inside HTML comments are ignored.
@@ -108,7 +108,7 @@ markdown.core.ruler.enableOnly(['block']);
 markdown.block.ruler.before('table', 'limit', ({ tokens, env }) => {
   if (tokens.length <= MAX_MARKDOWN_TOKENS) return false;
   const message = `This has more than ${MAX_MARKDOWN_TOKENS.toLocaleString('en')} Markdown tokens, which is the limit.`;
-  throw new LanesError(message, { where: String(env.file), fix: 'Split the list, and add one part at a time.' });
+  throw inputError(message, { where: String(env.file), fix: 'Split the list, and add one part at a time.' });
 });
 
 interface ChecklistItem {

@@ -1,4 +1,4 @@
-import { LanesError, messageOf } from '../../support/errors.ts';
+import { inputError, messageOf } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { checkTaskCount } from '../limits.ts';
@@ -67,7 +67,7 @@ function parseJsonLines(text: string, file: string): FileDocument {
     try {
       data.push(JSON.parse(line));
     } catch (cause) {
-      throw new LanesError(`This line is not valid JSON: ${oneLine(messageOf(cause), 120)}.`, {
+      throw inputError(`This line is not valid JSON: ${oneLine(messageOf(cause), 120)}.`, {
         where: `${file}:${index + 1}`,
         fix: 'Put one whole object on each line, or export the file again.',
         cause,

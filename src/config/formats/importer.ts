@@ -1,12 +1,12 @@
 // Code shared by the importers of other tools' formats. An imported item has no field for a command or a path, so text
 // in such a file can never become one.
 import * as z from 'zod';
-import { listSome } from '../../support/text.ts';
+import { formatList } from '../../support/text.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { idFrom } from '../ids.ts';
 import { checkTaskCount } from '../limits.ts';
-import { buildSpec } from '../task-data.ts';
 import type { TaskList } from '../task-list.ts';
+import { buildSpec } from '../task-spec.ts';
 import { validate } from '../validate.ts';
 import { booleanOf, numberOf, type Reader, scalar } from '../values.ts';
 
@@ -93,5 +93,5 @@ export function section(heading: string, body: string | undefined): string | und
 function ignoredKeys(list: FileDocument, format: string): string[] {
   const items = [list.data].flat().filter(isRecord);
   const ignored = OWN_KEYS.filter((key) => hasAny(items, key)).map((key) => `"${key}"`);
-  return ignored.length > 0 ? [`Ignored ${listSome(ignored)}: not part of the ${format} format.`] : [];
+  return ignored.length > 0 ? [`Ignored ${formatList(ignored)}: not part of the ${format} format.`] : [];
 }

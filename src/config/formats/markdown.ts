@@ -1,15 +1,15 @@
 import { readdirSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import { BraceLimit } from '../../domain/paths/brace-limit.ts';
-import { LanesError } from '../../support/errors.ts';
-import { listSome, oneLine } from '../../support/text.ts';
+import { BraceLimit } from '../../domain/paths/syntax.ts';
+import { inputError } from '../../support/errors.ts';
+import { formatList, oneLine } from '../../support/text.ts';
 import { type FileDocument, isRecord } from '../document.ts';
 import { idFrom, slugOf } from '../ids.ts';
 import { checkTaskCount } from '../limits.ts';
 import { readText, withFileErrors } from '../read-text.ts';
-import { buildSpec, derivedTitle } from '../task-data.ts';
 import type { TaskList } from '../task-list.ts';
 import { TASK_KEYS } from '../task-schema.ts';
+import { buildSpec, derivedTitle } from '../task-spec.ts';
 import { intendedKey } from '../validate.ts';
 import { booleanOf } from '../values.ts';
 import { parseYaml } from '../yaml-document.ts';
@@ -38,7 +38,7 @@ export function readMarkdown(text: string, file: string, root: string): TaskList
   // Any text could be a prompt, but a spreadsheet or program that was passed by mistake must not start an agent.
   const mayBePrompt = isMarkdownName(file) || ['', '.txt'].includes(ext.toLowerCase());
   if (front || (mayBePrompt && /^[ \t]*[^\s#]/m.test(body))) return readMarkdownTask(front, body, file, root);
-  throw new LanesError('There are no tasks here in any format that Laneway reads.', {
+  throw inputError('There are no tasks here in any format that Laneway reads.', {
     where: file,
     fix: 'Write YAML or JSON with "tasks", a Markdown checklist of "- [ ]" items, or one prompt in a .md file.',
   });
@@ -63,13 +63,13 @@ export function readFolder(folder: string, shownAs: string, root: string): TaskL
     else others.push(oneLine(name, 60));
   }
   if (parts.length === 0) {
-    throw new LanesError('This folder contains no Markdown file with front matter.', {
+    throw inputError('This folder contains no Markdown file with front matter.', {
       where: shownAs,
       fix: 'Name a task file, or start each task\'s .md file with its keys between two "---" lines.',
     });
   }
   const skipped = parts.flatMap((part) => part.skipped);
-  if (others.length > 0) skipped.push(`Skipped ${listSome(others)}: not Markdown with front matter.`);
+  if (others.length > 0) skipped.push(`Skipped ${formatList(others)}: not Markdown with front matter.`);
   return {
     format: 'folder',
     tasks: parts.flatMap((part) => part.tasks),
@@ -85,7 +85,7 @@ interface FrontMatter extends FileDocument {
 function parseFrontMatter(header: string, file: string): FrontMatter {
   const { data, where } = parseYaml(header, file);
   if (data === null || isRecord(data)) return { data: data ?? {}, where };
-  throw new LanesError('The front matter between the "---" lines is not a set of keys.', {
+  throw inputError('The front matter between the "---" lines is not a set of keys.', {
     where: where([]),
     fix: 'Write one "key: value" per line, such as "paths: src/".',
   });
@@ -108,14 +108,14 @@ function readMarkdownTask(
 
   const where = front?.where ?? (() => `${file}:1`);
   if (prompt && own.prompt) {
-    throw new LanesError('This task has a "prompt" key and also text below its front matter.', {
+    throw inputError('This task has a "prompt" key and also text below its front matter.', {
       where: where(['prompt']),
       fix: 'Keep one of them: the text below is the prompt.',
     });
   }
   const skipped: string[] = [];
   const others = written.map(([key]) => key).filter((key) => !isTaskKey(key) && !STATE_KEYS.includes(key));
-  if (others.length > 0) skipped.push(`Ignored ${oneLine(listSome(others))} in ${file}: not keys of a task.`);
+  if (others.length > 0) skipped.push(`Ignored ${oneLine(formatList(others))} in ${file}: not keys of a task.`);
   // If the task runs a command, the body is only a note for people.
   const data = prompt && !own.run ? { ...own, id, prompt } : { ...own, id };
   return {

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { BraceLimit } from '../../domain/paths/brace-limit.ts';
-import { LanesError } from '../../support/errors.ts';
+import { BraceLimit } from '../../domain/paths/syntax.ts';
+import { inputError } from '../../support/errors.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { checkTaskCount } from '../limits.ts';
-import { buildSpec } from '../task-data.ts';
 import type { TaskList } from '../task-list.ts';
 import { taskFileOf } from '../task-schema.ts';
+import { buildSpec } from '../task-spec.ts';
 import { validate } from '../validate.ts';
 
 const outline = taskFileOf(z.unknown());
@@ -14,7 +14,7 @@ const outline = taskFileOf(z.unknown());
 export function readNative(document: FileDocument, root: string): TaskList {
   const { data } = document;
   if (!Array.isArray(data) && (!isRecord(data) || 'id' in data)) {
-    throw new LanesError('This is not a list of tasks.', {
+    throw inputError('This is not a list of tasks.', {
       where: document.where([]),
       fix: 'Start the file with "tasks:", and each task below it with "- id: <name>".',
     });

@@ -1,5 +1,5 @@
 import { extname } from 'node:path';
-import { LanesError } from '../../support/errors.ts';
+import { inputError } from '../../support/errors.ts';
 import { TASK_KEYS } from '../task-schema.ts';
 
 const DATA_EXTENSIONS = new Set(['.yaml', '.yml', '.json', '.jsonl']);
@@ -31,7 +31,7 @@ export function splitFrontMatter(text: string, file: string): { header: string; 
   const block = FRONT_MATTER.exec(text)?.[0];
   if (block !== undefined) return { header: block.trimEnd().slice(0, -3), body: text.slice(block.length) };
   if (!OPENS_FRONT_MATTER.test(text)) return undefined;
-  throw new LanesError('The front matter is never closed.', {
+  throw inputError('The front matter is never closed.', {
     where: `${file}:1`,
     fix: 'Put a "---" line between the keys and the prompt.',
   });

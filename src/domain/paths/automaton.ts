@@ -1,4 +1,4 @@
-import { boundedMemo } from './memo.ts';
+import { boundedMemo } from '../../support/memo.ts';
 import { fold } from './syntax.ts';
 
 const SLASH = 0x2f;

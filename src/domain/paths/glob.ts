@@ -1,5 +1,5 @@
+import { boundedMemo } from '../../support/memo.ts';
 import { accepts, automatonOf, type State, type Token } from './automaton.ts';
-import { boundedMemo } from './memo.ts';
 import { fold, isBracket, piecesOf, unescaped } from './syntax.ts';
 
 const WILDCARD = '\0';

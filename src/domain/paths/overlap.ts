@@ -1,11 +1,11 @@
+import { boundedMemo, weakMemo } from '../../support/memo.ts';
 import type { Glob } from './glob.ts';
 import { GlobIndex } from './glob-index.ts';
-import { boundedMemo, weakMemo } from './memo.ts';
+import type { PathSet } from './path-set.ts';
+import { type CompiledSet, compile, contains, type GlobList } from './path-set.ts';
 import { type Budget, type Exclusion, shortestPath } from './search.ts';
-import { type CompiledSet, compile, contains, type GlobList } from './sets.ts';
 import { fold } from './syntax.ts';
 import { existingMatches } from './tree.ts';
-import type { PathSet } from './types.ts';
 
 // With this many parts or fewer, trying every pair is cheaper than building an index.
 const INDEX_THRESHOLD = 16;

@@ -1,12 +1,11 @@
-import { SETTINGS_FILE } from '../../support/settings-file.ts';
+import { boundedMemo, weakMemo } from '../../support/memo.ts';
 import { oneLine } from '../../support/text.ts';
-import { expandBraces } from './brace-limit.ts';
+import { SETTINGS_FILE } from '../settings.ts';
 import { globOf } from './glob.ts';
-import { boundedMemo, weakMemo } from './memo.ts';
-import { literalPattern } from './normalize.ts';
-import { escaped, fold, isBracket, piecesOf, unescaped, wildcardsIn } from './syntax.ts';
+import type { PathSet } from './path-set.ts';
+import { escaped, expandBraces, fold, isBracket, literalPattern, piecesOf, unescaped, wildcardsIn } from './syntax.ts';
+import type { TargetTree } from './tree.ts';
 import { existingMatches, namesIn } from './tree.ts';
-import type { PathSet, TargetTree } from './types.ts';
 
 // Web frameworks name routes like this: `[id]`, `[...slug]`, `[[lang]]`, `[slug].tsx`.
 const ROUTE_NAME = /^\[{1,2}(\.{3})?[a-z_][\w=]+(-[a-z]{2,})*\]{1,2}(\.[\w.]+)?$/i;

@@ -1,6 +1,6 @@
+import { weakMemo } from '../../support/memo.ts';
 import { ANY, type Characters, codeOfCharacter, type Edge, hasCode, NOT_SLASH, type State, step } from './automaton.ts';
 import type { Glob } from './glob.ts';
-import { weakMemo } from './memo.ts';
 import { fold } from './syntax.ts';
 
 const INVALID_NAMES = ['', '.', '..', '.git'];

@@ -1,7 +1,6 @@
+import { weakMemo } from '../../support/memo.ts';
 import type { Glob } from './glob.ts';
-import { weakMemo } from './memo.ts';
 import { fold } from './syntax.ts';
-import type { TargetTree } from './types.ts';
 
 interface MutableTree extends TargetTree {
   apply(added: readonly string[], removed: readonly string[]): void;
@@ -112,4 +111,10 @@ function firstWhere(sorted: readonly ExistingFile[], isPast: (folded: string) =>
     else low = middle + 1;
   }
   return low;
+}
+
+/** What exists on the target, which decides whether a plain path is a file or a folder. */
+export interface TargetTree {
+  kind(path: string): 'file' | 'folder' | undefined;
+  files(): readonly string[];
 }

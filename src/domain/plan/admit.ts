@@ -1,10 +1,11 @@
+import { checksOf } from '../choices.ts';
 import { witness } from '../paths/overlap.ts';
-import type { PathSet } from '../paths/types.ts';
-import { whyAlone } from './alone.ts';
-import { holdsPaths, isLive, TaskIndex } from './holders.ts';
+import type { PathSet } from '../paths/path-set.ts';
+import type { Settings, TaskSpec } from '../settings.ts';
+import { holdsPaths, isLive } from '../state.ts';
+import { TaskIndex } from './holders.ts';
 import { filesOnce, type Queued, queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask, Wait } from './types.ts';
-import { widthOf } from './width.ts';
 
 const MAX_TASKS_NAMED = 10;
 
@@ -56,7 +57,7 @@ class Admission {
   constructor(input: PlanInput) {
     const { tasks, settings, shared, parallel } = input;
     this.#input = input;
-    this.#running = tasks.filter(({ state }) => state === 'running');
+    this.#running = tasks.filter(({ status }) => status.is === 'running');
     this.#width = widthOf(settings, parallel).width;
     this.#reserved = new TaskIndex(shared);
     this.#reviewSlots = (settings.limits.review ?? Infinity) - tasks.filter(isLive).length;
@@ -110,9 +111,53 @@ class Admission {
   }
 
   // This compares names only. Looking up an agent that the settings no longer define would throw, and stop every task.
-  #isParked({ spec, parkedOn }: PlannedTask): boolean {
+  #isParked({ spec, status }: PlannedTask): boolean {
     const { parked, settings } = this.#input;
-    if (parkedOn !== null && parked.has(parkedOn)) return true;
+    if (status.is === 'todo' && status.parkedOn && parked.has(status.parkedOn)) return true;
     return spec.run === undefined && parked.has(spec.agent ?? settings.agent);
+  }
+}
+
+export function isUnverified(spec: TaskSpec, settings: Settings): boolean {
+  return checksOf(spec, settings).length === 0;
+}
+
+/**
+ * Returns why a task must run alone: it has no paths (`isolation`) or no check (`evidence`). Otherwise returns null.
+ */
+export function whyAlone(spec: TaskSpec, settings: Settings): 'isolation' | 'evidence' | null {
+  if (spec.paths.length === 0) return 'isolation';
+  return isUnverified(spec, settings) ? 'evidence' : null;
+}
+
+/** Returns how many lanes may run at once, and which setting decides that. `parallel` does not override `limits`. */
+export function widthOf(settings: Settings, parallel: number | null): { width: number; limit: string } {
+  if (missingStrictKeys(settings).length > 0) return { width: 1, limit: 'preflight: strict' };
+  let smallest = { width: parallel ?? settings.parallel, limit: 'parallel' };
+  for (const [name, width] of Object.entries(settings.limits)) {
+    if (width < smallest.width) smallest = { width, limit: `limits.${name}` };
+  }
+  return smallest;
+}
+
+/** Returns the keys that `preflight: strict` requires and that the settings file leaves out. */
+export function missingStrictKeys({ preflight, written }: Settings): ('limits' | 'retry')[] {
+  return preflight === 'strict' ? (['limits', 'retry'] as const).filter((key) => !written[key]) : [];
+}
+
+export function describeWait({ task, why, path }: Wait): string {
+  switch (why) {
+    case 'after':
+      return `${task} to land`;
+    case 'paths':
+      return `${task}${path === null ? '' : ` on ${path}`}`;
+    case 'alone':
+      return task ? `${task} (one of the two runs alone)` : 'its turn to run alone';
+    case 'width':
+      return 'a free slot';
+    case 'review':
+      return 'a merge (limits.review)';
+    case 'quota':
+      return "its agent's quota";
   }
 }

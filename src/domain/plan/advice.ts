@@ -1,8 +1,9 @@
 import { globOf } from '../paths/glob.ts';
 import { SetIndex } from '../paths/overlap.ts';
+import type { PathSet } from '../paths/path-set.ts';
 import { resolvePaths } from '../paths/resolve.ts';
+import type { TargetTree } from '../paths/tree.ts';
 import { existingMatches } from '../paths/tree.ts';
-import type { PathSet, TargetTree } from '../paths/types.ts';
 import { TaskIndex } from './holders.ts';
 import { isUnfinished } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';

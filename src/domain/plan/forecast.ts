@@ -1,10 +1,10 @@
 import { overlaps, SetIndex, witness } from '../paths/overlap.ts';
-import type { PathSet } from '../paths/types.ts';
-import { whyAlone } from './alone.ts';
-import { holdsPaths, TaskIndex } from './holders.ts';
+import type { PathSet } from '../paths/path-set.ts';
+import { holdsPaths } from '../state.ts';
+import { whyAlone, widthOf } from './admit.ts';
+import { TaskIndex } from './holders.ts';
 import { filesOnce, isUnfinished, planOrder, queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
-import { widthOf } from './width.ts';
 
 // The list needs a limit, because ten thousand tasks on one folder make fifty million pairs.
 const MAX_OVERLAPS = 50_000;
@@ -23,8 +23,8 @@ export interface Forecast {
 export function forecast(input: PlanInput): Forecast {
   const { width } = widthOf(input.settings, input.parallel);
   const unfinished = planOrder(input.tasks).filter(isUnfinished);
-  const alone = unfinished.flatMap(({ id, spec, state }) => {
-    const question = state === 'todo' || state === 'running' ? whyAlone(spec, input.settings) : null;
+  const alone = unfinished.flatMap(({ id, spec, status }) => {
+    const question = status.is === 'todo' || status.is === 'running' ? whyAlone(spec, input.settings) : null;
     return question ? [{ id, question }] : [];
   });
   const declaring = unfinished.filter(({ spec }) => spec.paths.length > 0);
@@ -65,8 +65,8 @@ function wavesOf(input: PlanInput, width: number): string[][] {
   }
 
   for (const task of tasks.filter(holdsPaths)) {
-    if (task.state === 'running') waves.join(0, task.id);
-    if (task.state === 'running' && whyAlone(task.spec, settings)) waves.close(0, 0);
+    if (task.status.is === 'running') waves.join(0, task.id);
+    if (task.status.is === 'running' && whyAlone(task.spec, settings)) waves.close(0, 0);
     record(task, 0);
   }
   for (const { task, unlanded, willRun } of queueOf(input)) {

@@ -1,17 +1,10 @@
-import { matches } from '../paths/match.ts';
 import { overlaps, SetIndex, witness } from '../paths/overlap.ts';
-import type { PathSet } from '../paths/types.ts';
+import type { PathSet } from '../paths/path-set.ts';
+import { matches } from '../paths/path-set.ts';
+import { holdsPaths } from '../state.ts';
 import type { PlannedTask } from './types.ts';
 
-type Holder = Pick<PlannedTask, 'id' | 'state' | 'reverting' | 'pathSet'>;
-
-export function isLive({ state }: Pick<PlannedTask, 'state'>): boolean {
-  return state === 'running' || state === 'open' || state === 'ready';
-}
-
-export function holdsPaths(task: Pick<PlannedTask, 'state' | 'reverting'>): boolean {
-  return isLive(task) || task.reverting;
-}
+type Holder = Pick<PlannedTask, 'id' | 'status' | 'pathSet'>;
 
 /** Returns the first task, other than `except`, that holds a path in `set`. */
 export function findHolder(

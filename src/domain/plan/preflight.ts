@@ -1,11 +1,12 @@
-import { listSome, plural } from '../../support/text.ts';
-import type { Settings } from '../settings.ts';
-import { isUnverified } from './alone.ts';
-import { recoverySummary } from './recoveries.ts';
+import { formatDuration, formatList, plural } from '../../support/text.ts';
+import type { RetrySettings, Settings } from '../settings.ts';
+import { isLive } from '../state.ts';
+import { isUnverified, missingStrictKeys, widthOf } from './admit.ts';
+import { TaskIndex } from './holders.ts';
+import { type Queued, queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
-import { missingStrictKeys, widthOf } from './width.ts';
 
-export interface Answer {
+export interface PreflightAnswer {
   question: 'isolation' | 'quota' | 'evidence' | 'recovery';
   answer: string;
   /** What the user can do to answer the question, or null if it is already answered. */
@@ -13,14 +14,15 @@ export interface Answer {
 }
 
 /** Answers the four pre-flight questions for the selected tasks that are waiting or running. */
-export function preflight(input: PlanInput): Answer[] {
+export function preflight(input: PlanInput): PreflightAnswer[] {
   const tasks = input.tasks.filter(
-    ({ state, selection }) => state === 'running' || (state === 'todo' && (input.selectAll || selection !== null)),
+    ({ status, selection }) =>
+      status.is === 'running' || (status.is === 'todo' && (input.selectAll || selection !== null)),
   );
   return [isolation(tasks), quota(input), evidence(tasks, input.settings), recovery(input.settings)];
 }
 
-function isolation(tasks: readonly PlannedTask[]): Answer {
+function isolation(tasks: readonly PlannedTask[]): PreflightAnswer {
   const ids = tasks.filter(({ spec }) => spec.paths.length === 0).map(({ id }) => id);
   if (ids.length === 0) return { question: 'isolation', answer: 'Every task declares its paths.', fix: null };
   return {
@@ -30,7 +32,7 @@ function isolation(tasks: readonly PlannedTask[]): Answer {
   };
 }
 
-function quota({ settings, parallel }: PlanInput): Answer {
+function quota({ settings, parallel }: PlanInput): PreflightAnswer {
   const { width, limit } = widthOf(settings, parallel);
   const missing = missingStrictKeys(settings);
   const lanes = `${plural(width, 'lane')} at once`;
@@ -43,7 +45,7 @@ function quota({ settings, parallel }: PlanInput): Answer {
   return { question: 'quota', answer: `${lanes}, set by ${limit}.`, fix };
 }
 
-function evidence(tasks: readonly PlannedTask[], settings: Settings): Answer {
+function evidence(tasks: readonly PlannedTask[], settings: Settings): PreflightAnswer {
   const ids = tasks.filter(({ spec }) => isUnverified(spec, settings)).map(({ id }) => id);
   if (ids.length === 0) return { question: 'evidence', answer: 'Every task has a check.', fix: null };
   return {
@@ -53,7 +55,7 @@ function evidence(tasks: readonly PlannedTask[], settings: Settings): Answer {
   };
 }
 
-function recovery({ retry, written }: Settings): Answer {
+function recovery({ retry, written }: Settings): PreflightAnswer {
   return {
     question: 'recovery',
     answer: `${recoverySummary(retry)}${written.retry ? '' : ' (the defaults)'}.`,
@@ -66,5 +68,98 @@ function recovery({ retry, written }: Settings): Answer {
 function runAlone(ids: readonly string[], lacking: string): string {
   return ids.length === 1
     ? `${ids[0]} has no ${lacking}, so it runs alone.`
-    : `${listSome(ids)} have no ${lacking}, so each runs alone.`;
+    : `${formatList(ids)} have no ${lacking}, so each runs alone.`;
+}
+
+const MANUAL_STEPS = {
+  agent: 'lanes retry <id>',
+  timeout: 'lanes retry <id>, after lanes edit <id> --timeout <time> if it needs longer',
+  setup: 'fix setup in lanes.yaml and run lanes retry <id>',
+  collision: 'lanes merge <id> --accept-collisions, or lanes retry <id>',
+  conflict: 'lanes retry <id>',
+  integration: 'lanes retry <id> --note <what broke>',
+} as const;
+const RETRYABLE = Object.keys(MANUAL_STEPS) as (keyof typeof MANUAL_STEPS)[];
+
+/** Describes what follows each kind of failure: the automatic retries, and then the command for the user to run. */
+export function recoveries({ retry }: Settings): { failure: string; retry: string }[] {
+  return [
+    { failure: 'lost conversation', retry: 'lanes retry <id>, which keeps the work' },
+    { failure: 'wrong task', retry: 'lanes edit <id> --prompt <text> and lanes retry <id> --fresh' },
+    { failure: 'broken tree', retry: 'lanes retry <id> --fresh' },
+    { failure: 'spent quota', retry: `${onQuota(retry)}, then lanes retry --failed and lanes run` },
+    ...RETRYABLE.map((failure) => ({
+      failure,
+      retry:
+        retry[failure] > 0
+          ? `retried ${plural(retry[failure], 'time')}, then ${MANUAL_STEPS[failure]}`
+          : MANUAL_STEPS[failure],
+    })),
+  ];
+}
+
+function recoverySummary(retry: RetrySettings): string {
+  const retried = RETRYABLE.filter((failure) => retry[failure] > 0).map((failure) => `${failure} ×${retry[failure]}`);
+  const automatic = retried.length > 0 ? `Retries ${retried.join(', ')}` : 'No automatic retries';
+  return `${automatic}; on a spent quota it ${onQuota(retry)}`;
+}
+
+function onQuota({ quota, quotaLimitMs }: RetrySettings): string {
+  return quota === 'wait' ? `waits up to ${formatDuration(quotaLimitMs)}` : 'stops the run';
+}
+
+type Need = 'merge' | 'evidence' | 'finish';
+
+/** Returns warnings about the points at which the selected tasks will have to wait for the user. */
+export function manualStepWarnings(input: PlanInput): string[] {
+  const lanes = input.tasks.filter(isLive);
+  const queue = [...queueOf(input)].filter(({ willRun }) => willRun);
+  const tasks = [...lanes, ...queue.map(({ task }) => task)];
+  const needing = (need: Need): PlannedTask[] => tasks.filter((task) => needOf(task, input) === need);
+  const [unmerged, unverified, open] = [needing('merge'), needing('evidence'), needing('finish')];
+  const sentences: string[] = [];
+
+  const merge = waitingFor(unmerged, queue, input);
+  if (merge) sentences.push(`${merge} to be merged. Run lanes merge as lanes become ready, or add --merge.`);
+  if (unverified.length > 0) {
+    const behind = waitingFor(unverified, queue, input);
+    const fact = `${idsOf(unverified)} will not land without a check${behind ? `, and ${behind}` : ''}`;
+    sentences.push(`${fact}. Add verify, run lanes merge <id>, or add --allow-unverified.`);
+  }
+  const finish = waitingFor(open, queue, input);
+  if (finish) sentences.push(`${finish}, open for work by hand. Run lanes finish <id>, then lanes merge <id>.`);
+
+  const cap = input.settings.limits.review;
+  const last = queue.at(-1)?.task;
+  const staying = [...unmerged, ...unverified, ...open].filter((task) => task !== last);
+  if (last && cap !== undefined && staying.length >= cap) {
+    sentences.push(`limits.review stops the run at ${plural(cap, 'unmerged lane')}. Run lanes merge to make room.`);
+  }
+  return sentences;
+}
+
+function needOf({ status, selection, spec }: PlannedTask, { settings }: PlanInput): Need | null {
+  if (status.is === 'open') return 'finish';
+  if (!selection?.merge) return 'merge';
+  return isUnverified(spec, settings) && !selection.allowUnverified ? 'evidence' : null;
+}
+
+/** Returns text such as `b, c will wait for a`, or null if no queued task depends on or overlaps one of `blockers`. */
+function waitingFor(blockers: PlannedTask[], queue: Queued<PlannedTask>[], { shared }: PlanInput): string | null {
+  if (blockers.length === 0) return null;
+  const byId = new Map(blockers.map((task) => [task.id, task]));
+  const ahead = new TaskIndex(shared, blockers.filter(isLive));
+  const waiting: PlannedTask[] = [];
+  const blocking = new Set<PlannedTask>();
+  for (const { task, unlanded } of queue) {
+    const found = [...unlanded.flatMap((id) => byId.get(id) ?? []), ...ahead.overlapping(task.pathSet, 1)];
+    if (found.length > 0) waiting.push(task);
+    for (const blocker of found) blocking.add(blocker);
+    if (byId.has(task.id)) ahead.add(task);
+  }
+  return waiting.length > 0 ? `${idsOf(waiting)} will wait for ${idsOf([...blocking])}` : null;
+}
+
+function idsOf(tasks: readonly PlannedTask[]): string {
+  return formatList(tasks.map(({ id }) => id));
 }

@@ -1,4 +1,4 @@
-import { holdsPaths, isLive } from './holders.ts';
+import { holdsPaths, isLive } from '../state.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
 
 export interface Queued<T> {
@@ -10,7 +10,7 @@ export interface Queued<T> {
 }
 
 export function isUnfinished(task: PlannedTask): boolean {
-  return task.state === 'todo' || isLive(task);
+  return task.status.is === 'todo' || isLive(task);
 }
 
 /** Yields the `todo` tasks in plan order. */
@@ -18,11 +18,11 @@ export function* queueOf<T extends PlannedTask>({ tasks, selectAll }: PlanInput<
   const notLanded = new Set<string>();
   const inProgress = new Set<string>();
   for (const task of tasks) {
-    if (task.state !== 'merged' || task.reverting) notLanded.add(task.id);
+    if (task.status.is !== 'merged') notLanded.add(task.id);
     if (holdsPaths(task)) inProgress.add(task.id);
   }
   for (const task of planOrder(tasks)) {
-    if (task.state !== 'todo') continue;
+    if (task.status.is !== 'todo') continue;
     const unlanded = task.spec.after.filter((id) => notLanded.has(id));
     const willRun = (selectAll || task.selection !== null) && unlanded.every((id) => inProgress.has(id));
     if (willRun) inProgress.add(task.id);

@@ -1,27 +1,9 @@
-import type { PathSet } from '../paths/types.ts';
-import type { Settings, TaskSpec } from '../settings.ts';
-
-export type TaskState =
-  'todo' | 'running' | 'open' | 'ready' | 'merged' | 'reverted' | 'failed' | 'cancelled' | 'dropped';
-
-/** How a run took a task on. */
-export interface Selection {
-  merge: boolean;
-  allowUnverified: boolean;
-}
+import type { PathSet } from '../paths/path-set.ts';
+import type { Settings } from '../settings.ts';
+import type { Task } from '../task.ts';
 
 /** What the planner needs to know of a task. A changed task is a new object. */
-export interface PlannedTask {
-  readonly id: string;
-  readonly spec: TaskSpec;
-  readonly state: TaskState;
-  readonly pathSet: PathSet;
-  readonly selection: Selection | null;
-  /** The agent whose quota sent this task back to `todo`; it may be the reviewer. */
-  readonly parkedOn: string | null;
-  /** A merged task holds its paths again while it is being reverted. */
-  readonly reverting: boolean;
-}
+export type PlannedTask = Pick<Task, 'id' | 'spec' | 'status' | 'pathSet' | 'selection'>;
 
 export interface PlanInput<T extends PlannedTask = PlannedTask> {
   /** In board order. An `after` that names none of them counts as landed. */

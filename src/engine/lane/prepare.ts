@@ -1,129 +1,205 @@
-import { matches } from '../../domain/paths/match.ts';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { idKey } from '../../config/ids.ts';
+import type { BranchName, TreeId } from '../../domain/ids.ts';
+import { short } from '../../domain/ids.ts';
+import { matches } from '../../domain/paths/path-set.ts';
+import type { Fault } from '../../domain/records.ts';
+import { isRunningByHand, laneOf } from '../../domain/state.ts';
+import type { Lane, Task } from '../../domain/task.ts';
+import { safeNameOf } from '../../domain/task.ts';
 import { changesBetween, filesWithNewMarkers } from '../../git/changes.ts';
-import { makeCommit, short, type Tip } from '../../git/commits.ts';
+import type { Tip } from '../../git/commits.ts';
+import { makeCommit, readBranches } from '../../git/commits.ts';
 import { mergeTrees } from '../../git/merge-trees.ts';
-import { Rescue } from '../../git/rescue.ts';
+import { isForeignWorktree } from '../../git/registrations.ts';
+import { missingTarget } from '../../git/requirements.ts';
 import { checkOutSubmodules } from '../../git/submodules.ts';
-import { evidenceFile, listLog } from '../../store/evidence.ts';
-import type { Fault } from '../../store/types.ts';
-import { listSome } from '../../support/text.ts';
-import { targetOf } from '../project/project.ts';
-import { settleShared } from '../project/shared-paths.ts';
-import { checkpoint, recordLane } from './checkpoint.ts';
-import { executeAgain } from './endings.ts';
-import { type LiveLane, laneOf } from './live-lane.ts';
-import { setUp } from './setup.ts';
-import { CONFLICT_NOTE, describeUnmarked, writeConflictNote } from './unmarked-conflicts.ts';
+import type { Worktree } from '../../git/worktree.ts';
+import { checkpointAt } from '../../pass/checkpoint.ts';
+import { CONFLICT_NOTE } from '../../pass/judge.ts';
+import type { LeasedTask } from '../../store/board.ts';
+import type { Folder } from '../../store/records.ts';
+import { formatList } from '../../support/text.ts';
+import { settleShared } from '../merge/lockfiles.ts';
+import { targetOf, worktreesDir } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
+import { setUp } from '../worktrees/setup.ts';
+import type { LaneRun } from './pass-host.ts';
+import { beginSetup, commitLane, laneCommandOptions, recordChanges } from './pass-host.ts';
 
-/** Takes up a lane that has been worked in before: commits what is there, then starts over or catches up as asked. */
-export async function resumeLane(live: LiveLane, tip: Tip): Promise<void> {
-  const { ws, key, worktree } = live;
-  worktree.removeLocks(laneOf(live.task).branch);
-  await checkpoint(ws, key, worktree, 'work found in the lane');
-  const { onAdmission, pathSet, owesChange } = live.task;
-  const { base, tree } = laneOf(live.task);
-  if (onAdmission === 'start-over') await startOver(live, tip);
-  else if (base !== tip.commit) {
-    const touchesOwn = async (): Promise<boolean> =>
-      (await changesBetween(ws.git, base, tip.commit)).some(({ path }) => matches(pathSet, path));
-    if (onAdmission === 'catch-up' || (await touchesOwn())) await catchUp(live, tip);
-  }
-  // What the target brought in is no change by the agent.
-  const stillOwes = owesChange && onAdmission !== 'start-over' && (owesChange.from ?? tree) === tree;
-  live.update({ onAdmission: 'continue', ...(stillOwes && { owesChange: { from: laneOf(live.task).tree } }) });
-}
+// Makes a lane ready for its first pass: its worktree, the work that it already has, and `setup`.
 
-/** Takes up a lane for a person. One that is being opened after it failed to land gets the target, to be mended on. */
-export async function resumeByHand(live: LiveLane, tip: Tip, { isOpening }: { isOpening: boolean }): Promise<void> {
-  // That is the person's to finish.
-  if (isOpening && live.worktree.hasCommitsToReplay()) return;
-  await checkpoint(live.ws, live.key, live.worktree, 'work done by hand');
-  if (!isOpening || live.task.onAdmission !== 'catch-up') return;
-  if (laneOf(live.task).base !== tip.commit) await catchUp(live, tip);
-  live.update({ onAdmission: 'continue' });
-}
+/**
+ * Gives an admitted task its worktree: the one it has, made again from its branch if need be, or a new one at the
+ * target's tip. The tip is read only now that the task holds its paths, so it has every earlier change to them.
+ */
+export async function openWorktree(
+  ws: Workspace,
+  held: LeasedTask,
+  signal?: AbortSignal,
+): Promise<{ worktree: Worktree; tip: Tip; isNew: boolean }> {
+  const { board, pool } = ws;
+  const isNew = !held.task.lane;
+  const folder = (await folderHeldBy(ws, held.task)) ?? pool.take('lane', held.key, worktreesDir(ws));
+  const target = targetOf(ws);
+  const branches = await readBranches(ws.git, target, 'lanes', 'lanes-*');
+  const tip = branches.get(target);
+  if (!tip) throw missingTarget(ws.repo, target);
 
-async function startOver(live: LiveLane, tip: Tip): Promise<void> {
-  const { ws, key, task, worktree } = live;
+  const task = board.transact(() => {
+    const { lane, logs } = held.task;
+    const worktree = folder.path;
+    if (lane)
+      return lane.worktree === worktree
+        ? held.task
+        : board.dispatch(held.key, { type: 'folder-moved', worktree, logs });
+    const taken = [...branches.keys(), ...board.tasks().flatMap((other) => other.lane?.branch ?? [])];
+    const position = { base: tip.commit, head: tip.commit, tree: tip.tree };
+    return held.dispatch({ type: 'lane-created', branch: freeBranchName(held.id, taken), worktree, position });
+  });
   const lane = laneOf(task);
-  if (lane.head !== lane.base) await new Rescue(ws.board, ws.git, task).commit(lane.head, 'its work so far');
+  const existing = folder.filled ? pool.open(folder.path) : undefined;
+  if (existing) return { worktree: existing, tip, isNew };
+
+  if (folder.filled) {
+    pool.update(folder.path, { leftBy: { id: task.id, record: task.record, head: lane.head } });
+    board.note(task.id, `Its folder is gone, and is made again from ${lane.branch}.`);
+  }
+  const checkout = branches.has(lane.branch) ? ['--no-guess', lane.branch] : ['-b', lane.branch, lane.head];
+  const worktree = await pool.fill(folder.path, lane.head, checkout, ws.settings.worktrees.keep, signal);
+  writeConflictNote(lane, worktree);
+  return { worktree, tip, isNew };
+}
+
+async function folderHeldBy({ board, pool, repo }: Workspace, task: Task): Promise<Folder | undefined> {
+  const { key, id, record, lane } = task;
+  const folder = board.folders.all().find(({ holder }) => holder === key);
+  if (!folder) return undefined;
+  // Its place has gone if the folder around the repository and its lanes was moved.
+  if (existsSync(join(folder.path, '../..')) && !isForeignWorktree(repo, folder.path)) return folder;
+  if (lane && folder.filled) pool.update(folder.path, { leftBy: { id, record, head: lane.head } });
+  await pool.discard(folder.path);
+  return undefined;
+}
+
+/** `lanes/<id>`, unless a branch that is not this lane's is in the way. */
+function freeBranchName(id: string, existing: readonly string[]): BranchName {
+  const taken = existing.map(idKey);
+  const stem = `${taken.includes('lanes') ? 'lanes-' : 'lanes/'}${safeNameOf(id)}`;
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? stem : `${stem}-${number}`;
+    if (!taken.some((other) => `${other}/`.startsWith(`${idKey(name)}/`))) return name;
+  }
+}
+
+/** Resumes a lane that has been worked in before: commits what is there, then starts over or catches up as asked. */
+export async function resumeLane(run: LaneRun, tip: Tip): Promise<void> {
+  const { ws, held, worktree } = run;
+  worktree.removeLocks(laneOf(held.task).branch);
+  await commitLane(ws, held, worktree, 'work found in the lane');
+
+  const { base, tree, start } = laneOf(held.task);
+  const targetChangedItsPaths = async (): Promise<boolean> =>
+    (await changesBetween(ws.git, base, tip.commit)).some(({ path }) => matches(held.task.pathSet, path));
+  if (start === 'start-over') await startOver(run, tip);
+  else if (base !== tip.commit && (start === 'catch-up' || (await targetChangedItsPaths()))) await catchUp(run, tip);
+  held.dispatch({ type: 'resumed', foundTree: tree });
+}
+
+/** Resumes a lane for a person. One that is opened after it failed to land gets the target, to be fixed on top of it. */
+export async function resumeByHand(run: LaneRun, tip: Tip, { isOpening }: { isOpening: boolean }): Promise<void> {
+  const { ws, held, worktree } = run;
+  // A rebase that is under way is the person's to finish.
+  if (isOpening && worktree.hasCommitsToReplay()) return;
+  await commitLane(ws, held, worktree, 'work done by hand');
+  const { base, start } = laneOf(held.task);
+  if (isOpening && start === 'catch-up' && base !== tip.commit) await catchUp(run, tip);
+}
+
+async function startOver({ ws, held, worktree, signal }: LaneRun, tip: Tip): Promise<void> {
+  const { task } = held;
+  const lane = laneOf(task);
+  if (lane.head !== lane.base) await ws.pool.rescueFor(task).commit(lane.head, 'its work so far');
   ws.pool.update(lane.worktree, { leftBy: { id: task.id, record: task.record, head: lane.head } });
-  await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], ws.settings.worktrees.keep);
-  executeAgain(ws.board, task);
-  live.update({ owesChange: undefined, unmarkedConflicts: undefined });
-  await recordLane(ws, key, { ...lane, base: tip.commit, head: tip.commit, tree: tip.tree });
+  await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], ws.settings.worktrees.keep, signal);
+  held.dispatch({ type: 'started-over' });
+  recordChanges(ws, held, { position: { base: tip.commit, head: tip.commit, tree: tip.tree }, changes: [] });
 }
 
 /** Merges the target into the lane. Conflicts stay in the files for the agent, and cannot pass the marker check. */
-async function catchUp(live: LiveLane, tip: Tip): Promise<void> {
-  const { ws, key, task, worktree } = live;
+async function catchUp(run: LaneRun, tip: Tip): Promise<void> {
+  const { ws, held, worktree, signal } = run;
+  const { git, pool } = ws;
+  const { task } = held;
   const lane = laneOf(task);
   const target = targetOf(ws);
-  const { tree, conflicts } = await mergeTrees(ws.git, {
-    base: lane.base,
-    ours: tip.commit,
-    theirs: lane.head,
-    settle: settleShared(ws.settings),
-  });
+  const sides = { base: lane.base, ours: tip.commit, theirs: lane.head };
+  const { tree, conflicts } = await mergeTrees(git.withSignal(signal), { ...sides, settle: settleShared(ws.settings) });
   // A command cannot be told about a conflict, but it can do its work again.
-  if (conflicts.length > 0 && task.spec.run !== undefined && !task.returnTo) return startOver(live, tip);
+  if (conflicts.length > 0 && task.spec.run !== undefined && !isRunningByHand(task)) return startOver(run, tip);
+  const unmarked = conflicts.length > 0 ? await recordConflicts(run, tip, tree, conflicts) : [];
 
-  const unmarked = conflicts.length > 0 ? await tellOfConflicts(live, tip, tree, conflicts) : [];
-  const head =
-    lane.head === lane.base
-      ? tip.commit
-      : await makeCommit(ws.git, tree, [lane.head, tip.commit], `${task.id}: bring in ${target}`);
-  await new Rescue(ws.board, ws.git, task).inTheWay(worktree, lane.tree, tree);
+  const hasWork = lane.head !== lane.base;
+  const head = hasWork
+    ? await makeCommit(git, tree, [lane.head, tip.commit], `${task.id}: bring in ${target}`)
+    : tip.commit;
+  await pool.rescueFor(task).inTheWay(worktree, lane.tree, tree);
   // If git is cut off among the files, the folder is filled again, and they do not pass for the lane's work.
-  ws.pool.update(lane.worktree, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
+  pool.update(lane.worktree, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
   await worktree.resetTo(head);
-  await checkOutSubmodules(ws.git, worktree);
-  if (unmarked.length > 0) writeConflictNote(live.task, worktree);
-  ws.pool.update(lane.worktree, { filled: true, leftBy: null });
+  await checkOutSubmodules(git.withSignal(signal), worktree);
+  if (unmarked.length > 0) writeConflictNote(laneOf(held.task), worktree);
+  pool.update(lane.worktree, { filled: true, leftBy: null });
   // `setup` could not read a file with markers in it.
-  if (conflicts.length === 0) ws.pool.update(lane.worktree, { prepared: false });
-  await recordLane(ws, key, { ...lane, base: tip.commit, head, tree });
-  const outcome = conflicts.length > 0 ? `, with conflicts in ${listSome(conflicts)}` : '';
+  if (conflicts.length === 0) pool.update(lane.worktree, { prepared: false });
+  recordChanges(ws, held, await checkpointAt(git, { base: tip.commit, head, tree }));
+
+  const outcome = conflicts.length > 0 ? `, with conflicts in ${formatList(conflicts)}` : '';
   const advice = unmarked.length > 0 ? ` ${CONFLICT_NOTE} lists those that have no markers.` : '';
-  live.tell('note', `Brought up to ${target} at ${short(tip.commit)}${outcome}.${advice}`);
+  ws.board.note(task.id, `Brought up to ${target} at ${short(tip.commit)}${outcome}.${advice}`);
 }
 
-/** Puts the conflicts into the next prompt, and gives those that have no markers. */
-async function tellOfConflicts(live: LiveLane, tip: Tip, tree: string, conflicts: string[]): Promise<string[]> {
-  const { ws, task, worktree } = live;
+/** Puts the conflicts into the next prompt, and returns those that have no markers. */
+async function recordConflicts(run: LaneRun, tip: Tip, tree: TreeId, conflicts: string[]): Promise<string[]> {
+  const { ws, held, worktree } = run;
   const withMarkers = new Set(await filesWithNewMarkers(worktree.git, tip.commit, tree));
   const marked = conflicts.filter((path) => withMarkers.has(path));
   const unmarked = conflicts.filter((path) => !withMarkers.has(path));
-  const note = unmarked.length > 0 ? describeUnmarked(unmarked, { target: tip.commit, lane: laneOf(task).head }) : '';
-  const markers = `The lane was brought up to ${targetOf(ws)}, and these files conflict: ${listSome(marked, 50)}.
+  const sides = { target: tip.commit, lane: laneOf(held.task).head };
+  const note = unmarked.length > 0 ? describeUnmarked(unmarked, sides) : '';
+  const markers = `The lane was brought up to ${targetOf(ws)}, and these files conflict: ${formatList(marked, 50)}.
 In each, the first side (${tip.commit}) is the target's and the second is yours. Keep the intent of both, and remove the markers.`;
-  live.update({
-    feedback: [marked.length > 0 && markers, note, task.feedback].filter(Boolean).join('\n\n'),
-    unmarkedConflicts: [task.unmarkedConflicts, note].filter(Boolean).join('\n') || undefined,
-  });
-  executeAgain(ws.board, task);
+  const feedback = [marked.length > 0 && markers, note].filter(Boolean).join('\n\n');
+  held.dispatch({ type: 'conflicts-found', feedback, unmarked: note });
   return unmarked;
 }
 
-/** A task's activity from when `setup` starts. The lane is committed by then, so what differs is not its work. */
-export const SETTING_UP = 'running setup';
+function describeUnmarked(paths: readonly string[], sides: { target: string; lane: string }): string {
+  return `These conflict with the target, and git could not mark that in them. Each has one side only:
 
-/** Shows that `setup` runs, and gives its log. */
-export function beginSetup(live: LiveLane): string {
-  const { ws, key, task } = live;
-  live.enter('setup', SETTING_UP);
-  return listLog(ws.board, key, 'setup', evidenceFile(ws.board, task, 'setup.log'));
+${paths.map((path) => `- ${path}`).join('\n')}
+
+The target's side is in commit ${sides.target}, and the lane's in ${sides.lane}: see \`git show <commit>:<path>\`.
+A name with "~" is a file that was moved aside for a folder. Make each as it should be, then delete ${CONFLICT_NOTE}.
+`;
+}
+
+function writeConflictNote({ unmarkedConflicts }: Lane, worktree: Worktree): void {
+  if (!unmarkedConflicts) return;
+  writeFileSync(join(worktree.path, CONFLICT_NOTE), unmarkedConflicts);
+  // As a file from the checkout, it is never committed.
+  worktree.foreignFiles().add([CONFLICT_NOTE], 'checkout');
 }
 
 /** Runs `setup` unless the folder is prepared, as many times as `retry.setup` allows. */
-export async function setUpLane(live: LiveLane): Promise<Fault | null> {
-  const { ws, task, worktree } = live;
-  const { head: commit, tree } = laneOf(task);
+export async function setUpLane(run: LaneRun): Promise<Fault | null> {
+  const { ws, held, worktree } = run;
+  const { head: commit, tree } = laneOf(held.task);
   for (let tries = 0; !ws.pool.get(worktree.path).prepared; tries++) {
-    const failed = await setUp(live.place, worktree, { commit, tree }, () => beginSetup(live));
-    if (failed && tries >= ws.settings.retry.setup) {
+    const failed = await setUp(ws, laneCommandOptions(run), worktree, { commit, tree }, () => beginSetup(run));
+    if (failed && tries >= ws.settings.retry.setup)
       return { reason: 'setup', summary: `setup failed: ${failed.summary}.`, evidence: failed.output };
-    }
   }
   return null;
 }

@@ -1,130 +1,238 @@
-import { isUnverified } from '../../domain/plan/alone.ts';
+import { isUnverified } from '../../domain/plan/admit.ts';
+import type { Fault, Pass } from '../../domain/records.ts';
+import { limitReached } from '../../domain/run.ts';
+import type { HookName } from '../../domain/settings.ts';
+import { isRunningByHand, laneOf } from '../../domain/state.ts';
+import { checksOnlyPass, nextMove } from '../../domain/stop-rules.ts';
+import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
-import { evidenceFile } from '../../store/evidence.ts';
-import { BoardAccessError } from '../../store/store.ts';
-import { moveTask } from '../../store/transitions.ts';
-import type { Fault, Task } from '../../store/types.ts';
-import { LanesError, messageOf } from '../../support/errors.ts';
-import { isDiskFailure } from '../../support/files.ts';
+import { treeOfCommit } from '../../git/commits.ts';
+import { waitForOthersQuota } from '../../pass/agent-calls.ts';
+import { isUntouched, undoSideEffects } from '../../pass/checkpoint.ts';
+import type { PassPause, PassResult } from '../../pass/job.ts';
+import { taskContext } from '../../pass/prompts.ts';
+import { runPass } from '../../pass/run-pass.ts';
+import type { Board, LeasedTask } from '../../store/board.ts';
+import { evidenceFile } from '../../store/board.ts';
+import { currentRun, parkedAgents, updateRun } from '../../store/runs.ts';
+import { hasCode, isBug, LanesError, messageOf } from '../../support/errors.ts';
+import { isDiskFailure, writePrivate } from '../../support/files.ts';
 import { isOutOfHandles } from '../../support/handles.ts';
-import { plural } from '../../support/text.ts';
-import { watchingSharedState } from '../project/shared-state.ts';
-import type { Workspace } from '../project/workspace.ts';
-import { BudgetSpent } from './budget.ts';
-import { isUntouched, undoTraces } from './byproducts.ts';
-import { QuotaReached } from './call-agent.ts';
-import { checkpoint } from './checkpoint.ts';
-import { failTask, parkTask, suspendTask } from './endings.ts';
-import { notifyHook } from './hooks.ts';
-import { LiveLane, laneOf } from './live-lane.ts';
-import { checkByHand, type LoopEnd, loop, writeContext } from './loop.ts';
-import { openWorktree } from './open-worktree.ts';
-import { withPorts } from './ports.ts';
-import { resumeByHand, resumeLane, SETTING_UP, setUpLane } from './prepare.ts';
+import { oneLine } from '../../support/text.ts';
+import { CONTEXT_FILE, notifyHook, withPorts } from '../environment/commands.ts';
+import type { Project } from '../project.ts';
+import { targetOf } from '../project.ts';
+import { watchingSharedState } from '../shared-state/watch.ts';
+import type { Workspace } from '../workspace.ts';
+import { targetFailsToo } from '../worktrees/stage.ts';
+import { LaneBudget, releaseTask, waitForQuota } from './limits.ts';
+import type { LaneRun } from './pass-host.ts';
+import { commitLane, laneCommandOptions, laneFolder, passHost, passJob } from './pass-host.ts';
+import { openWorktree, resumeByHand, resumeLane, setUpLane } from './prepare.ts';
 
-/** What is done once the lane is set up: the task's passes, one check of work done by hand, or nothing. */
-export type Errand = { kind: 'passes' } | { kind: 'check'; anyScope?: boolean } | { kind: 'open' };
+/** What a lane is set up for: the task's passes, one check of work done by hand, or a person to work in. */
+export type LaneGoal = { kind: 'passes' } | { kind: 'check'; anyScope: boolean } | { kind: 'open' };
+
+/** A limit of the run and an interruption are no fault of the lane, which goes on later. */
+type LaneEnd =
+  { outcome: 'proved' | 'opened' | 'run-limit' | 'interrupted' } | { outcome: 'failed'; fault: Fault } | PassPause;
 
 /** Whether nothing more can be recorded, so that the whole run must end. */
 export function isFatal(error: unknown): boolean {
-  return isDiskFailure(error) || isOutOfHandles(error) || error instanceof BoardAccessError;
+  return isDiskFailure(error) || isOutOfHandles(error) || hasCode(error, 'board-unavailable', 'lease-lost');
 }
 
-/** Works on a `running` task that this process owns, until it leaves that state. Throws only what is fatal. */
-export async function runLane(ws: Workspace, key: number, errand: Errand, signal: AbortSignal): Promise<Task> {
+/** Works on a `running` task until it leaves that state. Throws only what is fatal. */
+export async function runLane(ws: Workspace, held: LeasedTask, goal: LaneGoal, signal: AbortSignal): Promise<void> {
+  const onError = (error: unknown): Promise<LaneEnd> => endAfterError(ws, held, error, signal);
+  const inWorktree = async (port: number): Promise<void> => {
+    const { worktree, tip, isNew } = await openWorktree(ws, held, signal);
+    const run = { ws, held, worktree, port, signal };
+    const end = await work(run, goal, isNew ? null : tip).catch(onError);
+    if (end.outcome === 'quota' || end.outcome === 'budget') await keepWork(ws, held);
+    await recordEnd(ws, held, end, (fault) => runEndHooks(run, fault));
+  };
+
   try {
     const settings = ws.settings.source?.text;
     if (settings !== ws.board.fact('settings')) ws.board.setFact('settings', settings);
-    const inWorktree = async (port: number): Promise<Task> => {
-      const { worktree, tip, isNew } = await openWorktree(ws, key, signal);
-      const live = new LiveLane(ws, key, worktree, port, signal);
-      const outcome = await work(live, errand, isNew ? null : tip).catch((error: unknown) =>
-        cutShort(ws, key, error, signal),
-      );
-      return outcome ? end(live, outcome) : ws.board.task(key);
-    };
-    return await watchingSharedState(ws, () => withPorts(ws, inWorktree));
+    await watchingSharedState(ws, () => withPorts(ws, inWorktree));
   } catch (error) {
-    const fault = await cutShort(ws, key, error, signal);
-    return fault ? failTask(ws.board, key, fault) : ws.board.task(key);
+    // What fails after the lane has ended is the run's trouble, and not the task's.
+    if (!held.isHeld) throw error;
+    await recordEnd(ws, held, await onError(error));
   }
 }
 
-/** `tip` is the target's, for a lane that has been worked in before. Gives null when the task has left `running`. */
-async function work(live: LiveLane, errand: Errand, tip: Tip | null): Promise<LoopEnd | null> {
-  const { ws, key, worktree } = live;
-  if (tip && errand.kind === 'passes') await resumeLane(live, tip);
-  else if (tip) await resumeByHand(live, tip, { isOpening: errand.kind === 'open' });
-  writeContext(live);
-  const fault = await setUpLane(live);
-  if (fault) return fault;
-  if (errand.kind !== 'open') return errand.kind === 'check' ? checkByHand(live, errand) : loop(live);
-  moveTask(ws.board, key, 'open', `Open in ${worktree.path}.`, { provenTree: null, onAdmission: 'continue' });
-  return null;
+/** `tip` is the target's, for a lane that has been worked in before. */
+async function work(run: LaneRun, goal: LaneGoal, tip: Tip | null): Promise<LaneEnd> {
+  const { ws, held } = run;
+  if (tip && goal.kind === 'passes') await resumeLane(run, tip);
+  else if (tip) await resumeByHand(run, tip, { isOpening: goal.kind === 'open' });
+  writeContext(ws, held.task);
+
+  const fault = await setUpLane(run);
+  if (fault) return { outcome: 'failed', fault };
+  if (goal.kind === 'open') return { outcome: 'opened' };
+  if (goal.kind === 'passes') return loop(run);
+
+  const result = await runOnePass(run, checksOnlyPass(held.task, ws.settings, Date.now()), goal.anyScope);
+  if (result.outcome !== 'finished') return result;
+  return result.pass.fault ? failedAt(run, result.pass.fault, result.pass) : { outcome: 'proved' };
 }
 
-/** Keeps the work of a lane that threw. Gives the fault that it fails with, or null when it only left the run. */
-async function cutShort(ws: Workspace, key: number, error: unknown, signal: AbortSignal): Promise<Fault | null> {
+/** Runs passes until the work is proved or a limit is reached. */
+async function loop(run: LaneRun): Promise<LaneEnd> {
+  const { ws, held, signal } = run;
+  for (;;) {
+    signal.throwIfAborted();
+    const move = nextMove(held.task, ws.board.history(held.task), ws.settings, Date.now());
+    if (move.to === 'finish') return { outcome: 'proved' };
+    if (move.to === 'stop') return failedAt(run, move.fault, move.last);
+    if (move.last?.fault) await reportFault(run, move.last.fault, move.last);
+
+    let { pass } = move;
+    if (pass.step === 'execute') {
+      const budget = new LaneBudget(ws, held, signal).remaining();
+      if (budget && budget.usd <= 0) return { outcome: 'failed', fault: budget.fault };
+      const resetAt = pass.agent && parkedAgents(ws.board).get(pass.agent);
+      if (pass.agent && resetAt) return waitForOthersQuota(pass.agent, resetAt);
+      const counted = countPass(ws.board, held, pass);
+      if (!counted) return { outcome: 'run-limit' };
+      pass = counted;
+    }
+    const result = await runOnePass(run, pass, false);
+    if (result.outcome !== 'finished') return result;
+  }
+}
+
+async function runOnePass(run: LaneRun, pass: Pass, anyScope: boolean): Promise<PassResult> {
+  const result = await runPass(passJob(run, pass, anyScope), passHost(run));
+  if (result.outcome === 'finished')
+    run.held.dispatch({ type: 'pass-finished', pass: result.pass, feedback: result.feedback });
+  return result;
+}
+
+/** Counts the pass against the run's limit before it starts. Null when the run has none left. */
+function countPass(board: Board, held: LeasedTask, pass: Pass): Pass | null {
+  return board.transact(() => {
+    const run = currentRun(board);
+    if (!run || limitReached(run)) return null;
+    updateRun(board, () => ({ passes: run.passes + 1 }));
+    return held.dispatch({ type: 'pass-saved', pass: { ...pass, run: run.id } }).progress.current;
+  });
+}
+
+function writeContext(project: Project, task: Task): void {
+  const { notes } = task.conversation;
+  const brief = { ...task, notes, target: targetOf(project), base: laneOf(task).base, settings: project.settings };
+  writePrivate(evidenceFile(project.board, task, CONTEXT_FILE), taskContext(brief));
+}
+
+/** Tells the user and the next pass of a fault. A red target does not stop the lane, whose task may be to fix it. */
+async function reportFault(run: LaneRun, fault: Fault, last: Pass): Promise<void> {
+  const { ws, held } = run;
+  const hint = await redTargetHint(run, last);
+  ws.board.emit({ type: 'pass', task: held.id, text: `${fault.summary} ${hint}`.trim() });
+  const { feedback } = held.task.conversation;
+  if (hint && feedback && !feedback.includes(hint))
+    held.dispatch({ type: 'feedback', feedback: `${hint}\n\n${feedback}` });
+}
+
+async function failedAt(run: LaneRun, fault: Fault, last: Pass): Promise<LaneEnd> {
+  return {
+    outcome: 'failed',
+    fault: { ...fault, summary: `${fault.summary} ${await redTargetHint(run, last)}`.trim() },
+  };
+}
+
+async function redTargetHint({ ws, held: { task }, signal }: LaneRun, last: Pass): Promise<string> {
+  const failed = last.checks.find(({ exitCode }) => exitCode !== 0);
+  if (!failed || last.fault?.reason === 'timeout') return '';
+  const { base } = laneOf(task);
+  return targetFailsToo(ws, task, failed.command, { commit: base, tree: await treeOfCommit(ws.git, base) }, signal);
+}
+
+/** Keeps the work of a lane that threw, and says how it ends. */
+async function endAfterError(ws: Workspace, held: LeasedTask, error: unknown, signal: AbortSignal): Promise<LaneEnd> {
   if (isFatal(error)) throw error;
-  await keepWork(ws, key);
-  if (signal.aborted) {
-    suspendTask(ws.board, key, 'Interrupted. Its work is kept.');
-    return null;
+  await keepWork(ws, held);
+  if (signal.aborted) return { outcome: 'interrupted' };
+  if (!isBug(error)) {
+    const summary = error instanceof LanesError ? error.message : messageOf(error);
+    return { outcome: 'failed', fault: { reason: 'setup', summary, evidence: '' } };
   }
-  if (error instanceof BudgetSpent) return error.fault;
-  if (error instanceof QuotaReached) return parkTask(ws, key, error);
-  return { reason: 'setup', summary: error instanceof LanesError ? error.message : messageOf(error), evidence: '' };
+  const summary = `This is a bug in Laneway, and no fault of the task: ${oneLine(messageOf(error))}. Please report it.`;
+  return {
+    outcome: 'failed',
+    fault: { reason: 'bug', summary, evidence: (error instanceof Error && error.stack) || '' },
+  };
 }
 
-/** Commits what a lane that was cut short has in its folder. What a check or a reviewer did there is not its work. */
-export async function keepWork(ws: Workspace, key: number): Promise<void> {
-  const task = ws.board.task(key);
+/** Commits what an interrupted lane has in its folder. What a check or a reviewer did there is not its work. */
+export async function keepWork(ws: Workspace, held: LeasedTask): Promise<void> {
+  const { task } = held;
+  const { status } = task;
   const folder = ws.board.folders.get(task.lane?.worktree ?? '');
   const worktree = folder?.filled ? ws.pool.open(folder.path) : undefined;
-  if (!worktree || task.returnTo) return;
+  if (!worktree || !held.isHeld || status.is !== 'running' || status.returnTo) return;
   try {
     worktree.removeLocks(task.lane?.branch ?? null);
-    const isSettingUp = task.phase === 'setup' && task.activity === SETTING_UP;
-    if (isSettingUp || task.phase === 'verify' || task.phase === 'review') {
-      await undoTraces(ws, task, worktree, `the interrupted ${task.phase}`, { strict: task.phase === 'review' });
-    } else await checkpoint(ws, key, worktree, 'interrupted');
+    if (status.step === 'prepare' || status.step === 'agent')
+      return await commitLane(ws, held, worktree, 'interrupted');
+    const strict = status.step === 'review';
+    await undoSideEffects(laneFolder(ws, task, worktree), laneOf(task), `the interrupted ${status.step}`, { strict });
   } catch (error) {
     if (isFatal(error)) throw error;
-    const text = `Its work could not be committed, and stays in ${worktree.path}: ${messageOf(error)}`;
-    ws.board.emit({ type: 'warning', task: task.id, text });
+    ws.board.warn(task.id, `Its work could not be committed, and stays in ${worktree.path}: ${messageOf(error)}`);
   }
 }
 
-async function end(live: LiveLane, outcome: LoopEnd): Promise<Task> {
-  const { ws, key } = live;
-  if (outcome === 'run-limit') return suspendTask(ws.board, key, 'The run has reached its limit. Its work is kept.');
-  const reason = outcome === 'proved' ? '' : outcome.reason;
-  // Before the lane is ready, since from then on it may land and its folder be given away.
-  for (const name of reason === 'stale' || reason === 'repeat'
-    ? (['stale', 'laneEnd'] as const)
-    : (['laneEnd'] as const)) {
-    if (!ws.settings.hooks[name]?.length) continue;
-    if (!ws.pool.open(live.worktree.path)) break;
-    const { head, branch } = laneOf(live.task);
-    // Work that could not be committed, or that a person may be adding to, must not be taken for the hook's.
-    const isCommitted = !live.task.returnTo && (await isUntouched(live.worktree, head, branch));
-    const env = {
-      LANES_STATE: reason ? 'failed' : 'ready',
-      LANES_REASON: reason,
-      LANES_PASS: String(live.task.passes),
-    };
-    await notifyHook(live.place, name, evidenceFile(ws.board, live.task, 'hooks.log'), env);
-    if (isCommitted) await undoTraces(ws, live.task, live.worktree, `the ${name} hook`);
+/** The hooks run first, because a ready lane may land at once and its folder be given to another task. */
+async function recordEnd(
+  ws: Workspace,
+  held: LeasedTask,
+  end: LaneEnd,
+  runHooks?: (fault: Fault | null) => Promise<void>,
+): Promise<void> {
+  const fail = async (fault: Fault): Promise<void> => {
+    await runHooks?.(fault);
+    held.dispatch({ type: 'failed', fault });
+  };
+  switch (end.outcome) {
+    case 'opened':
+      return void held.dispatch({ type: 'opened' });
+    case 'proved':
+      await runHooks?.(null);
+      return void held.dispatch({ type: 'proved', isVerified: !isUnverified(held.task.spec, ws.settings) });
+    case 'interrupted':
+      return releaseTask(ws.board, held, { why: 'Interrupted. Its work is kept.' });
+    case 'run-limit':
+      return releaseTask(ws.board, held, { why: 'The run has reached its limit. Its work is kept.' });
+    case 'quota': {
+      const fault = waitForQuota(ws, held, end);
+      return fault ? fail(fault) : undefined;
+    }
+    default:
+      return fail(end.fault);
   }
-  if (outcome !== 'proved') return failTask(ws.board, key, outcome);
+}
 
-  const { changes, spec, cancelRequested } = live.task;
-  if (cancelRequested) return suspendTask(ws.board, key, '');
-  const size = `${plural(changes?.files ?? 0, 'file')}, +${changes?.added} -${changes?.removed}`;
-  return moveTask(
-    ws.board,
-    key,
-    'ready',
-    isUnverified(spec, ws.settings) ? `${size}, unverified: it has no check.` : `${size}, checks passed.`,
-  );
+async function runEndHooks(run: LaneRun, fault: Fault | null): Promise<void> {
+  const { ws, held, worktree } = run;
+  const reason = fault?.reason ?? '';
+  const names: HookName[] = reason === 'stale' || reason === 'repeat' ? ['stale', 'laneEnd'] : ['laneEnd'];
+  for (const name of names.filter((each) => ws.settings.hooks[each]?.length)) {
+    if (!ws.pool.open(worktree.path)) return;
+    const { task } = held;
+    const lane = laneOf(task);
+    // Work that could not be committed, or that a person may be adding to, must not be taken for the hook's.
+    const isCommitted = !isRunningByHand(task) && (await isUntouched(worktree, lane.head, lane.branch));
+    await notifyHook(ws, laneCommandOptions(run), name, evidenceFile(ws.board, task, 'hooks.log'), {
+      LANES_STATE: fault ? 'failed' : 'ready',
+      LANES_REASON: reason,
+      LANES_PASS: String(task.progress.passes),
+    });
+    if (isCommitted) await undoSideEffects(laneFolder(ws, task, worktree), lane, `the ${name} hook`);
+  }
 }

@@ -1,24 +1,21 @@
 import { join } from 'node:path';
+import type { Task } from '../../domain/task.ts';
 import { makeCommit, type Tip } from '../../git/commits.ts';
 import type { Worktree } from '../../git/worktree.ts';
-import { evidenceFile, listLog } from '../../store/evidence.ts';
-import type { Task } from '../../store/types.ts';
-import { stampOfTrees } from '../../support/stamps.ts';
-import { listSome } from '../../support/text.ts';
-import { tracesIn } from '../lane/byproducts.ts';
-import type { Place } from '../lane/commands.ts';
-import { setUp } from '../lane/setup.ts';
-import { onStage } from '../lane/stage.ts';
-import type { Workspace } from '../project/workspace.ts';
+import { sideEffectsIn } from '../../pass/checkpoint.ts';
+import type { CommandOptions } from '../../pass/commands.ts';
+import { evidenceFile } from '../../store/board.ts';
+import { treeFingerprint } from '../../support/files.ts';
+import { formatList } from '../../support/text.ts';
+import type { Workspace } from '../workspace.ts';
+import { setUp } from '../worktrees/setup.ts';
+import { onStage } from '../worktrees/stage.ts';
 import { type PlannedCheck, planChecks, runPlannedChecks } from './checks.ts';
 import { type Combination, combine, type Parent } from './combine.ts';
-import { commitAsByHand } from './commit-by-hand.ts';
-import { needsRealCommit, readCommitPolicy } from './commit-policy.ts';
-import { historyToJoin } from './history.ts';
-import { regenerateKeepingVersions } from './keep-versions.ts';
-import { landingMessage, revertMessage } from './message.ts';
-import { regenerateCommands } from './regenerate.ts';
-import type { Failure, MergeRequest, Refusal, Verdict } from './types.ts';
+import { commitAsByHand, needsRealCommit, readCommitPolicy } from './commit.ts';
+import { historyToJoin, landingMessage, revertMessage } from './message.ts';
+import { regenerateCommands, regenerateKeepingVersions } from './regenerate.ts';
+import type { MergeFailure, MergeRefusal, MergeVerdict, TrainEntry } from './types.ts';
 
 interface CandidateOptions {
   signal: AbortSignal;
@@ -33,17 +30,17 @@ export class Candidate {
 
   constructor(
     private readonly ws: Workspace,
-    private readonly request: MergeRequest,
+    private readonly request: TrainEntry,
     private readonly parent: Parent,
     private readonly options: CandidateOptions,
   ) {
-    this.task = ws.board.task(request.key);
+    this.task = request.held.task;
   }
 
-  async verify(): Promise<Verdict> {
+  async verify(): Promise<MergeVerdict> {
     const { ws, task, request, parent, options } = this;
     const isRevert = request.kind === 'revert';
-    const combination = await combine(ws, task, request, parent);
+    const combination = await combine({ ...ws, git: ws.git.withSignal(options.signal) }, task, request, parent);
     if (combination.failure) return combination.failure;
     const checks = await planChecks(ws, isRevert ? undefined : task, parent, combination);
     if (combination.tree === parent.tree) {
@@ -65,20 +62,20 @@ export class Candidate {
       ws,
       task,
       { commit: draft.commit, base: parent.commit, signal: options.signal },
-      (place, worktree, refill) =>
-        this.verifyOnStage(place, worktree, refill, { draft, parents, message, combination, checks }),
+      (stage, worktree, refill) =>
+        this.verifyOnStage(stage, worktree, refill, { draft, parents, message, combination, checks }),
     );
   }
 
   private async verifyOnStage(
-    place: Place,
+    stage: CommandOptions,
     filled: Worktree,
     refill: (commit: string) => Promise<Worktree>,
     plan: { draft: Tip; parents: string[]; message: string; combination: Combination; checks: PlannedCheck[] },
-  ): Promise<Verdict> {
+  ): Promise<MergeVerdict> {
     const { ws, options } = this;
     const { parents, message, combination } = plan;
-    const failed = (summary: string, evidence: string): Failure => ({
+    const failed = (summary: string, evidence: string): MergeFailure => ({
       kind: 'failed',
       reason: 'integration',
       summary,
@@ -87,14 +84,14 @@ export class Candidate {
     });
     let candidate = plan.draft;
     let worktree = filled;
-    const prepare = async (): Promise<Failure | undefined> => {
-      const unready = await setUp(place, worktree, candidate, () => this.log('setup'));
+    const prepare = async (): Promise<MergeFailure | undefined> => {
+      const unready = await setUp(this.ws, stage, worktree, candidate, () => this.log('setup'));
       return unready && failed(`setup failed on the merged result: ${unready.summary}.`, unready.output);
     };
 
     const commands = regenerateCommands(ws.settings, combination.changes);
     if (commands.length > 0) {
-      const tree = await this.regenerated(place, worktree, candidate, commands);
+      const tree = await this.regenerated(stage, worktree, candidate, commands);
       if (typeof tree !== 'string') return tree;
       candidate = { commit: await makeCommit(ws.git, tree, parents, message), tree };
       await worktree.resetTo(candidate.commit);
@@ -105,7 +102,7 @@ export class Candidate {
     if (!unready && needsRealCommit(policy)) {
       const before = await stampOfUntracked(worktree);
       const draft = { task: this.task, tree: candidate.tree, parents, message, log: this.log('commit') };
-      const made = await commitAsByHand(place, worktree, policy, draft);
+      const made = await commitAsByHand(this.ws, stage, worktree, policy, draft);
       if ('kind' in made) return made;
       // A fresh clone has what the hooks committed, and nothing else that they made.
       const isAsBefore = made.tree === candidate.tree && before === (await stampOfUntracked(worktree));
@@ -118,7 +115,7 @@ export class Candidate {
     if (unready) return unready;
     options.onCommit(candidate);
 
-    const { checks, red } = await runPlannedChecks(place, plan.checks, {
+    const { checks, red } = await runPlannedChecks(this.ws, stage, plan.checks, {
       task: this.task,
       tree: candidate.tree,
       parent: this.parent,
@@ -133,43 +130,40 @@ export class Candidate {
         advice: red.origin,
       };
     }
-    const { tracked } = await tracesIn(worktree, candidate.commit, null);
+    const { tracked } = await sideEffectsIn(worktree, candidate.commit, null);
     if (tracked.length > 0)
-      return failed(`On the merged result, verify changed tracked files: ${listSome(tracked)}.`, '');
+      return failed(`On the merged result, verify changed tracked files: ${formatList(tracked)}.`, '');
     return { kind: 'verified', commit: candidate.commit, checks, accepted: combination.collisions };
   }
 
   /** Regenerating comes before `setup`, which may reject a stale lockfile. A command that fails there may need it. */
   private async regenerated(
-    place: Place,
+    stage: CommandOptions,
     worktree: Worktree,
     draft: Tip,
     commands: string[],
-  ): Promise<string | Failure | Refusal> {
+  ): Promise<string | MergeFailure | MergeRefusal> {
     const merged = { tree: draft.tree, request: this.request, parent: this.parent };
-    const attempt = (): Promise<string | Failure | Refusal> =>
-      regenerateKeepingVersions(place, worktree, merged, commands, this.log('regenerate'));
+    const attempt = (): Promise<string | MergeFailure | MergeRefusal> =>
+      regenerateKeepingVersions(this.ws, stage, worktree, merged, commands, this.log('regenerate'));
     const first = await attempt();
     if (typeof first === 'string' || first.kind !== 'failed') return first;
     await worktree.resetTo(draft.commit);
-    return (await setUp(place, worktree, draft, () => this.log('setup'))) ? first : attempt();
+    return (await setUp(this.ws, stage, worktree, draft, () => this.log('setup'))) ? first : attempt();
   }
 
   private log(name: string, activity = name): string {
-    const { board } = this.ws;
-    return board.transact(() => {
-      board.update(this.task.key, { activity });
-      return listLog(
-        board,
-        this.task.key,
-        `${this.request.kind}: ${name}`,
-        evidenceFile(board, this.task, this.folder, `${name}.log`),
-      );
+    const { held, kind } = this.request;
+    const file = evidenceFile(this.ws.board, this.task, this.folder, `${name}.log`);
+    this.ws.board.transact(() => {
+      held.dispatch({ type: 'activity', text: activity });
+      held.dispatch({ type: 'log', log: { label: `${kind}: ${name}`, file } });
     });
+    return file;
   }
 }
 
 async function stampOfUntracked({ git, path }: Worktree): Promise<string> {
   const names = await git.fields(['ls-files', '-z', '--others', '--directory']);
-  return stampOfTrees(names.map((name) => join(path, name)));
+  return treeFingerprint(names.map((name) => join(path, name)));
 }

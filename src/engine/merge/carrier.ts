@@ -1,10 +1,18 @@
-// Finds a change on the target by its content, whoever committed it there and however.
-
+import type { Landing } from '../../domain/records.ts';
+import { sharedRuleFor } from '../../domain/scope.ts';
+import { laneOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
 import { changesBetween, patchOfFiles } from '../../git/changes.ts';
+import { makeCommit, treeOfCommit } from '../../git/commits.ts';
 import { type MergeInput, mergeTrees } from '../../git/merge-trees.ts';
-import type { Landing } from '../../store/types.ts';
-import { settleShared, sharedRuleFor } from '../project/shared-paths.ts';
-import type { Workspace } from '../project/workspace.ts';
+import { saveCommit } from '../../git/saved-refs.ts';
+import { targetOf } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
+import { settleShared } from './lockfiles.ts';
+import { landingMessage } from './message.ts';
+import type { MergeContext } from './types.ts';
+
+// Finds a change on the target by its content, whoever committed it there and however.
 
 /** The change from one commit to another. */
 export interface Span {
@@ -21,12 +29,12 @@ const MOST_PATHS = 100;
 /** In bytes: the start of a patch is enough to tell what it resembles. */
 const MOST_PATCH = 2 ** 22;
 
-export async function filesIn({ git }: Workspace, { base, head }: Span): Promise<string[]> {
+export async function filesIn({ git }: MergeContext, { base, head }: Span): Promise<string[]> {
   return (await changesBetween(git, base, head)).map(({ path }) => path);
 }
 
 /** What a landing changed. Once git has pruned a commit that left the target, the lane's own commits stand in. */
-export async function spanOf({ git, board }: Workspace, landing: Landing): Promise<Span | undefined> {
+export async function spanOf({ git, board }: MergeContext, landing: Landing): Promise<Span | undefined> {
   const lane = landing.kind === 'merge' ? board.task(landing.task).lane : null;
   for (const { base, head } of [{ base: landing.parent, head: landing.commit }, ...(lane ? [lane] : [])]) {
     if ((await git.attempt(['rev-list', '--no-walk', base, head, '--'])).code === 0) return { base, head };
@@ -35,11 +43,15 @@ export async function spanOf({ git, board }: Workspace, landing: Landing): Promi
 }
 
 /** Whether a commit has a change already, could take it, or conflicts with it. */
-export async function standingOf(ws: Workspace, commit: string, span: Span): Promise<'has' | 'lacks' | 'conflicts'> {
-  const { git, settings } = ws;
+export async function standingOf(
+  context: MergeContext,
+  commit: string,
+  span: Span,
+): Promise<'has' | 'lacks' | 'conflicts'> {
+  const { git, settings } = context;
   const { base, head, only } = span;
   // A rule that keeps the target's side must not be all that speaks for the change being there.
-  const hasOwnFiles = (only ?? (await filesIn(ws, span))).some((path) => !sharedRuleFor(settings, path));
+  const hasOwnFiles = (only ?? (await filesIn(context, span))).some((path) => !sharedRuleFor(settings, path));
   const settle: MergeInput['settle'] = (path) => {
     const rule = settleShared(settings)(path);
     return rule === 'union' ? 'lines' : hasOwnFiles ? rule : undefined;
@@ -47,12 +59,12 @@ export async function standingOf(ws: Workspace, commit: string, span: Span): Pro
   const { tree, conflicts } = await mergeTrees(git, { base, ours: commit, theirs: head, settle, asText: true });
   const counts = (path: string): boolean => only?.includes(path) ?? true;
   if (conflicts.some(counts)) return 'conflicts';
-  return (await filesIn(ws, { base: commit, head: tree })).some(counts) ? 'lacks' : 'has';
+  return (await filesIn(context, { base: commit, head: tree })).some(counts) ? 'lacks' : 'has';
 }
 
 /** The commits among these revisions that changed one of the files, oldest first, each followed by its parents. */
 export async function commitsTouching(
-  { git }: Workspace,
+  { git }: MergeContext,
   revisions: readonly string[],
   files: readonly string[],
   walk: '--first-parent' | '--ancestry-path',
@@ -71,14 +83,14 @@ function likeliest(commits: readonly string[][]): string[][] {
 
 /** The commit that brought in the first of these changes that any of them did. `commits` is from `commitsTouching`. */
 export async function findCarrier(
-  ws: Workspace,
+  context: MergeContext,
   commits: readonly string[][],
   spans: readonly Span[],
 ): Promise<string | undefined> {
   for (const span of spans) {
     for (const [commit = '', parent] of likeliest(commits)) {
-      if ((await standingOf(ws, commit, span)) !== 'has') continue;
-      if (!parent || (await standingOf(ws, parent, span)) !== 'has') return commit;
+      if ((await standingOf(context, commit, span)) !== 'has') continue;
+      if (!parent || (await standingOf(context, parent, span)) !== 'has') return commit;
     }
   }
   return undefined;
@@ -86,14 +98,16 @@ export async function findCarrier(
 
 /** The commit that adds most of the lines that a change adds, and removes most of those that it removes. */
 export async function findSimilar(
-  ws: Workspace,
+  context: MergeContext,
   commits: readonly string[][],
   span: Span,
 ): Promise<string | undefined> {
-  const files = (await filesIn(ws, span)).filter((path) => !sharedRuleFor(ws.settings, path)).slice(0, MOST_PATHS);
+  const files = (await filesIn(context, span))
+    .filter((path) => !sharedRuleFor(context.settings, path))
+    .slice(0, MOST_PATHS);
   if (files.length === 0) return undefined;
   const linesOf = async (from: string, to: string): Promise<string[][]> => {
-    const lines = (await patchOfFiles(ws.git, from, to, files, MOST_PATCH)).split('\n');
+    const lines = (await patchOfFiles(context.git, from, to, files, MOST_PATCH)).split('\n');
     const changed = lines.filter((line) => !/^(\+\+\+|---) /.test(line) && /\w/.test(line));
     return ['+', '-'].map((sign) => changed.filter((line) => line.startsWith(sign)));
   };
@@ -106,4 +120,45 @@ export async function findSimilar(
     if (wanted.every(hasMost)) return commit;
   }
   return undefined;
+}
+
+// A lane that a person has squashed, cherry-picked or merged into the target has nothing left to land.
+
+/** The commit that brought all of a lane's change into `tip`, if one did. */
+export async function carrierOfLane(context: MergeContext, task: Task, tip: string): Promise<string | undefined> {
+  const { base, head, tree } = laneOf(task);
+  const [files, meanwhile] = await Promise.all([
+    filesIn(context, { base, head: tree }),
+    filesIn(context, { base, head: tip }),
+  ]);
+  const changed = new Set(meanwhile);
+  if (files.length === 0 || !files.every((path) => changed.has(path))) return undefined;
+  const standing = await standingOf(context, tip, { base, head });
+  if (standing === 'lacks') return undefined;
+  // A conflict may come from later edits, or from how a merge by hand was resolved.
+  const commits = await commitsTouching(context, [tip, `^${base}`], files, '--first-parent');
+  const found = await findCarrier(context, commits, [{ base, head }]);
+  if (found) return found;
+  return commits.find(([, , ...merged]) => merged.includes(head))?.[0] ?? (standing === 'has' ? tip : undefined);
+}
+
+/** The record of such a landing. Its commit is the lane's change alone, for `diff` and `revert`, and is on no branch. */
+export async function landingByHand(ws: Workspace, task: Task, carrier: string): Promise<Landing> {
+  const { git, board } = ws;
+  const { base, tree } = laneOf(task);
+  const commit = await makeCommit(git, tree, [base], landingMessage(ws, task, []));
+  await saveCommit(git, task.record, 'change', commit);
+  const landedTree = await treeOfCommit(git, carrier);
+  return {
+    kind: 'merge',
+    task: task.key,
+    id: task.id,
+    target: targetOf(ws),
+    parent: base,
+    commit,
+    rewrittenAs: carrier,
+    checks: (board.history(task).at(-1)?.checks ?? []).filter((check) => check.tree === landedTree),
+    accepted: [],
+    at: Date.now(),
+  };
 }

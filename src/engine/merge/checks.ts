@@ -1,17 +1,18 @@
 import { plainText } from '../../config/read-text.ts';
 import { parseSettings } from '../../config/settings.ts';
 import { checksOf } from '../../domain/choices.ts';
-import { historyOf } from '../../store/evidence.ts';
-import type { Check, Task } from '../../store/types.ts';
+import type { Check } from '../../domain/records.ts';
+import { SETTINGS_FILE } from '../../domain/settings.ts';
+import { isIn, laneOf, proofOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
+import { runCheck, runChecks } from '../../pass/commands.ts';
 import { LanesError } from '../../support/errors.ts';
-import { SETTINGS_FILE } from '../../support/settings-file.ts';
 import { oneLine, shellQuote } from '../../support/text.ts';
-import { type FailedCommand, type Place, runCheck, runChecks } from '../lane/commands.ts';
-import { laneOf } from '../lane/live-lane.ts';
-import { setUp } from '../lane/setup.ts';
-import { onStage } from '../lane/stage.ts';
-import { targetOf } from '../project/project.ts';
-import type { Workspace } from '../project/workspace.ts';
+import { targetOf } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
+import { setUp } from '../worktrees/setup.ts';
+import { onStage } from '../worktrees/stage.ts';
 import type { Combination, Parent } from './combine.ts';
 
 export interface PlannedCheck {
@@ -45,7 +46,7 @@ export async function planChecks(
   }
   if (!task) return [...checks.values()];
 
-  const proof = historyOf(board, task).findLast((pass) => !pass.fault && pass.tree === task.provenTree);
+  const proof = board.history(task).findLast((pass) => !pass.fault && pass.tree === proofOf(task)?.tree);
   const again = `To prove it under today's checks alone, run \`lanes finish ${shellQuote(task.id)}\`.`;
   add(proof?.checks.map(({ command }) => command) ?? [], { origin: `The lane was proved by that check. ${again}` });
   for (const { id, spec } of await landedSince(ws, task, parent)) add(spec.verify, { of: id });
@@ -68,7 +69,8 @@ async function landedSince({ board, git }: Workspace, task: Task, parent: Parent
   const { base } = laneOf(task);
   const since = base === parent.commit ? '' : await git.line(['rev-list', '--reverse', `${base}..${parent.commit}`]);
   // A retry moves the base past the very task whose check the lane broke, so the time counts too.
-  const landings = task.passesBefore > 0 ? board.landings.all().filter(({ at }) => at > (task.startedAt ?? at)) : [];
+  const landings =
+    task.progress.passesBefore > 0 ? board.landings.all().filter(({ at }) => at > (task.startedAt ?? at)) : [];
   const others = [
     ...landings.sort((a, b) => a.at - b.at).map((landing) => board.task(landing.task)),
     ...since.split('\n').flatMap((commit) => {
@@ -76,7 +78,7 @@ async function landedSince({ board, git }: Workspace, task: Task, parent: Parent
       return parent.ahead.get(commit) ?? (landing ? board.task(landing.task) : []);
     }),
   ];
-  return others.filter(({ state }) => state !== 'reverted');
+  return others.filter((other) => !isIn(other, 'reverted'));
 }
 
 interface CheckRun {
@@ -90,17 +92,18 @@ interface CheckRun {
 
 /** Stops at the first that fails, unless that is another task's check which later work had made obsolete already. */
 export async function runPlannedChecks(
-  place: Place,
+  ws: Workspace,
+  options: CommandOptions,
   planned: readonly PlannedCheck[],
   run: CheckRun,
 ): Promise<{ checks: Check[]; red?: FailedCommand & PlannedCheck }> {
   const checks: Check[] = [];
   for (const [index, { command, of, origin }] of planned.entries()) {
     const log = (suffix = ''): string => run.log(`check-${index + 1}${suffix}`, oneLine(command));
-    const ran = await runChecks(place, [command], run.tree, () => log());
-    if (ran.failed && of !== undefined && (await failsOnParent(place.ws, command, run, log('-without')))) {
+    const ran = await runChecks(options, [command], run.tree, () => log());
+    if (ran.failed && of !== undefined && (await failsOnParent(ws, command, run, log('-without')))) {
       const text = `The check \`${oneLine(command, 120)}\` of ${of} fails without this lane too, so it does not count.`;
-      place.ws.board.emit({ type: 'note', task: run.task.id, text });
+      ws.board.emit({ type: 'note', task: run.task.id, text });
       continue;
     }
     checks.push(...ran.checks);
@@ -115,8 +118,8 @@ function failsOnParent(
   { task, parent, signal }: CheckRun,
   log: string,
 ): Promise<boolean> {
-  return onStage(ws, task, { commit: parent.commit, signal }, async (place, worktree) => {
-    const unready = await setUp(place, worktree, parent, () => log);
-    return !unready && (await runCheck(place, command, log)) !== undefined;
+  return onStage(ws, task, { commit: parent.commit, signal }, async (options, worktree) => {
+    const unready = await setUp(ws, options, worktree, parent, () => log);
+    return !unready && (await runCheck(options, command, log)) !== undefined;
   });
 }

@@ -1,18 +1,19 @@
+import { short } from '../../domain/ids.ts';
+import type { Collision } from '../../domain/records.ts';
+import { describeCollision } from '../../domain/records.ts';
+import { MAX_COLLISIONS, scopeCollisions, sharedRuleFor } from '../../domain/scope.ts';
+import { landedOf, laneOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
 import { type Change, changesBetween } from '../../git/changes.ts';
-import { short, type Tip } from '../../git/commits.ts';
+import type { Tip } from '../../git/commits.ts';
+import { hasTrailer, readTrailers } from '../../git/commits.ts';
 import { type MergeInput, mergeTrees } from '../../git/merge-trees.ts';
-import { hasTrailer, readTrailers } from '../../git/trailers.ts';
-import { describeCollision } from '../../store/collisions.ts';
-import type { Collision, Task } from '../../store/types.ts';
 import { LanesError } from '../../support/errors.ts';
-import { listSome } from '../../support/text.ts';
-import { laneOf } from '../lane/live-lane.ts';
-import { MOST_COLLISIONS, scopeCollisions } from '../lane/scope.ts';
-import { settleShared, sharedRuleFor } from '../project/shared-paths.ts';
-import type { Workspace } from '../project/workspace.ts';
+import { formatList } from '../../support/text.ts';
 import { filesIn, type Span, spanOf, standingOf } from './carrier.ts';
+import { settleShared } from './lockfiles.ts';
 import { TRAILERS } from './message.ts';
-import type { Failure, MergeRequest } from './types.ts';
+import type { MergeContext, MergeFailure, MergeRequest } from './types.ts';
 
 /** What a candidate is built on: the target's tip, or the candidate ahead of it. */
 export interface Parent extends Tip {
@@ -26,14 +27,19 @@ export interface Combination {
   collisions: Collision[];
   conflicts: string[];
   /** Why it cannot land, whatever its checks would say. */
-  failure: Failure | null;
+  failure: MergeFailure | null;
 }
 
 /** Works out a lane, or the undoing of one, on top of `parent`. It moves no ref and runs no configured command. */
-export async function combine(ws: Workspace, task: Task, request: MergeRequest, parent: Parent): Promise<Combination> {
-  const { git, settings } = ws;
+export async function combine(
+  context: MergeContext,
+  task: Task,
+  request: MergeRequest,
+  parent: Parent,
+): Promise<Combination> {
+  const { git, settings } = context;
   const isRevert = request.kind === 'revert';
-  const { base, head } = await sidesOf(ws, task, request);
+  const { base, head } = await sidesOf(context, task, request);
   const rule = settleShared(settings, { willRegenerate: true });
   // A union would keep the very lines that a revert is to take out.
   const settle: MergeInput['settle'] = (path) => (isRevert && rule(path) === 'union' ? 'lines' : rule(path));
@@ -48,11 +54,16 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
   const files = changes.map(({ path }) => path);
   const changedOnTarget = new Set(meanwhile.map(({ path }) => path));
   const onBoth = files.filter((path) => changedOnTarget.has(path) && !sharedRuleFor(settings, path));
-  const collisions = isRevert ? [] : [...scopeCollisions(ws, task, files), ...(await blame(ws, onBoth, base, parent))];
+  const collisions = isRevert
+    ? []
+    : [
+        ...scopeCollisions(task, files, context.board.tasks(), settings),
+        ...(await blame(context, onBoth, base, parent)),
+      ];
   const isHeld = ({ kind }: Collision): boolean => kind !== 'target-changed' || settings.merge.collisions === 'hold';
   const held = collisions.filter((each) => (request.acceptCollisions ? each.protected : isHeld(each)));
 
-  const failed = (reason: Failure['reason'], summary: string): Failure => ({
+  const failed = (reason: MergeFailure['reason'], summary: string): MergeFailure => ({
     kind: 'failed',
     reason,
     summary,
@@ -60,50 +71,58 @@ export async function combine(ws: Workspace, task: Task, request: MergeRequest, 
     collisions,
   });
   // A lane's collisions say who changed these files, and a revert has none.
-  const named = isRevert ? (await blame(ws, conflicts, base, parent)).map(describeCollision) : conflicts;
-  const inConflict = conflicts.length > 0 ? `It conflicts with the target in ${listSome(named, 20)}.` : '';
+  const named = isRevert ? (await blame(context, conflicts, base, parent)).map(describeCollision) : conflicts;
+  const inConflict = conflicts.length > 0 ? `It conflicts with the target in ${formatList(named, 20)}.` : '';
   let failure = inConflict ? failed('conflict', inConflict) : null;
   if (held.length > 0) {
-    const summary = `It collides on ${listSome(held.map(describeCollision), 20)}. ${inConflict}`.trim();
+    const summary = `It collides on ${formatList(held.map(describeCollision), 20)}. ${inConflict}`.trim();
     failure = { ...failed('collision', summary), cause: conflicts.length > 0 ? 'also-conflicts' : undefined };
   }
   return { tree, changes, collisions, conflicts, failure };
 }
 
 /** What a task landed, as it was then, whatever has been done to the target's history since. */
-export async function landedSpan(ws: Workspace, task: Task): Promise<Span> {
-  const landing = ws.board.landings.get(task.commit ?? '');
+export async function landedSpan(context: MergeContext, task: Task): Promise<Span> {
+  const landing = context.board.landings.get(landedOf(task)?.commit ?? '');
   if (!landing) throw new Error(`Task ${task.id} has not landed.`);
-  const span = await spanOf(ws, landing);
+  const span = await spanOf(context, landing);
   if (span) return span;
-  throw new LanesError(`${task.id} landed as ${short(landing.commit)}, which git no longer has.`, {
-    fix: `Use git on the commit that has its change now: \`git show ${short(landing.rewrittenAs ?? landing.commit)}\`.`,
+  throw new LanesError('landing-pruned', {
+    id: task.id,
+    commit: short(landing.commit),
+    carrier: short(landing.rewrittenAs ?? landing.commit),
   });
 }
 
 /** What a request brings in. Undoing a commit is merging its parent, with the commit as the base. */
-export async function sidesOf(ws: Workspace, task: Task, { kind }: MergeRequest): Promise<Span> {
+export async function sidesOf(context: MergeContext, task: Task, { kind }: MergeRequest): Promise<Span> {
   if (kind === 'merge') return laneOf(task);
-  const landed = await landedSpan(ws, task);
-  const { base, head } = (await editedSpan(ws, task, landed)) ?? landed;
+  const landed = await landedSpan(context, task);
+  const { base, head } = (await editedSpan(context, task, landed)) ?? landed;
   return { base: head, head: base };
 }
 
 /** The task's commit as a person has edited it, in an amend or a rebase, provided that it holds no other work. */
-async function editedSpan(ws: Workspace, { id, rewrittenAs: head }: Task, landed: Span): Promise<Span | undefined> {
-  if (!head || (await standingOf(ws, head, landed)) !== 'conflicts') return undefined;
-  const [message] = await readTrailers(ws.git, [head], '--no-walk');
-  const isAlone = ws.board.landings.all().filter(({ rewrittenAs }) => rewrittenAs === head).length === 1;
-  const base = (await ws.git.attempt(['rev-parse', '--verify', '--quiet', `${head}^`])).stdout.trim();
-  if (!base || !isAlone || !message || !hasTrailer(message, TRAILERS.merge, id)) return undefined;
-  const own = new Set(await filesIn(ws, landed));
-  return (await filesIn(ws, { base, head })).every((path) => own.has(path)) ? { base, head } : undefined;
+async function editedSpan(context: MergeContext, task: Task, landed: Span): Promise<Span | undefined> {
+  const head = landedOf(task)?.rewrittenAs;
+  if (!head || (await standingOf(context, head, landed)) !== 'conflicts') return undefined;
+  const [message] = await readTrailers(context.git, [head], '--no-walk');
+  const isAlone = context.board.landings.all().filter(({ rewrittenAs }) => rewrittenAs === head).length === 1;
+  const base = (await context.git.attempt(['rev-parse', '--verify', '--quiet', `${head}^`])).stdout.trim();
+  if (!base || !isAlone || !message || !hasTrailer(message, TRAILERS.merge, task.id)) return undefined;
+  const own = new Set(await filesIn(context, landed));
+  return (await filesIn(context, { base, head })).every((path) => own.has(path)) ? { base, head } : undefined;
 }
 
 /** Names the lane or commit that last changed each file. */
-async function blame({ git, board }: Workspace, files: string[], base: string, parent: Parent): Promise<Collision[]> {
+async function blame(
+  { git, board }: MergeContext,
+  files: string[],
+  base: string,
+  parent: Parent,
+): Promise<Collision[]> {
   const collisions: Collision[] = [];
-  for (const path of files.slice(0, MOST_COLLISIONS)) {
+  for (const path of files.slice(0, MAX_COLLISIONS)) {
     const commit = await git.line([
       'rev-list',
       '-1',

@@ -1,14 +1,14 @@
-import { isUnverified } from '../../domain/plan/alone.ts';
+import { isUnverified } from '../../domain/plan/admit.ts';
+import type { Collision } from '../../domain/records.ts';
+import { isIn, proofOf, refusalOf, stateOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
 import { makeCommit } from '../../git/commits.ts';
-import { findObstacle, pathsWritten } from '../../git/move-target.ts';
-import type { Collision, Task } from '../../store/types.ts';
-import { failedOnScope } from '../lane/next-step.ts';
-import { targetOf } from '../project/project.ts';
-import type { Workspace } from '../project/workspace.ts';
-import { carrierOfLane } from './already-there.ts';
+import { pathsWritten } from '../../git/move-target.ts';
+import { hasFailedOnScope } from '../next-step.ts';
+import type { Workspace } from '../workspace.ts';
+import { carrierOfLane } from './carrier.ts';
 import { combine, type Parent } from './combine.ts';
-import { missingGround } from './dependants.ts';
-import { gapInProof } from './proof.ts';
+import { gapInProof, missingDependency } from './eligibility.ts';
 
 export interface MergeForecast {
   id: string;
@@ -32,8 +32,7 @@ export async function forecastMerges(
   tasks: readonly Task[],
   { acceptCollisions, allowUnverified }: Allowances,
 ): Promise<MergeForecast[]> {
-  const target = targetOf(ws);
-  let parent: Parent = { ...(await ws.target.tip(target)), ahead: new Map() };
+  let parent: Parent = { ...(await ws.target.tip()), ahead: new Map() };
   const forecasts: MergeForecast[] = [];
   for (const task of tasks) {
     if (!task.lane?.branch) {
@@ -48,14 +47,14 @@ export async function forecastMerges(
     const { tree, changes, collisions, conflicts, failure } = await combine(
       ws,
       task,
-      { key: task.key, kind: 'merge', acceptCollisions },
+      { kind: 'merge', acceptCollisions },
       parent,
     );
     const message =
-      (task.provenTree !== null || failedOnScope(ws.board, task) ? failure?.summary : undefined) ??
+      (proofOf(task) || hasFailedOnScope(ws.board, task) ? failure?.summary : undefined) ??
       unfit ??
-      missingGround(ws.board, task, [...parent.ahead.values()])?.message ??
-      (await findObstacle(ws.repo, ws.git, target, pathsWritten(changes)))?.message ??
+      missingDependency(ws.board, task, [...parent.ahead.values()])?.message ??
+      (await ws.target.obstacleTo(pathsWritten(changes)))?.message ??
       null;
     forecasts.push({ id: task.id, lands: message === null, message, collisions, conflicts });
     if (message !== null) continue;
@@ -70,11 +69,11 @@ async function unfitToLand(
   task: Task,
   { acceptCollisions, allowUnverified }: Allowances,
 ): Promise<string | undefined> {
-  const { state, provenTree, spec } = task;
-  if (!allowUnverified && isUnverified(spec, ws.settings)) return 'It is unverified, and lands only by name.';
-  if (state === 'ready' || (state === 'failed' && provenTree !== null)) return gapInProof(ws, task);
+  if (!allowUnverified && isUnverified(task.spec, ws.settings)) return 'It is unverified, and lands only by name.';
+  if (isIn(task, 'ready', 'failed') && proofOf(task)) return gapInProof(ws, task);
   // With its collisions accepted, a lane that failed on them is checked first.
-  return acceptCollisions && failedOnScope(ws.board, task) ? undefined : notReady(task);
+  return acceptCollisions && hasFailedOnScope(ws.board, task) ? undefined : notReady(task);
 }
 
-const notReady = ({ state }: Task): string => `It is ${state}, and only a ready lane can land.`;
+const notReady = (task: Task): string =>
+  refusalOf(task)?.message ?? `It is ${stateOf(task)}, and only a ready lane can land.`;

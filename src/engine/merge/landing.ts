@@ -1,77 +1,163 @@
-import { short } from '../../git/commits.ts';
-import { moveTarget } from '../../git/move-target.ts';
-import type { Obstacle } from '../../git/obstacles.ts';
-import { describeCollision } from '../../store/collisions.ts';
-import { evidenceFile } from '../../store/evidence.ts';
-import { moveTask } from '../../store/transitions.ts';
-import type { Landing } from '../../store/types.ts';
-import { isDiskFailure, writeJson } from '../../support/files.ts';
-import { listSome } from '../../support/text.ts';
-import { placeFor } from '../lane/environment.ts';
-import { notifyHook } from '../lane/hooks.ts';
-import { releaseLane } from '../lane/release.ts';
-import type { Workspace } from '../project/workspace.ts';
-import { wakeDependants } from './dependants.ts';
+import { short } from '../../domain/ids.ts';
+import { automaticRetry } from '../../domain/merge-queue.ts';
+import type { Landing } from '../../domain/records.ts';
+import { isHandWork, landedOf, refusalOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import type { Tip } from '../../git/commits.ts';
+import { feedbackOf } from '../../pass/prompts.ts';
+import type { Board, LeasedTask } from '../../store/board.ts';
+import { evidenceFile } from '../../store/board.ts';
+import { currentRun } from '../../store/runs.ts';
+import { isDiskFailure, readIfExists, writeJson } from '../../support/files.ts';
+import { shellQuote } from '../../support/text.ts';
+import { commandOptionsFor, notifyHook } from '../environment/commands.ts';
+import { removeLane } from '../lane/remove-lane.ts';
+import type { Project } from '../project.ts';
+import type { MoveResult } from '../target.ts';
+import type { Workspace } from '../workspace.ts';
+import { targetFailsToo } from '../worktrees/stage.ts';
+import { unblockDependants } from './eligibility.ts';
+import type { MergeFailure, MergeRefusal, MergeResult, Rejection, TrainEntry } from './types.ts';
+
+// The last step of the merge stage: moving the target, or recording why it did not move.
+
+const IN_THE_WAY_FILE = 'in-the-way.json';
 
 /** Moves the target to a verified commit. The intent is on the board first, so a crash cannot land a task twice. */
-export async function land(ws: Workspace, landing: Landing): Promise<'moved' | 'outdated' | Obstacle> {
-  ws.board.setFact('landing', landing);
-  let result: Awaited<ReturnType<typeof moveTarget>>;
+export async function land(
+  { board, target }: Pick<Workspace, 'board' | 'target'>,
+  held: LeasedTask,
+  landing: Landing,
+): Promise<MoveResult | 'unknown'> {
+  held.dispatch({ type: 'intend', landing });
+  // If a power cut kept the target's move and lost the intent, the task would land twice.
+  board.database.flush();
+
+  let result: MoveResult = 'moved';
   try {
-    result = await moveTarget(ws.repo, ws.git, landing.target, landing.parent, landing.commit);
+    result = await target.land(landing);
   } catch (error) {
     // The intent stays, so that recovery finishes a move that stopped half-way.
     if (isDiskFailure(error)) throw error;
-    if (await settleIntent(ws)) return 'moved';
-    throw error;
+    const answer = await target.settle(landing);
+    if (answer === 'unknown') return answer;
+    if (answer === 'absent') {
+      held.dispatch({ type: 'withdraw' });
+      throw error;
+    }
   }
-  if (result === 'moved') record(ws, landing);
-  else ws.board.setFact('landing', undefined);
+  if (result === 'moved') recordLanding(board, landing, () => held.dispatch({ type: 'landed', landing }));
+  else held.dispatch({ type: 'withdraw' });
   return result;
 }
 
-/** Asks git whether the landing that was intended took place, and makes the board agree. */
-export async function settleIntent(ws: Workspace): Promise<boolean> {
-  const landing = ws.board.fact('landing');
-  if (!landing) return false;
-  const hasLanded =
-    (await ws.git.attempt(['merge-base', '--is-ancestor', landing.commit, `refs/heads/${landing.target}`])).code === 0;
-  if (hasLanded) record(ws, landing);
-  else ws.board.setFact('landing', undefined);
-  return hasLanded;
-}
-
-export function record({ board }: Workspace, landing: Landing): void {
-  const { kind, task: key, id, parent, commit, rewrittenAs, target, accepted } = landing;
-  // Written first: once the intent is cleared, nothing would write it after a crash.
+/** Puts a landing on record, in one transaction with `moveTask`. */
+export function recordLanding<T>(board: Board, landing: Landing, moveTask: () => T): T {
+  const { kind, task: key, id, parent, commit, rewrittenAs, target } = landing;
+  // Written first: once the intent is gone, nothing would write it after a crash.
   writeJson(evidenceFile(board, board.task(key), `${kind}.json`), landing);
-  board.transact(() => {
-    board.setFact('landing', undefined);
+  return board.transact(() => {
     board.landings.put(commit, landing);
     const followed = board.fact('followed');
     const isInStep = followed?.branch === target && followed.commit === parent && !rewrittenAs;
     board.setFact('followed', isInStep ? { branch: target, commit } : undefined);
-    const where = `${target} as ${short(rewrittenAs ?? commit)}`;
-    if (kind === 'revert') return moveTask(board, key, 'reverted', `Taken out of ${where}.`, { reverting: false });
-    wakeDependants(board, id);
-    const despite = accepted.length > 0 ? `, despite ${listSome(accepted.map(describeCollision))}` : '';
-    // It stays owned until its lane is released.
-    return moveTask(board, key, 'merged', rewrittenAs ? `Already on ${where}.` : `Landed on ${where}${despite}.`, {
-      commit,
-      rewrittenAs,
-      collisions: accepted,
-      owner: board.task(key).owner,
-    });
+    if (kind === 'merge') unblockDependants(board, id);
+    return moveTask();
   });
 }
 
-export async function afterLanding(ws: Workspace, landing: Landing, signal: AbortSignal): Promise<void> {
-  if (landing.kind === 'revert') return;
-  await releaseLane(ws, landing.task);
+export async function afterLanding(
+  ws: Workspace,
+  held: LeasedTask,
+  landing: Landing,
+  signal: AbortSignal,
+): Promise<void> {
+  if (landing.kind === 'revert') return void held.dispatch({ type: 'release' });
+  await removeLane(ws, held);
   if (!ws.settings.hooks.merged?.length) return;
-  const task = ws.board.task(landing.task);
-  const place = placeFor(ws, task, { cwd: ws.repo.checkout, pass: task.passes, signal });
-  await notifyHook(place, 'merged', evidenceFile(ws.board, task, 'hooks.log'), {
-    LANES_COMMIT: landing.rewrittenAs ?? landing.commit,
+  const { task } = held;
+  const options = commandOptionsFor(ws, task, { cwd: ws.repo.checkout, pass: task.progress.passes, signal });
+  const env = { LANES_COMMIT: landing.rewrittenAs ?? landing.commit };
+  await notifyHook(ws, options, 'merged', evidenceFile(ws.board, task, 'hooks.log'), env);
+}
+
+/** Records why a candidate did not land, and ends its lease. */
+export async function recordRejection(
+  ws: Workspace,
+  entry: TrainEntry,
+  rejection: Rejection,
+  parent: Tip,
+  signal: AbortSignal,
+): Promise<MergeResult> {
+  const { held, kind } = entry;
+  const { task } = held;
+  const refused = { id: task.id, outcome: 'refused' as const, commit: null, reason: null, collisions: [] };
+  if (rejection.kind === 'unsettled') {
+    const { message = '', fix } = refusalOf(held.dispatch({ type: 'release' })) ?? {};
+    ws.board.warn(task.id, `${message}\n${fix}`);
+    return { ...refused, message };
+  }
+  if (rejection.kind === 'unproved') {
+    held.dispatch({ type: 'proof-void', why: rejection.message });
+    return { ...refused, message: rejection.message };
+  }
+  if (rejection.kind === 'refused') {
+    refuse(ws.board, entry, rejection);
+    return { ...refused, message: rejection.message };
+  }
+
+  const hint = rejection.check ? await targetFailsToo(ws, task, rejection.check, parent, signal) : '';
+  const failure = { ...rejection, summary: `${rejection.summary} ${hint}`.trim() };
+  const message = [`${failure.summary} ${failure.advice ?? ''}`.trim(), failure.evidence].filter(Boolean).join('\n');
+  if (kind === 'revert') {
+    const rewrittenAs = landedOf(task)?.rewrittenAs;
+    const byHand = rewrittenAs ? `, or what was changed by hand in ${short(rewrittenAs)}` : '';
+    const fix = hint ? 'Fix the target' : `Revert or change the later work that needs it${byHand}`;
+    refuse(ws.board, entry, { kind: 'refused', message, fix });
+    return { ...refused, reason: failure.reason, message };
+  }
+  fail(ws, held, failure, { isTargetRed: hint !== '' });
+  return { ...refused, outcome: 'failed', reason: failure.reason, collisions: failure.collisions, message };
+}
+
+/** The user's files that last stopped a lane. They need not be the lane's: a hook may have changed more. */
+export function filesThatStopped(board: Board, task: Task): string[] {
+  return JSON.parse(readIfExists(evidenceFile(board, task, IN_THE_WAY_FILE)) ?? '[]') as string[];
+}
+
+function refuse(board: Board, { held, kind, acceptCollisions }: TrainEntry, refusal: MergeRefusal): void {
+  const { message, inTheWay } = refusal;
+  const command = `lanes ${kind} ${shellQuote(held.id)}${acceptCollisions ? ' --accept-collisions' : ''}`;
+  const fix = `${refusal.fix}, then run \`${command}\`.`;
+  if (inTheWay) writeJson(evidenceFile(board, held.task, IN_THE_WAY_FILE), inTheWay);
+  board.transact(() => {
+    board.warn(held.id, `Not ${kind === 'merge' ? 'merged' : 'reverted'}. ${message}\n${fix}`);
+    if (kind === 'revert') held.dispatch({ type: 'release' });
+    else held.dispatch({ type: 'landing-refused', refusal: { message, fix, inTheWay: inTheWay !== undefined } });
+  });
+}
+
+function fail(
+  { board, settings }: Project,
+  held: LeasedTask,
+  failure: MergeFailure,
+  { isTargetRed }: { isTargetRed: boolean },
+): void {
+  const { reason, cause, evidence, collisions } = failure;
+  const id = shellQuote(held.id);
+  const resolve = isHandWork(held.task)
+    ? `\`lanes open ${id}\` marks that in the lane's files.`
+    : `\`lanes retry ${id}\` has that resolved in the lane.`;
+  const sentences = [
+    failure.summary,
+    failure.advice,
+    isTargetRed && `Once that is fixed, \`lanes merge ${id}\` takes the lane as it is.`,
+    cause === 'also-conflicts' && resolve,
+  ];
+  const fault = { reason, cause, summary: sentences.filter(Boolean).join(' '), evidence };
+  board.transact(() => {
+    const task = held.dispatch({ type: 'landing-failed', fault, collisions, feedback: feedbackOf(failure) });
+    const retry = !isTargetRed && currentRun(board)?.id === task.run && automaticRetry(task, settings);
+    if (retry) board.dispatch(task.key, { type: 'auto-retry', ...retry });
   });
 }

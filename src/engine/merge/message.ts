@@ -1,7 +1,12 @@
-import { historyOf, lastExecuted } from '../../store/evidence.ts';
-import type { Collision, Landing, Task } from '../../store/types.ts';
+import type { Collision, Landing } from '../../domain/records.ts';
+import { lastExecuted } from '../../domain/records.ts';
+import { landedOf, laneOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import { changesBetween } from '../../git/changes.ts';
+import { isAncestor, makeCommit } from '../../git/commits.ts';
 import { oneLine, printable, trimMiddle } from '../../support/text.ts';
-import type { Project } from '../project/project.ts';
+import type { Project } from '../project.ts';
+import type { MergeContext } from './types.ts';
 
 export const TRAILERS = { merge: 'Lane', revert: 'Reverts-Lane' } satisfies Record<Landing['kind'], string>;
 
@@ -13,7 +18,7 @@ const OWN_TRAILER = /^(Lane|Lane-Collision|Reverts-Lane)\s*[^\p{L}\p{N}\s-]/iu;
 const ENDS_THE_MESSAGE = /^---(\s|$)|^\S.*-{8} >8 -{8}/;
 
 export function landingMessage({ board, settings }: Project, task: Task, accepted: readonly Collision[]): string {
-  const last = lastExecuted(historyOf(board, task));
+  const last = lastExecuted(board.history(task));
   const values: Record<string, string> = {
     id: task.id,
     title: oneLine(task.spec.title),
@@ -45,7 +50,32 @@ function asPlainText(line: string, index: number): string {
   return ENDS_THE_MESSAGE.test(line) || (index > 0 && OWN_TRAILER.test(line)) ? ` ${line}` : line;
 }
 
-export function revertMessage({ id, spec, commit, rewrittenAs }: Task): string {
+export function revertMessage(task: Task): string {
+  const { id, spec } = task;
+  const { commit, rewrittenAs } = landedOf(task) ?? {};
   const what = rewrittenAs ? `its part of commit ${rewrittenAs}` : `commit ${commit}`;
   return `Revert "${oneLine(spec.title)}"\n\nThis reverts ${what}.\n\n${TRAILERS.revert}: ${id}`;
+}
+
+/**
+ * The second parent of a landing under `strategy: merge`, if it gets one. That is the lane's own history, unless it
+ * holds a failed pass or a file that the lane does not change in the end: then it is one commit with the lane's work.
+ */
+export async function historyToJoin(
+  { git, board, settings }: MergeContext,
+  task: Task,
+  parent: string,
+): Promise<string[]> {
+  const { base, head, tree } = laneOf(task);
+  // Where the target has been rewritten below the lane, its history would bring back what was taken out.
+  if (settings.merge.strategy !== 'merge' || !(await isAncestor(git, base, parent))) return [];
+
+  const hasFailedPass = board
+    .history(task)
+    .some((pass) => pass.fault && pass.tree !== null && pass.tree !== tree && pass.tree !== pass.startTree);
+  const changed = new Set((await changesBetween(git, base, tree)).map(({ path }) => path));
+  const list = ['diff-tree', '--stdin', '-r', '-z', '-c', '--root', '--no-commit-id', '--no-renames', '--name-only'];
+  const touched = await git.fields(list, { input: await git.output(['rev-list', `${base}..${head}`]) });
+  if (!hasFailedPass && touched.every((path) => changed.has(path))) return [head];
+  return [await makeCommit(git, tree, [base], `${task.id}: ${oneLine(task.spec.title)}`)];
 }

@@ -1,27 +1,27 @@
+import type { Landing } from '../../domain/records.ts';
+import { isStopRequested } from '../../domain/state.ts';
+import type { Tip } from '../../git/commits.ts';
+import type { LeasedTask } from '../../store/board.ts';
 import { withLock } from '../../store/locks.ts';
-import type { Landing } from '../../store/types.ts';
 import { untilBoard } from '../../store/watch.ts';
-import { targetOf } from '../project/project.ts';
-import { checkSharedState } from '../project/shared-state.ts';
-import type { Workspace } from '../project/workspace.ts';
-import { landingByHand } from './already-there.ts';
-import { Car, refusalFor } from './car.ts';
+import { LanesError } from '../../support/errors.ts';
+import { isFatal } from '../lane/run-lane.ts';
+import { targetOf } from '../project.ts';
+import { checkSharedState } from '../shared-state/watch.ts';
+import type { Workspace } from '../workspace.ts';
+import { Candidate } from './candidate.ts';
+import { carrierOfLane, landingByHand } from './carrier.ts';
 import type { Parent } from './combine.ts';
-import { inLightOfTarget } from './dependants.ts';
+import { gapInProof, inLightOfTarget } from './eligibility.ts';
 import { followTarget } from './follow.ts';
-import { afterLanding, land, record } from './landing.ts';
-import { gapInProof } from './proof.ts';
-import { letGo, recordSetback } from './setbacks.ts';
-import type { MergeRequest, MergeResult, Present, Setback, Verdict } from './types.ts';
+import { afterLanding, land, recordLanding, recordRejection } from './landing.ts';
+import type { MergeRefusal, MergeResult, MergeVerdict, Present, Rejection, TrainEntry } from './types.ts';
 
-const MOST_REBUILDS = 5;
+const MAX_REBUILDS = 5;
 
 export interface TrainOptions {
-  /**
-   * The next task to land, if there is one now. It is called inside a transaction with the merge lock held,
-   * and the train owns the task from then on.
-   */
-  nextRequest: () => MergeRequest | undefined;
+  /** Leases the next task to land, if there is one now. It is called inside a transaction, with the merge lock held. */
+  next: () => TrainEntry | undefined;
   /** Called once the lock is held, before anything is built. */
   onTurn: () => Promise<void>;
   onResult?: (result: MergeResult) => void;
@@ -29,7 +29,7 @@ export interface TrainOptions {
   signal: AbortSignal;
 }
 
-/** Lands tasks one at a time until none is left to board. One train runs at a time, across all processes. */
+/** Lands tasks one at a time until none is left. One train runs at a time, across all processes. */
 export function runTrain(ws: Workspace, options: TrainOptions): Promise<void> {
   const { signal, onWait } = options;
   const run = async (): Promise<void> => {
@@ -40,13 +40,13 @@ export function runTrain(ws: Workspace, options: TrainOptions): Promise<void> {
 }
 
 /**
- * Each car is stacked on those ahead, and all are verified at once. A verdict is acted on only at the front, and only
- * if the car was built on the target as it is. So a lane is never blamed for a candidate that did not land.
+ * Each build is stacked on those ahead, and all are verified at once. A verdict is acted on only at the front, and only
+ * if it was built on the target as it is. So a lane is never blamed for a candidate that did not land.
  */
 class Train {
-  private cars: Car[] = [];
-  /** Taken on, and to be built (again) in this order. */
-  private waiting: MergeRequest[] = [];
+  private builds: Build[] = [];
+  /** Leased, and to be built in this order. */
+  private waiting: TrainEntry[] = [];
   private readonly rebuilds = new Map<number, number>();
 
   constructor(
@@ -58,89 +58,70 @@ class Train {
     try {
       await untilBoard(this.ws.board, () => this.advance(), this.options.signal);
     } finally {
-      await this.uncouple(0);
-      for (const { key } of this.waiting) letGo(this.ws, key);
+      await this.discardFrom(0);
+      for (const { held } of this.waiting) if (held.isHeld) held.dispatch({ type: 'release' });
     }
   }
 
-  /** Does all that can be done without waiting. Gives true when the train is empty. */
+  /** Does all that can be done without waiting. Returns true when the train is empty. */
   private async advance(): Promise<true | undefined> {
     for (;;) {
       this.options.signal.throwIfAborted();
-      await this.dropCancelled();
-      await this.couple();
-      const [front] = this.cars;
+      await this.dropStopped();
+      await this.startBuilds();
+      const [front] = this.builds;
       if (!front) return true;
       const verdict = front.verdict();
       if (!verdict) return undefined;
-      await this.arrive(front, verdict);
+      await this.actOn(front, verdict);
     }
   }
 
-  private async couple(): Promise<void> {
+  private async startBuilds(): Promise<void> {
     const { ws } = this;
-    while (this.cars.length < ws.settings.merge.depth) {
-      if (this.waiting.length === 0) this.takeOn();
-      const [request] = this.waiting;
-      if (!request) return;
-      const parent = this.cars.at(-1)?.next ?? Promise.resolve(await this.targetTip());
+    while (this.builds.length < ws.settings.merge.depth) {
+      const entry = this.waiting[0] ?? ws.board.transact(this.options.next);
+      if (!entry) return;
+      // It counts as waiting until its build exists, so that an error here still releases it.
+      this.waiting[0] = entry;
+      const parent = this.builds.at(-1)?.next ?? Promise.resolve(await this.targetTip());
       this.waiting.shift();
-      this.cars.push(new Car(ws, request, parent));
+      this.builds.push(new Build(ws, entry, parent));
     }
   }
 
-  private takeOn(): void {
-    const { board, token } = this.ws;
-    board.transact(() => {
-      const request = this.options.nextRequest();
-      if (!request) return;
-      board.update(request.key, { owner: token, phase: 'merge', refusal: null });
-      this.waiting.push(request);
-    });
-  }
-
-  private async arrive(front: Car, verdict: Verdict | Present): Promise<void> {
-    const { request } = front;
+  private async actOn(front: Build, verdict: MergeVerdict | Present): Promise<void> {
+    const { ws } = this;
+    const { held, kind } = front.entry;
     const parent = await front.parent;
-    const task = this.ws.board.task(request.key);
     // Looked at last, since checks take long enough for someone to have gone on working in the lane.
-    const gap = request.kind === 'merge' && (await gapInProof(this.ws, task));
-    if (gap) return this.setBack(front, { kind: 'unproved', message: gap });
-    await followTarget(this.ws);
-    const outcome = inLightOfTarget(this.ws.board, request, verdict);
+    const gap = kind === 'merge' && (await gapInProof(ws, held.task));
+    if (gap) return this.reject(front, { kind: 'unproved', message: gap });
+    await followTarget(ws);
+
+    const outcome = inLightOfTarget(ws.board, held.task, kind, verdict);
     if (outcome.kind !== 'verified') {
       if ((await this.targetTip()).commit !== parent.commit) return this.rebuild(front);
-      if (outcome.kind !== 'present') return this.setBack(front, outcome);
-      const byHand = await landingByHand(this.ws, task, outcome.carrier);
-      record(this.ws, byHand);
-      return this.leave(byHand);
+      if (outcome.kind !== 'present') return this.reject(front, outcome);
+      const byHand = await landingByHand(ws, held.task, outcome.carrier);
+      recordLanding(ws.board, byHand, () => held.dispatch({ type: 'landed', landing: byHand }));
+      return this.finish(held, byHand);
     }
-    const { id } = task;
+
     const { commit, checks, accepted } = outcome;
-    const target = targetOf(this.ws);
-    const landing: Landing = {
-      kind: request.kind,
-      task: request.key,
-      id,
-      target,
-      parent: parent.commit,
-      commit,
-      checks,
-      accepted,
-      at: Date.now(),
-    };
-    await checkSharedState(this.ws);
-    const moved = await land(this.ws, landing).catch(refusalFor);
+    const move = { target: targetOf(ws), parent: parent.commit, commit };
+    const landing: Landing = { kind, task: held.key, id: held.id, ...move, checks, accepted, at: Date.now() };
+    await checkSharedState(ws);
+    const moved = await land(ws, held, landing).catch(refusalFor);
+    if (moved === 'moved') return this.finish(held, landing);
     if (moved === 'outdated') return this.rebuild(front);
-    if (moved !== 'moved') {
-      return this.setBack(front, 'kind' in moved ? moved : { kind: 'refused', inTheWay: moved.paths, ...moved });
-    }
-    await this.leave(landing);
+    if (moved === 'unknown') return this.reject(front, { kind: 'unsettled' });
+    return this.reject(front, 'kind' in moved ? moved : { kind: 'refused', inTheWay: moved.paths, ...moved });
   }
 
-  private async leave(landing: Landing): Promise<void> {
+  private async finish(held: LeasedTask, landing: Landing): Promise<void> {
     const { id, target, commit, rewrittenAs, accepted } = landing;
-    this.cars.shift();
+    this.builds.shift();
     this.options.onResult?.({
       id,
       outcome: 'landed',
@@ -149,43 +130,36 @@ class Train {
       message: rewrittenAs ? `It is on ${target} already.` : `Landed on ${target}.`,
       collisions: accepted,
     });
-    await afterLanding(this.ws, landing, this.options.signal);
+    await afterLanding(this.ws, held, landing, this.options.signal);
   }
 
-  private async setBack(front: Car, setback: Setback): Promise<void> {
+  private async reject(front: Build, rejection: Rejection): Promise<void> {
     const parent = await front.parent;
-    if ((await front.next).commit !== parent.commit) await this.uncouple(1);
-    const result = await recordSetback(this.ws, front.request, setback, parent, this.options.signal);
-    this.cars.shift();
+    if ((await front.next).commit !== parent.commit) await this.discardFrom(1);
+    const result = await recordRejection(this.ws, front.entry, rejection, parent, this.options.signal);
+    this.builds.shift();
     this.options.onResult?.(result);
   }
 
   /** Someone else moved the target. */
-  private async rebuild(front: Car): Promise<void> {
-    const { key } = front.request;
+  private async rebuild(front: Build): Promise<void> {
+    const { key, id } = front.entry.held;
     const times = (this.rebuilds.get(key) ?? 0) + 1;
     this.rebuilds.set(key, times);
-    if (times > MOST_REBUILDS) {
+    if (times > MAX_REBUILDS) {
       const message = `The target moved ${times} times while this was being verified.`;
-      await this.setBack(front, { kind: 'refused', message, fix: 'Wait until it is quiet' });
-    } else {
-      this.ws.board.emit({
-        type: 'note',
-        task: this.ws.board.task(key).id,
-        text: 'The target has moved, so it is built and verified again.',
-      });
-    }
-    await this.uncouple(0);
+      await this.reject(front, { kind: 'refused', message, fix: 'Wait until it is quiet' });
+    } else this.ws.board.note(id, 'The target has moved, so it is built and verified again.');
+    await this.discardFrom(0);
   }
 
-  private async dropCancelled(): Promise<void> {
-    const isCancelled = ({ key }: MergeRequest): boolean => this.ws.board.task(key).cancelRequested;
-    const first = this.cars.findIndex(({ request }) => isCancelled(request));
-    if (first >= 0) await this.uncouple(first);
-    for (const request of this.waiting.filter(isCancelled)) {
-      this.waiting = this.waiting.filter((other) => other !== request);
-      letGo(this.ws, request.key);
-      const { id } = this.ws.board.task(request.key);
+  private async dropStopped(): Promise<void> {
+    const isStopped = ({ held }: TrainEntry): boolean => isStopRequested(held.task);
+    const first = this.builds.findIndex(({ entry }) => isStopped(entry));
+    if (first >= 0) await this.discardFrom(first);
+    for (const entry of this.waiting.filter(isStopped)) {
+      this.waiting = this.waiting.filter((other) => other !== entry);
+      const { id } = entry.held.dispatch({ type: 'release' });
       this.options.onResult?.({
         id,
         outcome: 'stopped',
@@ -197,15 +171,75 @@ class Train {
     }
   }
 
-  /** Stops the cars from this place back, to be built again. */
-  private async uncouple(from: number): Promise<void> {
-    const cars = this.cars.splice(from);
-    this.waiting.unshift(...cars.map(({ request }) => request));
-    await Promise.all(cars.map((car) => car.discard()));
+  /** Stops the builds from this position back, and queues them to be built again. */
+  private async discardFrom(position: number): Promise<void> {
+    const builds = this.builds.splice(position);
+    this.waiting.unshift(...builds.map(({ entry }) => entry));
+    await Promise.all(builds.map((build) => build.discard()));
   }
 
   private async targetTip(): Promise<Parent> {
     await checkSharedState(this.ws);
-    return { ...(await this.ws.target.tip(targetOf(this.ws))), ahead: new Map() };
+    return { ...(await this.ws.target.tip()), ahead: new Map() };
   }
+}
+
+/** One position in the train: a candidate that is built and verified in the background. */
+class Build {
+  /** What the build behind is built on: this one's commit, or its parent when it makes none. */
+  readonly next: Promise<Parent>;
+  private readonly stop = new AbortController();
+  /** Unset while it waits for the commit of the build ahead, which may take long. */
+  private work: Promise<void> | undefined;
+  private ending: { verdict: MergeVerdict | Present } | { error: unknown } | undefined;
+
+  constructor(
+    ws: Workspace,
+    readonly entry: TrainEntry,
+    readonly parent: Promise<Parent>,
+  ) {
+    let stackOn: (parent: Parent) => void = () => {};
+    this.next = new Promise((resolve) => {
+      stackOn = resolve;
+    });
+    const built: Promise<void> = parent.then(async (below) => {
+      const onCommit = (made: Tip): void =>
+        stackOn({ ...made, ahead: new Map(below.ahead).set(made.commit, entry.held.task) });
+      try {
+        this.stop.signal.throwIfAborted();
+        this.work = built;
+        this.ending = { verdict: await this.judge(ws, below, onCommit).catch(refusalFor) };
+      } catch (error) {
+        this.ending = { error };
+      }
+      stackOn(below);
+      ws.board.changes.emit('change');
+    });
+  }
+
+  private async judge(ws: Workspace, parent: Parent, onCommit: (made: Tip) => void): Promise<MergeVerdict | Present> {
+    const { entry, stop } = this;
+    const context = { ...ws, git: ws.git.withSignal(stop.signal) };
+    const carrier = entry.kind === 'merge' && (await carrierOfLane(context, entry.held.task, parent.commit));
+    if (carrier) return { kind: 'present', carrier };
+    return new Candidate(ws, entry, parent, { signal: stop.signal, onCommit }).verify();
+  }
+
+  /** Undefined while it is being verified. */
+  verdict(): MergeVerdict | Present | undefined {
+    if (this.ending && 'error' in this.ending) throw this.ending.error;
+    return this.ending?.verdict;
+  }
+
+  /** Resolves once nothing of it is left running. */
+  async discard(): Promise<void> {
+    this.stop.abort();
+    await this.work;
+  }
+}
+
+/** A git failure is no fault of the lane. Anything else is thrown on. */
+function refusalFor(error: unknown): MergeRefusal {
+  if (!(error instanceof LanesError) || isFatal(error)) throw error;
+  return { kind: 'refused', message: error.message, fix: 'Fix that' };
 }

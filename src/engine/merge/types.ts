@@ -1,13 +1,20 @@
-import type { Cause, Check, Collision, Reason } from '../../store/types.ts';
+import type { CommitId } from '../../domain/ids.ts';
+import type { Cause, Check, Collision, Reason } from '../../domain/records.ts';
+import type { LeasedTask } from '../../store/board.ts';
+import type { Workspace } from '../workspace.ts';
 
 export interface MergeRequest {
-  key: number;
   kind: 'merge' | 'revert';
   acceptCollisions: boolean;
 }
 
+/** A request whose task the train has leased. */
+export interface TrainEntry extends MergeRequest {
+  held: LeasedTask;
+}
+
 /** The lane is at fault, and fails. */
-export interface Failure {
+export interface MergeFailure {
   kind: 'failed';
   reason: Extract<Reason, 'collision' | 'conflict' | 'integration'>;
   summary: string;
@@ -22,7 +29,7 @@ export interface Failure {
 }
 
 /** Something else is at fault, and the lane stays ready. `fix` is the start of a sentence. */
-export interface Refusal {
+export interface MergeRefusal {
   kind: 'refused';
   message: string;
   fix: string;
@@ -32,7 +39,7 @@ export interface Refusal {
 
 interface Verified {
   kind: 'verified';
-  commit: string;
+  commit: CommitId;
   checks: Check[];
   accepted: Collision[];
 }
@@ -40,12 +47,12 @@ interface Verified {
 /** The target has the lane's change already, in this commit. */
 export interface Present {
   kind: 'present';
-  carrier: string;
+  carrier: CommitId;
 }
 
-/** `unproved`: the lane is no longer the tree that was proved. */
-export type Setback = Failure | Refusal | { kind: 'unproved'; message: string };
-export type Verdict = Verified | Failure | Refusal;
+/** `unproved`: the lane is no longer the tree that was proved. `unsettled`: git could not tell whether it landed. */
+export type Rejection = MergeFailure | MergeRefusal | { kind: 'unproved'; message: string } | { kind: 'unsettled' };
+export type MergeVerdict = Verified | MergeFailure | MergeRefusal;
 
 export interface MergeResult {
   id: string;
@@ -55,3 +62,6 @@ export interface MergeResult {
   message: string;
   collisions: Collision[];
 }
+
+/** All that working out a merge needs. It moves no ref, so its git calls may be interrupted. */
+export type MergeContext = Pick<Workspace, 'git' | 'board' | 'settings'>;

@@ -1,21 +1,22 @@
-import { type CommitTrailers, hasTrailer, readTrailers } from '../../git/trailers.ts';
-import type { Landing } from '../../store/types.ts';
-import type { Workspace } from '../project/workspace.ts';
+import type { Landing } from '../../domain/records.ts';
+import type { CommitTrailers } from '../../git/commits.ts';
+import { hasTrailer, readTrailers } from '../../git/commits.ts';
 import { commitsTouching, filesIn, findCarrier, findSimilar, type Span, spanOf, standingOf } from './carrier.ts';
 import { TRAILERS } from './message.ts';
+import type { MergeContext } from './types.ts';
 
 const MOST_FORMER_TIPS = 100;
 const MOST_LATER_EDITS = 5;
 
 /** The landings that are no longer where the board has them, each with the commit that has it now, or null. */
 export async function findMoved(
-  ws: Workspace,
+  context: MergeContext,
   landings: readonly Landing[],
   { branch, tip, lastTip }: { branch: string; tip: string; lastTip: string | undefined },
 ): Promise<Map<Landing, string | null>> {
   const commits = [...new Set(landings.flatMap(({ commit, rewrittenAs }) => [commit, rewrittenAs ?? commit]))];
-  const known = byCommit(await readTrailers(ws.git, commits, '--no-walk'));
-  const off = byCommit(await readTrailers(ws.git, [...known.keys(), `^${tip}`]));
+  const known = byCommit(await readTrailers(context.git, commits, '--no-walk'));
+  const off = byCommit(await readTrailers(context.git, [...known.keys(), `^${tip}`]));
   const isOn = (commit: string | undefined): commit is string => !!commit && known.has(commit) && !off.has(commit);
 
   // What was on the target at the last look has been searched already.
@@ -27,8 +28,8 @@ export async function findMoved(
     const { id, kind, commit, rewrittenAs, isLost } = landing;
     let place = [commit, rewrittenAs].find(isOn);
     if (!place) {
-      written ??= await readTrailers(ws.git, fresh);
-      reflog ??= await readReflog(ws, branch);
+      written ??= await readTrailers(context.git, fresh);
+      reflog ??= await readReflog(context, branch);
       // An id can be used again, and then only the author's date, which a rewrite keeps, tells the commits apart.
       const dateOf = (each: Landing): string | undefined => known.get(each.commit)?.authoredAt;
       const namesakes = landings.filter((other) => other !== landing && other.id === id && other.kind === kind);
@@ -37,10 +38,12 @@ export async function findMoved(
       const named = written
         .filter((each) => hasTrailer(each, TRAILERS[kind], id) && isItsDate(each.authoredAt))
         .map((each) => each.commit);
-      const span = await spanOf(ws, landing);
-      place = span ? await search(ws, landing, span, { named, fresh, known: [...known.keys()], reflog }) : named[0];
+      const span = await spanOf(context, landing);
+      place = span
+        ? await search(context, landing, span, { named, fresh, known: [...known.keys()], reflog })
+        : named[0];
       // With nothing of it in this repository, not even what it was built on, there is no telling.
-      if (!place && !span && (await readTrailers(ws.git, [landing.parent], '--no-walk')).length === 0) continue;
+      if (!place && !span && (await readTrailers(context.git, [landing.parent], '--no-walk')).length === 0) continue;
     }
     if (place !== (isLost ? undefined : (rewrittenAs ?? commit))) moved.set(landing, place ?? null);
   }
@@ -61,19 +64,19 @@ interface Search {
 }
 
 /** Tries the surest signs first: a trailer, the same change, the same change with later ones, an amend, the same lines. */
-async function search(ws: Workspace, landing: Landing, span: Span, where: Search): Promise<string | undefined> {
+async function search(context: MergeContext, landing: Landing, span: Span, where: Search): Promise<string | undefined> {
   const { named, fresh, known, reflog } = where;
   const last = landing.rewrittenAs ?? landing.commit;
-  const files = await filesIn(ws, span);
+  const files = await filesIn(context, span);
   const revisions = [...fresh, `^${span.base}`];
   // A trailer can outlive the change, as when an amend takes that out.
   for (const commit of named) {
-    const touching = await commitsTouching(ws, [commit, `^${commit}^`], files, '--first-parent');
-    if (touching.length > 0 || (await standingOf(ws, commit, span)) === 'has') return commit;
+    const touching = await commitsTouching(context, [commit, `^${commit}^`], files, '--first-parent');
+    if (touching.length > 0 || (await standingOf(context, commit, span)) === 'has') return commit;
   }
-  const candidates = await commitsTouching(ws, revisions, files, '--first-parent');
+  const candidates = await commitsTouching(context, revisions, files, '--first-parent');
   if (candidates.length === 0) return undefined;
-  const found = await findCarrier(ws, candidates, [span]);
+  const found = await findCarrier(context, candidates, [span]);
   if (found) return found;
 
   // Squashed with later edits to the same lines, it shows only as the sum of them all.
@@ -81,15 +84,17 @@ async function search(ws: Workspace, landing: Landing, span: Span, where: Search
   const later = known.includes(last)
     ? [
         [last],
-        ...(await commitsTouching(ws, [...formerTips, `^${last}`], files, '--ancestry-path')).slice(-MOST_LATER_EDITS),
+        ...(await commitsTouching(context, [...formerTips, `^${last}`], files, '--ancestry-path')).slice(
+          -MOST_LATER_EDITS,
+        ),
       ]
     : [];
   const sums = later.flatMap(([head = '']) => (head === span.head ? [] : { base: span.base, head, only: files }));
   const amended = amendsOf(last, reflog);
   return (
-    (await findCarrier(ws, candidates, sums)) ??
+    (await findCarrier(context, candidates, sums)) ??
     candidates.find(([commit = '']) => amended.has(commit))?.[0] ??
-    (await findSimilar(ws, candidates, span))
+    (await findSimilar(context, candidates, span))
   );
 }
 
@@ -99,7 +104,7 @@ interface ReflogEntry {
 }
 
 /** Oldest first. Empty where git keeps no reflog. */
-async function readReflog({ git }: Workspace, branch: string): Promise<ReflogEntry[]> {
+async function readReflog({ git }: MergeContext, branch: string): Promise<ReflogEntry[]> {
   const flags = ['--walk-reflogs', `--max-count=${MOST_FORMER_TIPS}`, '--format=%H %gs'];
   const { stdout } = await git.attempt(['log', ...flags, `refs/heads/${branch}`, '--']);
   return [...stdout.matchAll(/^(\w+) (commit \(amend\))?/gm)]

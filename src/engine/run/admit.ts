@@ -1,19 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import { admissible } from '../../domain/plan/admit.ts';
-import { widthOf } from '../../domain/plan/width.ts';
-import { currentRun, limitReached } from '../../store/runs.ts';
-import { moveTask } from '../../store/transitions.ts';
-import type { Task } from '../../store/types.ts';
-import { listSome } from '../../support/text.ts';
+import { landsByItself } from '../../domain/merge-queue.ts';
+import { admissible, widthOf } from '../../domain/plan/admit.ts';
+import { limitReached } from '../../domain/run.ts';
+import { pathSetOf } from '../../domain/scope.ts';
+import { isIn } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import type { LeasedTask } from '../../store/board.ts';
+import { currentRun } from '../../store/runs.ts';
 import { followTarget } from '../merge/follow.ts';
-import { landsByItself } from '../merge/queue.ts';
-import { pathSetOf, planInput } from '../project/planning.ts';
-import { targetOf } from '../project/project.ts';
-import type { Workspace } from '../project/workspace.ts';
-import { takeFolder, withFolders } from './folder-supply.ts';
+import { planInput, worktreesDir } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** Starts every task that can start. Finding its paths free and taking them is one transaction. */
-export async function admitTasks(ws: Workspace): Promise<Task[]> {
+export async function admitTasks(ws: Workspace): Promise<LeasedTask[]> {
   const { board } = ws;
   const candidates = (): Task[] => {
     const run = currentRun(board);
@@ -22,12 +21,17 @@ export async function admitTasks(ws: Workspace): Promise<Task[]> {
     const isLanding = (task: Task): boolean => landsByItself(task, ws.settings);
     if (widthOf(ws.settings, run.parallel).width === 1 && board.tasks().some(isLanding)) return [];
     const passesLeft = run.maxPasses === null ? undefined : run.maxPasses - run.passes;
-    return withFolders(ws, admissible(planInput(ws)).slice(0, passesLeft));
+    return withFolders(
+      ws,
+      admissible(planInput(ws))
+        .filter(({ status }) => !status.lease)
+        .slice(0, passesLeft),
+    );
   };
   const due = candidates();
   if (due.length === 0) return [];
   if (due.some(({ spec }) => spec.after.length > 0)) await followTarget(ws);
-  const tree = await ws.target.files(targetOf(ws));
+  const tree = await ws.target.files();
 
   return board.transact(() => {
     for (;;) {
@@ -36,14 +40,44 @@ export async function admitTasks(ws: Workspace): Promise<Task[]> {
       const changed = tasks
         .map((task) => ({ task, pathSet: pathSetOf(task, tree) }))
         .filter(({ task, pathSet }) => !isDeepStrictEqual(pathSet, task.pathSet));
-      for (const { task, pathSet } of changed) board.update(task.key, { pathSet });
+      for (const { task, pathSet } of changed) board.dispatch(task.key, { type: 'resolve-paths', pathSet });
       if (changed.length > 0) continue;
-      const holds = ({ spec, claimed }: Task): string =>
-        `Holds ${spec.paths.length > 0 ? listSome([...spec.paths, ...claimed]) : 'every path'}.`;
       return tasks.map((task) => {
         takeFolder(ws, task);
-        return moveTask(board, task.key, 'running', holds(task), { owner: ws.token, phase: 'setup' });
+        return board.acquire(task.key, { type: 'start', owner: ws.token });
       });
     }
   });
+}
+
+const MIN_FOLDER_WAIT_MS = 400;
+
+/** Since when each supervisor has had a task to start and no folder for it. */
+const shortSince = new WeakMap<Workspace, number>();
+
+/**
+ * Those of the tasks that should start this moment. While lanes are landing, one of their folders is free sooner than a
+ * new checkout would be, so the rest wait for about that long. This also keeps quick tasks from outrunning the merge stage.
+ */
+function withFolders(ws: Workspace, tasks: Task[]): Task[] {
+  const isLanding = (task: Task): boolean =>
+    landsByItself(task, ws.settings) || (isIn(task, 'merged') && task.status.lease !== undefined);
+  if (tasks.length === 0 || !ws.board.tasks().some(isLanding)) {
+    shortSince.delete(ws);
+    return tasks;
+  }
+  const folders = ws.board.folders.all().filter(({ kind }) => kind === 'lane');
+  const maxWaitMs = Math.max(MIN_FOLDER_WAIT_MS, ...folders.map(({ makeMs }) => makeMs));
+  const since = shortSince.get(ws) ?? Date.now();
+  shortSince.set(ws, since);
+  if (Date.now() - since > maxWaitMs) return tasks;
+  let free = folders.filter(({ holder, visited }) => holder === null && !visited).length;
+  return tasks.filter(({ lane }) => lane !== null || free-- > 0);
+}
+
+/** Call it in the transaction that admits the task, so that the count of free folders is always right. */
+function takeFolder(ws: Workspace, { key, lane }: Task): void {
+  if (lane || ws.board.folders.all().some(({ holder }) => holder === key)) return;
+  ws.pool.take('lane', key, worktreesDir(ws));
+  shortSince.delete(ws);
 }

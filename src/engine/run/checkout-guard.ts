@@ -1,13 +1,14 @@
 import { fstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { isAncestor, readBranches, short } from '../../git/commits.ts';
-import { GitError } from '../../git/git.ts';
+import { short } from '../../domain/ids.ts';
+import { isAncestor, readBranches } from '../../git/commits.ts';
 import { readStatus } from '../../git/status.ts';
 import { warnOfRun } from '../../store/runs.ts';
-import { tryStats } from '../../support/files.ts';
-import { listSome } from '../../support/text.ts';
-import { targetOf } from '../project/project.ts';
-import type { Workspace } from '../project/workspace.ts';
+import { hasCode } from '../../support/errors.ts';
+import { tryLstat } from '../../support/files.ts';
+import { formatList } from '../../support/text.ts';
+import { targetOf } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
 
 interface Look {
   head: string | null;
@@ -41,7 +42,7 @@ export class CheckoutGuard {
       if (moves.length > 0) this.warn('The target', moves);
     } catch (error) {
       // A bare repository has no checkout to look at.
-      if (!(error instanceof GitError)) throw error;
+      if (!hasCode(error, 'git-failed')) throw error;
     }
   }
 
@@ -51,7 +52,7 @@ export class CheckoutGuard {
     const files = new Map<string, string>();
     // A nested repository may be one of the lanes.
     for (const { path } of entries.filter((entry) => !entry.path.endsWith('/'))) {
-      const stats = tryStats(join(checkout, path));
+      const stats = tryLstat(join(checkout, path));
       if (!stats || !isOwnOutput(stats)) files.set(path, String(stats?.mtimeMs ?? 'deleted'));
     }
     const name = targetOf(this.ws);
@@ -75,7 +76,7 @@ export class CheckoutGuard {
 
   private warn(what: string, changes: string[]): void {
     const { board } = this.ws;
-    const text = `${what} changed while lanes ran: ${listSome(changes)}. If that was not you, an agent wrote outside its lane. Nothing was undone.`;
+    const text = `${what} changed while lanes ran: ${formatList(changes)}. If that was not you, an agent wrote outside its lane. Nothing was undone.`;
     warnOfRun(board, text);
   }
 }

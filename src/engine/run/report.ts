@@ -1,19 +1,24 @@
-import { waitsOf } from '../../domain/plan/admit.ts';
-import { describeWait } from '../../domain/plan/describe-wait.ts';
-import { historyOf } from '../../store/evidence.ts';
-import { currentRun, limitReached, type Run, runFolder } from '../../store/runs.ts';
-import type { Reason, Task } from '../../store/types.ts';
-import { EXIT } from '../../support/errors.ts';
-import { listSome } from '../../support/text.ts';
+import { join } from 'node:path';
+import { describeWait, waitsOf } from '../../domain/plan/admit.ts';
+import type { Reason } from '../../domain/records.ts';
+import type { Run } from '../../domain/run.ts';
+import { limitReached } from '../../domain/run.ts';
+import type { TaskState } from '../../domain/state.ts';
+import { commitOf, detailOf, failureOf, isIn, refusalOf, stateOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import { currentRun, runFolder, tasksOfRun } from '../../store/runs.ts';
+import { writeJson } from '../../support/files.ts';
+import { EXIT } from '../../support/messages.ts';
+import { formatList } from '../../support/text.ts';
 import { addCost, addTokens, type Tokens } from '../../support/usage.ts';
-import { nextStepsOn } from '../lane/next-step.ts';
-import { planInput } from '../project/planning.ts';
-import type { Project } from '../project/project.ts';
+import { nextStepsOn } from '../next-step.ts';
+import type { Project } from '../project.ts';
+import { planInput } from '../project.ts';
 
 export interface ReportEntry {
   id: string;
   title: string;
-  state: Task['state'];
+  state: TaskState;
   reason: Reason | null;
   detail: string | null;
   session: string | null;
@@ -46,20 +51,16 @@ export interface Report {
   folder: string | null;
 }
 
-export function tasksOfRun({ board }: Pick<Project, 'board'>, run: Run): Task[] {
-  return board.tasks().filter((task) => task.run === run.id);
-}
-
 /** Of one run, or with none of the whole board. */
 export function buildReport(project: Project, run: Run | undefined): Report {
   const { board } = project;
-  const tasks = run ? tasksOfRun({ board }, run) : board.tasks();
+  const tasks = run ? tasksOfRun(board, run) : board.tasks();
   const entryOf = entriesOn(project);
-  const inStates = (...states: Task['state'][]): ReportEntry[] =>
-    tasks.filter(({ state }) => states.includes(state)).map(entryOf);
+  const inStates = (...states: TaskState[]): ReportEntry[] =>
+    tasks.filter((task) => isIn(task, ...states)).map(entryOf);
   const [landed, ready] = [inStates('merged'), inStates('ready')];
   const runs = run ? [run] : board.runs.all();
-  const passes = tasks.flatMap((task) => historyOf(board, task)).filter((pass) => !run || pass.run === run.id);
+  const passes = tasks.flatMap((task) => board.history(task)).filter((pass) => !run || pass.run === run.id);
   return {
     run: run?.id ?? null,
     total: tasks.length,
@@ -70,7 +71,7 @@ export function buildReport(project: Project, run: Run | undefined): Report {
     unfinished: inStates('todo', 'running', 'open', 'cancelled'),
     reverted: inStates('reverted'),
     dropped: inStates('dropped'),
-    costUsd: run ? run.costUsd : tasks.map(({ costUsd }) => costUsd).reduce(addCost, null),
+    costUsd: run ? run.costUsd : tasks.map(({ progress }) => progress.costUsd).reduce(addCost, null),
     tokens: passes.map(({ tokens }) => tokens).reduce(addTokens, null),
     wallSeconds: runs.reduce((sum, { startedAt, endedAt }) => sum + (endedAt ?? Date.now()) - startedAt, 0) / 1000,
     exitCode: run?.exitCode ?? null,
@@ -80,28 +81,54 @@ export function buildReport(project: Project, run: Run | undefined): Report {
   };
 }
 
-/** Gives the function that makes a task's entry. */
+/** Returns the function that makes a task's entry. */
 function entriesOn(project: Project): (task: Task) => ReportEntry {
   const tasks = project.board.tasks();
   const isOver = currentRun(project.board) === undefined;
-  const waits = tasks.some(({ state }) => state === 'todo') ? waitsOf(planInput(project)) : undefined;
+  const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf(planInput(project)) : undefined;
   const nextStep = nextStepsOn(project.board);
   return (task) => {
-    const { id, spec, state, reason, commit, passes, costUsd, refusal } = task;
+    const { id, spec } = task;
+    const { passes, costUsd } = task.progress;
+    const [state, refusal] = [stateOf(task), refusalOf(task)];
     // A run itself sees to slots and quotas.
     const ahead = waits?.get(id)?.filter(({ why }) => why !== 'width' && why !== 'quota') ?? [];
-    const waiting = ahead.length > 0 ? `Waits for ${listSome(ahead.map(describeWait), 3)}.` : null;
+    const waiting = ahead.length > 0 ? `Waits for ${formatList(ahead.map(describeWait), 3)}.` : null;
     return {
       id,
       title: spec.title,
       state,
-      reason,
-      detail: refusal ? `${refusal.message}\n${refusal.fix}` : (task.detail ?? waiting),
-      session: task.session?.id ?? null,
-      commit: task.rewrittenAs ?? commit,
+      reason: failureOf(task)?.reason ?? null,
+      detail: refusal ? `${refusal.message}\n${refusal.fix}` : (detailOf(task) ?? waiting),
+      session: task.conversation.session?.id ?? null,
+      commit: commitOf(task),
       passes,
       costUsd,
       next: state === 'todo' && isOver && !waiting ? 'lanes run' : nextStep(task),
     };
   };
+}
+
+/** Keeps the run's folder readable without Laneway: its status, and at the end its totals. */
+export function writeRunFiles(project: Project, run: Run): void {
+  const { id, startedAt, endedAt, exitCode, costUsd, passes, budget, maxPasses, error } = run;
+  const folder = runFolder(project.board, run);
+  writeJson(join(folder, 'status.json'), {
+    run: id,
+    status: endedAt !== null ? 'ended' : run.supervisor ? 'running' : 'interrupted',
+    startedAt: new Date(startedAt),
+    endedAt: endedAt && new Date(endedAt),
+    exitCode,
+    error,
+    costUsd,
+    budget,
+    passes,
+    maxPasses,
+    tasks: tasksOfRun(project.board, run).map((task) => ({
+      id: task.id,
+      state: stateOf(task),
+      reason: failureOf(task)?.reason ?? null,
+    })),
+  });
+  if (endedAt !== null) writeJson(join(folder, 'report.json'), buildReport(project, run));
 }

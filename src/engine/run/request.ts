@@ -1,11 +1,15 @@
-import type { Selection } from '../../domain/plan/types.ts';
+import type { Run } from '../../domain/run.ts';
+import { exitCodeFor, newRun } from '../../domain/run.ts';
+import { isIn } from '../../domain/state.ts';
+import type { Selection, Task } from '../../domain/task.ts';
+import type { Board } from '../../store/board.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
-import { currentRun, latestRun, type Run, updateRun } from '../../store/runs.ts';
-import type { Task } from '../../store/types.ts';
-import { formatCost, listSome } from '../../support/text.ts';
-import { acceptShells, receiveShells, sendShell } from '../lane/shells.ts';
-import type { Project } from '../project/project.ts';
-import type { Workspace } from '../project/workspace.ts';
+import { currentRun, latestRun, tasksOfRun, updateRun } from '../../store/runs.ts';
+import { EXIT } from '../../support/messages.ts';
+import { formatCost, formatList } from '../../support/text.ts';
+import { acceptShells, receiveShells, sendShell } from '../environment/shells.ts';
+import type { Project } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
 
 export interface RunRequest extends Selection {
   /** Null asks for the whole board, and for what joins it later. */
@@ -39,42 +43,40 @@ export function requestRun(project: Project, tasks: readonly Task[], request: Ru
   });
   // What the run already has keeps its variables, unless it is asked for by name before it starts or after it ends.
   const isHanded = (task: Task): boolean =>
-    task.run !== run.id || !task.selection || (only !== null && (task.state !== 'running' || isAbandoned));
+    task.run !== run.id || !task.selection || (only !== null && (!isIn(task, 'running') || isAbandoned));
   sendShell(
     board,
     run,
     tasks.filter(isHanded).map(({ key }) => key),
   );
-  for (const task of tasks) selectTask(project, task, run, request);
+  for (const task of tasks) selectTask(board, task, run, request);
   return run;
 }
 
 /** A later request can add to what an earlier one asked for a task, and never takes from it. */
-export function selectTask({ board }: Project, task: Task, run: Run, asked: Selection): void {
+export function selectTask(board: Board, task: Task, run: Run, asked: Selection): void {
   const had = task.run === run.id ? task.selection : null;
   const selection = {
     merge: asked.merge || Boolean(had?.merge),
     allowUnverified: asked.allowUnverified || Boolean(had?.allowUnverified),
   };
-  board.update(task.key, { run: run.id, selection, refusal: null });
+  board.dispatch(task.key, { type: 'select', run: run.id, selection });
 }
 
 /** Makes this process the current run's supervisor, unless it has a live one. */
-export function takeCommand({ board, token }: Workspace): boolean {
+export function becomeSupervisor({ board, token }: Workspace): boolean {
   return board.transact(() => {
     const run = currentRun(board);
     if (!run || isOwnerAlive(board, run.supervisor)) return false;
     updateRun(board, () => ({ supervisor: token }));
     acceptShells(board, run);
     const shells = receiveShells(board);
-    const bereft = board
+    const withoutShell = board
       .tasks()
       .filter(({ key, selection }) => selection && !shells.has(key))
-      .filter(
-        ({ state, selection }) => state === 'todo' || state === 'running' || (state === 'ready' && selection?.merge),
-      );
-    if (bereft.length > 0) {
-      const ids = listSome(bereft.map(({ id }) => id));
+      .filter((task) => isIn(task, 'todo', 'running') || (isIn(task, 'ready') && task.selection?.merge));
+    if (withoutShell.length > 0) {
+      const ids = formatList(withoutShell.map(({ id }) => id));
       const text = `The environment of ${ids} was lost when the run was interrupted. That of the shell which resumed the run is used instead.`;
       board.emit({ type: 'note', task: null, text });
     }
@@ -84,29 +86,21 @@ export function takeCommand({ board, token }: Workspace): boolean {
 
 function beginRun({ board, settings }: Project): Run {
   const id = (latestRun(board)?.id ?? 0) + 1;
-  for (const task of board.tasks()) if (task.selection) board.update(task.key, { selection: null });
+  for (const task of board.tasks()) if (task.selection) board.dispatch(task.key, { type: 'deselect' });
   board.setFact('run', id);
   // Whoever starts a run may know that a limit has been lifted. If not, the first call finds out.
   board.setFact('quota', undefined);
-  return {
-    id,
-    supervisor: null,
-    adopt: null,
-    files: [],
-    requests: 0,
-    parallel: null,
-    budget: settings.budget ?? null,
-    maxPasses: null,
-    paused: false,
-    stopRequested: false,
-    costUsd: null,
-    passes: 0,
-    quotaWaits: {},
-    quotaSpent: false,
-    warnings: [],
-    error: null,
-    startedAt: Date.now(),
-    endedAt: null,
-    exitCode: null,
-  };
+  return newRun(id, settings.budget ?? null, Date.now());
+}
+
+/** Marks the current run as ended. A request that comes after this begins a new one. */
+export function endRun(board: Board, patch: Partial<Run> = {}): Run | undefined {
+  return board.change(() => {
+    const current = currentRun(board);
+    if (!current) return undefined;
+    const run = { ...current, ...patch, endedAt: Date.now() };
+    const exitCode = run.stopRequested ? EXIT.stopped : exitCodeFor(tasksOfRun(board, run), run);
+    board.emit({ type: 'run', task: null, text: `Run ${run.id} ${run.stopRequested ? 'stopped' : 'ended'}.` });
+    return board.runs.put(String(run.id), { ...run, exitCode });
+  });
 }

@@ -1,34 +1,40 @@
 import { join } from 'node:path';
+import { landsByItself, mergeQueue } from '../../domain/merge-queue.ts';
+import type { Run } from '../../domain/run.ts';
+import { isIn, isStopRequested, refusalOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
 import { tryLock } from '../../store/locks.ts';
-import { currentRun, type Run, runFolder, updateRun, warnOfRun } from '../../store/runs.ts';
+import { currentRun, runFolder, updateRun, warnOfRun } from '../../store/runs.ts';
 import { untilBoard } from '../../store/watch.ts';
 import { isAbortBy, LanesError, messageOf } from '../../support/errors.ts';
-import { forgetListing } from '../lane/checkout-paths.ts';
-import { environmentIn } from '../lane/environment.ts';
-import { notifyHook } from '../lane/hooks.ts';
+import { forgetListing } from '../environment/checkout-paths.ts';
+import { environmentIn, notifyHook } from '../environment/commands.ts';
 import { runLane } from '../lane/run-lane.ts';
-import { SETTLE_CHANGES } from '../project/git-settings.ts';
-import { loadSettings, targetOf } from '../project/project.ts';
-import { checkSharedState } from '../project/shared-state.ts';
-import type { Workspace } from '../project/workspace.ts';
+import { filesThatStopped } from '../merge/landing.ts';
+import { runTrain } from '../merge/train.ts';
+import type { TrainEntry } from '../merge/types.ts';
+import type { Project } from '../project.ts';
+import { loadSettings, targetOf } from '../project.ts';
+import { recover } from '../recovery.ts';
+import { SETTLE_CHANGES } from '../shared-state/git-settings.ts';
+import { checkSharedState } from '../shared-state/watch.ts';
+import type { Workspace } from '../workspace.ts';
 import { admitTasks } from './admit.ts';
-import { landReadyLanes, nextToLand, retryUnblocked } from './auto-merge.ts';
 import { CheckoutGuard } from './checkout-guard.ts';
 import { outlookOf } from './outlook.ts';
-import { recover } from './recover.ts';
-import { selectTask } from './request.ts';
-import { endRun, writeRunFiles } from './run-record.ts';
+import { writeRunFiles } from './report.ts';
+import { endRun, selectTask } from './request.ts';
 
-const CHORES_MS = 2000;
+const MAINTENANCE_INTERVAL_MS = 2000;
 
-/** Works the board for the current run, which this process has taken command of: admits, launches, lands, and ends. */
+/** Works the board for the current run, which this process supervises: admits, launches, lands, and ends. */
 export class Supervisor {
   /** Each lane and the train, by task key or name, with the means to stop it. */
   private readonly jobs = new Map<number | 'train', { stop: AbortController; done: Promise<void> }>();
   private readonly guard: CheckoutGuard;
   private failure: { error: unknown } | undefined;
   private requestsSeen: number;
-  private choresAt = Date.now();
+  private maintainedAt = Date.now();
   private hasLanesToWatch = false;
 
   constructor(
@@ -69,41 +75,41 @@ export class Supervisor {
     }
   }
 
-  /** Acts on the board as it is now. Gives the run once it has ended. */
+  /** Acts on the board as it is now. Returns the run once it has ended. */
   private async step(): Promise<Run | undefined> {
     const { ws } = this;
     const { board } = ws;
     if (this.failure) throw this.failure.error;
-    const run = currentRun(board) ?? this.run;
+    const run = currentRun(board);
+    if (run?.supervisor !== ws.token) throw new LanesError('lease-lost', { id: null });
     if (this.options.signal.aborted || run.stopRequested) {
       await this.stopJobs();
       await this.lookAtCheckout();
-      return endRun(ws, { stopRequested: true }) ?? run;
+      return endRun(board, { stopRequested: true }) ?? run;
     }
     if (run.requests !== this.requestsSeen) await this.reloadSettings(run);
-    if (Date.now() - this.choresAt > CHORES_MS) await this.doChores(run);
+    if (Date.now() - this.maintainedAt > MAINTENANCE_INTERVAL_MS) await this.maintain(run);
 
     for (const task of board.tasks()) {
-      if (task.cancelRequested) this.jobs.get(task.key)?.stop.abort();
-      if (run.adopt && task.state === 'todo' && !task.selection) selectTask(ws, task, run, run.adopt);
+      if (isStopRequested(task)) this.jobs.get(task.key)?.stop.abort();
+      if (run.adopt && isIn(task, 'todo') && !task.selection) selectTask(board, task, run, run.adopt);
     }
-    for (const { key } of await admitTasks(ws)) {
+    for (const held of await admitTasks(ws)) {
       this.hasLanesToWatch = true;
-      this.launch(key, (signal) => runLane(ws, key, { kind: 'passes' }, signal));
+      this.launch(held.key, (signal) => runLane(ws, held, { kind: 'passes' }, signal));
     }
     if (!this.jobs.has('train') && nextToLand(ws)) this.launch('train', (signal) => landReadyLanes(ws, signal));
 
     if (!this.isOver()) return undefined;
     await this.lookAtCheckout();
     // Asked again with writers shut out, so that a task handed over just now is not left behind.
-    return board.transact(() => (this.isOver() ? endRun(ws) : undefined));
+    return board.transact(() => (this.isOver() ? endRun(board) : undefined));
   }
 
   private isOver(): boolean {
     if (this.jobs.size > 0) return false;
     const { board } = this.ws;
-    if (currentRun(board)?.adopt && board.tasks().some(({ state, selection }) => state === 'todo' && !selection))
-      return false;
+    if (currentRun(board)?.adopt && board.tasks().some((task) => isIn(task, 'todo') && !task.selection)) return false;
     const outlook = outlookOf(this.ws);
     return outlook === 'over' || (outlook === 'person' && !this.options.resident);
   }
@@ -133,14 +139,14 @@ export class Supervisor {
     await Promise.all(jobs.map(({ done }) => done));
   }
 
-  private async doChores(run: Run): Promise<void> {
+  private async maintain(run: Run): Promise<void> {
     await recover(this.ws);
     await checkSharedState(this.ws);
     await retryUnblocked(this.ws);
     if (this.hasLanesToWatch) await this.lookAtCheckout();
     this.hasLanesToWatch = this.jobs.size > 0;
     writeRunFiles(this.ws, run);
-    this.choresAt = Date.now();
+    this.maintainedAt = Date.now();
   }
 
   private async lookAtCheckout(): Promise<void> {
@@ -154,7 +160,7 @@ export class Supervisor {
     forgetListing(this.ws.repo);
     try {
       this.ws.settings = {
-        ...(await loadSettings(this.ws.repo, { board: this.ws.board })),
+        ...(await loadSettings(this.ws.repo, this.ws.board)),
         target: this.ws.settings.target,
       };
     } catch (error) {
@@ -169,8 +175,9 @@ export class Supervisor {
 
   private endAfter(error: unknown): Run | undefined {
     try {
+      if (currentRun(this.ws.board)?.supervisor !== this.ws.token) return undefined;
       updateRun(this.ws.board, () => ({ error: messageOf(error) }));
-      return endRun(this.ws);
+      return endRun(this.ws.board);
     } catch {
       // Nothing can be written. The next command finds this process dead, and goes on from there.
       return undefined;
@@ -180,13 +187,34 @@ export class Supervisor {
   private hook(name: 'runStart' | 'runEnd', env: Record<string, string>, signal?: AbortSignal): Promise<void> {
     const { ws } = this;
     const folder = runFolder(ws.board, this.run);
-    const place = {
-      ws,
+    const options = {
+      tracker: ws.tracker,
       cwd: ws.repo.checkout,
       env: { ...environmentIn(ws, ws.repo.checkout), LANES_RUN_DIR: folder, ...env },
       timeoutMs: ws.settings.timeoutMs,
       signal,
     };
-    return notifyHook(place, name, join(folder, 'hooks.log'));
+    return notifyHook(ws, options, name, join(folder, 'hooks.log'));
+  }
+}
+
+function nextToLand({ board, settings }: Project): Task | undefined {
+  return mergeQueue(board.tasks()).find((task) => !task.status.lease && landsByItself(task, settings));
+}
+
+/** Lands the lanes that the run was asked to merge, until none is ready. */
+function landReadyLanes(ws: Workspace, signal: AbortSignal): Promise<void> {
+  const next = (): TrainEntry | undefined => {
+    const task = nextToLand(ws);
+    const held = task && ws.board.acquire(task.key, { type: 'merge', owner: ws.token });
+    return held && { held, kind: 'merge', acceptCollisions: false };
+  };
+  return runTrain(ws, { next, onTurn: () => recover(ws), signal });
+}
+
+/** Puts lanes back in the queue once the user's checkout is no longer in their way. */
+async function retryUnblocked({ board, target }: Workspace): Promise<void> {
+  for (const task of board.tasks().filter((each) => refusalOf(each)?.inTheWay && each.selection?.merge)) {
+    if (!(await target.obstacleTo(filesThatStopped(board, task)))) board.dispatch(task.key, { type: 'unblock' });
   }
 }

@@ -1,4 +1,4 @@
-import type { Action } from '../model/actions.ts';
+import type { ViewAction } from '../model/actions.ts';
 import type { Lane } from '../model/lane.ts';
 import type { Binding, Controls } from './keys.ts';
 import { confirm, field } from './prompt.ts';
@@ -120,7 +120,7 @@ export const ACTION_KEYS: Binding[] = [
 ];
 
 interface LaneBinding extends Omit<Binding, 'applies' | 'press'> {
-  action: Action;
+  action: ViewAction;
   press(controls: Controls, lane: Lane): void;
 }
 

@@ -1,13 +1,16 @@
-// These rules decide which keys the view offers. The operation behind a key may still refuse.
-import type { TaskStatus } from '../../api/status.ts';
-import { straysOf } from '../../store/collisions.ts';
-import { isFinished } from '../../store/transitions.ts';
-import { hasLiveRun, type Snapshot } from './board.ts';
+// Which keys the view offers: those of a task's actions that make sense as a single key, and those for the run.
+import type { Snapshot, TaskStatus } from '../../api/index.ts';
+import { outsidePaths } from '../../api/index.ts';
+import { hasLiveRun } from './board.ts';
 
-export type Action = 'merge' | 'claim' | 'retry' | 'verify' | 'stop' | 'drop' | 'shell' | 'merge-all' | 'run' | 'steer';
+export type ViewAction =
+  'merge' | 'claim' | 'retry' | 'verify' | 'stop' | 'drop' | 'shell' | 'merge-all' | 'run' | 'steer';
 
 /** Says, for each action, whether it is available on this board with this task selected. */
-export function availableActions(snapshot: Snapshot, task: TaskStatus | undefined): Partial<Record<Action, boolean>> {
+export function availableActions(
+  snapshot: Snapshot,
+  task: TaskStatus | undefined,
+): Partial<Record<ViewAction, boolean>> {
   const { run, queue, tasks, needsAttention } = snapshot;
   return {
     ...(task && taskActions(task)),
@@ -17,16 +20,14 @@ export function availableActions(snapshot: Snapshot, task: TaskStatus | undefine
   };
 }
 
-function taskActions(task: TaskStatus): Partial<Record<Action, boolean>> {
-  const { state, phase, reason, worktree } = task;
-  const isIdleIn = (...states: TaskStatus['state'][]): boolean => states.includes(state) && phase === null;
+function taskActions({ actions, state, reason, collisions }: TaskStatus): Partial<Record<ViewAction, boolean>> {
   return {
-    merge: isIdleIn('ready') || reason === 'collision',
-    claim: straysOf(task).length > 0 && !isFinished(task),
-    retry: isIdleIn('failed', 'cancelled', 'ready'),
-    verify: isIdleIn('open', 'failed', 'cancelled') && worktree !== null,
-    stop: !isFinished(task) && state !== 'failed' && state !== 'cancelled',
-    drop: !isFinished(task),
-    shell: worktree !== null,
+    merge: actions.includes('merge') && (state === 'ready' || reason === 'collision'),
+    claim: actions.includes('claim') && outsidePaths(collisions).length > 0,
+    retry: actions.includes('retry-with-note') && state !== 'open',
+    verify: actions.includes('finish') && state !== 'ready',
+    stop: actions.includes('stop'),
+    drop: actions.includes('drop'),
+    shell: actions.includes('shell'),
   };
 }

@@ -1,10 +1,4 @@
-import { type BoardStatus, boardStatus } from '../../api/status.ts';
-import { landsByItself } from '../../engine/merge/queue.ts';
-import { loadSettings, type Project } from '../../engine/project/project.ts';
-import { deadOwners } from '../../store/owners.ts';
-import { latestRun, parkedAgents } from '../../store/runs.ts';
-import type { Task } from '../../store/types.ts';
-import { watchBoard } from '../../store/watch.ts';
+import type { BoardStatus } from '../../api/index.ts';
 import type { Cockpit } from './cockpit.ts';
 
 /**
@@ -13,40 +7,8 @@ import type { Cockpit } from './cockpit.ts';
  */
 const REFRESH_INTERVAL_MS = 200;
 
-/** The board at one moment. */
-export interface Snapshot extends BoardStatus {
-  /** The ids of the lanes that have failed, or are ready and will not land by themselves. */
-  needsAttention: ReadonlySet<string>;
-  /** The number of processes that died while they held something, and that nobody has cleaned up after yet. */
-  deadProcesses: number;
-}
-
 export const hasLiveRun = ({ run }: BoardStatus): boolean =>
   run !== null && run.status !== 'ended' && run.status !== 'abandoned';
-
-/** Returns a function that reads the board. It returns the same object for as long as nothing has changed. */
-export function snapshotReader(project: Project): () => Snapshot {
-  const { board } = project;
-  let last: { inputs: unknown[]; snapshot: Snapshot } | undefined;
-  return () => {
-    const tasks = board.tasks();
-    const deadProcesses = deadOwners(board).length;
-    const runAndQuota = JSON.stringify([latestRun(board), [...parkedAgents(board)]]);
-    const inputs = [tasks, project.settings, deadProcesses, runAndQuota];
-    if (last?.inputs.every((input, index) => input === inputs[index])) return last.snapshot;
-
-    const status = boardStatus(project);
-    const needsManualMerge = (task: Task): boolean =>
-      task.state === 'ready' && !task.owner && !(hasLiveRun(status) && landsByItself(task, project.settings));
-    const ids = tasks.filter((task) => task.state === 'failed' || needsManualMerge(task)).map(({ id }) => id);
-    last = { inputs, snapshot: { ...status, deadProcesses, needsAttention: new Set(ids) } };
-    return last.snapshot;
-  };
-}
-
-export async function reloadSettings(project: Project): Promise<void> {
-  project.settings = await loadSettings(project.repo, { board: project.board });
-}
 
 interface BoardListeners {
   /** Called with the lanes that have just come to need a person, each as "login is failed". */
@@ -60,9 +22,8 @@ interface BoardListeners {
 
 /** Keeps the cockpit up to date, and returns the function that stops doing so. */
 export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => void {
-  const { project } = cockpit;
-  const { board } = project;
-  let seen = { snapshot: cockpit.snapshot, event: board.lastEvent(), request: lastRequest(project) };
+  const { lanes } = cockpit;
+  let before = cockpit.snapshot;
   let changedAt = -Infinity;
   let isBoardDue = false;
   let timer: NodeJS.Timeout | undefined;
@@ -70,14 +31,10 @@ export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => 
   const readBoard = (): void => {
     isBoardDue = false;
     cockpit.refresh();
-    const [before, now] = [seen.snapshot, cockpit.snapshot];
-    const events = board.eventsAfter(seen.event);
-    const warning = events.findLast(({ type, task }) => type === 'warning' && task === null);
-    if (warning) cockpit.say(warning.text, 'bad');
+    const now = cockpit.snapshot;
     // A run reads the settings again with each request, and the header must show the ones that the run uses.
-    const request = lastRequest(project);
-    if (request !== seen.request) reloadSettings(project).catch((error: unknown) => cockpit.showError(error));
-    seen = { snapshot: now, event: events.at(-1)?.seq ?? seen.event, request };
+    if (now.lastRequest !== before.lastRequest)
+      lanes.reloadSettings().catch((error: unknown) => cockpit.showError(error));
 
     const news = now.tasks
       .filter(({ id }) => now.needsAttention.has(id) && !before.needsAttention.has(id))
@@ -86,6 +43,7 @@ export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => 
     if (hasLiveRun(before) && now.run?.status === 'abandoned' && now.run.id === before.run?.id)
       listeners.onSupervisorDied(before.run.status === 'stopping');
     else if (now.deadProcesses > before.deadProcesses) listeners.onCommandDied();
+    before = now;
     listeners.onRead();
   };
   const refresh = (): void => {
@@ -104,19 +62,18 @@ export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => 
     timer ??= setTimeout(refresh, Math.max(0, changedAt + REFRESH_INTERVAL_MS - performance.now()));
   };
 
-  const unwatch = watchBoard(board, () => {
+  const unfollow = lanes.followEvents(({ type, task, text }) => {
+    if (type === 'warning' && task === null) cockpit.say(text, 'bad');
+  });
+  const unwatch = lanes.watch(() => {
     isBoardDue = true;
     scheduleRefresh();
   });
   const filePoll = setInterval(scheduleRefresh, REFRESH_INTERVAL_MS);
   return () => {
+    unfollow();
     unwatch();
     clearInterval(filePoll);
     clearTimeout(timer);
   };
-}
-
-function lastRequest({ board }: Project): string {
-  const run = latestRun(board);
-  return `${run?.id} ${run?.requests}`;
 }

@@ -1,11 +1,9 @@
 import { EventEmitter } from 'node:events';
-import type { Project } from '../../engine/project/project.ts';
-import { openWorkspace, type Workspace } from '../../engine/project/workspace.ts';
+import type { Laneway, Snapshot } from '../../api/index.ts';
 import { messageOf } from '../../support/errors.ts';
 import { helpLines } from '../input/help.ts';
 import type { Prompt } from '../input/prompt.ts';
-import { type Action, availableActions } from './actions.ts';
-import { type Snapshot, snapshotReader } from './board.ts';
+import { availableActions, type ViewAction } from './actions.ts';
 import { Detail } from './detail.ts';
 import { type Lane, laneOf } from './lane.ts';
 import { LaneList } from './lane-list.ts';
@@ -39,20 +37,16 @@ export class Cockpit extends EventEmitter {
   /** The demo's commentary. */
   captions: readonly string[] = [];
 
-  private readonly readSnapshot: () => Snapshot;
-  private readonly ws: Workspace;
   private version = 0;
   private detail: Detail | undefined;
   private page: { key: string; pager: Pager } | undefined;
 
   constructor(
-    readonly project: Project,
+    readonly lanes: Laneway,
     readonly host: Host,
   ) {
     super();
-    this.ws = openWorkspace(project);
-    this.readSnapshot = snapshotReader(project);
-    this.snapshot = this.readSnapshot();
+    this.snapshot = this.lanes.snapshot();
     this.list.setTasks(this.snapshot.tasks);
     this.refreshDetail();
   }
@@ -73,7 +67,7 @@ export class Cockpit extends EventEmitter {
   /** Reads the board again. */
   refresh(): void {
     const before = this.snapshot;
-    this.snapshot = this.readSnapshot();
+    this.snapshot = this.lanes.snapshot();
     if (this.snapshot === before) return;
     this.list.setTasks(this.snapshot.tasks);
     this.refreshDetail();
@@ -84,7 +78,7 @@ export class Cockpit extends EventEmitter {
   refreshDetail(): void {
     const id = this.list.selected?.id;
     if (id !== this.detail?.id)
-      this.detail = id === undefined ? id : new Detail(this.ws, id, this.snapshot, this.changed);
+      this.detail = id === undefined ? id : new Detail(this.lanes, id, this.snapshot, this.changed);
     this.detail?.refresh(this.snapshot, this.tab);
   }
 
@@ -109,7 +103,7 @@ export class Cockpit extends EventEmitter {
     return selected && laneOf(selected, Date.now());
   }
 
-  can(action: Action): boolean {
+  can(action: ViewAction): boolean {
     return availableActions(this.snapshot, this.list.selected)[action] ?? false;
   }
 

@@ -1,8 +1,5 @@
-import { patchOf } from '../../api/diff.ts';
-import { type TaskDetail, taskDetail } from '../../api/status.ts';
-import type { Workspace } from '../../engine/project/workspace.ts';
+import type { Laneway, Snapshot, TaskDetail } from '../../api/index.ts';
 import { messageOf } from '../../support/errors.ts';
-import type { Snapshot } from './board.ts';
 import { LogTail } from './log.ts';
 import { checksLines, diffLines, outcomeLines, passesLines, pathsLines, reviewLines, type Tab } from './tabs.ts';
 import { type Line, line } from './text.ts';
@@ -24,12 +21,12 @@ export class Detail {
   };
 
   constructor(
-    private readonly ws: Workspace,
+    private readonly lanes: Laneway,
     readonly id: string,
     private snapshot: Snapshot,
     private readonly onChange: () => void,
   ) {
-    this.task = taskDetail(ws, id);
+    this.task = lanes.task(id);
     this.log.poll(this.task.logs);
   }
 
@@ -37,7 +34,7 @@ export class Detail {
   refresh(snapshot: Snapshot, tab: Tab): void {
     if (snapshot !== this.snapshot) {
       this.snapshot = snapshot;
-      this.task = taskDetail(this.ws, this.id);
+      this.task = this.lanes.task(this.id);
       this.cache.clear();
     }
     if (tab === 'Diff') void this.readDiff();
@@ -62,7 +59,7 @@ export class Detail {
       case 'Log':
         return [...this.log.lines(last), ...outcomeLines(task)];
       case 'Checks':
-        return checksLines(task, this.ws.settings);
+        return checksLines(task, this.lanes.settings);
       case 'Review':
         return reviewLines(task);
       case 'Paths':
@@ -81,7 +78,7 @@ export class Detail {
     diff.isReading = true;
     const before = diff.lines;
     try {
-      const patch = task.startedAt === null ? '' : await patchOf(this.ws, this.id, MAX_PATCH_LENGTH);
+      const patch = task.startedAt === null ? '' : await this.lanes.patch(this.id, MAX_PATCH_LENGTH);
       if (patch !== diff.patch) diff.lines = diffLines(patch, patch.length >= MAX_PATCH_LENGTH);
       diff.patch = patch;
     } catch (error) {

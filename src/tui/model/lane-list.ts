@@ -1,6 +1,5 @@
-import type { TaskStatus } from '../../api/status.ts';
-import type { TaskState } from '../../domain/plan/types.ts';
-import { isFinished } from '../../store/transitions.ts';
+import type { TaskState, TaskStatus } from '../../api/index.ts';
+import { isFinishedState } from '../../api/index.ts';
 import { type Lane, laneOf } from './lane.ts';
 
 /** Live lanes come first, then those that need a person, waiting tasks and finished ones. Ties keep the board's order. */
@@ -42,7 +41,7 @@ export class LaneList {
     const words = this.filter.toLowerCase().split(' ').filter(Boolean);
     this.rows = tasks.filter((task) => matches(task, words)).sort((a, b) => RANKS[a.state] - RANKS[b.state]);
     const { selected } = this;
-    const isInactive = selected && (isFinished(selected) || selected.state === 'todo');
+    const isInactive = selected && (isFinishedState(selected.state) || selected.state === 'todo');
     this.selectedId = (isInactive && !this.isPinned ? this.rows[0] : selected)?.id ?? this.selectedId;
   }
 

@@ -1,10 +1,7 @@
-import type { TaskStatus } from '../../api/status.ts';
-import { STATE_COLOURS } from '../../api/wording.ts';
-import { describeWait } from '../../domain/plan/describe-wait.ts';
-import type { TaskState } from '../../domain/plan/types.ts';
-import { describeCollision, straysOf } from '../../store/collisions.ts';
-import { isFinished } from '../../store/transitions.ts';
-import { formatCost, formatDuration, listSome, oneLine } from '../../support/text.ts';
+import type { TaskState, TaskStatus } from '../../api/index.ts';
+import { describeCollision, describeWait, isFinishedState, outsidePaths } from '../../api/index.ts';
+import { formatCost, formatDuration, formatList, oneLine } from '../../support/text.ts';
+import { STATE_COLOURS } from '../colours.ts';
 import { type Line, line, type Style, span } from './text.ts';
 
 /** What the components and the keys know of a task. A text that does not apply is empty. */
@@ -63,14 +60,14 @@ export function laneOf(task: TaskStatus, now: number): Lane {
     phase: task.phase ?? '',
     failure: state === 'failed' ? (reason ?? '') : '',
     isReady: state === 'ready',
-    isFinished: isFinished(task),
+    isFinished: isFinishedState(task.state),
     pass: allowance.pass > 0 ? `${allowance.pass}/${allowance.of}` : '',
     changes: changes?.files ? changes : null,
     cost: costUsd === null ? '' : formatCost(costUsd),
     elapsed: elapsedTime(task, now),
     note: noteOf(task),
     alert: alertOf(task),
-    outsidePaths: straysOf(task).map(({ path }) => path),
+    outsidePaths: outsidePaths(task.collisions).map(({ path }) => path),
     collisions: reason === 'collision' ? task.collisions.map(({ path }) => path) : null,
   };
 }
@@ -99,7 +96,7 @@ function noteOf({ id, title, state, detail, activity, unverified }: TaskStatus):
 
 function alertOf(task: TaskStatus): Line[] {
   const { state, waitingOn, refusal } = task;
-  const outside = state === 'failed' || isFinished(task) ? [] : straysOf(task);
+  const outside = state === 'failed' || isFinishedState(task.state) ? [] : outsidePaths(task.collisions);
   // A file that another lane holds matters more than a free one.
   const worst = outside.find(({ kind }) => kind === 'claimed') ?? outside[0];
   if (worst) {
@@ -108,7 +105,7 @@ function alertOf(task: TaskStatus): Line[] {
     return ['! outside its paths: ', '! outside: ', '! '].map((prefix) => line(prefix + files, 'red', 'bold'));
   }
   if (waitingOn.length > 0) {
-    const waits = span(listSome(waitingOn.map(describeWait), 2));
+    const waits = span(formatList(waitingOn.map(describeWait), 2));
     return ['waits for ', '← '].map((prefix) => [span(prefix, 'dim'), waits]);
   }
   return refusal ? [line(`! ${firstLine(refusal.message)}`, 'red')] : [];

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { readLogTail } from '../../exec/read-log.ts';
-import type { LogFile } from '../../store/types.ts';
+import type { LogFile } from '../../api/index.ts';
+import { readLogTail } from '../../api/index.ts';
 import { type Line, line, span } from './text.ts';
 
 const MAX_BYTES = 256 * 1024;

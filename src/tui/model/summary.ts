@@ -1,7 +1,6 @@
-import type { RunStatus } from '../../api/status.ts';
-import { straysOf } from '../../store/collisions.ts';
+import type { RunStatus, Snapshot } from '../../api/index.ts';
+import { outsidePaths } from '../../api/index.ts';
 import { formatCost } from '../../support/text.ts';
-import type { Snapshot } from './board.ts';
 import { formatSeconds } from './lane.ts';
 
 /** What the header shows of the run. A text that does not apply is empty. */
@@ -60,7 +59,7 @@ export function taskCounts({ tasks, needsAttention }: Snapshot): TaskCounts {
   return {
     all: tasks.length,
     needAttention: needsAttention.size,
-    outsidePaths: running.filter((task) => straysOf(task).length > 0).length,
+    outsidePaths: running.filter((task) => outsidePaths(task.collisions).length > 0).length,
     running: running.length,
     waiting: tasks.filter(({ state }) => state === 'todo').length,
   };

@@ -1,14 +1,8 @@
 // The text of each tab, as lines that the pager can scroll and search. Histories put the newest entry first.
-import type { TaskDetail, TaskStatus } from '../../api/status.ts';
-import { patchLineStyle, withControlsShown } from '../../api/wording.ts';
-import { describeWait } from '../../domain/plan/describe-wait.ts';
-import type { Settings } from '../../domain/settings.ts';
-import { readLogTail } from '../../exec/read-log.ts';
-import { short } from '../../git/commits.ts';
-import { describeCollision, straysOf } from '../../store/collisions.ts';
-import type { Check, Pass } from '../../store/types.ts';
-import { formatCost, formatDuration, listSome, oneLine } from '../../support/text.ts';
-import type { Snapshot } from './board.ts';
+import type { Check, Pass, Settings, Snapshot, TaskDetail, TaskStatus } from '../../api/index.ts';
+import { describeCollision, describeWait, outsidePaths, readLogTail, short } from '../../api/index.ts';
+import { formatCost, formatDuration, formatList, oneLine } from '../../support/text.ts';
+import { patchLineStyle, withControlsShown } from '../colours.ts';
 import { elapsedTime, formatSeconds, stateLabel } from './lane.ts';
 import { logLine } from './log.ts';
 import { type Line, line, span } from './text.ts';
@@ -27,7 +21,7 @@ const TIMELINE_TIME_WIDTH = 7;
 /** Returns what follows the log: how the task ended or what it waits for. A task with no log shows its prompt. */
 export function outcomeLines(task: TaskDetail): Line[] {
   if (task.logs.length === 0) {
-    const paths = listSome(task.paths, 12) || 'None declared, so it runs alone';
+    const paths = formatList(task.paths, 12) || 'None declared, so it runs alone';
     const brief = task.run === null ? section('Prompt', indented(task.prompt)) : section('Command', indented(task.run));
     return paragraphs(brief, section('Paths', indented(paths)), statusLines(task));
   }
@@ -38,7 +32,7 @@ export function outcomeLines(task: TaskDetail): Line[] {
 function statusLines({ state, phase, reason, detail, refusal, waitingOn, next, commit, worktree }: TaskDetail): Line[] {
   if (phase !== null || state === 'running') return [];
   if (state === 'todo')
-    return section('Waits for', waitingOn.length > 0 ? indented(listSome(waitingOn.map(describeWait), 12)) : []);
+    return section('Waits for', waitingOn.length > 0 ? indented(formatList(waitingOn.map(describeWait), 12)) : []);
   const about =
     state === 'merged' ? `as ${commit?.slice(0, 8)}` : state === 'open' ? `in ${worktree}` : detail?.split('\n', 1)[0];
   const { sign, style } = stateLabel(state);
@@ -154,7 +148,7 @@ export function pathsLines(task: TaskDetail, all: readonly TaskStatus[]): Line[]
   return paragraphs(
     section(
       'Outside its paths',
-      straysOf(task).map((each) => line(`  ! ${describeCollision(each)}`, 'red')),
+      outsidePaths(task.collisions).map((each) => line(`  ! ${describeCollision(each)}`, 'red')),
     ),
     section(
       'Changed on the target meanwhile',

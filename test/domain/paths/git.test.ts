@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { matches } from '../../../src/domain/paths/match.ts';
 import { witness } from '../../../src/domain/paths/overlap.ts';
+import { matches } from '../../../src/domain/paths/path-set.ts';
 import { glob, globSet, seeded } from './helpers.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', '1', 'aa', 'ab', 'ba', 'bb', '.a', 'a.', 'a.b', 'aba'];

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matches } from '../../../src/domain/paths/match.ts';
 import { overlaps, SetIndex, witness } from '../../../src/domain/paths/overlap.ts';
-import { exactFiles, NOTHING, unite } from '../../../src/domain/paths/sets.ts';
+import { EMPTY_SET, exactFiles, matches, unionOf } from '../../../src/domain/paths/path-set.ts';
 import { glob, globSet, seeded, setOf } from './helpers.ts';
 
 test.each([
@@ -24,8 +23,8 @@ test.each([
   [['a.d'], ['a.dx/y'], null],
   [['new', '!new/x/'], ['new/x/'], null],
 ])('%j and %j meet at %s', (a, b, path) => {
-  expect(witness(setOf(...a), setOf(...b), NOTHING)).toBe(path);
-  expect(overlaps(setOf(...b), setOf(...a), NOTHING)).toBe(path !== null);
+  expect(witness(setOf(...a), setOf(...b), EMPTY_SET)).toBe(path);
+  expect(overlaps(setOf(...b), setOf(...a), EMPTY_SET)).toBe(path !== null);
 });
 
 test('shared paths are never an overlap', () => {
@@ -38,26 +37,26 @@ test('shared paths are never an overlap', () => {
 test('the witness is an existing file where there is one, and files are listed only for an overlap', () => {
   const files = () => ['src/shared.ts', 'src/z/Auth.ts', 'src/a.css'];
   expect(witness(setOf('new.ts', 'src/'), setOf('**/*.ts'), setOf('src/shared.ts'), files)).toBe('src/z/Auth.ts');
-  expect(witness(setOf('a/'), setOf('b/'), NOTHING, () => expect.unreachable())).toBeNull();
+  expect(witness(setOf('a/'), setOf('b/'), EMPTY_SET, () => expect.unreachable())).toBeNull();
 });
 
 test('sets of thousands of files', () => {
   const many = (stem) => Array.from({ length: 5000 }, (_, n) => `src/${stem}${n}.ts`);
-  expect(overlaps(exactFiles(many('a')), exactFiles(many('b')), NOTHING)).toBe(false);
-  expect(witness(exactFiles(many('a')), exactFiles([...many('b'), 'src/A4999.ts']), NOTHING)).toBe('src/a4999.ts');
+  expect(overlaps(exactFiles(many('a')), exactFiles(many('b')), EMPTY_SET)).toBe(false);
+  expect(witness(exactFiles(many('a')), exactFiles([...many('b'), 'src/A4999.ts']), EMPTY_SET)).toBe('src/a4999.ts');
   expect(witness(setOf('src/'), setOf('src/*.ts'), exactFiles(many('x')))).toBe('src/x.ts');
 });
 
 test('a search that would grow without bound ends, on the side of an overlap', () => {
   const tail = '?'.repeat(24);
-  expect(overlaps(setOf(`*a${tail}`), setOf('*', `!*[a]${tail}`), NOTHING)).toBe(true);
+  expect(overlaps(setOf(`*a${tail}`), setOf('*', `!*[a]${tail}`), EMPTY_SET)).toBe(true);
 });
 
 test('a witness is in both sets and not shared; without one, no short path is', () => {
   const names = ['a', 'b', 'c', '1', 'aa', 'ab', 'ba', 'bb', '.a', 'a.'];
   const deeper = (paths) => paths.flatMap((path) => names.map((name) => `${path}/${name}`));
   const paths = [...names, ...deeper(names), ...deeper(deeper(names))];
-  const union = fc.tuple(globSet, globSet).map(([a, b]) => unite(a, b));
+  const union = fc.tuple(globSet, globSet).map(([a, b]) => unionOf(a, b));
   fc.assert(
     fc.property(union, globSet, fc.oneof(globSet, union), (a, b, shared) => {
       const isCommon = (path) => matches(a, path) && matches(b, path) && !matches(shared, path);
@@ -74,7 +73,7 @@ test('the index never hides an overlapping set', () => {
   const set = fc.oneof(glob, glob, file).map((pattern) => [{ include: [pattern], exclude: [] }]);
   const sets = fc.array(set, { minLength: 70, maxLength: 70 });
   fc.assert(
-    fc.property(sets, fc.oneof(fc.constant(NOTHING), globSet), (all, shared) => {
+    fc.property(sets, fc.oneof(fc.constant(EMPTY_SET), globSet), (all, shared) => {
       const index = new SetIndex(shared);
       for (const [at, each] of all.entries()) {
         const near = new Set([...index.near(each)].flat());
@@ -91,8 +90,8 @@ const numbered = (count: number, pattern: (index: number) => string) =>
 
 test('sets that no fixed text tells apart are compared exactly up to a limit, and then count as overlapping', () => {
   const endingIn = (letter: string, count: number) => numbered(count, (index) => `*x${index}*[${letter}]`);
-  expect(overlaps(endingIn('a', 100), endingIn('b', 100), NOTHING)).toBe(false);
-  expect(overlaps(endingIn('a', 1000), endingIn('b', 1000), NOTHING)).toBe(true);
+  expect(overlaps(endingIn('a', 100), endingIn('b', 100), EMPTY_SET)).toBe(false);
+  expect(overlaps(endingIn('a', 1000), endingIn('b', 1000), EMPTY_SET)).toBe(true);
 });
 
 test('large sets are shown to meet at an existing file that is neither excluded nor shared', () => {

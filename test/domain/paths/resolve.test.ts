@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { matches } from '../../../src/domain/paths/match.ts';
+import { EMPTY_SET, exactFiles, matches, unionOf } from '../../../src/domain/paths/path-set.ts';
 import { pathWarnings, resolvePaths } from '../../../src/domain/paths/resolve.ts';
-import { exactFiles, NOTHING, unite } from '../../../src/domain/paths/sets.ts';
 import { treeOf } from '../../../src/domain/paths/tree.ts';
 import { setOf } from './helpers.ts';
 
@@ -62,9 +61,9 @@ test('exact files may have any name', () => {
 });
 
 test('uniting gives back what one side excludes, and does not grow when repeated', () => {
-  const set = unite(setOf('src/', '!src/old/'), exactFiles(['src/old/a']));
+  const set = unionOf(setOf('src/', '!src/old/'), exactFiles(['src/old/a']));
   expect(['src/x', 'src/old/a', 'src/old/b'].map((file) => matches(set, file))).toEqual([true, true, false]);
-  expect(unite(set, unite(set, NOTHING))).toEqual(set);
+  expect(unionOf(set, unionOf(set, EMPTY_SET))).toEqual(set);
 });
 
 test('a folder lasts as long as its last file', () => {

@@ -1,10 +1,9 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../../src/config/defaults.ts';
-import { exactFiles } from '../../../src/domain/paths/sets.ts';
-import { admissible, waitsOf } from '../../../src/domain/plan/admit.ts';
+import { exactFiles } from '../../../src/domain/paths/path-set.ts';
+import { admissible, waitsOf, widthOf } from '../../../src/domain/plan/admit.ts';
 import { findHolder, holderOfFile } from '../../../src/domain/plan/holders.ts';
 import { planOrder } from '../../../src/domain/plan/queue.ts';
-import { widthOf } from '../../../src/domain/plan/width.ts';
 import { board, task, tree } from './helpers.ts';
 
 const starts = (tasks, options?) => admissible(board(tasks, options)).map(({ id }) => id);

@@ -10,7 +10,8 @@ export const MERGING = { merge: true, allowUnverified: false };
 export function task(id: string, options = {}): PlannedTask {
   const { state = 'todo', selection = MERGING, parkedOn = null, reverting = false, ...keys } = options;
   const spec = { id, title: id, prompt: id, paths: [`${id}/`], verify: ['true'], after: [], ...keys };
-  return { id, spec, state, selection, parkedOn, reverting, pathSet: resolvePaths(spec.paths, tree) };
+  const status = { is: reverting ? 'reverting' : state, parkedOn };
+  return { id, spec, status, selection, pathSet: resolvePaths(spec.paths, tree) };
 }
 
 export function board(tasks: PlannedTask[], { settings = {}, ...rest } = {}): PlanInput {

@@ -1,12 +1,10 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../../src/config/defaults.ts';
-import { preflight } from '../../../src/domain/plan/preflight.ts';
-import { recoveries } from '../../../src/domain/plan/recoveries.ts';
-import { stopsForPerson } from '../../../src/domain/plan/stops.ts';
+import { manualStepWarnings, preflight, recoveries } from '../../../src/domain/plan/preflight.ts';
 import { board, task } from './helpers.ts';
 
 const BY_HAND = { selection: { merge: false, allowUnverified: false } };
-const stops = (tasks, options?) => stopsForPerson(board(tasks, options));
+const stops = (tasks, options?) => manualStepWarnings(board(tasks, options));
 
 test('each unanswered question says what would answer it', () => {
   const tasks = [task('a', { paths: [] }), task('b', { verify: [] }), task('c', { paths: [], selection: null })];

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { overlaps } from '../../../src/domain/paths/overlap.ts';
 import { admissible, waitsOf } from '../../../src/domain/plan/admit.ts';
 import { forecast } from '../../../src/domain/plan/forecast.ts';
-import { holdsPaths } from '../../../src/domain/plan/holders.ts';
 import { planOrder } from '../../../src/domain/plan/queue.ts';
+import { holdsPaths } from '../../../src/domain/state.ts';
 import { seeded, setOf } from '../paths/helpers.ts';
 import { board, task } from './helpers.ts';
 
@@ -35,9 +35,9 @@ const boards = fc
 
 const moved = (input, some, state) => ({
   ...input,
-  tasks: input.tasks.map((each) => (some.some(({ id }) => id === each.id) ? { ...each, state } : each)),
+  tasks: input.tasks.map((each) => (some.some(({ id }) => id === each.id) ? { ...each, status: { is: state } } : each)),
 });
-const inState = (input, state) => input.tasks.filter((each) => each.state === state);
+const inState = (input, state) => input.tasks.filter((each) => each.status.is === state);
 const pairsOf = (items) => items.flatMap((a, at) => items.slice(at + 1).map((b) => [a, b]));
 const clash = (a, b, input) => overlaps(a.pathSet, b.pathSet, input.shared);
 
@@ -48,7 +48,7 @@ function expectSound(input) {
   expect(live.length).toBeLessThanOrEqual(input.settings.limits.review ?? Infinity);
   if (running.some(({ spec }) => !spec.paths.length || !spec.verify.length)) expect(running).toHaveLength(1);
   for (const { spec } of live) {
-    expect(input.tasks.filter(({ id, state }) => spec.after.includes(id) && state !== 'merged')).toEqual([]);
+    expect(input.tasks.filter(({ id, status }) => spec.after.includes(id) && status.is !== 'merged')).toEqual([]);
   }
   expect(admissible(input)).toEqual([]);
   const waits = waitsOf(input);
@@ -68,13 +68,13 @@ test('however lanes end, live ones are disjoint, order is kept, and all that can
         const live = input.tasks.filter(holdsPaths);
         const lane = live[die % live.length];
         if (!lane) break;
-        input = moved(input, [lane], die >= 93 ? 'failed' : lane.state === 'running' ? 'ready' : 'merged');
+        input = moved(input, [lane], die >= 93 ? 'failed' : lane.status.is === 'running' ? 'ready' : 'merged');
       }
       const doomed = new Set(inState(input, 'failed').map(({ id }) => id));
       const order = planOrder(initial.tasks).map(({ id }) => id);
       for (const { id, spec } of planOrder(input.tasks))
         if (spec.after.some((each) => doomed.has(each))) doomed.add(id);
-      expect(input.tasks.filter(({ id, state }) => state !== 'merged' && !doomed.has(id))).toEqual([]);
+      expect(input.tasks.filter(({ id, status }) => status.is !== 'merged' && !doomed.has(id))).toEqual([]);
       const overtaking = pairsOf(started).filter(([a, b]) => order.indexOf(a.id) > order.indexOf(b.id));
       expect(overtaking.filter(([a, b]) => clash(a, b, input))).toEqual([]);
     }),

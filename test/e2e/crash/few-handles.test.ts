@@ -22,5 +22,5 @@ test.each([24, 32, 38, 44])('under a limit of %i a run works or names the limit,
   }
   await exits(0, box, 'run', '--merge', file);
   expect(box.git('ls-files', '?.txt')).toBe('a.txt\nb.txt\nc.txt');
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
 });

@@ -4,8 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../../src/exec/find-program.ts';
 import { statusOf } from '../../../src/exec/platform.ts';
-import { Board } from '../../../src/store/board.ts';
-import { evidenceFile } from '../../../src/store/evidence.ts';
+import { Board, evidenceFile } from '../../../src/store/board.ts';
 import { agentTask, commandTask, type Scene, scene } from './scene.ts';
 
 const [unshare = '', mount = ''] = ['unshare', 'mount'].map((name) => findProgram(name) ?? '');

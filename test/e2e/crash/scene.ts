@@ -61,7 +61,7 @@ export function scene({ settings, files, ...options }: SandboxOptions = {}) {
       lines('log', '--first-parent', '--reverse', '--format=%B', 'main').filter((line) => /Lane: /.test(line)),
 
     assertSound() {
-      assert.deepEqual(box.survivors(), [], 'no process is left');
+      assert.deepEqual(box.leftovers(), [], 'no process is left');
       assert.deepEqual(checkoutOf(box), checkout, 'the checkout is as the user left it');
       const fsck = 'git fsck --strict --no-dangling --no-progress 2>&1; find .git -name "*.lock"';
       assert.equal(shell(box, fsck), '', 'git fsck is clean, and no lock is left');

@@ -40,7 +40,7 @@ test.each(['suspended', 'suspended while writing'])('stop --all resumes a superv
   expect(stop.json).toEqual({ stopped: true });
   expect(stop.stderr).toContain(`Process ${run.pid} was suspended`);
   expect(await run.done).toMatchObject({ code: 130 });
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
 });
 
 test.each([
@@ -67,7 +67,7 @@ test('stop of one lane ends its agent when the supervisor is wedged, and its adv
   expect([isRunning('a'), isRunning('b')]).toEqual([false, true]);
 
   expect((await exits(0, box, 'stop', '--all')).stderr).toContain('has been killed');
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
   expect((await box.status()).tasks).toMatchObject([{ state: 'cancelled' }, { state: 'todo' }]);
   expect(box.git('show', 'lanes/b:b.txt')).toBe('b');
 });
@@ -75,5 +75,5 @@ test('stop of one lane ends its agent when the supervisor is wedged, and its adv
 test('stop --all kills a supervisor that is wedged while it holds the board', async () => {
   const { box } = await haltedRun('wedged while writing');
   expect((await exits(0, box, 'stop', '--all')).stderr).toContain('has been killed');
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { stoppingAtFailure } from '../../../src/engine/lane/strict-script.ts';
+import { stoppingAtFailure } from '../../../src/pass/commands.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { exits, writes } from '../repos/helpers.ts';
 import { doctorSays, ONLY_GOOD_LANDS, outcomesOf } from './helpers.ts';

@@ -71,7 +71,7 @@ test('each `start` runs with the variables of its own shell, and none is stored'
   await exits(0, box, 'wait');
   expect(box.read('b')).toBe('second\n');
   expect([...new Set(lines())].sort()).toEqual(['a first yes', 'b second ']);
-  await box.until(() => box.survivors().length === 0, 'the supervisor to end');
+  await box.until(() => box.leftovers().length === 0, 'the supervisor to end');
   expect(filesHolding(box, 'hush-hush')).toEqual([]);
 });
 

@@ -19,7 +19,7 @@ test('stop, a time-out and Ctrl-C leave no process of a lane', async () => {
   run.interrupt();
 
   expect(await run.done).toMatchObject({ code: 130 });
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
   expect(await box.byId()).toMatchObject({
     stopped: { state: 'cancelled' },
     late: { reason: 'timeout' },

@@ -86,7 +86,7 @@ test('time-outs: overall, silent, after the result, and in a check', async () =>
     check: timedOut('timed out after 3s'),
   });
   expect(box.changes('silent')).toEqual(['A silent/file']);
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
 });
 
 test('says when the target itself fails a project check, and only then', async () => {

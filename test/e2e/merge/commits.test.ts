@@ -113,7 +113,7 @@ test('landings are signed, and a signer that hangs is a refusal', async () => {
   box.git('config', 'gpg.ssh.program', box.program('hanging-signer', 'sleep 600'));
   box.write('lanes.yaml', 'verify: check\ntimeout: 1s\n');
   expect(await box.lanes('merge')).toMatchObject({ code: 1, output: expect.stringContaining('timed out in signing') });
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
 
   box.git('config', '--unset', 'gpg.ssh.program');
   box.git('checkout', 'lanes.yaml');

@@ -100,7 +100,7 @@ describe('stopping a merge', () => {
 
     const { code, json } = await merge.done;
     expect({ code, json }).toEqual({ code: 130, json: { results: [] } });
-    expect(box.survivors()).toEqual([]);
+    expect(box.leftovers()).toEqual([]);
     expect(snapshot(box)).toEqual(before);
     expect(await tasksOf(box)).toMatchObject({
       a: { state: 'ready', phase: null },

@@ -121,7 +121,7 @@ test('Ctrl-C ends the agent and writes nothing', async () => {
   await box.until(() => box.exists(join(box.home, 'prompt-1')), 'the agent');
   process.kill(splitting.pid, 'SIGINT');
   expect(await splitting.done).toMatchObject({ code: 130 });
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
   expect(box.exists('tasks.yaml')).toBe(false);
 });
 

@@ -125,7 +125,7 @@ test('a task that is retried while --all takes its folder waits for that, and go
   await saving.reached();
   await exits(0, box, 'retry', 'a');
   const run = box.spawn('run', '--merge');
-  await run.printed('running');
+  await run.printed('works on main');
   saving.open();
   expect(await cleaning.done).toMatchObject({ code: 0 });
   expect(await run.done).toMatchObject({ code: 0 });

@@ -20,7 +20,7 @@ async function interruptAt(box: Sandbox, gate: ReturnType<Sandbox['gate']>, ...c
   run.interrupt();
   const { code, output } = await run.done;
   expect(code, output).toBe(130);
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
   gate.open();
 }
 

@@ -137,7 +137,7 @@ test('Ctrl-C ends every child and keeps the work, and the next run goes on from 
   await gate.reached();
   run.interrupt();
   expect((await run.done).code).toBe(130);
-  expect(box.survivors()).toEqual([]);
+  expect(box.leftovers()).toEqual([]);
   expect(await box.task('a')).toMatchObject({ state: 'todo', passes: 0 });
   expect(box.git('show', 'lanes/a:work.txt')).toBe('half');
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { literalPattern } from '../../../src/domain/paths/normalize.ts';
+import { literalPattern } from '../../../src/domain/paths/syntax.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
 const HERE = fileURLToPath(new URL('../../..', import.meta.url));

@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { editSpec, type TaskFlags } from '../config/from-flags.ts';
+import { normalizePattern } from '../config/patterns.ts';
+import type { TargetTree } from '../domain/paths/tree.ts';
+import { requireAction } from '../domain/refusals.ts';
+import { pathSetOf, scopeCollisions } from '../domain/scope.ts';
+import { holdsPaths, isHandWork, isIn } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import { claimPaths } from '../engine/lane/claims.ts';
+import type { Project } from '../engine/project.ts';
+import { openProject, taskNamed } from '../engine/project.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import { openWorkspace } from '../engine/workspace.ts';
+import { changesBetween } from '../git/changes.ts';
+import { findRepository } from '../git/repository.ts';
+import { postClaim } from '../pass/claim-box.ts';
+import { callingTask, isOwnerAlive, requirePerson } from '../store/owners.ts';
+import { currentRun, updateRun } from '../store/runs.ts';
+import { hasCode, LanesError } from '../support/errors.ts';
+import { checkAgainstBoard } from './add.ts';
+
+/** Changes a task that is not running. A ready lane whose task or checks change is no longer ready. */
+export async function editTask(ws: Workspace, id: string, flags: TaskFlags): Promise<Task> {
+  const tree = await ws.target.files();
+  const { lane } = taskNamed(ws, id);
+  const changes = flags.paths && lane ? await changesBetween(ws.git, lane.base, lane.head) : [];
+  return ws.board.transact(() => {
+    const edited = applyEdit(ws, id, flags, tree);
+    const files = isIn(edited, 'ready') ? changes.map(({ path }) => path) : [];
+    const outside = scopeCollisions(edited, files, ws.board.tasks(), ws.settings).map(({ path }) => path);
+    if (outside.length === 0) return edited;
+    throw new LanesError('paths-too-narrow', { id: edited.id, outside });
+  });
+}
+
+export function applyEdit(project: Project, id: string, flags: TaskFlags, tree: TargetTree): Task {
+  const task = taskNamed(project, id);
+  requireAction(task, 'edit');
+  const spec = editSpec(task.spec, flags, project.repo.checkout);
+  checkAgainstBoard(project, [{ spec }]);
+  return project.board.dispatch(task.key, {
+    type: 'edit',
+    spec,
+    origin: { ...task.origin, unedited: task.origin.unedited ?? task.spec },
+    pathSet: flags.paths ? pathSetOf({ spec, claimed: [] }, tree) : task.pathSet,
+    dropsClaims: flags.paths !== undefined,
+  });
+}
+
+export interface RetryOptions {
+  fresh?: boolean;
+  note?: string;
+}
+
+export interface Retried {
+  queued: string[];
+  /** Whether a live run will start them all. */
+  willStart: boolean;
+}
+
+/** Queues tasks again, all or none. */
+export function retryTasks(project: Project, ids: readonly string[] | 'failed', options: RetryOptions): Retried {
+  const { board } = project;
+  return board.transact(() => {
+    const chosen =
+      ids === 'failed'
+        ? board.tasks().filter((task) => isIn(task, 'failed') && (options.note || !isHandWork(task)))
+        : [...new Set(ids.map((id) => taskNamed(project, id)))];
+    const tasks = chosen.map(({ key }) => board.dispatch(key, { type: 'retry', ...options }));
+    const run = currentRun(board);
+    updateRun(board, ({ requests }) => ({ requests: requests + 1 }));
+    const isLive = run !== undefined && isOwnerAlive(board, run.supervisor);
+    return {
+      queued: tasks.map(({ id }) => id),
+      willStart: isLive && tasks.every(({ selection }) => selection ?? run.adopt),
+    };
+  });
+}
+
+/** Widens a task's paths. Inside a lane that an agent or a command drives, the settings file is out of reach. */
+export function claimFor(ws: Workspace, id: string, paths: readonly string[]): Promise<Task> {
+  const task = taskNamed(ws, id);
+  requireAction(task, 'claim');
+  const caller = callingTask(ws.board);
+  if (caller !== task.id) requirePerson(ws.board, 'claim paths for another lane');
+  const patterns = paths.map((path) => normalizePattern(path, ws.repo.insideLane ?? ws.repo.checkout));
+  const isAgent = caller !== undefined || process.env.LANES_ROLE !== undefined;
+  return claimPaths(ws, task, patterns, isAgent ? 'agent' : 'person');
+}
+
+/**
+ * Widens a task's paths, and returns whether it holds them now. From a sandbox in which the board is read-only or hidden,
+ * the run is asked to make the claim.
+ */
+export async function claimFiles(cwd: string, id: string, paths: readonly string[]): Promise<boolean> {
+  const { insideLane, boardDir } = findRepository(cwd);
+  const ownLane = id === (process.env.LANES_TASK ?? id) ? insideLane : null;
+  try {
+    if (!ownLane || existsSync(join(boardDir, 'board.db'))) {
+      return holdsPaths(await claimFor(openWorkspace(await openProject(cwd)), id, paths));
+    }
+  } catch (error) {
+    if (!ownLane || !hasCode(error, 'board-unavailable')) throw error;
+  }
+  await postClaim(ownLane, paths);
+  return true;
+}

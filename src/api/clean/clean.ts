@@ -1,0 +1,179 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isIn, stateOf } from '../../domain/state.ts';
+import type { Project } from '../../engine/project.ts';
+import { worktreesDir } from '../../engine/project.ts';
+import type { Workspace } from '../../engine/workspace.ts';
+import { isForeignWorktree } from '../../git/registrations.ts';
+import { listSavedRefs } from '../../git/saved-refs.ts';
+import { deleteTree, trashIn } from '../../git/worktrees-dir.ts';
+import type { Folder } from '../../store/records.ts';
+import { messageOf } from '../../support/errors.ts';
+import { diskUsage, expiredEvents, expiredLogs, expiredRefs } from './retention.ts';
+
+export interface CleanOptions {
+  dryRun: boolean;
+  /** Also the folders of failed, cancelled and interrupted tasks. */
+  all: boolean;
+  retainMs: number;
+}
+
+/** What was removed, or in a dry run would be. */
+export interface Cleaned extends CleanOptions {
+  folders: { path: string; kind: 'lane' | 'stage' | 'trash'; task: string | null; bytes: number }[];
+  refs: { ref: string; commit: string }[];
+  logs: { path: string; bytes: number }[];
+  events: number;
+  bytes: number;
+  /** The refs that this clean made, of what it found in the folders. */
+  saved: string[];
+  kept: { path: string; why: string }[];
+  keptRefs: number;
+  failed: { path: string; error: string }[];
+}
+
+/** Frees what Laneway made and no longer needs. With `dryRun` it only reads. */
+export async function clean(ws: Workspace, options: CleanOptions): Promise<Cleaned> {
+  // Both are taken first, so that nothing which this clean saves can count as old.
+  const before = Date.now() - options.retainMs;
+  const refs = await listSavedRefs(ws.git);
+  const lastEvent = ws.board.lastEvent();
+  const nothing = { folders: [], refs: [], logs: [], events: 0, bytes: 0, saved: [], kept: [], keptRefs: 0 };
+  const cleaned: Cleaned = { ...options, ...nothing, failed: [] };
+
+  await cleanFolders(ws, cleaned);
+  await cleanRecords(ws, cleaned, before);
+  cleaned.refs = expiredRefs(ws.board, refs, before).map(({ ref, commit }) => ({ ref, commit }));
+  if (!options.dryRun && cleaned.refs.length > 0) {
+    const input = cleaned.refs.map(({ ref, commit }) => `delete ${ref} ${commit}\n`).join('');
+    await ws.git.output(['update-ref', '--stdin'], { input });
+  }
+
+  // A run beside this one saves refs too. The notes that name them tell whose they are.
+  const notes = ws.board.eventsAfter(lastEvent).filter(({ pid }) => pid === process.pid);
+  const now = options.dryRun ? [] : await listSavedRefs(ws.git);
+  cleaned.saved = now.map(({ ref }) => ref).filter((ref) => notes.some(({ text }) => text.includes(ref)));
+  cleaned.keptRefs = refs.length - cleaned.refs.length + cleaned.saved.length;
+  cleaned.bytes = [...cleaned.folders, ...cleaned.logs].reduce((sum, { bytes }) => sum + bytes, 0);
+  return cleaned;
+}
+
+async function cleanFolders(ws: Workspace, cleaned: Cleaned): Promise<void> {
+  const trash = new Map(trashFolders(ws).map((path) => [path, diskUsage(path).bytes]));
+  for (const folder of standingFolders(ws)) {
+    const { path, kind, holder } = folder;
+    const why = reasonToKeep(ws, folder, cleaned.all);
+    if (why) {
+      cleaned.kept.push({ path, why });
+      continue;
+    }
+    const { bytes } = diskUsage(path);
+    const task = typeof holder === 'number' ? ws.board.task(holder).id : null;
+    await goingOn(cleaned, path, async () => {
+      const obstacle = cleaned.dryRun ? null : await removeFolder(ws, folder);
+      if (obstacle) cleaned.kept.push({ path, why: obstacle });
+      else cleaned.folders.push({ path, kind, task, bytes });
+    });
+  }
+  await ws.pool.waitForDeletions();
+  // Listed again, so that a deletion which failed in the background is reported.
+  for (const path of new Set([...trash.keys(), ...trashFolders(ws)])) {
+    await goingOn(cleaned, path, async () => {
+      if (!cleaned.dryRun) await deleteTree(path);
+      const bytes = trash.get(path);
+      if (bytes !== undefined) cleaned.folders.push({ path, kind: 'trash', task: null, bytes });
+    });
+  }
+}
+
+async function cleanRecords({ board }: Workspace, cleaned: Cleaned, before: number): Promise<void> {
+  for (const { path, bytes, task } of expiredLogs(board, before)) {
+    await goingOn(cleaned, path, async () => {
+      if (!cleaned.dryRun) {
+        if (task) board.dispatch(task.key, { type: 'logs-expired' });
+        await deleteTree(path);
+      }
+      cleaned.logs.push({ path, bytes });
+    });
+  }
+  const events = expiredEvents(board, before);
+  cleaned.events = events.length;
+  if (cleaned.dryRun || events.length === 0) return;
+  board.database.run('DELETE FROM events WHERE seq IN (SELECT value FROM json_each(?))', JSON.stringify(events));
+}
+
+/** One folder that will not go does not keep the others. */
+async function goingOn(cleaned: Cleaned, path: string, step: () => Promise<void>): Promise<void> {
+  try {
+    await step();
+  } catch (error) {
+    cleaned.failed.push({ path, error: messageOf(error) });
+  }
+}
+
+const IN_USE = 'it is in use';
+
+/** Why a folder stays; null when it can go. */
+export function reasonToKeep({ board, repo, pool }: Workspace, folder: Folder, all: boolean): string | null {
+  const { path, holder } = folder;
+  if (typeof holder === 'string') return IN_USE;
+  const task = holder === null ? undefined : board.task(holder);
+  if (task?.status.lease) return `${task.id} is at work there`;
+  if (task && !(task.lane && isIn(task, 'failed', 'cancelled', 'todo'))) return `${task.id} is ${stateOf(task)}`;
+  if (task && !all) return `${task.id} is ${isIn(task, 'todo') ? 'interrupted' : stateOf(task)}; --all removes it`;
+  if (isForeignWorktree(repo, path)) return 'another worktree has taken its place';
+  if (path === repo.insideLane) return 'this command was started in it';
+  const gitDir = pool.gitDirOf(path);
+  return gitDir && existsSync(join(gitDir, 'locked')) ? 'it is locked; `git worktree unlock` frees it' : null;
+}
+
+/** The board's folders, without those that `--all` has removed before and that only hold a task's place. */
+export function standingFolders({ board }: Project): Folder[] {
+  return board.folders.all().filter(({ holder, gitDir, path }) => holder === null || gitDir || existsSync(path));
+}
+
+/** What deletions that were cut short have left, also where `worktrees.dir` pointed earlier. */
+export function trashFolders(project: Project): string[] {
+  const dirs = [worktreesDir(project), ...project.board.folders.all().map(({ path }) => dirname(path))];
+  return [...new Set(dirs.filter((dir) => existsSync(dir)).map((dir) => realpathSync(dir)))].flatMap(trashIn);
+}
+
+/** Removes a folder, or gives the reason that has turned up since it was chosen. */
+export function removeFolder(ws: Workspace, folder: Folder): Promise<string | null> {
+  return typeof folder.holder === 'number' ? removeHeld(ws, folder, folder.holder) : removeFree(ws, folder);
+}
+
+function isUnclaimed(ws: Workspace, { path, holder }: Folder): boolean {
+  const now = ws.board.folders.get(path);
+  return now?.holder === holder && reasonToKeep(ws, now, true) === null;
+}
+
+async function removeFree(ws: Workspace, folder: Folder): Promise<string | null> {
+  const { board, pool, token } = ws;
+  if (!board.transact(() => isUnclaimed(ws, folder) && pool.update(folder.path, { holder: token }))) return IN_USE;
+  await pool.discard(folder.path);
+  return null;
+}
+
+/** The task keeps the path, since agents resume by folder. Its lease keeps it from starting meanwhile. */
+async function removeHeld(ws: Workspace, folder: Folder, key: number): Promise<string | null> {
+  const { board, pool, token } = ws;
+  const held = board.transact(() => isUnclaimed(ws, folder) && board.acquire(key, { type: 'reserve', owner: token }));
+  if (!held) return IN_USE;
+  try {
+    const { id, record, lane } = held.task;
+    const worktree = pool.open(folder.path);
+    // A branch holds only the pointer to a submodule's commit, and could not be checked out again without it.
+    const [own] = worktree ? await pool.rescueFor({ id, record }).submodules(worktree) : [];
+    if (own) return `its submodule ${own.path} has work of its own`;
+
+    const leftBy = lane && { id, record, head: lane.head };
+    if (pool.get(folder.path).filled) pool.update(folder.path, { filled: false, leftBy });
+    await pool.remove(folder.path);
+    // Whatever turns up there from now on, such as a file saved by an editor, is kept too.
+    pool.update(folder.path, { leftBy });
+    return null;
+  } finally {
+    held.dispatch({ type: 'release' });
+  }
+}

@@ -1,0 +1,79 @@
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { isFinished } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import { REPOSITORY_RECORD, type SavedRef } from '../../git/saved-refs.ts';
+import type { Board } from '../../store/board.ts';
+import { evidenceFile } from '../../store/board.ts';
+import { currentRun, runFolder } from '../../store/runs.ts';
+import { listIfExists } from '../../support/files.ts';
+
+// Which saved refs, logs and events have had their time. Those of unfinished tasks never have.
+
+interface OldLogs {
+  path: string;
+  bytes: number;
+  task?: Task;
+}
+
+const isOver = (task: Task): boolean => isFinished(task) && !task.status.lease;
+const tasksOver = (board: Board): Task[] => [...board.tasks(), ...board.archived()].filter(isOver);
+const tasksNotOver = (board: Board): Task[] => board.tasks().filter((task) => !isOver(task));
+
+/** A ref whose task the board does not know stays: it may be all that is left of a board that was lost. */
+export function expiredRefs(board: Board, refs: readonly SavedRef[], before: number): SavedRef[] {
+  const records = new Set([REPOSITORY_RECORD, ...tasksOver(board).map(({ record }) => record)]);
+  return refs.filter(({ record, savedAt }) => records.has(record) && savedAt !== null && savedAt < before);
+}
+
+/** A folder of logs goes as a whole, once all in it is old. */
+export function expiredLogs(board: Board, before: number): OldLogs[] {
+  const needed = new Set(tasksNotOver(board).map(({ run }) => run));
+  const runs = board.runs.all().filter(({ id, endedAt }) => endedAt !== null && !needed.has(id));
+  const logsIn = (folder: string): { path: string }[] =>
+    listIfExists(join(board.dir, folder)).map((name) => ({ path: join(board.dir, folder, name) }));
+  const candidates: Omit<OldLogs, 'bytes'>[] = [
+    ...tasksOver(board).map((task) => ({ task, path: evidenceFile(board, task) })),
+    ...runs.map((run) => ({ path: runFolder(board, run) })),
+    ...(currentRun(board) ? [] : logsIn('target')),
+    ...logsIn('split'),
+    ...logsIn(`tasks/${REPOSITORY_RECORD}/rescued`),
+  ];
+  return candidates
+    .filter(({ path }) => existsSync(path))
+    .flatMap((logs) => {
+      const { bytes, newest } = diskUsage(logs.path);
+      return newest < before ? [{ ...logs, bytes }] : [];
+    });
+}
+
+/** Their sequence numbers. Those of a run that has not ended stay too. */
+export function expiredEvents(board: Board, before: number): number[] {
+  const needed = new Set<string | null>(tasksNotOver(board).map(({ id }) => id));
+  const limit = Math.min(before, currentRun(board)?.startedAt ?? before);
+  return board.eventsAfter(0).flatMap(({ seq, at, task }) => (at < limit && !needed.has(task) ? seq : []));
+}
+
+interface DiskUsage {
+  bytes: number;
+  /** When anything in it was last written. */
+  newest: number;
+}
+
+/** Follows no link, and passes over what cannot be read or has just gone. */
+export function diskUsage(path: string): DiskUsage {
+  const usage = { bytes: 0, newest: 0 };
+  const visit = (file: Buffer): void => {
+    try {
+      const stats = lstatSync(file);
+      usage.bytes += stats.blocks * 512;
+      usage.newest = Math.max(usage.newest, stats.mtimeMs);
+      if (!stats.isDirectory()) return;
+      for (const name of readdirSync(file, 'buffer')) visit(Buffer.concat([file, Buffer.from('/'), name]));
+    } catch {
+      // The figure is then a little low.
+    }
+  };
+  visit(Buffer.from(path));
+  return usage;
+}

@@ -1,0 +1,172 @@
+import { existsSync, statSync } from 'node:fs';
+import { requireAgent } from '../../agents/adapters.ts';
+import { DEFAULT_SETTINGS } from '../../config/defaults.ts';
+import { agentNamed, executorOf, reviewerOf } from '../../domain/choices.ts';
+import { short } from '../../domain/ids.ts';
+import type { AgentChoice, Settings } from '../../domain/settings.ts';
+import { SETTINGS_FILE } from '../../domain/settings.ts';
+import { isFinished } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import { readCommitPolicy } from '../../engine/merge/commit.ts';
+import { loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
+import { SETTLE_CHANGES } from '../../engine/shared-state/git-settings.ts';
+import { openWorkspace, type Workspace } from '../../engine/workspace.ts';
+import { findProgram } from '../../exec/find-program.ts';
+import { readBranches } from '../../git/commits.ts';
+import { Git } from '../../git/git.ts';
+import { findRepository, type Repository } from '../../git/repository.ts';
+import { checkedOutBranch, missingTarget, requireGitVersion, requireIdentity } from '../../git/requirements.ts';
+import { requireWorktreesDir } from '../../git/worktrees-dir.ts';
+import { Board } from '../../store/board.ts';
+import { hasCode, LanesError, messageOf } from '../../support/errors.ts';
+import { oneLine, plural, shellQuote } from '../../support/text.ts';
+import { findBlindChecks } from './blind-checks.ts';
+import { describeRedirects, findLeaks } from './leaks.ts';
+import type { SurvivingWork } from './leftovers.ts';
+import { findLeftovers, findSurvivingWork } from './leftovers.ts';
+
+export interface Diagnosis {
+  /** False when something would stop a run. */
+  healthy: boolean;
+  findings: Finding[];
+  /** Listed only when the board cannot be read. */
+  work: SurvivingWork | null;
+}
+
+/** Checks the set-up, and changes nothing. A check that rests on a failed one is left out. */
+export async function examine(cwd: string): Promise<Diagnosis> {
+  const repo = findRepository(cwd);
+  const git = Git.at(repo.commonDir);
+  const findings = new Findings();
+  const known: { settings?: Settings; board?: Board } = {};
+
+  await findings.check('git', () => fine(requireGitVersion(repo)));
+  await findings.check('identity', () => fine(requireIdentity(repo)));
+  await findings.check('settings', async () => {
+    // A board that cannot be read is the next finding.
+    known.settings = await loadSettings(repo, new Board(repo.boardDir)).catch(() => loadSettings(repo));
+    return fine(known.settings.source?.name ?? `There is no ${SETTINGS_FILE}, so the defaults apply.`);
+  });
+  await findings.check('board', () => {
+    known.board = openWholeBoard(repo);
+    return checkBoard(known.board);
+  });
+
+  const { settings, board } = known;
+  const ws = board && openWorkspace({ repo, board, settings: settings ?? DEFAULT_SETTINGS });
+  if (settings) {
+    await findings.check('target', async () => {
+      const target = ws ? targetForNewTasks(ws) : (settings.target ?? checkedOutBranch(repo));
+      const tip = (await readBranches(git, target)).get(target);
+      if (!tip) throw missingTarget(repo, target);
+      return fine(`${target}, at ${short(tip.commit)}`);
+    });
+    await checkAgents(findings, settings, board?.tasks() ?? []);
+    await findings.check('worktrees', () => {
+      const dir = worktreesDir({ repo, settings });
+      requireWorktreesDir(repo, dir);
+      return fine(dir);
+    });
+    if (findings.all.at(-1)?.level === 'ok') {
+      await findings.check('environment', () =>
+        [describeRedirects, findLeaks].flatMap((look) => look({ repo, settings })),
+      );
+    }
+    const specs = (board?.tasks() ?? []).filter((task) => !isFinished(task)).map(({ spec }) => spec);
+    await findings.check('checks', () => findBlindChecks({ repo, settings }, specs));
+  }
+  if (ws) {
+    await findings.check('git', () => {
+      ws.gitSettings.load();
+      return ws.gitSettings.doubts().map((message) => warning(message, SETTLE_CHANGES));
+    });
+    await findings.check('hooks', () => checkHooks(ws));
+    await findings.check('leftovers', () => findLeftovers(ws));
+  }
+  const work = board ? null : await findSurvivingWork(repo, git);
+  return { healthy: findings.all.every(({ level }) => level !== 'error'), findings: findings.all, work };
+}
+
+/** Reads all of it. */
+function openWholeBoard({ boardDir }: Repository): Board {
+  try {
+    const board = new Board(boardDir);
+    board.database.checkIntegrity();
+    board.tasks();
+    board.folders.all();
+    return board;
+  } catch (error) {
+    if (!hasCode(error, 'board-damaged')) throw error;
+    throw new LanesError('board-damaged', { ...error.facts, dir: boardDir }, { where: error.where });
+  }
+}
+
+function checkBoard(board: Board): Verdict {
+  if (!existsSync(board.database.file)) return fine('There is none yet.');
+  if (statSync(board.dir).mode & 0o077) {
+    return warning(`Other users may read ${board.dir}.`, `Run \`chmod 700 ${shellQuote(board.dir)}\`.`);
+  }
+  return fine(`${plural(board.tasks().length, 'task')} in ${board.database.file}`);
+}
+
+/**
+ * The agents of unfinished tasks or, where there are none, those that a new task would get, unless all so far
+ * were commands. None is started.
+ */
+async function checkAgents(findings: Findings, settings: Settings, tasks: readonly Task[]): Promise<void> {
+  const isForCommands = tasks.every(({ spec }) => spec.run !== undefined);
+  const specs = tasks.filter((task) => isForCommands || !isFinished(task)).map(({ spec }) => spec);
+  const agents = new Map<string, AgentChoice>();
+  await findings.check('agents', () => {
+    const used = specs.length
+      ? specs.flatMap((spec) => [executorOf(spec, settings), reviewerOf(spec, settings)])
+      : [settings.agent, settings.review?.agent ?? settings.agent].map((name) => agentNamed(name, settings));
+    for (const agent of used) if (agent) agents.set(agent.name, agent);
+    return agents.size > 0 ? [] : fine('The tasks on the board need none.');
+  });
+  for (const agent of agents.values()) {
+    await findings.check('agents', () => {
+      requireAgent(agent);
+      return fine(`${agent.name}: ${'command' in agent ? oneLine(agent.command, 80) : findProgram(agent.bin)}`);
+    });
+  }
+}
+
+function checkHooks(ws: Workspace): Verdict {
+  const { hooksDir, missingHooksPath, hasHooks } = readCommitPolicy(ws);
+  if (!missingHooksPath) return fine(hasHooks ? `Landings run those in ${hooksDir}.` : 'There are no commit hooks.');
+  return warning(
+    `core.hooksPath names ${missingHooksPath}, which does not exist. Landings are refused unless \`setup\` makes it.`,
+    'Install the hooks in your checkout, or run `git config --unset core.hooksPath`.',
+  );
+}
+
+export interface Finding {
+  check: string;
+  /** An error would stop a run. A warning would not. */
+  level: 'ok' | 'warning' | 'error';
+  message: string;
+  fix: string | null;
+}
+
+export type Verdict = Omit<Finding, 'check'>;
+
+export const fine = (message: string): Verdict => ({ level: 'ok', message, fix: null });
+export const warning = (message: string, fix: string): Verdict => ({ level: 'warning', message, fix });
+
+/** Gathers what checks say. One that throws has found an error. */
+export class Findings {
+  readonly all: Finding[] = [];
+
+  async check(check: string, look: () => Verdict | Verdict[] | Promise<Verdict | Verdict[]>): Promise<void> {
+    try {
+      this.all.push(...[await look()].flat().map((verdict) => ({ check, ...verdict })));
+    } catch (error) {
+      const { message, fix } =
+        error instanceof LanesError
+          ? { message: `${error.where ? `${error.where}: ` : ''}${error.message}`, fix: error.fix }
+          : { message: messageOf(error), fix: 'Mend that, then run `lanes doctor` again.' };
+      this.all.push({ check, level: 'error', message, fix });
+    }
+  }
+}

@@ -1,0 +1,34 @@
+// The entry point for front ends: the commands and the live view import nothing else but `support`.
+// It takes ids and plain data, and returns plain data. Operations with large libraries behind them load when first used.
+
+export { parseDuration, writeDuration } from '../config/duration.ts';
+export type { TaskFlags } from '../config/from-flags.ts';
+export { short } from '../domain/ids.ts';
+export { literalPattern } from '../domain/paths/syntax.ts';
+export { describeWait } from '../domain/plan/admit.ts';
+export { type Check, describeCollision, outsidePaths, type Pass, type Review } from '../domain/records.ts';
+export { HARNESSES, type Settings } from '../domain/settings.ts';
+export { isFinishedState, type TaskState } from '../domain/state.ts';
+export type { LogFile } from '../domain/task.ts';
+export type { MergeResult } from '../engine/merge/types.ts';
+export type { Report, ReportEntry } from '../engine/run/report.ts';
+export type { RunRequest } from '../engine/run/request.ts';
+export { SETTLE_CHANGES } from '../engine/shared-state/git-settings.ts';
+export { failureExcerpt } from '../exec/failure-excerpt.ts';
+export { readLogTail } from '../exec/log.ts';
+export { notifyDesktop } from '../exec/platform.ts';
+export type { BoardEvent } from '../store/records.ts';
+export type { Added, Incoming } from './add.ts';
+export { claimFiles } from './change-task.ts';
+export type { Cleaned } from './clean/clean.ts';
+export { makeScratch } from './demo-repository.ts';
+export type { SurvivingWork } from './doctor/leftovers.ts';
+export type { GitChange } from './git-changes.ts';
+export type { Initialised } from './init/init.ts';
+export { diagnose, initialise, Laneway, refuseIfCalledByLane, taskIdsIn } from './laneway.ts';
+export type { MergeOptions } from './merge.ts';
+export type { Plan, Preflight } from './plan.ts';
+export type { Requested } from './run.ts';
+export type { Split } from './split/split.ts';
+export type { BoardStatus, RunStatus, Snapshot, TaskDetail, TaskStatus } from './status.ts';
+export type { Origin } from './why.ts';

@@ -1,0 +1,347 @@
+import { resolve } from 'node:path';
+import { DEFAULT_SETTINGS } from '../config/defaults.ts';
+import type { TaskFlags } from '../config/from-flags.ts';
+import type { Settings } from '../domain/settings.ts';
+import { isFinished } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import type { MergeForecast } from '../engine/merge/dry-run.ts';
+import type { Project } from '../engine/project.ts';
+import { loadSettings, openProject, taskNamed } from '../engine/project.ts';
+import type { Report } from '../engine/run/report.ts';
+import { buildReport } from '../engine/run/report.ts';
+import type { RunRequest } from '../engine/run/request.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import { openWorkspace } from '../engine/workspace.ts';
+import type { DiffFile } from '../git/diff-summary.ts';
+import { findRepository } from '../git/repository.ts';
+import { Board } from '../store/board.ts';
+import { requirePerson, suspendedOwners } from '../store/owners.ts';
+import type { BoardEvent } from '../store/records.ts';
+import { freeReserve } from '../store/reserve.ts';
+import { latestRun } from '../store/runs.ts';
+import { followEvents, untilBoard, watchBoard } from '../store/watch.ts';
+import { hasCode } from '../support/errors.ts';
+import type { ExitCode } from '../support/messages.ts';
+import { act, openToLook, recoverIfNeeded } from './act.ts';
+import type { Added, Incoming } from './add.ts';
+import { addTasks } from './add.ts';
+import { exitCodeOfFinish, finishLane, openLane, runInLane, visitLane } from './by-hand.ts';
+import type { Retried, RetryOptions } from './change-task.ts';
+import { claimFor, editTask, retryTasks } from './change-task.ts';
+import { type Cleaned, type CleanOptions, clean } from './clean/clean.ts';
+import type { Diagnosis } from './doctor/doctor.ts';
+import type { GitChange } from './git-changes.ts';
+import { settleGitChanges } from './git-changes.ts';
+import type { Initialised } from './init/init.ts';
+import type { Merged, MergeOptions } from './merge.ts';
+import { forecastLanes, mergeLanes, revertTask } from './merge.ts';
+import type { Plan, Preflight } from './plan.ts';
+import { makePlan, preflightOfRun } from './plan.ts';
+import type { Requested } from './run.ts';
+import { askForRun, ensureSupervisor, steerRun, supervise, superviseOrFollow } from './run.ts';
+import type { Split, SplitRequest } from './split/split.ts';
+import type { BoardStatus, RunStatus, Snapshot, TaskDetail, TaskStatus } from './status.ts';
+import { boardStatus, runStatus, snapshotReader, statusOfTask, taskDetail } from './status.ts';
+import { dropTask, freeBoard, stopRun, stopTasks } from './stop.ts';
+import type { LogReader } from './wait.ts';
+import { followLogs, outcomeOf, waitFor } from './wait.ts';
+import type { Origin } from './why.ts';
+import { traceOrigin } from './why.ts';
+
+/** One repository with its board. Each operation that has effects first cleans up after any process that died. */
+export class Laneway {
+  /** The board now. It returns the same object for as long as nothing has changed. */
+  readonly snapshot: () => Snapshot;
+  private reader: Workspace | undefined;
+
+  private constructor(private readonly project: Project) {
+    this.snapshot = snapshotReader(project);
+  }
+
+  static async open(cwd: string): Promise<Laneway> {
+    return new Laneway(await openProject(cwd));
+  }
+
+  /** First brings the board up to date with crashes and with the target, which runs no configured command. */
+  static async openToLook(cwd: string): Promise<Laneway> {
+    return new Laneway(await openToLook(cwd));
+  }
+
+  /** Frees the room that a run keeps back, since `clean` must work on a full disk. */
+  static openToClean(cwd: string): Promise<Laneway> {
+    freeReserve(findRepository(cwd).boardDir);
+    return Laneway.open(cwd);
+  }
+
+  /** Neither a mistake in lanes.yaml nor a process that was halted while it wrote may keep a user from stopping a run. */
+  static async openToStop(cwd: string, options: { endsRun: boolean }, say: (text: string) => void): Promise<Laneway> {
+    const repo = findRepository(cwd);
+    const board = new Board(repo.boardDir);
+    const settings = await loadSettings(repo).catch(() => DEFAULT_SETTINGS);
+    freeBoard(board, options, say);
+    return new Laneway({ repo, board, settings });
+  }
+
+  get settings(): Settings {
+    return this.project.settings;
+  }
+
+  async reloadSettings(): Promise<void> {
+    this.project.settings = await loadSettings(this.project.repo, this.project.board);
+  }
+
+  // Reading the board
+
+  status(): BoardStatus {
+    return boardStatus(this.project);
+  }
+
+  runStatus(): RunStatus | null {
+    return runStatus(this.project);
+  }
+
+  task(id: string): TaskDetail {
+    return taskDetail(this.project, id);
+  }
+
+  /** The id as the board spells it. */
+  resolveId(id: string): string {
+    return taskNamed(this.project, id).id;
+  }
+
+  report(of: number | 'last-run' | 'board'): Report {
+    const { board } = this.project;
+    return buildReport(this.project, of === 'last-run' ? latestRun(board) : board.runs.get(String(of)));
+  }
+
+  /** Returns a reader of what has been added to a task's logs since it was last called. */
+  followLogs(id: string): LogReader {
+    return followLogs(this.project, id);
+  }
+
+  /** Calls `onEvent` for each event from now on, and returns the function that stops it. */
+  followEvents(onEvent: (event: BoardEvent) => void): () => void {
+    return followEvents(this.project.board, onEvent);
+  }
+
+  /** Calls `onChange` after each change to the board, and twice a second besides. Returns the function that stops it. */
+  watch(onChange: () => void): () => void {
+    return watchBoard(this.project.board, onChange);
+  }
+
+  /** Resolves with the first answer of `look` that is not undefined. */
+  until<T>(look: () => T | undefined): Promise<T> {
+    return untilBoard(this.project.board, look);
+  }
+
+  /** The exit code of the last run, once it has ended or needs a person. */
+  outcome(): ExitCode | undefined {
+    return outcomeOf(this.project, null);
+  }
+
+  /** Waits until these tasks, or with none the run, have ended or need a person. */
+  wait(ids: readonly string[], signal: AbortSignal): Promise<ExitCode> {
+    const keys = ids.map((id) => taskNamed(this.project, id).key);
+    return waitFor(this.project, keys.length > 0 ? keys : null, signal);
+  }
+
+  /** The Laneway processes that Ctrl-Z or SIGSTOP has halted. */
+  suspendedProcesses(): number[] {
+    return suspendedOwners(this.project.board).map(({ pid }) => pid);
+  }
+
+  // Reading git
+
+  async changedFiles(id: string): Promise<DiffFile[]> {
+    return (await import('./diff.ts')).filesOf(this.workspace, id);
+  }
+
+  async patch(id: string, maxBytes?: number): Promise<string> {
+    return (await import('./diff.ts')).patchOf(this.workspace, id, maxBytes);
+  }
+
+  /** Streams the exact patch to this process's stdout. */
+  async printPatch(id: string): Promise<void> {
+    return (await import('./diff.ts')).printPatchOf(this.workspace, id);
+  }
+
+  why(cwd: string, place: string): Promise<Origin> {
+    return traceOrigin(this.workspace, cwd, place);
+  }
+
+  plan(incoming: Incoming | null, parallel: number | undefined): Promise<Plan> {
+    return makePlan(this.workspace, incoming, parallel);
+  }
+
+  forecastMerge(options: MergeOptions): Promise<MergeForecast[]> {
+    return forecastLanes(this.workspace, options);
+  }
+
+  // Tasks
+
+  async tasksFromFlags(id: string, flags: TaskFlags): Promise<Incoming> {
+    const { specFromFlags } = await import('../config/from-flags.ts');
+    return { tasks: [{ spec: specFromFlags(id, flags, this.project.repo.checkout) }] };
+  }
+
+  /** Reads a file in any format that Laneway knows. `skipped` has a sentence on each item that it left out. */
+  async tasksFromFile(file: string, cwd: string): Promise<Incoming & { skipped: string[] }> {
+    const { readTasks } = await import('../config/read-tasks.ts');
+    const { tasks, skipped, finished } = await readTasks(file, { cwd, root: this.project.repo.checkout });
+    return { tasks, skipped, finished, file: file === '-' ? file : resolve(cwd, file) };
+  }
+
+  add(incoming: Incoming): Promise<Added> {
+    return addTasks(this.workspace, incoming);
+  }
+
+  edit(id: string, flags: TaskFlags): Promise<TaskStatus> {
+    return this.actOnTask((ws) => editTask(ws, id, flags));
+  }
+
+  claim(id: string, patterns: readonly string[]): Promise<TaskStatus> {
+    return this.actOnTask((ws) => claimFor(ws, id, patterns));
+  }
+
+  retry(ids: readonly string[] | 'failed', options: RetryOptions): Promise<Retried> {
+    return act(this.project, async (ws) => retryTasks(ws, ids, options));
+  }
+
+  stop(ids: readonly string[]): Promise<TaskStatus[]> {
+    const named = ids.map((id) => this.resolveId(id));
+    return act(this.project, async (ws) => (await stopTasks(ws, named)).map((task) => statusOfTask(ws, task)));
+  }
+
+  drop(ids: readonly string[]): Promise<string[]> {
+    return act(this.project, async (ws) => {
+      const named = [...new Set(ids.map((id) => this.resolveId(id)))];
+      for (const id of named) await dropTask(ws, id);
+      return named;
+    });
+  }
+
+  async split(request: SplitRequest): Promise<Split> {
+    const { split } = await import('./split/split.ts');
+    return act(this.project, (ws) => split(ws, request));
+  }
+
+  // Lanes that a person works in
+
+  /** Opens a task's lane, after adding the task or editing it with `flags`. */
+  openLane(id: string, flags: TaskFlags | undefined, signal: AbortSignal): Promise<TaskStatus> {
+    return this.actOnTask(async (ws) => {
+      const isNew = !ws.board.tasks().some((task) => task.id === id && !isFinished(task));
+      return openLane(ws, id, isNew ? { add: await this.tasksFromFlags(id, flags ?? {}) } : { edit: flags }, signal);
+    });
+  }
+
+  finish(id: string, signal: AbortSignal): Promise<TaskStatus & { exitCode: ExitCode }> {
+    return act(this.project, async (ws) => {
+      const task = await finishLane(ws, id, signal);
+      return { ...statusOfTask(ws, task), exitCode: exitCodeOfFinish(task, signal) };
+    });
+  }
+
+  /** The folder of a lane. It is made again if it is gone, and is never given to another task afterwards. */
+  visit(id: string): Promise<string> {
+    return act(this.project, (ws) => visitLane(ws, id));
+  }
+
+  /** Runs a program in a lane on this terminal, and returns its exit code. */
+  runInLane(id: string, command: readonly [string, ...string[]]): Promise<number> {
+    return runInLane(this.project, id, command);
+  }
+
+  // The merge stage
+
+  merge(options: MergeOptions, signal: AbortSignal): Promise<Merged> {
+    return act(this.project, (ws) => mergeLanes(ws, options, signal));
+  }
+
+  revert(id: string, signal: AbortSignal): Promise<Merged> {
+    return act(this.project, (ws) => revertTask(ws, id, signal));
+  }
+
+  // Runs
+
+  /** Adds tasks and hands them to the run. Nothing starts until the run has a supervisor. */
+  requestRun(incoming: Incoming | null, request: RunRequest): Promise<Requested> {
+    return act(this.project, (ws) => askForRun(ws, incoming, request));
+  }
+
+  preflight(): Preflight {
+    return preflightOfRun(this.project);
+  }
+
+  /** Starts a supervisor that outlives this process, unless the run has one. */
+  ensureSupervisor(): Promise<void> {
+    return ensureSupervisor(this.project);
+  }
+
+  /** Is that supervisor. It stays for as long as tasks wait for a person. */
+  async superviseInBackground(signal: AbortSignal): Promise<void> {
+    await act(this.project, (ws) => supervise(ws, { resident: true, signal }));
+  }
+
+  /** Supervises the run in this process. If another does, follows it and takes over if it dies. */
+  superviseOrFollow(requested: Requested, signal: AbortSignal): Promise<ExitCode> {
+    return act(this.project, (ws) => superviseOrFollow(ws, requested, signal));
+  }
+
+  steerRun(change: { parallel: number } | { paused: boolean }): void {
+    steerRun(this.project, change);
+  }
+
+  /** False when no run was under way. */
+  stopRun(): Promise<boolean> {
+    return act(this.project, stopRun);
+  }
+
+  // Upkeep
+
+  recover(): Promise<void> {
+    return recoverIfNeeded(this.project);
+  }
+
+  clean(options: CleanOptions): Promise<Cleaned> {
+    return options.dryRun ? clean(this.workspace, options) : act(this.project, (ws) => clean(ws, options));
+  }
+
+  gitChanges(how?: 'accept' | 'undo'): Promise<GitChange[]> {
+    return act(this.project, (ws) => settleGitChanges(ws, how));
+  }
+
+  /** For operations that leave nothing to clean up if this process dies. */
+  private get workspace(): Workspace {
+    this.reader ??= openWorkspace(this.project);
+    return this.reader;
+  }
+
+  private actOnTask(action: (ws: Workspace) => Promise<Task>): Promise<TaskStatus> {
+    return act(this.project, async (ws) => statusOfTask(ws, await action(ws)));
+  }
+}
+
+// These work on a repository whose settings or board may be missing or broken.
+
+export async function initialise(cwd: string, options: { force: boolean }): Promise<Initialised> {
+  return (await import('./init/init.ts')).writeSettings(findRepository(cwd), options);
+}
+
+export async function diagnose(cwd: string): Promise<Diagnosis> {
+  return (await import('./doctor/doctor.ts')).examine(cwd);
+}
+
+export function taskIdsIn(cwd: string): string[] {
+  return new Board(findRepository(cwd).boardDir).tasks().map(({ id }) => id);
+}
+
+/** Refuses what only the user may do. `action` finishes the sentence "A lane cannot …". */
+export function refuseIfCalledByLane(cwd: string, action: string): void {
+  try {
+    requirePerson(new Board(findRepository(cwd).boardDir), action);
+  } catch (error) {
+    // A command that needs the board reports this error itself.
+    if (!hasCode(error, 'board-unavailable')) throw error;
+  }
+}

@@ -1,0 +1,116 @@
+import { isMap, isScalar, isSeq, visit, Document as YamlDocument } from 'yaml';
+import { BraceLimit } from '../domain/paths/syntax.ts';
+import type { TaskContext, TaskSpec } from '../domain/settings.ts';
+import { inputError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
+import { checkedAt, compact, type Document } from './document.ts';
+import { writeDuration } from './duration.ts';
+import { normalizePattern } from './patterns.ts';
+import { taskSchema } from './task-schema.ts';
+import { validate } from './validate.ts';
+
+const DERIVED_TITLE_LENGTH = 72;
+
+const distinct = (items: readonly string[] = []): string[] => [...new Set(items)];
+
+/** Validates one task, from a file of any format or from flags. All the tasks of one file share the `inFile` limit. */
+export function buildSpec(document: Document, root: string, inFile?: BraceLimit): TaskSpec {
+  const task = validate(taskSchema, document);
+  const forAgent = (['prompt', 'agent', 'model', 'args'] as const).find((key) => task[key] !== undefined);
+  if (task.run !== undefined && forAgent) {
+    throw inputError(`Task ${task.id} has both "run" and "${forAgent}".`, {
+      where: document.where(['run']),
+      fix: 'Keep one: "run" is a command in place of an agent. A command that checks the work goes under "verify".',
+    });
+  }
+  const inTask = new BraceLimit('one list of paths');
+  const paths = task.paths?.map((raw, index) =>
+    checkedAt(document, ['paths', index], () => {
+      const pattern = inTask.add(normalizePattern(raw, root));
+      return inFile?.add(pattern) ?? pattern;
+    }),
+  );
+  return compact({
+    id: task.id,
+    title: oneLine(task.title ?? '') || derivedTitle(task),
+    prompt: task.prompt,
+    run: task.run,
+    paths: distinct(paths),
+    verify: distinct(task.verify),
+    after: distinct(task.after?.flat()),
+    agent: task.agent,
+    model: task.model,
+    args: task.args?.length ? task.args : undefined,
+    passes: task.passes,
+    timeoutMs: task.timeout,
+    budget: task.budget,
+    review: typeof task.review === 'object' ? compact(task.review) : task.review,
+    scope: task.scope,
+    context: contextOf(task.context),
+  });
+}
+
+/** Returns the default title: the first line of the prompt or command, or else the id. */
+export function derivedTitle({ id, prompt, run }: Pick<TaskSpec, 'id' | 'prompt' | 'run'>): string {
+  const firstLine = /\S.*/.exec(prompt ?? run ?? '')?.[0] ?? '';
+  return oneLine(firstLine.replace(/^#{1,6}\s+/, ''), DERIVED_TITLE_LENGTH) || id;
+}
+
+function contextOf(written: Partial<TaskContext> = {}): TaskContext | undefined {
+  const { outcome, facts = [], constraints = [], unknowns = [] } = written;
+  const isEmpty = outcome === undefined && facts.length + constraints.length + unknowns.length === 0;
+  return isEmpty ? undefined : compact({ outcome, facts, constraints, unknowns });
+}
+
+const nonEmpty = (list: string[] | undefined): string[] | undefined => (list?.length ? list : undefined);
+
+/** The inverse of `buildSpec`. It returns a task as a task file would have it, without default values. */
+export function taskData(spec: TaskSpec): Record<string, unknown> {
+  const { context } = spec;
+  return compact({
+    id: spec.id,
+    title: spec.title === derivedTitle(spec) ? undefined : spec.title,
+    prompt: spec.prompt,
+    run: spec.run,
+    paths: nonEmpty(spec.paths),
+    verify: nonEmpty(spec.verify),
+    after: nonEmpty(spec.after),
+    agent: spec.agent,
+    model: spec.model,
+    args: nonEmpty(spec.args),
+    passes: spec.passes,
+    timeout: spec.timeoutMs === undefined ? undefined : writeDuration(spec.timeoutMs),
+    budget: spec.budget,
+    review: spec.review,
+    scope: spec.scope,
+    context:
+      context &&
+      compact({
+        outcome: context.outcome,
+        facts: nonEmpty(context.facts),
+        constraints: nonEmpty(context.constraints),
+        unknowns: nonEmpty(context.unknowns),
+      }),
+  });
+}
+
+const MAX_ONE_LINE_LIST = 80;
+const ONE_LINE_KEYS = new Set<unknown>(['paths', 'after', 'args']);
+
+/** Formats tasks as a YAML file for a person to edit. Reading the file back produces the same tasks. */
+export function renderTaskFile(specs: readonly TaskSpec[]): string {
+  const document = new YamlDocument({ tasks: specs.map(taskData) }, { aliasDuplicateObjects: false });
+  visit(document, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || !isSeq(value)) return;
+      const line = ONE_LINE_KEYS.has(key.value) ? value.items.join(', ') : undefined;
+      value.flow = line !== undefined && line.length <= MAX_ONE_LINE_LIST && !line.includes('\n');
+      for (const item of value.items.slice(1)) if (isMap(item)) item.spaceBefore = true;
+    },
+    Scalar(_, node) {
+      // A block scalar cannot represent every kind of leading and trailing whitespace.
+      if (typeof node.value === 'string' && /^\s|\s\s$/.test(node.value)) node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true });
+}

@@ -1,0 +1,165 @@
+import { printable, shellQuote } from '../support/text.ts';
+import type { TaskEvent } from './events.ts';
+import { literalPattern } from './paths/syntax.ts';
+import type { Pass } from './records.ts';
+import { outsidePaths } from './records.ts';
+import { collisionsOf, failureOf, isFinished, isHandWork, isIn, proofOf } from './state.ts';
+import type { Task } from './task.ts';
+
+/** What a user can do to a task. `shell` goes into its folder, and changes nothing on the board. */
+export type Action =
+  | 'merge'
+  | 'finish'
+  | 'retry'
+  | 'retry-fresh'
+  | 'retry-with-note'
+  | 'open'
+  | 'edit'
+  | 'claim'
+  | 'shell'
+  | 'stop'
+  | 'drop'
+  | 'revert';
+
+/** What a task allows now. The advice under `next`, the view's keys and every refusal come from this. */
+export function actions(task: Task): Action[] {
+  const { status, lane } = task;
+  // Git's answer must come first. Dropping is the way out when it never can.
+  if (status.is === 'unsettled') return status.returnTo.is === 'ready' ? ['drop'] : [];
+
+  const isIdle = !status.lease;
+  const hasStopped = status.is === 'failed' || status.is === 'cancelled';
+  // Sending a ready or open lane back throws away its proof or a person's turn, so that takes a note or `--fresh`.
+  const canBeSentBack = hasStopped || (isIdle && isIn(task, 'ready', 'open'));
+  const allowed: Record<Action, boolean> = {
+    merge: isIdle && isIn(task, 'ready', 'failed') && proofOf(task) !== undefined,
+    finish: isIdle && Boolean(lane?.branch) && (hasStopped || isIn(task, 'open', 'ready')),
+    retry: hasStopped && !isHandWork(task),
+    'retry-fresh': canBeSentBack && !isHandWork(task),
+    'retry-with-note': canBeSentBack,
+    open: isIdle && (hasStopped || isIn(task, 'todo', 'ready')),
+    edit: isIdle && !isFinished(task),
+    claim: !isFinished(task),
+    shell: Boolean(lane?.worktree),
+    stop: !isFinished(task) && !hasStopped,
+    drop: !isFinished(task),
+    revert: isIdle && status.is === 'merged',
+  };
+  return (Object.keys(allowed) as Action[]).filter((action) => allowed[action]);
+}
+
+/** The action that an event needs, if it is one that a user sends. */
+export function actionOf(event: TaskEvent): Action | undefined {
+  if (event.type === 'retry') return event.note ? 'retry-with-note' : event.fresh ? 'retry-fresh' : 'retry';
+  return (['merge', 'finish', 'open', 'edit', 'claim', 'stop', 'drop', 'revert'] as const).find(
+    (action) => action === event.type,
+  );
+}
+
+/** One command of the advice for a task. */
+export type NextCommand =
+  | { action: 'merge'; acceptCollisions?: true }
+  | { action: 'claim'; files: string[] }
+  | { action: 'edit'; paths: string[] }
+  | { action: 'edit'; budget: number }
+  | { action: 'finish' | 'open' | 'retry' | 'retry-fresh' | 'retry-with-note' };
+
+const MAX_CLAIMED = 20;
+
+/**
+ * Whether a failed lane's work was complete, and lacks only checks that look past its collisions.
+ * No check can make up for work that broke off, or overrule a reviewer.
+ */
+export function failedOnScope(task: Task, lastPass: Pass | undefined): boolean {
+  if (task.status.is !== 'failed' || collisionsOf(task).length === 0 || task.status.proof) return false;
+  const fault = lastPass?.step === 'done' && lastPass.pass > task.progress.passesBefore ? lastPass.fault : null;
+  return fault?.reason === 'scope' || fault?.reason === 'verify' || fault?.cause === 'no-verdict';
+}
+
+/** The commands that take a task further, in order. There are none unless that is up to a person. */
+export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason === 'scope'): NextCommand[] {
+  const { status, spec } = task;
+  const allowed = actions(task);
+  const first = (...wanted: ('merge' | 'finish' | 'retry' | 'open')[]): NextCommand[] =>
+    wanted
+      .filter((action) => allowed.includes(action))
+      .map((action) => ({ action }))
+      .slice(0, 1);
+  const again = first('retry', 'open');
+  if (status.lease) return [];
+  if (status.is === 'ready') return first('merge');
+  if (status.is === 'open') return first('finish');
+  if (status.is === 'cancelled') return again;
+  if (status.is !== 'failed') return [];
+
+  const { reason, cause } = status.failure;
+  const outside = outsidePaths(collisionsOf(task)).map(({ path }) => path);
+  const isProtected = collisionsOf(task).some((collision) => collision.protected);
+  if (isProtected && (isOnScope || reason === 'collision')) return declare(task, outside);
+  const canRetry = allowed.includes('retry');
+  switch (reason) {
+    case 'scope':
+      return isOnScope && outside.length > 0 ? claim(outside) : again;
+    case 'review':
+      // The work has passed its checks, and only the verdict is missing.
+      return cause === 'no-verdict' ? first('finish') : again;
+    case 'collision':
+      if (cause === 'also-conflicts') return again;
+      return allowed.includes('merge') ? [{ action: 'merge', acceptCollisions: true }] : first('finish');
+    case 'stale':
+    case 'repeat':
+    case 'no-changes':
+      if (isOnScope && outside.length > 0) return claim(outside);
+      return canRetry ? [{ action: 'retry-with-note' }] : again;
+    case 'budget': {
+      const spent = task.progress.costUsd ?? 0;
+      if (spec.budget === undefined || spent < spec.budget) return again;
+      return [{ action: 'edit', budget: Math.ceil(spent + spec.budget) }, ...again];
+    }
+    case 'agent':
+    case 'verify': {
+      // A command that runs once would do its work a second time, on top of the first.
+      const wouldRepeat = spec.run !== undefined && !spec.passes && Boolean(task.lane?.changes?.files);
+      return wouldRepeat && canRetry ? [{ action: 'retry-fresh' }] : again;
+    }
+    default:
+      return again;
+  }
+}
+
+/** Lets a lane keep files outside its paths. A claim must name them all, in a line that can be pasted. */
+function claim(files: string[]): NextCommand[] {
+  const canBeTyped = (path: string): boolean => printable(path) === path && !/[\t\n\ufffd]/.test(path);
+  if (files.length > MAX_CLAIMED || !files.every(canBeTyped)) return [{ action: 'merge', acceptCollisions: true }];
+  return [{ action: 'claim', files }, { action: 'finish' }];
+}
+
+/** No claim covers a protected file, so the task's paths are written again with it. */
+function declare({ spec, claimed }: Task, files: readonly string[]): NextCommand[] {
+  const everything = spec.paths.some((pattern) => !pattern.startsWith('!')) ? [] : ['**'];
+  const paths = new Set([...everything, ...spec.paths, ...claimed, ...files.slice(0, MAX_CLAIMED).map(literalPattern)]);
+  return [{ action: 'edit', paths: [...paths] }, { action: 'finish' }];
+}
+
+/** Advice as a line for the shell. Null when there is none. */
+export function commandLine({ id }: Pick<Task, 'id'>, commands: readonly NextCommand[]): string | null {
+  const patterns = (list: readonly string[]): string =>
+    list.map((pattern) => shellQuote(pattern.replace(/^-/, './-'))).join(' ');
+  const flagsOf = (command: NextCommand): string => {
+    if (command.action === 'retry-fresh') return ' --fresh';
+    if (command.action === 'retry-with-note') return ' --note "<what to do differently>"';
+    if ('acceptCollisions' in command) return ' --accept-collisions';
+    if ('files' in command) return ` ${patterns(command.files.map(literalPattern))}`;
+    if ('paths' in command) return ` --paths ${patterns(command.paths)}`;
+    return 'budget' in command ? ` --budget ${command.budget}` : '';
+  };
+  const line = (command: NextCommand): string =>
+    `lanes ${command.action.replace(/-.*/, '')} ${shellQuote(id)}${flagsOf(command)}`;
+  return commands.map(line).join(' && ') || null;
+}
+
+/** The command that makes a task stop waiting for these others. */
+export function stopWaitingCommand(task: Task, others: readonly string[]): string {
+  const rest = task.spec.after.filter((other) => !others.includes(other));
+  return `lanes edit ${shellQuote(task.id)} --after ${shellQuote(rest.join(','))}`;
+}

@@ -1,0 +1,149 @@
+import { formatList, plural, shellQuote } from '../support/text.ts';
+import type { BranchName, CommitId, TreeId } from './ids.ts';
+import { short } from './ids.ts';
+import type { PathSet } from './paths/path-set.ts';
+import type { Collision, Fault, Landing, Pass, Reason } from './records.ts';
+import { describeCollision } from './records.ts';
+import type { TaskSpec } from './settings.ts';
+import { commitOf, isStopRequested } from './state.ts';
+import type {
+  ChangeSize,
+  Conversation,
+  LandingRefusal,
+  LogFile,
+  Origin,
+  Position,
+  Reverted,
+  Selection,
+  Step,
+  Task,
+} from './task.ts';
+
+// Everything that can happen to a task. `owner` is the token of the process that asks for the task's lease.
+
+export type TaskEvent = UserEvent | BoardUpkeep | LeaseEvent;
+
+/** What a person or an agent asks for. Each is refused unless `actions` offers it. */
+export type UserEvent =
+  | { type: 'edit'; spec: TaskSpec; origin: Origin; pathSet: PathSet; dropsClaims: boolean }
+  | { type: 'claim'; patterns: readonly string[]; paths: PathSet; by: 'person' | 'agent' }
+  | { type: 'retry'; fresh?: boolean; note?: string }
+  | { type: 'open'; owner: string; pathSet: PathSet; isNew: boolean }
+  | { type: 'finish'; owner: string }
+  | { type: 'merge'; owner: string }
+  | { type: 'revert'; owner: string; pathSet: PathSet }
+  // While a process works on the task, these two only ask it to stop. The caller repeats them once it has.
+  | { type: 'stop' }
+  | { type: 'drop'; owner: string };
+
+/** What Laneway does to a task without holding its lease. */
+export type BoardUpkeep =
+  | { type: 'select'; run: number; selection: Selection }
+  | { type: 'deselect' }
+  | { type: 'resolve-paths'; pathSet: PathSet }
+  | { type: 'start'; owner: string }
+  | { type: 'reserve'; owner: string }
+  | { type: 'take-over'; owner: string }
+  | { type: 'auto-retry'; reason: Reason; limit: number }
+  | { type: 'unblock' }
+  | { type: 'done-in-file' }
+  | { type: 'settled'; hasLanded: boolean; owner: string }
+  | { type: 'followed'; target: BranchName; rewrittenAs?: CommitId; isReverted: boolean; lost?: Reverted['lost'] }
+  | { type: 'folder-moved'; worktree: string; logs: readonly LogFile[] }
+  | { type: 'logs-expired' };
+
+/** What only the holder of the task's lease may record. */
+export type LeaseEvent =
+  | PassProgress
+  | LaneEvent
+  | MergeEvent
+  | { type: 'release'; why?: string; parkedOn?: string }
+  | { type: 'lane-removed' };
+
+/** What a pass reports while it runs. */
+export type PassProgress =
+  | { type: 'step'; step: Step; activity?: string }
+  | { type: 'activity'; text: string | null }
+  | { type: 'log'; log: LogFile }
+  | { type: 'session'; session: Conversation['session'] }
+  | { type: 'pass-saved'; pass: Pass }
+  | { type: 'conflicts-resolved' };
+
+export type LaneEvent =
+  | { type: 'lane-created'; branch: BranchName; worktree: string; position: Position }
+  | { type: 'checkpoint'; position?: Position; changes: ChangeSize; collisions: readonly Collision[] }
+  | { type: 'consent-needed'; collisions: readonly Collision[] }
+  | { type: 'started-over' }
+  | { type: 'conflicts-found'; feedback: string; unmarked: string }
+  | { type: 'resumed'; foundTree: TreeId }
+  | { type: 'spent'; usd: number }
+  | { type: 'pass-finished'; pass: Pass; feedback: string | null }
+  | { type: 'feedback'; feedback: string }
+  | { type: 'opened' }
+  | { type: 'proved'; isVerified: boolean }
+  | { type: 'failed'; fault: Fault };
+
+export type MergeEvent =
+  | { type: 'intend'; landing: Landing }
+  | { type: 'withdraw' }
+  | { type: 'landed'; landing: Landing }
+  | { type: 'landing-refused'; refusal: LandingRefusal }
+  | { type: 'landing-failed'; fault: Fault; collisions: readonly Collision[]; feedback: string }
+  | { type: 'proof-void'; why: string };
+
+/** The line that goes into the log when `event` has taken a task to another public state. */
+export function describeMove(event: TaskEvent, before: Task, task: Task): string {
+  if (task.status.is === 'cancelled' && (event.type !== 'release' || isStopRequested(before)))
+    return 'Stopped. Its work is kept.';
+  switch (event.type) {
+    case 'start':
+      return `Holds ${task.spec.paths.length > 0 ? formatList([...task.spec.paths, ...task.claimed]) : 'every path'}.`;
+    case 'open':
+      return 'Opening.';
+    case 'opened':
+      return `Open in ${task.lane?.worktree}.`;
+    case 'finish':
+      return 'Checking.';
+    case 'proved': {
+      const { files = 0, added = 0, removed = 0 } = task.lane?.changes ?? {};
+      const size = `${plural(files, 'file')}, +${added} -${removed}`;
+      return event.isVerified ? `${size}, checks passed.` : `${size}, unverified: it has no check.`;
+    }
+    case 'failed':
+    case 'landing-failed':
+      return event.fault.summary;
+    case 'release':
+      return event.why ?? 'Its run ended before it did. Its work is kept.';
+    case 'retry':
+      return event.fresh ? 'Queued to start over.' : 'Queued again, with its work.';
+    case 'auto-retry':
+      return `Retry ${task.progress.retries[event.reason]} of ${event.limit} after ${event.reason}.`;
+    case 'edit':
+      return task.status.is === 'todo'
+        ? 'Its task has changed, so it runs again.'
+        : 'Its checks have changed, so it must pass them again.';
+    case 'merge':
+      return 'Back in the merge queue.';
+    case 'proof-void':
+      return `${event.why} Run \`lanes finish ${shellQuote(task.id)}\`.`;
+    case 'landed':
+      return describeLanding(event.landing);
+    case 'settled':
+      return before.status.is === 'unsettled' ? describeLanding(before.status.intent) : '';
+    case 'followed':
+      if (event.lost) return `Taken off ${event.target} by hand.`;
+      if (event.isReverted) return `Its revert is on ${event.target} again.`;
+      return `It is on ${event.target} again, in ${short(commitOf(task) ?? '')}.`;
+    case 'done-in-file':
+      return 'It is finished in its file.';
+    default:
+      return 'Given up.';
+  }
+}
+
+function describeLanding({ kind, target, commit, rewrittenAs, accepted }: Landing): string {
+  const where = `${target} as ${short(rewrittenAs ?? commit)}`;
+  if (kind === 'revert') return `Taken out of ${where}.`;
+  if (rewrittenAs) return `Already on ${where}.`;
+  return `Landed on ${where}${accepted.length > 0 ? `, despite ${formatList(accepted.map(describeCollision))}` : ''}.`;
+}

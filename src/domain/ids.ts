@@ -1,0 +1,5 @@
+export type CommitId = string;
+export type TreeId = string;
+export type BranchName = string;
+
+export const short = (commit: string): string => commit.slice(0, 8);

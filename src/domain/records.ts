@@ -1,0 +1,122 @@
+import type { Tokens } from '../support/usage.ts';
+import type { BranchName, CommitId, TreeId } from './ids.ts';
+
+// The records that prove what happened to a task. They are stored as JSON, and `lanes show --json` prints them.
+
+export type Reason =
+  | 'setup'
+  | 'agent'
+  | 'timeout'
+  | 'quota'
+  | 'budget'
+  | 'no-changes'
+  | 'scope'
+  | 'verify'
+  | 'review'
+  | 'stale'
+  | 'repeat'
+  | 'collision'
+  | 'conflict'
+  | 'integration'
+  | 'bug';
+
+/** Sets a failure apart from others with the same reason, where a different command fixes it. */
+export type Cause = 'no-verdict' | 'also-conflicts';
+
+export interface Collision {
+  kind: 'out-of-scope' | 'claimed' | 'target-changed';
+  path: string;
+  /** The other lane, or a commit that no lane made. */
+  with: string | null;
+  /** `protect` names the file, so neither a claim nor accepting collisions lets it land. */
+  protected?: true;
+}
+
+export interface Check {
+  command: string;
+  exitCode: number | null;
+  tree: TreeId;
+  log: string;
+}
+
+export interface Review {
+  agent: string;
+  /** Null when the reviewer gave none, or edited the lane. */
+  verdict: 'approve' | 'reject' | null;
+  defects: string[];
+  tree: TreeId;
+  session: string | null;
+  costUsd: number | null;
+  log: string;
+}
+
+/** Why a pass did not make its lane ready. */
+export interface Fault {
+  reason: Reason;
+  cause?: Cause;
+  summary: string;
+  /** The output or the defects that go with the summary. */
+  evidence: string;
+  /** Set when another pass could not fix it. */
+  final?: true;
+}
+
+export interface Pass {
+  pass: number;
+  /** Null for a `run:` command, and for work done by hand. */
+  agent: string | null;
+  /** The first step that has not finished. */
+  step: 'execute' | 'judge' | 'done';
+  /** The run whose pass limit it counts against. Null while it is interrupted. */
+  run: number | null;
+  startedAt: number;
+  startTree: TreeId;
+  exitCode: number | null;
+  session: string | null;
+  /** Includes the review's cost. */
+  costUsd: number | null;
+  tokens: Tokens | null;
+  wallSeconds: number;
+  response: string;
+  tree: TreeId | null;
+  commit: CommitId | null;
+  prompt: string | null;
+  log: string | null;
+  checks: Check[];
+  review: Review | null;
+  fault: Fault | null;
+}
+
+/** One move of the target. */
+export interface Landing {
+  kind: 'merge' | 'revert';
+  task: number;
+  id: string;
+  target: BranchName;
+  parent: CommitId;
+  commit: CommitId;
+  /** The commit that has its change in place of `commit`, after a rebase, an amend, a squash or a merge by hand. */
+  rewrittenAs?: CommitId;
+  /** Its change is no longer on the target. */
+  isLost?: true;
+  checks: Check[];
+  /** Collisions that a person accepted, or that `merge.collisions: warn` let through. */
+  accepted: Collision[];
+  at: number;
+}
+
+/** The last pass in which an agent or a command ran, and not only the checks. */
+export function lastExecuted(history: readonly Pass[]): Pass | undefined {
+  return history.findLast(({ log }) => log !== null);
+}
+
+export function describeCollision({ kind, path, with: other, protected: isProtected }: Collision): string {
+  if (isProtected) return `${path} (protected)`;
+  if (kind === 'target-changed') return `${path} (changed on the target${other ? ` by ${other}` : ''})`;
+  return kind === 'claimed' ? `${path} (held by ${other})` : `${path} (not declared)`;
+}
+
+/** The collisions that are files which a task changed without declaring them. */
+export function outsidePaths(collisions: readonly Collision[]): Collision[] {
+  return collisions.filter(({ kind }) => kind !== 'target-changed');
+}

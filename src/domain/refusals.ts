@@ -1,0 +1,54 @@
+import { LanesError } from '../support/errors.ts';
+import type { Attempt } from '../support/messages.ts';
+import { shellQuote } from '../support/text.ts';
+import type { Action } from './actions.ts';
+import { actions, commandLine, nextCommands } from './actions.ts';
+import { isFinished, isIn, lostOf, phaseOf, stateOf } from './state.ts';
+import type { Task } from './task.ts';
+import type { Refusal } from './transition.ts';
+
+/** Turns a refusal of `transition` into the error that its caller gets. */
+export function refusalError(task: Task, refusal: Refusal): Error {
+  switch (refusal.refused) {
+    case 'not-allowed':
+      return wrongState(task, refusal.action);
+    case 'no-prompt':
+      return new LanesError('no-prompt', { id: task.id });
+    case 'paths-held': {
+      const { path, holder, byAgent } = refusal;
+      return new LanesError('paths-held', { path, holder: holder.id, state: stateOf(holder), byAgent });
+    }
+    case 'stale-lease':
+      return new LanesError('lease-lost', { id: task.id });
+    case 'unexpected':
+      return new Error(`Task ${task.id} is ${task.status.is}, and cannot take the event "${refusal.event}".`);
+  }
+}
+
+export function requireAction(task: Task, action: Action): void {
+  if (!actions(task).includes(action)) throw wrongState(task, action);
+}
+
+/** The error for something that a task's state does not allow, with the commands that would help. */
+export function wrongState(task: Task, action: Action | 'diff'): LanesError {
+  const { id, status } = task;
+  if (status.is === 'unsettled') return new LanesError('landing-unsettled', { ...status.intent, id });
+
+  const quoted = shellQuote(id);
+  const fallback = status.is === 'todo' ? `lanes run --only ${quoted}` : `lanes show ${quoted}`;
+  const isBusy = status.lease && !isFinished(task);
+  return new LanesError('wrong-state', {
+    id,
+    state: phaseOf(task) === 'merge' ? 'in the merge stage' : stateOf(task),
+    attempt: attemptOf(task, action),
+    next: isBusy
+      ? [`lanes wait ${quoted}`, `lanes stop ${quoted}`]
+      : [commandLine(task, nextCommands(task)) ?? fallback],
+  });
+}
+
+function attemptOf(task: Task, action: Action | 'diff'): Attempt {
+  if (action === 'stop' && task.status.is === 'reverting') return 'stop-revert';
+  if (action === 'drop' && isIn(task, 'merged')) return 'drop-merged';
+  return action === 'revert' && lostOf(task) ? 'revert-lost' : action;
+}

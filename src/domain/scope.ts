@@ -1,0 +1,81 @@
+import { weakMemo } from '../support/memo.ts';
+import type { PathSet } from './paths/path-set.ts';
+import { EMPTY_SET, matches, unionOf } from './paths/path-set.ts';
+import { resolvePaths } from './paths/resolve.ts';
+import type { TargetTree } from './paths/tree.ts';
+import { treeOf } from './paths/tree.ts';
+import { holderOfFile } from './plan/holders.ts';
+import type { Collision } from './records.ts';
+import type { Settings, SharedRule, TaskSpec } from './settings.ts';
+import { holdsPaths } from './state.ts';
+import type { Task } from './task.ts';
+
+// Which files a task may change: its own paths and the shared ones, less those that `protect` names.
+
+/** A task's row is rewritten with each change, so a stray `node_modules` must not be listed whole. */
+export const MAX_COLLISIONS = 200;
+
+/** Resolved without the target's files, so that every process reads `shared` the same way at all times. */
+const resolveShared = weakMemo(({ shared }: Settings) => {
+  const rules = Object.entries(shared).map(([pattern, rule]): [PathSet, SharedRule] => [
+    resolvePaths([pattern], treeOf([])),
+    rule,
+  ]);
+  return { all: rules.reduce((all, [set]) => unionOf(all, set), EMPTY_SET), rules };
+});
+
+export function sharedPaths(settings: Settings): PathSet {
+  return resolveShared(settings).all;
+}
+
+export function sharedRuleFor(settings: Settings, file: string): SharedRule | undefined {
+  return resolveShared(settings).rules.find(([set]) => matches(set, file))?.[1];
+}
+
+/** What a task declared and what it has claimed since. A claim stands apart, so that a declared `!` cannot undo it. */
+export function pathSetOf({ spec, claimed }: Pick<Task, 'spec' | 'claimed'>, tree: TargetTree): PathSet {
+  return claimed.reduce((set, pattern) => unionOf(set, resolvePaths([pattern], tree)), resolvePaths(spec.paths, tree));
+}
+
+/** Those of `files` that these patterns name. */
+export function namedBy(patterns: readonly string[], files: readonly string[]): string[] {
+  if (patterns.every((pattern) => pattern.startsWith('!'))) return [];
+  const set = resolvePaths(patterns, treeOf(files));
+  return files.filter((file) => matches(set, file));
+}
+
+/** A pattern that is a wildcard in every part names no file in particular. */
+const isBroad = (pattern: string): boolean => pattern.split('/').every((part) => part === '' || part.startsWith('*'));
+
+/** Those of `files` that `protect` names and the task has not declared. Holding every path declares none. */
+export function protectedAmong(protect: readonly string[], spec: TaskSpec, files: readonly string[]): string[] {
+  const guarded = namedBy(protect, files);
+  if (guarded.length === 0) return [];
+  const particular = spec.paths.filter((pattern) => !isBroad(pattern) || protect.includes(pattern));
+  const declared = new Set(namedBy(particular, guarded));
+  return guarded.filter((file) => !declared.has(file));
+}
+
+/** The changed files that the task may not touch, each with the lane among `tasks` that holds it. */
+export function scopeCollisions(
+  task: Task,
+  files: readonly string[],
+  tasks: readonly Task[],
+  settings: Settings,
+): Collision[] {
+  const shared = sharedPaths(settings);
+  const guarded = new Set(protectedAmong(settings.protect, task.spec, files));
+  const outside = [
+    ...new Set([...guarded, ...files.filter((file) => !matches(task.pathSet, file) && !matches(shared, file))]),
+  ];
+  const live = outside.length > 0 ? tasks.filter(holdsPaths) : [];
+  return outside.slice(0, MAX_COLLISIONS).map((path) => {
+    const holder = holderOfFile(live, path, task.id);
+    return {
+      kind: holder ? 'claimed' : 'out-of-scope',
+      path,
+      with: holder,
+      ...(guarded.has(path) && { protected: true }),
+    };
+  });
+}

@@ -1,0 +1,116 @@
+import { wordingOf } from '../support/messages.ts';
+import type { CommitId } from './ids.ts';
+import type { Collision, Landing } from './records.ts';
+import type { Failure, Landed, LandingRefusal, LiveLane, Proof, Reverted, Task } from './task.ts';
+
+// What a task's status means. The public state, phase and reason are projections of it.
+
+export type TaskState =
+  'todo' | 'running' | 'open' | 'ready' | 'merged' | 'reverted' | 'failed' | 'cancelled' | 'dropped';
+
+export type Phase = 'setup' | 'agent' | 'verify' | 'review' | 'merge';
+
+type HasStatus = Pick<Task, 'status'>;
+
+export function stateOf({ status }: HasStatus): TaskState {
+  if (status.is === 'landing') return 'ready';
+  if (status.is === 'reverting') return 'merged';
+  return status.is === 'unsettled' ? status.returnTo.is : status.is;
+}
+
+export function isIn(task: HasStatus, ...states: TaskState[]): boolean {
+  return states.includes(stateOf(task));
+}
+
+export function phaseOf({ status }: HasStatus): Phase | null {
+  if (status.is === 'running') return status.step === 'prepare' ? 'setup' : status.step;
+  return status.is === 'landing' || status.is === 'reverting' ? 'merge' : null;
+}
+
+export function isFinished(task: HasStatus): boolean {
+  return isFinishedState(stateOf(task));
+}
+
+export function isFinishedState(state: TaskState): boolean {
+  return state === 'merged' || state === 'reverted' || state === 'dropped';
+}
+
+/** Whether it has work under way or waiting to land. */
+export function isLive(task: HasStatus): boolean {
+  return isIn(task, 'running', 'open', 'ready');
+}
+
+/** A merged task holds its paths again while it is being reverted. */
+export function holdsPaths(task: HasStatus): boolean {
+  return isLive(task) || task.status.is === 'reverting' || task.status.is === 'unsettled';
+}
+
+export function isStopRequested({ status }: HasStatus): boolean {
+  return 'stopRequested' in status && status.stopRequested === true;
+}
+
+/** Whether it runs for a person's `open` or `finish`, and not for a run. */
+export function isRunningByHand({ status }: HasStatus): boolean {
+  return status.is === 'running' && status.returnTo !== undefined;
+}
+
+/** A lane that was opened by hand, and that has nothing to tell an agent. */
+export function isHandWork({ id, origin, spec, conversation }: Task): boolean {
+  return Boolean(origin.byHand) && (spec.prompt ?? spec.run ?? spec.title) === id && conversation.notes.length === 0;
+}
+
+export function proofOf({ status }: HasStatus): Proof | undefined {
+  return 'proof' in status ? status.proof : undefined;
+}
+
+export function intentOf({ status }: HasStatus): Landing | undefined {
+  return 'intent' in status ? status.intent : undefined;
+}
+
+/** Defined for every task that has ever landed. */
+export function landedOf({ status }: HasStatus): Landed | undefined {
+  if (status.is === 'unsettled') return landedOf({ status: status.returnTo });
+  return 'landed' in status ? status.landed : undefined;
+}
+
+/** The commit that has its change on the target now, or had it last. */
+export function commitOf(task: HasStatus): CommitId | null {
+  const landed = landedOf(task);
+  return landed?.rewrittenAs ?? landed?.commit ?? null;
+}
+
+export function lostOf({ status }: HasStatus): Reverted['lost'] {
+  return status.is === 'reverted' ? status.lost : undefined;
+}
+
+/** A failure stands while `finish` checks the lane again. */
+export function failureOf({ status }: HasStatus): Failure | undefined {
+  const shown = (status.is === 'running' && status.returnTo) || status;
+  return shown.is === 'failed' ? shown.failure : undefined;
+}
+
+export function failedToLand(task: HasStatus): boolean {
+  return ['collision', 'conflict', 'integration'].includes(failureOf(task)?.reason ?? '');
+}
+
+export function detailOf(task: HasStatus): string | null {
+  const { status } = task;
+  const shown = (status.is === 'running' && status.returnTo) || status;
+  return (shown.is === 'open' ? shown.detail : (failureOf(task) ?? lostOf(task))?.detail) ?? null;
+}
+
+export function refusalOf({ id, status }: Pick<Task, 'id' | 'status'>): LandingRefusal | null {
+  if (status.is !== 'unsettled') return (status.is === 'ready' && status.refusal) || null;
+  const [message, fix] = wordingOf('landing-unsettled', { ...status.intent, id });
+  return { message, fix, inTheWay: false };
+}
+
+export function collisionsOf({ lane }: Pick<Task, 'lane'>): readonly Collision[] {
+  return lane?.collisions ?? [];
+}
+
+/** For code that runs only while the task has its branch and its folder. */
+export function laneOf({ id, lane }: Pick<Task, 'id' | 'lane'>): LiveLane {
+  if (!lane?.branch || !lane.worktree) throw new Error(`Task ${id} has no lane.`);
+  return { ...lane, branch: lane.branch, worktree: lane.worktree };
+}

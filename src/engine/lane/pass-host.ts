@@ -1,0 +1,148 @@
+import type { Collision, Pass } from '../../domain/records.ts';
+import { describeCollision } from '../../domain/records.ts';
+import { MAX_COLLISIONS, scopeCollisions } from '../../domain/scope.ts';
+import { collisionsOf, isRunningByHand, laneOf } from '../../domain/state.ts';
+import type { Position, Task } from '../../domain/task.ts';
+import { findProgram } from '../../exec/find-program.ts';
+import type { Worktree } from '../../git/worktree.ts';
+import type { LaneFolder } from '../../pass/checkpoint.ts';
+import { checkpoint } from '../../pass/checkpoint.ts';
+import type { CommandOptions } from '../../pass/commands.ts';
+import type { PassHost, PassJob } from '../../pass/job.ts';
+import type { LineCount } from '../../pass/watch.ts';
+import type { LeasedTask } from '../../store/board.ts';
+import { evidenceFile } from '../../store/board.ts';
+import { parkedAgents } from '../../store/runs.ts';
+import { commandOptionsFor, shellOf } from '../environment/commands.ts';
+import type { Project } from '../project.ts';
+import { targetOf } from '../project.ts';
+import { checkSharedState, lookAtGitSettings } from '../shared-state/watch.ts';
+import type { Workspace } from '../workspace.ts';
+import { renewBorrowedSetup } from '../worktrees/setup.ts';
+import { claimPaths, growScope } from './claims.ts';
+import { LaneBudget } from './limits.ts';
+
+// The board's side of a pass: what `runPass` is told, and where all that it reports goes.
+
+/** A task in its worktree, for as long as this process holds its lease. */
+export interface LaneRun {
+  ws: Workspace;
+  held: LeasedTask;
+  worktree: Worktree;
+  port: number;
+  signal: AbortSignal;
+}
+
+export function passJob({ ws, held }: LaneRun, pass: Pass, anyScope: boolean): PassJob {
+  const { task } = held;
+  return {
+    task: { id: task.id, spec: task.spec },
+    pass,
+    attempt: pass.pass - task.progress.passesBefore,
+    lane: laneOf(task),
+    conversation: task.conversation,
+    target: targetOf(ws),
+    settings: ws.settings,
+    evidenceDir: evidenceFile(ws.board, task, `pass-${pass.pass}`),
+    hiddenPaths: [...ws.board.folders.all().map(({ path }) => path), ws.repo.checkout],
+    isByHand: isRunningByHand(task),
+    anyScope,
+  };
+}
+
+export function passHost(run: LaneRun): PassHost {
+  const { ws, held, worktree, signal } = run;
+  const { board } = ws;
+  const checkScope = (changes: readonly LineCount[], claimable: readonly string[]): readonly Collision[] =>
+    board.transact(() => {
+      growScope(ws, held.task, claimable);
+      return collisionsOf(recordChanges(ws, held, { changes }));
+    });
+
+  return {
+    ...laneFolder(ws, held.task, worktree),
+    signal,
+    commandOptions: () => laneCommandOptions(run),
+    locate: (agent) =>
+      'command' in agent ? agent : { ...agent, bin: findProgram(agent.bin, shellOf(board, held.task)) ?? agent.bin },
+    hasWorktree: () => ws.pool.open(worktree.path) !== undefined,
+    renewSetup: (at) => renewBorrowedSetup(ws, laneCommandOptions(run), worktree, at, () => beginSetup(run)),
+
+    report: (progress) => void held.dispatch(progress),
+    reportCheckpoint: (made) => void recordChanges(ws, held, made),
+    reportChanges(changes, tracked) {
+      const wasInScope = collisionsOf(held.task).length === 0;
+      const [first] = checkScope(changes, tracked);
+      if (first && wasInScope) board.warn(held.id, `Wrote outside its paths: ${describeCollision(first)}.`);
+    },
+
+    checkScope: (changes) =>
+      checkScope(
+        changes,
+        changes.map(({ path }) => path),
+      ),
+    reportMissingConsent(paths) {
+      const named = paths.slice(0, MAX_COLLISIONS);
+      const collisions = named.map((path): Collision => ({ kind: 'out-of-scope', path, with: null }));
+      held.dispatch({ type: 'consent-needed', collisions });
+    },
+    claim: async (patterns) => void (await claimPaths(ws, held.task, patterns, 'agent')),
+    claims: () => held.task,
+
+    budget: new LaneBudget(ws, held, signal),
+    quotaResetsAt: (agent) => parkedAgents(board).get(agent),
+  };
+}
+
+export function laneFolder(ws: Workspace, task: Task, worktree: Worktree): LaneFolder {
+  const rescue = ws.pool.rescueFor(task);
+  return {
+    git: ws.git,
+    worktree,
+    rescue,
+    async capture() {
+      await checkSharedState(ws);
+      const seen = await rescue.capture(worktree, { stage: true });
+      // Another lane may have changed what git ignores or converts, just as the files were read.
+      return lookAtGitSettings(ws) ? rescue.capture(worktree, { stage: true }) : seen;
+    },
+    tell: (type, text) => ws.board.emit({ type, task: task.id, text }),
+  };
+}
+
+export function laneCommandOptions({ ws, held: { task }, worktree, port, signal }: LaneRun): CommandOptions {
+  return commandOptionsFor(ws, task, { cwd: worktree.path, pass: task.progress.passes + 1, port, signal });
+}
+
+/** Records that `setup` runs, and returns its log. */
+export function beginSetup({ ws, held }: LaneRun): string {
+  const file = evidenceFile(ws.board, held.task, 'setup.log');
+  held.dispatch({ type: 'step', step: 'setup', activity: 'running setup' });
+  held.dispatch({ type: 'log', log: { label: 'setup', file } });
+  return file;
+}
+
+/** Makes a checkpoint outside a pass. */
+export async function commitLane(ws: Workspace, held: LeasedTask, worktree: Worktree, what: string): Promise<void> {
+  const { task } = held;
+  const about = { id: task.id, what, target: targetOf(ws), isByHand: isRunningByHand(task) };
+  recordChanges(ws, held, await checkpoint(laneFolder(ws, task, worktree), laneOf(task), about));
+}
+
+/** Puts a lane's size and its files outside its paths on the board, with its new position if it has one. */
+export function recordChanges(
+  { board, settings }: Project,
+  held: LeasedTask,
+  { position, changes }: { position?: Position; changes: readonly LineCount[] },
+): Task {
+  const sum = (count: 'added' | 'removed'): number => changes.reduce((total, change) => total + change[count], 0);
+  const files = changes.map(({ path }) => path);
+  return board.transact(() =>
+    held.dispatch({
+      type: 'checkpoint',
+      position,
+      changes: { files: files.length, added: sum('added'), removed: sum('removed') },
+      collisions: scopeCollisions(held.task, files, board.tasks(), settings),
+    }),
+  );
+}

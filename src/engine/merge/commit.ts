@@ -1,0 +1,185 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { matches } from '../../domain/paths/path-set.ts';
+import { protectedAmong, sharedPaths } from '../../domain/scope.ts';
+import { SETTINGS_FILE } from '../../domain/settings.ts';
+import { holdsPaths, isFinished } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import { safeNameOf } from '../../domain/task.ts';
+import { changesBetween } from '../../git/changes.ts';
+import type { Tip } from '../../git/commits.ts';
+import { isOn, settingIn } from '../../git/config.ts';
+import { withPathsFrom } from '../../git/merge-trees.ts';
+import { asPrivateRepository } from '../../git/private-repository.ts';
+import type { Worktree } from '../../git/worktree.ts';
+import type { CommandOptions } from '../../pass/commands.ts';
+import { runCommands } from '../../pass/commands.ts';
+import { formatList } from '../../support/text.ts';
+import { findGitHooks, type GitHooks } from '../shared-state/git-hooks.ts';
+import type { Workspace } from '../workspace.ts';
+import type { MergeRefusal } from './types.ts';
+
+const COMMIT_HOOKS = ['pre-commit', 'pre-merge-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+
+/** What the repository asks of a commit made by hand. */
+export interface CommitPolicy extends GitHooks {
+  signs: boolean;
+}
+
+export function readCommitPolicy(ws: Workspace): CommitPolicy {
+  return { ...findGitHooks(ws, COMMIT_HOOKS), signs: isOn(settingIn(ws.gitSettings.config, 'commit.gpgsign')) };
+}
+
+export function needsRealCommit({ hasHooks, signs, missingHooksPath }: CommitPolicy): boolean {
+  return hasHooks || signs || missingHooksPath !== null;
+}
+
+/** Signing takes a moment, unless it waits for a passphrase that nobody is there to type. */
+const SIGNING_TIMEOUT_MS = 60_000;
+
+interface Draft {
+  task: Task;
+  /** What the stage has checked out. */
+  tree: string;
+  parents: string[];
+  message: string;
+  log: string;
+}
+
+/** Commits the stage's tree again with `git commit`, so that hooks and signing apply as they do by hand. */
+export async function commitAsByHand(
+  ws: Workspace,
+  options: CommandOptions,
+  worktree: Worktree,
+  policy: CommitPolicy,
+  draft: Draft,
+): Promise<Tip | MergeRefusal> {
+  const { repo, gitSettings } = ws;
+  const hooksDir = policy.missingHooksPath ? join(worktree.path, policy.missingHooksPath) : policy.hooksDir;
+  if (policy.missingHooksPath && !existsSync(hooksDir)) {
+    const message = `core.hooksPath names ${policy.missingHooksPath}, which does not exist, so the hooks cannot run.`;
+    return {
+      kind: 'refused',
+      message,
+      fix: 'Install the hooks in your checkout, or set `setup` to a command that does',
+    };
+  }
+  const template = {
+    commonDir: repo.commonDir,
+    config: gitSettings.config,
+    settingsDir: gitSettings.dir,
+    hooksDir,
+    branch: draft.task.lane?.branch ?? `lanes/${safeNameOf(draft.task.id)}`,
+    commit: draft.parents[0] ?? '',
+  };
+  const made = await asPrivateRepository(worktree, template, (gitDir, env) =>
+    commit(ws, { ...options, env: { ...options.env, ...env } }, worktree, gitDir, policy, draft),
+  );
+  // The checks must see the commit, and not what a hook left beside it.
+  await worktree.resetTo('kind' in made ? 'HEAD' : made.commit);
+  return made;
+}
+
+async function commit(
+  ws: Workspace,
+  options: CommandOptions,
+  worktree: Worktree,
+  gitDir: string,
+  policy: CommitPolicy,
+  { task, tree, parents, message, log }: Draft,
+): Promise<Tip | MergeRefusal> {
+  const [parent, merged] = parents;
+  const own = ws.git.in(gitDir, { GIT_DIR: gitDir });
+  const run = (commands: string[]): Promise<MergeRefusal | undefined> => runCommit(options, policy, commands, log);
+  const signing = policy.signs ? ' --gpg-sign' : '';
+  if (merged) {
+    writeFileSync(join(gitDir, 'MERGE_HEAD'), `${merged}\n`);
+    writeFileSync(join(gitDir, 'MERGE_MODE'), 'no-ff');
+  }
+  writeFileSync(join(gitDir, 'LANES_MESSAGE'), `${message}\n`);
+  const refusal = await run([
+    ...(merged ? ['git hook run --ignore-missing pre-merge-commit'] : []),
+    `git commit${signing} --quiet --allow-empty --cleanup=whitespace --file .git/LANES_MESSAGE`,
+  ]);
+  if (refusal) return refusal;
+
+  const [made = '', madeTree = '', below] = (await own.line(['rev-parse', 'HEAD', 'HEAD^{tree}', 'HEAD^@'])).split(
+    '\n',
+  );
+  if (below !== parent) {
+    const message = 'A commit hook made or removed commits, so a commit would land that no check has seen.';
+    return { kind: 'refused', message, fix: 'Have the hook leave HEAD alone when LANES_TASK is set' };
+  }
+  const allowed = await withoutStagedStrays(ws, task, worktree, { from: tree, to: madeTree });
+  if (allowed === madeTree) return { commit: made, tree: madeTree };
+
+  // The same commit on another tree. Its hooks would only stage those files again.
+  writeFileSync(
+    join(gitDir, 'LANES_MESSAGE'),
+    await own.line(['rev-list', '-1', '--no-commit-header', '--format=%B', made]),
+  );
+  const again = `git commit-tree${signing} ${allowed} ${parents.map((each) => `-p ${each}`).join(' ')} -F .git/LANES_MESSAGE`;
+  return (
+    (await run([`${again} > .git/LANES_HEAD`])) ?? {
+      commit: readFileSync(join(gitDir, 'LANES_HEAD'), 'utf8').trim(),
+      tree: allowed,
+    }
+  );
+}
+
+async function runCommit(
+  options: CommandOptions,
+  policy: CommitPolicy,
+  commands: string[],
+  log: string,
+): Promise<MergeRefusal | undefined> {
+  const onlySigns = !policy.hasHooks && !policy.missingHooksPath;
+  const timeoutMs = onlySigns ? Math.min(options.timeoutMs, SIGNING_TIMEOUT_MS) : options.timeoutMs;
+  const failed = await runCommands({ ...options, timeoutMs }, commands, log);
+  if (!failed) return undefined;
+  const suspect = [!onlySigns && "the repository's commit hooks", policy.signs && 'signing']
+    .filter(Boolean)
+    .join(' or ');
+  const message =
+    `The commit ${failed.timedOut ? 'timed out in' : 'was rejected by'} ${suspect}.\n${failed.output}`.trim();
+  const fix = onlySigns
+    ? 'Unlock your signing key, so that it needs no passphrase'
+    : 'Fix that in the lane, the title or `merge.message`';
+  return { kind: 'refused', message, fix };
+}
+
+/**
+ * The tree that commit hooks made, without what they may not land: another lane's files, protected ones, and those
+ * that were copied from the checkout or made by `setup`. Other files outside the lane's paths stay, and are named.
+ */
+export async function withoutStagedStrays(
+  ws: Workspace,
+  task: Task,
+  worktree: Worktree,
+  { from, to }: { from: string; to: string },
+): Promise<string> {
+  const { git, board, settings } = ws;
+  const staged = (await changesBetween(git, from, to)).map(({ path }) => path);
+  if (staged.length === 0) return to;
+  const foreign = worktree.foreignFiles();
+  const guarded = new Set(protectedAmong(settings.protect, task.spec, staged));
+  const others = board
+    .tasks()
+    .filter((other) => other.key !== task.key && (holdsPaths(other) || (other.lane && !isFinished(other))));
+  const isOwn = (path: string): boolean => matches(task.pathSet, path) || matches(sharedPaths(settings), path);
+  const isBarred = (path: string): boolean =>
+    foreign.has(path, true) ||
+    guarded.has(path) ||
+    (!isOwn(path) && (path === SETTINGS_FILE || others.some(({ pathSet }) => matches(pathSet, path))));
+
+  const barred = staged.filter(isBarred);
+  const extra = staged.filter((path) => !isBarred(path) && !isOwn(path));
+  if (barred.length > 0) {
+    const text = `A commit hook staged ${formatList(barred, 20)}, which this lane may not land. That is left out of the commit.`;
+    board.emit({ type: 'warning', task: task.id, text });
+  }
+  if (extra.length > 0) {
+    board.emit({ type: 'note', task: task.id, text: `A commit hook added ${formatList(extra, 20)} to the commit.` });
+  }
+  return withPathsFrom(git, to, from, barred);
+}

@@ -1,0 +1,76 @@
+import { stopWaitingCommand } from '../../domain/actions.ts';
+import { wantsReview } from '../../domain/choices.ts';
+import type { TreeId } from '../../domain/ids.ts';
+import { isIn, laneOf, lostOf, proofOf, refusalOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import { captureWorktree } from '../../git/capture.ts';
+import { readBranches, treeOfCommit } from '../../git/commits.ts';
+import type { Board } from '../../store/board.ts';
+import { lastLanded } from '../../store/namesakes.ts';
+import { formatList } from '../../support/text.ts';
+import type { Workspace } from '../workspace.ts';
+import type { MergeRefusal, MergeRequest, MergeVerdict, Present } from './types.ts';
+
+// Whether a lane may land at all, whatever its candidate's checks say.
+
+/** Why a lane's proof does not cover its files, committed or not, under the settings as they are now. */
+export async function gapInProof(ws: Workspace, task: Task): Promise<string | undefined> {
+  const provenTree = proofOf(task)?.tree;
+  if (laneOf(task).tree !== provenTree || (await presentTree(ws, task)) !== provenTree)
+    return 'It was edited after its checks passed, so they no longer count.';
+  const isApproved = (): boolean =>
+    ws.board.history(task).some(({ review }) => review?.verdict === 'approve' && review.tree === provenTree);
+  if (wantsReview(task.spec, ws.settings) && !isApproved())
+    return 'The settings now ask for a review, and it has had none.';
+  return undefined;
+}
+
+/** The tree of a lane as it is this moment, committed or not. Changes nothing in the lane. */
+export async function presentTree(ws: Workspace, task: Task): Promise<TreeId> {
+  const lane = laneOf(task);
+  const worktree = ws.board.folders.get(lane.worktree)?.filled ? ws.pool.open(lane.worktree) : undefined;
+  if (!worktree) return (await readBranches(ws.git, lane.branch)).get(lane.branch)?.tree ?? lane.tree;
+  const { head, tree } = await captureWorktree(worktree);
+  return tree ?? (head === null || head === lane.head ? lane.tree : treeOfCommit(ws.git, head));
+}
+
+/** Why a lane cannot land, if a task that it came after has left the target since. `ahead` will have landed by then. */
+export function missingDependency(board: Board, task: Task, ahead: readonly Task[] = []): MergeRefusal | undefined {
+  const gone = task.spec.after
+    .filter((id) => !ahead.some((other) => other.id === id))
+    .flatMap((id) => lastLanded(board, id) ?? [])
+    .filter((earlier) => !isIn(earlier, 'merged'));
+  if (gone.length === 0) return undefined;
+  const ids = gone.map(({ id }) => id);
+  const restore = gone
+    .toSorted((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))
+    .map((earlier) => lostOf(earlier)?.restore);
+  const first = restore.every(Boolean) ? `Bring that back with \`${restore.join(' && ')}\`` : 'Land that again';
+  return {
+    kind: 'refused',
+    message: `It comes after ${formatList(ids)}, which is no longer on the target.`,
+    fix: `${first}, or do without it by \`${stopWaitingCommand(task, ids)}\``,
+  };
+}
+
+/** A verdict, given what has left the target while the task waited or was verified. */
+export function inLightOfTarget(
+  board: Board,
+  task: Task,
+  kind: MergeRequest['kind'],
+  verdict: MergeVerdict | Present,
+): MergeVerdict | Present {
+  if (kind === 'revert' && task.status.is !== 'reverting')
+    return { kind: 'refused', message: 'It has left the target meanwhile.', fix: 'If it comes back' };
+  const missing = kind === 'merge' && verdict.kind !== 'present' && missingDependency(board, task);
+  if (!missing) return verdict;
+  // A lane that fails frees its paths, which the earlier task may need in order to be done again.
+  return verdict.kind === 'failed' ? { ...verdict, summary: `${missing.message} ${verdict.summary}` } : missing;
+}
+
+/** Lets a run try again the lanes that were refused while this task was off the target. */
+export function unblockDependants(board: Board, id: string): void {
+  for (const task of board.tasks()) {
+    if (refusalOf(task) && task.spec.after.includes(id)) board.dispatch(task.key, { type: 'unblock' });
+  }
+}

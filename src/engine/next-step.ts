@@ -1,0 +1,27 @@
+import { commandLine, failedOnScope, nextCommands, stopWaitingCommand } from '../domain/actions.ts';
+import { isFinished, isIn, lostOf } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import type { Board } from '../store/board.ts';
+import { callingTask } from '../store/owners.ts';
+
+/** Returns the function that gives the command which takes a task further, when that is up to a person. */
+export function nextStepsOn(board: Board): (task: Task) => string | null {
+  // These commands are the user's, and an agent that looks at the board is not told to run them.
+  if (callingTask(board) !== undefined) return () => null;
+  const tasks = board.tasks();
+  const gone = new Set(tasks.filter((task) => isIn(task, 'dropped', 'reverted')).map(({ id }) => id));
+  const isWaitedFor = ({ id }: Task): boolean =>
+    tasks.some((other) => !isFinished(other) && other.spec.after.includes(id));
+
+  return (task) => {
+    const lost = lostOf(task);
+    if (lost) return isWaitedFor(task) ? lost.restore : null;
+    const neverLanding = isIn(task, 'todo') ? task.spec.after.filter((id) => gone.has(id)) : [];
+    if (neverLanding.length > 0) return stopWaitingCommand(task, neverLanding);
+    return commandLine(task, nextCommands(task, hasFailedOnScope(board, task)));
+  };
+}
+
+export function hasFailedOnScope(board: Board, task: Task): boolean {
+  return isIn(task, 'failed') && failedOnScope(task, board.history(task).at(-1));
+}

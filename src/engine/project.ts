@@ -1,0 +1,141 @@
+import { lstatSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { DEFAULT_SETTINGS } from '../config/defaults.ts';
+import { idKey } from '../config/ids.ts';
+import { plainText, readText } from '../config/read-text.ts';
+import type { PlanInput } from '../domain/plan/types.ts';
+import { sharedPaths } from '../domain/scope.ts';
+import type { Settings } from '../domain/settings.ts';
+import { SETTINGS_FILE } from '../domain/settings.ts';
+import { isFinished } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import { checkoutGitDir, findRepository, gitSync, type Repository } from '../git/repository.ts';
+import { checkedOutBranch } from '../git/requirements.ts';
+import { Board } from '../store/board.ts';
+import { currentRun, parkedAgents } from '../store/runs.ts';
+import { LanesError } from '../support/errors.ts';
+import { readIfExists } from '../support/files.ts';
+import { followMovedFolders } from './worktrees/moved-folders.ts';
+
+/** A repository with its board and settings: all that looking needs. */
+export interface Project {
+  readonly repo: Repository;
+  readonly board: Board;
+  /** A run replaces these when it reads them again. */
+  settings: Settings;
+}
+
+export async function openProject(cwd: string): Promise<Project> {
+  const repo = findRepository(cwd);
+  const board = new Board(repo.boardDir, () => ({
+    shared: sharedPaths(project.settings),
+    files: () => targetFiles(project),
+  }));
+  const project: Project = { repo, board, settings: await loadSettings(repo, board) };
+  followMovedFolders(project, worktreesDir(project));
+  return project;
+}
+
+export async function loadSettings(repo: Repository, board?: Board): Promise<Settings> {
+  const source = settingsSource(repo, board);
+  if (!source) return DEFAULT_SETTINGS;
+  // The YAML parser and the validators are slow to load, and a repository with no settings needs neither.
+  const { parseSettings } = await import('../config/settings.ts');
+  return { ...parseSettings(source.text, source.name, repo.checkout), source };
+}
+
+/**
+ * The settings file in the checkout. But while tasks are under way, a switch of branch, a stash or a deletion must not
+ * change the rules for them: the target's file then counts, or else the one that the last lane ran under.
+ */
+function settingsSource(repo: Repository, board?: Board): Settings['source'] {
+  const file = join(repo.checkout, SETTINGS_FILE);
+  const own = lstatSync(file, { throwIfNoEntry: false }) && { name: file, text: readText(file) };
+  const target = board?.fact('target');
+  if (!board || !target) return own;
+  // A switch of branch leaves a file that is being edited, or that names its own target, in charge.
+  if (own && (isOn(repo, target) || /^["'{ ]*target["']? *:/m.test(own.text))) return own;
+  if (board.tasks().every(isFinished)) return own;
+  if (own && own.text !== committedSettings(repo, 'HEAD')) return own;
+
+  const ofTarget = committedSettings(repo, `refs/heads/${target}`);
+  if (ofTarget !== undefined) return { name: `${target}:${SETTINGS_FILE}`, text: ofTarget };
+  const last = board.fact('settings');
+  return (
+    own ?? (last === undefined ? undefined : { name: `the ${SETTINGS_FILE} that the last lane ran under`, text: last })
+  );
+}
+
+/** The text of the settings file in a commit. */
+function committedSettings(repo: Repository, commit: string): string | undefined {
+  const found = gitSync(checkoutGitDir(repo), 'cat-file', 'blob', `${commit}:${SETTINGS_FILE}`);
+  return found.ok ? plainText(found.lines.join('\n')) : undefined;
+}
+
+/** By git's own file, which spares most commands a call. With reftable that file names no branch. */
+function isOn(repo: Repository, branch: string): boolean {
+  return readIfExists(join(checkoutGitDir(repo), 'HEAD')) === `ref: refs/heads/${branch}\n`;
+}
+
+/** The branch that lanes start from and land on. */
+export function targetOf({ repo, board, settings }: Project): string {
+  return settings.target ?? board.fact('target') ?? checkedOutBranch(repo);
+}
+
+/** The target for tasks that join now: on a board with nothing unfinished, it is chosen anew. */
+export function targetForNewTasks(project: Project): string {
+  const { repo, board, settings } = project;
+  const target = board.tasks().every(isFinished) ? (settings.target ?? checkedOutBranch(repo)) : targetOf(project);
+  const lane = board.tasks().find((task) => task.lane?.branch === target);
+  if (lane) {
+    throw new LanesError('target-is-lane', { target, id: lane.id });
+  }
+  return target;
+}
+
+export function worktreesDir({ repo, settings }: Pick<Project, 'repo' | 'settings'>): string {
+  return settings.worktrees.dir ? resolve(repo.checkout, settings.worktrees.dir) : repo.defaultWorktreesDir;
+}
+
+export function taskNamed({ board }: Pick<Project, 'board'>, id: string): Task {
+  const tasks = board.tasks();
+  const task = tasks.find((each) => each.id === id) ?? tasks.find((each) => idKey(each.id) === idKey(id));
+  if (task) return task;
+  throw new LanesError('no-such-task', { id, known: tasks.map((each) => each.id) });
+}
+
+/** The board as the planner sees it. With no run, it plans as if one had taken on every task. */
+export function planInput(project: Project): PlanInput<Task> {
+  const { board, settings } = project;
+  const run = currentRun(board);
+  return {
+    tasks: board.tasks(),
+    settings,
+    shared: sharedPaths(settings),
+    parallel: run?.parallel ?? null,
+    parked: new Set(parkedAgents(board).keys()),
+    selectAll: !run,
+    files: () => targetFiles(project),
+  };
+}
+
+const FILES_FRESH_MS = 10_000;
+
+const listings = new WeakMap<Project, { at: number; files: string[] }>();
+
+/** Only for choosing which path to show, so a listing that is a little old will do. */
+function targetFiles(project: Project): string[] {
+  const known = listings.get(project);
+  if (known && Date.now() - known.at < FILES_FRESH_MS) return known.files;
+  const listed = gitSync(
+    project.repo.commonDir,
+    'ls-tree',
+    '-r',
+    '-z',
+    '--name-only',
+    `refs/heads/${targetOf(project)}`,
+  );
+  const files = listed.lines.join('\n').split('\0').slice(0, -1);
+  listings.set(project, { at: Date.now(), files });
+  return files;
+}

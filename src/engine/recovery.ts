@@ -1,0 +1,178 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Landing } from '../domain/records.ts';
+import { isFinished, isIn } from '../domain/state.ts';
+import type { Task } from '../domain/task.ts';
+import { killOrphans, signalAll } from '../exec/end-processes.ts';
+import { processesWithMarker } from '../exec/platform.ts';
+import type { Board, LeasedTask } from '../store/board.ts';
+import { withLock } from '../store/locks.ts';
+import { deadOwners, isInOtherContainer, isOfOriginal, registerOwner, removeOwner } from '../store/owners.ts';
+import type { Owner } from '../store/records.ts';
+import { latestRun, updateRun } from '../store/runs.ts';
+import { messageOf } from '../support/errors.ts';
+import { formatDuration, formatList, plural } from '../support/text.ts';
+import { awakeNow } from '../support/timer.ts';
+import { removeProgram } from './environment/program.ts';
+import { releaseTask } from './lane/limits.ts';
+import { removeLane } from './lane/remove-lane.ts';
+import { isFatal, keepWork } from './lane/run-lane.ts';
+import { recordLanding } from './merge/landing.ts';
+import { writeRunFiles } from './run/report.ts';
+import { removeLaneLocks, removePackedRefsLock } from './stale-locks.ts';
+import type { Workspace } from './workspace.ts';
+import { gitTokenOf } from './workspace.ts';
+
+const GIT_NOTICE_AFTER_MS = 3000;
+const GIT_TIMEOUT_MS = 60_000;
+
+/** Runs `action` as a process that the board knows, after cleaning up for any that died. */
+export async function asOwner<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
+  const unlock = registerOwner(ws.board, ws.token);
+  try {
+    await recover(ws);
+    return await action();
+  } finally {
+    try {
+      await releaseTasksOf(ws, ws.token);
+      if (ws.board.tasks().some(isUnsettled)) await recover(ws);
+      forgetOwner(ws, ws.token);
+    } catch {
+      // The next command finds this owner's lock free, and cleans up as after a crash.
+    }
+    unlock();
+    await ws.pool.waitForDeletions();
+  }
+}
+
+export function needsRecovery(board: Board): boolean {
+  return deadOwners(board).length > 0 || board.tasks().some(isUnsettled);
+}
+
+/**
+ * Cleans up after every Laneway process that died: ends its children, keeps its lanes' work, and asks the target what
+ * became of its landings. Every step is safe to repeat, and the dead owner's record goes last.
+ */
+export async function recover(ws: Workspace): Promise<void> {
+  const { board } = ws;
+  if (!needsRecovery(board)) return;
+  await withLock(board.dir, 'recovery', async () => {
+    const owners = deadOwners(board);
+    // All are ended first: one may have died while it cleaned up after another.
+    for (const owner of owners) await endChildren(board, owner);
+    if (owners.length > 0) await removePackedRefsLock(ws);
+    for (const { token } of owners) await releaseTasksOf(ws, token);
+    for (const { key, status } of board.tasks()) if (status.is === 'unsettled') await settle(ws, key, status.intent);
+    for (const { token } of owners) forgetOwner(ws, token);
+  });
+}
+
+const isUnsettled = ({ status }: Task): boolean => status.is === 'unsettled';
+
+async function endChildren(board: Board, owner: Owner): Promise<void> {
+  const { token, pid } = owner;
+  if (isOfOriginal(board, owner)) {
+    // The pool, for its part, knows the original's worktrees for another's, and makes new ones from the branches.
+    board.note(
+      null,
+      `This repository is a copy. Process ${pid} and its lanes belong to the original, and are left alone.`,
+    );
+    return;
+  }
+
+  const children = board.children.all(`${token}/`);
+  const ended = await killOrphans(token, isInOtherContainer(owner) ? [] : children);
+  // A git call that is left to finish has either happened or not.
+  const gitToken = gitTokenOf(token);
+  signalAll(processesWithMarker(gitToken), 'SIGCONT');
+  if (await outlasts(gitToken, GIT_NOTICE_AFTER_MS)) {
+    board.note(null, `Waiting up to ${formatDuration(GIT_TIMEOUT_MS)} for a git call of a run that died.`);
+    if (await outlasts(gitToken, GIT_TIMEOUT_MS)) await killOrphans(gitToken, []);
+  }
+
+  if (ended > 0) board.note(null, `Ended ${plural(ended, 'process', 'processes')} left by a run that died.`);
+  else if (children.length > 0 && isInOtherContainer(owner)) {
+    const pids = formatList(children.map((child) => String(child.pid)));
+    board.warn(
+      null,
+      `A run died in another container, or outside this one. If its processes (${pids}) still run, end them there.`,
+    );
+  }
+}
+
+async function outlasts(token: string, ms: number): Promise<boolean> {
+  for (const deadline = awakeNow() + ms; processesWithMarker(token).length > 0; await sleep(20)) {
+    if (awakeNow() > deadline) return true;
+  }
+  return false;
+}
+
+async function releaseTasksOf(ws: Workspace, token: string): Promise<void> {
+  const { board, pool } = ws;
+  const owned = board.tasks().filter(({ status }) => status.lease?.owner === token);
+  // A worktree that git was making when it was killed can make every other git call fail, so these go first.
+  const holders = [token, ...owned.map(({ key }) => key)];
+  for (const { path, holder, gitDir } of board.folders.all()) {
+    if (holder !== null && holders.includes(holder) && !gitDir) await orWarn(board, null, () => pool.remove(path));
+  }
+
+  for (const { key } of owned) {
+    const held = board.acquire(key, { type: 'take-over', owner: ws.token });
+    if (isIn(held.task, 'running')) {
+      removeLaneLocks(ws, held.task);
+      await keepWork(ws, held);
+    }
+    await endLease(ws, held);
+  }
+}
+
+/** The task stays unsettled for as long as git cannot tell, and each later command asks again. */
+async function settle(ws: Workspace, key: number, intent: Landing): Promise<void> {
+  const { board, target } = ws;
+  if ((await target.settle(intent)) === 'unknown') return;
+  await orWarn(board, intent.id, () => target.repair(intent));
+  const answer = await target.settle(intent);
+  // It may have been dropped meanwhile.
+  if (answer === 'unknown' || !isUnsettled(board.task(key))) return;
+
+  const event = { type: 'settled', hasLanded: answer === 'landed', owner: ws.token } as const;
+  if (event.hasLanded)
+    await endLease(
+      ws,
+      recordLanding(board, intent, () => board.acquire(key, event)),
+    );
+  else board.dispatch(key, event);
+}
+
+/** A task that has landed or been dropped first loses its branch and its folder. */
+async function endLease(ws: Workspace, held: LeasedTask): Promise<void> {
+  const { task } = held;
+  if (isFinished(task) && task.status.is !== 'reverting' && task.lane?.branch !== null) {
+    removeLaneLocks(ws, task);
+    await orWarn(ws.board, task.id, () => removeLane(ws, held));
+  }
+  if (held.isHeld) releaseTask(ws.board, held);
+}
+
+function forgetOwner(ws: Workspace, token: string): void {
+  const { board, pool } = ws;
+  removeProgram(board, token);
+  const run = latestRun(board);
+  if (run?.supervisor === token && token !== ws.token) writeRunFiles(ws, { ...run, supervisor: null });
+  board.transact(() => {
+    for (const { path, holder } of board.folders.all()) if (holder === token) pool.update(path, { holder: null });
+    for (const port of board.ports.all()) if (port.token === token) board.ports.delete(String(port.first));
+    for (const { pid } of board.children.all(`${token}/`)) board.children.delete(`${token}/${pid}`);
+    updateRun(board, ({ supervisor }) => (supervisor === token ? { supervisor: null } : {}));
+    removeOwner(board, token);
+  });
+}
+
+/** Every command recovers first, so one step that can never succeed must not shut them all out. */
+async function orWarn(board: Board, task: string | null, step: () => Promise<void>): Promise<void> {
+  try {
+    await step();
+  } catch (error) {
+    if (isFatal(error)) throw error;
+    board.warn(task, `Part of the clean-up was left undone: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,186 @@
+import { join } from 'node:path';
+import type { CommitId } from '../../domain/ids.ts';
+import { short } from '../../domain/ids.ts';
+import { intentOf, isIn } from '../../domain/state.ts';
+import { changesBetween } from '../../git/changes.ts';
+import { isAncestor, readBranches } from '../../git/commits.ts';
+import { locateCheckout } from '../../git/move-target.ts';
+import { REPOSITORY_RECORD, restoreHint, saveCommit } from '../../git/saved-refs.ts';
+import { isOwnerAlive } from '../../store/owners.ts';
+import { warnOfRun } from '../../store/runs.ts';
+import { fileFingerprint } from '../../support/files.ts';
+import { formatList } from '../../support/text.ts';
+import { targetOf } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
+
+interface Watch {
+  /** How many lanes and candidates of this process are at work. */
+  active: number;
+  refs?: ReturnType<typeof stampOfRefs>;
+  looking: Promise<unknown>;
+}
+
+const watches = new WeakMap<Workspace, Watch>();
+
+function watchOf(ws: Workspace): Watch {
+  const watch = watches.get(ws) ?? { active: 0, looking: Promise.resolve() };
+  watches.set(ws, watch);
+  return watch;
+}
+
+/**
+ * Looks for changes to what all worktrees share: git's config, hooks and `info/`, the stash and the target.
+ * Call it before committing or landing. It costs a few `stat` calls when nothing has changed.
+ */
+export function checkSharedState(ws: Workspace): Promise<void> {
+  const watch = watchOf(ws);
+  const { board } = ws;
+  const look = async (): Promise<void> => {
+    const watchers = board.fact('watchers') ?? [];
+    lookAtGitSettings(ws);
+    const refs = stampOfRefs(ws);
+    if (refs.stash !== watch.refs?.stash) await lookAtStash(ws, watchers.length > 0);
+    if (refs.target !== watch.refs?.target) await lookAtTarget(ws, watchers.length > 0);
+    watch.refs = refs;
+    // Those of a process that died count for this one look, since its commands ran on after its last.
+    const dead = watchers.filter((token) => !isOwnerAlive(board, token));
+    if (dead.length > 0) setWatchers(ws, (tokens) => tokens.filter((token) => !dead.includes(token)));
+  };
+  const looking = watch.looking.then(look, look);
+  watch.looking = looking;
+  return looking;
+}
+
+/** The part of `checkSharedState` that decides how files are read and committed. Returns whether it may have changed. */
+export function lookAtGitSettings({ gitSettings, board }: Workspace): boolean {
+  return gitSettings.look(() => Boolean(board.fact('watchers')?.length));
+}
+
+/** Runs commands of a lane or a candidate. What changes in git's shared state meanwhile is not taken for the user's. */
+export async function watchingSharedState<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
+  const watch = watchOf(ws);
+  await checkSharedState(ws);
+  if (watch.active++ === 0) setWatchers(ws, (tokens) => [...tokens, ws.token]);
+  try {
+    return await action();
+  } finally {
+    try {
+      await checkSharedState(ws);
+    } finally {
+      if (--watch.active === 0) setWatchers(ws, (tokens) => tokens.filter((token) => token !== ws.token));
+    }
+  }
+}
+
+function setWatchers({ board }: Workspace, change: (tokens: string[]) => string[]): void {
+  board.transact(() => board.setFact('watchers', change(board.fact('watchers') ?? [])));
+}
+
+// The stash and the target are shared by all worktrees too. What a change to them displaces is kept under a ref.
+
+/** Changes whenever the stash or the target may have. */
+export function stampOfRefs(ws: Workspace): { stash: string; target: string } {
+  const of = (...names: string[]): string =>
+    String([...names, 'reftable/tables.list'].map((name) => fileFingerprint(join(ws.repo.commonDir, name))));
+  return { stash: of('logs/refs/stash'), target: of(`refs/heads/${targetOf(ws)}`, 'packed-refs') };
+}
+
+/** Compares the stash with the last look. */
+export async function lookAtStash({ git, board }: Workspace, lanesRan: boolean): Promise<void> {
+  const listed = await git.attempt([
+    'rev-list',
+    '--walk-reflogs',
+    '--no-commit-header',
+    '--format=%H %s',
+    'refs/stash',
+    '--',
+  ]);
+  const now = listed.stdout.split('\n').filter(Boolean);
+  const before = board.fact('stash') ?? [];
+  if (String(before) === String(now)) return;
+  const subjectOf = (entry: string): string => `"${entry.replace(/^\w+ /, '')}"`;
+  for (const entry of lanesRan ? before.filter((old) => !now.includes(old)) : []) {
+    const ref = await saveCommit(git, REPOSITORY_RECORD, 'stash', entry.replace(/ .*/, ''));
+    const text = `The stash lost ${subjectOf(entry)} while lanes ran. If that was not you, get it back with \`git stash store ${ref}\`.`;
+    warnOfRun(board, text);
+  }
+  const ofLanes = now.filter((entry) => !before.includes(entry) && /^\w+ (WIP on|On) lanes[/-]/.test(entry));
+  if (lanesRan && ofLanes.length > 0) {
+    warnOfRun(board, `A lane added ${formatList(ofLanes.map(subjectOf))} to your stash. \`git stash list\` shows it.`);
+  }
+  board.setFact('stash', now);
+}
+
+/** Compares the target with the last look, and moves it back if a lane moved it. */
+export async function lookAtTarget(ws: Workspace, lanesRan: boolean): Promise<void> {
+  const { git, board } = ws;
+  const branch = targetOf(ws);
+  const seen = board.fact('targetSeen');
+  let commit = (await readBranches(git, branch)).get(branch)?.commit;
+  if (seen?.branch === branch && seen.commit === commit) return;
+
+  if (lanesRan && seen?.branch === branch && !isLandedOn(ws, seen.commit, commit)) {
+    const before = commit && (await beforeLaneMovedIt(ws, branch, seen.commit, commit));
+    const undo = [
+      'update-ref',
+      '-m',
+      'lanes: undo a move by a lane',
+      `refs/heads/${branch}`,
+      before ?? '',
+      commit ?? '',
+    ];
+    if (commit && before && (await git.attempt(undo)).code === 0) {
+      const ref = await saveCommit(git, REPOSITORY_RECORD, 'moved-to', commit);
+      warnOfRun(
+        board,
+        `A lane moved the target ${branch} to ${short(commit)}, past every check. It is back at ${short(before)}, and ${ref} keeps the other commit.`,
+      );
+      commit = before;
+    } else if (!commit || !(await isAncestor(git, seen.commit, commit))) {
+      const ref = await saveCommit(git, REPOSITORY_RECORD, 'displaced', seen.commit);
+      warnOfRun(board, `The target ${branch} lost commit ${short(seen.commit)} while lanes ran. ${restoreHint(ref)}`);
+    }
+  }
+  board.setFact('targetSeen', commit ? { branch, commit } : undefined);
+}
+
+/** Whether landings alone lead from one commit to the other. */
+function isLandedOn({ board }: Workspace, from: string, to: string | undefined): boolean {
+  const intents = board.tasks().flatMap((task) => intentOf(task) ?? []);
+  const parentOf = (commit: string): CommitId | undefined =>
+    (intents.find((intent) => intent.commit === commit) ?? board.landings.get(commit))?.parent;
+  let commit = to;
+  while (commit && commit !== from) commit = parentOf(commit);
+  return commit === from;
+}
+
+/** Where the target was, if git's reflogs show that the move to `tip` came from a lane and not from the user. */
+async function beforeLaneMovedIt(
+  ws: Workspace,
+  branch: string,
+  seen: string,
+  tip: string,
+): Promise<string | undefined> {
+  const { repo, git, board, pool } = ws;
+  const checkout = await locateCheckout(repo, git, branch);
+  if (checkout && !board.folders.get(checkout.path)) {
+    // All that is done in the checkout is in its reflog. A move from elsewhere also leaves its files behind.
+    const newest = ['rev-list', '--walk-reflogs', '--max-count=1', 'HEAD', '--'];
+    const last = (await git.in(checkout.path).attempt(newest)).stdout.trim();
+    if (!last || last === tip || !(await isAncestor(git, seen, last))) return undefined;
+    // A push under `receive.denyCurrentBranch=updateInstead` takes the files along, and is not in that reflog.
+    const behind = new Set(
+      await git.in(checkout.path).fields(['diff-index', '--cached', '--name-only', '-z', tip, '--']),
+    );
+    const changes = await changesBetween(git, last, tip);
+    return changes.length === 0 || changes.some(({ path }) => behind.has(path)) ? last : undefined;
+  }
+  for (const { path, holder } of board.folders.all()) {
+    const isAtWork = typeof holder === 'number' ? isIn(board.task(holder), 'running') : holder !== null;
+    if (!isAtWork) continue;
+    const lane = typeof holder === 'number' ? board.task(holder).lane : null;
+    const checkpoints = lane ? await git.output(['rev-list', `${lane.base}..${lane.head}`]) : '';
+    if (checkpoints.includes(tip) || (await pool.open(path)?.commitsMade())?.includes(tip)) return seen;
+  }
+  return undefined;
+}

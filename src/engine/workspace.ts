@@ -1,0 +1,59 @@
+import { randomBytes } from 'node:crypto';
+import { markerVariable } from '../exec/environment.ts';
+import type { ProcessTracker } from '../exec/types.ts';
+import { Git } from '../git/git.ts';
+import { TargetReader } from '../git/target.ts';
+import type { Project } from './project.ts';
+import { GitSettings } from './shared-state/git-settings.ts';
+import type { Target } from './target.ts';
+import { localTarget } from './target.ts';
+import { Pool } from './worktrees/pool.ts';
+
+/** A project, with what one process needs to act on it. */
+export interface Workspace extends Project {
+  /** Names this process on the board, and marks its children. */
+  readonly token: string;
+  readonly tracker: ProcessTracker;
+  readonly git: Git;
+  readonly pool: Pool;
+  readonly target: Target;
+  /** For the target that new tasks would get, which need not be the present one. */
+  readonly branches: TargetReader;
+  readonly gitSettings: GitSettings;
+}
+
+/** Git calls are marked apart from other children: after a crash they are waited for, not ended. */
+export const gitTokenOf = (token: string): string => `${token}git`;
+
+export function openWorkspace(project: Project): Workspace {
+  const { repo, board } = project;
+  const token = randomBytes(8).toString('hex');
+  const git = Git.at(repo.commonDir, markerVariable(gitTokenOf(token)));
+  const tracker: ProcessTracker = {
+    token,
+    started: (child) => void board.children.put(`${token}/${child.pid}`, { token, ...child }),
+    ended: (child) => board.children.delete(`${token}/${child.pid}`),
+  };
+  const gitSettings = new GitSettings(repo, board, git);
+  if (gitSettings.hasChangesOnRecord()) gitSettings.load();
+  const pool = new Pool(repo, board, git, () => project.settings.worktrees.keep);
+  const branches = new TargetReader(repo, git);
+  return {
+    repo,
+    board,
+    // The board and the target ask the project for its settings, so there must be only the one copy.
+    get settings() {
+      return project.settings;
+    },
+    set settings(settings) {
+      project.settings = settings;
+    },
+    token,
+    tracker,
+    git,
+    gitSettings,
+    pool,
+    branches,
+    target: localTarget(project, git, branches),
+  };
+}

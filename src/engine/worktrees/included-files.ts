@@ -1,0 +1,105 @@
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import type { Repository } from '../../git/repository.ts';
+import type { Worktree } from '../../git/worktree.ts';
+import { tryLstat } from '../../support/files.ts';
+import {
+  innerPath,
+  isTracked,
+  type Layout,
+  listCheckout,
+  mapCheckoutPaths,
+  pathIn,
+} from '../environment/checkout-paths.ts';
+import type { Workspace } from '../workspace.ts';
+
+const INCLUDE_FILE = '.worktreeinclude';
+/** Where installers write absolute paths: Python's editable installs, and the scripts that start tools. */
+export const EDITABLE_FILE = /(\.pth|\.egg-link|(^|\/)_[^/]*editable[^/]*\.py)$/;
+const LAUNCHER = /(^|\/)\.?bin\/[^/]+$/;
+const LARGEST_SCRIPT = 256 * 1024;
+
+/** The arguments of `git ls-files` that give the untracked files which `.worktreeinclude` names. */
+export function includedFilesQuery({ checkout }: Repository): string[] | undefined {
+  const list = join(checkout, INCLUDE_FILE);
+  return existsSync(list) ? ['--others', '--ignored', `--exclude-from=${list}`] : undefined;
+}
+
+/** Copies the checkout's untracked files that `.worktreeinclude` names, such as `.env`. None leads back there. */
+export async function copyIncludedFiles(ws: Workspace, worktree: Worktree): Promise<void> {
+  const { repo, git } = ws;
+  const query = includedFilesQuery(repo);
+  if (!query) return;
+  const named = new Set(await git.in(repo.checkout).fields(['ls-files', '-z', ...query]));
+  const isInLane = (path: string): boolean => tryLstat(join(worktree.path, path)) !== undefined;
+  const folders = new Set([...named].flatMap(foldersAbove));
+  const willBeInLane = (path: string): boolean =>
+    folders.has(path) || [path, ...foldersAbove(path)].some((each) => named.has(each)) || isInLane(path);
+
+  /** Each copy, with where it leads if it is a link into the checkout. */
+  const copies = new Map<string, string | undefined>();
+  for (const path of named) {
+    const stats = tryLstat(join(repo.checkout, path));
+    if (!stats || stats.isDirectory() || isInLane(path)) continue;
+    const target = stats.isSymbolicLink() ? innerPath(ws, linkTarget(join(repo.checkout, path))) : undefined;
+    copies.set(path, target);
+    // What the lane would lack comes along, to the same place, where the lane's own build can replace it.
+    if (target === undefined || willBeInLane(target) || isTracked(repo, target)) continue;
+    for (const file of listCheckout(repo, '--others', '--', target)) named.add(file);
+  }
+  worktree.foreignFiles().add([...copies.keys()], 'checkout');
+  for (const [path, target] of copies) {
+    const [from, to] = [join(repo.checkout, path), join(worktree.path, path)];
+    mkdirSync(dirname(to), { recursive: true });
+    if (target !== undefined) symlinkSync(relative(dirname(to), join(worktree.path, target)) || '.', to);
+    else if (staysLink(from)) symlinkSync(linkTarget(from), to);
+    else copyFile(ws, path, worktree.path);
+  }
+  // Marked before, in case of a crash, and again now, so that a later edit shows.
+  worktree.foreignFiles().add([...copies.keys()], 'checkout');
+}
+
+export function linkTarget(link: string): string {
+  return resolve(dirname(link), readlinkSync(link));
+}
+
+/** A program finds its libraries from where it really is. A plain file is copied, so that no lane can change it. */
+function staysLink(path: string): boolean {
+  if (!lstatSync(path).isSymbolicLink()) return false;
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return !stats?.isFile() || (stats.mode & 0o111) !== 0;
+}
+
+function copyFile(layout: Layout, path: string, worktree: string): void {
+  const [from, to] = [join(layout.repo.checkout, path), join(worktree, path)];
+  const text = EDITABLE_FILE.test(path) || LAUNCHER.test(path) ? readScript(from) : undefined;
+  const own = text && mapCheckoutPaths(layout, text, (inner, written) => pathIn(worktree, inner, written));
+  if (own && own !== text) writeFileSync(to, own, { mode: statSync(from).mode });
+  else copyFileSync(from, to);
+}
+
+/** The text of a small file; undefined for anything else. */
+export function readScript(file: string): string | undefined {
+  try {
+    const stats = statSync(file);
+    const text = stats.isFile() && stats.size <= LARGEST_SCRIPT ? readFileSync(file, 'utf8') : undefined;
+    return text?.includes('\0') || text?.includes('\ufffd') ? undefined : text;
+  } catch {
+    return undefined;
+  }
+}
+
+function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === '.' ? [] : [parent, ...foldersAbove(parent)];
+}

@@ -1,0 +1,63 @@
+import { existsSync, symlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import type { Repository } from '../../git/repository.ts';
+import { codeOf } from '../../support/errors.ts';
+import { tryLstat } from '../../support/files.ts';
+import { isWithin, type Listing, readLink, realPath, trackedInCheckout } from '../environment/checkout-paths.ts';
+import { readScript } from './included-files.ts';
+
+const MANIFEST =
+  /(^|\/)(package\.json|pnpm-workspace\.yaml|tsconfig[\w.-]*\.json|Cargo\.toml|go\.(mod|work)|pyproject\.toml|Pipfile|requirements[\w.-]*\.txt|Gemfile|composer\.json|pubspec\.yaml|mix\.exs|Package\.swift|settings\.gradle(\.kts)?)$/;
+const UPWARD_PATH = /(?<![\w./])(\.\/)?(\.\.\/)+[\w@+-][\w@+./-]*/g;
+const COMMENT = /^\s*(#|\/\/).*/gm;
+
+/** Something outside the repository that a tracked file reaches by a relative path. */
+export interface Neighbour {
+  file: string;
+  /** From the top of the checkout, such as `../kit`. */
+  path: string;
+}
+
+const known = new WeakMap<Listing, Neighbour[]>();
+
+export function neighboursOf(repo: Repository): Neighbour[] {
+  const listing = trackedInCheckout(repo);
+  const neighbours = known.get(listing) ?? findNeighbours(repo, listing);
+  known.set(listing, neighbours);
+  return neighbours;
+}
+
+function findNeighbours({ checkout }: Repository, { files, links }: Listing): Neighbour[] {
+  const written = (file: string): string[] => {
+    const link = readLink(join(checkout, file));
+    return link ? [link] : (readScript(join(checkout, file))?.replace(COMMENT, '').match(UPWARD_PATH) ?? []);
+  };
+  return [...files.filter((file) => MANIFEST.test(file)), ...links].flatMap((file) =>
+    written(file)
+      .filter((path) => !isAbsolute(path))
+      .map((path) => ({ file, path: join(dirname(file), path) }))
+      .filter(({ path }) => path.startsWith('../') && existsSync(join(checkout, path))),
+  );
+}
+
+/** The link that makes a neighbour's path work from the worktrees in `dir`, if it is Laneway's to make. */
+export function linkFor(repo: Repository, dir: string, { path }: Neighbour): { at: string; to: string } | undefined {
+  const [, name = '..'] = path.split('/');
+  const [at, to] = [join(dir, name), resolve(repo.checkout, '..', name)];
+  // A folder that the user chose may hold other things, and one with a `.gitignore` lies in a working copy.
+  const isOwnFolder = dir === repo.defaultWorktreesDir && !existsSync(join(dir, '.gitignore'));
+  const isFree = !/^(\.\.$|lane-|stage-|node_modules$)/.test(name) && (!tryLstat(at) || realPath(at) === realPath(to));
+  const isApart = ![to, realPath(to) ?? to].some((each) => isWithin(each, repo.checkout) || isWithin(each, dir));
+  return isOwnFolder && isFree && isApart ? { at, to } : undefined;
+}
+
+export function linkNeighbours(repo: Repository, dir: string): void {
+  for (const neighbour of neighboursOf(repo)) {
+    const link = linkFor(repo, dir, neighbour);
+    try {
+      if (link) symlinkSync(relative(realPath(dir) ?? dir, link.to), link.at);
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error;
+    }
+  }
+}

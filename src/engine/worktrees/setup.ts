@@ -1,0 +1,171 @@
+import { existsSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { matches } from '../../domain/paths/path-set.ts';
+import { resolvePaths } from '../../domain/paths/resolve.ts';
+import { treeOf } from '../../domain/paths/tree.ts';
+import { changesBetween } from '../../git/changes.ts';
+import type { Tip } from '../../git/commits.ts';
+import { readStatus } from '../../git/status.ts';
+import { unsavedFiles } from '../../git/untracked-files.ts';
+import type { Worktree } from '../../git/worktree.ts';
+import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
+import { runCommands } from '../../pass/commands.ts';
+import type { Folder } from '../../store/records.ts';
+import { formatList, shellQuote } from '../../support/text.ts';
+import { ownFolder } from '../environment/commands.ts';
+import { worktreesDir } from '../project.ts';
+import { findGitHooks } from '../shared-state/git-hooks.ts';
+import type { Workspace } from '../workspace.ts';
+import { copyIncludedFiles } from './included-files.ts';
+import { linkNeighbours } from './neighbours.ts';
+import { hasInstall, noteInstall } from './npm-install.ts';
+
+/** In the git folder of a worktree that uses what `setup` made for an earlier task. */
+const BORROWED = 'laneway-borrowed-setup';
+
+/** Makes a clean checkout of `at` ready to work in. `logFile` is asked for only when a command runs. */
+export async function setUp(
+  ws: Workspace,
+  options: CommandOptions,
+  worktree: Worktree,
+  at: Tip,
+  logFile: () => string,
+): Promise<FailedCommand | undefined> {
+  const { setup, merge } = ws.settings;
+  await addOutsideFiles(ws, options, worktree);
+  const hasHook = await runCheckoutHook(ws, options, worktree, at, logFile);
+  const folder = ws.pool.get(worktree.path);
+  const isFresh = folder.kind === 'stage' && merge.stage === 'fresh';
+  if (await isStillSetUp(ws, folder, at.tree)) {
+    // What `worktrees.keep` spared need not be ignored, and is no more this lane's work than the last one's.
+    worktree.foreignFiles().add(folder.setup?.made ?? [], 'setup');
+    writeFileSync(join(worktree.gitDir, BORROWED), '');
+  } else if (setup && !(isFresh && hasInstall(ws, options))) {
+    ws.pool.update(worktree.path, { setup: null });
+    rmSync(join(worktree.gitDir, BORROWED), { force: true });
+    const { failed, made } = await runSetup(ws, options, worktree, at, setup.run, logFile());
+    if (failed) return failed;
+    const copied = worktree.foreignFiles().privatePaths();
+    if (!isFresh && setup.inputs.length > 0)
+      ws.pool.update(worktree.path, { setup: { run: setup.run, tree: at.tree, made } });
+    // A hook or a copy from the checkout could add to an install that is kept.
+    if (isFresh && !hasHook && !copied.some((path) => path.includes('node_modules/'))) {
+      await noteInstall(
+        ws,
+        options,
+        worktree,
+        made.filter((path) => !copied.includes(path)),
+      );
+    }
+  }
+  ws.pool.update(worktree.path, { prepared: true });
+  return undefined;
+}
+
+/** Runs `setup` where it was skipped, since its real inputs may be more than it names. True if it then ran and passed. */
+export async function renewBorrowedSetup(
+  ws: Workspace,
+  options: CommandOptions,
+  worktree: Worktree,
+  at: Tip,
+  logFile: () => string,
+): Promise<boolean> {
+  if (!existsSync(join(worktree.gitDir, BORROWED))) return false;
+  ws.pool.update(worktree.path, { setup: null });
+  return !(await setUp(ws, options, worktree, at, logFile));
+}
+
+/** Runs the user's `post-checkout` hook as `git worktree add` does, where a failure stops nothing. False if there is none. */
+async function runCheckoutHook(
+  ws: Workspace,
+  options: CommandOptions,
+  worktree: Worktree,
+  at: Tip,
+  logFile: () => string,
+): Promise<boolean> {
+  const { env } = options;
+  const { hasHooks, hooksDir } = findGitHooks(ws, ['post-checkout']);
+  if (!hasHooks) return false;
+  const hook = `hook run --ignore-missing post-checkout -- ${'0'.repeat(at.commit.length)} ${at.commit} 1`;
+  const command = `git -c ${shellQuote(`core.hooksPath=${hooksDir}`)} ${hook}`;
+  const log = logFile();
+  const { failed } = await runSetup(
+    ws,
+    { ...options, env: { ...env, ...ws.git.pins.env } },
+    worktree,
+    at,
+    [command],
+    log,
+  );
+  if (failed) {
+    const text = `Git's post-checkout hook failed. Its output is in ${log}.`;
+    ws.board.emit({ type: 'warning', task: env.LANES_TASK ?? null, text });
+  }
+  return true;
+}
+
+async function runSetup(
+  ws: Workspace,
+  options: CommandOptions,
+  worktree: Worktree,
+  at: Tip,
+  commands: readonly string[],
+  log: string,
+): Promise<{ failed?: FailedCommand; made: string[] }> {
+  const loose = async (): Promise<string[]> =>
+    (await unsavedFiles(worktree, ws.settings.worktrees.keep)).map(({ path }) => path);
+  const before = new Set(await loose());
+  let failed: FailedCommand | undefined;
+  let made: string[];
+  try {
+    failed = await runCommands(options, commands, log);
+  } finally {
+    made = await settleSetup(ws, options, worktree, at);
+    // These can be made again, so they need not be saved when the folder is wiped.
+    worktree.foreignFiles().add(
+      (await loose()).filter((path) => !before.has(path)),
+      'setup',
+    );
+  }
+  return { failed, made };
+}
+
+/** Whether the last `setup` here ran on the inputs that `tree` has, and all that it made is still there. */
+export async function isStillSetUp(
+  { settings, git }: Workspace,
+  { path, setup: last }: Folder,
+  tree: string,
+): Promise<boolean> {
+  const { setup } = settings;
+  if (!last || !setup?.inputs.length || setup.run.join('\0') !== last.run.join('\0')) return false;
+  if (!last.made.every((made) => lstatSync(join(path, made), { throwIfNoEntry: false }))) return false;
+  // The old tree is gone if its candidate never landed and git has collected it.
+  const changes = await changesBetween(git, last.tree, tree).catch(() => undefined);
+  if (!changes) return false;
+  const changed = changes.map((change) => change.path);
+  const inputs = resolvePaths(setup.inputs, treeOf(changed));
+  return !changed.some((file) => matches(inputs, file));
+}
+
+/** Keeps what `setup` did from passing for the lane's work, and gives the files and folders that it made. */
+async function settleSetup(ws: Workspace, { env }: CommandOptions, worktree: Worktree, at: Tip): Promise<string[]> {
+  const { head, entries } = await readStatus(worktree.git, { ignored: true, exact: true });
+  const named = (kind: string): string[] => entries.filter((e) => e.kind === kind).map((e) => e.path);
+  worktree.foreignFiles().add(named('untracked'), 'setup');
+  const tracked = named('tracked');
+  if (tracked.length > 0 || head !== at.commit) {
+    const text = `setup changed tracked files, which were restored: ${formatList(tracked) || 'it made a commit'}.`;
+    ws.board.emit({ type: 'warning', task: env.LANES_TASK ?? null, text });
+    await worktree.resetTo(at.commit);
+  }
+  return [...named('untracked'), ...named('ignored')];
+}
+
+/** Gives a clean checkout what it needs from outside git, before `setup` runs there. */
+async function addOutsideFiles(ws: Workspace, options: CommandOptions, worktree: Worktree): Promise<void> {
+  await copyIncludedFiles(ws, worktree);
+  linkNeighbours(ws.repo, worktreesDir(ws));
+  // What the last `setup` installed in that folder has been wiped, whatever `worktrees.keep` spared.
+  const own = ownFolder(worktree.gitDir);
+  if (Object.values(options.env).some((value) => value?.includes(own))) ws.pool.update(worktree.path, { setup: null });
+}

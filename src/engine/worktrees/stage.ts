@@ -1,0 +1,79 @@
+import { join } from 'node:path';
+import { short } from '../../domain/ids.ts';
+import type { Task } from '../../domain/task.ts';
+import type { Tip } from '../../git/commits.ts';
+import type { Worktree } from '../../git/worktree.ts';
+import type { CommandOptions } from '../../pass/commands.ts';
+import { runCheck } from '../../pass/commands.ts';
+import { oneLine } from '../../support/text.ts';
+import { commandOptionsFor, withPorts } from '../environment/commands.ts';
+import { targetOf, worktreesDir } from '../project.ts';
+import { watchingSharedState } from '../shared-state/watch.ts';
+import type { Workspace } from '../workspace.ts';
+import { hasInstall, keepsInstall } from './npm-install.ts';
+import { setUp } from './setup.ts';
+
+/** Runs `action` in a clean checkout of `commit` that no agent has ever worked in. `refill` makes it one again. */
+export async function onStage<T>(
+  ws: Workspace,
+  task: Task,
+  { commit, base = commit, signal }: { commit: string; base?: string; signal: AbortSignal },
+  action: (options: CommandOptions, worktree: Worktree, refill: (commit: string) => Promise<Worktree>) => Promise<T>,
+): Promise<T> {
+  const { path } = ws.pool.take('stage', ws.token, worktreesDir(ws));
+  try {
+    const inFolder = async (port: number): Promise<T> => {
+      const options = commandOptionsFor(ws, task, { cwd: path, pass: task.progress.passes, port, signal, base });
+      return action(options, await fillStage(ws, options, commit), (other) => fillStage(ws, options, other));
+    };
+    return await watchingSharedState(ws, () => withPorts(ws, inFolder));
+  } finally {
+    ws.pool.update(path, { holder: null });
+  }
+}
+
+/** Leaves nothing that a fresh clone would not have after `setup`, unless `merge.stage` is `reuse`. */
+async function fillStage(ws: Workspace, options: CommandOptions, commit: string): Promise<Worktree> {
+  const { cwd, signal } = options;
+  // A stage holds nobody's work, so every git call in it may be interrupted.
+  const fill = async (keep: readonly string[]): Promise<Worktree> =>
+    (await ws.pool.fill(cwd, commit, ['--detach', commit], keep, signal)).withSignal(signal);
+  if (ws.settings.merge.stage === 'reuse') return fill(ws.settings.worktrees.keep);
+  ws.pool.update(cwd, { setup: null });
+  if (!hasInstall(ws, options)) return fill([]);
+
+  const worktree = await fill(['node_modules']);
+  if (!(await keepsInstall(ws, options, worktree))) await worktree.git.output(['clean', '-ffdxq']);
+  return worktree;
+}
+
+const verdicts = new WeakMap<Workspace, Map<string, Promise<string>>>();
+
+/** A sentence that says so, when a project check that failed for a task fails on the target without it; else `''`. */
+export function targetFailsToo(
+  ws: Workspace,
+  task: Task,
+  command: string,
+  at: Tip,
+  signal: AbortSignal,
+): Promise<string> {
+  if (!ws.settings.verify.includes(command)) return Promise.resolve('');
+  const known = verdicts.get(ws) ?? new Map<string, Promise<string>>();
+  verdicts.set(ws, known);
+  const key = `${at.tree} ${command}`;
+  const log = join(ws.board.dir, 'target', `${at.commit}.log`);
+  const check = async (options: CommandOptions, worktree: Worktree): Promise<string> => {
+    const failed = (await setUp(ws, options, worktree, at, () => log)) ?? (await runCheck(options, command, log));
+    if (!failed) return '';
+    return `The target itself fails: ${targetOf(ws)} at ${short(at.commit)} does not pass \`${oneLine(failed.command, 120)}\` without this task.`;
+  };
+  const verdict =
+    known.get(key) ??
+    onStage(ws, task, { commit: at.commit, signal }, check).catch(() => {
+      // This only adds a hint to a failure that stands either way.
+      known.delete(key);
+      return '';
+    });
+  known.set(key, verdict);
+  return verdict;
+}

@@ -1,0 +1,157 @@
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Check } from '../domain/records.ts';
+import type { HookName, Settings } from '../domain/settings.ts';
+import type { Variables } from '../exec/environment.ts';
+import { failureExcerpt } from '../exec/failure-excerpt.ts';
+import { followLog } from '../exec/log.ts';
+import { runChild } from '../exec/run-child.ts';
+import type { ChildResult, ProcessTracker } from '../exec/types.ts';
+import { formatDuration, oneLine } from '../support/text.ts';
+
+/** Where and how the user's commands run. */
+export interface CommandOptions {
+  cwd: string;
+  env: Variables;
+  timeoutMs: number;
+  signal?: AbortSignal;
+  tracker: ProcessTracker;
+}
+
+export interface FailedCommand {
+  command: string;
+  timedOut: boolean;
+  /** Such as `` `npm test` exited with 1 ``. */
+  summary: string;
+  output: string;
+}
+
+/** How much of a failure's output goes on the board and into a prompt. */
+export const MAX_EVIDENCE_LENGTH = 6000;
+
+/** Throws when the signal stops it. */
+async function runCommand(
+  options: CommandOptions,
+  command: string,
+  logFile: string,
+  script = command,
+): Promise<{ exitCode: number | null; failed?: FailedCommand }> {
+  options.signal?.throwIfAborted();
+  mkdirSync(dirname(logFile), { recursive: true, mode: 0o700 });
+  appendFileSync(logFile, `$ ${command}\n`, { mode: 0o600 });
+  const log = followLog(logFile);
+  log.read();
+  const result = await runChild({ ...options, command: script, logFile });
+  options.signal?.throwIfAborted();
+  if (result.ending === 'exited' && result.exitCode === 0) return { exitCode: 0 };
+  // A command that traps the time-out's signal and exits 0 has not passed.
+  return {
+    exitCode: result.ending === 'exited' ? result.exitCode : null,
+    failed: failureOf(options, command, result, log.read()),
+  };
+}
+
+function failureOf(
+  { cwd, timeoutMs }: CommandOptions,
+  command: string,
+  result: ChildResult,
+  output: string,
+): FailedCommand {
+  const timedOut = result.ending === 'timeout';
+  const ending = timedOut ? `timed out after ${formatDuration(timeoutMs)}` : `exited with ${result.exitCode}`;
+  const summary = `\`${oneLine(command, 120)}\` ${result.ending === 'not-started' ? 'could not start' : ending}`;
+  const relative = output.replaceAll(`file://${cwd}/`, './').replaceAll(`${cwd}/`, './');
+  return { command, timedOut, summary, output: failureExcerpt(relative, MAX_EVIDENCE_LENGTH) };
+}
+
+/** Runs them in order into one log, and stops at the first that fails. */
+export async function runCommands(
+  options: CommandOptions,
+  commands: readonly string[],
+  logFile: string,
+  { asChecks = false } = {},
+): Promise<FailedCommand | undefined> {
+  for (const command of commands) {
+    const { failed } = await runCommand(options, command, logFile, asChecks ? stoppingAtFailure(command) : command);
+    if (failed) return failed;
+  }
+  return undefined;
+}
+
+/** Runs one check, only to learn whether it fails. */
+export async function runCheck(
+  options: CommandOptions,
+  command: string,
+  logFile: string,
+): Promise<FailedCommand | undefined> {
+  return (await runCommand(options, command, logFile, stoppingAtFailure(command))).failed;
+}
+
+/** As `runCommands`, with a log and a record for each. */
+export async function runChecks(
+  options: CommandOptions,
+  commands: readonly string[],
+  tree: string,
+  logFor: (number: number) => string,
+): Promise<{ checks: Check[]; failed?: FailedCommand }> {
+  const checks: Check[] = [];
+  for (const command of commands) {
+    const log = logFor(checks.length + 1);
+    const { exitCode, failed } = await runCommand(options, command, log, stoppingAtFailure(command));
+    checks.push({ command, exitCode, tree, log });
+    if (failed) return { checks, failed };
+  }
+  return { checks };
+}
+
+export function runHook(
+  options: CommandOptions,
+  hooks: Settings['hooks'],
+  name: HookName,
+  logFile: string,
+  env: Variables = {},
+): Promise<FailedCommand | undefined> {
+  // The failure of `passEnd` fails the pass, as a check's does.
+  const asChecks = name === 'passEnd';
+  const hookOptions = { ...options, env: { ...options.env, LANES_HOOK: name, ...env } };
+  return runCommands(hookOptions, hooks[name] ?? [], logFile, { asChecks });
+}
+
+const PREAMBLE = 'set -e; lanes_status() { return "$1"; }; ';
+/** `set -e` lets `a && b` and `! a` fail unheeded. This fails in their place, unless the script has said `set +e`. */
+const HEED_STATUS = 'lanes_status $?; ';
+
+/** `a && exit 1` and `a && . file` are conditions, in which `a` is meant to fail at times. */
+const CONDITION = /&&\s*(\{[^}]*\bexit\b|exit\b|(\.|source|export)\s)/;
+
+const scripts = new Map<string, string>();
+
+/** A command of several lines, made to stop at the first that fails. Lines keep their numbers. */
+export function stoppingAtFailure(command: string): string {
+  if (!command.trim().includes('\n')) return command;
+  const script = scripts.get(command) ?? PREAMBLE + topLevelCommands(command).map(heedingPrevious).join('\n');
+  scripts.set(command, script);
+  return script;
+}
+
+function heedingPrevious(command: string, index: number, all: readonly string[]): string {
+  const previous = all[index - 1];
+  return previous === undefined || CONDITION.test(previous) ? command : HEED_STATUS + command;
+}
+
+/** Blank lines and comments stay with the command before them. */
+function topLevelCommands(script: string): string[] {
+  const commands: string[] = [];
+  for (const line of script.split('\n')) {
+    const last = commands.at(-1);
+    if (last === undefined || (/^\s*[^\s#]/.test(line) && isComplete(last))) commands.push(line);
+    else commands[commands.length - 1] = `${last}\n${line}`;
+  }
+  return commands;
+}
+
+/** An open here-document or a continued line would swallow the closing brace. Nothing is run. */
+function isComplete(text: string): boolean {
+  return spawnSync('/bin/sh', ['-n', '-c', `{ :\n${text}\n}`], { stdio: 'ignore' }).status === 0;
+}

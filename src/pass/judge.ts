@@ -1,0 +1,160 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { checksOf } from '../domain/choices.ts';
+import type { Fault, Pass } from '../domain/records.ts';
+import { describeCollision } from '../domain/records.ts';
+import type { CountedChange } from '../git/changes.ts';
+import { filesWithNewMarkers } from '../git/changes.ts';
+import { hasSubmodules, listSubmodules } from '../git/submodules.ts';
+import { formatList, oneLine } from '../support/text.ts';
+import { review } from './agent-calls.ts';
+import type { LaneFolder } from './checkpoint.ts';
+import { sideEffectsIn, undoSideEffects } from './checkpoint.ts';
+import { runChecks } from './commands.ts';
+import { lackingConsent } from './consent.ts';
+import type { ActivePass } from './job.ts';
+
+type Changes = readonly CountedChange[];
+
+// Git puts no markers into a binary file, a file that one side deleted, or one that met a folder. The lane then has one
+// side only, and looks resolved. So a note in the folder stands in for the markers, until someone deletes it.
+export const CONFLICT_NOTE = 'LANES-CONFLICTS.txt';
+
+/** Decides whether the lane's last checkpoint is proved. A step whose evidence for this tree is on record is skipped. */
+export async function judge(active: ActivePass, begun: Pass, changes: Changes): Promise<Pass> {
+  const fault =
+    unmarkedConflictFault(active) ??
+    (await embeddedRepositoryFault(active.host, changes)) ??
+    (await submoduleFault(active.host, changes)) ??
+    emptyChangeFault(changes) ??
+    (await scopeFault(active, changes)) ??
+    (await conflictMarkerFault(active)) ??
+    unchangedFault(active);
+  if (fault) return { ...begun, checks: [], review: null, fault };
+  const verified = await verify(active, begun);
+  return verified.fault ? { ...verified, review: null } : review(active, active.save(verified));
+}
+
+function unmarkedConflictFault({ host, lane: { unmarkedConflicts } }: ActivePass): Fault | null {
+  if (!unmarkedConflicts) return null;
+  if (existsSync(join(host.worktree.path, CONFLICT_NOTE)))
+    return { reason: 'conflict', summary: `The conflicts in ${CONFLICT_NOTE} are left.`, evidence: unmarkedConflicts };
+  host.report({ type: 'conflicts-resolved' });
+  return null;
+}
+
+/** `git add` stores a nested repository as a pointer to its commit, and none of its files. */
+async function embeddedRepositoryFault({ git, worktree }: LaneFolder, changes: Changes): Promise<Fault | null> {
+  const pointers = changes.filter(({ isSubmodule, status }) => isSubmodule && status !== 'M').map(({ path }) => path);
+  if (pointers.length === 0) return null;
+  const submodules = new Set((await listSubmodules(git, worktree)).map(({ path }) => path));
+  const embedded = pointers.filter((path) => !submodules.has(path));
+  if (embedded.length === 0) return null;
+  const summary = `${formatList(embedded)} was added as a repository of its own, so its files would not land.`;
+  return {
+    reason: 'scope',
+    summary,
+    evidence: 'Run `git rm --cached <path>`, and its files are taken as plain files.',
+  };
+}
+
+/** Work inside a submodule exists only in this lane, so nobody else could check it out. */
+async function submoduleFault({ rescue, worktree }: LaneFolder, changes: Changes): Promise<Fault | null> {
+  if (!hasSubmodules(worktree)) return null;
+  const moved = new Set(changes.filter(({ isSubmodule }) => isSubmodule).map(({ path }) => path));
+  const local = (await rescue.submodules(worktree)).filter(({ path, isDirty }) => isDirty || moved.has(path));
+  if (local.length === 0) return null;
+  const summary = `The submodule ${formatList(local.map(({ path }) => path))} has work that exists only in this lane.`;
+  return { reason: 'scope', summary, evidence: 'Undo it, or commit and push it in the submodule first.' };
+}
+
+function emptyChangeFault(changes: Changes): Fault | null {
+  if (changes.length > 0) return null;
+  return {
+    reason: 'no-changes',
+    summary: 'No file was changed.',
+    evidence: 'Saying that a task is done does not count.',
+  };
+}
+
+async function scopeFault({ job, host, lane }: ActivePass, changes: Changes): Promise<Fault | null> {
+  const putBack = `Put each back as it was (\`git restore --source=${lane.base} -- <path>\`, or delete a new file)`;
+  const refused = host.checkScope(changes).filter((collision) => !job.anyScope || collision.protected);
+  if (refused.length > 0) {
+    return {
+      reason: 'scope',
+      summary: `Changed outside its paths: ${formatList(refused.map(describeCollision), 20)}.`,
+      evidence: refused.every((collision) => collision.protected) ? `${putBack}.` : `${putBack}, or claim it.`,
+    };
+  }
+  if (job.anyScope) return null;
+
+  const { spec } = job.task;
+  const allowed = { declared: spec.paths, granted: host.claims().granted, checks: checksOf(spec, job.settings) };
+  const unconsented = await lackingConsent(host.git, lane, changes, allowed);
+  if (unconsented.length === 0) return null;
+  host.reportMissingConsent(unconsented.map(({ path }) => path));
+  const named = unconsented.map(({ path, why }) => `${path} (${why})`);
+  return {
+    reason: 'scope',
+    summary: `Only a person can allow this change: ${formatList(named, 20)}.`,
+    evidence: `${putBack}, or undo that part of it.`,
+  };
+}
+
+async function conflictMarkerFault({ host, lane }: ActivePass): Promise<Fault | null> {
+  const marked = await filesWithNewMarkers(host.worktree.git, lane.base, lane.tree);
+  if (marked.length === 0) return null;
+  return { reason: 'conflict', summary: `Conflict markers are left in ${formatList(marked, 20)}.`, evidence: '' };
+}
+
+/** `lanes finish` is a person's word that the work stands as it is. */
+function unchangedFault({ job, lane }: ActivePass): Fault | null {
+  if (job.isByHand || lane.needsChange?.from !== lane.tree) return null;
+  return {
+    reason: 'no-changes',
+    summary: 'The files are as they were before the task or its guidance changed.',
+    evidence: 'The work in the folder was done for what was asked then. Saying that it is enough does not count.',
+  };
+}
+
+async function verify(active: ActivePass, pass: Pass): Promise<Pass> {
+  const { job, host, lane } = active;
+  const { tree } = lane;
+  const commands = checksOf(job.task.spec, job.settings);
+  const hasPassed = (command: string): boolean =>
+    pass.checks.some((check) => check.command === command && check.tree === tree && check.exitCode === 0);
+  if (commands.every(hasPassed)) return pass;
+
+  const logFor = (number: number): string => {
+    active.enter('verify', oneLine(commands[number - 1] ?? ''));
+    // An interrupted try may have left output there.
+    rmSync(active.file(`check-${number}.log`), { force: true });
+    return active.log(`check-${number}`);
+  };
+  const { checks, failed } = await runChecks(host.commandOptions(), commands, tree, logFor);
+  const changed = job.isByHand ? await setNewFilesApart(active) : await undoSideEffects(host, lane, 'verify');
+  const mayBeStale = failed && !failed.timedOut && !job.isByHand;
+  if (mayBeStale && (await host.renewSetup({ commit: lane.head, tree }))) return verify(active, pass);
+
+  const tampering = changed.length > 0 ? `verify changed tracked files: ${formatList(changed)}.` : '';
+  if (failed) {
+    const summary = `The check ${failed.summary}. ${tampering}`.trim();
+    const reason = failed.timedOut ? 'timeout' : 'verify';
+    return { ...pass, checks, fault: { reason, summary, evidence: failed.output } };
+  }
+  const evidence =
+    'Proof holds only for a tree that the checks leave as it is. Make those changes yourself, or the check must stop making them.';
+  return { ...pass, checks, fault: tampering ? { reason: 'verify', summary: tampering, evidence } : null };
+}
+
+/** A person may be editing in the lane, so nothing is undone. Returns the tracked files that have changed. */
+async function setNewFilesApart({ host, lane }: ActivePass): Promise<string[]> {
+  const { tracked, untracked } = await sideEffectsIn(host.worktree, lane.head, lane.branch);
+  host.worktree.foreignFiles().add(untracked, 'byproduct');
+  if (untracked.length > 0) {
+    const advice = 'If one is yours, `git add` it and run `lanes finish` again.';
+    host.tell('warning', `Left out, as made while the checks ran: ${formatList(untracked)}. ${advice}`);
+  }
+  return tracked;
+}

@@ -1,0 +1,141 @@
+import type { LiveLane } from '../domain/task.ts';
+
+// Git lets HEAD move without the files, and the files without HEAD. A lane's work is what its files differ in from the
+// commit that they came from, and that need not be the commit that HEAD's history names.
+
+import { short } from '../domain/ids.ts';
+import { countedChanges } from '../git/changes.ts';
+import { isAncestor, makeCommit } from '../git/commits.ts';
+import type { Git } from '../git/git.ts';
+import { mergeTrees, withPathsFrom } from '../git/merge-trees.ts';
+import type { Worktree } from '../git/worktree.ts';
+import { formatList } from '../support/text.ts';
+
+const MOVES_FILES = /^(checkout|commit|merge|pull|rebase|cherry-pick|revert|am)\b(?!.*by the 'ours' strategy)/;
+
+/** A lane's work, as a tree on top of a commit of the target. */
+export interface Work {
+  base: string;
+  tree: string;
+  /** False when the history of HEAD does not lead to `base` by the lane's own commits. */
+  keepsHistory: boolean;
+  /** What the user is told, when the lane is not taken as it was found. */
+  correction?: string;
+}
+
+interface Found {
+  head: string;
+  tree: string;
+  /** A person who puts a lane on another branch means its content to land. */
+  isByHand: boolean;
+}
+
+/** The newest commit of the target that the worktree's HEAD has in its history, an unfinished merge included. */
+export async function commonWithTarget(
+  git: Git,
+  worktree: Worktree,
+  target: string,
+  head: string,
+): Promise<string | undefined> {
+  const found = await git.attempt(['merge-base', `refs/heads/${target}`, head, ...worktree.mergeHeads()]);
+  return found.stdout.trim() || undefined;
+}
+
+/** Works out what a lane did, once its HEAD is no longer at the last checkpoint. */
+export async function findWork(
+  git: Git,
+  worktree: Worktree,
+  lane: LiveLane,
+  target: string,
+  found: Found,
+): Promise<Work> {
+  const { base } = lane;
+  const { head, tree } = found;
+  const common = (await commonWithTarget(git, worktree, target, head)) ?? base;
+  const isNewer = common !== base && (await isAncestor(git, base, common));
+  const merge = async (from: string, onto: string): ReturnType<typeof mergeTrees> =>
+    mergeTrees(git, {
+      base: from,
+      ours: onto,
+      theirs: await makeCommit(git, tree, [from], 'Files'),
+      settle: () => undefined,
+    });
+
+  const branch = found.isByHand ? undefined : await otherBranchEntered(git, worktree, lane, target, head);
+  const onto = isNewer ? common : base;
+  if (branch && (await cameFrom(git, tree, branch, [base, onto]))) {
+    const correction = `HEAD was moved to ${short(branch)}, which is not on ${target}. Only what was changed from there is kept as the lane's work.`;
+    return { base: onto, tree: (await merge(branch, onto)).tree, keepsHistory: false, correction };
+  }
+
+  if (isNewer) {
+    if (await filesFollowedHead(git, worktree, lane, head)) return { base: common, tree, keepsHistory: true };
+    const [merged, fromBase, fromCommon] = await Promise.all([
+      merge(base, common),
+      distances(git, base, tree),
+      distances(git, common, tree),
+    ]);
+    if (merged.conflicts.some((path) => (fromCommon.get(path) ?? 0) >= (fromBase.get(path) ?? 0))) {
+      // Both sides changed the same lines, and the lane may not have seen the target's. So the landing compares them.
+      const ofTarget = [...fromBase.keys()].filter((path) => !fromCommon.has(path));
+      const correction = `HEAD was moved to ${target} at ${short(common)}, whose changes to ${formatList(merged.conflicts)} meet the lane's. The lane stays on its earlier base.`;
+      return { base, tree: await withPathsFrom(git, tree, base, ofTarget), keepsHistory: false, correction };
+    }
+    const repaired = await withPathsFrom(git, merged.tree, tree, merged.conflicts);
+    const correction = `HEAD was moved to ${target} at ${short(common)} without all of its changes. They are now in the lane's files, so that landing does not undo them.`;
+    return { base: common, tree: repaired, keepsHistory: true, ...(repaired !== tree && { correction }) };
+  }
+
+  if (await isAncestor(git, base, head)) return { base, tree, keepsHistory: true };
+  // An amend or a soft reset leaves the files as they were. A hard reset, or a rebase onto a rewritten target, does not.
+  // Where the files cannot tell, the reading that undoes no commit of the target is taken.
+  if (common === base || (await cameFrom(git, tree, lane.tree, [common]))) return { base, tree, keepsHistory: false };
+  if (!(await isAncestor(git, common, base))) return { base: common, tree, keepsHistory: true };
+  const later = formatList([...(await distances(git, common, base)).keys()]);
+  const correction = `HEAD was moved back to ${short(common)}, so the lane's work counts from there. Landing keeps the later changes to ${later}.`;
+  return { base: common, tree, keepsHistory: true, correction };
+}
+
+/** How much each file differs, in lines. */
+async function distances(git: Git, from: string, tree: string): Promise<Map<string, number>> {
+  return new Map(
+    (await countedChanges(git, from, tree)).map(({ path, added, removed }) => [path, 1 + added + removed]),
+  );
+}
+
+/** Whether the files are nearer to this commit than to any of the others. */
+async function cameFrom(git: Git, tree: string, commit: string, others: readonly string[]): Promise<boolean> {
+  const total = async (from: string): Promise<number> =>
+    [...(await distances(git, from, tree)).values()].reduce((sum, lines) => sum + lines, 0);
+  const [distance = 0, ...rest] = await Promise.all([commit, ...others].map(total));
+  return rest.every((other) => distance < other);
+}
+
+/** Whether HEAD got its new commits only by commands that bring the files along. A reset may or may not. */
+async function filesFollowedHead(git: Git, worktree: Worktree, lane: LiveLane, head: string): Promise<boolean> {
+  const reflog = await worktree.reflog();
+  if (head !== lane.head && reflog.at(-1)?.commit !== head) return false;
+  const doubtful = reflog.filter(
+    ({ commit, action }, index) => commit !== reflog[index - 1]?.commit && !MOVES_FILES.test(action),
+  );
+  const input = [...doubtful.map(({ commit }) => commit), `^${lane.head}`, ''].join('\n');
+  return (await git.line(['rev-list', '--max-count=1', '--ignore-missing', '--stdin'], { input })) === '';
+}
+
+/** The commit of another line of history that HEAD was switched or reset to, if it still builds on one. */
+async function otherBranchEntered(
+  git: Git,
+  worktree: Worktree,
+  lane: LiveLane,
+  target: string,
+  head: string,
+): Promise<string | undefined> {
+  const reflog = await worktree.reflog();
+  const jumps = reflog.filter(
+    ({ commit, action }, index) =>
+      /^(checkout|reset):/.test(action) && reflog.findIndex((entry) => entry.commit === commit) === index,
+  );
+  if (jumps.length === 0) return undefined;
+  const beyond = await git.output(['rev-list', '--first-parent', head, `^${lane.head}`, `^refs/heads/${target}`, '--']);
+  return jumps.findLast(({ commit }) => beyond.includes(commit))?.commit;
+}

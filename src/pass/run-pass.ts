@@ -1,0 +1,95 @@
+import { passesOf } from '../domain/choices.ts';
+import type { Fault, Pass } from '../domain/records.ts';
+import type { Variables } from '../exec/environment.ts';
+import { writeJson } from '../support/files.ts';
+import { formatList, trimMiddle } from '../support/text.ts';
+import { execute } from './agent-calls.ts';
+import { checkpoint, undoSideEffects } from './checkpoint.ts';
+import { MAX_EVIDENCE_LENGTH, runHook } from './commands.ts';
+import type { PassHost, PassJob, PassResult } from './job.ts';
+import { ActivePass, PassPaused } from './job.ts';
+import { judge } from './judge.ts';
+import { feedbackOf } from './prompts.ts';
+
+const FOLDER_GONE: Fault = {
+  reason: 'agent',
+  summary: "The lane's folder was removed or replaced during the pass. A retry makes it again from its branch.",
+  evidence: '',
+  final: true,
+};
+
+const HALF_REBASED: Fault = {
+  reason: 'conflict',
+  summary: 'A rebase was left with commits still to apply, so it has been undone.',
+  evidence: 'The lane need not be rebased: it is merged with the target when it lands.',
+};
+
+/** Runs one pass: the agent or the command, a checkpoint, and then the scope check, the checks and the review. */
+export async function runPass(job: PassJob, host: PassHost): Promise<PassResult> {
+  const active = new ActivePass(job, host);
+  const started = Date.now();
+  // An interrupted pass may never be finished, so what it cost and said goes on file too.
+  const putOnFile = (pass: Pass): Pass => {
+    const timed = { ...pass, wallSeconds: Math.round(pass.wallSeconds * 1000 + Date.now() - started) / 1000 };
+    writeJson(active.file('pass.json'), { task: job.task.id, ...timed });
+    return timed;
+  };
+
+  let pass: Pass;
+  try {
+    pass = await runSteps(active);
+  } catch (error) {
+    active.save(putOnFile(active.saved));
+    if (error instanceof PassPaused) return error.pause;
+    throw error;
+  }
+  const feedback = feedbackAfter(pass, job.conversation.feedback);
+  return { outcome: 'finished', pass: putOnFile({ ...pass, step: 'done' }), feedback };
+}
+
+async function runSteps(active: ActivePass): Promise<Pass> {
+  const { job, host } = active;
+  const { task, target, isByHand } = job;
+  let { pass } = job;
+  if (pass.step === 'execute') {
+    const allowed = passesOf(task.spec, job.settings);
+    host.tell('pass', `pass ${job.attempt} of ${allowed}${pass.agent ? `: ${pass.agent}` : ''}`);
+    const fault = await runPassHook(active, 'passStart');
+    pass = fault ? { ...pass, fault } : await execute(active, pass);
+    if (!host.hasWorktree()) return { ...pass, fault: FOLDER_GONE };
+    host.worktree.removeLocks(active.lane.branch);
+    if (!pass.fault && host.worktree.hasCommitsToReplay()) pass = { ...pass, fault: HALF_REBASED };
+    pass = active.save({ ...pass, step: 'judge' });
+  }
+
+  const made = await checkpoint(host, active.lane, { id: task.id, what: `pass ${pass.pass}`, target, isByHand });
+  host.reportCheckpoint(made);
+  active.lane = { ...active.lane, ...made.position };
+  pass = active.save({ ...pass, tree: made.position.tree, commit: made.position.head });
+
+  if (!pass.fault) pass = await judge(active, pass, made.changes);
+  const hookFault = await runPassHook(active, 'passEnd', { LANES_REASON: pass.fault?.reason ?? '' });
+  return { ...pass, fault: pass.fault ?? hookFault };
+}
+
+async function runPassHook(active: ActivePass, name: 'passStart' | 'passEnd', env?: Variables): Promise<Fault | null> {
+  const { job, host } = active;
+  if (!job.settings.hooks[name]?.length) return null;
+  const reason = name === 'passStart' ? 'setup' : 'verify';
+  active.enter(reason, `${name} hook`);
+  const failed = await runHook(host.commandOptions(), job.settings.hooks, name, active.log(name), env);
+  const changed = await undoSideEffects(host, active.lane, `the ${name} hook`);
+  if (failed) return { reason, summary: `The ${name} hook failed: ${failed.summary}.`, evidence: failed.output };
+  if (changed.length === 0) return null;
+  return { reason, summary: `The ${name} hook changed tracked files: ${formatList(changed)}.`, evidence: '' };
+}
+
+/** An agent that failed or never started has not dealt with what it was told, so that is told again. */
+function feedbackAfter({ fault, agent, checks }: Pass, earlier: string | null): string | null {
+  if (!fault) return null;
+  const wasCutOff = agent !== null && checks.length === 0 && ['agent', 'timeout', 'setup'].includes(fault.reason);
+  if (!wasCutOff || !earlier) return feedbackOf(fault);
+  return earlier.includes(fault.summary)
+    ? earlier
+    : trimMiddle(`${earlier}\n\nThen: ${fault.summary}`, 2 * MAX_EVIDENCE_LENGTH);
+}

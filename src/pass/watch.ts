@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CountedChange } from '../git/changes.ts';
+import type { Status } from '../git/status.ts';
+import type { Worktree } from '../git/worktree.ts';
+import { hasCode } from '../support/errors.ts';
+import { tryLstat } from '../support/files.ts';
+import { answerClaims, removeClaimBox } from './claim-box.ts';
+import type { ActivePass } from './job.ts';
+import { commonWithTarget } from './moved-head.ts';
+
+const CLAIM_POLL_MS = 250;
+const CLAIM_POLLS_PER_LOOK = 4;
+const MOST_FILES_READ = 500;
+const MOST_BYTES_READ = 1_000_000;
+
+export type LineCount = Pick<CountedChange, 'path' | 'added' | 'removed'>;
+
+/** While `work` runs, reports what the lane has changed so far, and answers its claims. */
+export async function whileWatching<T>(active: ActivePass, work: () => Promise<T>): Promise<T> {
+  const done = new AbortController();
+  const watching = watch(active, done.signal);
+  // Its failure is thrown below, once the work has ended.
+  watching.catch(() => {});
+  try {
+    return await work();
+  } finally {
+    done.abort();
+    await watching;
+    removeClaimBox(active.host.worktree.path);
+  }
+}
+
+async function watch(active: ActivePass, done: AbortSignal): Promise<void> {
+  const { worktree, claim } = active.host;
+  let seen = '';
+  for (let polls = 1; await sleep(CLAIM_POLL_MS, true, { signal: done }).catch(() => false); polls++) {
+    await answerClaims(worktree.path, claim);
+    if (polls % CLAIM_POLLS_PER_LOOK !== 2) continue;
+    try {
+      const status = await worktree.status();
+      const stamps = status.entries
+        .slice(0, MOST_FILES_READ)
+        .map(({ path }) => `${path} ${tryLstat(join(worktree.path, path))?.mtimeMs}`);
+      const now = [status.head, status.entries.length, ...stamps].join('\0');
+      if (now !== seen) await report(active, status);
+      seen = now;
+    } catch (error) {
+      // The agent may have git in any state for now. The checkpoint after it is what counts.
+      if (!hasCode(error, 'git-failed')) throw error;
+    }
+  }
+}
+
+async function report({ job, host, lane }: ActivePass, status: Status): Promise<void> {
+  const { git, worktree } = host;
+  const { base, head } = lane;
+  const hasMoved = status.head !== head || worktree.mergeHeads().length > 0;
+  const common = (hasMoved && (await commonWithTarget(git, worktree, job.target, status.head ?? head))) || base;
+  let tracked = await changedSince(worktree, base);
+  if (common !== base) {
+    // A file that is as the target has it, before or after the move, is not the lane's work.
+    const alsoChanged = new Set((await changedSince(worktree, common)).map(({ path }) => path));
+    tracked = tracked.filter(({ path }) => alsoChanged.has(path));
+  }
+  const untracked = status.entries
+    .filter(({ kind }) => kind === 'untracked')
+    .map(({ path }, index) => ({
+      path,
+      added: index < MOST_FILES_READ ? countLines(join(worktree.path, path)) : 0,
+      removed: 0,
+    }));
+  host.reportChanges(
+    [...tracked, ...untracked],
+    tracked.map(({ path }) => path),
+  );
+}
+
+async function changedSince({ git }: Worktree, commit: string): Promise<LineCount[]> {
+  const counts = await git.fields(['diff-index', '-z', '--numstat', '--no-renames', commit, '--']);
+  return counts.map((count) => {
+    const [added, removed, ...path] = count.split('\t');
+    return { path: path.join('\t'), added: Number(added) || 0, removed: Number(removed) || 0 };
+  });
+}
+
+function countLines(file: string): number {
+  const stats = tryLstat(file);
+  try {
+    const isSmallFile = stats?.isFile() && stats.size < MOST_BYTES_READ;
+    return isSmallFile ? (readFileSync(file, 'latin1').match(/\n|.$/g)?.length ?? 0) : 0;
+  } catch {
+    return 0;
+  }
+}

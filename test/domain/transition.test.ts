@@ -1,0 +1,228 @@
+// A model of a board with three tasks. At each step every event is tried on one task, the promises are checked on each
+// result, and one of the accepted events is taken.
+import { isDeepStrictEqual } from 'node:util';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { actions, commandLine, nextCommands } from '../../src/domain/actions.ts';
+import { exactFiles, matches } from '../../src/domain/paths/path-set.ts';
+import { failureOf, holdsPaths, intentOf, isFinished, isIn, landedOf, proofOf } from '../../src/domain/state.ts';
+import { newTask } from '../../src/domain/task.ts';
+import { transition } from '../../src/domain/transition.ts';
+
+const FILES = ['a', 'b', 'c'];
+const REASONS = ['setup', 'agent', 'timeout', 'budget', 'scope', 'verify', 'review', 'stale', 'bug'];
+const SIZE = { files: 1, added: 1, removed: 0 };
+const owner = 'me';
+
+const taskOn = (key, file, work, origin = {}) => {
+  const spec = { id: `t${key}`, title: `t${key}`, paths: [file], verify: ['test'], after: [], ...work };
+  return newTask({ key, record: spec.id, spec, pathSet: exactFiles([file]), origin });
+};
+const firstBoard = () => [
+  taskOn(0, 'a', { prompt: 'Do' }),
+  taskOn(1, 'a', { run: 'do' }),
+  taskOn(2, 'b', {}, { byHand: true }),
+];
+
+/** What a proof is a proof of. */
+const claimOf = ({ spec, lane }) => JSON.stringify([lane?.tree, spec.prompt, spec.run, spec.verify]);
+
+function userEvents(task, die) {
+  const file = FILES[die % 3];
+  const edit = (spec, pathSet = task.pathSet) => ({
+    type: 'edit',
+    spec: { ...task.spec, ...spec },
+    origin: task.origin,
+    pathSet,
+    dropsClaims: pathSet !== task.pathSet,
+  });
+  return {
+    edit: [
+      edit({ verify: [`test ${die}`] }),
+      edit({ paths: [file] }, exactFiles([file])),
+      edit({ context: { facts: [die] } }),
+    ][die % 3],
+    claim: { type: 'claim', patterns: [file], paths: exactFiles([file]), by: 'agent' },
+    retry: { type: 'retry' },
+    'retry-fresh': { type: 'retry', fresh: true },
+    'retry-with-note': { type: 'retry', note: 'More' },
+    open: { type: 'open', owner, pathSet: task.pathSet, isNew: false },
+    finish: { type: 'finish', owner },
+    merge: { type: 'merge', owner },
+    revert: { type: 'revert', owner, pathSet: exactFiles([file]) },
+    stop: { type: 'stop' },
+    drop: { type: 'drop', owner },
+  };
+}
+
+const upkeepEvents = (die) => [
+  { type: 'select', run: 1, selection: { merge: true, allowUnverified: false } },
+  { type: 'resolve-paths', pathSet: exactFiles([FILES[die % 3]]) },
+  { type: 'start', owner },
+  { type: 'reserve', owner },
+  { type: 'take-over', owner: die % 2 ? owner : 'other' },
+  { type: 'auto-retry', reason: 'conflict', limit: 2 },
+  { type: 'unblock' },
+  { type: 'done-in-file' },
+  { type: 'settled', hasLanded: die % 2 === 0, owner },
+  {
+    type: 'followed',
+    target: 'main',
+    isReverted: false,
+    lost: die % 2 ? { restore: null, detail: 'Gone' } : undefined,
+  },
+];
+
+function leaseEvents(task, die) {
+  const tree = `tree-${die % 3}`;
+  const position = { base: 'base', head: `head-${die % 3}`, tree };
+  const collisions = die % 4 === 0 ? [{ kind: 'out-of-scope', path: 'c', with: null }] : [];
+  const fault = (reason) => ({ reason, summary: 'It failed.', evidence: '' });
+  const pass = { pass: task.progress.passes + 1, step: 'execute', run: 1, tree: task.lane?.tree ?? tree, fault: null };
+  const landing = { kind: landedOf(task) ? 'revert' : 'merge', commit: `commit-${die}`, accepted: [] };
+  return [
+    { type: 'lane-created', branch: 'lane', worktree: '/lane', position },
+    { type: 'checkpoint', position, changes: SIZE, collisions },
+    { type: 'started-over' },
+    { type: 'resumed', foundTree: tree },
+    { type: 'spent', usd: 1 },
+    { type: 'pass-saved', pass },
+    { type: 'pass-finished', pass: { ...pass, fault: die % 4 ? null : fault('verify') }, feedback: null },
+    { type: 'opened' },
+    { type: 'proved', isVerified: true },
+    { type: 'failed', fault: fault(REASONS[die % REASONS.length]) },
+    { type: 'intend', landing },
+    { type: 'withdraw' },
+    { type: 'landed', landing },
+    { type: 'landing-refused', refusal: { message: 'No.', fix: 'Wait.', inTheWay: false } },
+    { type: 'landing-failed', fault: fault(die % 2 ? 'conflict' : 'collision'), collisions, feedback: '' },
+    { type: 'proof-void', why: 'Edited.' },
+    { type: 'lane-removed' },
+    { type: 'release' },
+  ];
+}
+
+/** Without these weights, most walks would give a task up long before it could land. */
+const WEIGHTS = {
+  start: 20,
+  'lane-created': 30,
+  'pass-finished': 8,
+  proved: 20,
+  merge: 12,
+  intend: 8,
+  release: 3,
+  retry: 3,
+};
+const weightOf = ({ type }, die) =>
+  ['drop', 'done-in-file'].includes(type) ? Number(die % 16 === 0) : (WEIGHTS[type] ?? 1);
+
+/** The promises that an accepted event has broken. */
+function broken(before, event, after, others, proofs) {
+  const overlaps = (other) => FILES.some((file) => matches(other.pathSet, file) && matches(after.pathSet, file));
+  const isWaitingForPerson = !after.status.lease && ['failed', 'cancelled', 'open', 'ready'].includes(after.status.is);
+  const [next] = nextCommands(after);
+  const promises = {
+    'two live lanes never hold one path': !holdsPaths(after) || !others.filter(holdsPaths).some(overlaps),
+    'only a proved lane is ready': !isIn(after, 'ready') || after.status.is === 'unsettled' || proofOf(after),
+    'a proof is for this tree, task and checks': !proofOf(after) || proofs.has(claimOf(after)),
+    'only a ready lane lands': landedOf(before) || !landedOf(after) || isIn(before, 'ready'),
+    'no task lands twice': !landedOf(before) || landedOf(after)?.commit === landedOf(before).commit,
+    'an intent ends only on an answer from git, or by drop':
+      !intentOf(before) || intentOf(after) || ['landed', 'withdraw', 'settled', 'drop'].includes(event.type),
+    'a lane keeps its branch until its task is finished':
+      !before.lane?.branch || after.lane.branch || isFinished(after),
+    'only a checkpoint moves a lane':
+      !before.lane || after.lane.head === before.lane.head || event.type === 'checkpoint',
+    'a finished task stays finished': !isFinished(before) || isFinished(after),
+    'a lease passes on only by take-over':
+      !before.status.lease || !after.status.lease || after.leases === before.leases || event.type === 'take-over',
+    'spending and passes are never forgotten':
+      after.progress.passes >= before.progress.passes &&
+      (after.progress.costUsd ?? 0) >= (before.progress.costUsd ?? 0),
+    'automatic retries are bounded': (after.progress.retries.conflict ?? 0) <= 2,
+    'a failure has a reason': after.status.is !== 'failed' || failureOf(after).reason,
+    'a task that waits for a person has a next command that it allows':
+      !isWaitingForPerson || (commandLine(after, nextCommands(after)) && actions(after).includes(next.action)),
+  };
+  return Object.keys(promises).filter((promise) => !promises[promise]);
+}
+
+function walk(dice, reached) {
+  const tasks = firstBoard();
+  const proofs = tasks.map(() => new Set());
+  const leases = tasks.map(() => []);
+  const faults = [];
+
+  for (const [key, die, choice] of dice) {
+    const task = tasks[key];
+    const frozen = JSON.stringify(task);
+    const others = tasks.filter((other) => other !== task);
+    const holderOf = (paths) => {
+      const holds = (other) =>
+        holdsPaths(other) && FILES.some((file) => matches(paths, file) && matches(other.pathSet, file));
+      return others.some(holds) ? { task: others.find(holds), path: 'a' } : undefined;
+    };
+    const send = (event, lease = task.status.lease) => transition(task, event, { now: die, lease, holderOf });
+    const fault = (what, event) => faults.push(`${what}: ${event.type} on ${task.status.is}`);
+
+    const byUser = userEvents(task, die);
+    for (const [action, event] of Object.entries(byUser)) {
+      const isAccepted = [undefined, 'paths-held'].includes(send(event).refused);
+      if (isAccepted !== actions(task).includes(action)) fault('actions and transition disagree', event);
+    }
+    const byHolder = leaseEvents(task, die);
+    for (const stale of [
+      null,
+      ...leases[key].filter((lease) => !isDeepStrictEqual(lease, task.status.lease)).slice(-2),
+    ]) {
+      for (const event of byHolder)
+        if (send(event, stale).refused !== 'stale-lease') fault('a stale lease wrote', event);
+    }
+    if (task.status.lease && send({ type: 'release' }).status?.lease)
+      fault('a lease cannot be released', { type: 'release' });
+
+    const accepted = [...Object.values(byUser), ...upkeepEvents(die), ...byHolder].flatMap((event) => {
+      const after = send(event);
+      if (after.refused) return [];
+      const hasPassed = event.type === 'pass-finished' && !event.pass.fault;
+      const known = hasPassed ? new Set(proofs[key]).add(claimOf(task)) : proofs[key];
+      for (const promise of broken(task, event, after, others, known)) fault(promise, event);
+      return Array(weightOf(event, die)).fill({ after, known });
+    });
+    if (JSON.stringify(task) !== frozen) faults.push('transition changed its argument');
+    if (faults.length > 0) return faults;
+
+    const { after, known } = accepted[choice % accepted.length];
+    // As the board stores it.
+    tasks[key] = JSON.parse(JSON.stringify(after));
+    proofs[key] = known;
+    if (after.status.lease) leases[key].push(after.status.lease);
+    reached.add(`${task.status.is} → ${after.status.is}`);
+  }
+  return faults;
+}
+
+test('no sequence of events breaks a promise', () => {
+  const reached = new Set();
+  const step = fc.noBias(fc.tuple(fc.nat(2), fc.nat(143), fc.nat(9999)));
+  fc.assert(
+    fc.property(
+      fc.array(step, { maxLength: 150, size: 'max' }),
+      (dice) => void expect(walk(dice, reached)).toEqual([]),
+    ),
+    { seed: 1, numRuns: 100 },
+  );
+
+  // The walks must have gone far enough to say something.
+  const moves = [
+    'landing → merged',
+    'landing → failed',
+    'failed → landing',
+    'landing → unsettled',
+    'unsettled → merged',
+  ];
+  const more = ['unsettled → ready', 'reverting → reverted', 'reverted → merged', 'running → open', 'ready → todo'];
+  expect([...reached]).toEqual(
+    expect.arrayContaining([...moves, ...more, 'running → cancelled', 'cancelled → dropped']),
+  );
+});
