@@ -1,3 +1,4 @@
+import type { CommitId, Treeish } from '../domain/ids.ts';
 import { wrongState } from '../domain/refusals.ts';
 import { landedOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
@@ -9,7 +10,7 @@ import { patchBetween, printPatch } from '../git/changes.ts';
 import { type DiffFile, diffSummary } from '../git/diff-summary.ts';
 
 /** Returns the two ends of a task's change: what landed, or else all that is in its lane now, committed or not. */
-async function rangeOf(ws: Workspace, task: Task): Promise<[string, string]> {
+async function rangeOf(ws: Workspace, task: Task): Promise<[CommitId, Treeish]> {
   if (landedOf(task)) return landedSpan(ws, task).then(({ base, head }) => [base, head]);
   if (!task.lane) throw wrongState(task, 'diff');
   return [task.lane.base, task.lane.branch ? await presentTree(ws, task) : task.lane.tree];

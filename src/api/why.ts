@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import type { CommitId } from '../domain/ids.ts';
 import type { Check, Landing, Review } from '../domain/records.ts';
 import { lastExecuted } from '../domain/records.ts';
 import { type Span, spanOf } from '../engine/merge/carrier.ts';
@@ -7,7 +8,7 @@ import { TRAILERS } from '../engine/merge/message.ts';
 import { targetOf } from '../engine/project.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { patchOfFiles } from '../git/changes.ts';
-import { hasTrailer, readTrailers } from '../git/commits.ts';
+import { findCommit, hasTrailer, readTrailers } from '../git/commits.ts';
 import { mergeTrees } from '../git/merge-trees.ts';
 import { gitSync } from '../git/repository.ts';
 import { evidenceFile } from '../store/board.ts';
@@ -16,7 +17,7 @@ import { LanesError } from '../support/errors.ts';
 export interface Origin {
   file: string;
   line: number | null;
-  commit: string;
+  commit: CommitId;
   subject: string;
   author: string;
   date: string;
@@ -52,7 +53,7 @@ export async function traceOrigin(ws: Workspace, cwd: string, place: string): Pr
   const [subject = '', author = '', date = '', tree] = await ws.git.fields(['rev-list', ...format, commit, '--']);
 
   const landing = await landingBehind(ws, commit, file, text);
-  const landedTree = landing && (await ws.git.attempt(['rev-parse', `${landing.commit}^{tree}`])).stdout.trim();
+  const landedTree = landing && (await ws.git.query(['rev-parse', '--verify', '--quiet', `${landing.commit}^{tree}`]));
   const checks = landing?.checks.filter((check) => check.tree === tree) ?? [];
   const isAsLanded = landedTree === tree || checks.length > 0;
   const task = landing && board.task(landing.task);
@@ -83,7 +84,7 @@ async function lastCommit(
   ws: Workspace,
   file: string,
   line: number | null,
-): Promise<{ commit: string; text?: string }> {
+): Promise<{ commit: CommitId; text?: string }> {
   const target = targetOf(ws);
   const ref = `refs/heads/${target}`;
   const { code, stdout, stderr } = await ws.git.attempt(
@@ -101,14 +102,19 @@ async function lastCommit(
           file,
         ],
   );
-  const commit = stdout.match(/^[0-9a-f]{40,}/)?.[0];
+  const commit = stdout.match(/^[0-9a-f]{40,}/)?.[0] as CommitId | undefined;
   if (code === 0 && commit) return { commit, text: /\n\t([^\n]*)/.exec(stdout)?.[1] };
   const isBadLine = /has only \d+ line|invalid line number/.test(stderr);
   throw new LanesError('not-on-target', { file, target, line: isBadLine ? line : null });
 }
 
 /** The landing that made this change to a file. A commit that a person rewrote may hold several, and their own work. */
-async function landingBehind(ws: Workspace, commit: string, file: string, text?: string): Promise<Landing | undefined> {
+async function landingBehind(
+  ws: Workspace,
+  commit: CommitId,
+  file: string,
+  text?: string,
+): Promise<Landing | undefined> {
   const { git, board } = ws;
   const own = board.landings.get(commit);
   if (own) return own;
@@ -128,9 +134,9 @@ async function landingBehind(ws: Workspace, commit: string, file: string, text?:
 }
 
 /** What a landing did to a file, under the name that the file has in `commit`: a rebase may have crossed a rename. */
-async function changeTo({ git }: Workspace, file: string, { base, head }: Span, commit: string): Promise<string> {
+async function changeTo({ git }: Workspace, file: string, { base, head }: Span, commit: CommitId): Promise<string> {
   const patch = await patchOfFiles(git, base, head, [file]);
-  const parent = (await git.attempt(['rev-parse', '--verify', '--quiet', `${commit}^`])).stdout.trim();
+  const parent = await findCommit(git, `${commit}^`);
   if (patch || !parent) return patch;
   const { tree } = await mergeTrees(git, { base, ours: parent, theirs: head, settle: () => undefined, asText: true });
   return patchOfFiles(git, parent, tree, [file]);

@@ -1,3 +1,5 @@
+import type { BranchName } from './ids.ts';
+
 export const HARNESSES = ['claude', 'codex', 'pi', 'gemini', 'opencode'] as const;
 export type Harness = (typeof HARNESSES)[number];
 
@@ -64,7 +66,7 @@ export interface RetrySettings {
 
 /** `lanes.yaml`, validated and with its defaults filled in. */
 export interface Settings {
-  target?: string;
+  target?: BranchName;
   agent: string;
   model?: string;
   agents: Record<string, AgentDefinition>;

@@ -3,13 +3,21 @@ import { join, resolve } from 'node:path';
 import { DEFAULT_SETTINGS } from '../config/defaults.ts';
 import { idKey } from '../config/ids.ts';
 import { plainText, readText } from '../config/read-text.ts';
+import type { BranchName } from '../domain/ids.ts';
 import type { PlanInput } from '../domain/plan/types.ts';
 import { sharedPaths } from '../domain/scope.ts';
 import type { Settings } from '../domain/settings.ts';
 import { SETTINGS_FILE } from '../domain/settings.ts';
 import { isFinished } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
-import { checkoutGitDir, findRepository, gitSync, type Repository } from '../git/repository.ts';
+import {
+  checkoutGitDir,
+  findRepository,
+  gitLinesSync,
+  gitSync,
+  type Repository,
+  resolveSync,
+} from '../git/repository.ts';
 import { checkedOutBranch } from '../git/requirements.ts';
 import { Board } from '../store/board.ts';
 import { currentRun, parkedAgents } from '../store/runs.ts';
@@ -17,7 +25,7 @@ import { LanesError } from '../support/errors.ts';
 import { readIfExists } from '../support/files.ts';
 import { followMovedFolders } from './worktrees/moved-folders.ts';
 
-/** A repository with its board and settings: all that looking needs. */
+/** A repository with its board and settings: all that a command needs in order to read. */
 export interface Project {
   readonly repo: Repository;
   readonly board: Board;
@@ -66,24 +74,23 @@ function settingsSource(repo: Repository, board?: Board): Settings['source'] {
   );
 }
 
-/** The text of the settings file in a commit. */
-function committedSettings(repo: Repository, commit: string): string | undefined {
-  const found = gitSync(checkoutGitDir(repo), 'cat-file', 'blob', `${commit}:${SETTINGS_FILE}`);
-  return found.ok ? plainText(found.lines.join('\n')) : undefined;
+function committedSettings(repo: Repository, revision: string): string | undefined {
+  const blob = resolveSync(checkoutGitDir(repo), `${revision}:${SETTINGS_FILE}`);
+  return blob && plainText(gitLinesSync(repo.commonDir, 'cat-file', 'blob', blob).join('\n'));
 }
 
-/** By git's own file, which spares most commands a call. With reftable that file names no branch. */
-function isOn(repo: Repository, branch: string): boolean {
+/** Reads git's HEAD file, which saves most commands a git call. With reftable that file names no branch. */
+function isOn(repo: Repository, branch: BranchName): boolean {
   return readIfExists(join(checkoutGitDir(repo), 'HEAD')) === `ref: refs/heads/${branch}\n`;
 }
 
 /** The branch that lanes start from and land on. */
-export function targetOf({ repo, board, settings }: Project): string {
+export function targetOf({ repo, board, settings }: Project): BranchName {
   return settings.target ?? board.fact('target') ?? checkedOutBranch(repo);
 }
 
 /** The target for tasks that join now: on a board with nothing unfinished, it is chosen anew. */
-export function targetForNewTasks(project: Project): string {
+export function targetForNewTasks(project: Project): BranchName {
   const { repo, board, settings } = project;
   const target = board.tasks().every(isFinished) ? (settings.target ?? checkedOutBranch(repo)) : targetOf(project);
   const lane = board.tasks().find((task) => task.lane?.branch === target);

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import type { CommitId } from '../domain/ids.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import type { Landing } from '../domain/records.ts';
 import type { Change } from '../git/changes.ts';
@@ -90,12 +91,12 @@ async function finishTornLanding(project: Project, repoGit: Git, landing: Landin
   await git.output([...FAST_FORWARD, commit]);
 }
 
-async function differsInIndex(git: Git, commit: string): Promise<Set<string>> {
+async function differsInIndex(git: Git, commit: CommitId): Promise<Set<string>> {
   return new Set(await git.fields(['diff-index', '--cached', '--name-only', '--no-renames', '-z', commit, '--']));
 }
 
 /** Whether the file is the commit's version, or the first blocks of it. */
-async function isFromCommit(git: Git, commit: string, path: string): Promise<boolean> {
+async function isFromCommit(git: Git, commit: CommitId, path: string): Promise<boolean> {
   const content = contentOf(join(git.cwd, path)) ?? '';
   const { code, stdout } = await git.attempt(['cat-file', '--filters', `${commit}:${path}`], { encoding: 'latin1' });
   return code === 0 && (content === stdout || (content.length % BLOCK_BYTES === 0 && stdout.startsWith(content)));

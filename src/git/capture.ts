@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TreeId } from '../domain/ids.ts';
+import { writeTree } from './commits.ts';
 import type { Git } from './git.ts';
 import type { Status, StatusEntry } from './status.ts';
 import type { Worktree } from './worktree.ts';
 
 export interface Capture extends Status {
   /** The tree of the files as they are now, or null when that is HEAD's tree. */
-  tree: string | null;
+  tree: TreeId | null;
 }
 
 export interface CaptureOptions {
@@ -35,7 +37,7 @@ export async function captureWorktree(
       for (const entry of status.entries.filter(isNested)) unnest(join(worktree.path, entry.path, '.git'));
       status = await worktree.status(git, { byproducts });
     }
-    const tree = await writeTree(worktree, git, status);
+    const tree = await stageFiles(worktree, git, status);
     if (stage && existsSync(scratchIndex)) {
       renameSync(scratchIndex, worktree.indexFile);
       worktree.markIndexOwn();
@@ -61,7 +63,7 @@ async function copyIndex(worktree: Worktree, git: Git, copy: string): Promise<vo
   }
 }
 
-async function writeTree(worktree: Worktree, git: Git, status: Status): Promise<string | null> {
+async function stageFiles(worktree: Worktree, git: Git, status: Status): Promise<TreeId | null> {
   const privatePaths = worktree.foreignFiles().privatePaths();
   const files = status.entries.filter((entry) => !isNested(entry));
   if (files.length === 0 && privatePaths.length === 0 && status.head) return null;
@@ -83,5 +85,5 @@ async function writeTree(worktree: Worktree, git: Git, status: Status): Promise<
     // Private files are removed even if the agent added them by force.
     await git.output(['update-index', '--force-remove', '-z', '--stdin'], { input: `${privatePaths.join('\0')}\0` });
   }
-  return git.line(['write-tree']);
+  return writeTree(git);
 }

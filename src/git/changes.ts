@@ -1,3 +1,4 @@
+import type { Treeish } from '../domain/ids.ts';
 import type { Git } from './git.ts';
 import { type FileChange, knownChanges, rememberChanges } from './object-cache.ts';
 
@@ -16,12 +17,12 @@ export interface CountedChange extends Change {
 
 const DIFF_TREE = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
 
-export async function changesBetween(git: Git, from: string, to: string): Promise<readonly Change[]> {
+export async function changesBetween(git: Git, from: Treeish, to: Treeish): Promise<readonly Change[]> {
   return (await fileChanges(git, from, to)).map(describe);
 }
 
 /** Returns the same as `changesBetween` with the lines counted, for which git must read the files. */
-export async function countedChanges(git: Git, from: string, to: string): Promise<CountedChange[]> {
+export async function countedChanges(git: Git, from: Treeish, to: Treeish): Promise<CountedChange[]> {
   const fields = await git.fields([...DIFF_TREE, '-z', '--raw', '--numstat', from, to]);
   // Git prints two fields for each change, and then one for each change's counts.
   const counts = fields.splice((fields.length / 3) * 2);
@@ -31,7 +32,7 @@ export async function countedChanges(git: Git, from: string, to: string): Promis
   });
 }
 
-async function fileChanges(git: Git, from: string, to: string): Promise<readonly FileChange[]> {
+async function fileChanges(git: Git, from: Treeish, to: Treeish): Promise<readonly FileChange[]> {
   return (
     knownChanges(from, to) ??
     rememberChanges(from, to, parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to])))
@@ -56,14 +57,14 @@ function describe({ path, before, after }: FileChange): Change {
 }
 
 /** Returns a patch for people and agents to read, cut off at `maxLength` bytes. */
-export function patchBetween(git: Git, from: string, to: string, maxLength?: number): Promise<string> {
+export function patchBetween(git: Git, from: Treeish, to: Treeish, maxLength?: number): Promise<string> {
   return git.output([...DIFF_TREE, '--patch', '--find-renames', from, to], { maxLength });
 }
 
 export function patchOfFiles(
   git: Git,
-  from: string,
-  to: string,
+  from: Treeish,
+  to: Treeish,
   paths: readonly string[],
   maxLength?: number,
 ): Promise<string> {
@@ -73,13 +74,13 @@ export function patchOfFiles(
 }
 
 /** Writes a patch to stdout with which `git apply` turns `from` into `to`, byte for byte. */
-export function printPatch(git: Git, from: string, to: string): Promise<void> {
+export function printPatch(git: Git, from: Treeish, to: Treeish): Promise<void> {
   const plain = git.in(git.cwd, {}, ['diff.suppressBlankEmpty=false']);
   return plain.print([...DIFF_TREE, '--patch', '--binary', '--find-renames', from, to]);
 }
 
 /** Returns the files that have more conflict markers in `to` than in `from`. `git` runs in a worktree. */
-export async function filesWithNewMarkers(git: Git, from: string, to: string): Promise<string[]> {
+export async function filesWithNewMarkers(git: Git, from: Treeish, to: Treeish): Promise<string[]> {
   const flags = ['-z', '--raw', '--text', '--diff-filter=d', '-G^(<{3,}|>{7,})([[:space:]]|$)'];
   const marked: string[] = [];
   for (const { path, before, after } of parseRaw(await git.fields([...DIFF_TREE, ...flags, from, to]))) {

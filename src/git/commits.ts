@@ -1,34 +1,77 @@
-import type { Git } from './git.ts';
+import type { BranchName, CommitId, TreeId, Treeish } from '../domain/ids.ts';
+import type { Git, GitOptions } from './git.ts';
 import { knownTree, rememberCommit } from './object-cache.ts';
 
 /** Makes a commit for Laneway's own use, without hooks or a signature. */
-export async function makeCommit(git: Git, tree: string, parents: readonly string[], message: string): Promise<string> {
+export async function makeCommit(
+  git: Git,
+  tree: TreeId,
+  parents: readonly CommitId[],
+  message: string,
+): Promise<CommitId> {
   const distinct = [...new Set(parents)];
   const args = ['commit-tree', '--no-gpg-sign', tree, ...distinct.flatMap((parent) => ['-p', parent])];
-  const commit = await git.line(args, { input: `${message}\n` });
+  const commit = (await git.line(args, { input: `${message}\n` })) as CommitId;
   rememberCommit(commit, tree);
   return commit;
 }
 
-export async function treeOfCommit(git: Git, commit: string): Promise<string> {
-  return knownTree(commit) ?? git.line(['rev-parse', `${commit}^{tree}`]);
+/** Stores the index that `git` uses as a tree. */
+export async function writeTree(git: Git): Promise<TreeId> {
+  return (await git.line(['write-tree'])) as TreeId;
 }
 
-export async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {
+export async function treeOfCommit(git: Git, commit: CommitId): Promise<TreeId> {
+  return knownTree(commit) ?? ((await git.line(['rev-parse', `${commit}^{tree}`])) as TreeId);
+}
+
+/** Returns the commit that a revision names, or undefined when the repository has none by that name. */
+export async function findCommit(git: Git, revision: string): Promise<CommitId | undefined> {
+  return (await git.query(['rev-parse', '--verify', '--quiet', `${revision}^{commit}`])) as CommitId | undefined;
+}
+
+/** Returns the newest common ancestor, or undefined when the histories have none. */
+export async function mergeBase(git: Git, ...revisions: string[]): Promise<CommitId | undefined> {
+  return (await git.query(['merge-base', ...revisions])) as CommitId | undefined;
+}
+
+/** Returns the commits that `git rev-list` prints for these arguments. */
+export async function listCommits(git: Git, ...args: string[]): Promise<CommitId[]> {
+  return (await git.line(['rev-list', ...args, '--'])).split('\n').filter(Boolean) as CommitId[];
+}
+
+/** Returns a file's content, or undefined when there is no file at that path, which must be inside the repository. */
+export async function readFileAt(
+  git: Git,
+  at: Treeish,
+  path: string,
+  encoding?: GitOptions['encoding'],
+): Promise<string | undefined> {
+  const args = ['cat-file', 'blob', `${at}:${path}`];
+  const result = await git.attempt(args, { encoding });
+  if (result.code === 0) return result.stdout;
+  // A missing file has the same exit code as any other failure, so the tree is asked whether it has one.
+  const entries = await git.fields(['ls-tree', '-z', '--full-tree', at, '--', `:(literal)${path}`]);
+  if (entries.some((entry) => /^\d+ blob /.test(entry) && entry.endsWith(`\t${path}`))) throw git.failure(args, result);
+  return undefined;
+}
+
+export async function isAncestor(git: Git, ancestor: CommitId, commit: CommitId | `refs/${string}`): Promise<boolean> {
   return ancestor === commit || (await git.query(['merge-base', '--is-ancestor', ancestor, commit])) !== undefined;
 }
 
 export interface Tip {
-  commit: string;
-  tree: string;
+  commit: CommitId;
+  tree: TreeId;
 }
 
 /** Returns the branches that have these names or lie under them. */
-export async function readBranches(git: Git, ...patterns: string[]): Promise<Map<string, Tip>> {
+export async function readBranches(git: Git, ...patterns: string[]): Promise<Map<BranchName, Tip>> {
   const format = '--format=%(refname:lstrip=2) %(objectname) %(tree)';
   const lines = await git.line(['for-each-ref', format, ...patterns.map((pattern) => `refs/heads/${pattern}`)]);
-  const branches = new Map<string, Tip>();
-  for (const [name, commit, tree] of lines.split('\n').map((line) => line.split(' '))) {
+  const branches = new Map<BranchName, Tip>();
+  for (const line of lines.split('\n')) {
+    const [name, commit, tree] = line.split(' ') as [BranchName?, CommitId?, TreeId?];
     if (!name || !commit || !tree) continue;
     branches.set(name, { commit, tree });
     rememberCommit(commit, tree);
@@ -37,16 +80,16 @@ export async function readBranches(git: Git, ...patterns: string[]): Promise<Map
 }
 
 /** Returns the fewest commits that keep all of `commits` reachable, apart from those that `known` already reaches. */
-export async function unreachableTips(git: Git, commits: readonly string[], known: string): Promise<string[]> {
+export async function unreachableTips(git: Git, commits: readonly CommitId[], known: string): Promise<CommitId[]> {
   const args = ['rev-list', '--ignore-missing', '--parents', '--stdin', '--not', known];
   const lines = await git.line(args, { input: commits.map((commit) => `${commit}\n`).join('') });
-  const rows = lines.split('\n').map((line) => line.split(' '));
+  const rows = lines.split('\n').map((line) => line.split(' ') as CommitId[]);
   const parents = new Set(rows.flatMap((row) => row.slice(1)));
   return rows.flatMap(([commit]) => (commit && !parents.has(commit) ? [commit] : []));
 }
 
 export interface CommitTrailers {
-  commit: string;
+  commit: CommitId;
   authoredAt: string;
   /** Each has the form `key: value`, with the key in lower case. */
   trailers: string[];
@@ -64,7 +107,8 @@ export async function readTrailers(
   const records = await git.in(git.cwd, {}, ['trailer.separators=:']).fields(args, { input });
   return records.map((record) => {
     const [commit = '', authoredAt = '', ...lines] = record.trim().split('\n');
-    return { commit, authoredAt, trailers: lines.map((line) => line.replace(/^[^:]*/, (key) => key.toLowerCase())) };
+    const trailers = lines.map((line) => line.replace(/^[^:]*/, (key) => key.toLowerCase()));
+    return { commit: commit as CommitId, authoredAt, trailers };
   });
 }
 

@@ -1,4 +1,5 @@
 import { simpleGit } from 'simple-git';
+import type { Treeish } from '../domain/ids.ts';
 import { messageOf } from '../support/errors.ts';
 import { gitError } from './git.ts';
 import type { Repository } from './repository.ts';
@@ -13,7 +14,7 @@ export interface DiffFile {
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
 
 /** Lists the changed files under their real names. A rename is listed as a deletion and an addition. */
-export async function diffSummary({ checkout }: Repository, from: string, to: string): Promise<DiffFile[]> {
+export async function diffSummary({ checkout }: Repository, from: Treeish, to: Treeish): Promise<DiffFile[]> {
   // simple-git refuses `-z` here and parses lines, so git is told to quote every name that is not plain ASCII.
   const config = ['core.quotePath=true', 'core.useReplaceRefs=false', 'color.ui=false'];
   const flags = ['--numstat', '--no-renames', '--no-textconv', '--no-relative', '--ignore-submodules=none'];

@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { makeCommit } from './commits.ts';
+import type { CommitId, TreeId, Treeish } from '../domain/ids.ts';
+import { makeCommit, treeOfCommit, writeTree } from './commits.ts';
 import type { Git } from './git.ts';
 
 /**
@@ -12,10 +13,10 @@ export type ConflictRule =
   'union' | 'lines' | ((texts: Record<'base' | 'ours' | 'theirs', string>) => string | undefined);
 
 export interface MergeInput {
-  base: string;
-  /** The target's side, and the side being brought in. Both are commits. */
-  ours: string;
-  theirs: string;
+  base: CommitId;
+  /** The target's side, and the side being brought in. */
+  ours: CommitId;
+  theirs: CommitId;
   settle: (path: string) => ConflictRule | undefined;
   /** Makes `merge=union` in `.gitattributes` report a conflict instead of keeping the lines of both sides. */
   withoutUnion?: boolean;
@@ -25,7 +26,7 @@ export interface MergeInput {
 
 interface MergedTree {
   /** The files that conflict have markers in this tree. */
-  tree: string;
+  tree: TreeId;
   conflicts: string[];
 }
 
@@ -47,7 +48,9 @@ export async function mergeTrees(
   let sides = [ours, theirs];
   if ((await git.query(['merge-base', '--all', ...sides])) !== base) {
     // Git before 2.40 cannot be told the base, so both sides are put on top of it.
-    sides = await Promise.all(sides.map((side) => makeCommit(git, `${side}^{tree}`, [base], 'One side of a merge')));
+    sides = await Promise.all(
+      sides.map(async (side) => makeCommit(git, await treeOfCommit(git, side), [base], 'One side of a merge')),
+    );
   }
   const merging = git.in(git.cwd, {}, [
     'merge.renames=true',
@@ -75,10 +78,11 @@ export async function mergeTrees(
 }
 
 /** The tree's id is at the end of the first field, after anything that a merge driver printed. */
-const treeIn = (output: string, anyId: string): string => (output.split('\0', 1)[0] ?? '').slice(-anyId.length);
+const treeIn = (output: string, anyId: string): TreeId =>
+  (output.split('\0', 1)[0] ?? '').slice(-anyId.length) as TreeId;
 
 /** Git reads `.gitattributes` only from a working tree, so it gets one that holds nothing else. */
-async function withAttributesOf(commit: string, git: Git, scratch: string): Promise<Git> {
+async function withAttributesOf(commit: CommitId, git: Git, scratch: string): Promise<Git> {
   const files = join(scratch, 'files');
   mkdirSync(files);
   const env = { GIT_DIR: git.cwd, GIT_WORK_TREE: files, GIT_INDEX_FILE: join(scratch, 'no-index') };
@@ -103,7 +107,7 @@ function sidesByPath(entries: readonly string[]): Map<string, Sides> {
 async function resolveConflicts(
   git: Git,
   scratch: string,
-  { tree, conflicted }: { tree: string; conflicted: Map<string, Sides> },
+  { tree, conflicted }: { tree: TreeId; conflicted: Map<string, Sides> },
   settle: MergeInput['settle'],
 ): Promise<MergedTree> {
   const conflicts: string[] = [];
@@ -120,7 +124,7 @@ async function resolveConflicts(
   const plain = git.in(git.cwd, env, ['core.sparseCheckout=false', 'core.splitIndex=false']);
   await plain.output(['read-tree', tree]);
   await plain.output(['update-index', '-z', '--index-info'], { input: settled });
-  return { tree: await plain.line(['write-tree']), conflicts };
+  return { tree: await writeTree(plain), conflicts };
 }
 
 async function resolvedBlob(git: Git, scratch: string, sides: Sides, rule: ConflictRule): Promise<string | undefined> {
@@ -174,7 +178,12 @@ function without(lines: readonly string[], unwanted: readonly string[]): string[
 }
 
 /** Returns `tree` with these paths taken from `source`. A path that `source` lacks is removed. */
-export async function withPathsFrom(git: Git, tree: string, source: string, paths: readonly string[]): Promise<string> {
+export async function withPathsFrom(
+  git: Git,
+  tree: TreeId,
+  source: Treeish,
+  paths: readonly string[],
+): Promise<TreeId> {
   if (paths.length === 0) return tree;
   const scratch = mkdtempSync(resolve(tmpdir(), 'lanes-tree-'));
   try {
@@ -187,7 +196,7 @@ export async function withPathsFrom(git: Git, tree: string, source: string, path
     const removals = paths.map((path) => `0 ${'0'.repeat(tree.length)}\t${path}`);
     await plain.output(['read-tree', tree]);
     await plain.output(['update-index', '-z', '--index-info'], { input: `${[...removals, ...entries].join('\0')}\0` });
-    return await plain.line(['write-tree']);
+    return await writeTree(plain);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

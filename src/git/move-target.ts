@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import type { BranchName, CommitId } from '../domain/ids.ts';
 import { foldersOf } from '../domain/paths/tree.ts';
 import { isDiskFailure, readIfExists } from '../support/files.ts';
 import { formatList } from '../support/text.ts';
@@ -24,9 +25,9 @@ export const FAST_FORWARD = [
 export async function moveTarget(
   repo: Repository,
   git: Git,
-  target: string,
-  from: string,
-  to: string,
+  target: BranchName,
+  from: CommitId,
+  to: CommitId,
 ): Promise<'moved' | 'outdated' | Obstacle> {
   const [checkout, changes] = await Promise.all([locateCheckout(repo, git, target), changesBetween(git, from, to)]);
   const busy = operationInProgress(repo, target, checkout?.path);
@@ -40,7 +41,7 @@ export async function moveTarget(
   const inTheWay = checkout && (await filesInTheWay(there, pathsWritten(changes)));
   if (inTheWay) return inTheWay;
 
-  const ref = `refs/heads/${target}`;
+  const ref = `refs/heads/${target}` as const;
   const args = checkout ? [...FAST_FORWARD, to] : ['update-ref', '-m', 'lanes: land', ref, to, from];
   const result = await there.attempt(args);
   if (result.code === 0) {
@@ -68,7 +69,7 @@ export function pathsWritten(changes: readonly Change[]): string[] {
 export async function findObstacle(
   repo: Repository,
   git: Git,
-  target: string,
+  target: BranchName,
   paths: readonly string[],
 ): Promise<Obstacle | undefined> {
   const checkout = await locateCheckout(repo, git, target);
@@ -79,7 +80,7 @@ export async function findObstacle(
 }
 
 /** Finds where `branch` is checked out. */
-export async function locateCheckout(repo: Repository, git: Git, branch: string): ReturnType<typeof findCheckout> {
+export async function locateCheckout(repo: Repository, git: Git, branch: BranchName): ReturnType<typeof findCheckout> {
   const found = await findCheckout(git, branch);
   if (!found) return undefined;
   // With `--separate-git-dir`, git lists its own folder in place of the main worktree.
@@ -88,11 +89,16 @@ export async function locateCheckout(repo: Repository, git: Git, branch: string)
   return isMain ? { ...found, path: repo.checkout } : found;
 }
 
-export async function findCheckout(git: Git, branch: string): Promise<{ path: string; head: string } | undefined> {
+export async function findCheckout(
+  git: Git,
+  branch: BranchName,
+): Promise<{ path: string; head: CommitId } | undefined> {
   const entries = (await git.output(['worktree', 'list', '--porcelain', '-z'])).split('\0\0');
   const [path, head] =
     entries.map((e) => e.split('\0')).find((lines) => lines.includes(`branch refs/heads/${branch}`)) ?? [];
-  return path && head ? { path: path.slice('worktree '.length), head: head.slice('HEAD '.length) } : undefined;
+  return path && head
+    ? { path: path.slice('worktree '.length), head: head.slice('HEAD '.length) as CommitId }
+    : undefined;
 }
 
 /** A state of the user's checkout that stops the target from moving. */
@@ -125,7 +131,7 @@ const DETACHING = {
   BISECT_START: 'bisection',
 };
 
-export function operationInProgress(repo: Repository, target: string, checkout?: string): Obstacle | undefined {
+export function operationInProgress(repo: Repository, target: BranchName, checkout?: string): Obstacle | undefined {
   if (checkout && !existsSync(checkout)) {
     const message = `${target} is checked out in ${checkout}, which is missing.`;
     return { message, fix: 'Bring it back or run `git worktree prune`', paths: [] };

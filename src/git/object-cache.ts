@@ -1,3 +1,5 @@
+import type { CommitId, TreeId, Treeish } from '../domain/ids.ts';
+
 // A git object never changes, so what git has said about an object id stays true, and a task asks the same few
 // questions several times. Names that can move, such as branches, are never stored.
 
@@ -15,26 +17,23 @@ const MAX_DIFFS = 256;
 /** The limit on the changed files of all stored diffs together. The newest diff is kept whatever its size. */
 const MAX_FILE_CHANGES = 50_000;
 
-const trees = new Map<string, string>();
+const trees = new Map<string, TreeId>();
 /** The key is the two ends of the diff, as tree ids where those are known. */
 const diffs = new Map<string, readonly FileChange[]>();
 
-const isId = (name: string): boolean => /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(name);
-const keyOf = (from: string, to: string): string => `${knownTree(from) ?? from} ${knownTree(to) ?? to}`;
+const keyOf = (from: Treeish, to: Treeish): string => `${knownTree(from) ?? from} ${knownTree(to) ?? to}`;
 
-export function rememberCommit(commit: string, tree: string): void {
-  if (!isId(tree)) return;
+export function rememberCommit(commit: CommitId, tree: TreeId): void {
   trees.set(commit, tree);
   const [oldest] = trees.keys();
   if (oldest && trees.size > MAX_COMMITS) trees.delete(oldest);
 }
 
-export function knownTree(commit: string): string | undefined {
+export function knownTree(commit: Treeish): TreeId | undefined {
   return trees.get(commit);
 }
 
-export function rememberChanges(from: string, to: string, changes: readonly FileChange[]): readonly FileChange[] {
-  if (!isId(from) || !isId(to)) return changes;
+export function rememberChanges(from: Treeish, to: Treeish, changes: readonly FileChange[]): readonly FileChange[] {
   diffs.set(keyOf(from, to), changes);
   let total = [...diffs.values()].reduce((sum, { length }) => sum + length, 0);
   for (const [key, { length }] of diffs) {
@@ -45,6 +44,6 @@ export function rememberChanges(from: string, to: string, changes: readonly File
   return changes;
 }
 
-export function knownChanges(from: string, to: string): readonly FileChange[] | undefined {
+export function knownChanges(from: Treeish, to: Treeish): readonly FileChange[] | undefined {
   return from === to ? [] : diffs.get(keyOf(from, to));
 }

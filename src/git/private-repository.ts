@@ -1,7 +1,9 @@
 // In a linked worktree, git hands its hooks a GIT_DIR that leads to the user's repository, and HEAD is on no branch.
 // So while a landing is committed, the stage is a repository of its own that shares nothing but the objects.
+
 import { copyFileSync, cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import type { BranchName, CommitId } from '../domain/ids.ts';
 import { listIfExists } from '../support/files.ts';
 import { type ConfigEntry, configText, settingIn } from './config.ts';
 import type { Worktree } from './worktree.ts';
@@ -15,8 +17,8 @@ interface Template {
   settingsDir: string;
   hooksDir: string;
   /** HEAD is on this branch, which is at `commit`. The index is the worktree's. */
-  branch: string;
-  commit: string;
+  branch: BranchName;
+  commit: CommitId;
 }
 
 /** Recognises a private repository that a crash left behind. It holds nothing that needs saving. */

@@ -41,6 +41,13 @@ export function gitLinesSync(cwd: string, ...args: string[]): string[] {
   return lines;
 }
 
+/** Returns the object id that a revision names, or undefined when the repository has none by that name. */
+export function resolveSync(cwd: string, revision: string): string | undefined {
+  const { code, lines, stderr } = gitSync(cwd, 'rev-parse', '--verify', '--quiet', revision);
+  if (code > 1) throw gitError(cwd, ['rev-parse'], stderr);
+  return code === 0 ? lines[0] : undefined;
+}
+
 function spawnGit(cwd: string, args: string[], settings: string[] = []): SyncResult {
   // `detached` keeps Ctrl-C from killing git before it answers. Node honours it here, although its types omit it.
   const options = { cwd, env: childEnvironment({ LC_ALL: 'C' }), maxBuffer: 2 ** 29, detached: true };

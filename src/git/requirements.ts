@@ -1,3 +1,4 @@
+import type { BranchName } from '../domain/ids.ts';
 import { LanesError } from '../support/errors.ts';
 import { shellQuote } from '../support/text.ts';
 import { gitError } from './git.ts';
@@ -31,14 +32,14 @@ export function requireIdentity(repo: Repository): string {
 }
 
 /** Returns the branch that the user's checkout is on. */
-export function checkedOutBranch(repo: Repository): string {
+export function checkedOutBranch(repo: Repository): BranchName {
   const head = gitSync(repo.checkout, 'symbolic-ref', '--quiet', 'HEAD');
   if (head.code > 1) throw gitError(repo.checkout, ['symbolic-ref'], head.stderr);
   const branch = head.lines[0]?.replace(/^refs\/heads\//, '');
   if (!head.ok || !branch) {
     throw new LanesError('detached-head', {});
   }
-  return branch;
+  return branch as BranchName;
 }
 
 export function missingTarget(repo: Repository, target: string): LanesError {

@@ -1,10 +1,19 @@
 import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
+import type { CommitId, Treeish } from '../domain/ids.ts';
 import { tryLstat } from '../support/files.ts';
 import { shellQuote } from '../support/text.ts';
 import { type Capture, type CaptureOptions, captureWorktree } from './capture.ts';
 import { changesBetween } from './changes.ts';
-import { makeCommit, readBranches, treeOfCommit, unreachableTips } from './commits.ts';
+import {
+  findCommit,
+  listCommits,
+  makeCommit,
+  readBranches,
+  treeOfCommit,
+  unreachableTips,
+  writeTree,
+} from './commits.ts';
 import type { Git } from './git.ts';
 import { isPrivateRepository } from './private-repository.ts';
 import { worktreesInside } from './registrations.ts';
@@ -31,7 +40,7 @@ export class Rescue {
     private readonly tell: (text: string) => void,
   ) {}
 
-  async commit(commit: string, what: string): Promise<string> {
+  async commit(commit: CommitId, what: string): Promise<string> {
     const ref = await saveCommit(this.git, this.task.record, 'saved', commit);
     this.tell(`Saved ${what}. ${restoreHint(ref)}`);
     return ref;
@@ -50,9 +59,9 @@ export class Rescue {
 
   /**
    * Saves the worktree's files and commits, unless they are those of `known`, which is HEAD if it is left out.
-   * Gives the paths that differed from HEAD.
+   * Returns the paths that differed from HEAD.
    */
-  async files(worktree: Worktree, known: string | undefined, what: string): Promise<Set<string>> {
+  async files(worktree: Worktree, known: CommitId | undefined, what: string): Promise<Set<string>> {
     const { head, tree, entries } = await this.capture(worktree, { byproducts: true });
     const parent = head ?? known;
     const parents = [...(parent ? [parent] : []), ...worktree.mergeHeads()];
@@ -62,8 +71,8 @@ export class Rescue {
     return new Set(entries.map(({ path }) => path));
   }
 
-  /** All that a worktree which is about to be wiped has beyond `known`. What git cannot store is moved aside. */
-  async everything(worktree: Worktree, known: string | undefined, ignored: IgnoredFiles): Promise<void> {
+  /** Saves all that a worktree has beyond `known`, before it is wiped. What git cannot store is moved aside. */
+  async everything(worktree: Worktree, known: CommitId | undefined, ignored: IgnoredFiles): Promise<void> {
     await this.nestedWorktrees(worktree);
     const saved = await this.files(worktree, known, `what was left in ${basename(worktree.path)}`);
     await this.submodules(worktree);
@@ -83,8 +92,8 @@ export class Rescue {
     this.ignoredFiles(worktree, loose, ignored.maxBytes);
   }
 
-  /** Git writes over an ignored file without a word. This moves those aside that a change of tree would meet. */
-  async inTheWay(worktree: Worktree, from: string, to: string): Promise<void> {
+  /** Git writes over an ignored file silently. This moves aside those that a change of tree would overwrite. */
+  async inTheWay(worktree: Worktree, from: Treeish, to: Treeish): Promise<void> {
     const changes = await changesBetween(this.git, from, to);
     const deleted = changes.filter(({ status }) => status === 'D').map(({ path }) => path);
     const isTaken = (path: string): boolean =>
@@ -101,7 +110,7 @@ export class Rescue {
   }
 
   /** Saves commits that were made in the worktree and that only its reflog still names. */
-  async strayCommits(worktree: Worktree, known: string | undefined): Promise<void> {
+  async strayCommits(worktree: Worktree, known: CommitId | undefined): Promise<void> {
     await worktree.detachIfUnborn(known);
     const made = await worktree.commitsMade();
     if (made.length === 0) return;
@@ -109,7 +118,10 @@ export class Rescue {
       await this.commit(await this.withoutPrivateFiles(worktree, commit, known), 'a commit on no branch');
   }
 
-  /** A submodule's repository goes with its worktree, so what exists only there is fetched into the main one. Gives those whose HEAD or files are such work. */
+  /**
+   * A submodule's repository is deleted with its worktree, so what exists only there is fetched into the main one.
+   * Returns the submodules whose HEAD or files are such work.
+   */
   async submodules(worktree: Worktree): Promise<{ path: string; isDirty: boolean }[]> {
     const withOwnWork = [];
     for (const { path, worktree: submodule } of await listSubmodules(this.git, worktree)) {
@@ -117,13 +129,10 @@ export class Rescue {
       const inside = submodule.git;
       const files = tree && head ? await makeCommit(inside, tree, [head], `${this.task.id}: changes in ${path}`) : head;
       const branches = [...(await readBranches(inside, '*')).values()].map((tip) => tip.commit);
-      const stashed =
-        (await inside.attempt(['rev-list', '--walk-reflogs', 'refs/stash', '--'])).stdout.match(/\w+/g) ?? [];
-      for (const commit of await unreachableTips(
-        inside,
-        [...(files ? [files] : []), ...branches, ...stashed],
-        '--remotes',
-      )) {
+      const hasStash = await findCommit(inside, 'refs/stash');
+      const stashed = hasStash ? await listCommits(inside, '--walk-reflogs', 'refs/stash') : [];
+      const tips = [...(files ? [files] : []), ...branches, ...stashed];
+      for (const commit of await unreachableTips(inside, tips, '--remotes')) {
         if (commit === files) withOwnWork.push({ path, isDirty: tree !== null });
         const ref = savedRefName(this.task.record, 'submodule', commit);
         await inside.output(['update-ref', ref, commit]);
@@ -161,7 +170,7 @@ export class Rescue {
   }
 
   /** A folder is looked at when its lane ends, and again before it is wiped. */
-  private async isSaved(commit: string): Promise<boolean> {
+  private async isSaved(commit: CommitId): Promise<boolean> {
     const [saved, content] = await Promise.all([
       this.git.line(['for-each-ref', '--format=%(tree) %(parent)', `refs/lanes/${this.task.record}/`]),
       this.git.line(['rev-list', '--max-count=1', '--no-commit-header', '--format=%T %P', commit, '--']),
@@ -174,7 +183,7 @@ export class Rescue {
   }
 
   /** `commit` itself, unless its history has a file from `.worktreeinclude`: then its other files, on top of `known`. */
-  private async withoutPrivateFiles(worktree: Worktree, commit: string, known?: string): Promise<string> {
+  private async withoutPrivateFiles(worktree: Worktree, commit: CommitId, known?: CommitId): Promise<CommitId> {
     const paths = worktree.foreignFiles().privatePaths();
     if (paths.length === 0) return commit;
     const search = ['rev-list', '--max-count=1', '--full-history', commit, '--not', '--glob=refs/*', '--'];
@@ -184,12 +193,7 @@ export class Rescue {
     const git = worktree.git.in(gitDir, { GIT_WORK_TREE: gitDir, GIT_INDEX_FILE: join(gitDir, 'index-rescue') });
     await git.output(['read-tree', commit]);
     await git.output(['update-index', '--force-remove', '--', ...paths]);
-    return makeCommit(
-      this.git,
-      await git.line(['write-tree']),
-      known ? [known] : [],
-      `${this.task.id}: a commit on no branch`,
-    );
+    return makeCommit(this.git, await writeTree(git), known ? [known] : [], `${this.task.id}: a commit on no branch`);
   }
 
   private putAside(worktree: Worktree, gitFolder: string): void {

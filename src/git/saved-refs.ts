@@ -1,4 +1,4 @@
-import { short } from '../domain/ids.ts';
+import { type CommitId, short } from '../domain/ids.ts';
 import { timeStamp } from '../support/text.ts';
 import type { Git } from './git.ts';
 
@@ -9,18 +9,18 @@ export const REPOSITORY_RECORD = 'repository';
 
 export interface SavedRef {
   ref: string;
-  commit: string;
+  commit: CommitId;
   /** The record name of the task that it was saved from. */
   record: string;
   savedAt: number | null;
 }
 
 /** The name includes the time, so that `clean` and `doctor` can tell a ref's age without the board. */
-export function savedRefName(record: string, label: string, commit: string): string {
+export function savedRefName(record: string, label: string, commit: CommitId): string {
   return `${PREFIX}${record}/${timeStamp()}-${label}-${short(commit)}`;
 }
 
-export async function saveCommit(git: Git, record: string, label: string, commit: string): Promise<string> {
+export async function saveCommit(git: Git, record: string, label: string, commit: CommitId): Promise<string> {
   const ref = savedRefName(record, label, commit);
   await git.output(['update-ref', ref, commit]);
   return ref;
@@ -36,7 +36,7 @@ export async function listSavedRefs(git: Git): Promise<SavedRef[]> {
       const [record = '', name = ''] = ref.slice(PREFIX.length).split('/');
       const stamp = /^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ)-.*/;
       const savedAt = stamp.test(name) ? Date.parse(name.replace(stamp, '$1-$2-$3:$4:$5')) : null;
-      return { ref, commit, record, savedAt };
+      return { ref, commit: commit as CommitId, record, savedAt };
     });
 }
 

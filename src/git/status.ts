@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync } from 'node:fs';
+import type { BranchName, CommitId } from '../domain/ids.ts';
 import type { Git } from './git.ts';
 
 export interface StatusEntry {
@@ -13,9 +14,9 @@ export interface StatusEntry {
 
 export interface Status {
   /** This is null on a branch with no commit. */
-  head: string | null;
+  head: CommitId | null;
   /** This is null when HEAD is detached. */
-  branch: string | null;
+  branch: BranchName | null;
   /** Every file is listed, except in an ignored folder or a nested repository: that is one entry, ending in `/`. */
   entries: StatusEntry[];
 }
@@ -54,8 +55,8 @@ export async function readStatus(
     const words = field.split(' ');
     const [type = '', first, second = ''] = words;
     if (type === '#') {
-      if (first === 'branch.oid' && second !== '(initial)') status.head = second;
-      if (first === 'branch.head' && second !== '(detached)') status.branch = decode(second);
+      if (first === 'branch.oid' && second !== '(initial)') status.head = second as CommitId;
+      if (first === 'branch.head' && second !== '(detached)') status.branch = decode(second) as BranchName;
       continue;
     }
     const bytes = words.slice(FIELDS_BEFORE_PATH[type]).join(' ');

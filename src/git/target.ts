@@ -1,3 +1,4 @@
+import type { BranchName, CommitId } from '../domain/ids.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import { treeOf } from '../domain/paths/tree.ts';
 import { changesBetween } from './changes.ts';
@@ -8,7 +9,7 @@ import { missingTarget } from './requirements.ts';
 
 /** Reads the target branch. Its list of files is read once, and is then updated from diffs as the branch moves. */
 export class TargetReader {
-  private known: { commit: string; tree: ReturnType<typeof treeOf> } | undefined;
+  private known: { commit: CommitId; tree: ReturnType<typeof treeOf> } | undefined;
   private reading: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -16,20 +17,20 @@ export class TargetReader {
     private readonly git: Git,
   ) {}
 
-  async tip(branch: string): Promise<Tip> {
+  async tip(branch: BranchName): Promise<Tip> {
     const tip = (await readBranches(this.git, branch)).get(branch);
     if (!tip) throw missingTarget(this.repo, branch);
     return tip;
   }
 
-  files(branch: string): Promise<TargetTree> {
+  files(branch: BranchName): Promise<TargetTree> {
     const read = (): Promise<TargetTree> => this.read(branch);
     const reading = this.reading.then(read, read);
     this.reading = reading;
     return reading;
   }
 
-  private async read(branch: string): Promise<TargetTree> {
+  private async read(branch: BranchName): Promise<TargetTree> {
     const { commit } = await this.tip(branch);
     if (this.known) {
       const changes = await changesBetween(this.git, this.known.commit, commit);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { BranchName, CommitId } from '../domain/ids.ts';
 import { listIfExists, readIfExists } from '../support/files.ts';
 import type { Git } from './git.ts';
 import { OWN_WORKTREE_MARK } from './repository.ts';
@@ -94,9 +95,9 @@ export class Worktree {
   }
 
   /** Returns the entries of HEAD's reflog since the folder was filled, oldest first. */
-  async reflog(): Promise<{ commit: string; action: string }[]> {
-    const entries = (text: string, entry: RegExp): { commit: string; action: string }[] =>
-      [...text.matchAll(entry)].map(([, commit = '', action = '']) => ({ commit, action }));
+  async reflog(): Promise<{ commit: CommitId; action: string }[]> {
+    const entries = (text: string, entry: RegExp): { commit: CommitId; action: string }[] =>
+      [...text.matchAll(entry)].map(([, commit = '', action = '']) => ({ commit: commit as CommitId, action }));
     // The file can be read even when HEAD names no commit.
     if (!this.usesReftable())
       return entries(readIfExists(join(this.gitDir, 'logs', 'HEAD')) ?? '', /^\w+ (\w+) [^\t\n]*\t?(.*)/gm);
@@ -108,7 +109,7 @@ export class Worktree {
   /**
    * With reftable, git reads or clears HEAD's reflog only while HEAD names a commit. This points an unborn HEAD at one.
    */
-  async detachIfUnborn(commit: string | undefined): Promise<void> {
+  async detachIfUnborn(commit: CommitId | undefined): Promise<void> {
     if (!this.usesReftable() || !(await this.isUnborn())) return;
     const git = this.git.in(this.gitDir);
     const anchor = commit ?? (await git.line(['rev-list', '--max-count=1', '--glob=refs/*']));
@@ -116,17 +117,17 @@ export class Worktree {
   }
 
   /** Returns the commits that anyone other than Laneway made here. */
-  async commitsMade(): Promise<string[]> {
+  async commitsMade(): Promise<CommitId[]> {
     const makesCommit = /^(commit|cherry-pick|revert|am|(merge|pull)(?!.*: Fast-forward))\b/;
     return (await this.reflog()).filter(({ action }) => makesCommit.test(action)).map(({ commit }) => commit);
   }
 
   /** Returns the branch that HEAD is on, if any. */
-  async branch(): Promise<string | undefined> {
+  async branch(): Promise<BranchName | undefined> {
     const head = this.usesReftable()
       ? await this.git.in(this.gitDir).query(['symbolic-ref', '--quiet', 'HEAD'])
       : readIfExists(join(this.gitDir, 'HEAD'));
-    return head?.match(/refs\/heads\/(.*)/)?.[1];
+    return head?.match(/refs\/heads\/(.*)/)?.[1] as BranchName | undefined;
   }
 
   /** Under reftable, refs and reflogs are not separate files. */
@@ -135,10 +136,10 @@ export class Worktree {
   }
 
   /** Returns the commits that an unfinished merge is bringing in. */
-  mergeHeads(): string[] {
+  mergeHeads(): CommitId[] {
     return (readIfExists(join(this.gitDir, 'MERGE_HEAD')) ?? '')
       .split('\n')
-      .filter((line) => /^[0-9a-f]{40,}$/.test(line));
+      .filter((line): line is CommitId => /^[0-9a-f]{40,}$/.test(line));
   }
 
   /** Whether a rebase has stopped with commits still to apply, so that the files hold only a part of the work. */
@@ -158,14 +159,14 @@ export class Worktree {
   }
 
   /** Removes git's lock files. Call it only after every process that could hold them has ended. */
-  removeLocks(branch: string | null): void {
+  removeLocks(branch: BranchName | null): void {
     this.removeFromGitDir((name) => name.endsWith('.lock'));
     if (this.usesReftable()) rmSync(join(this.gitDir, 'reftable', 'tables.list.lock'), { force: true });
     else if (branch) rmSync(join(this.gitDir, '..', '..', 'refs', 'heads', `${branch}.lock`), { force: true });
   }
 
   /** Makes the tracked files those of `commit`, and moves HEAD's branch there. Save what differs first. */
-  async resetTo(commit: string): Promise<void> {
+  async resetTo(commit: CommitId | 'HEAD'): Promise<void> {
     if (!this.hasOwnIndex()) await this.clearIndexFlags();
     await this.git.output(['reset', '--hard', '--quiet', commit, '--']);
     this.markIndexOwn();

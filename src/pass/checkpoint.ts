@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { BranchName } from '../domain/ids.ts';
+import type { BranchName, CommitId } from '../domain/ids.ts';
 import type { LiveLane, Position } from '../domain/task.ts';
 import type { Capture } from '../git/capture.ts';
 import type { CountedChange } from '../git/changes.ts';
@@ -92,12 +92,12 @@ export async function checkpointAt(git: Git, position: Position): Promise<Checkp
 }
 
 /** HEAD was moved to an older commit and nothing was changed there, so the branch still has the work. */
-async function onlyLookedBack(git: Git, { head, entries }: Capture, branchTip: string): Promise<boolean> {
+async function onlyLookedBack(git: Git, { head, entries }: Capture, branchTip: CommitId): Promise<boolean> {
   return head !== null && head !== branchTip && entries.length === 0 && isAncestor(git, head, branchTip);
 }
 
 /** Commits that hold a file from `.worktreeinclude` are left out of the lane's history. */
-async function committedPrivateFiles(worktree: Worktree, from: string, to: string): Promise<boolean> {
+async function committedPrivateFiles(worktree: Worktree, from: CommitId, to: CommitId): Promise<boolean> {
   const paths = worktree.foreignFiles().privatePaths();
   if (from === to || paths.length === 0) return false;
   const input = [`${from}..${to}`, '--', ...paths.map((path) => `:(literal)${path}`), ''].join('\n');
@@ -112,7 +112,11 @@ interface SideEffects {
 }
 
 /** What has happened to a worktree since it was a clean checkout of `commit`. */
-export async function sideEffectsIn(worktree: Worktree, commit: string, branch: string | null): Promise<SideEffects> {
+export async function sideEffectsIn(
+  worktree: Worktree,
+  commit: CommitId,
+  branch: BranchName | null,
+): Promise<SideEffects> {
   if (!worktree.hasOwnIndex()) await worktree.clearIndexFlags();
   const status = await worktree.status();
   const committed = await changesBetween(worktree.git, commit, status.head ?? commit);
@@ -124,7 +128,7 @@ export async function sideEffectsIn(worktree: Worktree, commit: string, branch: 
   };
 }
 
-export async function isUntouched(worktree: Worktree, commit: string, branch: string): Promise<boolean> {
+export async function isUntouched(worktree: Worktree, commit: CommitId, branch: BranchName): Promise<boolean> {
   const { tracked, untracked, movedHead } = await sideEffectsIn(worktree, commit, branch);
   return tracked.length + untracked.length === 0 && !movedHead;
 }

@@ -11,7 +11,7 @@ import type { PassHost } from './job.ts';
 
 const BOX = '.lanes-claims';
 const ANSWER_TIMEOUT_MS = 20_000;
-const MOST_BYTES = 100_000;
+const MAX_BYTES = 100_000;
 
 type Answer = Pick<LanesError, 'code' | 'facts'> | null;
 
@@ -58,7 +58,7 @@ export function removeClaimBox(worktree: string): void {
 function readPatterns(file: string): string[] {
   try {
     const stats = lstatSync(file);
-    const patterns: unknown = stats.isFile() && stats.size < MOST_BYTES && JSON.parse(readIfExists(file) ?? '');
+    const patterns: unknown = stats.isFile() && stats.size < MAX_BYTES && JSON.parse(readIfExists(file) ?? '');
     if (Array.isArray(patterns) && patterns.length > 0) return patterns.map(String);
   } catch {
     // Answered below, as any other file that is not a list.

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { TreeId } from '../domain/ids.ts';
 import type { Check } from '../domain/records.ts';
 import type { HookName, Settings } from '../domain/settings.ts';
 import type { Variables } from '../exec/environment.ts';
@@ -92,7 +93,7 @@ export async function runCheck(
 export async function runChecks(
   options: CommandOptions,
   commands: readonly string[],
-  tree: string,
+  tree: TreeId,
   logFor: (number: number) => string,
 ): Promise<{ checks: Check[]; failed?: FailedCommand }> {
   const checks: Check[] = [];

@@ -1,10 +1,13 @@
 // Two kinds of change make a green check worth nothing: one to what the check runs, and a link to files outside the
 // repository. A lane makes them only where a person named the file, in the task's paths or by `lanes claim`.
-import { basename, dirname, isAbsolute, join } from 'node:path';
+
+import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
+import type { CommitId, Treeish } from '../domain/ids.ts';
 import { literalPattern } from '../domain/paths/syntax.ts';
 import { namedBy } from '../domain/scope.ts';
 import type { Position } from '../domain/task.ts';
 import type { Change } from '../git/changes.ts';
+import { readFileAt } from '../git/commits.ts';
 import type { Git } from '../git/git.ts';
 
 /** The files that tell a program what to check, by the program's name. */
@@ -44,7 +47,7 @@ export async function lackingConsent(
   const found: Unconsented[] = [];
   for (const { path } of changes.filter(({ isLink }) => isLink)) {
     const to = await git.output(['cat-file', 'blob', `${tree}:${path}`]);
-    const leaves = isAbsolute(to) || /^\.\.(\/|$)/.test(join(dirname(path), to));
+    const leaves = isAbsolute(to) || leavesRepository(join(dirname(path), to));
     if (leaves && ![...declared, ...granted].includes(literalPattern(path)))
       found.push({ path, why: `a link out of the repository, to ${to}` });
   }
@@ -83,13 +86,15 @@ export async function lackingConsent(
   return found;
 }
 
+const leavesRepository = (path: string): boolean => isAbsolute(path) || /^\.\.(\/|$)/.test(normalize(path));
+
 const scriptsIn = (commands: readonly string[]): string[] =>
   commands.flatMap((command) => [...command.matchAll(SCRIPT)].flatMap(([, file]) => file ?? []));
 
 /** The checks, with the package scripts, make rules and shell scripts that they lead to in this commit. */
-async function commandsReached(git: Git, commit: string, checks: readonly string[]): Promise<string[]> {
+async function commandsReached(git: Git, commit: CommitId, checks: readonly string[]): Promise<string[]> {
   const read = async (path: string): Promise<string> =>
-    (await git.attempt(['cat-file', 'blob', `${commit}:${path}`])).stdout;
+    leavesRepository(path) ? '' : ((await readFileAt(git, commit, normalize(path))) ?? '');
   const manifest = await manifestIn(git, commit, 'package.json');
   const rules = [...(await read('Makefile')).matchAll(/^(\w[\w-]*):(?!=)(.*(?:\n\t.*)*)/gm)];
   const commands = new Set(checks);
@@ -113,9 +118,10 @@ async function commandsReached(git: Git, commit: string, checks: readonly string
 
 type Manifest = Record<string, unknown> & { scripts?: Record<string, string> };
 
-async function manifestIn(git: Git, tree: string, path: string): Promise<Manifest> {
+async function manifestIn(git: Git, at: Treeish, path: string): Promise<Manifest> {
+  const text = (await readFileAt(git, at, path)) ?? '';
   try {
-    return JSON.parse((await git.attempt(['cat-file', 'blob', `${tree}:${path}`])).stdout.trim()) ?? {};
+    return JSON.parse(text.trim()) ?? {};
   } catch {
     // One that is missing or broken has no scripts.
     return {};

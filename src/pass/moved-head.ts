@@ -1,9 +1,10 @@
+import { type BranchName, type CommitId, short, type TreeId, type Treeish } from '../domain/ids.ts';
 import type { LiveLane } from '../domain/task.ts';
+import { findCommit, mergeBase } from '../git/commits.ts';
 
 // Git lets HEAD move without the files, and the files without HEAD. A lane's work is what its files differ in from the
 // commit that they came from, and that need not be the commit that HEAD's history names.
 
-import { short } from '../domain/ids.ts';
 import { countedChanges } from '../git/changes.ts';
 import { isAncestor, makeCommit } from '../git/commits.ts';
 import type { Git } from '../git/git.ts';
@@ -15,8 +16,8 @@ const MOVES_FILES = /^(checkout|commit|merge|pull|rebase|cherry-pick|revert|am)\
 
 /** A lane's work, as a tree on top of a commit of the target. */
 export interface Work {
-  base: string;
-  tree: string;
+  base: CommitId;
+  tree: TreeId;
   /** False when the history of HEAD does not lead to `base` by the lane's own commits. */
   keepsHistory: boolean;
   /** What the user is told, when the lane is not taken as it was found. */
@@ -24,8 +25,8 @@ export interface Work {
 }
 
 interface Found {
-  head: string;
-  tree: string;
+  head: CommitId;
+  tree: TreeId;
   /** A person who puts a lane on another branch means its content to land. */
   isByHand: boolean;
 }
@@ -34,11 +35,12 @@ interface Found {
 export async function commonWithTarget(
   git: Git,
   worktree: Worktree,
-  target: string,
-  head: string,
-): Promise<string | undefined> {
-  const found = await git.attempt(['merge-base', `refs/heads/${target}`, head, ...worktree.mergeHeads()]);
-  return found.stdout.trim() || undefined;
+  target: BranchName,
+  head: CommitId,
+): Promise<CommitId | undefined> {
+  // The user may have deleted or renamed the target. That must not keep a lane's work from being saved.
+  const tip = await findCommit(git, `refs/heads/${target}`);
+  return tip && mergeBase(git, tip, head, ...worktree.mergeHeads());
 }
 
 /** Works out what a lane did, once its HEAD is no longer at the last checkpoint. */
@@ -46,14 +48,14 @@ export async function findWork(
   git: Git,
   worktree: Worktree,
   lane: LiveLane,
-  target: string,
+  target: BranchName,
   found: Found,
 ): Promise<Work> {
   const { base } = lane;
   const { head, tree } = found;
   const common = (await commonWithTarget(git, worktree, target, head)) ?? base;
   const isNewer = common !== base && (await isAncestor(git, base, common));
-  const merge = async (from: string, onto: string): ReturnType<typeof mergeTrees> =>
+  const merge = async (from: CommitId, onto: CommitId): ReturnType<typeof mergeTrees> =>
     mergeTrees(git, {
       base: from,
       ours: onto,
@@ -97,22 +99,22 @@ export async function findWork(
 }
 
 /** How much each file differs, in lines. */
-async function distances(git: Git, from: string, tree: string): Promise<Map<string, number>> {
+async function distances(git: Git, from: Treeish, tree: Treeish): Promise<Map<string, number>> {
   return new Map(
     (await countedChanges(git, from, tree)).map(({ path, added, removed }) => [path, 1 + added + removed]),
   );
 }
 
 /** Whether the files are nearer to this commit than to any of the others. */
-async function cameFrom(git: Git, tree: string, commit: string, others: readonly string[]): Promise<boolean> {
-  const total = async (from: string): Promise<number> =>
+async function cameFrom(git: Git, tree: TreeId, commit: Treeish, others: readonly CommitId[]): Promise<boolean> {
+  const total = async (from: Treeish): Promise<number> =>
     [...(await distances(git, from, tree)).values()].reduce((sum, lines) => sum + lines, 0);
   const [distance = 0, ...rest] = await Promise.all([commit, ...others].map(total));
   return rest.every((other) => distance < other);
 }
 
 /** Whether HEAD got its new commits only by commands that bring the files along. A reset may or may not. */
-async function filesFollowedHead(git: Git, worktree: Worktree, lane: LiveLane, head: string): Promise<boolean> {
+async function filesFollowedHead(git: Git, worktree: Worktree, lane: LiveLane, head: CommitId): Promise<boolean> {
   const reflog = await worktree.reflog();
   if (head !== lane.head && reflog.at(-1)?.commit !== head) return false;
   const doubtful = reflog.filter(
@@ -127,9 +129,9 @@ async function otherBranchEntered(
   git: Git,
   worktree: Worktree,
   lane: LiveLane,
-  target: string,
-  head: string,
-): Promise<string | undefined> {
+  target: BranchName,
+  head: CommitId,
+): Promise<CommitId | undefined> {
   const reflog = await worktree.reflog();
   const jumps = reflog.filter(
     ({ commit, action }, index) =>

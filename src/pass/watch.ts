@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CommitId } from '../domain/ids.ts';
 import type { CountedChange } from '../git/changes.ts';
 import type { Status } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
@@ -12,8 +13,8 @@ import { commonWithTarget } from './moved-head.ts';
 
 const CLAIM_POLL_MS = 250;
 const CLAIM_POLLS_PER_LOOK = 4;
-const MOST_FILES_READ = 500;
-const MOST_BYTES_READ = 1_000_000;
+const MAX_FILES_READ = 500;
+const MAX_BYTES_READ = 1_000_000;
 
 export type LineCount = Pick<CountedChange, 'path' | 'added' | 'removed'>;
 
@@ -41,7 +42,7 @@ async function watch(active: ActivePass, done: AbortSignal): Promise<void> {
     try {
       const status = await worktree.status();
       const stamps = status.entries
-        .slice(0, MOST_FILES_READ)
+        .slice(0, MAX_FILES_READ)
         .map(({ path }) => `${path} ${tryLstat(join(worktree.path, path))?.mtimeMs}`);
       const now = [status.head, status.entries.length, ...stamps].join('\0');
       if (now !== seen) await report(active, status);
@@ -68,7 +69,7 @@ async function report({ job, host, lane }: ActivePass, status: Status): Promise<
     .filter(({ kind }) => kind === 'untracked')
     .map(({ path }, index) => ({
       path,
-      added: index < MOST_FILES_READ ? countLines(join(worktree.path, path)) : 0,
+      added: index < MAX_FILES_READ ? countLines(join(worktree.path, path)) : 0,
       removed: 0,
     }));
   host.reportChanges(
@@ -77,7 +78,7 @@ async function report({ job, host, lane }: ActivePass, status: Status): Promise<
   );
 }
 
-async function changedSince({ git }: Worktree, commit: string): Promise<LineCount[]> {
+async function changedSince({ git }: Worktree, commit: CommitId): Promise<LineCount[]> {
   const counts = await git.fields(['diff-index', '-z', '--numstat', '--no-renames', commit, '--']);
   return counts.map((count) => {
     const [added, removed, ...path] = count.split('\t');
@@ -88,7 +89,7 @@ async function changedSince({ git }: Worktree, commit: string): Promise<LineCoun
 function countLines(file: string): number {
   const stats = tryLstat(file);
   try {
-    const isSmallFile = stats?.isFile() && stats.size < MOST_BYTES_READ;
+    const isSmallFile = stats?.isFile() && stats.size < MAX_BYTES_READ;
     return isSmallFile ? (readFileSync(file, 'latin1').match(/\n|.$/g)?.length ?? 0) : 0;
   } catch {
     return 0;

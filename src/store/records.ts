@@ -1,3 +1,4 @@
+import type { BranchName, CommitId, TreeId } from '../domain/ids.ts';
 import type { Reason } from '../domain/records.ts';
 import type { TaskState } from '../domain/state.ts';
 import type { ProcessId } from '../exec/types.ts';
@@ -28,7 +29,7 @@ export interface Folder {
   /** Whether `setup` has prepared it for its holder. */
   prepared: boolean;
   /** The last task here and its last commit, against which what is found here is saved. */
-  leftBy: { id: string; record: string; head: string } | null;
+  leftBy: { id: string; record: string; head?: CommitId } | null;
   /** A person was sent here, so it is never given to another task. */
   visited: boolean;
   /** Git's own folder for it, and the worktree config that it began with. */
@@ -36,12 +37,12 @@ export interface Folder {
   config: string;
   makeMs: number;
   /** The last `setup` that ran here, the tree it ran on, and what it made. */
-  setup: { run: string[]; tree: string; made: string[] } | null;
+  setup: { run: string[]; tree: TreeId; made: string[] } | null;
 }
 
 /** The board's single values. */
 export interface Facts {
-  target: string;
+  target: BranchName;
   /** The id of the latest run. */
   run: number;
   /** When each limited agent can be called again. */
@@ -50,9 +51,9 @@ export interface Facts {
   watchers: string[];
   /** The stash's entries and the target's commit at the last look. */
   stash: string[];
-  targetSeen: { branch: string; commit: string };
+  targetSeen: { branch: BranchName; commit: CommitId };
   /** The target's commit that the landings were last compared with. */
-  followed: { branch: string; commit: string };
+  followed: { branch: BranchName; commit: CommitId };
   /** The text of the `lanes.yaml` that the last lane ran under, for when that file goes missing. */
   settings: string;
 }

@@ -4,7 +4,7 @@ import type { Board } from './board.ts';
 import type { BoardEvent } from './records.ts';
 
 /** A run commits hundreds of times a second, and each write wakes every watcher. */
-const LEAST_GAP_MS = 60;
+const MIN_GAP_MS = 60;
 
 /** The file that is rewritten after commits, to wake other processes. */
 export class Stamp {
@@ -27,7 +27,7 @@ export class Stamp {
     this.quiet = setTimeout(() => {
       this.quiet = undefined;
       if (this.isDue) this.write();
-    }, LEAST_GAP_MS).unref();
+    }, MIN_GAP_MS).unref();
     try {
       writeFileSync(this.file, '', { mode: 0o600 });
     } catch {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 /** Waits until the condition gives something truthy, and gives that. A condition that throws is not yet true. */
 export async function until<T>(condition: () => T | Promise<T>, what = String(condition)): Promise<NonNullable<T>> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   let cause: unknown;
   for (let pause = 5; Date.now() < deadline; pause = Math.min(pause * 1.5, 100)) {
     try {

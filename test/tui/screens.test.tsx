@@ -30,7 +30,7 @@ async function busy() {
     ],
     { parallel: 8, limits: { provider: 4 }, budget: 20 },
   );
-  const { board, cockpit, move } = view;
+  const { board, move } = view;
   board.transact(() => requestRun(view.project, board.tasks(), { only: null, merge: false, allowUnverified: false }));
   updateRun(board, () => ({ costUsd: 3.5 }));
   board.setFact('quota', { codex: Date.now() + 600_000 });

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { CommitId } from '../../domain/ids.ts';
 import { isIn, stateOf } from '../../domain/state.ts';
 import type { Project } from '../../engine/project.ts';
 import { worktreesDir } from '../../engine/project.ts';
@@ -21,7 +22,7 @@ export interface CleanOptions {
 /** What was removed, or in a dry run would be. */
 export interface Cleaned extends CleanOptions {
   folders: { path: string; kind: 'lane' | 'stage' | 'trash'; task: string | null; bytes: number }[];
-  refs: { ref: string; commit: string }[];
+  refs: { ref: string; commit: CommitId }[];
   logs: { path: string; bytes: number }[];
   events: number;
   bytes: number;

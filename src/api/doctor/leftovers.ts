@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { BranchName, CommitId } from '../../domain/ids.ts';
 import { worktreesDir } from '../../engine/project.ts';
 import type { Workspace } from '../../engine/workspace.ts';
 import { findMovedFolders } from '../../engine/worktrees/moved-folders.ts';
@@ -84,10 +85,10 @@ export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
 }
 
 export interface SurvivingWork {
-  branches: { branch: string; commit: string }[];
+  branches: { branch: BranchName; commit: CommitId }[];
   /** `uncommitted` counts files, and is null where git cannot tell. */
-  folders: { path: string; branch: string | null; uncommitted: number | null }[];
-  refs: { ref: string; commit: string }[];
+  folders: { path: string; branch: BranchName | null; uncommitted: number | null }[];
+  refs: { ref: string; commit: CommitId }[];
 }
 
 /** Where lanes' work is, by git and the disk alone: for when the board cannot say. Changes nothing. */

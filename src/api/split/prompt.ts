@@ -9,9 +9,9 @@ export interface Feedback {
   isValid: boolean;
 }
 
-const MOST_TASK_TEXT = 4000;
-const MOST_ANSWER = 100_000;
-const MOST_FAULTS = 40;
+const MAX_TASK_TEXT = 4000;
+const MAX_ANSWER = 100_000;
+const MAX_FAULTS = 40;
 
 const ROLE = `You are planning work on the repository in the current folder. Read as much of it as you need, and change nothing.
 Several coding agents will do the tasks at the same time, each in a copy of the repository. An agent may touch only its task's paths, and two tasks run together only if no file, existing or not, could be in the paths of both.`;
@@ -50,17 +50,17 @@ function describeTask(spec: TaskSpec): string {
     `## ${spec.id}`,
     lacksPaths(spec) ? 'Paths: none yet' : `Paths, which stay: ${spec.paths.join(', ')}`,
     ...(spec.after.length > 0 ? [`After: ${spec.after.join(', ')}`] : []),
-    trimMiddle(spec.prompt ?? spec.run ?? spec.title, MOST_TASK_TEXT),
+    trimMiddle(spec.prompt ?? spec.run ?? spec.title, MAX_TASK_TEXT),
   ].join('\n');
 }
 
 function feedbackParagraphs({ answer, faults, isValid }: Feedback): string[] {
   return [
     '# Your last answer',
-    trimMiddle(answer, MOST_ANSWER),
+    trimMiddle(answer, MAX_ANSWER),
     isValid ? '# What could be better' : '# Why it was refused',
     faults
-      .slice(0, MOST_FAULTS)
+      .slice(0, MAX_FAULTS)
       .map((fault) => `- ${fault}`)
       .join('\n'),
     isValid

@@ -1,5 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import type { CommitId } from '../../domain/ids.ts';
 import type { HookName } from '../../domain/settings.ts';
 import type { Task } from '../../domain/task.ts';
 import { portableEnvironment, replacingInherited, type Variables, withSubstitution } from '../../exec/environment.ts';
@@ -30,7 +31,7 @@ export function shellOf(board: Board, task: Task): Variables {
 export function commandOptionsFor(
   ws: Workspace,
   task: Task,
-  where: { cwd: string; pass: number; port?: number; signal?: AbortSignal; base?: string },
+  where: { cwd: string; pass: number; port?: number; signal?: AbortSignal; base?: CommitId },
 ): CommandOptions {
   const { cwd, pass, port, signal, base = task.lane?.base } = where;
   const ofTask = {

@@ -1,8 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { idKey } from '../../config/ids.ts';
-import type { BranchName, TreeId } from '../../domain/ids.ts';
-import { short } from '../../domain/ids.ts';
+import { type BranchName, type CommitId, short, type TreeId } from '../../domain/ids.ts';
 import { matches } from '../../domain/paths/path-set.ts';
 import type { Fault } from '../../domain/records.ts';
 import { isRunningByHand, laneOf } from '../../domain/state.ts';
@@ -89,7 +88,7 @@ function freeBranchName(id: string, existing: readonly string[]): BranchName {
   const stem = `${taken.includes('lanes') ? 'lanes-' : 'lanes/'}${safeNameOf(id)}`;
   for (let number = 1; ; number++) {
     const name = number === 1 ? stem : `${stem}-${number}`;
-    if (!taken.some((other) => `${other}/`.startsWith(`${idKey(name)}/`))) return name;
+    if (!taken.some((other) => `${other}/`.startsWith(`${idKey(name)}/`))) return name as BranchName;
   }
 }
 
@@ -175,7 +174,7 @@ In each, the first side (${tip.commit}) is the target's and the second is yours.
   return unmarked;
 }
 
-function describeUnmarked(paths: readonly string[], sides: { target: string; lane: string }): string {
+function describeUnmarked(paths: readonly string[], sides: { target: CommitId; lane: CommitId }): string {
   return `These conflict with the target, and git could not mark that in them. Each has one side only:
 
 ${paths.map((path) => `- ${path}`).join('\n')}

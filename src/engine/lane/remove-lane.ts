@@ -45,7 +45,7 @@ async function retireBranch(ws: Workspace, task: Task, branch: BranchName, head:
   const label = isIn(task, 'dropped') ? 'dropped' : 'landed';
   const headRef = savedRefName(task.record, label, head);
   const keepHead = head === task.lane?.base ? '' : `update ${headRef} ${head}\n`;
-  const deleteAt = (tip: string): string => (isInUse ? '' : `delete refs/heads/${branch} ${tip}\n`);
+  const deleteAt = (tip: CommitId): string => (isInUse ? '' : `delete refs/heads/${branch} ${tip}\n`);
   const tell = (what: string, ref: string): void =>
     board.emit({ type: 'note', task: task.id, text: `Saved ${what}. ${restoreHint(ref)}` });
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { CommitId, TreeId } from '../../domain/ids.ts';
 import type { Task } from '../../domain/task.ts';
 import { makeCommit, type Tip } from '../../git/commits.ts';
 import type { Worktree } from '../../git/worktree.ts';
@@ -12,7 +13,7 @@ import { setUp } from '../worktrees/setup.ts';
 import { onStage } from '../worktrees/stage.ts';
 import { type PlannedCheck, planChecks, runPlannedChecks } from './checks.ts';
 import { type Combination, combine, type Parent } from './combine.ts';
-import { commitAsByHand, needsRealCommit, readCommitPolicy } from './commit.ts';
+import { commitAsByHand, needsRealCommit, type Parents, readCommitPolicy } from './commit.ts';
 import { historyToJoin, landingMessage, revertMessage } from './message.ts';
 import { regenerateCommands, regenerateKeepingVersions } from './regenerate.ts';
 import type { MergeFailure, MergeRefusal, MergeVerdict, TrainEntry } from './types.ts';
@@ -49,7 +50,7 @@ export class Candidate {
     }
 
     const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
-    const parents = [parent.commit, ...(isRevert ? [] : await historyToJoin(ws, task, parent.commit))];
+    const parents: Parents = [parent.commit, ...(isRevert ? [] : await historyToJoin(ws, task, parent.commit))];
     const draft = { commit: await makeCommit(ws.git, combination.tree, parents, message), tree: combination.tree };
     const isFinal =
       !needsRealCommit(readCommitPolicy(ws)) && regenerateCommands(ws.settings, combination.changes).length === 0;
@@ -70,8 +71,8 @@ export class Candidate {
   private async verifyOnStage(
     stage: CommandOptions,
     filled: Worktree,
-    refill: (commit: string) => Promise<Worktree>,
-    plan: { draft: Tip; parents: string[]; message: string; combination: Combination; checks: PlannedCheck[] },
+    refill: (commit: CommitId) => Promise<Worktree>,
+    plan: { draft: Tip; parents: Parents; message: string; combination: Combination; checks: PlannedCheck[] },
   ): Promise<MergeVerdict> {
     const { ws, options } = this;
     const { parents, message, combination } = plan;
@@ -142,9 +143,9 @@ export class Candidate {
     worktree: Worktree,
     draft: Tip,
     commands: string[],
-  ): Promise<string | MergeFailure | MergeRefusal> {
+  ): Promise<TreeId | MergeFailure | MergeRefusal> {
     const merged = { tree: draft.tree, request: this.request, parent: this.parent };
-    const attempt = (): Promise<string | MergeFailure | MergeRefusal> =>
+    const attempt = (): Promise<TreeId | MergeFailure | MergeRefusal> =>
       regenerateKeepingVersions(this.ws, stage, worktree, merged, commands, this.log('regenerate'));
     const first = await attempt();
     if (typeof first === 'string' || first.kind !== 'failed') return first;

@@ -1,9 +1,10 @@
+import type { CommitId, Treeish } from '../../domain/ids.ts';
 import type { Landing } from '../../domain/records.ts';
 import { sharedRuleFor } from '../../domain/scope.ts';
 import { laneOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { changesBetween, patchOfFiles } from '../../git/changes.ts';
-import { makeCommit, treeOfCommit } from '../../git/commits.ts';
+import { findCommit, makeCommit, treeOfCommit } from '../../git/commits.ts';
 import { type MergeInput, mergeTrees } from '../../git/merge-trees.ts';
 import { saveCommit } from '../../git/saved-refs.ts';
 import { targetOf } from '../project.ts';
@@ -16,20 +17,25 @@ import type { MergeContext } from './types.ts';
 
 /** The change from one commit to another. */
 export interface Span {
-  base: string;
-  head: string;
+  base: CommitId;
+  head: CommitId;
   /** Set when only these of its files count. */
   only?: readonly string[];
 }
 
-/** Each costs a merge or two. */
-const MOST_COMMITS_TRIED = 40;
-/** A longer list of paths slows git down more than it narrows the search. */
-const MOST_PATHS = 100;
-/** In bytes: the start of a patch is enough to tell what it resembles. */
-const MOST_PATCH = 2 ** 22;
+type CommitWithParents = [commit: CommitId, ...parents: CommitId[]];
 
-export async function filesIn({ git }: MergeContext, { base, head }: Span): Promise<string[]> {
+/** Each costs a merge or two. */
+const MAX_COMMITS_TRIED = 40;
+/** A longer list of paths slows git down more than it narrows the search. */
+const MAX_PATHS = 100;
+/** The start of a patch is enough to tell what it resembles. */
+const MAX_PATCH_BYTES = 2 ** 22;
+
+export async function filesIn(
+  { git }: MergeContext,
+  { base, head }: Record<'base' | 'head', Treeish>,
+): Promise<string[]> {
   return (await changesBetween(git, base, head)).map(({ path }) => path);
 }
 
@@ -37,7 +43,7 @@ export async function filesIn({ git }: MergeContext, { base, head }: Span): Prom
 export async function spanOf({ git, board }: MergeContext, landing: Landing): Promise<Span | undefined> {
   const lane = landing.kind === 'merge' ? board.task(landing.task).lane : null;
   for (const { base, head } of [{ base: landing.parent, head: landing.commit }, ...(lane ? [lane] : [])]) {
-    if ((await git.attempt(['rev-list', '--no-walk', base, head, '--'])).code === 0) return { base, head };
+    if ((await findCommit(git, base)) && (await findCommit(git, head))) return { base, head };
   }
   return undefined;
 }
@@ -45,7 +51,7 @@ export async function spanOf({ git, board }: MergeContext, landing: Landing): Pr
 /** Whether a commit has a change already, could take it, or conflicts with it. */
 export async function standingOf(
   context: MergeContext,
-  commit: string,
+  commit: CommitId,
   span: Span,
 ): Promise<'has' | 'lacks' | 'conflicts'> {
   const { git, settings } = context;
@@ -62,33 +68,33 @@ export async function standingOf(
   return (await filesIn(context, { base: commit, head: tree })).some(counts) ? 'lacks' : 'has';
 }
 
-/** The commits among these revisions that changed one of the files, oldest first, each followed by its parents. */
+/** The commits among these revisions that changed one of the files, oldest first. */
 export async function commitsTouching(
   { git }: MergeContext,
   revisions: readonly string[],
   files: readonly string[],
   walk: '--first-parent' | '--ancestry-path',
-): Promise<string[][]> {
-  const paths = files.filter((path) => !path.includes('\n')).slice(0, MOST_PATHS);
+): Promise<CommitWithParents[]> {
+  const paths = files.filter((path) => !path.includes('\n')).slice(0, MAX_PATHS);
   const input = [...revisions, '--', ...paths.map((path) => `:(literal)${path}`), ''].join('\n');
   const flags = ['--no-commit-header', '--format=%H %P', '--full-history', '--reverse', walk];
   const lines = await git.output(['rev-list', ...flags, '--ignore-missing', '--stdin'], { input });
-  return lines.split('\n').flatMap((line) => (line ? [line.trim().split(' ')] : []));
+  return lines.split('\n').flatMap((line) => (line ? [line.trim().split(' ') as CommitWithParents] : []));
 }
 
 /** What was rebased lies at the new end, and what was squashed and built on at the old. */
-function likeliest(commits: readonly string[][]): string[][] {
-  return commits.toSpliced(MOST_COMMITS_TRIED / 2, Math.max(0, commits.length - MOST_COMMITS_TRIED));
+function likeliest(commits: readonly CommitWithParents[]): CommitWithParents[] {
+  return commits.toSpliced(MAX_COMMITS_TRIED / 2, Math.max(0, commits.length - MAX_COMMITS_TRIED));
 }
 
 /** The commit that brought in the first of these changes that any of them did. `commits` is from `commitsTouching`. */
 export async function findCarrier(
   context: MergeContext,
-  commits: readonly string[][],
+  commits: readonly CommitWithParents[],
   spans: readonly Span[],
-): Promise<string | undefined> {
+): Promise<CommitId | undefined> {
   for (const span of spans) {
-    for (const [commit = '', parent] of likeliest(commits)) {
+    for (const [commit, parent] of likeliest(commits)) {
       if ((await standingOf(context, commit, span)) !== 'has') continue;
       if (!parent || (await standingOf(context, parent, span)) !== 'has') return commit;
     }
@@ -99,21 +105,21 @@ export async function findCarrier(
 /** The commit that adds most of the lines that a change adds, and removes most of those that it removes. */
 export async function findSimilar(
   context: MergeContext,
-  commits: readonly string[][],
+  commits: readonly CommitWithParents[],
   span: Span,
-): Promise<string | undefined> {
+): Promise<CommitId | undefined> {
   const files = (await filesIn(context, span))
     .filter((path) => !sharedRuleFor(context.settings, path))
-    .slice(0, MOST_PATHS);
+    .slice(0, MAX_PATHS);
   if (files.length === 0) return undefined;
-  const linesOf = async (from: string, to: string): Promise<string[][]> => {
-    const lines = (await patchOfFiles(context.git, from, to, files, MOST_PATCH)).split('\n');
+  const linesOf = async (from: CommitId, to: CommitId): Promise<string[][]> => {
+    const lines = (await patchOfFiles(context.git, from, to, files, MAX_PATCH_BYTES)).split('\n');
     const changed = lines.filter((line) => !/^(\+\+\+|---) /.test(line) && /\w/.test(line));
     return ['+', '-'].map((sign) => changed.filter((line) => line.startsWith(sign)));
   };
   const wanted = await linesOf(span.base, span.head);
   if (wanted.flat().length === 0) return undefined;
-  for (const [commit = '', parent] of likeliest(commits)) {
+  for (const [commit, parent] of likeliest(commits)) {
     const made = new Set(parent ? (await linesOf(parent, commit)).flat() : []);
     const hasMost = (lines: string[]): boolean =>
       lines.length === 0 || lines.filter((line) => made.has(line)).length * 2 > lines.length;
@@ -125,7 +131,7 @@ export async function findSimilar(
 // A lane that a person has squashed, cherry-picked or merged into the target has nothing left to land.
 
 /** The commit that brought all of a lane's change into `tip`, if one did. */
-export async function carrierOfLane(context: MergeContext, task: Task, tip: string): Promise<string | undefined> {
+export async function carrierOfLane(context: MergeContext, task: Task, tip: CommitId): Promise<CommitId | undefined> {
   const { base, head, tree } = laneOf(task);
   const [files, meanwhile] = await Promise.all([
     filesIn(context, { base, head: tree }),
@@ -143,7 +149,7 @@ export async function carrierOfLane(context: MergeContext, task: Task, tip: stri
 }
 
 /** The record of such a landing. Its commit is the lane's change alone, for `diff` and `revert`, and is on no branch. */
-export async function landingByHand(ws: Workspace, task: Task, carrier: string): Promise<Landing> {
+export async function landingByHand(ws: Workspace, task: Task, carrier: CommitId): Promise<Landing> {
   const { git, board } = ws;
   const { base, tree } = laneOf(task);
   const commit = await makeCommit(git, tree, [base], landingMessage(ws, task, []));

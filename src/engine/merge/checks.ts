@@ -1,10 +1,12 @@
 import { plainText } from '../../config/read-text.ts';
 import { parseSettings } from '../../config/settings.ts';
 import { checksOf } from '../../domain/choices.ts';
+import type { TreeId, Treeish } from '../../domain/ids.ts';
 import type { Check } from '../../domain/records.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { isIn, laneOf, proofOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
+import { listCommits, readFileAt } from '../../git/commits.ts';
 import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
 import { runCheck, runChecks } from '../../pass/commands.ts';
 import { LanesError } from '../../support/errors.ts';
@@ -53,12 +55,12 @@ export async function planChecks(
   return [...checks.values()];
 }
 
-/** A file that cannot be read names no check. Whoever runs Laneway with it is told what is wrong. */
-async function committedChecks({ git, repo, settings }: Workspace, commit: string): Promise<string[]> {
-  const { code, stdout } = await git.attempt(['cat-file', 'blob', `${commit}:${SETTINGS_FILE}`]);
-  if (code !== 0 || stdout === settings.source?.text) return [];
+/** An invalid file names no check. Whoever runs Laneway with it is told what is wrong. */
+async function committedChecks({ git, repo, settings }: Workspace, at: Treeish): Promise<string[]> {
+  const text = await readFileAt(git, at, SETTINGS_FILE);
+  if (text === undefined || text === settings.source?.text) return [];
   try {
-    return parseSettings(plainText(stdout), SETTINGS_FILE, repo.checkout).verify;
+    return parseSettings(plainText(text), SETTINGS_FILE, repo.checkout).verify;
   } catch (error) {
     if (!(error instanceof LanesError)) throw error;
     return [];
@@ -67,13 +69,13 @@ async function committedChecks({ git, repo, settings }: Workspace, commit: strin
 
 async function landedSince({ board, git }: Workspace, task: Task, parent: Parent): Promise<Task[]> {
   const { base } = laneOf(task);
-  const since = base === parent.commit ? '' : await git.line(['rev-list', '--reverse', `${base}..${parent.commit}`]);
+  const since = base === parent.commit ? [] : await listCommits(git, '--reverse', `${base}..${parent.commit}`);
   // A retry moves the base past the very task whose check the lane broke, so the time counts too.
   const landings =
     task.progress.passesBefore > 0 ? board.landings.all().filter(({ at }) => at > (task.startedAt ?? at)) : [];
   const others = [
     ...landings.sort((a, b) => a.at - b.at).map((landing) => board.task(landing.task)),
-    ...since.split('\n').flatMap((commit) => {
+    ...since.flatMap((commit) => {
       const landing = board.landings.get(commit);
       return parent.ahead.get(commit) ?? (landing ? board.task(landing.task) : []);
     }),
@@ -84,7 +86,7 @@ async function landedSince({ board, git }: Workspace, task: Task, parent: Parent
 interface CheckRun {
   task: Task;
   /** The candidate's tree, and what it was built on. */
-  tree: string;
+  tree: TreeId;
   parent: Parent;
   signal: AbortSignal;
   log: (name: string, activity: string) => string;

@@ -1,4 +1,4 @@
-import { short } from '../../domain/ids.ts';
+import { type CommitId, short, type TreeId } from '../../domain/ids.ts';
 import type { Collision } from '../../domain/records.ts';
 import { describeCollision } from '../../domain/records.ts';
 import { MAX_COLLISIONS, scopeCollisions, sharedRuleFor } from '../../domain/scope.ts';
@@ -6,7 +6,7 @@ import { landedOf, laneOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { type Change, changesBetween } from '../../git/changes.ts';
 import type { Tip } from '../../git/commits.ts';
-import { hasTrailer, readTrailers } from '../../git/commits.ts';
+import { findCommit, hasTrailer, readTrailers } from '../../git/commits.ts';
 import { type MergeInput, mergeTrees } from '../../git/merge-trees.ts';
 import { LanesError } from '../../support/errors.ts';
 import { formatList } from '../../support/text.ts';
@@ -22,7 +22,7 @@ export interface Parent extends Tip {
 }
 
 export interface Combination {
-  tree: string;
+  tree: TreeId;
   changes: readonly Change[];
   collisions: Collision[];
   conflicts: string[];
@@ -108,7 +108,7 @@ async function editedSpan(context: MergeContext, task: Task, landed: Span): Prom
   if (!head || (await standingOf(context, head, landed)) !== 'conflicts') return undefined;
   const [message] = await readTrailers(context.git, [head], '--no-walk');
   const isAlone = context.board.landings.all().filter(({ rewrittenAs }) => rewrittenAs === head).length === 1;
-  const base = (await context.git.attempt(['rev-parse', '--verify', '--quiet', `${head}^`])).stdout.trim();
+  const base = await findCommit(context.git, `${head}^`);
   if (!base || !isAlone || !message || !hasTrailer(message, TRAILERS.merge, task.id)) return undefined;
   const own = new Set(await filesIn(context, landed));
   return (await filesIn(context, { base, head })).every((path) => own.has(path)) ? { base, head } : undefined;
@@ -118,7 +118,7 @@ async function editedSpan(context: MergeContext, task: Task, landed: Span): Prom
 async function blame(
   { git, board }: MergeContext,
   files: string[],
-  base: string,
+  base: CommitId,
   parent: Parent,
 ): Promise<Collision[]> {
   const collisions: Collision[] = [];

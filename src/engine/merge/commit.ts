@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { BranchName, CommitId, TreeId } from '../../domain/ids.ts';
 import { matches } from '../../domain/paths/path-set.ts';
 import { protectedAmong, sharedPaths } from '../../domain/scope.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
@@ -37,11 +38,14 @@ export function needsRealCommit({ hasHooks, signs, missingHooksPath }: CommitPol
 /** Signing takes a moment, unless it waits for a passphrase that nobody is there to type. */
 const SIGNING_TIMEOUT_MS = 60_000;
 
+/** The target's commit comes first. */
+export type Parents = [CommitId, ...CommitId[]];
+
 interface Draft {
   task: Task;
   /** What the stage has checked out. */
-  tree: string;
-  parents: string[];
+  tree: TreeId;
+  parents: Parents;
   message: string;
   log: string;
 }
@@ -69,8 +73,8 @@ export async function commitAsByHand(
     config: gitSettings.config,
     settingsDir: gitSettings.dir,
     hooksDir,
-    branch: draft.task.lane?.branch ?? `lanes/${safeNameOf(draft.task.id)}`,
-    commit: draft.parents[0] ?? '',
+    branch: draft.task.lane?.branch ?? (`lanes/${safeNameOf(draft.task.id)}` as BranchName),
+    commit: draft.parents[0],
   };
   const made = await asPrivateRepository(worktree, template, (gitDir, env) =>
     commit(ws, { ...options, env: { ...options.env, ...env } }, worktree, gitDir, policy, draft),
@@ -103,9 +107,8 @@ async function commit(
   ]);
   if (refusal) return refusal;
 
-  const [made = '', madeTree = '', below] = (await own.line(['rev-parse', 'HEAD', 'HEAD^{tree}', 'HEAD^@'])).split(
-    '\n',
-  );
+  const ids = await own.line(['rev-parse', 'HEAD', 'HEAD^{tree}', 'HEAD^@']);
+  const [made, madeTree, below] = ids.split('\n') as [CommitId, TreeId, CommitId?];
   if (below !== parent) {
     const message = 'A commit hook made or removed commits, so a commit would land that no check has seen.';
     return { kind: 'refused', message, fix: 'Have the hook leave HEAD alone when LANES_TASK is set' };
@@ -121,7 +124,7 @@ async function commit(
   const again = `git commit-tree${signing} ${allowed} ${parents.map((each) => `-p ${each}`).join(' ')} -F .git/LANES_MESSAGE`;
   return (
     (await run([`${again} > .git/LANES_HEAD`])) ?? {
-      commit: readFileSync(join(gitDir, 'LANES_HEAD'), 'utf8').trim(),
+      commit: readFileSync(join(gitDir, 'LANES_HEAD'), 'utf8').trim() as CommitId,
       tree: allowed,
     }
   );
@@ -156,8 +159,8 @@ export async function withoutStagedStrays(
   ws: Workspace,
   task: Task,
   worktree: Worktree,
-  { from, to }: { from: string; to: string },
-): Promise<string> {
+  { from, to }: { from: TreeId; to: TreeId },
+): Promise<TreeId> {
   const { git, board, settings } = ws;
   const staged = (await changesBetween(git, from, to)).map(({ path }) => path);
   if (staged.length === 0) return to;

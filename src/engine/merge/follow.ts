@@ -1,12 +1,12 @@
 // People reset, rebase, amend and squash the target. A task is merged for as long as its change is there.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { BoardUpkeep } from '../../domain/events.ts';
-import type { CommitId } from '../../domain/ids.ts';
-import { short } from '../../domain/ids.ts';
+import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import type { Landing } from '../../domain/records.ts';
 import { isIn, landedOf, lostOf, stateOf } from '../../domain/state.ts';
-import { unreachableTips } from '../../git/commits.ts';
-import { gitSync } from '../../git/repository.ts';
+import { findCommit, unreachableTips } from '../../git/commits.ts';
+import { resolveSync } from '../../git/repository.ts';
 import { savedRefName } from '../../git/saved-refs.ts';
 import type { Board } from '../../store/board.ts';
 import type { Project } from '../project.ts';
@@ -48,7 +48,7 @@ export async function followTarget(ws: Workspace): Promise<void> {
 
 type Followed = BoardUpkeep & { type: 'followed' };
 
-function placed(landing: Landing, place: string | null | undefined): Landing {
+function placed(landing: Landing, place: CommitId | null | undefined): Landing {
   if (!place) return { ...landing, isLost: true };
   return { ...landing, isLost: undefined, rewrittenAs: place === landing.commit ? undefined : place };
 }
@@ -56,12 +56,12 @@ function placed(landing: Landing, place: string | null | undefined): Landing {
 /** Keeps the landed commits that left the target, since `revert` and `diff` need them. Gives the refs by commit. */
 async function saveDisplaced(
   { git, board }: Workspace,
-  moved: ReadonlyMap<Landing, string | null>,
-  tip: string,
+  moved: ReadonlyMap<Landing, CommitId | null>,
+  tip: CommitId,
 ): Promise<Map<string, string>> {
   const lost = [...moved].filter(([, place]) => place === null).map(([{ commit }]) => commit);
   const left = [...moved.keys()].filter(({ rewrittenAs, isLost }) => !rewrittenAs && !isLost);
-  const keptBy = (commits: string[]): Promise<string[]> => unreachableTips(git, commits, tip);
+  const keptBy = (commits: CommitId[]): Promise<CommitId[]> => unreachableTips(git, commits, tip);
   // One ref keeps a whole line of rewritten commits. A lost one gets its own, to be named in the advice.
   const wanted = new Set(left.length > 0 ? await keptBy(left.map(({ commit }) => commit)) : []);
   for (const commit of lost) if ((await keptBy([commit])).length > 0) wanted.add(commit);
@@ -97,7 +97,7 @@ async function standingOfTask(
   if (isReverted || !merge.isLost) return event;
 
   const ref = refs.get(commit);
-  const isMergeCommit = (await ws.git.attempt(['cat-file', '-e', `${commit}^2`])).code === 0;
+  const isMergeCommit = (await findCommit(ws.git, `${commit}^2`)) !== undefined;
   const restore = ref ? `git cherry-pick ${isMergeCommit ? '-m 1 ' : ''}${short(commit)}` : null;
   const advice = ref ? ` \`${restore}\` brings it back.\n${ref} keeps that commit.` : '';
   const detail = `It is no longer on ${target}.${advice}\nAdding the task again, or its file, has it done anew.`;
@@ -113,11 +113,14 @@ function recordFollowed(board: Board, key: number, event: Followed): void {
 }
 
 /** The target's tip, if the landings are yet to be compared with it. */
-export function unfollowedTip({ repo, board, settings }: Project): { branch: string; commit: string } | undefined {
+export function unfollowedTip({
+  repo,
+  board,
+  settings,
+}: Project): { branch: BranchName; commit: CommitId } | undefined {
   const branch = settings.target ?? board.fact('target');
   if (!branch || !board.tasks().some(landedOf)) return undefined;
-  const { ok, lines } = gitSync(repo.commonDir, 'show-ref', '--verify', '--hash', `refs/heads/${branch}`);
-  const [commit = ''] = lines;
+  const commit = resolveSync(repo.commonDir, `refs/heads/${branch}`) as CommitId | undefined;
   const followed = board.fact('followed');
-  return !ok || (followed?.branch === branch && followed.commit === commit) ? undefined : { branch, commit };
+  return !commit || (followed?.branch === branch && followed.commit === commit) ? undefined : { branch, commit };
 }

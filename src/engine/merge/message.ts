@@ -1,3 +1,4 @@
+import type { CommitId } from '../../domain/ids.ts';
 import type { Collision, Landing } from '../../domain/records.ts';
 import { lastExecuted } from '../../domain/records.ts';
 import { landedOf, laneOf } from '../../domain/state.ts';
@@ -10,7 +11,7 @@ import type { MergeContext } from './types.ts';
 
 export const TRAILERS = { merge: 'Lane', revert: 'Reverts-Lane' } satisfies Record<Landing['kind'], string>;
 
-const MOST_TEXT = 8000;
+const MAX_TEXT = 8000;
 const CLOSING_TRAILERS = /\n((?:\n[\w-]+:.*)+)$/;
 /** Git takes a key in any case, and `trailer.separators` can put any sign after it. */
 const OWN_TRAILER = /^(Lane|Lane-Collision|Reverts-Lane)\s*[^\p{L}\p{N}\s-]/iu;
@@ -27,7 +28,7 @@ export function landingMessage({ board, settings }: Project, task: Task, accepte
     agent: last?.agent ?? '',
   };
   const fill = (template: string): string =>
-    printable(template.replace(/\{(\w+)\}/g, (_, name: string) => trimMiddle(values[name] ?? '', MOST_TEXT)));
+    printable(template.replace(/\{(\w+)\}/g, (_, name: string) => trimMiddle(values[name] ?? '', MAX_TEXT)));
   const [body = '', closing = ''] = settings.merge.message.trimEnd().split(CLOSING_TRAILERS);
   const text =
     fill(body)
@@ -38,7 +39,7 @@ export function landingMessage({ board, settings }: Project, task: Task, accepte
     ...closing
       .split('\n')
       .filter((line) => line && !OWN_TRAILER.test(line))
-      .map((line) => oneLine(fill(line), MOST_TEXT)),
+      .map((line) => oneLine(fill(line), MAX_TEXT)),
     `${TRAILERS.merge}: ${task.id}`,
     ...accepted.map(({ kind, path }) => `Lane-Collision: ${kind} ${oneLine(path)}`),
   ];
@@ -64,8 +65,8 @@ export function revertMessage(task: Task): string {
 export async function historyToJoin(
   { git, board, settings }: MergeContext,
   task: Task,
-  parent: string,
-): Promise<string[]> {
+  parent: CommitId,
+): Promise<CommitId[]> {
   const { base, head, tree } = laneOf(task);
   // Where the target has been rewritten below the lane, its history would bring back what was taken out.
   if (settings.merge.strategy !== 'merge' || !(await isAncestor(git, base, parent))) return [];

@@ -1,11 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { CommitId, TreeId, Treeish } from '../../domain/ids.ts';
 import type { Collision } from '../../domain/records.ts';
 import { sharedRuleFor } from '../../domain/scope.ts';
 import type { Settings } from '../../domain/settings.ts';
 import { collisionsOf } from '../../domain/state.ts';
 import { captureWorktree } from '../../git/capture.ts';
 import { type Change, changesBetween } from '../../git/changes.ts';
+import { readFileAt } from '../../git/commits.ts';
+import type { Git } from '../../git/git.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import type { CommandOptions } from '../../pass/commands.ts';
 import { runCommands } from '../../pass/commands.ts';
@@ -31,10 +34,10 @@ export async function regenerate(
   ws: Workspace,
   options: CommandOptions,
   worktree: Worktree,
-  tree: string,
+  tree: TreeId,
   commands: readonly string[],
   log: string,
-): Promise<string | MergeFailure | MergeRefusal> {
+): Promise<TreeId | MergeFailure | MergeRefusal> {
   const { git, settings } = ws;
   let current = tree;
   for (const command of commands) {
@@ -72,24 +75,24 @@ export async function regenerateKeepingVersions(
   ws: Workspace,
   options: CommandOptions,
   worktree: Worktree,
-  { tree, request, parent }: { tree: string; request: TrainEntry; parent: Parent },
+  { tree, request, parent }: { tree: TreeId; request: TrainEntry; parent: Parent },
   commands: readonly string[],
   log: string,
-): Promise<string | MergeFailure | MergeRefusal> {
+): Promise<TreeId | MergeFailure | MergeRefusal> {
   const first = await regenerate(ws, options, worktree, tree, commands, log);
   if (typeof first !== 'string') return first;
   const { task } = request.held;
   const lockfiles = await readLockfiles(ws, await sidesOf(ws, task, request), parent.commit);
-  let best = { tree: first, losses: await lossesIn(ws, first, lockfiles) };
+  let best = { tree: first, losses: await lossesIn(ws.git, first, lockfiles) };
   for (const start of OTHER_STARTS) {
     if (countOf(best.losses) === 0) break;
     for (const { path, texts, lost } of best.losses) {
-      const text = lost.some(isDropped) ? start(texts) : await textAt(ws, best.tree, path);
+      const text = lost.some(isDropped) ? start(texts) : await textAt(ws.git, best.tree, path);
       writeFileSync(join(worktree.path, path), text, 'latin1');
     }
     const made = await regenerate(ws, options, worktree, tree, commands, log);
     if (typeof made !== 'string') continue;
-    const losses = await lossesIn(ws, made, lockfiles);
+    const losses = await lossesIn(ws.git, made, lockfiles);
     if (countOf(losses) < countOf(best.losses)) best = { tree: made, losses };
   }
 
@@ -107,25 +110,29 @@ export async function regenerateKeepingVersions(
 const isDropped = ({ instead, isSuperseded }: LostVersion): boolean => instead.length > 0 && !isSuperseded;
 const countOf = (losses: readonly Loss[]): number => losses.flatMap(({ lost }) => lost.filter(isDropped)).length;
 
-async function textAt({ git }: Workspace, treeish: string, path: string): Promise<string> {
-  return (await git.attempt(['cat-file', 'blob', `${treeish}:${path}`], { encoding: 'latin1' })).stdout;
+async function textAt(git: Git, at: Treeish, path: string): Promise<string> {
+  return (await readFileAt(git, at, path, 'latin1')) ?? '';
 }
 
-async function readLockfiles(ws: Workspace, lane: { base: string; head: string }, target: string): Promise<Lockfile[]> {
+async function readLockfiles(
+  ws: Workspace,
+  lane: { base: CommitId; head: CommitId },
+  target: CommitId,
+): Promise<Lockfile[]> {
   const lockfiles: Lockfile[] = [];
   for (const change of await changesBetween(ws.git, lane.base, lane.head)) {
     if (regenerateCommands(ws.settings, [change]).length === 0) continue;
-    const at = (commit: string): Promise<string> => textAt(ws, commit, change.path);
+    const at = (commit: CommitId): Promise<string> => textAt(ws.git, commit, change.path);
     const texts = { base: await at(lane.base), ours: await at(target), theirs: await at(lane.head) };
     lockfiles.push({ path: change.path, texts });
   }
   return lockfiles;
 }
 
-async function lossesIn(ws: Workspace, tree: string, lockfiles: readonly Lockfile[]): Promise<Loss[]> {
+async function lossesIn(git: Git, tree: TreeId, lockfiles: readonly Lockfile[]): Promise<Loss[]> {
   const losses: Loss[] = [];
   for (const { path, texts } of lockfiles)
-    losses.push({ path, texts, lost: lostVersions(path, texts, await textAt(ws, tree, path)) });
+    losses.push({ path, texts, lost: lostVersions(path, texts, await textAt(git, tree, path)) });
   return losses;
 }
 

@@ -57,7 +57,7 @@ export type MergeVerdict = Verified | MergeFailure | MergeRefusal;
 export interface MergeResult {
   id: string;
   outcome: 'landed' | 'failed' | 'refused' | 'stopped';
-  commit: string | null;
+  commit: CommitId | null;
   reason: Reason | null;
   message: string;
   collisions: Collision[];

@@ -1,3 +1,4 @@
+import type { BranchName, CommitId } from '../../domain/ids.ts';
 import type { Landing } from '../../domain/records.ts';
 import type { CommitTrailers } from '../../git/commits.ts';
 import { hasTrailer, readTrailers } from '../../git/commits.ts';
@@ -5,25 +6,25 @@ import { commitsTouching, filesIn, findCarrier, findSimilar, type Span, spanOf, 
 import { TRAILERS } from './message.ts';
 import type { MergeContext } from './types.ts';
 
-const MOST_FORMER_TIPS = 100;
-const MOST_LATER_EDITS = 5;
+const MAX_FORMER_TIPS = 100;
+const MAX_LATER_EDITS = 5;
 
 /** The landings that are no longer where the board has them, each with the commit that has it now, or null. */
 export async function findMoved(
   context: MergeContext,
   landings: readonly Landing[],
-  { branch, tip, lastTip }: { branch: string; tip: string; lastTip: string | undefined },
-): Promise<Map<Landing, string | null>> {
+  { branch, tip, lastTip }: { branch: BranchName; tip: CommitId; lastTip: CommitId | undefined },
+): Promise<Map<Landing, CommitId | null>> {
   const commits = [...new Set(landings.flatMap(({ commit, rewrittenAs }) => [commit, rewrittenAs ?? commit]))];
   const known = byCommit(await readTrailers(context.git, commits, '--no-walk'));
   const off = byCommit(await readTrailers(context.git, [...known.keys(), `^${tip}`]));
-  const isOn = (commit: string | undefined): commit is string => !!commit && known.has(commit) && !off.has(commit);
+  const isOn = (commit: CommitId | undefined): commit is CommitId => !!commit && known.has(commit) && !off.has(commit);
 
   // What was on the target at the last look has been searched already.
   const fresh = [tip, ...(lastTip ? [`^${lastTip}`] : [])];
   let written: CommitTrailers[] | undefined;
   let reflog: ReflogEntry[] | undefined;
-  const moved = new Map<Landing, string | null>();
+  const moved = new Map<Landing, CommitId | null>();
   for (const landing of landings) {
     const { id, kind, commit, rewrittenAs, isLost } = landing;
     let place = [commit, rewrittenAs].find(isOn);
@@ -42,7 +43,7 @@ export async function findMoved(
       place = span
         ? await search(context, landing, span, { named, fresh, known: [...known.keys()], reflog })
         : named[0];
-      // With nothing of it in this repository, not even what it was built on, there is no telling.
+      // This repository has neither the commit nor its parent, so nothing can be said of it.
       if (!place && !span && (await readTrailers(context.git, [landing.parent], '--no-walk')).length === 0) continue;
     }
     if (place !== (isLost ? undefined : (rewrittenAs ?? commit))) moved.set(landing, place ?? null);
@@ -50,21 +51,26 @@ export async function findMoved(
   return moved;
 }
 
-const byCommit = (list: CommitTrailers[]): Map<string, CommitTrailers> =>
+const byCommit = (list: CommitTrailers[]): Map<CommitId, CommitTrailers> =>
   new Map(list.map((each) => [each.commit, each]));
 
 interface Search {
   /** The commits with the landing's trailer. */
-  named: string[];
+  named: CommitId[];
   /** The revisions that are yet to be searched. */
   fresh: string[];
   /** The landed commits that the repository has. */
-  known: string[];
+  known: CommitId[];
   reflog: ReflogEntry[];
 }
 
 /** Tries the surest signs first: a trailer, the same change, the same change with later ones, an amend, the same lines. */
-async function search(context: MergeContext, landing: Landing, span: Span, where: Search): Promise<string | undefined> {
+async function search(
+  context: MergeContext,
+  landing: Landing,
+  span: Span,
+  where: Search,
+): Promise<CommitId | undefined> {
   const { named, fresh, known, reflog } = where;
   const last = landing.rewrittenAs ?? landing.commit;
   const files = await filesIn(context, span);
@@ -85,37 +91,38 @@ async function search(context: MergeContext, landing: Landing, span: Span, where
     ? [
         [last],
         ...(await commitsTouching(context, [...formerTips, `^${last}`], files, '--ancestry-path')).slice(
-          -MOST_LATER_EDITS,
+          -MAX_LATER_EDITS,
         ),
       ]
     : [];
-  const sums = later.flatMap(([head = '']) => (head === span.head ? [] : { base: span.base, head, only: files }));
+  const sums = later.flatMap(([head]) => (!head || head === span.head ? [] : { base: span.base, head, only: files }));
   const amended = amendsOf(last, reflog);
   return (
     (await findCarrier(context, candidates, sums)) ??
-    candidates.find(([commit = '']) => amended.has(commit))?.[0] ??
+    candidates.find(([commit]) => amended.has(commit))?.[0] ??
     (await findSimilar(context, candidates, span))
   );
 }
 
 interface ReflogEntry {
-  commit: string;
+  commit: CommitId;
   isAmend: boolean;
 }
 
 /** Oldest first. Empty where git keeps no reflog. */
-async function readReflog({ git }: MergeContext, branch: string): Promise<ReflogEntry[]> {
-  const flags = ['--walk-reflogs', `--max-count=${MOST_FORMER_TIPS}`, '--format=%H %gs'];
-  const { stdout } = await git.attempt(['log', ...flags, `refs/heads/${branch}`, '--']);
+async function readReflog({ git }: MergeContext, branch: BranchName): Promise<ReflogEntry[]> {
+  const flags = ['--walk-reflogs', `--max-count=${MAX_FORMER_TIPS}`, '--format=%H %gs'];
+  const stdout = await git.output(['log', ...flags, `refs/heads/${branch}`, '--']);
   return [...stdout.matchAll(/^(\w+) (commit \(amend\))?/gm)]
-    .map(([, commit = '', amend]) => ({ commit, isAmend: amend !== undefined }))
+    .map(([, commit = '', amend]) => ({ commit: commit as CommitId, isAmend: amend !== undefined }))
     .reverse();
 }
 
-function amendsOf(original: string, reflog: readonly ReflogEntry[]): Set<string> {
+function amendsOf(original: CommitId, reflog: readonly ReflogEntry[]): Set<CommitId> {
   const versions = new Set([original]);
   for (const [index, { commit, isAmend }] of reflog.entries()) {
-    if (isAmend && versions.has(reflog[index - 1]?.commit ?? '')) versions.add(commit);
+    const previous = reflog[index - 1];
+    if (isAmend && previous && versions.has(previous.commit)) versions.add(commit);
   }
   return versions;
 }

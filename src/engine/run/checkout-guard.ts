@@ -1,6 +1,6 @@
 import { fstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { short } from '../../domain/ids.ts';
+import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import { isAncestor, readBranches } from '../../git/commits.ts';
 import { readStatus } from '../../git/status.ts';
 import { warnOfRun } from '../../store/runs.ts';
@@ -11,11 +11,11 @@ import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 
 interface Look {
-  head: string | null;
-  branch: string | null;
+  head: CommitId | null;
+  branch: BranchName | null;
   files: Map<string, string>;
   /** The target's commit, where the checkout is on another branch. */
-  target: string | undefined;
+  target: CommitId | undefined;
 }
 
 /** Reports what changes in the user's checkout, or on the target, during a run. It undoes nothing: the user may have done it. */
@@ -65,7 +65,7 @@ export class CheckoutGuard {
     return this.movesBetween(before.head, now.head);
   }
 
-  private async movesBetween(from: string | null | undefined, to: string | null | undefined): Promise<string[]> {
+  private async movesBetween(from: CommitId | null | undefined, to: CommitId | null | undefined): Promise<string[]> {
     if (!from || !to || from === to) return [];
     const { git, board } = this.ws;
     const commits = await git.line(['rev-list', '--first-parent', `${from}..${to}`]);

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
-import type { CommitId } from '../../domain/ids.ts';
-import { short } from '../../domain/ids.ts';
+import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import { intentOf, isIn } from '../../domain/state.ts';
 import { changesBetween } from '../../git/changes.ts';
-import { isAncestor, readBranches } from '../../git/commits.ts';
+import { findCommit, isAncestor, listCommits, readBranches } from '../../git/commits.ts';
 import { locateCheckout } from '../../git/move-target.ts';
 import { REPOSITORY_RECORD, restoreHint, saveCommit } from '../../git/saved-refs.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
@@ -42,7 +41,7 @@ export function checkSharedState(ws: Workspace): Promise<void> {
     if (refs.stash !== watch.refs?.stash) await lookAtStash(ws, watchers.length > 0);
     if (refs.target !== watch.refs?.target) await lookAtTarget(ws, watchers.length > 0);
     watch.refs = refs;
-    // Those of a process that died count for this one look, since its commands ran on after its last.
+    // A watcher that died counts one last time, because its commands kept running after its last check.
     const dead = watchers.filter((token) => !isOwnerAlive(board, token));
     if (dead.length > 0) setWatchers(ws, (tokens) => tokens.filter((token) => !dead.includes(token)));
   };
@@ -87,20 +86,13 @@ export function stampOfRefs(ws: Workspace): { stash: string; target: string } {
 
 /** Compares the stash with the last look. */
 export async function lookAtStash({ git, board }: Workspace, lanesRan: boolean): Promise<void> {
-  const listed = await git.attempt([
-    'rev-list',
-    '--walk-reflogs',
-    '--no-commit-header',
-    '--format=%H %s',
-    'refs/stash',
-    '--',
-  ]);
-  const now = listed.stdout.split('\n').filter(Boolean);
+  const list = ['rev-list', '--walk-reflogs', '--no-commit-header', '--format=%H %s', 'refs/stash', '--'];
+  const now = (await findCommit(git, 'refs/stash')) ? (await git.line(list)).split('\n').filter(Boolean) : [];
   const before = board.fact('stash') ?? [];
   if (String(before) === String(now)) return;
   const subjectOf = (entry: string): string => `"${entry.replace(/^\w+ /, '')}"`;
   for (const entry of lanesRan ? before.filter((old) => !now.includes(old)) : []) {
-    const ref = await saveCommit(git, REPOSITORY_RECORD, 'stash', entry.replace(/ .*/, ''));
+    const ref = await saveCommit(git, REPOSITORY_RECORD, 'stash', entry.replace(/ .*/, '') as CommitId);
     const text = `The stash lost ${subjectOf(entry)} while lanes ran. If that was not you, get it back with \`git stash store ${ref}\`.`;
     warnOfRun(board, text);
   }
@@ -145,9 +137,9 @@ export async function lookAtTarget(ws: Workspace, lanesRan: boolean): Promise<vo
 }
 
 /** Whether landings alone lead from one commit to the other. */
-function isLandedOn({ board }: Workspace, from: string, to: string | undefined): boolean {
+function isLandedOn({ board }: Workspace, from: CommitId, to: CommitId | undefined): boolean {
   const intents = board.tasks().flatMap((task) => intentOf(task) ?? []);
-  const parentOf = (commit: string): CommitId | undefined =>
+  const parentOf = (commit: CommitId): CommitId | undefined =>
     (intents.find((intent) => intent.commit === commit) ?? board.landings.get(commit))?.parent;
   let commit = to;
   while (commit && commit !== from) commit = parentOf(commit);
@@ -157,16 +149,15 @@ function isLandedOn({ board }: Workspace, from: string, to: string | undefined):
 /** Where the target was, if git's reflogs show that the move to `tip` came from a lane and not from the user. */
 async function beforeLaneMovedIt(
   ws: Workspace,
-  branch: string,
-  seen: string,
-  tip: string,
-): Promise<string | undefined> {
+  branch: BranchName,
+  seen: CommitId,
+  tip: CommitId,
+): Promise<CommitId | undefined> {
   const { repo, git, board, pool } = ws;
   const checkout = await locateCheckout(repo, git, branch);
   if (checkout && !board.folders.get(checkout.path)) {
     // All that is done in the checkout is in its reflog. A move from elsewhere also leaves its files behind.
-    const newest = ['rev-list', '--walk-reflogs', '--max-count=1', 'HEAD', '--'];
-    const last = (await git.in(checkout.path).attempt(newest)).stdout.trim();
+    const [last] = await listCommits(git.in(checkout.path), '--walk-reflogs', '--max-count=1', 'HEAD');
     if (!last || last === tip || !(await isAncestor(git, seen, last))) return undefined;
     // A push under `receive.denyCurrentBranch=updateInstead` takes the files along, and is not in that reflog.
     const behind = new Set(
@@ -179,7 +170,7 @@ async function beforeLaneMovedIt(
     const isAtWork = typeof holder === 'number' ? isIn(board.task(holder), 'running') : holder !== null;
     if (!isAtWork) continue;
     const lane = typeof holder === 'number' ? board.task(holder).lane : null;
-    const checkpoints = lane ? await git.output(['rev-list', `${lane.base}..${lane.head}`]) : '';
+    const checkpoints = lane ? await listCommits(git, `${lane.base}..${lane.head}`) : [];
     if (checkpoints.includes(tip) || (await pool.open(path)?.commitsMade())?.includes(tip)) return seen;
   }
   return undefined;

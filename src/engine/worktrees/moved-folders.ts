@@ -1,3 +1,4 @@
+import { gitLinesSync } from '../../git/repository.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
 
 // Git and the board both know a worktree by its full path, so a move of the folder around it loses it to both.
@@ -81,7 +82,7 @@ function relinkSubmodules(now: Site, before: Site, inner = 'modules'): void {
   const folder = join(now.path, relative(before.path, resolve(before.gitDir, inner, written)));
   if (written && existsSync(join(folder, '.git'))) {
     writeFileSync(join(folder, '.git'), `gitdir: ${relative(folder, module)}\n`);
-    gitSync('/', ...setting, relative(module, folder));
+    gitLinesSync('/', ...setting, relative(module, folder));
   }
   relinkSubmodules(now, before, join(inner, 'modules'));
 }

@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import type { CommitId } from '../../domain/ids.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Git } from '../../git/git.ts';
 import { isForeignWorktree, isOwnRegistration, registeredWorktrees, worktreesInside } from '../../git/registrations.ts';
@@ -21,7 +22,7 @@ import { isDiskFailure, listIfExists, tryLstat } from '../../support/files.ts';
 const MAX_IGNORED_BYTES = { lane: 100 * 2 ** 20, stage: 10 * 2 ** 20 };
 
 interface FillRequest {
-  commit: string;
+  commit: CommitId;
   checkoutArgs: readonly string[];
   keep: readonly string[];
   isPristine: boolean;
@@ -100,7 +101,7 @@ export class Pool {
    */
   async fill(
     path: string,
-    commit: string,
+    commit: CommitId,
     checkoutArgs: readonly string[],
     keep: readonly string[],
     signal?: AbortSignal,
@@ -121,7 +122,7 @@ export class Pool {
     const folder = this.get(path);
     const { leftBy } = emptied(folder);
     if (!leftBy) return;
-    const known = leftBy.head || undefined;
+    const known = leftBy.head;
     const rescue = this.rescueFor(leftBy);
     const worktree = this.open(path);
     const ignored = { keep: this.caches(), maxBytes: MAX_IGNORED_BYTES[folder.kind] };
@@ -195,7 +196,7 @@ export class Pool {
     const gitDir = this.gitDirOf(path);
     if (!leftBy || !gitDir) return;
     const worktree = new Worktree(this.git, path, gitDir);
-    await this.rescueFor(leftBy).strayCommits(worktree, leftBy.head || undefined);
+    await this.rescueFor(leftBy).strayCommits(worktree, leftBy.head);
   }
 
   private async reuseOrCreate(path: string, request: FillRequest): Promise<Worktree> {
@@ -222,7 +223,7 @@ export class Pool {
     return worktree;
   }
 
-  private async create(path: string, commit: string): Promise<Worktree> {
+  private async create(path: string, commit: CommitId): Promise<Worktree> {
     // An empty folder stays, because it reserves the name against another clone that keeps its worktrees here.
     if (this.get(path).gitDir || registeredWorktrees(this.repo).has(path) || !isEmptyFolder(path))
       await this.remove(path);
@@ -238,7 +239,7 @@ export class Pool {
 
 /** Returns the state of a folder that is being given up. If it was filled, it may hold files that need saving. */
 function emptied({ path, filled, leftBy }: Folder): Pick<Folder, 'filled' | 'prepared' | 'leftBy'> {
-  const noTask = filled ? { id: basename(path), record: REPOSITORY_RECORD, head: '' } : null;
+  const noTask = filled ? { id: basename(path), record: REPOSITORY_RECORD } : null;
   return { filled: false, prepared: false, leftBy: leftBy ?? noTask };
 }
 

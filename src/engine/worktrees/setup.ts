@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TreeId } from '../../domain/ids.ts';
 import { matches } from '../../domain/paths/path-set.ts';
 import { resolvePaths } from '../../domain/paths/resolve.ts';
 import { treeOf } from '../../domain/paths/tree.ts';
@@ -134,7 +135,7 @@ async function runSetup(
 export async function isStillSetUp(
   { settings, git }: Workspace,
   { path, setup: last }: Folder,
-  tree: string,
+  tree: TreeId,
 ): Promise<boolean> {
   const { setup } = settings;
   if (!last || !setup?.inputs.length || setup.run.join('\0') !== last.run.join('\0')) return false;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { short } from '../../domain/ids.ts';
+import { type CommitId, short } from '../../domain/ids.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
 import type { Worktree } from '../../git/worktree.ts';
@@ -17,8 +17,8 @@ import { setUp } from './setup.ts';
 export async function onStage<T>(
   ws: Workspace,
   task: Task,
-  { commit, base = commit, signal }: { commit: string; base?: string; signal: AbortSignal },
-  action: (options: CommandOptions, worktree: Worktree, refill: (commit: string) => Promise<Worktree>) => Promise<T>,
+  { commit, base = commit, signal }: { commit: CommitId; base?: CommitId; signal: AbortSignal },
+  action: (options: CommandOptions, worktree: Worktree, refill: (commit: CommitId) => Promise<Worktree>) => Promise<T>,
 ): Promise<T> {
   const { path } = ws.pool.take('stage', ws.token, worktreesDir(ws));
   try {
@@ -33,7 +33,7 @@ export async function onStage<T>(
 }
 
 /** Leaves nothing that a fresh clone would not have after `setup`, unless `merge.stage` is `reuse`. */
-async function fillStage(ws: Workspace, options: CommandOptions, commit: string): Promise<Worktree> {
+async function fillStage(ws: Workspace, options: CommandOptions, commit: CommitId): Promise<Worktree> {
   const { cwd, signal } = options;
   // A stage holds nobody's work, so every git call in it may be interrupted.
   const fill = async (keep: readonly string[]): Promise<Worktree> =>

@@ -6,9 +6,9 @@ import type { Launched } from '../../support/launch.ts';
 import { until } from '../../support/until.ts';
 import { agentTask, commandTask, type Scene, scene } from './scene.ts';
 
-const MOST_KILLS = 40;
+const MAX_KILLS = 40;
 /** A run that takes longer than this hangs. */
-const PATIENCE_MS = 180_000;
+const TIMEOUT_MS = 180_000;
 
 export interface Round {
   /** Those that hit a live process; of them, those that took its children too, and those early in a restart. */
@@ -20,7 +20,7 @@ export interface Round {
 }
 
 /** Works five tasks in a new repository, killing and restarting the run until it ends, and checks the result. */
-export async function soakRound(seed: number, mostKills = MOST_KILLS): Promise<Round> {
+export async function soakRound(seed: number, mostKills = MAX_KILLS): Promise<Round> {
   const random = seededRandom(seed);
   const merge = { depth: seed % 2 ? 1 : 3, strategy: seed % 4 < 2 ? 'squash' : 'merge' };
   const box = scene({ manual: true, settings: { merge } });
@@ -45,7 +45,7 @@ export async function soakRound(seed: number, mostKills = MOST_KILLS): Promise<R
       const [isEarly, withChildren, moment] = [random() < 0.25 && round.kills > 0, random() < 0.35, random()];
       const run = box.spawn('run', '--merge', file);
       const isOver = (ms: number) => Promise.race([run.done.then(() => true), sleep(ms, false, { ref: false })]);
-      if (round.kills >= mostKills) assert(await isOver(PATIENCE_MS), `the run ends:\n${run.output}`);
+      if (round.kills >= mostKills) assert(await isOver(TIMEOUT_MS), `the run ends:\n${run.output}`);
       else {
         if (!isEarly) await run.printed(/./);
         const waiting = isOver(unit * (isEarly ? 1 + moment / 2 : moment * 2));

@@ -8,7 +8,7 @@ import { sandbox } from '../../support/sandbox.ts';
 
 const HERE = fileURLToPath(new URL('../../..', import.meta.url));
 /** `REPLAY_COMMITS=1000` replays more. */
-const MOST_COMMITS = Number(process.env.REPLAY_COMMITS ?? 25);
+const MAX_COMMITS = Number(process.env.REPLAY_COMMITS ?? 25);
 
 const history = existsSync(join(HERE, '.git'))
   ? execFileSync('git', ['-c', 'safe.directory=*', 'rev-list', '--first-parent', '--reverse', 'HEAD'], {
@@ -25,7 +25,7 @@ test.skipIf(history.length < 5)(
   { timeout: 900_000 },
   async () => {
     const box = sandbox();
-    const [start, ...commits] = history.slice(0, MOST_COMMITS + 1);
+    const [start, ...commits] = history.slice(0, MAX_COMMITS + 1);
     box.git(
       'fetch',
       '--quiet',
