@@ -28,7 +28,10 @@ export interface Added {
 }
 
 /** Reads what adding needs from git, and returns the function that adds all or none, to be called in a transaction. */
-export async function prepareToAdd(ws: Workspace, incoming: Incoming): Promise<() => Added> {
+export async function prepareToAdd(
+  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'branches'>,
+  incoming: Incoming,
+): Promise<() => Added> {
   const { board } = ws;
   const target = targetForNewTasks(ws);
   const tree = await ws.branches.files(target);
@@ -80,7 +83,10 @@ function applyStep(board: Board, step: Step, tree: TargetTree, file: string | un
   }
 }
 
-export async function addTasks(ws: Workspace, incoming: Incoming): Promise<Added> {
+export async function addTasks(
+  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'branches'>,
+  incoming: Incoming,
+): Promise<Added> {
   return ws.board.transact(await prepareToAdd(ws, incoming));
 }
 

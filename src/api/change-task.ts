@@ -79,7 +79,11 @@ export function retryTasks(project: Project, ids: readonly string[] | 'failed', 
 }
 
 /** Widens a task's paths. Inside a lane that an agent or a command drives, the settings file is out of reach. */
-export function claimFor(ws: Workspace, id: string, paths: readonly string[]): Promise<Task> {
+export function claimFor(
+  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'target'>,
+  id: string,
+  paths: readonly string[],
+): Promise<Task> {
   const task = taskNamed(ws, id);
   requireAction(task, 'claim');
   const caller = callingTask(ws.board);

@@ -15,7 +15,10 @@ export interface GitChange {
 const MAX_SHOWN = 4000;
 
 /** Returns the changes made to git's shared settings while lanes ran, and accepts or undoes them if asked. */
-export async function settleGitChanges(ws: Workspace, how?: 'accept' | 'undo'): Promise<GitChange[]> {
+export async function settleGitChanges(
+  ws: Pick<Workspace, 'repo' | 'board' | 'gitSettings'>,
+  how?: 'accept' | 'undo',
+): Promise<GitChange[]> {
   const { repo, gitSettings } = ws;
   if (how) requirePerson(ws.board, `${how} changes to git's settings`);
   lookAtGitSettings(ws);

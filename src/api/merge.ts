@@ -12,7 +12,7 @@ import { forecastMerges, type MergeForecast } from '../engine/merge/dry-run.ts';
 import { runTrain, type TrainOptions } from '../engine/merge/train.ts';
 import type { MergeResult, TrainEntry } from '../engine/merge/types.ts';
 import { hasFailedOnScope } from '../engine/next-step.ts';
-import { targetOf, taskNamed } from '../engine/project.ts';
+import { type Project, targetOf, taskNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { markerName } from '../exec/environment.ts';
@@ -42,7 +42,7 @@ export interface Merged {
 /** Lands lanes in order, going on past one that is refused. */
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
-  requireOutsideMerge(ws);
+  requireOutsideMerge(ws.board);
   const { board } = ws;
   const { acceptCollisions = false } = options;
   const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
@@ -121,7 +121,7 @@ export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<Mer
 /** Takes one landed task back out through the merge stage, and keeps all that landed after it. */
 export async function revertTask(ws: Workspace, id: string, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
-  requireOutsideMerge(ws);
+  requireOutsideMerge(ws.board);
   const { board, git } = ws;
   const task = taskNamed(ws, id);
   const { key } = task;
@@ -158,13 +158,16 @@ function notMerged(board: Board, task: Task): Error {
 }
 
 /** The merge stage keeps its turn until its `merged` hook ends, so a landing asked for there would wait for itself. */
-function requireOutsideMerge({ board }: Workspace): void {
+function requireOutsideMerge(board: Board): void {
   if (process.env.LANES_HOOK !== 'merged' || !board.owners.all().some(({ token }) => process.env[markerName(token)]))
     return;
   throw new LanesError('inside-merge', {});
 }
 
-function unnamedLanes({ board, settings }: Workspace, { all, allowUnverified }: MergeOptions): Task[] {
+function unnamedLanes(
+  { board, settings }: Pick<Project, 'board' | 'settings'>,
+  { all, allowUnverified }: MergeOptions,
+): Task[] {
   const queue = mergeQueue(board.tasks()).filter(({ spec }) => allowUnverified || !isUnverified(spec, settings));
   return all ? queue : queue.slice(0, 1);
 }
@@ -190,7 +193,10 @@ async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolea
   }
 }
 
-function tellUnverified({ board, settings }: Workspace, { allowUnverified }: MergeOptions): boolean {
+function tellUnverified(
+  { board, settings }: Pick<Project, 'board' | 'settings'>,
+  { allowUnverified }: MergeOptions,
+): boolean {
   const left = allowUnverified ? [] : mergeQueue(board.tasks()).filter(({ spec }) => isUnverified(spec, settings));
   for (const { id } of left) {
     board.emit({

@@ -135,7 +135,7 @@ export function steerRun({ board }: Project, change: Partial<Pick<Run, 'parallel
 }
 
 /** Adds the run's task files again whenever they are saved. Gives the function that stops it. */
-function watchTaskFiles(ws: Workspace): () => Promise<void> {
+function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'branches'>): () => Promise<void> {
   const { board } = ws;
   const watched = new Map<string, ReturnType<typeof watch>>();
   /** Every later save would give the same warning. */

@@ -9,6 +9,7 @@ import { targetOf } from '../engine/project.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { patchOfFiles } from '../git/changes.ts';
 import { findCommit, hasTrailer, readTrailers } from '../git/commits.ts';
+import type { Git } from '../git/git.ts';
 import { mergeTrees } from '../git/merge-trees.ts';
 import { gitSync } from '../git/repository.ts';
 import { evidenceFile } from '../store/board.ts';
@@ -38,7 +39,11 @@ export interface Origin {
 }
 
 /** Leads from a file, or a line of it as the target has it, to the task that last changed it. */
-export async function traceOrigin(ws: Workspace, cwd: string, place: string): Promise<Origin> {
+export async function traceOrigin(
+  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
+  cwd: string,
+  place: string,
+): Promise<Origin> {
   const { board, repo } = ws;
   const [, name = place, number] = existsSync(resolve(cwd, place)) ? [] : (/^(.*?):(\d+)(:\d+)?$/s.exec(place) ?? []);
   const full = resolve(realpathSync(cwd), name);
@@ -81,7 +86,7 @@ export async function traceOrigin(ws: Workspace, cwd: string, place: string): Pr
 }
 
 async function lastCommit(
-  ws: Workspace,
+  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
   file: string,
   line: number | null,
 ): Promise<{ commit: CommitId; text?: string }> {
@@ -110,7 +115,7 @@ async function lastCommit(
 
 /** The landing that made this change to a file. A commit that a person rewrote may hold several, and their own work. */
 async function landingBehind(
-  ws: Workspace,
+  ws: Pick<Workspace, 'board' | 'git'>,
   commit: CommitId,
   file: string,
   text?: string,
@@ -125,7 +130,7 @@ async function landingBehind(
   let named: Landing | undefined;
   for (const landing of suspects.sort((a, b) => Number(isPlaced(b)) - Number(isPlaced(a)) || b.at - a.at)) {
     const span = await spanOf(ws, landing);
-    const patch = span && (await changeTo(ws, file, span, commit));
+    const patch = span && (await changeTo(ws.git, file, span, commit));
     if (patch === '') continue;
     if (patch && (text === undefined || patch.includes(`\n+${text}\n`))) return landing;
     if (isNamed(landing)) named ??= landing;
@@ -134,7 +139,7 @@ async function landingBehind(
 }
 
 /** What a landing did to a file, under the name that the file has in `commit`: a rebase may have crossed a rename. */
-async function changeTo({ git }: Workspace, file: string, { base, head }: Span, commit: CommitId): Promise<string> {
+async function changeTo(git: Git, file: string, { base, head }: Span, commit: CommitId): Promise<string> {
   const patch = await patchOfFiles(git, base, head, [file]);
   const parent = await findCommit(git, `${commit}^`);
   if (patch || !parent) return patch;

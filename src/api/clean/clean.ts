@@ -8,6 +8,7 @@ import type { Workspace } from '../../engine/workspace.ts';
 import { isForeignWorktree } from '../../git/registrations.ts';
 import { listSavedRefs } from '../../git/saved-refs.ts';
 import { deleteTree, trashIn } from '../../git/worktrees-dir.ts';
+import type { Board } from '../../store/board.ts';
 import type { Folder } from '../../store/records.ts';
 import { messageOf } from '../../support/errors.ts';
 import { diskUsage, expiredEvents, expiredLogs, expiredRefs } from './retention.ts';
@@ -43,7 +44,7 @@ export async function clean(ws: Workspace, options: CleanOptions): Promise<Clean
   const cleaned: Cleaned = { ...options, ...nothing, failed: [] };
 
   await cleanFolders(ws, cleaned);
-  await cleanRecords(ws, cleaned, before);
+  await cleanRecords(ws.board, cleaned, before);
   cleaned.refs = expiredRefs(ws.board, refs, before).map(({ ref, commit }) => ({ ref, commit }));
   if (!options.dryRun && cleaned.refs.length > 0) {
     const input = cleaned.refs.map(({ ref, commit }) => `delete ${ref} ${commit}\n`).join('');
@@ -87,7 +88,7 @@ async function cleanFolders(ws: Workspace, cleaned: Cleaned): Promise<void> {
   }
 }
 
-async function cleanRecords({ board }: Workspace, cleaned: Cleaned, before: number): Promise<void> {
+async function cleanRecords(board: Board, cleaned: Cleaned, before: number): Promise<void> {
   for (const { path, bytes, task } of expiredLogs(board, before)) {
     await goingOn(cleaned, path, async () => {
       if (!cleaned.dryRun) {
@@ -115,7 +116,11 @@ async function goingOn(cleaned: Cleaned, path: string, step: () => Promise<void>
 const IN_USE = 'it is in use';
 
 /** Why a folder stays; null when it can go. */
-export function reasonToKeep({ board, repo, pool }: Workspace, folder: Folder, all: boolean): string | null {
+export function reasonToKeep(
+  { board, repo, pool }: Pick<Workspace, 'repo' | 'board' | 'pool'>,
+  folder: Folder,
+  all: boolean,
+): string | null {
   const { path, holder } = folder;
   if (typeof holder === 'string') return IN_USE;
   const task = holder === null ? undefined : board.task(holder);
@@ -140,16 +145,22 @@ export function trashFolders(project: Project): string[] {
 }
 
 /** Removes a folder, or gives the reason that has turned up since it was chosen. */
-export function removeFolder(ws: Workspace, folder: Folder): Promise<string | null> {
+export function removeFolder(
+  ws: Pick<Workspace, 'repo' | 'board' | 'pool' | 'token'>,
+  folder: Folder,
+): Promise<string | null> {
   return typeof folder.holder === 'number' ? removeHeld(ws, folder, folder.holder) : removeFree(ws, folder);
 }
 
-function isUnclaimed(ws: Workspace, { path, holder }: Folder): boolean {
+function isUnclaimed(ws: Pick<Workspace, 'repo' | 'board' | 'pool'>, { path, holder }: Folder): boolean {
   const now = ws.board.folders.get(path);
   return now?.holder === holder && reasonToKeep(ws, now, true) === null;
 }
 
-async function removeFree(ws: Workspace, folder: Folder): Promise<string | null> {
+async function removeFree(
+  ws: Pick<Workspace, 'repo' | 'board' | 'pool' | 'token'>,
+  folder: Folder,
+): Promise<string | null> {
   const { board, pool, token } = ws;
   if (!board.transact(() => isUnclaimed(ws, folder) && pool.update(folder.path, { holder: token }))) return IN_USE;
   await pool.discard(folder.path);
@@ -157,7 +168,11 @@ async function removeFree(ws: Workspace, folder: Folder): Promise<string | null>
 }
 
 /** The task keeps the path, since agents resume by folder. Its lease keeps it from starting meanwhile. */
-async function removeHeld(ws: Workspace, folder: Folder, key: number): Promise<string | null> {
+async function removeHeld(
+  ws: Pick<Workspace, 'repo' | 'board' | 'pool' | 'token'>,
+  folder: Folder,
+  key: number,
+): Promise<string | null> {
   const { board, pool, token } = ws;
   const held = board.transact(() => isUnclaimed(ws, folder) && board.acquire(key, { type: 'reserve', owner: token }));
   if (!held) return IN_USE;

@@ -4,7 +4,7 @@ import { reportsCost, requireAgent } from '../../agents/adapters.ts';
 import { renderTaskFile, taskData } from '../../config/task-spec.ts';
 import { agentNamed } from '../../domain/choices.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
-import { targetForNewTasks, worktreesDir } from '../../engine/project.ts';
+import { type Project, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
 import type { Workspace } from '../../engine/workspace.ts';
 import { LanesError, usageError } from '../../support/errors.ts';
 import { EXIT } from '../../support/messages.ts';
@@ -82,9 +82,9 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
   };
 }
 
-function subjectOf(ws: Workspace, from: SplitRequest['from']): Subject {
+function subjectOf(project: Project, from: SplitRequest['from']): Subject {
   if ('goal' in from) return from;
-  checkAgainstBoard(ws, from.tasks);
+  checkAgainstBoard(project, from.tasks);
   const specs = from.tasks.map(({ spec }) => spec);
   if (specs.some(lacksPaths)) return { specs };
   throw new LanesError('nothing-to-split', {});

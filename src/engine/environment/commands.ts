@@ -88,7 +88,10 @@ function shimFolder(ws: Workspace): string {
 }
 
 /** Holds ten ports against every other lane and candidate of this board while `action` runs. */
-export async function withPorts<T>({ board, token }: Workspace, action: (first: number) => Promise<T>): Promise<T> {
+export async function withPorts<T>(
+  { board, token }: Pick<Workspace, 'board' | 'token'>,
+  action: (first: number) => Promise<T>,
+): Promise<T> {
   const isTaken = (first: number): boolean => board.ports.get(String(first)) !== undefined;
   for (;;) {
     const first = await findPorts(isTaken, board.dir);

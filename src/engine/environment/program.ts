@@ -11,7 +11,7 @@ const BUNDLE = 'dist/lanes.mjs';
 const folderOf = (board: Board, token: string): string => join(board.dir, 'programs', token);
 
 /** Copies Laneway for as long as this process is on the board. */
-export function keepProgram({ board, token }: Workspace): void {
+export function keepProgram({ board, token }: Pick<Workspace, 'board' | 'token'>): void {
   const folder = folderOf(board, token);
   if (existsSync(folder)) return;
   try {
@@ -30,7 +30,7 @@ export function removeProgram(board: Board, token: string): void {
 }
 
 /** The words that start Laneway for this process's children, and the folder for a `lanes` that says them. */
-export function programOf({ board, token }: Workspace): { command: string[]; bin: string } {
+export function programOf({ board, token }: Pick<Workspace, 'board' | 'token'>): { command: string[]; bin: string } {
   const folder = folderOf(board, token);
   return existsSync(folder)
     ? { command: [process.execPath, join(folder, BUNDLE)], bin: join(folder, 'bin') }

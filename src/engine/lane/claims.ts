@@ -13,7 +13,7 @@ import type { Workspace } from '../workspace.ts';
 
 /** Widens a task's paths, all or none. A lane cannot give itself the settings, which hold its own checks. */
 export async function claimPaths(
-  { board, settings, target }: Workspace,
+  { board, settings, target }: Pick<Workspace, 'board' | 'settings' | 'target'>,
   task: Task,
   patterns: readonly string[],
   by: 'person' | 'agent',

@@ -71,7 +71,10 @@ export async function openWorktree(
   return { worktree, tip, isNew };
 }
 
-async function folderHeldBy({ board, pool, repo }: Workspace, task: Task): Promise<Folder | undefined> {
+async function folderHeldBy(
+  { board, pool, repo }: Pick<Workspace, 'repo' | 'board' | 'pool'>,
+  task: Task,
+): Promise<Folder | undefined> {
   const { key, id, record, lane } = task;
   const folder = board.folders.all().find(({ holder }) => holder === key);
   if (!folder) return undefined;

@@ -11,7 +11,10 @@ import type { Workspace } from '../workspace.ts';
 import { isStillSetUp } from '../worktrees/setup.ts';
 
 /** Ends the lane of a landed or dropped task: a ref keeps its commits, its branch goes, and its folder is free. */
-export async function removeLane(ws: Workspace, held: LeasedTask): Promise<void> {
+export async function removeLane(
+  ws: Pick<Workspace, 'board' | 'settings' | 'git' | 'pool'>,
+  held: LeasedTask,
+): Promise<void> {
   const { board, pool } = ws;
   const { key, task } = held;
   const { lane } = task;
@@ -32,7 +35,12 @@ export async function removeLane(ws: Workspace, held: LeasedTask): Promise<void>
 }
 
 /** Returns the commit that the branch was at. */
-async function retireBranch(ws: Workspace, task: Task, branch: BranchName, head: CommitId): Promise<CommitId> {
+async function retireBranch(
+  ws: Pick<Workspace, 'board' | 'git' | 'pool'>,
+  task: Task,
+  branch: BranchName,
+  head: CommitId,
+): Promise<CommitId> {
   const { git, board, pool } = ws;
   const gitDir = pool.gitDirOf(task.lane?.worktree ?? '');
   const own = gitDir ? git.in(git.cwd, { GIT_DIR: gitDir }) : undefined;

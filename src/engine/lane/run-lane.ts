@@ -190,7 +190,7 @@ export async function keepWork(ws: Workspace, held: LeasedTask): Promise<void> {
 
 /** The hooks run first, because a ready lane may land at once and its folder be given to another task. */
 async function recordEnd(
-  ws: Workspace,
+  project: Project,
   held: LeasedTask,
   end: LaneEnd,
   runHooks?: (fault: Fault | null) => Promise<void>,
@@ -204,13 +204,13 @@ async function recordEnd(
       return void held.dispatch({ type: 'opened' });
     case 'proved':
       await runHooks?.(null);
-      return void held.dispatch({ type: 'proved', isVerified: !isUnverified(held.task.spec, ws.settings) });
+      return void held.dispatch({ type: 'proved', isVerified: !isUnverified(held.task.spec, project.settings) });
     case 'interrupted':
-      return releaseTask(ws.board, held, { why: 'Interrupted. Its work is kept.' });
+      return releaseTask(project.board, held, { why: 'Interrupted. Its work is kept.' });
     case 'run-limit':
-      return releaseTask(ws.board, held, { why: 'The run has reached its limit. Its work is kept.' });
+      return releaseTask(project.board, held, { why: 'The run has reached its limit. Its work is kept.' });
     case 'quota': {
-      const fault = waitForQuota(ws, held, end);
+      const fault = waitForQuota(project, held, end);
       return fault ? fail(fault) : undefined;
     }
     default:

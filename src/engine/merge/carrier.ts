@@ -40,7 +40,10 @@ export async function filesIn(
 }
 
 /** What a landing changed. Once git has pruned a commit that left the target, the lane's own commits stand in. */
-export async function spanOf({ git, board }: MergeContext, landing: Landing): Promise<Span | undefined> {
+export async function spanOf(
+  { git, board }: Pick<MergeContext, 'git' | 'board'>,
+  landing: Landing,
+): Promise<Span | undefined> {
   const lane = landing.kind === 'merge' ? board.task(landing.task).lane : null;
   for (const { base, head } of [{ base: landing.parent, head: landing.commit }, ...(lane ? [lane] : [])]) {
     if ((await findCommit(git, base)) && (await findCommit(git, head))) return { base, head };
@@ -149,7 +152,11 @@ export async function carrierOfLane(context: MergeContext, task: Task, tip: Comm
 }
 
 /** The record of such a landing. Its commit is the lane's change alone, for `diff` and `revert`, and is on no branch. */
-export async function landingByHand(ws: Workspace, task: Task, carrier: CommitId): Promise<Landing> {
+export async function landingByHand(
+  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
+  task: Task,
+  carrier: CommitId,
+): Promise<Landing> {
   const { git, board } = ws;
   const { base, tree } = laneOf(task);
   const commit = await makeCommit(git, tree, [base], landingMessage(ws, task, []));

@@ -16,6 +16,7 @@ import type { Workspace } from '../workspace.ts';
 import { setUp } from '../worktrees/setup.ts';
 import { onStage } from '../worktrees/stage.ts';
 import type { Combination, Parent } from './combine.ts';
+import type { MergeContext } from './types.ts';
 
 export interface PlannedCheck {
   command: string;
@@ -30,7 +31,7 @@ export interface PlannedCheck {
  * that the target has committed, and those of the tasks that landed after the lane began. A revert has no `task`.
  */
 export async function planChecks(
-  ws: Workspace,
+  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
   task: Task | undefined,
   parent: Parent,
   { tree, changes }: Pick<Combination, 'tree' | 'changes'>,
@@ -56,7 +57,10 @@ export async function planChecks(
 }
 
 /** An invalid file names no check. Whoever runs Laneway with it is told what is wrong. */
-async function committedChecks({ git, repo, settings }: Workspace, at: Treeish): Promise<string[]> {
+async function committedChecks(
+  { git, repo, settings }: Pick<Workspace, 'repo' | 'settings' | 'git'>,
+  at: Treeish,
+): Promise<string[]> {
   const text = await readFileAt(git, at, SETTINGS_FILE);
   if (text === undefined || text === settings.source?.text) return [];
   try {
@@ -67,7 +71,7 @@ async function committedChecks({ git, repo, settings }: Workspace, at: Treeish):
   }
 }
 
-async function landedSince({ board, git }: Workspace, task: Task, parent: Parent): Promise<Task[]> {
+async function landedSince({ board, git }: MergeContext, task: Task, parent: Parent): Promise<Task[]> {
   const { base } = laneOf(task);
   const since = base === parent.commit ? [] : await listCommits(git, '--reverse', `${base}..${parent.commit}`);
   // A retry moves the base past the very task whose check the lane broke, so the time counts too.

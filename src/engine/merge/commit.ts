@@ -18,7 +18,7 @@ import { runCommands } from '../../pass/commands.ts';
 import { formatList } from '../../support/text.ts';
 import { findGitHooks, type GitHooks } from '../shared-state/git-hooks.ts';
 import type { Workspace } from '../workspace.ts';
-import type { MergeRefusal } from './types.ts';
+import type { MergeContext, MergeRefusal } from './types.ts';
 
 const COMMIT_HOOKS = ['pre-commit', 'pre-merge-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 
@@ -85,7 +85,7 @@ export async function commitAsByHand(
 }
 
 async function commit(
-  ws: Workspace,
+  context: MergeContext,
   options: CommandOptions,
   worktree: Worktree,
   gitDir: string,
@@ -93,7 +93,7 @@ async function commit(
   { task, tree, parents, message, log }: Draft,
 ): Promise<Tip | MergeRefusal> {
   const [parent, merged] = parents;
-  const own = ws.git.in(gitDir, { GIT_DIR: gitDir });
+  const own = context.git.in(gitDir, { GIT_DIR: gitDir });
   const run = (commands: string[]): Promise<MergeRefusal | undefined> => runCommit(options, policy, commands, log);
   const signing = policy.signs ? ' --gpg-sign' : '';
   if (merged) {
@@ -113,7 +113,7 @@ async function commit(
     const message = 'A commit hook made or removed commits, so a commit would land that no check has seen.';
     return { kind: 'refused', message, fix: 'Have the hook leave HEAD alone when LANES_TASK is set' };
   }
-  const allowed = await withoutStagedStrays(ws, task, worktree, { from: tree, to: madeTree });
+  const allowed = await withoutStagedStrays(context, task, worktree, { from: tree, to: madeTree });
   if (allowed === madeTree) return { commit: made, tree: madeTree };
 
   // The same commit on another tree. Its hooks would only stage those files again.
@@ -156,12 +156,12 @@ async function runCommit(
  * that were copied from the checkout or made by `setup`. Other files outside the lane's paths stay, and are named.
  */
 export async function withoutStagedStrays(
-  ws: Workspace,
+  context: MergeContext,
   task: Task,
   worktree: Worktree,
   { from, to }: { from: TreeId; to: TreeId },
 ): Promise<TreeId> {
-  const { git, board, settings } = ws;
+  const { git, board, settings } = context;
   const staged = (await changesBetween(git, from, to)).map(({ path }) => path);
   if (staged.length === 0) return to;
   const foreign = worktree.foreignFiles();

@@ -65,7 +65,7 @@ export async function forecastMerges(
 }
 
 async function unfitToLand(
-  ws: Workspace,
+  ws: Pick<Workspace, 'board' | 'settings' | 'git' | 'pool'>,
   task: Task,
   { acceptCollisions, allowUnverified }: Allowances,
 ): Promise<string | undefined> {

@@ -14,7 +14,10 @@ import type { MergeRefusal, MergeRequest, MergeVerdict, Present } from './types.
 // Whether a lane may land at all, whatever its candidate's checks say.
 
 /** Why a lane's proof does not cover its files, committed or not, under the settings as they are now. */
-export async function gapInProof(ws: Workspace, task: Task): Promise<string | undefined> {
+export async function gapInProof(
+  ws: Pick<Workspace, 'board' | 'settings' | 'git' | 'pool'>,
+  task: Task,
+): Promise<string | undefined> {
   const provenTree = proofOf(task)?.tree;
   if (laneOf(task).tree !== provenTree || (await presentTree(ws, task)) !== provenTree)
     return 'It was edited after its checks passed, so they no longer count.';
@@ -26,7 +29,7 @@ export async function gapInProof(ws: Workspace, task: Task): Promise<string | un
 }
 
 /** The tree of a lane as it is this moment, committed or not. Changes nothing in the lane. */
-export async function presentTree(ws: Workspace, task: Task): Promise<TreeId> {
+export async function presentTree(ws: Pick<Workspace, 'board' | 'git' | 'pool'>, task: Task): Promise<TreeId> {
   const lane = laneOf(task);
   const worktree = ws.board.folders.get(lane.worktree)?.filled ? ws.pool.open(lane.worktree) : undefined;
   if (!worktree) return (await readBranches(ws.git, lane.branch)).get(lane.branch)?.tree ?? lane.tree;

@@ -13,6 +13,7 @@ import type { Project } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { spanOf, standingOf } from './carrier.ts';
 import { unblockDependants } from './eligibility.ts';
+import type { MergeContext } from './types.ts';
 import { findMoved } from './whereabouts.ts';
 
 /** Makes the board agree with the target. It costs one git call unless someone else has moved that. */
@@ -55,7 +56,7 @@ function placed(landing: Landing, place: CommitId | null | undefined): Landing {
 
 /** Keeps the landed commits that left the target, since `revert` and `diff` need them. Gives the refs by commit. */
 async function saveDisplaced(
-  { git, board }: Workspace,
+  { git, board }: MergeContext,
   moved: ReadonlyMap<Landing, CommitId | null>,
   tip: CommitId,
 ): Promise<Map<string, string>> {
@@ -77,7 +78,7 @@ async function saveDisplaced(
 
 /** Asks git what a task's landings now amount to. */
 async function standingOfTask(
-  ws: Workspace,
+  context: MergeContext,
   landings: readonly Landing[],
   tip: CommitId,
   refs: ReadonlyMap<string, string>,
@@ -87,17 +88,17 @@ async function standingOfTask(
   const { target, rewrittenAs, commit } = merge;
   const reverts = landings.filter(({ kind }) => kind === 'revert');
   let isReverted = reverts.some(({ isLost }) => !isLost);
-  const task = ws.board.task(merge.task);
+  const task = context.board.task(merge.task);
   if (!isReverted && isIn(task, 'reverted') && !lostOf(task)) {
     // A landing and its revert can go together, or be squashed into nothing.
-    const undoing = reverts[0] && (await spanOf(ws, reverts[0]));
-    isReverted = Boolean(merge.isLost) || (!!undoing && (await standingOf(ws, tip, undoing)) === 'has');
+    const undoing = reverts[0] && (await spanOf(context, reverts[0]));
+    isReverted = Boolean(merge.isLost) || (!!undoing && (await standingOf(context, tip, undoing)) === 'has');
   }
   const event: Followed = { type: 'followed', target, rewrittenAs, isReverted };
   if (isReverted || !merge.isLost) return event;
 
   const ref = refs.get(commit);
-  const isMergeCommit = (await findCommit(ws.git, `${commit}^2`)) !== undefined;
+  const isMergeCommit = (await findCommit(context.git, `${commit}^2`)) !== undefined;
   const restore = ref ? `git cherry-pick ${isMergeCommit ? '-m 1 ' : ''}${short(commit)}` : null;
   const advice = ref ? ` \`${restore}\` brings it back.\n${ref} keeps that commit.` : '';
   const detail = `It is no longer on ${target}.${advice}\nAdding the task again, or its file, has it done anew.`;

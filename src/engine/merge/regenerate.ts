@@ -13,11 +13,10 @@ import type { Worktree } from '../../git/worktree.ts';
 import type { CommandOptions } from '../../pass/commands.ts';
 import { runCommands } from '../../pass/commands.ts';
 import { formatList, oneLine, shellQuote } from '../../support/text.ts';
-import type { Workspace } from '../workspace.ts';
 import { type Parent, sidesOf } from './combine.ts';
 import type { LostVersion, Texts } from './lockfiles.ts';
 import { lostVersions, mergeParagraphs } from './lockfiles.ts';
-import type { MergeFailure, MergeRefusal, TrainEntry } from './types.ts';
+import type { MergeContext, MergeFailure, MergeRefusal, TrainEntry } from './types.ts';
 
 function commandFor(settings: Settings, path: string): string | undefined {
   const rule = sharedRuleFor(settings, path);
@@ -31,14 +30,14 @@ export function regenerateCommands(settings: Settings, changes: readonly Change[
 
 /** Runs them on the stage's merged `tree`, and gives the tree that they leave. */
 export async function regenerate(
-  ws: Workspace,
+  context: MergeContext,
   options: CommandOptions,
   worktree: Worktree,
   tree: TreeId,
   commands: readonly string[],
   log: string,
 ): Promise<TreeId | MergeFailure | MergeRefusal> {
-  const { git, settings } = ws;
+  const { git, settings } = context;
   let current = tree;
   for (const command of commands) {
     const failed = await runCommands(options, [command], log);
@@ -72,27 +71,27 @@ const OTHER_STARTS = [({ theirs }: Texts): string => theirs, mergeParagraphs];
 
 /** As `regenerate`, but the lane is held if a version that it or the target has set cannot be kept. */
 export async function regenerateKeepingVersions(
-  ws: Workspace,
+  context: MergeContext,
   options: CommandOptions,
   worktree: Worktree,
   { tree, request, parent }: { tree: TreeId; request: TrainEntry; parent: Parent },
   commands: readonly string[],
   log: string,
 ): Promise<TreeId | MergeFailure | MergeRefusal> {
-  const first = await regenerate(ws, options, worktree, tree, commands, log);
+  const first = await regenerate(context, options, worktree, tree, commands, log);
   if (typeof first !== 'string') return first;
   const { task } = request.held;
-  const lockfiles = await readLockfiles(ws, await sidesOf(ws, task, request), parent.commit);
-  let best = { tree: first, losses: await lossesIn(ws.git, first, lockfiles) };
+  const lockfiles = await readLockfiles(context, await sidesOf(context, task, request), parent.commit);
+  let best = { tree: first, losses: await lossesIn(context.git, first, lockfiles) };
   for (const start of OTHER_STARTS) {
     if (countOf(best.losses) === 0) break;
     for (const { path, texts, lost } of best.losses) {
-      const text = lost.some(isDropped) ? start(texts) : await textAt(ws.git, best.tree, path);
+      const text = lost.some(isDropped) ? start(texts) : await textAt(context.git, best.tree, path);
       writeFileSync(join(worktree.path, path), text, 'latin1');
     }
-    const made = await regenerate(ws, options, worktree, tree, commands, log);
+    const made = await regenerate(context, options, worktree, tree, commands, log);
     if (typeof made !== 'string') continue;
-    const losses = await lossesIn(ws.git, made, lockfiles);
+    const losses = await lossesIn(context.git, made, lockfiles);
     if (countOf(losses) < countOf(best.losses)) best = { tree: made, losses };
   }
 
@@ -102,7 +101,7 @@ export async function regenerateKeepingVersions(
   const held = best.losses.filter(({ path, lost }) => lost.some(isDropped) && !isAccepted(path));
   if (held.length > 0) return collisionOn(held, task.id);
   for (const text of best.losses.flatMap((loss) => describe(loss) ?? []))
-    ws.board.emit({ type: 'warning', task: task.id, text });
+    context.board.emit({ type: 'warning', task: task.id, text });
   return best.tree;
 }
 
@@ -115,14 +114,14 @@ async function textAt(git: Git, at: Treeish, path: string): Promise<string> {
 }
 
 async function readLockfiles(
-  ws: Workspace,
+  context: MergeContext,
   lane: { base: CommitId; head: CommitId },
   target: CommitId,
 ): Promise<Lockfile[]> {
   const lockfiles: Lockfile[] = [];
-  for (const change of await changesBetween(ws.git, lane.base, lane.head)) {
-    if (regenerateCommands(ws.settings, [change]).length === 0) continue;
-    const at = (commit: CommitId): Promise<string> => textAt(ws.git, commit, change.path);
+  for (const change of await changesBetween(context.git, lane.base, lane.head)) {
+    if (regenerateCommands(context.settings, [change]).length === 0) continue;
+    const at = (commit: CommitId): Promise<string> => textAt(context.git, commit, change.path);
     const texts = { base: await at(lane.base), ours: await at(target), theirs: await at(lane.head) };
     lockfiles.push({ path: change.path, texts });
   }

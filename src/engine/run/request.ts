@@ -64,7 +64,7 @@ export function selectTask(board: Board, task: Task, run: Run, asked: Selection)
 }
 
 /** Makes this process the current run's supervisor, unless it has a live one. */
-export function becomeSupervisor({ board, token }: Workspace): boolean {
+export function becomeSupervisor({ board, token }: Pick<Workspace, 'board' | 'token'>): boolean {
   return board.transact(() => {
     const run = currentRun(board);
     if (!run || isOwnerAlive(board, run.supervisor)) return false;

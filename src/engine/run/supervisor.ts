@@ -213,7 +213,7 @@ function landReadyLanes(ws: Workspace, signal: AbortSignal): Promise<void> {
 }
 
 /** Puts lanes back in the queue once the user's checkout is no longer in their way. */
-async function retryUnblocked({ board, target }: Workspace): Promise<void> {
+async function retryUnblocked({ board, target }: Pick<Workspace, 'board' | 'target'>): Promise<void> {
   for (const task of board.tasks().filter((each) => refusalOf(each)?.inTheWay && each.selection?.merge)) {
     if (!(await target.obstacleTo(filesThatStopped(board, task)))) board.dispatch(task.key, { type: 'unblock' });
   }

@@ -5,11 +5,12 @@ import { changesBetween } from '../../git/changes.ts';
 import { findCommit, isAncestor, listCommits, readBranches } from '../../git/commits.ts';
 import { locateCheckout } from '../../git/move-target.ts';
 import { REPOSITORY_RECORD, restoreHint, saveCommit } from '../../git/saved-refs.ts';
+import type { Board } from '../../store/board.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
 import { warnOfRun } from '../../store/runs.ts';
 import { fileFingerprint } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
-import { targetOf } from '../project.ts';
+import { type Project, targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 
 interface Watch {
@@ -43,7 +44,7 @@ export function checkSharedState(ws: Workspace): Promise<void> {
     watch.refs = refs;
     // A watcher that died counts one last time, because its commands kept running after its last check.
     const dead = watchers.filter((token) => !isOwnerAlive(board, token));
-    if (dead.length > 0) setWatchers(ws, (tokens) => tokens.filter((token) => !dead.includes(token)));
+    if (dead.length > 0) setWatchers(ws.board, (tokens) => tokens.filter((token) => !dead.includes(token)));
   };
   const looking = watch.looking.then(look, look);
   watch.looking = looking;
@@ -51,7 +52,7 @@ export function checkSharedState(ws: Workspace): Promise<void> {
 }
 
 /** The part of `checkSharedState` that decides how files are read and committed. Returns whether it may have changed. */
-export function lookAtGitSettings({ gitSettings, board }: Workspace): boolean {
+export function lookAtGitSettings({ gitSettings, board }: Pick<Workspace, 'board' | 'gitSettings'>): boolean {
   return gitSettings.look(() => Boolean(board.fact('watchers')?.length));
 }
 
@@ -59,33 +60,33 @@ export function lookAtGitSettings({ gitSettings, board }: Workspace): boolean {
 export async function watchingSharedState<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
   const watch = watchOf(ws);
   await checkSharedState(ws);
-  if (watch.active++ === 0) setWatchers(ws, (tokens) => [...tokens, ws.token]);
+  if (watch.active++ === 0) setWatchers(ws.board, (tokens) => [...tokens, ws.token]);
   try {
     return await action();
   } finally {
     try {
       await checkSharedState(ws);
     } finally {
-      if (--watch.active === 0) setWatchers(ws, (tokens) => tokens.filter((token) => token !== ws.token));
+      if (--watch.active === 0) setWatchers(ws.board, (tokens) => tokens.filter((token) => token !== ws.token));
     }
   }
 }
 
-function setWatchers({ board }: Workspace, change: (tokens: string[]) => string[]): void {
+function setWatchers(board: Board, change: (tokens: string[]) => string[]): void {
   board.transact(() => board.setFact('watchers', change(board.fact('watchers') ?? [])));
 }
 
 // The stash and the target are shared by all worktrees too. What a change to them displaces is kept under a ref.
 
 /** Changes whenever the stash or the target may have. */
-export function stampOfRefs(ws: Workspace): { stash: string; target: string } {
+export function stampOfRefs(project: Project): { stash: string; target: string } {
   const of = (...names: string[]): string =>
-    String([...names, 'reftable/tables.list'].map((name) => fileFingerprint(join(ws.repo.commonDir, name))));
-  return { stash: of('logs/refs/stash'), target: of(`refs/heads/${targetOf(ws)}`, 'packed-refs') };
+    String([...names, 'reftable/tables.list'].map((name) => fileFingerprint(join(project.repo.commonDir, name))));
+  return { stash: of('logs/refs/stash'), target: of(`refs/heads/${targetOf(project)}`, 'packed-refs') };
 }
 
 /** Compares the stash with the last look. */
-export async function lookAtStash({ git, board }: Workspace, lanesRan: boolean): Promise<void> {
+export async function lookAtStash({ git, board }: Pick<Workspace, 'board' | 'git'>, lanesRan: boolean): Promise<void> {
   const list = ['rev-list', '--walk-reflogs', '--no-commit-header', '--format=%H %s', 'refs/stash', '--'];
   const now = (await findCommit(git, 'refs/stash')) ? (await git.line(list)).split('\n').filter(Boolean) : [];
   const before = board.fact('stash') ?? [];
@@ -111,7 +112,7 @@ export async function lookAtTarget(ws: Workspace, lanesRan: boolean): Promise<vo
   let commit = (await readBranches(git, branch)).get(branch)?.commit;
   if (seen?.branch === branch && seen.commit === commit) return;
 
-  if (lanesRan && seen?.branch === branch && !isLandedOn(ws, seen.commit, commit)) {
+  if (lanesRan && seen?.branch === branch && !isLandedOn(ws.board, seen.commit, commit)) {
     const before = commit && (await beforeLaneMovedIt(ws, branch, seen.commit, commit));
     const undo = [
       'update-ref',
@@ -137,7 +138,7 @@ export async function lookAtTarget(ws: Workspace, lanesRan: boolean): Promise<vo
 }
 
 /** Whether landings alone lead from one commit to the other. */
-function isLandedOn({ board }: Workspace, from: CommitId, to: CommitId | undefined): boolean {
+function isLandedOn(board: Board, from: CommitId, to: CommitId | undefined): boolean {
   const intents = board.tasks().flatMap((task) => intentOf(task) ?? []);
   const parentOf = (commit: CommitId): CommitId | undefined =>
     (intents.find((intent) => intent.commit === commit) ?? board.landings.get(commit))?.parent;
@@ -148,7 +149,7 @@ function isLandedOn({ board }: Workspace, from: CommitId, to: CommitId | undefin
 
 /** Where the target was, if git's reflogs show that the move to `tip` came from a lane and not from the user. */
 async function beforeLaneMovedIt(
-  ws: Workspace,
+  ws: Pick<Workspace, 'repo' | 'board' | 'git' | 'pool'>,
   branch: BranchName,
   seen: CommitId,
   tip: CommitId,

@@ -1,4 +1,5 @@
 import type { CommandOptions } from '../../pass/commands.ts';
+import type { Project } from '../project.ts';
 
 // An install that runs no script is decided by the lockfile and the manifests alone. So while those are the same, and
 // nothing has touched what it made, the stage may keep it: a fresh clone would get the same files.
@@ -74,8 +75,12 @@ interface Package {
 }
 
 /** All that decides what `setup` makes, as text. Undefined when that cannot be known. */
-async function inputsOf(ws: Workspace, { cwd, env }: CommandOptions, { git }: Worktree): Promise<string | undefined> {
-  const [command = '', ...more] = ws.settings.setup?.run ?? [];
+async function inputsOf(
+  project: Pick<Project, 'repo' | 'settings'>,
+  { cwd, env }: CommandOptions,
+  { git }: Worktree,
+): Promise<string | undefined> {
+  const [command = '', ...more] = project.settings.setup?.run ?? [];
   if (!PLAIN_INSTALL.test(command) || more.length > 0) return undefined;
   const read = (...name: string[]): string | undefined => readIfExists(join(cwd, ...name));
   const lockfile = read('npm-shrinkwrap.json') ?? read('package-lock.json') ?? '';
@@ -102,7 +107,7 @@ async function inputsOf(ws: Workspace, { cwd, env }: CommandOptions, { git }: Wo
   // All of them, since a workspace that the lockfile lacks makes the install fail.
   const manifests = await git.output(['ls-files', '--stage', '--', ':(glob)**/package.json']);
   // One that git does not track may be copied in later.
-  const npmrc = read('.npmrc') ?? readIfExists(join(ws.repo.checkout, '.npmrc'));
+  const npmrc = read('.npmrc') ?? readIfExists(join(project.repo.checkout, '.npmrc'));
   const variables = Object.entries({ ...process.env, ...env }).filter(([name]) =>
     /^(npm_config_|NODE_|PATH$)/i.test(name),
   );

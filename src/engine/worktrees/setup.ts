@@ -11,10 +11,11 @@ import { unsavedFiles } from '../../git/untracked-files.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
 import { runCommands } from '../../pass/commands.ts';
+import type { Board } from '../../store/board.ts';
 import type { Folder } from '../../store/records.ts';
 import { formatList, shellQuote } from '../../support/text.ts';
 import { ownFolder } from '../environment/commands.ts';
-import { worktreesDir } from '../project.ts';
+import { type Project, worktreesDir } from '../project.ts';
 import { findGitHooks } from '../shared-state/git-hooks.ts';
 import type { Workspace } from '../workspace.ts';
 import { copyIncludedFiles } from './included-files.ts';
@@ -106,7 +107,7 @@ async function runCheckoutHook(
 }
 
 async function runSetup(
-  ws: Workspace,
+  project: Pick<Project, 'board' | 'settings'>,
   options: CommandOptions,
   worktree: Worktree,
   at: Tip,
@@ -114,14 +115,14 @@ async function runSetup(
   log: string,
 ): Promise<{ failed?: FailedCommand; made: string[] }> {
   const loose = async (): Promise<string[]> =>
-    (await unsavedFiles(worktree, ws.settings.worktrees.keep)).map(({ path }) => path);
+    (await unsavedFiles(worktree, project.settings.worktrees.keep)).map(({ path }) => path);
   const before = new Set(await loose());
   let failed: FailedCommand | undefined;
   let made: string[];
   try {
     failed = await runCommands(options, commands, log);
   } finally {
-    made = await settleSetup(ws, options, worktree, at);
+    made = await settleSetup(project.board, options, worktree, at);
     // These can be made again, so they need not be saved when the folder is wiped.
     worktree.foreignFiles().add(
       (await loose()).filter((path) => !before.has(path)),
@@ -133,7 +134,7 @@ async function runSetup(
 
 /** Whether the last `setup` here ran on the inputs that `tree` has, and all that it made is still there. */
 export async function isStillSetUp(
-  { settings, git }: Workspace,
+  { settings, git }: Pick<Workspace, 'settings' | 'git'>,
   { path, setup: last }: Folder,
   tree: TreeId,
 ): Promise<boolean> {
@@ -149,14 +150,14 @@ export async function isStillSetUp(
 }
 
 /** Keeps what `setup` did from passing for the lane's work, and gives the files and folders that it made. */
-async function settleSetup(ws: Workspace, { env }: CommandOptions, worktree: Worktree, at: Tip): Promise<string[]> {
+async function settleSetup(board: Board, { env }: CommandOptions, worktree: Worktree, at: Tip): Promise<string[]> {
   const { head, entries } = await readStatus(worktree.git, { ignored: true, exact: true });
   const named = (kind: string): string[] => entries.filter((e) => e.kind === kind).map((e) => e.path);
   worktree.foreignFiles().add(named('untracked'), 'setup');
   const tracked = named('tracked');
   if (tracked.length > 0 || head !== at.commit) {
     const text = `setup changed tracked files, which were restored: ${formatList(tracked) || 'it made a commit'}.`;
-    ws.board.emit({ type: 'warning', task: env.LANES_TASK ?? null, text });
+    board.emit({ type: 'warning', task: env.LANES_TASK ?? null, text });
     await worktree.resetTo(at.commit);
   }
   return [...named('untracked'), ...named('ignored')];
