@@ -28,7 +28,12 @@ export default defineCommand({
     if (stat) {
       const files = await lanes.changedFiles(id);
       return void printAll(
-        table(files.map(({ path, added, removed, binary }) => [binary ? 'binary' : `+${added} -${removed}`, path])),
+        table(
+          files.map(({ path, added, removed, binary }) => [
+            binary ? 'binary' : `+${added} -${removed}`,
+            withControlsShown(path).replaceAll('\n', '<U+000A>'),
+          ]),
+        ),
       );
     }
     if (!process.stdout.isTTY) return void (await lanes.printPatch(id));

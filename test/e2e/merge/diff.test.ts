@@ -47,7 +47,7 @@ test('--stat gives real names, and lists a rename under both of them', async () 
   ];
   expect(new Set(files)).toEqual(new Set(expected));
   const { stdout } = await succeeds(box, 'diff', 'a', '--stat');
-  for (const name of ['"quoted"', 'old "name"', 'é "修复" 😀', 'back\\101slash'])
+  for (const name of ['"quoted"', 'old "name"', 'é "修复" 😀', 'back\\101slash', 'new<U+000A>line'])
     expect(stdout).toContain(`  ${name}\n`);
 });
 

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { parseArguments } from '../../../src/cli/parser.ts';
@@ -26,6 +26,12 @@ function project(files: Record<string, string>, work: string) {
 test('the reference is current: `node scripts/reference.js` writes it', () => {
   const generated = execFileSync(process.execPath, [pathOf('scripts/reference.js'), '--print'], { encoding: 'utf8' });
   expect(page('reference')).toBe(generated);
+});
+
+test('the architecture page names only files that exist', () => {
+  const named = [...page('architecture').matchAll(/`([\w/.-]+\/[\w.-]+\.tsx?)`/g)].map(([, file]) => file);
+  expect(named).toContain('domain/transition.ts');
+  expect(named.filter((file) => !existsSync(pathOf(file.startsWith('test/') ? file : `src/${file}`)))).toEqual([]);
 });
 
 test("every command's help has examples, and each of them parses", async () => {
