@@ -61,7 +61,7 @@ const upkeepEvents = (die) => [
   { type: 'start', owner },
   { type: 'reserve', owner },
   { type: 'take-over', owner: die % 2 ? owner : 'other' },
-  { type: 'auto-retry', reason: 'conflict', limit: 2 },
+  { type: 'auto-retry', reason: 'conflict', limit: die % 3 },
   { type: 'unblock' },
   { type: 'done-in-file' },
   { type: 'settled', hasLanded: die % 2 === 0, owner },
@@ -139,7 +139,7 @@ function broken(before, event, after, others, proofs) {
     'spending and passes are never forgotten':
       after.progress.passes >= before.progress.passes &&
       (after.progress.costUsd ?? 0) >= (before.progress.costUsd ?? 0),
-    'automatic retries are bounded': (after.progress.retries.conflict ?? 0) <= 2,
+    'automatic retries are bounded': event.type !== 'auto-retry' || after.progress.retries.conflict <= event.limit,
     'a failure has a reason': after.status.is !== 'failed' || failureOf(after).reason,
     'a task that waits for a person has a next command that it allows':
       !isWaitingForPerson || (commandLine(after, nextCommands(after)) && actions(after).includes(next.action)),
