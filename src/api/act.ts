@@ -8,7 +8,7 @@ import { restoreLanded } from '../store/namesakes.ts';
 import { hasCode } from '../support/errors.ts';
 import { isDiskFailure } from '../support/files.ts';
 
-/** Runs an operation that has effects in git, on record as this process's own. */
+/** Runs an operation that changes git, with this process registered as an owner on the board. */
 export function act<T>(project: Project, action: (ws: Workspace) => Promise<T>): Promise<T> {
   const ws = openWorkspace(project);
   return asOwner(ws, async () => {
@@ -22,7 +22,7 @@ export function act<T>(project: Project, action: (ws: Workspace) => Promise<T>):
   });
 }
 
-/** Every command does this first, so a repository in which it fails must not shut them all out. */
+/** Every command does this first, so a git failure is only a warning. Otherwise it would block all commands. */
 export async function followOrWarn(ws: Workspace): Promise<void> {
   try {
     await followTarget(ws);
@@ -33,21 +33,21 @@ export async function followOrWarn(ws: Workspace): Promise<void> {
   }
 }
 
-/** For operations that make commits. */
+/** Checks the requirements of operations that make commits. */
 export function requireWorkingGit({ repo, settings }: Project): void {
   requireGitVersion(repo);
   requireIdentity(repo);
   requireWorktreesDir(repo, worktreesDir({ repo, settings }));
 }
 
-/** Opens a project to look at it. It first brings the board up to date, which runs no configured command. */
+/** Opens a project for reading. It first brings the board up to date, without running any configured command. */
 export async function openToLook(cwd: string): Promise<Project> {
   const project = await openProject(cwd);
   try {
     await recoverIfNeeded(project);
     if (unfollowedTip(project)) await followOrWarn(openWorkspace(project));
   } catch (error) {
-    // An agent in a sandbox may look at a board that it cannot write.
+    // A sandboxed agent may read a board that it cannot write.
     if (!hasCode(error, 'board-unavailable') || isDiskFailure(error)) throw error;
   }
   return project;

@@ -21,13 +21,13 @@ export interface Added {
   added: string[];
   replaced: string[];
   unchanged: string[];
-  /** Not begun on the board, and now finished in the file. */
+  /** The tasks that had not started on the board, and are now marked as done in the file. */
   removed: string[];
   skipped: { id: string; why: string }[];
   warnings: string[];
 }
 
-/** Reads what adding needs from git, and returns the function that adds all or none, to be called in a transaction. */
+/** Reads what is needed from git, and returns a function that adds all tasks or none. Call that in a transaction. */
 export async function prepareToAdd(
   ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'branches'>,
   incoming: Incoming,
@@ -75,7 +75,7 @@ function applyStep(board: Board, step: Step, tree: TargetTree, file: string | un
     });
   } else if (action === 'remove') {
     board.dispatch(existing.key, { type: 'done-in-file' });
-    // Off the board, it holds back nothing that is after it, and comes back if it is opened again in the file.
+    // Once archived, the task no longer blocks its dependants. It is added again if it is reopened in the file.
     board.setArchived(existing.key, true);
   } else if (action === 'add') {
     if (existing) board.setArchived(existing.key, true);
@@ -90,7 +90,7 @@ export async function addTasks(
   return ws.board.transact(await prepareToAdd(ws, incoming));
 }
 
-/** The board's tasks as they would be after adding. Changes nothing. */
+/** Returns the board's tasks as they would be after adding. It changes nothing. */
 export function previewAdding(project: Project, incoming: Incoming, tree: TargetTree): Task[] {
   const tasks = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
   for (const { action, spec, where, existing } of stepsFor(project, incoming)) {
@@ -109,9 +109,9 @@ export function pathWarningsOf(tasks: readonly Task[], tree: TargetTree): string
   return tasks.flatMap(({ id, spec }) => pathWarnings(spec.paths, tree).map((warning) => `${id}: ${warning}`));
 }
 
-// What adding does to each task. Nothing here writes.
+// The functions below decide what adding does to each task. None of them writes.
 
-/** Tasks on their way to the board: those of a file, or one that a command line describes. */
+/** Tasks to be added, from a file or from the command line. */
 export interface Incoming {
   tasks: { spec: TaskSpec; where?: string }[];
   /** The file's full path, or `-` for stdin. */
@@ -122,7 +122,7 @@ export interface Incoming {
 
 export type Step = { spec: TaskSpec; where?: string } & (
   | { action: 'add'; existing: Task | undefined }
-  /** `unblock` only takes finished items out of `after`. */
+  /** `unblock` only removes finished items from `after`. */
   | { action: 'replace' | 'unblock'; existing: Task; unedited: TaskSpec | undefined }
   | { action: 'keep' | 'remove'; existing: Task }
   | { action: 'skip'; existing: Task; why: string }
@@ -142,7 +142,7 @@ export function stepsFor(project: Project, { tasks, file, finished = [] }: Incom
     project,
     steps.filter(({ action }) => action === 'add' || action === 'replace'),
   );
-  // Another file's "Add tests" is another task.
+  // An item such as "Add tests" in another file is a different task, even if it has the same id.
   const ticked = [...onBoard.values()].filter(
     (task) => done.has(task.id) && task.origin.file === file && !isFinished(task),
   );
@@ -167,18 +167,18 @@ function readAgain(existing: Task, inFile: TaskSpec, done: ReadonlySet<string>):
   };
 }
 
-/** The file decides the keys that it has changed, and `lanes edit` the others. */
+/** Takes the keys that changed in the file from the file, and keeps the values from `lanes edit` for the others. */
 function withEdits(inFile: TaskSpec, before: TaskSpec, edited: TaskSpec): TaskSpec {
   const keys = Object.keys({ ...inFile, ...edited }) as (keyof TaskSpec)[];
   const values = keys.map((key) => [key, (isDeepStrictEqual(inFile[key], before[key]) ? edited : inFile)[key]]);
   const spec = Object.fromEntries(values.filter(([, value]) => value !== undefined)) as TaskSpec;
-  // A task is for an agent or for a command. Where the two disagree on that, the file decides it.
+  // A task uses either an agent or a command. If the file and the edit disagree about which, the file wins.
   const { prompt, run, agent, model, args, ...rest } = spec;
   if (run === undefined || (prompt ?? agent ?? model ?? args) === undefined) return spec;
   return inFile.run === undefined ? { ...inFile, ...rest } : { ...rest, run };
 }
 
-/** A task that has begun has work, which only a person gives up. */
+/** A task that has started is not removed, because only a person may discard its work. */
 function tickedOff(existing: Task): Step {
   const { id, spec, lane } = existing;
   const state = stateOf(existing);
@@ -192,7 +192,7 @@ export function doneAgainWarning({ action, spec, existing }: Step): string | und
   return `${spec.id} had landed, but is no longer on the target, so it is added to be done again.`;
 }
 
-/** Two files can give one id to different tasks, the more easily when ids are made from titles. */
+/** Two files can use one id for different tasks, especially when ids are derived from titles. */
 export function namesakeWarning({ action, spec, existing }: Step, file: string | undefined): string | undefined {
   if (action !== 'replace' && action !== 'skip') return undefined;
   const isOtherWork = existing.spec.prompt !== spec.prompt || existing.spec.run !== spec.run;
@@ -200,20 +200,20 @@ export function namesakeWarning({ action, spec, existing }: Step, file: string |
   return `${spec.id} came from another file, ${existing.origin.file}. If these are two tasks, give one of them another id.`;
 }
 
-/** Checks what a task's own file cannot tell: that its agents and the tasks that it comes after exist. */
+/** Checks what a task file cannot check by itself: that the agents and dependencies of its tasks exist. */
 export function checkAgainstBoard({ board, settings }: Project, changed: Incoming['tasks']): void {
   for (const { spec, where } of changed) placed(where, () => [executorOf(spec, settings), reviewerOf(spec, settings)]);
   const ids = new Set(changed.map(({ spec }) => idKey(spec.id)));
   const others = board.tasks().filter(({ id }) => !ids.has(idKey(id)));
   checkTaskCount(others.filter((task) => !isFinished(task)).length + changed.length, changed.at(-1)?.where);
   checkBraces(others, changed);
-  // What a finished task came after no longer matters, and must not close a cycle with a new namesake.
+  // A finished task's dependencies are ignored, so that they cannot form a cycle with a new task that reuses an id.
   const specs = others.map((task) => (isFinished(task) ? { ...task.spec, after: [] } : task.spec));
   checkAfter(changed, specs, (id) => board.archived().some((task) => task.id === id));
 }
 
 function checkBraces(others: readonly Task[], changed: Incoming['tasks']): void {
-  // A board that is past the limit already must still take tasks that add nothing to it.
+  // A board that is already over the limit must still accept tasks without braces.
   if (!changed.some(({ spec }) => spec.paths.some((pattern) => pattern.includes('{')))) return;
   const braces = new BraceLimit('all tasks together');
   const unfinished: Incoming['tasks'] = others.filter((task) => !isFinished(task));

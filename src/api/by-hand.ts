@@ -27,7 +27,7 @@ import type { Incoming } from './add.ts';
 import { prepareToAdd } from './add.ts';
 import { applyEdit } from './change-task.ts';
 
-/** Admits a task as a lane that a person drives, having first added or edited it. A refusal changes nothing. */
+/** Opens a lane for a person to work in, after adding or editing its task. A refusal changes nothing. */
 export async function openLane(
   ws: Workspace,
   id: string,
@@ -75,7 +75,7 @@ export async function finishLane(
   return held.task;
 }
 
-/** The folder of a lane that a person is being sent to. It is made again if it is gone, and never reused afterwards. */
+/** Returns a lane's folder for a person to use. It is recreated if it is missing, and is never reused afterwards. */
 export async function visitLane(ws: Workspace, id: string): Promise<string> {
   const task = taskNamed(ws, id);
   requireAction(task, 'shell');
@@ -114,7 +114,7 @@ function requireReviewRoom({ board, settings }: Project, task: Task): void {
   throw new LanesError('review-limit', { limit: review });
 }
 
-/** Runs a lane in this process, where `lanes stop` reaches it as it does in a run. */
+/** Runs a lane in this process. `lanes stop` can stop it, just as in a run. */
 async function runHere(ws: Workspace, held: LeasedTask, goal: LaneGoal, signal: AbortSignal): Promise<void> {
   const stop = new AbortController();
   const abort = (): void => stop.abort();
@@ -129,7 +129,7 @@ async function runHere(ws: Workspace, held: LeasedTask, goal: LaneGoal, signal: 
   }
 }
 
-/** Runs a person's own program in a lane, on their terminal, and gives its exit code. Laneway never ends it. */
+/** Runs a person's program in a lane, on their terminal, and returns its exit code. Laneway never kills it. */
 export function runInLane(
   project: Project,
   id: string,

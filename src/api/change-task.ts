@@ -55,11 +55,11 @@ export interface RetryOptions {
 
 export interface Retried {
   queued: string[];
-  /** Whether a live run will start them all. */
+  /** True if a live run will start all of the queued tasks. */
   willStart: boolean;
 }
 
-/** Queues tasks again, all or none. */
+/** Requeues all of the tasks, or none if one is refused. */
 export function retryTasks(project: Project, ids: readonly string[] | 'failed', options: RetryOptions): Retried {
   const { board } = project;
   return board.transact(() => {
@@ -78,7 +78,7 @@ export function retryTasks(project: Project, ids: readonly string[] | 'failed', 
   });
 }
 
-/** Widens a task's paths. Inside a lane that an agent or a command drives, the settings file is out of reach. */
+/** Adds to a task's paths. An agent or a command in a lane cannot claim the settings file. */
 export function claimFor(
   ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'target'>,
   id: string,
@@ -94,8 +94,8 @@ export function claimFor(
 }
 
 /**
- * Widens a task's paths, and returns whether it holds them now. From a sandbox in which the board is read-only or hidden,
- * the run is asked to make the claim.
+ * Adds to a task's paths, and returns true if the task holds them now. In a sandbox where the board is read-only or
+ * hidden, the claim is sent to the supervisor.
  */
 export async function claimFiles(cwd: string, id: string, paths: readonly string[]): Promise<boolean> {
   const { insideLane, boardDir } = findRepository(cwd);

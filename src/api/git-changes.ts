@@ -7,7 +7,7 @@ import { trimMiddle } from '../support/text.ts';
 
 export interface GitChange {
   name: string;
-  /** Null where there was, or is, no such setting or file. */
+  /** Null if the setting or file did not exist before the change, or does not exist after it. */
   was: string | null;
   now: string | null;
 }

@@ -50,7 +50,7 @@ import { traceOrigin } from './why.ts';
 
 /** One repository with its board. Each operation that has effects first cleans up after any process that died. */
 export class Laneway {
-  /** The board now. It returns the same object for as long as nothing has changed. */
+  /** Returns the board's current state. The result is the same object until something changes. */
   readonly snapshot: () => Snapshot;
   private reader: Workspace | undefined;
 
@@ -62,18 +62,22 @@ export class Laneway {
     return new Laneway(await openProject(cwd));
   }
 
-  /** First brings the board up to date with crashes and with the target, which runs no configured command. */
+  /**
+   * Opens the project for reading, after recovering from crashes and following the target. No configured command runs.
+   */
   static async openToLook(cwd: string): Promise<Laneway> {
     return new Laneway(await openToLook(cwd));
   }
 
-  /** Frees the room that a run keeps back, since `clean` must work on a full disk. */
+  /** Frees the reserved disk space first, because `clean` must work on a full disk. */
   static openToClean(cwd: string): Promise<Laneway> {
     freeReserve(findRepository(cwd).boardDir);
     return Laneway.open(cwd);
   }
 
-  /** Neither a mistake in lanes.yaml nor a process that was halted while it wrote may keep a user from stopping a run. */
+  /**
+   * Opens the project even if lanes.yaml is invalid or a suspended process holds the board, so a run can be stopped.
+   */
   static async openToStop(cwd: string, options: { endsRun: boolean }, say: (text: string) => void): Promise<Laneway> {
     const repo = findRepository(cwd);
     const board = new Board(repo.boardDir);
@@ -104,7 +108,7 @@ export class Laneway {
     return taskDetail(this.project, id);
   }
 
-  /** The id as the board spells it. */
+  /** Returns the id as it is spelled on the board. */
   resolveId(id: string): string {
     return taskNamed(this.project, id).id;
   }
@@ -124,28 +128,30 @@ export class Laneway {
     return followEvents(this.project.board, onEvent);
   }
 
-  /** Calls `onChange` after each change to the board, and twice a second besides. Returns the function that stops it. */
+  /**
+   * Calls `onChange` after each change to the board, and also twice a second. Returns a function that stops watching.
+   */
   watch(onChange: () => void): () => void {
     return watchBoard(this.project.board, onChange);
   }
 
-  /** Resolves with the first answer of `look` that is not undefined. */
+  /** Resolves with the first result of `poll` that is not undefined. */
   until<T>(look: () => T | undefined): Promise<T> {
     return untilBoard(this.project.board, look);
   }
 
-  /** The exit code of the last run, once it has ended or needs a person. */
+  /** Returns the exit code of the last run, once it has ended or needs a person. */
   outcome(): ExitCode | undefined {
     return outcomeOf(this.project, null);
   }
 
-  /** Waits until these tasks, or with none the run, have ended or need a person. */
+  /** Waits until these tasks have ended or need a person. With no ids, waits for the run. */
   wait(ids: readonly string[], signal: AbortSignal): Promise<ExitCode> {
     const keys = ids.map((id) => taskNamed(this.project, id).key);
     return waitFor(this.project, keys.length > 0 ? keys : null, signal);
   }
 
-  /** The Laneway processes that Ctrl-Z or SIGSTOP has halted. */
+  /** Returns the ids of the Laneway processes that Ctrl-Z or SIGSTOP has suspended. */
   suspendedProcesses(): number[] {
     return suspendedOwners(this.project.board).map(({ pid }) => pid);
   }
@@ -184,7 +190,7 @@ export class Laneway {
     return { tasks: [{ spec: specFromFlags(id, flags, this.project.repo.checkout) }] };
   }
 
-  /** Reads a file in any format that Laneway knows. `skipped` has a sentence on each item that it left out. */
+  /** Reads a task file in any supported format. `skipped` has a message for each item that was left out. */
   async tasksFromFile(file: string, cwd: string): Promise<Incoming & { skipped: string[] }> {
     const { readTasks } = await import('../config/read-tasks.ts');
     const { tasks, skipped, finished } = await readTasks(file, { cwd, root: this.project.repo.checkout });
@@ -242,7 +248,7 @@ export class Laneway {
     });
   }
 
-  /** The folder of a lane. It is made again if it is gone, and is never given to another task afterwards. */
+  /** Returns a lane's folder. It is recreated if it is missing, and is never reused for another task afterwards. */
   visit(id: string): Promise<string> {
     return act(this.project, (ws) => visitLane(ws, id));
   }
@@ -278,12 +284,14 @@ export class Laneway {
     return ensureSupervisor(this.project);
   }
 
-  /** Is that supervisor. It stays for as long as tasks wait for a person. */
+  /** Runs as the background supervisor, which keeps running while tasks wait for a person. */
   async superviseInBackground(signal: AbortSignal): Promise<void> {
     await act(this.project, (ws) => supervise(ws, { resident: true, signal }));
   }
 
-  /** Supervises the run in this process. If another does, follows it and takes over if it dies. */
+  /**
+   * Supervises the run in this process. If another process supervises it, follows that one and takes over if it dies.
+   */
   superviseOrFollow(requested: Requested, signal: AbortSignal): Promise<ExitCode> {
     return act(this.project, (ws) => superviseOrFollow(ws, requested, signal));
   }
@@ -292,12 +300,12 @@ export class Laneway {
     steerRun(this.project, change);
   }
 
-  /** False when no run was under way. */
+  /** Returns false if no run was in progress. */
   stopRun(): Promise<boolean> {
     return act(this.project, stopRun);
   }
 
-  // Upkeep
+  // Maintenance
 
   recover(): Promise<void> {
     return recoverIfNeeded(this.project);
@@ -311,7 +319,7 @@ export class Laneway {
     return act(this.project, (ws) => settleGitChanges(ws, how));
   }
 
-  /** For operations that leave nothing to clean up if this process dies. */
+  /** A workspace for operations that leave nothing to clean up if this process dies. */
   private get workspace(): Workspace {
     this.reader ??= openWorkspace(this.project);
     return this.reader;
@@ -322,7 +330,7 @@ export class Laneway {
   }
 }
 
-// These work on a repository whose settings or board may be missing or broken.
+// The functions below work even if the repository's settings or board are missing or broken.
 
 export async function initialise(cwd: string, options: { force: boolean }): Promise<Initialised> {
   return (await import('./init/init.ts')).writeSettings(findRepository(cwd), options);
@@ -336,7 +344,7 @@ export function taskIdsIn(cwd: string): string[] {
   return new Board(findRepository(cwd).boardDir).tasks().map(({ id }) => id);
 }
 
-/** Refuses what only the user may do. `action` finishes the sentence "A lane cannot …". */
+/** Throws if a lane started this command. `action` completes the sentence "A lane cannot …". */
 export function refuseIfCalledByLane(cwd: string, action: string): void {
   try {
     requirePerson(new Board(findRepository(cwd).boardDir), action);

@@ -27,7 +27,7 @@ import { requireWorkingGit } from './act.ts';
 import { finishLane } from './by-hand.ts';
 
 export interface MergeOptions {
-  /** With none, the next ready lane, or with `all` every one. */
+  /** If this is empty, the next ready lane is merged, or every ready lane with `all`. */
   ids: readonly string[];
   all?: boolean;
   acceptCollisions?: boolean;
@@ -39,7 +39,7 @@ export interface Merged {
   exitCode: ExitCode;
 }
 
-/** Lands lanes in order, going on past one that is refused. */
+/** Lands lanes in order, and continues after one is refused. */
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
   requireOutsideMerge(ws.board);
@@ -73,7 +73,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   }
   const onTurn = async (): Promise<void> => {
     await recover(ws);
-    // Chosen only now, since another process may have landed some while this one waited.
+    // The lanes are chosen only now, because another process may have landed some while this one waited.
     if (named.length === 0) pending = unnamedLanes(ws, options);
   };
   const next = (): TrainEntry | undefined => {
@@ -94,7 +94,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
         });
         board.emit({ type: 'note', task: id, text: 'It has landed already.' });
       } catch (error) {
-        // A lane ahead in this train may be the one that holds its paths, and is about to free them.
+        // A lane ahead in this train may hold these paths, and will free them soon.
         if (hasCode(error, 'paths-held') && board.tasks().some(({ status }) => status.lease?.owner === ws.token))
           return void pending.unshift(first);
         passOver(task, error);
@@ -108,7 +108,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   return { results, exitCode: Object.values(EXIT).find((code) => codes.has(code)) ?? EXIT.done };
 }
 
-/** With no ids it looks at the whole queue. */
+/** Predicts the result of merging the named lanes, or the whole queue if no ids are given. */
 export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<MergeForecast[]> {
   requireWorkingGit(ws);
   const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
@@ -118,7 +118,7 @@ export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<Mer
   });
 }
 
-/** Takes one landed task back out through the merge stage, and keeps all that landed after it. */
+/** Reverts one landed task through the merge stage, and keeps everything that landed after it. */
 export async function revertTask(ws: Workspace, id: string, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
   requireOutsideMerge(ws.board);
@@ -157,7 +157,7 @@ function notMerged(board: Board, task: Task): Error {
   return new LanesError('id-reused', { id: task.id, state: stateOf(task) });
 }
 
-/** The merge stage keeps its turn until its `merged` hook ends, so a landing asked for there would wait for itself. */
+/** The merge lock is held until the `merged` hook ends, so a merge started from that hook would deadlock. */
 function requireOutsideMerge(board: Board): void {
   if (process.env.LANES_HOOK !== 'merged' || !board.owners.all().some(({ token }) => process.env[markerName(token)]))
     return;
@@ -180,7 +180,7 @@ async function checkInAnyScope(ws: Workspace, { id }: Task, signal: AbortSignal)
   return { id, outcome: 'failed', commit: null, reason, message, collisions: [...collisionsOf(task)] };
 }
 
-/** Returns false when it was interrupted. */
+/** Returns false if the train was interrupted. */
 async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolean> {
   const tell = (text: string): void => ws.board.emit({ type: 'note', task: null, text });
   try {

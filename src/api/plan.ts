@@ -24,11 +24,11 @@ export interface Plan extends Forecast, Preflight {
   target: string;
   recovery: ReturnType<typeof recoveries>;
   costliest: ReturnType<typeof costliestPattern>;
-  /** Tasks that no wave holds, since they are behind one that needs a person. */
+  /** The tasks that are in no wave, because they wait for a task that needs a person. */
   blocked: { id: string; waitingOn: Wait[] }[];
 }
 
-/** The plan for the board, with `incoming` as if it had been added. Changes nothing. */
+/** Returns the plan for the board as if `incoming` had been added. It changes nothing. */
 export async function makePlan(ws: Workspace, incoming: Incoming | null, parallel: number | undefined): Promise<Plan> {
   const target = targetForNewTasks(ws);
   const tree = await ws.branches.files(target);
@@ -63,7 +63,7 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
   };
 }
 
-/** What a run says before it spends anything. */
+/** Returns the summary and warnings that a run shows before it spends anything. */
 export function preflightOfRun(project: Project): Preflight {
   const input = planInput(project);
   const budget = currentRun(project.board)?.budget ?? null;
@@ -73,7 +73,7 @@ export function preflightOfRun(project: Project): Preflight {
   };
 }
 
-/** What could let a check pass on something other than a lane's own work. */
+/** Returns warnings about anything that could let a check pass without testing the lane's own work. */
 function falseProofs(project: Project, { tasks, selectAll }: PlanInput<Task>): string[] {
   const specs = tasks.filter((task) => !isFinished(task) && (selectAll || task.selection)).map(({ spec }) => spec);
   return [...findLeaks(project), ...findBlindChecks(project, specs)].map(({ message, fix }) => `${message} ${fix}`);

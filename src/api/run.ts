@@ -38,11 +38,11 @@ export interface Requested {
   run: number | null;
   tasks: { key: number; id: string; state: TaskState }[];
   added: Added | undefined;
-  /** What the tasks' states amount to, for when there is no run to wait for. */
+  /** The exit code for the tasks' current states. It is used when there is no run to wait for. */
   exitCode: ExitCode;
 }
 
-/** Adds tasks and hands them to a run in one transaction, having checked that the run could work. It starts nothing. */
+/** Checks that a run could work, then adds the tasks and selects them for it in one transaction. It starts nothing. */
 export async function askForRun(ws: Workspace, incoming: Incoming | null, request: RunRequest): Promise<Requested> {
   const { merge, budget, maxPasses } = request;
   if (merge || budget !== undefined || maxPasses !== undefined)
@@ -50,7 +50,7 @@ export async function askForRun(ws: Workspace, incoming: Incoming | null, reques
   requireWorkingGit(ws);
   const add = incoming ? await prepareToAdd(ws, incoming) : undefined;
   if (!add) await ws.target.tip();
-  // A run that is stopping takes nothing on, so this one follows it.
+  // A run that is stopping accepts no tasks, so this waits for it to end.
   await untilBoard(ws.board, () => {
     const run = currentRun(ws.board);
     return run?.stopRequested && isOwnerAlive(ws.board, run.supervisor) ? undefined : true;
@@ -79,7 +79,7 @@ export async function askForRun(ws: Workspace, incoming: Incoming | null, reques
   });
 }
 
-/** Supervises the current run to its end in this process. False at once when another process does. */
+/** Supervises the current run in this process until it ends. Returns false at once if another process supervises it. */
 export async function supervise(ws: Workspace, options: { resident: boolean; signal: AbortSignal }): Promise<boolean> {
   keepProgram(ws);
   const run = becomeSupervisor(ws) && currentRun(ws.board);
@@ -134,11 +134,11 @@ export function steerRun({ board }: Project, change: Partial<Pick<Run, 'parallel
   if (!updateRun(board, () => change)) throw new LanesError('no-run', {});
 }
 
-/** Adds the run's task files again whenever they are saved. Gives the function that stops it. */
+/** Adds the run's task files again whenever they are saved. Returns a function that stops watching. */
 function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'branches'>): () => Promise<void> {
   const { board } = ws;
   const watched = new Map<string, ReturnType<typeof watch>>();
-  /** Every later save would give the same warning. */
+  /** Each warning is shown once, although every later save would repeat it. */
   const told = new Set<string>();
   let reading = Promise.resolve();
 
@@ -161,7 +161,7 @@ function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'bra
     for (const file of currentRun(board)?.files ?? []) {
       if (watched.has(file)) continue;
       const onSave = (): void => {
-        // A warning that cannot be written is left to the supervisor, which meets the same trouble.
+        // If the warning cannot be written, the supervisor will hit the same error and handle it.
         reading = reading.then(() => read(file)).catch(() => {});
       };
       const options = {

@@ -26,7 +26,7 @@ import { evidenceFile } from '../store/board.ts';
 import { deadOwners, isOwnerAlive } from '../store/owners.ts';
 import { currentRun, latestRun, parkedAgents } from '../store/runs.ts';
 
-/** One task as `status --json` gives it. */
+/** One task as `status --json` prints it. */
 export interface TaskStatus {
   id: string;
   title: string;
@@ -48,20 +48,20 @@ export interface TaskStatus {
   branch: string | null;
   worktree: string | null;
   session: string | null;
-  /** The pass that it is in, or last had, of those that it is allowed since its last retry. */
+  /** The current or last pass since the last retry, and the maximum number of passes. */
   allowance: { pass: number; of: number };
   unverified: boolean;
-  /** It is `reverted` because a person took its commit off the target. */
+  /** True if the task is `reverted` because a person removed its commit from the target. */
   lost: boolean;
-  /** The command that takes it further, when that is up to a person. */
+  /** The command that moves the task forward, if it needs a person. */
   next: string | null;
-  /** What it allows now. */
+  /** The actions that the task allows now. */
   actions: Action[];
 }
 
 export interface RunStatus {
   id: number;
-  /** `abandoned`: its supervisor died, and the next `lanes run` takes it up. */
+  /** `abandoned` means that the supervisor died. The next `lanes run` resumes the run. */
   status: 'running' | 'paused' | 'stopping' | 'abandoned' | 'ended';
   pid: number | null;
   startedAt: number;
@@ -93,7 +93,7 @@ export interface TaskDetail extends TaskStatus {
   response: string | null;
   history: Pass[];
   landing: Landing | null;
-  /** The folder with its prompts, logs and records. */
+  /** The folder with the task's prompts, logs and records. */
   evidence: string;
   logs: Task['logs'];
 }
@@ -198,11 +198,11 @@ export interface Snapshot extends BoardStatus {
   needsAttention: ReadonlySet<string>;
   /** The number of processes that died while they held something, and that nobody has cleaned up after yet. */
   deadProcesses: number;
-  /** Whether the run starts tasks that are added later. */
+  /** True if the run starts tasks that are added later. */
   adoptsTasks: boolean;
   /** Changes whenever a run reads the settings again. */
   lastRequest: string;
-  /** What ended the last run, when it could not go on. */
+  /** The error that ended the last run, if any. */
   runError: string | null;
   /** A supervisor outlives its run, to run the last hook and write the run's files. */
   hasSupervisor: boolean;

@@ -21,27 +21,27 @@ import { LanesError } from '../support/errors.ts';
 import { formatDuration } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 
-/** Cancels one task, and returns once nothing of it runs. Its work stays in its lane. */
+/** Cancels one task, and returns once all of its processes have ended. Its work stays in its lane. */
 export async function stopTask(ws: Workspace, id: string): Promise<Task> {
   const { board } = ws;
   const task = taskNamed(ws, id);
   if (!isIn(task, 'cancelled')) requireAction(task, 'stop');
   return untilReleased(ws, task, () => {
-    // It may end by itself before its owner hears of this.
+    // The task may end by itself before its owner sees the request.
     const now = board.task(task.key);
     const stopped = actions(now).includes('stop') ? board.dispatch(task.key, { type: 'stop' }) : now;
     return stopped.status.lease ? undefined : stopped;
   });
 }
 
-/** Waits for every one, also when another fails. */
+/** Waits for every task to stop, even if stopping one of them fails. */
 export async function stopTasks(ws: Workspace, ids: readonly string[]): Promise<Task[]> {
   const stops = ids.map((id) => stopTask(ws, id));
   await Promise.allSettled(stops);
   return Promise.all(stops);
 }
 
-/** Gives a task up. Its work is saved under a ref, and its branch and folder are freed. */
+/** Drops a task. Its work is saved under a ref, and its branch and folder are freed. */
 export async function dropTask(ws: Workspace, id: string): Promise<Task> {
   const { board, pool } = ws;
   const task = taskNamed(ws, id);
@@ -51,7 +51,8 @@ export async function dropTask(ws: Workspace, id: string): Promise<Task> {
   });
   const { lane } = held.task;
   await removeLane(ws, held);
-  // Saved now and not at the folder's next use, so that the user is told here. It is held meanwhile.
+  // Leftovers are saved now, not at the folder's next use, so that this command reports them. The folder is held until
+  // that is done.
   const folder = lane?.worktree;
   if (
     folder &&
@@ -63,7 +64,7 @@ export async function dropTask(ws: Workspace, id: string): Promise<Task> {
   return held.task;
 }
 
-/** Ends the run as Ctrl-C does, and returns once it has. False when there was none. */
+/** Ends the run as Ctrl-C does, and waits for it to end. Returns false if there was no run. */
 export async function stopRun(ws: Workspace): Promise<boolean> {
   const { board } = ws;
   const run = updateRun(board, () => ({ stopRequested: true }));
@@ -85,7 +86,7 @@ export async function stopRun(ws: Workspace): Promise<boolean> {
   });
 }
 
-/** Repeats `ask` in a transaction until it gives an answer, which it does once the task's owner has released it. */
+/** Repeats `ask` in a transaction until it returns a value, which happens once the owner has released the task. */
 function untilReleased<T>(ws: Workspace, { key, id }: Task, ask: () => T | undefined): Promise<T> {
   const { board } = ws;
   const watchdog = new Watchdog(board, id);
@@ -99,7 +100,7 @@ function untilReleased<T>(ws: Workspace, { key, id }: Task, ask: () => T | undef
   });
 }
 
-/** Ends what runs for the task, and spares its owner, on which other tasks may depend. */
+/** Kills the task's processes but not its owner, which other tasks may depend on. */
 async function giveUp(board: Board, id: string, owner: Owner): Promise<never> {
   const { token, pid } = owner;
   requireSameContainer(owner);
@@ -107,7 +108,7 @@ async function giveUp(board: Board, id: string, owner: Owner): Promise<never> {
   throw new LanesError('not-released', { id, pid, isSupervisor: currentRun(board)?.supervisor === token });
 }
 
-// What `stop` does about a process that does not answer it.
+// The rest of this file handles a process that does not respond to `stop`.
 
 const NOTICE_AFTER_MS = 3000;
 /** Ending a lane's processes takes five seconds at most. The rest is for git to store its work. */
@@ -115,7 +116,7 @@ export const STOP_TIMEOUT_MS = 20_000;
 
 type Say = (text: string) => void;
 
-/** The wait for one process to do what the board asks of it. */
+/** Times the wait for a process to respond to a request on the board. */
 export class Watchdog {
   private heardAt = awakeNow();
   private seen: number;
@@ -129,7 +130,7 @@ export class Watchdog {
     this.seen = board.lastEvent();
   }
 
-  /** Resumes `owner` if need be, and says what is expected of it. True once it has recorded nothing for `timeoutMs`. */
+  /** Resumes `owner` if it is suspended, and reports the wait. Returns true once it has been silent for `timeoutMs`. */
   hasTimedOut(owner: Owner, expected: string, timeoutMs = STOP_TIMEOUT_MS): boolean {
     if (isSuspended(owner)) resume(owner, this.say);
     for (const { seq, pid, task } of this.board.eventsAfter(this.seen)) {
@@ -142,7 +143,7 @@ export class Watchdog {
     return quietMs > timeoutMs;
   }
 
-  /** Leaves the rest to the recovery that follows any crash. */
+  /** Kills the owner. Normal crash recovery does the rest. */
   kill(owner: Owner): void {
     kill(owner, this.say);
     this.heardAt = awakeNow();
@@ -154,7 +155,7 @@ export class Watchdog {
   };
 }
 
-/** A process that was halted in the middle of a write shuts out every other, and so the request to stop. */
+/** A process that is suspended during a write blocks all other writers, including the request to stop. */
 export function freeBoard(board: Board, { endsRun }: { endsRun: boolean }, say: Say): void {
   if (!board.database.isLockedFor(1000)) return;
   say('Waiting for another process to finish writing to the board.');

@@ -14,10 +14,13 @@ import type { ExitCode } from '../support/messages.ts';
 import { EXIT } from '../support/messages.ts';
 import { recoverIfNeeded } from './act.ts';
 
-/** A run that has just been asked for has this long to get its supervisor. */
+/** A newly requested run has this long to get a supervisor. */
 const STARTING_MS = 3000;
 
-/** Blocks until these tasks, or with null the run, have ended or need a person. Returns the exit code that `run` would. */
+/**
+ * Waits until these tasks, or the run if `keys` is null, have ended or need a person. Returns the exit code that `run`
+ * would.
+ */
 export function waitFor(project: Project, keys: readonly number[] | null, signal: AbortSignal): Promise<ExitCode> {
   return untilBoard(
     project.board,
@@ -29,7 +32,7 @@ export function waitFor(project: Project, keys: readonly number[] | null, signal
   );
 }
 
-/** Undefined while something will still happen to them by itself. */
+/** Returns the exit code for these tasks, or undefined while they can still make progress by themselves. */
 export function outcomeOf(project: Project, keys: readonly number[] | null): ExitCode | undefined {
   const { board } = project;
   const run = latestRun(board);
@@ -41,13 +44,13 @@ export function outcomeOf(project: Project, keys: readonly number[] | null): Exi
     if (run.endedAt !== null) return keys || !run.stopRequested ? exitCodeFor(tasks, run) : EXIT.stopped;
     return Date.now() - run.startedAt < STARTING_MS ? undefined : exitCodeFor(tasks, { ...run, stopRequested: true });
   }
-  // With nothing left to do, the supervisor is about to end, and its hook and files are part of the run.
+  // With nothing left to do, the supervisor is about to exit. This waits for it to run its hook and write its files.
   const outlook = run.endedAt === null && !run.stopRequested ? outlookOf(project) : 'over';
   const isSettled = outlook === 'person' || (outlook === 'busy' && keys !== null && !willMove(project, tasks));
   return isSettled ? exitCodeFor(tasks, run) : undefined;
 }
 
-/** Whether any of these tasks can go on without a person. */
+/** Returns true if any of these tasks can make progress without a person. */
 function willMove(project: Project, tasks: readonly Task[]): boolean {
   const input = planInput(project);
   const byId = new Map(input.tasks.map((task) => [task.id, task]));
@@ -70,7 +73,7 @@ function willMove(project: Project, tasks: readonly Task[]): boolean {
 
 export interface LogReader {
   read(): (LogFile & { text: string })[];
-  /** Whether nothing more will be written without a person. */
+  /** Returns true once nothing more will be written unless a person acts. */
   isOver(): boolean;
 }
 

@@ -22,7 +22,7 @@ export interface Origin {
   subject: string;
   author: string;
   date: string;
-  /** The rest is null or empty when no lane made the commit. */
+  /** This and the following fields are null or empty if no lane made the commit. */
   task: string | null;
   title: string | null;
   kind: Landing['kind'] | null;
@@ -30,15 +30,15 @@ export interface Origin {
   response: string | null;
   agent: string | null;
   session: string | null;
-  /** A person made this commit from the task's change, and its tree is not one that was checked. */
+  /** True if a person rewrote the task's change into this commit, so that its tree was never checked. */
   rewritten: boolean;
-  /** Those that passed on the commit itself. */
+  /** The checks that passed on this commit's tree. */
   checks: Check[];
   review: Review | null;
   evidence: string | null;
 }
 
-/** Leads from a file, or a line of it as the target has it, to the task that last changed it. */
+/** Finds the task that last changed a file, or a line of that file on the target. */
 export async function traceOrigin(
   ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
   cwd: string,
@@ -49,7 +49,7 @@ export async function traceOrigin(
   const full = resolve(realpathSync(cwd), name);
   const file = relative(
     gitSync(cwd, 'rev-parse', '--show-toplevel').lines[0] || repo.checkout,
-    // A tracked symlink is a file of its own, so only the folders on the way are followed.
+    // A tracked symlink is a file of its own, so only its parent folders are resolved.
     existsSync(dirname(full)) ? join(realpathSync(dirname(full)), basename(full)) : full,
   );
   const line = number === undefined ? null : Number(number);
@@ -113,7 +113,7 @@ async function lastCommit(
   throw new LanesError('not-on-target', { file, target, line: isBadLine ? line : null });
 }
 
-/** The landing that made this change to a file. A commit that a person rewrote may hold several, and their own work. */
+/** Returns the landing that made this change to a file. A rewritten commit may combine several with a person's work. */
 async function landingBehind(
   ws: Pick<Workspace, 'board' | 'git'>,
   commit: CommitId,
@@ -138,7 +138,7 @@ async function landingBehind(
   return named;
 }
 
-/** What a landing did to a file, under the name that the file has in `commit`: a rebase may have crossed a rename. */
+/** Returns a landing's patch for a file under its name in `commit`, because a rebase may have crossed a rename. */
 async function changeTo(git: Git, file: string, { base, head }: Span, commit: CommitId): Promise<string> {
   const patch = await patchOfFiles(git, base, head, [file]);
   const parent = await findCommit(git, `${commit}^`);

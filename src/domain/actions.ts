@@ -6,7 +6,7 @@ import { outsidePaths } from './records.ts';
 import { collisionsOf, failureOf, isFinished, isHandWork, isIn, proofOf } from './state.ts';
 import type { Task } from './task.ts';
 
-/** What a user can do to a task. `shell` goes into its folder, and changes nothing on the board. */
+/** What a user can do to a task. `shell` opens a shell in the task's folder and changes nothing on the board. */
 export type Action =
   | 'merge'
   | 'finish'
@@ -21,15 +21,17 @@ export type Action =
   | 'drop'
   | 'revert';
 
-/** What a task allows now. The advice under `next`, the view's keys and every refusal come from this. */
+/**
+ * Returns the actions that a task allows now. The `next` advice, the view's keys and every refusal derive from this.
+ */
 export function actions(task: Task): Action[] {
   const { status, lane } = task;
-  // Git's answer must come first. Dropping is the way out when it never can.
+  // Nothing can happen until git says whether the task landed. If git never can, the user may drop the task.
   if (status.is === 'unsettled') return status.returnTo.is === 'ready' ? ['drop'] : [];
 
   const isIdle = !status.lease;
   const hasStopped = status.is === 'failed' || status.is === 'cancelled';
-  // Sending a ready or open lane back throws away its proof or a person's turn, so that takes a note or `--fresh`.
+  // Requeuing a ready or open lane discards its proof or interrupts a person, so it requires a note or `--fresh`.
   const canBeSentBack = hasStopped || (isIdle && isIn(task, 'ready', 'open'));
   const allowed: Record<Action, boolean> = {
     merge: isIdle && isIn(task, 'ready', 'failed') && proofOf(task) !== undefined,
@@ -48,7 +50,7 @@ export function actions(task: Task): Action[] {
   return (Object.keys(allowed) as Action[]).filter((action) => allowed[action]);
 }
 
-/** The action that an event needs, if it is one that a user sends. */
+/** Returns the action that an event requires, or undefined for an event that users do not send. */
 export function actionOf(event: TaskEvent): Action | undefined {
   if (event.type === 'retry') return event.note ? 'retry-with-note' : event.fresh ? 'retry-fresh' : 'retry';
   return (['merge', 'finish', 'open', 'edit', 'claim', 'stop', 'drop', 'revert'] as const).find(
@@ -56,7 +58,7 @@ export function actionOf(event: TaskEvent): Action | undefined {
   );
 }
 
-/** One command of the advice for a task. */
+/** One of the commands that are suggested for a task. */
 export type NextCommand =
   | { action: 'merge'; acceptCollisions?: true }
   | { action: 'claim'; files: string[] }
@@ -67,8 +69,8 @@ export type NextCommand =
 const MAX_CLAIMED = 20;
 
 /**
- * Whether a failed lane's work was complete, and lacks only checks that look past its collisions.
- * No check can make up for work that broke off, or overrule a reviewer.
+ * Returns true if a failed lane's work is complete, and only needs to be checked with its collisions ignored. Checks
+ * cannot make up for interrupted work or overrule a reviewer.
  */
 export function failedOnScope(task: Task, lastPass: Pass | undefined): boolean {
   if (task.status.is !== 'failed' || collisionsOf(task).length === 0 || task.status.proof) return false;
@@ -76,7 +78,7 @@ export function failedOnScope(task: Task, lastPass: Pass | undefined): boolean {
   return fault?.reason === 'scope' || fault?.reason === 'verify' || fault?.cause === 'no-verdict';
 }
 
-/** The commands that take a task further, in order. There are none unless that is up to a person. */
+/** Returns the commands that move a task forward, in order. The list is empty unless the task needs a person. */
 export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason === 'scope'): NextCommand[] {
   const { status, spec } = task;
   const allowed = actions(task);
@@ -118,7 +120,7 @@ export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason ===
     }
     case 'agent':
     case 'verify': {
-      // A command that runs once would do its work a second time, on top of the first.
+      // A retry would run a single-pass command a second time, on top of its first result.
       const wouldRepeat = spec.run !== undefined && !spec.passes && Boolean(task.lane?.changes?.files);
       return wouldRepeat && canRetry ? [{ action: 'retry-fresh' }] : again;
     }
@@ -127,21 +129,21 @@ export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason ===
   }
 }
 
-/** Lets a lane keep files outside its paths. A claim must name them all, in a line that can be pasted. */
+/** Returns the commands that let a lane keep files outside its paths. A claim must fit in a line that can be pasted. */
 function claim(files: string[]): NextCommand[] {
   const canBeTyped = (path: string): boolean => printable(path) === path && !/[\t\n\ufffd]/.test(path);
   if (files.length > MAX_CLAIMED || !files.every(canBeTyped)) return [{ action: 'merge', acceptCollisions: true }];
   return [{ action: 'claim', files }, { action: 'finish' }];
 }
 
-/** No claim covers a protected file, so the task's paths are written again with it. */
+/** A protected file cannot be claimed, so these commands add it to the task's declared paths. */
 function declare({ spec, claimed }: Task, files: readonly string[]): NextCommand[] {
   const everything = spec.paths.some((pattern) => !pattern.startsWith('!')) ? [] : ['**'];
   const paths = new Set([...everything, ...spec.paths, ...claimed, ...files.slice(0, MAX_CLAIMED).map(literalPattern)]);
   return [{ action: 'edit', paths: [...paths] }, { action: 'finish' }];
 }
 
-/** Advice as a line for the shell. Null when there is none. */
+/** Formats the commands as one shell line, or returns null when there are none. */
 export function commandLine({ id }: Pick<Task, 'id'>, commands: readonly NextCommand[]): string | null {
   const patterns = (list: readonly string[]): string =>
     list.map((pattern) => shellQuote(pattern.replace(/^-/, './-'))).join(' ');
@@ -158,7 +160,7 @@ export function commandLine({ id }: Pick<Task, 'id'>, commands: readonly NextCom
   return commands.map(line).join(' && ') || null;
 }
 
-/** The command that makes a task stop waiting for these others. */
+/** Returns the command that stops a task from waiting for `others`. */
 export function stopWaitingCommand(task: Task, others: readonly string[]): string {
   const rest = task.spec.after.filter((other) => !others.includes(other));
   return `lanes edit ${shellQuote(task.id)} --after ${shellQuote(rest.join(','))}`;

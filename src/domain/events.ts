@@ -23,7 +23,7 @@ import type {
 
 export type TaskEvent = UserEvent | BoardUpkeep | LeaseEvent;
 
-/** What a person or an agent asks for. Each is refused unless `actions` offers it. */
+/** Requests from a person or an agent. Each is refused unless `actions` allows it. */
 export type UserEvent =
   | { type: 'edit'; spec: TaskSpec; origin: Origin; pathSet: PathSet; dropsClaims: boolean }
   | { type: 'claim'; patterns: readonly string[]; paths: PathSet; by: 'person' | 'agent' }
@@ -32,11 +32,11 @@ export type UserEvent =
   | { type: 'finish'; owner: string }
   | { type: 'merge'; owner: string }
   | { type: 'revert'; owner: string; pathSet: PathSet }
-  // While a process works on the task, these two only ask it to stop. The caller repeats them once it has.
+  // While a process works on the task, these two events only ask it to stop. The caller sends them again afterwards.
   | { type: 'stop' }
   | { type: 'drop'; owner: string };
 
-/** What Laneway does to a task without holding its lease. */
+/** Changes that Laneway makes to a task without holding its lease. */
 export type BoardUpkeep =
   | { type: 'select'; run: number; selection: Selection }
   | { type: 'deselect' }
@@ -52,7 +52,7 @@ export type BoardUpkeep =
   | { type: 'folder-moved'; worktree: string; logs: readonly LogFile[] }
   | { type: 'logs-expired' };
 
-/** What only the holder of the task's lease may record. */
+/** Events that only the holder of the task's lease may send. */
 export type LeaseEvent =
   | PassProgress
   | LaneEvent
@@ -91,7 +91,7 @@ export type MergeEvent =
   | { type: 'landing-failed'; fault: Fault; collisions: readonly Collision[]; feedback: string }
   | { type: 'proof-void'; why: string };
 
-/** The line that goes into the log when `event` has taken a task to another public state. */
+/** Returns the log line for an event that has changed a task's public state. */
 export function describeMove(event: TaskEvent, before: Task, task: Task): string {
   if (task.status.is === 'cancelled' && (event.type !== 'release' || isStopRequested(before)))
     return 'Stopped. Its work is kept.';

@@ -20,7 +20,7 @@ export type Reason =
   | 'integration'
   | 'bug';
 
-/** Sets a failure apart from others with the same reason, where a different command fixes it. */
+/** Distinguishes failures that have the same reason but need different commands to fix them. */
 export type Cause = 'no-verdict' | 'also-conflicts';
 
 export interface Collision {
@@ -28,7 +28,7 @@ export interface Collision {
   path: string;
   /** The other lane, or a commit that no lane made. */
   with: string | null;
-  /** `protect` names the file, so neither a claim nor accepting collisions lets it land. */
+  /** Set when `protect` names the file. Neither a claim nor `--accept-collisions` lets such a file land. */
   protected?: true;
 }
 
@@ -41,7 +41,7 @@ export interface Check {
 
 export interface Review {
   agent: string;
-  /** Null when the reviewer gave none, or edited the lane. */
+  /** Null when the reviewer gave no verdict or edited the lane. */
   verdict: 'approve' | 'reject' | null;
   defects: string[];
   tree: TreeId;
@@ -57,7 +57,7 @@ export interface Fault {
   summary: string;
   /** The output or the defects that go with the summary. */
   evidence: string;
-  /** Set when another pass could not fix it. */
+  /** Set when another pass could not fix the fault. */
   final?: true;
 }
 
@@ -67,7 +67,7 @@ export interface Pass {
   agent: string | null;
   /** The first step that has not finished. */
   step: 'execute' | 'judge' | 'done';
-  /** The run whose pass limit it counts against. Null while it is interrupted. */
+  /** The run whose pass limit this pass counts against. Null while the pass is interrupted. */
   run: number | null;
   startedAt: number;
   startTree: TreeId;
@@ -95,9 +95,9 @@ export interface Landing {
   target: BranchName;
   parent: CommitId;
   commit: CommitId;
-  /** The commit that has its change in place of `commit`, after a rebase, an amend, a squash or a merge by hand. */
+  /** The commit that replaced `commit` after a rebase, an amend, a squash or a manual merge. */
   rewrittenAs?: CommitId;
-  /** Its change is no longer on the target. */
+  /** Set when the change is no longer on the target. */
   isLost?: true;
   checks: Check[];
   /** Collisions that a person accepted, or that `merge.collisions: warn` let through. */
@@ -105,7 +105,7 @@ export interface Landing {
   at: number;
 }
 
-/** The last pass in which an agent or a command ran, and not only the checks. */
+/** Returns the last pass that ran an agent or a command, as opposed to only the checks. */
 export function lastExecuted(history: readonly Pass[]): Pass | undefined {
   return history.findLast(({ log }) => log !== null);
 }
@@ -116,7 +116,7 @@ export function describeCollision({ kind, path, with: other, protected: isProtec
   return kind === 'claimed' ? `${path} (held by ${other})` : `${path} (not declared)`;
 }
 
-/** The collisions that are files which a task changed without declaring them. */
+/** Returns the collisions for files that the task changed without declaring them. */
 export function outsidePaths(collisions: readonly Collision[]): Collision[] {
   return collisions.filter(({ kind }) => kind !== 'target-changed');
 }

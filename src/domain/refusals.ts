@@ -7,7 +7,7 @@ import { isFinished, isIn, lostOf, phaseOf, stateOf } from './state.ts';
 import type { Task } from './task.ts';
 import type { Refusal } from './transition.ts';
 
-/** Turns a refusal of `transition` into the error that its caller gets. */
+/** Converts a refusal from `transition` into an error for the caller. */
 export function refusalError(task: Task, refusal: Refusal): Error {
   switch (refusal.refused) {
     case 'not-allowed':
@@ -29,7 +29,7 @@ export function requireAction(task: Task, action: Action): void {
   if (!actions(task).includes(action)) throw wrongState(task, action);
 }
 
-/** The error for something that a task's state does not allow, with the commands that would help. */
+/** Returns the error for an action that the task's state does not allow, with the commands that would help. */
 export function wrongState(task: Task, action: Action | 'diff'): LanesError {
   const { id, status } = task;
   if (status.is === 'unsettled') return new LanesError('landing-unsettled', { ...status.intent, id });

@@ -5,16 +5,16 @@ import type { TaskState } from './state.ts';
 import { isIn, refusalOf } from './state.ts';
 import type { Selection, Task } from './task.ts';
 
-/** The life of one supervisor, as the board stores it. A run that crashed is resumed with its counts. */
+/** A run as the board stores it. A run that crashed is resumed with the same counters. */
 export interface Run {
   id: number;
-  /** The token of the process that supervises it. */
+  /** The token of the supervisor's process. */
   supervisor: string | null;
-  /** How tasks that join the board later are taken on. Null when they are not. */
+  /** The selection for tasks that are added later, or null if the run ignores them. */
   adopt: Selection | null;
   /** Task files to read again when they change. */
   files: string[];
-  /** Grows with each request to the run, which then reads its settings again. */
+  /** Counts the requests to the run. The supervisor reloads its settings after each one. */
   requests: number;
   parallel: number | null;
   budget: number | null;
@@ -28,7 +28,7 @@ export interface Run {
   /** Set once a provider's limit has ended the run. */
   quotaSpent: boolean;
   warnings: string[];
-  /** What ended the run, when it could not go on. */
+  /** The error that ended the run, if any. */
   error: string | null;
   startedAt: number;
   endedAt: number | null;
@@ -64,7 +64,7 @@ export function newRun(id: number, budget: number | null, startedAt: number): Ru
   };
 }
 
-/** Which of its limits the run has reached, after which it starts no pass. */
+/** Returns the limit that the run has reached, if any. The run then starts no more passes. */
 export function limitReached(run: Run): 'budget' | 'passes' | 'quota' | null {
   if (run.quotaSpent) return 'quota';
   if (run.budget !== null && (run.costUsd ?? 0) >= run.budget) return 'budget';
@@ -72,10 +72,10 @@ export function limitReached(run: Run): 'budget' | 'passes' | 'quota' | null {
 }
 
 const BACKOFF_MS = { first: 30_000, max: 30 * 60_000 };
-/** The shortest wait doubles too, so that a provider which keeps saying "at once" is not hammered. */
+/** The minimum wait doubles too, so that a provider that keeps saying "retry now" is not flooded with calls. */
 const MIN_WAIT_MS = { first: 1000, max: 60_000 };
 
-/** Until when an agent waits for its quota, and what the run has then waited for it in all. */
+/** Returns when an agent may be called again, and the total time that the run will have waited for its quota. */
 export function nextQuotaWait(
   waited: QuotaWait = { ms: 0, times: 0 },
   { now, resetAt, parkedUntil }: { now: number; resetAt: number | null; parkedUntil: number | undefined },
@@ -86,7 +86,7 @@ export function nextQuotaWait(
   return { until, total: { ms, times: waited.times + Number(parkedUntil === undefined) } };
 }
 
-/** The exit code of a run that was asked for these tasks. */
+/** Returns the exit code of a run that was asked to do these tasks. */
 export function exitCodeFor(tasks: readonly Task[], run: Run | undefined): ExitCode {
   const anyIn = (state: TaskState): boolean => tasks.some((task) => isIn(task, state));
   const failedFor = (...reasons: Reason[]): boolean =>

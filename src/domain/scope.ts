@@ -10,9 +10,9 @@ import type { Settings, SharedRule, TaskSpec } from './settings.ts';
 import { holdsPaths } from './state.ts';
 import type { Task } from './task.ts';
 
-// Which files a task may change: its own paths and the shared ones, less those that `protect` names.
+// A task may change its own paths and the shared paths, except for the files that `protect` names.
 
-/** A task's row is rewritten with each change, so a stray `node_modules` must not be listed whole. */
+/** A task's row is rewritten on every change, so it must not list all of a stray `node_modules`. */
 export const MAX_COLLISIONS = 200;
 
 /** Resolved without the target's files, so that every process reads `shared` the same way at all times. */
@@ -32,22 +32,22 @@ export function sharedRuleFor(settings: Settings, file: string): SharedRule | un
   return resolveShared(settings).rules.find(([set]) => matches(set, file))?.[1];
 }
 
-/** What a task declared and what it has claimed since. A claim stands apart, so that a declared `!` cannot undo it. */
+/** Returns a task's declared and claimed paths. Claims are resolved separately, so a declared `!` cannot undo one. */
 export function pathSetOf({ spec, claimed }: Pick<Task, 'spec' | 'claimed'>, tree: TargetTree): PathSet {
   return claimed.reduce((set, pattern) => unionOf(set, resolvePaths([pattern], tree)), resolvePaths(spec.paths, tree));
 }
 
-/** Those of `files` that these patterns name. */
+/** Returns the files that match these patterns. */
 export function namedBy(patterns: readonly string[], files: readonly string[]): string[] {
   if (patterns.every((pattern) => pattern.startsWith('!'))) return [];
   const set = resolvePaths(patterns, treeOf(files));
   return files.filter((file) => matches(set, file));
 }
 
-/** A pattern that is a wildcard in every part names no file in particular. */
+/** A pattern is broad when every segment starts with a wildcard, so that it names no particular file. */
 const isBroad = (pattern: string): boolean => pattern.split('/').every((part) => part === '' || part.startsWith('*'));
 
-/** Those of `files` that `protect` names and the task has not declared. Holding every path declares none. */
+/** Returns the files that `protect` names and the task has not declared. A task that holds every path declares none. */
 export function protectedAmong(protect: readonly string[], spec: TaskSpec, files: readonly string[]): string[] {
   const guarded = namedBy(protect, files);
   if (guarded.length === 0) return [];
@@ -56,7 +56,7 @@ export function protectedAmong(protect: readonly string[], spec: TaskSpec, files
   return guarded.filter((file) => !declared.has(file));
 }
 
-/** The changed files that the task may not touch, each with the lane among `tasks` that holds it. */
+/** Returns the changed files that the task may not touch, each with the lane that holds it, if any. */
 export function scopeCollisions(
   task: Task,
   files: readonly string[],

@@ -3,7 +3,7 @@ import type { BranchName } from './ids.ts';
 export const HARNESSES = ['claude', 'codex', 'pi', 'gemini', 'opencode'] as const;
 export type Harness = (typeof HARNESSES)[number];
 
-/** Who reviews. What is left out is the same as for the executor. */
+/** The reviewer. Omitted keys default to the executor's values. */
 export interface ReviewSpec {
   agent?: string;
   model?: string;
@@ -60,7 +60,7 @@ export interface RetrySettings {
   conflict: number;
   integration: number;
   quota: 'wait' | 'stop';
-  /** The longest that one run waits for one agent's quota, in all. */
+  /** The maximum total time that one run waits for one agent's quota. */
   quotaLimitMs: number;
 }
 
@@ -83,7 +83,7 @@ export interface Settings {
   timeoutMs: number;
   /** How long an agent may print nothing. */
   silenceMs: number;
-  /** How long an agent may go on running after its result. */
+  /** How long an agent may keep running after it has reported its result. */
   lingerMs: number;
   budget?: number;
   review?: ReviewSpec;
@@ -104,9 +104,9 @@ export interface Settings {
   notify: 'bell' | 'desktop' | 'off';
   /** How long `clean` keeps saved refs and logs. */
   retainMs: number;
-  /** Which pre-flight answers the file gives itself, as opposed to defaults. */
+  /** Records which pre-flight settings the file sets explicitly. */
   written: { parallel: boolean; limits: boolean; retry: boolean };
-  /** Where the settings were read, and their text. The defaults have none. */
+  /** The file that the settings were read from, and its text. Absent for the default settings. */
   source?: { name: string; text: string };
 }
 

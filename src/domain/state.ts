@@ -3,7 +3,7 @@ import type { CommitId } from './ids.ts';
 import type { Collision, Landing } from './records.ts';
 import type { Failure, Landed, LandingRefusal, LiveLane, Proof, Reverted, Task } from './task.ts';
 
-// What a task's status means. The public state, phase and reason are projections of it.
+// Queries on a task's status. The public state, phase and reason are all derived from the status.
 
 export type TaskState =
   'todo' | 'running' | 'open' | 'ready' | 'merged' | 'reverted' | 'failed' | 'cancelled' | 'dropped';
@@ -35,7 +35,7 @@ export function isFinishedState(state: TaskState): boolean {
   return state === 'merged' || state === 'reverted' || state === 'dropped';
 }
 
-/** Whether it has work under way or waiting to land. */
+/** Returns true if the task has work that is in progress or waiting to land. */
 export function isLive(task: HasStatus): boolean {
   return isIn(task, 'running', 'open', 'ready');
 }
@@ -49,12 +49,12 @@ export function isStopRequested({ status }: HasStatus): boolean {
   return 'stopRequested' in status && status.stopRequested === true;
 }
 
-/** Whether it runs for a person's `open` or `finish`, and not for a run. */
+/** Returns true if a person's `open` or `finish` started the task, and not a run. */
 export function isRunningByHand({ status }: HasStatus): boolean {
   return status.is === 'running' && status.returnTo !== undefined;
 }
 
-/** A lane that was opened by hand, and that has nothing to tell an agent. */
+/** Returns true for a lane that was opened by hand and has no prompt or note that an agent could work from. */
 export function isHandWork({ id, origin, spec, conversation }: Task): boolean {
   return Boolean(origin.byHand) && (spec.prompt ?? spec.run ?? spec.title) === id && conversation.notes.length === 0;
 }
@@ -67,13 +67,13 @@ export function intentOf({ status }: HasStatus): Landing | undefined {
   return 'intent' in status ? status.intent : undefined;
 }
 
-/** Defined for every task that has ever landed. */
+/** Returns the landed commit of any task that has ever landed. */
 export function landedOf({ status }: HasStatus): Landed | undefined {
   if (status.is === 'unsettled') return landedOf({ status: status.returnTo });
   return 'landed' in status ? status.landed : undefined;
 }
 
-/** The commit that has its change on the target now, or had it last. */
+/** Returns the commit that holds the task's change on the target, or that held it last. */
 export function commitOf(task: HasStatus): CommitId | null {
   const landed = landedOf(task);
   return landed?.rewrittenAs ?? landed?.commit ?? null;
@@ -83,7 +83,7 @@ export function lostOf({ status }: HasStatus): Reverted['lost'] {
   return status.is === 'reverted' ? status.lost : undefined;
 }
 
-/** A failure stands while `finish` checks the lane again. */
+/** A task keeps its failure while `finish` checks the lane again. */
 export function failureOf({ status }: HasStatus): Failure | undefined {
   const shown = (status.is === 'running' && status.returnTo) || status;
   return shown.is === 'failed' ? shown.failure : undefined;
@@ -109,7 +109,7 @@ export function collisionsOf({ lane }: Pick<Task, 'lane'>): readonly Collision[]
   return lane?.collisions ?? [];
 }
 
-/** For code that runs only while the task has its branch and its folder. */
+/** Returns the task's lane, and throws unless the lane has its branch and its folder. */
 export function laneOf({ id, lane }: Pick<Task, 'id' | 'lane'>): LiveLane {
   if (!lane?.branch || !lane.worktree) throw new Error(`Task ${id} has no lane.`);
   return { ...lane, branch: lane.branch, worktree: lane.worktree };

@@ -5,16 +5,16 @@ import type { Settings, TaskSpec } from './settings.ts';
 import { laneOf, proofOf } from './state.ts';
 import type { Task } from './task.ts';
 
-/** What a lane does next. `last` is the failed pass that it stops at or goes on from. */
+/** What a lane does next. `last` is the most recent failed pass. */
 export type NextMove =
   { to: 'finish' } | { to: 'stop'; fault: Fault; last: Pass } | { to: 'run-pass'; pass: Pass; last: Pass | undefined };
 
-/** Decides one turn of a lane's loop. Every turn that does not end the loop uses up a pass, so the loop ends. */
+/** Decides one iteration of a lane's loop. Every iteration either ends the loop or uses up a pass. */
 export function nextMove(task: Task, history: readonly Pass[], settings: Settings, now: number): NextMove {
   const sinceRetry = history.filter(({ pass, step }) => step === 'done' && pass > task.progress.passesBefore);
   const last = sinceRetry.at(-1);
   if (last && !last.fault) {
-    // Proof that has become void calls for the checks again, and not for more work.
+    // When the proof is no longer valid, only the checks need to run again.
     const isProved = proofOf(task) !== undefined;
     return isProved ? { to: 'finish' } : { to: 'run-pass', pass: checksOnlyPass(task, settings, now), last: undefined };
   }
@@ -22,7 +22,7 @@ export function nextMove(task: Task, history: readonly Pass[], settings: Setting
   return fault && last ? { to: 'stop', fault, last } : { to: 'run-pass', pass: nextPass(task, settings, now), last };
 }
 
-/** The pass that was interrupted, or else a new one. */
+/** Returns the interrupted pass if there is one, and otherwise a new pass. */
 function nextPass(task: Task, settings: Settings, now: number): Pass {
   const agent = executorOf(task.spec, settings)?.name ?? null;
   const { current, passes } = task.progress;
@@ -51,7 +51,7 @@ function nextPass(task: Task, settings: Settings, now: number): Pass {
   };
 }
 
-/** A pass that judges the lane as it is, with no agent or command. */
+/** Returns a pass that checks the lane as it is, without running an agent or a command. */
 export function checksOnlyPass(task: Task, settings: Settings, now: number): Pass {
   const pass = nextPass(task, settings, now);
   return { ...pass, agent: pass.log === null ? null : pass.agent, step: 'judge', fault: null };
@@ -59,7 +59,7 @@ export function checksOnlyPass(task: Task, settings: Settings, now: number): Pas
 
 const REPEATS = 3;
 
-/** What differs from one run of the same failure to the next. Other numbers stay: fewer failing tests is progress. */
+/** Text that varies between runs of the same failure. Other numbers are kept, because fewer failures mean progress. */
 const NOISE = [
   /\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?|\b\d\d?:\d\d:\d\d([.,]\d+)?/g,
   /\b\d+([.,]\d+)?\s*(ns|[µμu]s|ms|s|secs?|(milli)?seconds?|m|mins?|minutes?)(?![a-z])/gi,
@@ -71,12 +71,12 @@ const NOISE = [
 
 function signatureOf({ reason, summary, evidence }: Fault): string {
   const text = NOISE.reduce((quiet, noise) => quiet.replace(noise, ''), `${reason} ${summary}\n${evidence}`);
-  // Some runners print a time only when it is long, and tests that run side by side end in any order.
+  // Some test runners print a duration only when it is long, and parallel tests finish in any order.
   const lines = text.split('\n').map((line) => line.replace(/\(\s*\)|\[[\s…]*\]|\s/g, ''));
   return lines.filter(Boolean).sort().join('\n');
 }
 
-/** Why a lane stops after these failed passes of one allowance, or null when it goes on. */
+/** Returns the fault that stops a lane after these failed passes since its last retry, or null if it may continue. */
 export function stopAfter(passes: readonly Pass[], spec: TaskSpec, settings: Settings): Fault | null {
   const fault = passes.at(-1)?.fault;
   if (!fault) return null;

@@ -4,10 +4,10 @@ import type { PathSet } from './paths/path-set.ts';
 import type { Cause, Collision, Landing, Pass, Reason } from './records.ts';
 import type { TaskSpec } from './settings.ts';
 
-// A task as the board stores it. A change that older boards cannot be read under needs a migration in store/.
+// A task as the board stores it. An incompatible change to this type needs a migration in store/.
 
 export interface Task {
-  /** The order on the board. An id can be used again, and a key cannot. */
+  /** The task's position on the board. An id can be reused, but a key cannot. */
   readonly key: number;
   readonly id: string;
   /** Names the task's folder of evidence and its saved refs. */
@@ -15,49 +15,49 @@ export interface Task {
   readonly spec: TaskSpec;
   readonly origin: Origin;
 
-  /** What it declared and claimed, resolved against the target. */
+  /** The declared and claimed paths, resolved against the target. */
   readonly pathSet: PathSet;
-  /** Patterns gained after the task was written, by `claim` or `scope: grow`. */
+  /** Patterns that were added later, by `claim` or `scope: grow`. */
   readonly claimed: readonly string[];
-  /** Those of `claimed` that a person gave it. */
+  /** The patterns in `claimed` that a person granted. */
   readonly granted: readonly string[];
 
-  /** The last run that took the task on, and what the latest run is to do with it. */
+  /** The last run that selected the task. `selection` says what the latest run should do with it. */
   readonly run: number | null;
   readonly selection: Selection | null;
 
   readonly status: Status;
-  /** How many leases have been granted on it. */
+  /** The number of leases that have been granted on the task. */
   readonly leases: number;
   readonly lane: Lane | null;
   readonly progress: Progress;
   readonly conversation: Conversation;
   readonly logs: readonly LogFile[];
   readonly startedAt: number | null;
-  /** When it last stopped running. For ready lanes, this is the order of the merge queue. */
+  /** When the task last stopped running. This orders the merge queue. */
   readonly endedAt: number | null;
 }
 
 export type Status =
   Todo | Running | Open | Ready | Merging | Unsettled | Merged | Reverting | Reverted | Failed | Stopped;
 
-/** A task at rest has a lease only while a process makes or removes its folder or its branch. */
+/** An idle task has a lease only while a process creates or removes its folder or its branch. */
 interface AtRest {
   lease?: Lease;
 }
 
 export interface Todo extends AtRest {
   is: 'todo';
-  /** The agent whose quota it waits for, which may be the reviewer. */
+  /** The agent whose quota the task waits for. This may be the reviewer. */
   parkedOn?: string;
-  /** Set when it was interrupted after its checks had passed. */
+  /** Set when the task was interrupted after its checks had passed. */
   proof?: Proof;
 }
 
 export interface Running {
   is: 'running';
   lease: Lease;
-  /** Set when a person opened or finished the lane: the status that an interruption goes back to. */
+  /** Set when a person opened or finished the lane. The task returns to this status if it is interrupted. */
   returnTo?: Open | Failed | Stopped;
   step: Step;
   activity: string | null;
@@ -67,7 +67,7 @@ export interface Running {
 
 export interface Open extends AtRest {
   is: 'open';
-  /** Why its last `finish` failed. */
+  /** Why the last `finish` failed. */
   detail?: string;
 }
 
@@ -87,7 +87,7 @@ export interface Merging {
   intent?: Landing;
 }
 
-/** The target may have moved, and only git can say. Until it does, nothing else happens to the task. */
+/** The target may or may not have moved. Nothing else happens to the task until git can tell which. */
 export interface Unsettled {
   is: 'unsettled';
   lease?: never;
@@ -111,7 +111,7 @@ export interface Reverting {
 export interface Reverted extends AtRest {
   is: 'reverted';
   landed: Landed;
-  /** Set when a person took its commit off the target. `restore` is the command that undoes that. */
+  /** Set when a person removed the task's commit from the target. `restore` is the command that brings it back. */
   lost?: { restore: string | null; detail: string };
 }
 
@@ -126,17 +126,17 @@ export interface Stopped extends AtRest {
   is: 'cancelled' | 'dropped';
 }
 
-/** The right to work on a task. Each write of its holder shows it, so a holder that was replaced changes nothing. */
+/** The right to work on a task. Every write must present the lease, so a replaced holder cannot change anything. */
 export interface Lease {
-  /** The token of the process that holds it. */
+  /** The token of the process that holds the lease. */
   owner: string;
   serial: number;
 }
 
-/** From `setup` on the lane is committed, so only what the agent changes counts as its work. */
+/** The lane is committed before the `setup` step, so only the agent's later changes count as its work. */
 export type Step = 'prepare' | 'setup' | 'agent' | 'verify' | 'review';
 
-/** The tree that passed the checks and the review. A checkpoint of another tree, an edit or a retry takes it away. */
+/** The tree that passed the checks and the review. An edit, a retry or a checkpoint of another tree invalidates it. */
 export interface Proof {
   tree: TreeId;
 }
@@ -157,21 +157,21 @@ export interface LandingRefusal {
 export type Landed = Pick<Landing, 'commit' | 'rewrittenAs'>;
 
 export interface Origin {
-  /** The full path of the file that it came from, or `-` for stdin. */
+  /** The full path of the task's file, or `-` for stdin. */
   file?: string;
-  /** The task as it was added, once `lanes edit` has changed it. */
+  /** The spec as it was first added. Set once `lanes edit` has changed it. */
   unedited?: TaskSpec;
-  /** It came to the board by `lanes open`. */
+  /** Set when `lanes open` created the task. */
   byHand?: true;
 }
 
-/** How a run took a task on. */
+/** What a run was asked to do with a task. */
 export interface Selection {
   merge: boolean;
   allowUnverified: boolean;
 }
 
-/** The last checkpoint of a lane, and the commit of the target that it sits on. */
+/** A lane's last checkpoint, and the commit of the target that it is based on. */
 export interface Position {
   base: CommitId;
   head: CommitId;
@@ -185,11 +185,14 @@ export interface Lane extends Position {
   worktree: string | null;
   changes: ChangeSize | null;
   collisions: readonly Collision[];
-  /** What the next start does first with the work that is there. */
+  /** What happens to the existing work when the lane next starts. */
   start: 'continue' | 'catch-up' | 'start-over';
-  /** More was asked after work was done, so the tree `from` cannot be ready. That is null until the lane resumes. */
+  /**
+   * Set when the task asks for more than was done, so the tree `from` cannot become ready. `from` is null until the
+   * lane resumes.
+   */
   needsChange?: { from: TreeId | null };
-  /** The note on conflicts that have no markers, until it has been deleted from the lane. */
+  /** The text of the note that lists conflicts without markers. Cleared when the note is deleted from the lane. */
   unmarkedConflicts?: string;
 }
 
@@ -248,7 +251,7 @@ export function newTask(fields: NewTask): Task {
   };
 }
 
-/** An id as part of a ref or a file name: letters, digits, `-`, `_` and single dots inside. */
+/** Returns a form of the id that is safe in refs and file names: letters, digits, `-`, `_` and single inner dots. */
 export function safeNameOf(id: string): string {
   const safe = id.normalize('NFC').replace(/[^\p{L}\p{N}\p{M}_.-]+|\.{2,}/gu, '-');
   return (

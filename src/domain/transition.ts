@@ -50,7 +50,7 @@ export type Refusal =
   | { refused: 'no-prompt' }
   | { refused: 'paths-held'; holder: Task; path: string; byAgent: boolean }
   | { refused: 'stale-lease' }
-  /** Only a bug sends an event that the task's status has no use for. */
+  /** The event cannot happen in the task's status, which indicates a bug. */
   | { refused: 'unexpected'; event: TaskEvent['type'] };
 
 /** Decides every change to a task. Returns the same object when the event changes nothing. */
@@ -58,7 +58,7 @@ export function transition(task: Task, event: TaskEvent, rules: Rules): Task | R
   const next = decide(task, event, rules) ?? { refused: 'unexpected', event: event.type };
   if ('refused' in next || next === task) return next;
 
-  // Checked here for every event, so that no two live lanes can come to hold the same path.
+  // This runs for every event, so that two live lanes can never hold the same path.
   if (holdsPaths(next) && (!holdsPaths(task) || next.pathSet !== task.pathSet)) {
     const held = rules.holderOf(event.type === 'claim' ? event.paths : next.pathSet);
     const byAgent = event.type === 'claim' && event.by === 'agent';
@@ -221,7 +221,7 @@ function decideInLane(task: Task, status: Running, event: LaneEvent | PassProgre
     case 'conflicts-resolved':
       return withLane(task, { unmarkedConflicts: undefined });
     case 'resumed': {
-      // What the target brought in is not a change by the agent.
+      // Changes that were merged in from the target do not count as the agent's.
       const isUnchanged = lane?.needsChange && (lane.needsChange.from ?? event.foundTree) === event.foundTree;
       return withLane(task, { start: 'continue', ...(isUnchanged && { needsChange: { from: lane.tree } }) });
     }
@@ -266,7 +266,7 @@ function decideInMergeStage(task: Task, status: Merging | Reverting, event: Merg
   if (event.type === 'intend') return { ...task, status: { ...status, intent: event.landing } };
   if (event.type === 'withdraw') return { ...task, status: { ...status, intent: undefined } };
   if (event.type === 'landed') return land(task, event.landing, status.lease);
-  // Once the target may have moved, only git's answer decides what becomes of the task.
+  // Once the target may have moved, only git can tell what happened to the task.
   if (status.intent || status.is === 'reverting') return undefined;
 
   const { proof, stopRequested } = status;
@@ -279,7 +279,7 @@ function decideInMergeStage(task: Task, status: Merging | Reverting, event: Merg
   };
 }
 
-/** Ends a lease. Whatever was under way is left so that it can go on later. */
+/** Ends a lease, and leaves any unfinished work in a state from which it can resume. */
 function release(task: Task, parkedOn?: string): Task {
   const { status } = task;
   if (status.is === 'running') {
@@ -296,23 +296,23 @@ function release(task: Task, parkedOn?: string): Task {
   return { ...task, status: isStopRequested(task) ? { is: 'cancelled' } : returnTo };
 }
 
-/** A pass whose agent or command did not finish counts against no run, and starts again. */
+/** If the agent or command was interrupted, the pass starts again and does not count against the run's limit. */
 function interruptPass(task: Task): Task {
   const { current } = task.progress;
   if (current?.step !== 'execute') return task;
   const uncounted = withProgress(task, { current: { ...current, run: null } });
-  // A command cannot run again on half of its own work.
+  // A command cannot be run again on top of its own partial result.
   return task.spec.run === undefined ? uncounted : withLane(uncounted, { start: 'start-over' });
 }
 
-/** Queues a task with a new allowance of passes. It keeps its work and its conversation unless `fresh` is set. */
+/** Queues a task with its pass count reset. The work and the conversation are kept unless `fresh` is set. */
 function requeue(task: Task, { fresh = false, note }: { fresh?: boolean; note?: string }): Task {
   const { status, lane, conversation } = task;
   const isCommand = task.spec.run !== undefined;
-  // A command cannot build on what it did before, or on half of it.
+  // A command cannot build on its earlier result, whether complete or partial.
   const isRedone = isCommand && (status.is === 'ready' || failureOf(task)?.reason === 'timeout' || failedToLand(task));
   const asksForMore = note && !isCommand && isIn(task, 'ready', 'open');
-  // With nothing new to tell the agent, a pass that got as far as its checks goes on from there.
+  // If there is nothing new to tell the agent, a pass that had reached its checks resumes there.
   const queued = withLane(fresh || note ? executeAgain(task) : task, {
     start: fresh || isRedone || lane?.start === 'start-over' ? 'start-over' : 'catch-up',
     ...(asksForMore && { needsChange: { from: null } }),
@@ -329,7 +329,7 @@ function requeue(task: Task, { fresh = false, note }: { fresh?: boolean; note?: 
   };
 }
 
-/** Gives a task another spec, and voids the evidence that was for the old one. */
+/** Replaces a task's spec, and invalidates the evidence for the old spec. */
 function edit(task: Task, { spec, origin, pathSet, dropsClaims }: TaskEvent & { type: 'edit' }): Task {
   let edited = withPaths({ ...task, spec, origin, ...(dropsClaims && { claimed: [], granted: [] }) }, pathSet);
   const differs = (...keys: (keyof TaskSpec)[]): boolean =>
@@ -377,7 +377,7 @@ function failureFrom({ reason, cause, summary, evidence }: Fault): Failure {
   return { reason, cause, detail: [summary, evidence].filter(Boolean).join('\n') };
 }
 
-/** Sends an interrupted pass back to its first step. */
+/** Resets an interrupted pass to its first step. */
 function executeAgain(task: Task): Task {
   const { current } = task.progress;
   return withProgress(task, { current: current && { ...current, step: 'execute' } });

@@ -4,9 +4,9 @@ import type { Task } from '../domain/task.ts';
 import type { Board } from '../store/board.ts';
 import { callingTask } from '../store/owners.ts';
 
-/** Returns the function that gives the command which takes a task further, when that is up to a person. */
+/** Returns a function that suggests the next command for a task that needs a person. */
 export function nextStepsOn(board: Board): (task: Task) => string | null {
-  // These commands are the user's, and an agent that looks at the board is not told to run them.
+  // These commands are for the user, so an agent that reads the board is not told to run them.
   if (callingTask(board) !== undefined) return () => null;
   const tasks = board.tasks();
   const gone = new Set(tasks.filter((task) => isIn(task, 'dropped', 'reverted')).map(({ id }) => id));

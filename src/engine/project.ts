@@ -25,11 +25,11 @@ import { LanesError } from '../support/errors.ts';
 import { readIfExists } from '../support/files.ts';
 import { followMovedFolders } from './worktrees/moved-folders.ts';
 
-/** A repository with its board and settings: all that a command needs in order to read. */
+/** A repository with its board and settings. This is all that a read-only command needs. */
 export interface Project {
   readonly repo: Repository;
   readonly board: Board;
-  /** A run replaces these when it reads them again. */
+  /** A run replaces this object when it reloads the settings. */
   settings: Settings;
 }
 
@@ -53,15 +53,15 @@ export async function loadSettings(repo: Repository, board?: Board): Promise<Set
 }
 
 /**
- * The settings file in the checkout. But while tasks are under way, a switch of branch, a stash or a deletion must not
- * change the rules for them: the target's file then counts, or else the one that the last lane ran under.
+ * Returns the checkout's settings file. While tasks are unfinished, a branch switch, a stash or a deletion must not
+ * change their rules, so the target's file is used then, or else the file that the last lane ran under.
  */
 function settingsSource(repo: Repository, board?: Board): Settings['source'] {
   const file = join(repo.checkout, SETTINGS_FILE);
   const own = lstatSync(file, { throwIfNoEntry: false }) && { name: file, text: readText(file) };
   const target = board?.fact('target');
   if (!board || !target) return own;
-  // A switch of branch leaves a file that is being edited, or that names its own target, in charge.
+  // After a branch switch, the checkout's file still applies if it has uncommitted edits or names its own target.
   if (own && (isOn(repo, target) || /^["'{ ]*target["']? *:/m.test(own.text))) return own;
   if (board.tasks().every(isFinished)) return own;
   if (own && own.text !== committedSettings(repo, 'HEAD')) return own;
@@ -84,12 +84,12 @@ function isOn(repo: Repository, branch: BranchName): boolean {
   return readIfExists(join(checkoutGitDir(repo), 'HEAD')) === `ref: refs/heads/${branch}\n`;
 }
 
-/** The branch that lanes start from and land on. */
+/** Returns the branch that lanes start from and land on. */
 export function targetOf({ repo, board, settings }: Project): BranchName {
   return settings.target ?? board.fact('target') ?? checkedOutBranch(repo);
 }
 
-/** The target for tasks that join now: on a board with nothing unfinished, it is chosen anew. */
+/** Returns the target for new tasks. It is chosen again whenever the board has no unfinished task. */
 export function targetForNewTasks(project: Project): BranchName {
   const { repo, board, settings } = project;
   const target = board.tasks().every(isFinished) ? (settings.target ?? checkedOutBranch(repo)) : targetOf(project);
@@ -111,7 +111,7 @@ export function taskNamed({ board }: Pick<Project, 'board'>, id: string): Task {
   throw new LanesError('no-such-task', { id, known: tasks.map((each) => each.id) });
 }
 
-/** The board as the planner sees it. With no run, it plans as if one had taken on every task. */
+/** Returns the planner's input. Without a run, every task is treated as selected. */
 export function planInput(project: Project): PlanInput<Task> {
   const { board, settings } = project;
   const run = currentRun(board);
@@ -130,7 +130,7 @@ const FILES_FRESH_MS = 10_000;
 
 const listings = new WeakMap<Project, { at: number; files: string[] }>();
 
-/** Only for choosing which path to show, so a listing that is a little old will do. */
+/** The list is only used to choose an example path for messages, so it may be slightly out of date. */
 function targetFiles(project: Project): string[] {
   const known = listings.get(project);
   if (known && Date.now() - known.at < FILES_FRESH_MS) return known.files;

@@ -25,7 +25,7 @@ import { gitTokenOf } from './workspace.ts';
 const GIT_NOTICE_AFTER_MS = 3000;
 const GIT_TIMEOUT_MS = 60_000;
 
-/** Runs `action` as a process that the board knows, after cleaning up for any that died. */
+/** Registers this process on the board, cleans up after any process that died, and runs `action`. */
 export async function asOwner<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
   const unlock = registerOwner(ws.board, ws.token);
   try {
@@ -49,15 +49,15 @@ export function needsRecovery(board: Board): boolean {
 }
 
 /**
- * Cleans up after every Laneway process that died: ends its children, keeps its lanes' work, and asks the target what
- * became of its landings. Every step is safe to repeat, and the dead owner's record goes last.
+ * Cleans up after every Laneway process that died: ends its children, saves its lanes' work, and finds out whether its
+ * landings happened. Every step is safe to repeat, and the dead owner's record is removed last.
  */
 export async function recover(ws: Workspace): Promise<void> {
   const { board } = ws;
   if (!needsRecovery(board)) return;
   await withLock(board.dir, 'recovery', async () => {
     const owners = deadOwners(board);
-    // All are ended first: one may have died while it cleaned up after another.
+    // All children are ended first, because one owner may have died while cleaning up after another.
     for (const owner of owners) await endChildren(board, owner);
     if (owners.length > 0) await removePackedRefsLock(ws);
     for (const { token } of owners) await releaseTasksOf(ws, token);
@@ -71,7 +71,7 @@ const isUnsettled = ({ status }: Task): boolean => status.is === 'unsettled';
 async function endChildren(board: Board, owner: Owner): Promise<void> {
   const { token, pid } = owner;
   if (isOfOriginal(board, owner)) {
-    // The pool, for its part, knows the original's worktrees for another's, and makes new ones from the branches.
+    // The pool also leaves the original's worktrees alone, and creates new ones from the branches.
     board.note(
       null,
       `This repository is a copy. Process ${pid} and its lanes belong to the original, and are left alone.`,
@@ -81,7 +81,7 @@ async function endChildren(board: Board, owner: Owner): Promise<void> {
 
   const children = board.children.all(`${token}/`);
   const ended = await killOrphans(token, isInOtherContainer(owner) ? [] : children);
-  // A git call that is left to finish has either happened or not.
+  // Git calls are allowed to finish, so that none is left half done.
   const gitToken = gitTokenOf(token);
   signalAll(processesWithMarker(gitToken), 'SIGCONT');
   if (await outlasts(gitToken, GIT_NOTICE_AFTER_MS)) {
@@ -109,7 +109,7 @@ async function outlasts(token: string, ms: number): Promise<boolean> {
 async function releaseTasksOf(ws: Workspace, token: string): Promise<void> {
   const { board, pool } = ws;
   const owned = board.tasks().filter(({ status }) => status.lease?.owner === token);
-  // A worktree that git was making when it was killed can make every other git call fail, so these go first.
+  // A worktree that git was creating when it was killed can break every other git call, so those are removed first.
   const holders = [token, ...owned.map(({ key }) => key)];
   for (const { path, holder, gitDir } of board.folders.all()) {
     if (holder !== null && holders.includes(holder) && !gitDir) await orWarn(board, null, () => pool.remove(path));
@@ -125,13 +125,13 @@ async function releaseTasksOf(ws: Workspace, token: string): Promise<void> {
   }
 }
 
-/** The task stays unsettled for as long as git cannot tell, and each later command asks again. */
+/** The task stays unsettled until git can tell whether it landed. Every later command tries again. */
 async function settle(ws: Workspace, key: number, intent: Landing): Promise<void> {
   const { board, target } = ws;
   if ((await target.settle(intent)) === 'unknown') return;
   await orWarn(board, intent.id, () => target.repair(intent));
   const answer = await target.settle(intent);
-  // It may have been dropped meanwhile.
+  // The task may have been dropped in the meantime.
   if (answer === 'unknown' || !isUnsettled(board.task(key))) return;
 
   const event = { type: 'settled', hasLanded: answer === 'landed', owner: ws.token } as const;
@@ -143,7 +143,7 @@ async function settle(ws: Workspace, key: number, intent: Landing): Promise<void
   else board.dispatch(key, event);
 }
 
-/** A task that has landed or been dropped first loses its branch and its folder. */
+/** Ends a lease. If the task has landed or been dropped, its branch and folder are removed first. */
 async function endLease(ws: Workspace, held: LeasedTask): Promise<void> {
   const { task } = held;
   if (isFinished(task) && task.status.is !== 'reverting' && task.lane?.branch !== null) {
@@ -167,7 +167,9 @@ function forgetOwner(ws: Workspace, token: string): void {
   });
 }
 
-/** Every command recovers first, so one step that can never succeed must not shut them all out. */
+/**
+ * Turns a failure into a warning. Every command runs recovery first, so a step that always fails would block them all.
+ */
 async function orWarn(board: Board, task: string | null, step: () => Promise<void>): Promise<void> {
   try {
     await step();

@@ -1,4 +1,4 @@
-// A git that is killed leaves its lock files, and every later git that needs one of them fails.
+// A git process that is killed leaves its lock files behind, and every later git call that needs one of them fails.
 import { rmSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -14,7 +14,7 @@ const LANDING_SPAN_MS = { before: 2000, after: 60_000 };
 
 const statsOf = (file: string): Stats | undefined => tryLstat(file);
 
-/** The locks on a task's own refs. Only once every process that worked on it has ended. */
+/** Removes the locks on a task's own refs. Call it only after every process that worked on the task has ended. */
 export function removeLaneLocks({ repo }: Project, { lane, record }: Task): void {
   const saved = join(repo.commonDir, 'refs', 'lanes', record);
   const locks = listIfExists(saved).flatMap((name) => (name.endsWith('.lock') ? join(saved, name) : []));
@@ -22,7 +22,7 @@ export function removeLaneLocks({ repo }: Project, { lane, record }: Task): void
   for (const lock of locks.filter(statsOf)) rmSync(lock, { force: true });
 }
 
-/** Git takes this one to delete any ref, in any worktree. With reftable, it takes one to write any ref. */
+/** Git takes this lock to delete any ref, in any worktree. With reftable, it takes a lock to write any ref. */
 export async function removePackedRefsLock(project: Project): Promise<void> {
   const [lock, draft] = [
     join(project.repo.commonDir, 'packed-refs.lock'),
@@ -33,8 +33,8 @@ export async function removePackedRefsLock(project: Project): Promise<void> {
 }
 
 /**
- * The locks that moving the target takes. They are in the user's own repository, so each must date from the landing.
- * Gives whether it removed any.
+ * Removes the locks that moving the target takes, and returns true if there were any. They are in the user's own
+ * repository, so only locks that date from the landing are removed.
  */
 export async function removeLandingLocks(
   project: Project,
@@ -47,7 +47,7 @@ export async function removeLandingLocks(
   );
   const isFromLanding = (lock: string): boolean => {
     const stats = statsOf(lock);
-    // A `git commit` that waits for its editor holds a lock with a whole index in it.
+    // A `git commit` that is waiting for its editor holds a lock that contains a whole index.
     if (!stats || (lock.endsWith('index.lock') && stats.size > 0)) return false;
     const delay = stats.mtimeMs - landing.at;
     return delay > -LANDING_SPAN_MS.before && delay < LANDING_SPAN_MS.after;
@@ -55,7 +55,7 @@ export async function removeLandingLocks(
   return removeOnceStale(project, locks.filter(isFromLanding));
 }
 
-/** Leaves the files alone if any of them changes meanwhile, since then a live git has them. */
+/** Leaves the files alone if any of them changes during the wait, because a live git process is then using them. */
 async function removeOnceStale({ board }: Project, files: readonly string[]): Promise<boolean> {
   const times = (): number[] => files.map((file) => statsOf(file)?.mtimeMs ?? 0);
   const before = times();

@@ -22,17 +22,19 @@ export type MoveResult = 'moved' | 'outdated' | Obstacle;
 export interface Target {
   tip(): Promise<Tip>;
   files(): Promise<TargetTree>;
-  /** What would stop a change to these paths from landing now. Changes nothing. */
+  /** Returns whatever would stop a change to these paths from landing now. It changes nothing. */
   obstacleTo(paths: readonly string[]): Promise<Obstacle | undefined>;
-  /** Moves it from the landing's parent to its commit. `outdated` means that it is no longer at the parent. */
+  /** Moves the target from the landing's parent to its commit. Returns `outdated` if it is no longer at the parent. */
   land(landing: Landing): Promise<MoveResult>;
-  /** Whether a landing that was intended took place. `unknown` is never to be read as either of the others. */
+  /**
+   * Finds out whether an intended landing happened. Callers must never treat `unknown` as either of the other results.
+   */
   settle(intent: Landing): Promise<'landed' | 'absent' | 'unknown'>;
-  /** Finishes what a landing that was cut off left half done. */
+  /** Completes a landing that was interrupted. */
   repair(intent: Landing): Promise<void>;
 }
 
-/** A branch of the repository itself. */
+/** Returns a target that is a branch of the local repository. */
 export function localTarget(project: Project, git: Git, branches: TargetReader): Target {
   const { repo } = project;
   return {
@@ -44,7 +46,7 @@ export function localTarget(project: Project, git: Git, branches: TargetReader):
       const ref = `refs/heads/${target}`;
       const { code } = await git.attempt(['merge-base', '--is-ancestor', commit, ref]);
       if (code === 0 || code === 1) return code === 0 ? 'landed' : 'absent';
-      // Git also fails when it has pruned the commit. A history that can be read without it does not hold it.
+      // Git also fails if the commit has been pruned. In that case the history is readable and does not contain it.
       const history = await git.attempt(['rev-list', ref, '--']);
       if (history.code !== 0) return 'unknown';
       return history.stdout.includes(commit) ? 'landed' : 'absent';
@@ -53,12 +55,12 @@ export function localTarget(project: Project, git: Git, branches: TargetReader):
   };
 }
 
-/** A write that is cut off ends at a whole block. */
+/** An interrupted write ends on a block boundary. */
 const BLOCK_BYTES = 4096;
 
 /**
- * Git moves a checkout in three steps: files, index, ref. When it was cut off among them, this has it finish.
- * If any file of the landing holds something else, that may be the user's, and none is touched.
+ * Completes an interrupted fast-forward, which git does in three steps: files, index and ref. If any file of the
+ * landing has unexpected content, it may be the user's edit, so nothing is touched.
  */
 async function finishTornLanding(project: Project, repoGit: Git, landing: Landing): Promise<void> {
   const { target, parent, commit } = landing;
@@ -79,7 +81,7 @@ async function finishTornLanding(project: Project, repoGit: Git, landing: Landin
   const touched = changes.filter(({ path, isSubmodule }) => dirty.has(path) && !isSubmodule);
   const paths = touched.map(({ path }) => path);
   const written = paths.filter((path) => contentOf(join(checkout.path, path)) !== undefined);
-  // Files that are only missing could as well have been deleted by the user.
+  // Missing files alone prove nothing, because the user could have deleted them.
   const hasBegun = wasLocked || written.length > 0 || paths.some((path) => staged.has(path));
   if (paths.length === 0 || !hasBegun || paths.some((path) => staged.has(path) && unlikeCommit.has(path))) return;
   for (const path of written) if (!(await isFromCommit(git, commit, path))) return;
@@ -95,14 +97,14 @@ async function differsInIndex(git: Git, commit: CommitId): Promise<Set<string>> 
   return new Set(await git.fields(['diff-index', '--cached', '--name-only', '--no-renames', '-z', commit, '--']));
 }
 
-/** Whether the file is the commit's version, or the first blocks of it. */
+/** Returns true if the file is the commit's version, or the first blocks of that version. */
 async function isFromCommit(git: Git, commit: CommitId, path: string): Promise<boolean> {
   const content = contentOf(join(git.cwd, path)) ?? '';
   const { code, stdout } = await git.attempt(['cat-file', '--filters', `${commit}:${path}`], { encoding: 'latin1' });
   return code === 0 && (content === stdout || (content.length % BLOCK_BYTES === 0 && stdout.startsWith(content)));
 }
 
-/** Undefined when no file or link is there. */
+/** Returns undefined if there is no file or link at that path. */
 function contentOf(file: string): string | undefined {
   try {
     const stats = lstatSync(file);

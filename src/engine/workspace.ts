@@ -9,7 +9,7 @@ import type { Target } from './target.ts';
 import { localTarget } from './target.ts';
 import { Pool } from './worktrees/pool.ts';
 
-/** A project, with what one process needs to act on it. */
+/** A project, plus what one process needs in order to change it. */
 export interface Workspace extends Project {
   /** Names this process on the board, and marks its children. */
   readonly token: string;
@@ -17,12 +17,12 @@ export interface Workspace extends Project {
   readonly git: Git;
   readonly pool: Pool;
   readonly target: Target;
-  /** For the target that new tasks would get, which need not be the present one. */
+  /** Reads any branch. New tasks may get a different target from the current one. */
   readonly branches: TargetReader;
   readonly gitSettings: GitSettings;
 }
 
-/** Git calls are marked apart from other children: after a crash they are waited for, not ended. */
+/** Git calls have their own marker, because recovery waits for them instead of killing them. */
 export const gitTokenOf = (token: string): string => `${token}git`;
 
 export function openWorkspace(project: Project): Workspace {
@@ -41,7 +41,7 @@ export function openWorkspace(project: Project): Workspace {
   return {
     repo,
     board,
-    // The board and the target ask the project for its settings, so there must be only the one copy.
+    // The board and the target read the project's settings, so the workspace must not keep its own copy.
     get settings() {
       return project.settings;
     },

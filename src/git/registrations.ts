@@ -19,13 +19,13 @@ export function registeredWorktrees(repo: Pick<Repository, 'commonDir'>): Map<st
   return new Map(linkedGitDirs(repo).map((gitDir) => [worktreeOf(gitDir) ?? gitDir, gitDir]));
 }
 
-/** Whether Laneway registered `gitDir` for `path` in this repository. An unfinished one has neither mark nor index. */
+/** Returns true if Laneway registered `gitDir` for `path`. An incomplete registration has no mark and no index. */
 export function isOwnRegistration({ commonDir }: Repository, gitDir: string, path: string): boolean {
   if (dirname(gitDir) !== join(commonDir, 'worktrees') || worktreeOf(gitDir) !== path) return false;
   return existsSync(join(gitDir, OWN_WORKTREE_MARK)) || !existsSync(join(gitDir, 'index'));
 }
 
-/** Whether `path` is a worktree that the user made, or a lane of the repository that this one was copied from. */
+/** Returns true if `path` is the user's own worktree, or a lane of the repository that this one was copied from. */
 export function isForeignWorktree(repo: Repository, path: string): boolean {
   const gitDir = linkedGitDir(path);
   return gitDir !== undefined && worktreeOf(gitDir) === path && !isOwnRegistration(repo, gitDir, path);

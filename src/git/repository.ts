@@ -63,12 +63,12 @@ function spawnGit(cwd: string, args: string[], settings: string[] = []): SyncRes
   return { ok: status === 0, code: status, lines: stdout.split('\n'), stderr: stderr.trim() };
 }
 
-/** The git folder of the user's checkout. */
+/** Returns the git folder of the user's checkout. */
 export function checkoutGitDir({ checkout, commonDir }: Repository): string {
   return linkedGitDir(checkout) ?? commonDir;
 }
 
-/** The git folder that a worktree's `.git` file names. */
+/** Returns the git folder that a worktree's `.git` file names. */
 export function linkedGitDir(path: string): string | undefined {
   const link = readIfExists(join(path, '.git'))?.match(/^gitdir: (.*)/)?.[1];
   return link && resolve(path, link);

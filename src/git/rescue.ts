@@ -24,13 +24,13 @@ import type { UnsavedFile } from './untracked-files.ts';
 import { isPlainClone, moveAside, moveFilesAside, unsavedFiles } from './untracked-files.ts';
 import type { Worktree } from './worktree.ts';
 
-/** Which ignored files are worth keeping: none that match `keep`, and no more than `maxBytes`. */
+/** Limits which ignored files are saved: none that match `keep`, and at most `maxBytes` in total. */
 export interface IgnoredFiles {
   keep: readonly string[];
   maxBytes: number;
 }
 
-/** Saves what one task has in a worktree, before anything is done that could lose it, and says where it went. */
+/** Saves a task's work from a worktree before an operation that could lose it, and reports where it was saved. */
 export class Rescue {
   constructor(
     private readonly git: Git,
@@ -46,10 +46,10 @@ export class Rescue {
     return ref;
   }
 
-  /** Captures the files with nothing left out: nested repositories become plain files, and their history is put aside. */
+  /** Captures all files. Nested repositories become plain files, and their git folders are moved aside. */
   capture(worktree: Worktree, options: CaptureOptions): Promise<Capture> {
     this.relink(worktree);
-    // Another worktree of this repository is somebody's place of work, and not a part of this one.
+    // A nested worktree of this repository is someone else's work, so it is left out.
     worktree.foreignFiles().add(
       worktreesInside(worktree).map((path) => `${relative(worktree.path, path)}/`),
       'setup',
@@ -71,7 +71,7 @@ export class Rescue {
     return new Set(entries.map(({ path }) => path));
   }
 
-  /** Saves all that a worktree has beyond `known`, before it is wiped. What git cannot store is moved aside. */
+  /** Saves everything in a worktree that `known` lacks, before a wipe. Files that git cannot store are moved aside. */
   async everything(worktree: Worktree, known: CommitId | undefined, ignored: IgnoredFiles): Promise<void> {
     await this.nestedWorktrees(worktree);
     const saved = await this.files(worktree, known, `what was left in ${basename(worktree.path)}`);
@@ -92,7 +92,7 @@ export class Rescue {
     this.ignoredFiles(worktree, loose, ignored.maxBytes);
   }
 
-  /** Git writes over an ignored file silently. This moves aside those that a change of tree would overwrite. */
+  /** Moves aside the ignored files that a change of tree would overwrite, because git overwrites them silently. */
   async inTheWay(worktree: Worktree, from: Treeish, to: Treeish): Promise<void> {
     const changes = await changesBetween(this.git, from, to);
     const deleted = changes.filter(({ status }) => status === 'D').map(({ path }) => path);
@@ -119,8 +119,8 @@ export class Rescue {
   }
 
   /**
-   * A submodule's repository is deleted with its worktree, so what exists only there is fetched into the main one.
-   * Returns the submodules whose HEAD or files are such work.
+   * Fetches work that exists only in a submodule into the main repository, because a submodule's repository is deleted
+   * with its worktree. Returns the submodules whose HEAD or files contain such work.
    */
   async submodules(worktree: Worktree): Promise<{ path: string; isDirty: boolean }[]> {
     const withOwnWork = [];
@@ -148,7 +148,7 @@ export class Rescue {
     return withOwnWork;
   }
 
-  /** Keeps a folder that git cannot read whole, beside the task's logs. */
+  /** Moves a folder that git cannot store next to the task's logs. */
   folder(path: string, name: string): void {
     const kept = this.placeFor(name);
     moveAside(path, kept);
@@ -159,7 +159,7 @@ export class Rescue {
     for (const text of moveFilesAside(worktree.path, files, this.placeFor('ignored'), maxBytes)) this.tell(text);
   }
 
-  /** They move whole, and stay worktrees. */
+  /** Moves nested worktrees aside, and repairs them so that they remain valid worktrees. */
   private async nestedWorktrees(worktree: Worktree): Promise<void> {
     for (const path of worktreesInside(worktree).sort((a, b) => b.length - a.length)) {
       const kept = this.placeFor(join('worktrees', relative(worktree.path, path)));
@@ -169,7 +169,7 @@ export class Rescue {
     }
   }
 
-  /** A folder is looked at when its lane ends, and again before it is wiped. */
+  /** Avoids duplicates, since a folder is saved both when its lane ends and before it is wiped. */
   private async isSaved(commit: CommitId): Promise<boolean> {
     const [saved, content] = await Promise.all([
       this.git.line(['for-each-ref', '--format=%(tree) %(parent)', `refs/lanes/${this.task.record}/`]),
@@ -182,7 +182,7 @@ export class Rescue {
     return join(this.dir, `${Date.now()}`, name);
   }
 
-  /** `commit` itself, unless its history has a file from `.worktreeinclude`: then its other files, on top of `known`. */
+  /** Returns `commit`, unless its history has a `.worktreeinclude` file. Then returns a copy without it, on `known`. */
   private async withoutPrivateFiles(worktree: Worktree, commit: CommitId, known?: CommitId): Promise<CommitId> {
     const paths = worktree.foreignFiles().privatePaths();
     if (paths.length === 0) return commit;

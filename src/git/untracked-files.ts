@@ -31,7 +31,9 @@ export class ForeignFiles {
     return mark.origin === 'checkout' || mark.stamp === this.stamp(path);
   }
 
-  /** Whether a file is unchanged since `setup` made it or it was copied. That is never known of a nested repository. */
+  /**
+   * Returns true if a file is unchanged since `setup` made it or it was copied. Always false for a nested repository.
+   */
   isUnmodified(path: string): boolean {
     const mark = this.marks.get(path);
     return (
@@ -103,7 +105,7 @@ export async function unsavedFiles(
     .filter(({ path }) => !foreign.isUnmodified(path));
 }
 
-/** Whether a nested repository holds only what its remote has, like a dependency that a build has fetched. */
+/** Returns true if a nested repository holds only fetched content, like a dependency that a build has cloned. */
 export async function isPlainClone(git: Git, worktree: Worktree, { path }: UnsavedFile): Promise<boolean> {
   if (!path.endsWith('/')) return false;
   const folder = join(worktree.path, path);

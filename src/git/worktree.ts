@@ -142,7 +142,7 @@ export class Worktree {
       .filter((line): line is CommitId => /^[0-9a-f]{40,}$/.test(line));
   }
 
-  /** Whether a rebase has stopped with commits still to apply, so that the files hold only a part of the work. */
+  /** Returns true if a rebase has stopped with commits still to apply. The files then hold only part of the work. */
   hasCommitsToReplay(): boolean {
     const read = (...name: string[]): string => readIfExists(join(this.gitDir, ...name)) ?? '';
     const isApplying = existsSync(join(this.gitDir, 'rebase-apply', 'rebasing'));

@@ -17,14 +17,14 @@ import { PassPaused } from './job.ts';
 import { executorPrompt, reviewerPrompt, taskContext } from './prompts.ts';
 import { whileWatching } from './watch.ts';
 
-// The two calls of a pass to an agent: the executor's, which may be a plain command, and the reviewer's.
+// A pass makes two kinds of call: one to the executor, which may be a plain command, and one to the reviewer.
 
 const MAX_RESPONSE_LENGTH = 50_000;
 const MAX_PATCH_BYTES = 200_000;
 const AGENT_LOG_TAIL_BYTES = 4000;
 const ACTIVITY_INTERVAL_MS = 150;
 
-/** Runs the task's agent or command once. What it changed is left in the folder. */
+/** Runs the task's agent or command once, and leaves its changes uncommitted. */
 export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
   const { job, host } = active;
   const agent = executorOf(job.task.spec, job.settings);
@@ -45,7 +45,7 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
       prompt: agent ? executorPrompt(job, active.brief, agent) : taskContext(active.brief),
       resume,
       mayBeSilent: !agent,
-      // Reported at once, so that the conversation can go on after a crash.
+      // The session is reported immediately, so that the conversation can be resumed after a crash.
       onSession: (id) => {
         hasAnswered = true;
         reportSession({ ...UNKNOWN_USAGE, ...resume, id });
@@ -66,7 +66,7 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
   const { failure } = await whileWatching(active, async () => {
     const result = await call(earlier);
     const kind = result.failure?.kind;
-    // Not every agent can say that it lost a conversation: some only die before they name one.
+    // Not every agent reports a lost session. Some just crash before they print a session id.
     if (!earlier || !(kind === 'lost-session' || (kind === 'crashed' && !hasAnswered))) return result;
     host.tell(
       'note',
@@ -86,13 +86,13 @@ function executorFault(budget: Budget, { kind, message }: AgentFailure, { agent,
   const spent = kind === 'budget' && budget.remaining();
   if (spent) return spent.fault;
   if (kind === 'blocked') return { reason: 'agent', summary: `${who} is blocked: ${cause}`, evidence: '', final: true };
-  // An agent's log tells of every failure that it met on the way, so only its end says why it stopped.
+  // An agent's log includes failures that it recovered from, so only the end says why it stopped.
   const output = log ? readLogTail(log, agent ? AGENT_LOG_TAIL_BYTES : MAX_LOG_BYTES) : '';
   const evidence = failureExcerpt(output, MAX_EVIDENCE_LENGTH);
   return { reason: kind === 'timeout' ? 'timeout' : 'agent', summary: `${who} failed: ${cause}`, evidence };
 }
 
-/** Asks the reviewer, if the task has one. The executor cannot fix a missing verdict, so the reviewer is asked again. */
+/** Runs the review, if the task has one. A missing verdict is retried here, because the executor cannot fix it. */
 export async function review(active: ActivePass, verified: Pass): Promise<Pass> {
   const { job, host } = active;
   const { base, tree } = active.lane;
@@ -169,11 +169,11 @@ function pauseOnQuota({ name }: AgentChoice, failure: AgentFailure | null): void
 interface Call {
   agent: AgentChoice;
   role: AgentRequest['role'];
-  /** Names the call's files in the pass's folder. */
+  /** The base name of the call's files in the pass's folder. */
   name: string;
   prompt: string;
   resume?: Session;
-  /** A plain command may be silent for as long as it may run. */
+  /** Turns off the silence timeout, for plain commands. */
   mayBeSilent?: boolean;
   onSession?: (id: string) => void;
 }
@@ -187,7 +187,7 @@ const NOT_CALLED: AgentResult = {
   ...UNKNOWN_USAGE,
 };
 
-/** An agent that has used up only its share of the run's budget is resumed with another share. */
+/** Calls an agent. If it uses up its share while the run still has budget, it is resumed with another share. */
 async function callAgent(active: ActivePass, call: Call): Promise<AgentResult> {
   const agent = active.host.locate(call.agent);
   let result = NOT_CALLED;
@@ -204,12 +204,12 @@ async function callAgent(active: ActivePass, call: Call): Promise<AgentResult> {
     });
     elapsedMs += awakeNow() - started;
     result = { ...part, ...addUsage(result, part) };
-    // Every further turn has spent something, so the budget ends this loop.
+    // The loop repeats only after a call that cost something, so the budget ends it.
     if (part.failure?.kind !== 'budget' || !share.isPartial || !part.costUsd) return result;
   }
 }
 
-/** Reports the call's activity as it runs, and its cost before anything else can fail. */
+/** Reports the call's activity while it runs, and records its cost before anything else can fail. */
 async function callWithShare(
   active: ActivePass,
   share: BudgetShare,
@@ -222,7 +222,7 @@ async function callWithShare(
     try {
       if (activity !== undefined) host.report({ type: 'activity', text: oneLine(activity) });
     } catch {
-      // The report that ends this call meets the same error, and throws it.
+      // The final report of this call will hit the same error and throw it.
     }
     activity = undefined;
   }, ACTIVITY_INTERVAL_MS);

@@ -12,15 +12,15 @@ import type { StatusEntry } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { findWork } from './moved-head.ts';
 
-// What counts as a lane's work: a checkpoint commits what the agent did, and what anything else did is undone.
+// A checkpoint commits the agent's changes as the lane's work. Changes by checks, hooks and reviewers are undone.
 
-/** A lane's worktree, with the means to save what it holds and to tell the user. */
+/** A lane's worktree, with functions to save its contents and to report to the user. */
 export interface LaneFolder {
-  /** Runs in the repository, where `worktree.git` runs in the folder. */
+  /** Runs git in the repository. `worktree.git` runs it in the lane's folder. */
   git: Git;
   worktree: Worktree;
   rescue: Rescue;
-  /** Stages the folder's files, under git settings that no lane has changed. */
+  /** Stages the folder's files, ignoring any changes that lanes made to git's settings. */
   capture(): Promise<Capture>;
   tell(type: 'pass' | 'note' | 'warning', text: string): void;
 }
@@ -65,7 +65,7 @@ export async function checkpoint(
   if (tree !== found.tree) {
     await rescue.files(worktree, lane.head, 'the files as they were found');
     await rescue.inTheWay(worktree, found.tree, tree);
-    // Before any ref moves, so that the next checkpoint comes to the same tree if this one is cut off.
+    // This happens before any ref moves, so that the next checkpoint finds the same tree if this one is interrupted.
     await worktree.git.output(['read-tree', '--reset', '-u', tree]);
   }
   if (correction) folder.tell('warning', correction);
@@ -91,12 +91,14 @@ export async function checkpointAt(git: Git, position: Position): Promise<Checkp
   return { position, changes: head === base ? [] : await countedChanges(git, base, tree) };
 }
 
-/** HEAD was moved to an older commit and nothing was changed there, so the branch still has the work. */
+/**
+ * Returns true if HEAD was moved to an older commit and nothing was changed there, so the branch still has the work.
+ */
 async function onlyLookedBack(git: Git, { head, entries }: Capture, branchTip: CommitId): Promise<boolean> {
   return head !== null && head !== branchTip && entries.length === 0 && isAncestor(git, head, branchTip);
 }
 
-/** Commits that hold a file from `.worktreeinclude` are left out of the lane's history. */
+/** Returns true if these commits touch a `.worktreeinclude` file. They must then stay out of the lane's history. */
 async function committedPrivateFiles(worktree: Worktree, from: CommitId, to: CommitId): Promise<boolean> {
   const paths = worktree.foreignFiles().privatePaths();
   if (from === to || paths.length === 0) return false;
@@ -111,7 +113,7 @@ interface SideEffects {
   movedHead: boolean;
 }
 
-/** What has happened to a worktree since it was a clean checkout of `commit`. */
+/** Returns the changes to a worktree since it was a clean checkout of `commit`. */
 export async function sideEffectsIn(
   worktree: Worktree,
   commit: CommitId,
@@ -134,8 +136,8 @@ export async function isUntouched(worktree: Worktree, commit: CommitId, branch: 
 }
 
 /**
- * Keeps what a check, a hook or a reviewer did from passing for the lane's work. Changes to tracked files are saved
- * and undone. New files are set apart, or with `strict` are saved and removed. Returns the files that it undid.
+ * Stops changes by a check, a hook or a reviewer from counting as the lane's work. Changes to tracked files are saved
+ * and undone. New files are marked as byproducts, or saved and removed if `strict` is set. Returns the undone files.
  */
 export async function undoSideEffects(
   { worktree, rescue }: Pick<LaneFolder, 'worktree' | 'rescue'>,
@@ -152,7 +154,7 @@ export async function undoSideEffects(
   worktree.removeLocks(lane.branch);
   await worktree.git.output(['symbolic-ref', 'HEAD', `refs/heads/${lane.branch}`]);
   await worktree.resetTo(lane.head);
-  // Listed again, since the `.gitignore` that is back in place may hide or show other files.
+  // The files are listed again, because the restored `.gitignore` may hide or reveal other files.
   const newFiles = async (): Promise<StatusEntry[]> =>
     (await worktree.status()).entries.filter(({ kind }) => kind === 'untracked');
   if (!strict)

@@ -1,4 +1,4 @@
-// A sandboxed agent can write only inside its worktree, so it asks for paths through files there.
+// A sandboxed agent can write only inside its worktree, so it sends claims through files in this folder.
 import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,7 +15,7 @@ const MAX_BYTES = 100_000;
 
 type Answer = Pick<LanesError, 'code' | 'facts'> | null;
 
-/** Asks the supervisor for paths, and throws its refusal. */
+/** Asks the supervisor for paths, and throws if the claim is refused. */
 export async function postClaim(worktree: string, patterns: readonly string[]): Promise<void> {
   const box = join(worktree, BOX);
   mkdirSync(box, { recursive: true });
@@ -61,7 +61,7 @@ function readPatterns(file: string): string[] {
     const patterns: unknown = stats.isFile() && stats.size < MAX_BYTES && JSON.parse(readIfExists(file) ?? '');
     if (Array.isArray(patterns) && patterns.length > 0) return patterns.map(String);
   } catch {
-    // Answered below, as any other file that is not a list.
+    // This is reported below, like any other file that is not a list.
   }
   throw inputError('The claim could not be read.', { fix: 'Run `lanes claim <id> <paths…>` again.' });
 }

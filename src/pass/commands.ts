@@ -23,7 +23,7 @@ export interface CommandOptions {
 export interface FailedCommand {
   command: string;
   timedOut: boolean;
-  /** Such as `` `npm test` exited with 1 ``. */
+  /** For example, `` `npm test` exited with 1 ``. */
   summary: string;
   output: string;
 }
@@ -31,7 +31,7 @@ export interface FailedCommand {
 /** How much of a failure's output goes on the board and into a prompt. */
 export const MAX_EVIDENCE_LENGTH = 6000;
 
-/** Throws when the signal stops it. */
+/** Runs one command, and throws if the signal aborts it. */
 async function runCommand(
   options: CommandOptions,
   command: string,
@@ -46,7 +46,7 @@ async function runCommand(
   const result = await runChild({ ...options, command: script, logFile });
   options.signal?.throwIfAborted();
   if (result.ending === 'exited' && result.exitCode === 0) return { exitCode: 0 };
-  // A command that traps the time-out's signal and exits 0 has not passed.
+  // A command that traps the timeout signal and exits with 0 has not passed.
   return {
     exitCode: result.ending === 'exited' ? result.exitCode : null,
     failed: failureOf(options, command, result, log.read()),
@@ -66,7 +66,7 @@ function failureOf(
   return { command, timedOut, summary, output: failureExcerpt(relative, MAX_EVIDENCE_LENGTH) };
 }
 
-/** Runs them in order into one log, and stops at the first that fails. */
+/** Runs the commands in order with a shared log, and stops at the first failure. */
 export async function runCommands(
   options: CommandOptions,
   commands: readonly string[],
@@ -80,7 +80,7 @@ export async function runCommands(
   return undefined;
 }
 
-/** Runs one check, only to learn whether it fails. */
+/** Runs one check without recording it, and returns its failure, if any. */
 export async function runCheck(
   options: CommandOptions,
   command: string,
@@ -89,7 +89,7 @@ export async function runCheck(
   return (await runCommand(options, command, logFile, stoppingAtFailure(command))).failed;
 }
 
-/** As `runCommands`, with a log and a record for each. */
+/** Runs checks like `runCommands`, but with a separate log and a record for each. */
 export async function runChecks(
   options: CommandOptions,
   commands: readonly string[],
@@ -113,22 +113,24 @@ export function runHook(
   logFile: string,
   env: Variables = {},
 ): Promise<FailedCommand | undefined> {
-  // The failure of `passEnd` fails the pass, as a check's does.
+  // A failing `passEnd` hook fails the pass, like a check.
   const asChecks = name === 'passEnd';
   const hookOptions = { ...options, env: { ...options.env, LANES_HOOK: name, ...env } };
   return runCommands(hookOptions, hooks[name] ?? [], logFile, { asChecks });
 }
 
 const PREAMBLE = 'set -e; lanes_status() { return "$1"; }; ';
-/** `set -e` lets `a && b` and `! a` fail unheeded. This fails in their place, unless the script has said `set +e`. */
+/**
+ * `set -e` ignores a failure of `a && b` or `! a`. This prefix turns it into an error, unless `set +e` is in effect.
+ */
 const HEED_STATUS = 'lanes_status $?; ';
 
-/** `a && exit 1` and `a && . file` are conditions, in which `a` is meant to fail at times. */
+/** `a && exit 1` and `a && . file` are conditionals, in which `a` is allowed to fail. */
 const CONDITION = /&&\s*(\{[^}]*\bexit\b|exit\b|(\.|source|export)\s)/;
 
 const scripts = new Map<string, string>();
 
-/** A command of several lines, made to stop at the first that fails. Lines keep their numbers. */
+/** Rewrites a multi-line command so that it stops at the first failing line. Line numbers are preserved. */
 export function stoppingAtFailure(command: string): string {
   if (!command.trim().includes('\n')) return command;
   const script = scripts.get(command) ?? PREAMBLE + topLevelCommands(command).map(heedingPrevious).join('\n');
@@ -141,7 +143,7 @@ function heedingPrevious(command: string, index: number, all: readonly string[])
   return previous === undefined || CONDITION.test(previous) ? command : HEED_STATUS + command;
 }
 
-/** Blank lines and comments stay with the command before them. */
+/** Splits a script into commands. Blank lines and comments stay with the preceding command. */
 function topLevelCommands(script: string): string[] {
   const commands: string[] = [];
   for (const line of script.split('\n')) {
@@ -152,7 +154,7 @@ function topLevelCommands(script: string): string[] {
   return commands;
 }
 
-/** An open here-document or a continued line would swallow the closing brace. Nothing is run. */
+/** Checks the syntax without running anything. An open here-document or a continued line swallows the closing brace. */
 function isComplete(text: string): boolean {
   return spawnSync('/bin/sh', ['-n', '-c', `{ :\n${text}\n}`], { stdio: 'ignore' }).status === 0;
 }

@@ -1,5 +1,5 @@
-// Two kinds of change make a green check worth nothing: one to what the check runs, and a link to files outside the
-// repository. A lane makes them only where a person named the file, in the task's paths or by `lanes claim`.
+// Two kinds of change make a passing check meaningless: a change to what the check runs, and a link to files outside
+// the repository. A lane may make them only if a person named the file, in the task's paths or with `lanes claim`.
 
 import { basename, dirname, isAbsolute, join, normalize } from 'node:path';
 import type { CommitId, Treeish } from '../domain/ids.ts';
@@ -10,7 +10,7 @@ import type { Change } from '../git/changes.ts';
 import { readFileAt } from '../git/commits.ts';
 import type { Git } from '../git/git.ts';
 
-/** The files that tell a program what to check, by the program's name. */
+/** The configuration files that decide what a program checks, keyed by the program's name. */
 const SETTINGS_OF: Record<string, RegExp> = {
   npm: /^\.npmrc$/,
   pnpm: /^\.npmrc$/,
@@ -28,7 +28,7 @@ const SETTINGS_OF: Record<string, RegExp> = {
   nox: /^noxfile\.py$/,
 };
 
-/** The script that a command starts, by itself or through an interpreter. */
+/** Matches the script that a command starts, directly or through an interpreter. */
 const SCRIPT =
   /(?:^|[;&|(]|\b(?:if|then|else|do) )[\s@]*(?:(?:\w+=\S*|env|exec|time|source|\.)\s+)*(?:(?:sh|bash|zsh|node|tsx|python3?|ruby|perl)\s+(?:-\w+\s+)*)?(?:\.\/)?([\w./-]+)/gm;
 
@@ -37,7 +37,7 @@ export interface Unconsented {
   why: string;
 }
 
-/** The lane's changes of those kinds that no person has allowed. */
+/** Returns the lane's changes that need a person's consent and do not have it. */
 export async function lackingConsent(
   git: Git,
   { base, tree }: Position,
@@ -60,14 +60,14 @@ export async function lackingConsent(
 
   const commands = await commandsReached(git, base, checks);
   const words = wordsOf(commands);
-  // By its ending, since the command may have changed folder first.
+  // Only the end of the path is compared, because the command may have changed folder first.
   const isStarted = (path: string): boolean =>
     scriptsIn(commands).some((script) => path === script || (script.includes('.') && path.endsWith(`/${script}`)));
   const changesManifest = async (path: string): Promise<boolean> => {
     const [before, after] = await Promise.all(
       [base, tree].map(async (side) => {
         const manifest = await manifestIn(git, side, path);
-        // Test runners also read a key of their own name.
+        // Test runners also read their configuration from a key with their own name.
         return JSON.stringify([
           scriptsRun(manifest, commands),
           ['jest', 'mocha', 'ava'].map((key) => words.has(key) && manifest[key]),
@@ -91,7 +91,7 @@ const leavesRepository = (path: string): boolean => isAbsolute(path) || /^\.\.(\
 const scriptsIn = (commands: readonly string[]): string[] =>
   commands.flatMap((command) => [...command.matchAll(SCRIPT)].flatMap(([, file]) => file ?? []));
 
-/** The checks, with the package scripts, make rules and shell scripts that they lead to in this commit. */
+/** Returns the checks, plus the package scripts, make rules and shell scripts that they call in this commit. */
 async function commandsReached(git: Git, commit: CommitId, checks: readonly string[]): Promise<string[]> {
   const read = async (path: string): Promise<string> =>
     leavesRepository(path) ? '' : ((await readFileAt(git, commit, normalize(path))) ?? '');
@@ -103,7 +103,7 @@ async function commandsReached(git: Git, commit: CommitId, checks: readonly stri
     const called = Object.values(scriptsRun(manifest, [command]));
     const isMake = words.has('make') || words.has('MAKE');
     const isDefault = /\bmake( -\S+)*\s*($|[;&|])/m.test(command);
-    // Written as a call, so that the rules which it depends on are found in turn.
+    // Each rule is added as a `make` call, so that its prerequisites are found in a later iteration.
     for (const [index, [, name = '', body]] of rules.entries()) {
       if (isMake && (words.has(name) || (isDefault && index === 0))) called.push(`make ${name} ${body}`);
     }
@@ -123,14 +123,14 @@ async function manifestIn(git: Git, at: Treeish, path: string): Promise<Manifest
   try {
     return JSON.parse(text.trim()) ?? {};
   } catch {
-    // One that is missing or broken has no scripts.
+    // A missing or invalid manifest has no scripts.
     return {};
   }
 }
 
 const wordsOf = (commands: readonly string[]): Set<string> => new Set(commands.join(' ').match(/[\w:-]+/g));
 
-/** The scripts of a manifest that these commands name, and those that they name in turn. */
+/** Returns the manifest's scripts that these commands call, directly or indirectly. */
 function scriptsRun({ scripts }: Manifest, commands: readonly string[]): Record<string, string> {
   const run: Record<string, string> = {};
   const words = wordsOf(commands);

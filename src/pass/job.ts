@@ -10,46 +10,46 @@ import type { CommandOptions } from './commands.ts';
 import type { Brief } from './prompts.ts';
 import type { LineCount } from './watch.ts';
 
-/** All that one pass needs to know. It is plain JSON, so a pass can run wherever the lane's commits can be had. */
+/** The input of one pass. It is plain JSON, so a pass can run anywhere that has the lane's commits. */
 export interface PassJob {
   task: Pick<Task, 'id' | 'spec'>;
-  /** Its record so far. The pass goes on from the first step whose evidence is missing. */
+  /** The pass's record so far. The pass resumes at the first step that has no evidence. */
   pass: Pass;
-  /** Its number among the passes since the last retry. */
+  /** The pass's number, counted from the last retry. */
   attempt: number;
   lane: LiveLane;
   conversation: Conversation;
   target: BranchName;
   settings: Settings;
-  /** Where its prompts, logs and record go. */
+  /** The folder for the pass's prompts, logs and record. */
   evidenceDir: string;
   /** The user's checkout and the worktrees, which no prompt may name. */
   hiddenPaths: string[];
-  /** A person asked for this check, and may be editing in the lane meanwhile. */
+  /** True if a person asked for this check. They may be editing the lane while it runs. */
   isByHand: boolean;
-  /** Files outside the task's paths are left for the merge stage to judge. */
+  /** Leaves files outside the task's paths for the merge stage to check. */
   anyScope: boolean;
 }
 
-/** How a pass ended, as plain JSON. One that did not finish goes on later from the record that it last reported. */
+/** How a pass ended, as plain JSON. A paused pass resumes later from the record that it last reported. */
 export type PassResult = { outcome: 'finished'; pass: Pass; feedback: string | null } | PassPause;
 
 export type PassPause =
   { outcome: 'quota'; agent: string; message: string; resetAt: number | null } | { outcome: 'budget'; fault: Fault };
 
-/** What a pass needs from the place where it runs. */
+/** The services that a pass needs from the process that runs it. */
 export interface PassHost extends LaneFolder {
   signal: AbortSignal;
   commandOptions(): CommandOptions;
-  /** The agent as the task's own shell would find it. */
+  /** Resolves the agent's program on the PATH of the shell that requested the task. */
   locate(agent: AgentChoice): AgentChoice;
   hasWorktree(): boolean;
-  /** Runs `setup` if the lane was given an earlier task's. Returns whether it then ran and passed. */
+  /** Runs `setup` if the lane reused an earlier task's setup. Returns true if it ran and passed. */
   renewSetup(at: Tip): Promise<boolean>;
 
   report(progress: PassProgress): void;
   reportCheckpoint(checkpoint: Checkpoint): void;
-  /** Takes in what the lane has changed while its agent still works. Only the `tracked` files may be claimed for it. */
+  /** Records the lane's changes while its agent is still working. Only the `tracked` files may be claimed. */
   reportChanges(changes: readonly LineCount[], tracked: readonly string[]): void;
 
   /** Claims what `scope: grow` allows, and returns the files that are still outside the task's paths. */
@@ -60,28 +60,28 @@ export interface PassHost extends LaneFolder {
   claims(): Pick<Task, 'claimed' | 'granted'>;
 
   budget: Budget;
-  /** When the agent can be called again, if another lane has reached its quota. */
+  /** Returns when the agent can be called again, if another lane has used up its quota. */
   quotaResetsAt(agent: string): number | undefined;
 }
 
 export interface Budget {
-  /** The smaller of what the task and the run may still spend, with the fault to give when that is gone. */
+  /** Returns the smaller of the task's and the run's remaining budgets, with the fault to report when it runs out. */
   remaining(): { usd: number; fault: Fault } | undefined;
-  /** Waits for a share for one call. Null once a budget is spent. */
+  /** Waits for a share of the budget for one call. Returns null if a budget is spent. */
   reserve(agent: AgentChoice): Promise<BudgetShare | null>;
 }
 
 export interface BudgetShare {
   /** Undefined when there is no limit. */
   usd: number | undefined;
-  /** Whether `usd` is less than what is left, because other lanes need some too. */
+  /** True if `usd` is less than the remaining budget, because other lanes need some too. */
   isPartial: boolean;
-  /** Takes the call's cost so far. */
+  /** Records the call's total cost so far. */
   record(costUsd: number | null): void;
   release(): void;
 }
 
-/** Unwinds a pass that cannot go on for now. `runPass` turns it into its result. */
+/** Thrown when a pass must pause. `runPass` catches it and returns the pause as its result. */
 export class PassPaused extends Error {
   constructor(readonly pause: PassPause) {
     super(pause.outcome);
@@ -122,7 +122,7 @@ export class ActivePass {
     return join(this.job.evidenceDir, name);
   }
 
-  /** Lists a log before it is written, so that it can be followed live. */
+  /** Registers a log before it is written, so that it can be followed live, and returns its path. */
   log(name: string): string {
     const file = this.file(`${name}.log`);
     this.host.report({ type: 'log', log: { label: `pass ${this.job.pass.pass}: ${name}`, file } });

@@ -16,11 +16,11 @@ import type { ActivePass } from './job.ts';
 
 type Changes = readonly CountedChange[];
 
-// Git puts no markers into a binary file, a file that one side deleted, or one that met a folder. The lane then has one
-// side only, and looks resolved. So a note in the folder stands in for the markers, until someone deletes it.
+// Git writes no conflict markers for a binary file, a file that one side deleted, or a file that clashes with a folder.
+// Such a conflict would look resolved, so this note marks it until someone deletes the note.
 export const CONFLICT_NOTE = 'LANES-CONFLICTS.txt';
 
-/** Decides whether the lane's last checkpoint is proved. A step whose evidence for this tree is on record is skipped. */
+/** Checks the lane's last checkpoint. Steps that already have evidence for this tree are skipped. */
 export async function judge(active: ActivePass, begun: Pass, changes: Changes): Promise<Pass> {
   const fault =
     unmarkedConflictFault(active) ??
@@ -108,7 +108,7 @@ async function conflictMarkerFault({ host, lane }: ActivePass): Promise<Fault | 
   return { reason: 'conflict', summary: `Conflict markers are left in ${formatList(marked, 20)}.`, evidence: '' };
 }
 
-/** `lanes finish` is a person's word that the work stands as it is. */
+/** With `lanes finish`, a person confirms that the work is complete as it is. */
 function unchangedFault({ job, lane }: ActivePass): Fault | null {
   if (job.isByHand || lane.needsChange?.from !== lane.tree) return null;
   return {
@@ -128,7 +128,7 @@ async function verify(active: ActivePass, pass: Pass): Promise<Pass> {
 
   const logFor = (number: number): string => {
     active.enter('verify', oneLine(commands[number - 1] ?? ''));
-    // An interrupted try may have left output there.
+    // An interrupted attempt may have left output in this log.
     rmSync(active.file(`check-${number}.log`), { force: true });
     return active.log(`check-${number}`);
   };
@@ -148,7 +148,7 @@ async function verify(active: ActivePass, pass: Pass): Promise<Pass> {
   return { ...pass, checks, fault: tampering ? { reason: 'verify', summary: tampering, evidence } : null };
 }
 
-/** A person may be editing in the lane, so nothing is undone. Returns the tracked files that have changed. */
+/** Marks new files as byproducts but undoes nothing, since a person may be editing. Returns changed tracked files. */
 async function setNewFilesApart({ host, lane }: ActivePass): Promise<string[]> {
   const { tracked, untracked } = await sideEffectsIn(host.worktree, lane.head, lane.branch);
   host.worktree.foreignFiles().add(untracked, 'byproduct');

@@ -2,8 +2,8 @@ import { type BranchName, type CommitId, short, type TreeId, type Treeish } from
 import type { LiveLane } from '../domain/task.ts';
 import { findCommit, mergeBase } from '../git/commits.ts';
 
-// Git lets HEAD move without the files, and the files without HEAD. A lane's work is what its files differ in from the
-// commit that they came from, and that need not be the commit that HEAD's history names.
+// Git can move HEAD without changing the files, and the reverse. A lane's work is the difference between its files and
+// the commit that they came from, which may not be the commit that HEAD's history suggests.
 
 import { countedChanges } from '../git/changes.ts';
 import { isAncestor, makeCommit } from '../git/commits.ts';
@@ -20,18 +20,18 @@ export interface Work {
   tree: TreeId;
   /** False when the history of HEAD does not lead to `base` by the lane's own commits. */
   keepsHistory: boolean;
-  /** What the user is told, when the lane is not taken as it was found. */
+  /** A warning for the user, set when the lane's base or files had to be corrected. */
   correction?: string;
 }
 
 interface Found {
   head: CommitId;
   tree: TreeId;
-  /** A person who puts a lane on another branch means its content to land. */
+  /** A person who moves a lane to another branch intends that branch's content to land. */
   isByHand: boolean;
 }
 
-/** The newest commit of the target that the worktree's HEAD has in its history, an unfinished merge included. */
+/** Returns the newest commit of the target in the history of HEAD or of an unfinished merge. */
 export async function commonWithTarget(
   git: Git,
   worktree: Worktree,
@@ -78,7 +78,8 @@ export async function findWork(
       distances(git, common, tree),
     ]);
     if (merged.conflicts.some((path) => (fromCommon.get(path) ?? 0) >= (fromBase.get(path) ?? 0))) {
-      // Both sides changed the same lines, and the lane may not have seen the target's. So the landing compares them.
+      // Both sides changed the same lines, and the lane may not have seen the target's change. Keeping the old base
+      // makes the merge stage compare them.
       const ofTarget = [...fromBase.keys()].filter((path) => !fromCommon.has(path));
       const correction = `HEAD was moved to ${target} at ${short(common)}, whose changes to ${formatList(merged.conflicts)} meet the lane's. The lane stays on its earlier base.`;
       return { base, tree: await withPathsFrom(git, tree, base, ofTarget), keepsHistory: false, correction };
@@ -89,8 +90,8 @@ export async function findWork(
   }
 
   if (await isAncestor(git, base, head)) return { base, tree, keepsHistory: true };
-  // An amend or a soft reset leaves the files as they were. A hard reset, or a rebase onto a rewritten target, does not.
-  // Where the files cannot tell, the reading that undoes no commit of the target is taken.
+  // An amend or a soft reset leaves the files unchanged, but a hard reset or a rebase onto a rewritten target does not.
+  // When the files are ambiguous, this picks the interpretation that undoes no commit of the target.
   if (common === base || (await cameFrom(git, tree, lane.tree, [common]))) return { base, tree, keepsHistory: false };
   if (!(await isAncestor(git, common, base))) return { base: common, tree, keepsHistory: true };
   const later = formatList([...(await distances(git, common, base)).keys()]);
@@ -98,14 +99,14 @@ export async function findWork(
   return { base: common, tree, keepsHistory: true, correction };
 }
 
-/** How much each file differs, in lines. */
+/** Returns the size of the difference in each changed file, in lines. */
 async function distances(git: Git, from: Treeish, tree: Treeish): Promise<Map<string, number>> {
   return new Map(
     (await countedChanges(git, from, tree)).map(({ path, added, removed }) => [path, 1 + added + removed]),
   );
 }
 
-/** Whether the files are nearer to this commit than to any of the others. */
+/** Returns true if the tree is closer to `commit` than to any of the others. */
 async function cameFrom(git: Git, tree: TreeId, commit: Treeish, others: readonly CommitId[]): Promise<boolean> {
   const total = async (from: Treeish): Promise<number> =>
     [...(await distances(git, from, tree)).values()].reduce((sum, lines) => sum + lines, 0);
@@ -113,7 +114,7 @@ async function cameFrom(git: Git, tree: TreeId, commit: Treeish, others: readonl
   return rest.every((other) => distance < other);
 }
 
-/** Whether HEAD got its new commits only by commands that bring the files along. A reset may or may not. */
+/** Returns true if HEAD gained its new commits only through commands that also update the files. A reset may not. */
 async function filesFollowedHead(git: Git, worktree: Worktree, lane: LiveLane, head: CommitId): Promise<boolean> {
   const reflog = await worktree.reflog();
   if (head !== lane.head && reflog.at(-1)?.commit !== head) return false;
@@ -124,7 +125,7 @@ async function filesFollowedHead(git: Git, worktree: Worktree, lane: LiveLane, h
   return (await git.line(['rev-list', '--max-count=1', '--ignore-missing', '--stdin'], { input })) === '';
 }
 
-/** The commit of another line of history that HEAD was switched or reset to, if it still builds on one. */
+/** Returns the commit from another line of history that HEAD was switched or reset to, if HEAD still builds on it. */
 async function otherBranchEntered(
   git: Git,
   worktree: Worktree,

@@ -16,7 +16,7 @@ const section = (title: string, body: string | null | undefined): string =>
   body ? `## ${title}\n\n${body.trim()}` : '';
 const join = (...parts: string[]): string => `${parts.filter(Boolean).join('\n\n')}\n`;
 
-/** A code block that the text inside cannot close. */
+/** Wraps text in a code block that the text cannot close. */
 export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
@@ -52,7 +52,7 @@ export function taskContext({ id, spec, claimed, notes, target, base, settings }
   );
 }
 
-/** It starts with fixed text, since some agents read a leading `/` as a command. */
+/** The prompt starts with fixed text, because some agents treat a leading `/` as a command. */
 export function executorPrompt(job: PassJob, brief: Brief, agent: AgentChoice): string {
   const { task, lane, attempt, settings, hiddenPaths } = job;
   const { feedback } = job.conversation;
@@ -97,7 +97,7 @@ export function reviewerPrompt(
   );
 }
 
-/** An agent that learns where the checkout or another worktree is may go and write there. */
+/** Hides the paths of the checkout and the worktrees, because an agent that sees them may write there. */
 function withoutPaths(paths: readonly string[], text: string): string {
   return paths.toSorted((a, b) => b.length - a.length).reduce((scrubbed, path) => scrubbed.replaceAll(path, '.'), text);
 }

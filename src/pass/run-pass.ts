@@ -28,7 +28,7 @@ const HALF_REBASED: Fault = {
 export async function runPass(job: PassJob, host: PassHost): Promise<PassResult> {
   const active = new ActivePass(job, host);
   const started = Date.now();
-  // An interrupted pass may never be finished, so what it cost and said goes on file too.
+  // An interrupted pass may never finish, so its cost and response are also written to disk.
   const putOnFile = (pass: Pass): Pass => {
     const timed = { ...pass, wallSeconds: Math.round(pass.wallSeconds * 1000 + Date.now() - started) / 1000 };
     writeJson(active.file('pass.json'), { task: job.task.id, ...timed });
@@ -84,7 +84,7 @@ async function runPassHook(active: ActivePass, name: 'passStart' | 'passEnd', en
   return { reason, summary: `The ${name} hook changed tracked files: ${formatList(changed)}.`, evidence: '' };
 }
 
-/** An agent that failed or never started has not dealt with what it was told, so that is told again. */
+/** An agent that failed or never started has not acted on the earlier feedback, so that feedback is repeated. */
 function feedbackAfter({ fault, agent, checks }: Pass, earlier: string | null): string | null {
   if (!fault) return null;
   const wasCutOff = agent !== null && checks.length === 0 && ['agent', 'timeout', 'setup'].includes(fault.reason);

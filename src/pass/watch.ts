@@ -22,7 +22,7 @@ export type LineCount = Pick<CountedChange, 'path' | 'added' | 'removed'>;
 export async function whileWatching<T>(active: ActivePass, work: () => Promise<T>): Promise<T> {
   const done = new AbortController();
   const watching = watch(active, done.signal);
-  // Its failure is thrown below, once the work has ended.
+  // A failure of the watcher is thrown below, after the work has ended.
   watching.catch(() => {});
   try {
     return await work();
@@ -48,7 +48,7 @@ async function watch(active: ActivePass, done: AbortSignal): Promise<void> {
       if (now !== seen) await report(active, status);
       seen = now;
     } catch (error) {
-      // The agent may have git in any state for now. The checkpoint after it is what counts.
+      // The agent may leave git in any state while it works. Only the checkpoint afterwards matters.
       if (!hasCode(error, 'git-failed')) throw error;
     }
   }
@@ -61,7 +61,7 @@ async function report({ job, host, lane }: ActivePass, status: Status): Promise<
   const common = (hasMoved && (await commonWithTarget(git, worktree, job.target, status.head ?? head))) || base;
   let tracked = await changedSince(worktree, base);
   if (common !== base) {
-    // A file that is as the target has it, before or after the move, is not the lane's work.
+    // A file that matches the target, at either the old or the new base, is not the lane's work.
     const alsoChanged = new Set((await changedSince(worktree, common)).map(({ path }) => path));
     tracked = tracked.filter(({ path }) => alsoChanged.has(path));
   }

@@ -35,10 +35,10 @@ export class Board {
   readonly stampFile: string;
   /** The finished passes. */
   private readonly passes: Records<Pass>;
-  /** By commit. */
+  /** Keyed by commit. */
   readonly landings: Records<Landing>;
   readonly runs: Records<Run>;
-  /** By path. */
+  /** Keyed by path. */
   readonly folders: Records<Folder>;
   /** The Laneway processes that work on the board, and their children. */
   readonly owners: Records<Owner>;
@@ -54,7 +54,7 @@ export class Board {
   private inTransaction = false;
   private changed = false;
 
-  /** `overlapOptions` is asked each time that a task takes paths, since the settings can change. */
+  /** `overlapOptions` is called each time a task takes paths, because the settings can change. */
   constructor(
     readonly dir: string,
     private readonly overlapOptions: () => { shared: PathSet; files?: () => readonly string[] } = () => ({
@@ -74,7 +74,7 @@ export class Board {
     this.ports = new Records(this.database, 'ports');
   }
 
-  /** Runs `action` with every other writer shut out. All of its writes happen, or none. It must not await. */
+  /** Runs `action` atomically, under the write lock. `action` must be synchronous. */
   transact<T>(action: () => T): T {
     if (this.inTransaction) return action();
     this.database.run('BEGIN IMMEDIATE');
@@ -95,7 +95,7 @@ export class Board {
     return result;
   }
 
-  /** A transaction that wakes those who watch the board, whatever it writes. */
+  /** Runs a transaction that always notifies the board's watchers. */
   change<T>(action: () => T): T {
     return this.transact(() => {
       this.changed = true;
@@ -103,14 +103,14 @@ export class Board {
     });
   }
 
-  /** In board order, without the archived ones. The same array until a task changes. */
+  /** Returns the tasks that are not archived, in board order. The array is the same object until a task changes. */
   tasks(): readonly Task[] {
     this.refresh();
     this.ordered ??= [...this.byKey.values()].sort((a, b) => a.key - b.key);
     return this.ordered;
   }
 
-  /** Archived or not. */
+  /** Returns the task with this key, even if it is archived. */
   task(key: number): Task {
     this.refresh();
     const task = this.byKey.get(key) ?? this.selectTasks('key = ?', key)[0];
@@ -122,7 +122,7 @@ export class Board {
     return this.selectTasks('archived = ?', 1);
   }
 
-  /** Its passes in order, the unfinished one last. */
+  /** Returns the task's passes in order, including an unfinished one. */
   history({ key, progress }: Task): Pass[] {
     return [...this.passes.all(`${key}/`), ...(progress.current ? [progress.current] : [])];
   }
@@ -135,7 +135,7 @@ export class Board {
     });
   }
 
-  /** The only way in which a task changes. It throws when `transition` refuses the event. */
+  /** Applies an event to a task, and throws if `transition` refuses it. This is the only way to change a task. */
   dispatch(key: number, event: UserEvent | BoardUpkeep): Task;
   dispatch(key: number, event: LeaseEvent, lease: Lease): Task;
   dispatch(key: number, event: TaskEvent, lease?: Lease): Task {
@@ -161,12 +161,12 @@ export class Board {
     });
   }
 
-  /** Dispatches an event that grants the task's lease, and returns the means to work on it. */
+  /** Dispatches an event that grants the task's lease, and returns the leased task. */
   acquire(key: number, event: Extract<UserEvent | BoardUpkeep, { owner: string }>): LeasedTask {
     return new LeasedTask(this, this.dispatch(key, event));
   }
 
-  /** An archived task keeps its records, and leaves its id free for another. */
+  /** An archived task keeps its records, but its id can be reused. */
   setArchived(key: number, archived: boolean): void {
     this.transact(() => this.write(this.task(key), archived));
   }
@@ -214,7 +214,7 @@ export class Board {
     return task;
   }
 
-  /** Reads only the rows written since the last look, so a query costs what changed. */
+  /** Reads only the rows that were written since the last refresh. */
   private refresh(): void {
     if (this.inTransaction) return;
     for (const row of this.database.rows<TaskRow>(
@@ -251,7 +251,7 @@ export class Board {
   }
 }
 
-/** A task in the hands of the process that holds its lease. */
+/** A task whose lease this process holds. */
 export class LeasedTask {
   readonly key: number;
   readonly id: string;
@@ -267,7 +267,7 @@ export class LeasedTask {
     this.lease = status.lease;
   }
 
-  /** As the board has it now. Others may claim paths for it, or ask it to stop, at any time. */
+  /** The task's current state. Other processes may claim paths for it, or ask it to stop, at any time. */
   get task(): Task {
     return this.board.task(this.key);
   }
@@ -285,7 +285,7 @@ function passKey(key: number, pass: number): string {
   return `${key}/${String(pass).padStart(6, '0')}`;
 }
 
-/** A file in the folder that holds a task's prompts, logs and records. */
+/** Returns a path in the folder that holds a task's prompts, logs and records. */
 export function evidenceFile(board: Pick<Board, 'dir'>, task: Pick<Task, 'record'>, ...name: string[]): string {
   return join(board.dir, 'tasks', task.record, ...name);
 }

@@ -27,9 +27,9 @@ const SCHEMA = `
   ${RECORD_TABLES.map((table) => `CREATE TABLE ${table} (key TEXT PRIMARY KEY, data TEXT NOT NULL);`).join('\n')}
   PRAGMA user_version = ${BOARD_FORMAT};`;
 
-/** A log that has grown past this is copied into the board, and starts again. */
+/** The write-ahead log is checkpointed and restarted when it exceeds this size. */
 const LOG_BYTES = 4 * 1024 * 1024;
-/** Long enough for a short command of an older Laneway to end. */
+/** This is long enough for a short command of an older Laneway to finish. */
 const MIGRATION_WAIT_MS = 3000;
 const WAIT_WHEN_BUSY = 'PRAGMA busy_timeout = 30000';
 
@@ -37,14 +37,14 @@ export const isBusy = (error: unknown): boolean => codeOf(error)?.startsWith('SQ
 
 type Value = string | number;
 
-/** The SQLite file. Until the first write there is none, and reads see an empty board. */
+/** The board's SQLite file. The first write creates it, and until then reads see an empty board. */
 export class BoardDatabase {
   private database: Database.Database;
   private readonly statements = new Map<string, Database.Statement>();
   private onDisk: boolean;
 
   constructor(readonly file: string) {
-    // SQLite would play a log that has lost its board into the next one.
+    // SQLite would replay an orphaned log into a new board.
     if (existsSync(`${file}-wal`) && !existsSync(file)) throw this.damaged('it is missing, and only its log is there');
     this.onDisk = existsSync(file);
     this.database = this.onDisk ? this.open() : emptyBoard(':memory:');
@@ -54,7 +54,7 @@ export class BoardDatabase {
     return this.read(sql, (statement) => statement.all(values) as Row[]);
   }
 
-  /** Takes half the time of `rows`. The row has a `_metadata` key besides its columns. */
+  /** Returns one row, in half the time that `rows` takes. The row has an extra `_metadata` key. */
   row<Row>(sql: string, ...values: Value[]): Row | undefined {
     return this.read(sql, (statement) => statement.get(values) as Row | undefined);
   }
@@ -72,7 +72,7 @@ export class BoardDatabase {
     if (this.database.inTransaction) this.database.exec('ROLLBACK');
   }
 
-  /** Whether others keep this process from writing for all of `ms`. */
+  /** Returns true if other processes hold the write lock for the whole of `ms`. */
   isLockedFor(ms: number): boolean {
     try {
       this.database.exec(`PRAGMA busy_timeout = ${ms}; BEGIN IMMEDIATE; ROLLBACK`);
@@ -92,7 +92,7 @@ export class BoardDatabase {
     }
   }
 
-  /** Opening checks every page. This also reads every value, where other calls meet only the damage in their way. */
+  /** Validates every stored value. Opening checks only the pages, and other calls notice only the values they read. */
   checkIntegrity(): void {
     for (const table of ['tasks', 'events', ...RECORD_TABLES]) {
       const broken = this.rows(`SELECT 1 FROM ${table} WHERE NOT json_valid(data) LIMIT 1`);
@@ -100,7 +100,7 @@ export class BoardDatabase {
     }
   }
 
-  /** A commit outlasts the death of its process. After this, those so far also outlast a power cut. */
+  /** Makes all commits so far survive a power failure. Without this, they survive only a crash of the process. */
   flush(): void {
     this.guarded(() => {
       const log = openSync(`${this.file}-wal`, 'r+');
@@ -113,9 +113,9 @@ export class BoardDatabase {
   }
 
   /**
-   * SQLite up to 3.51.2 can lose commits when one connection starts the log again while another checkpoints it
-   * (sqlite.org/wal.html#walresetbug). Only a writer can start it again, so checkpoints are made under the write lock.
-   * SQLite's own are off, and its TRUNCATE mode would go on without that lock when it could not get it.
+   * SQLite up to 3.51.2 can lose commits when one connection restarts the log while another checkpoints it
+   * (sqlite.org/wal.html#walresetbug). Only a writer can restart the log, so this checkpoints under the write lock.
+   * Automatic checkpoints are off, and TRUNCATE mode is avoided because it proceeds when it cannot get that lock.
    */
   private checkpointIfDue(): void {
     if ((statSync(`${this.file}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= LOG_BYTES) return;
@@ -174,12 +174,12 @@ export class BoardDatabase {
       if (tryToLockOthersOut(database)) {
         try {
           this.checkPages(database);
-          // Another process may have migrated it since the look above.
+          // Another process may have migrated the board since its format was read above.
           if (formatOf(database) === 1) migrateFromFormat1(database, (data) => this.parse(data));
           database.exec('PRAGMA user_version = 2; COMMIT');
         } finally {
           if (database.inTransaction) database.exec('ROLLBACK');
-          // The lock is given up at the next read.
+          // SQLite releases the exclusive lock at the next read.
           database.exec(`PRAGMA locking_mode = NORMAL; PRAGMA user_version; ${WAIT_WHEN_BUSY}`);
         }
         return database;
@@ -219,7 +219,7 @@ export class BoardDatabase {
 }
 
 export function openDatabase(file: string): Database.Database {
-  // The file, its log, the log's index and their folder.
+  // SQLite opens the file, its log, the log's index and their folder.
   requireHandles(4);
   return new Database(file);
 }
@@ -229,7 +229,10 @@ function formatOf(database: Database.Database, schema = 'main'): number {
   return row?.user_version ?? 0;
 }
 
-/** libsql never closes a connection that has prepared a statement, and an open one would keep others from migrating. */
+/**
+ * Reads the format through a temporary attachment. libsql never closes a connection that has prepared a statement, and
+ * an open connection would stop other processes from migrating.
+ */
 function peekAtFormat(file: string): number {
   const database = openDatabase(':memory:');
   database.exec(WAIT_WHEN_BUSY);
@@ -241,7 +244,9 @@ function peekAtFormat(file: string): number {
   }
 }
 
-/** Each connection to a board holds a shared lock on its file, so this fails while any other is open, in any container. */
+/**
+ * Every connection holds a shared lock on the file, so this fails while another one is open, even in another container.
+ */
 function tryToLockOthersOut(database: Database.Database): boolean {
   try {
     database.exec('PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE');
@@ -262,7 +267,7 @@ function emptyBoard(file: string): Database.Database {
   return database;
 }
 
-/** The file appears complete, so an empty one can only mean damage. */
+/** Creates the file atomically, so that an empty file can only mean damage. */
 function createBoardFile(file: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const draft = `${file}.${process.pid}.tmp`;

@@ -11,8 +11,8 @@ type LockName = 'merge' | 'worktrees' | 'recovery' | `owner-${string}`;
 const lockFile = (boardDir: string, name: LockName): string => join(boardDir, 'locks', name);
 
 /**
- * Takes a lock across all processes and returns the function that frees it, or null when it is held.
- * The lock is an exclusive transaction on an empty database, which the system frees if its holder dies.
+ * Takes a cross-process lock and returns a function that releases it, or returns null if the lock is held. The lock is
+ * an exclusive transaction on an empty database, so the system releases it if its holder dies.
  */
 export function tryLock(boardDir: string, name: LockName): (() => void) | null {
   mkdirSync(join(boardDir, 'locks'), { recursive: true, mode: 0o700 });
@@ -30,7 +30,7 @@ export function tryLock(boardDir: string, name: LockName): (() => void) | null {
   };
 }
 
-/** Only reads, so it works where the board cannot be written, and two who ask do not see each other. */
+/** This only reads, so it works on a read-only board and concurrent callers do not block each other. */
 export function isLocked(boardDir: string, name: LockName): boolean {
   const file = lockFile(boardDir, name);
   let database: Database.Database | undefined;

@@ -1,4 +1,4 @@
-// An id can be used again once its task is finished. The earlier task is then archived.
+// An id can be reused once its task is finished. The earlier task is then archived.
 import { idKey } from '../config/ids.ts';
 import { landedOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
@@ -9,12 +9,12 @@ const landedAs =
   (task: Task): boolean =>
     landedOf(task) !== undefined && idKey(task.id) === idKey(id);
 
-/** The latest task of this id that has ever landed. */
+/** Returns the most recent task with this id that has ever landed. */
 export function lastLanded(board: Board, id: string): Task | undefined {
   return board.tasks().find(landedAs(id)) ?? board.archived().findLast(landedAs(id));
 }
 
-/** Gives an id back to the task that landed under it, once the one that took it over has been dropped. */
+/** Unarchives each landed task whose id was reused by a task that has since been dropped. */
 export function restoreLanded(board: Board): void {
   const pairs = (): [dropped: Task, landed: Task][] => {
     const dropped = board.tasks().filter(({ status }) => status.is === 'dropped' && !status.lease);

@@ -6,10 +6,10 @@ import type { Board } from './board.ts';
 import { isLocked, removeLock, tryLock } from './locks.ts';
 import type { Owner } from './records.ts';
 
-// The processes that work on the board. Each holds a file lock for as long as it lives, which the system frees when it
-// dies. Unlike a process id, that means the same in every container, and unlike a heartbeat it outlasts Ctrl-Z and sleep.
+// Tracks the processes that work on the board. Each holds a file lock, which the system releases when the process dies.
+// Unlike a process id, a lock works across containers, and unlike a heartbeat, it survives Ctrl-Z and sleep.
 
-/** Puts this process on record, so that another can clean up if it dies. Returns the function that frees its lock. */
+/** Records this process, so that another can clean up if it dies. Returns a function that releases its lock. */
 export function registerOwner(board: Board, token: string): () => void {
   const { file } = board.database;
   const id = identify(process.pid) ?? { pid: process.pid, start: '' };
@@ -36,12 +36,12 @@ export function isOwnerAlive(board: Board, token: string | null): boolean {
   return liveOwner(board, token) !== undefined;
 }
 
-/** Whether its process id means another process here, or none, so that it must never be signalled. */
+/** Returns true if the owner's process id is not valid here. Such an owner must never be signalled. */
 export function isInOtherContainer({ namespace }: Owner): boolean {
   return namespace !== undefined && namespace !== processNamespace();
 }
 
-/** Those that Ctrl-Z or SIGSTOP has halted, with all that they hold. */
+/** Returns the owners that Ctrl-Z or SIGSTOP has suspended. They keep their locks and leases. */
 export function suspendedOwners(board: Board): Owner[] {
   return board.owners.all().filter((owner) => isSuspended(owner) && isOwnerAlive(board, owner.token));
 }
@@ -51,8 +51,8 @@ export function isSuspended(owner: Owner): boolean {
 }
 
 /**
- * The processes that no longer work on this board, and have not been cleaned up after. A command that one of their
- * leftover agents runs does not count its own: it could not end that agent, and would leave it off the record.
+ * Returns the owners that have died and still need cleaning up. A command that an orphaned agent runs skips that
+ * agent's owner, because it could not end the agent and would remove the only record of it.
  */
 export function deadOwners(board: Board): Owner[] {
   return board.owners
@@ -61,7 +61,7 @@ export function deadOwners(board: Board): Owner[] {
     .filter((owner) => isOfOriginal(board, owner) || !process.env[markerName(owner.token)]);
 }
 
-/** Whether the record came with a copy of the repository. Its process and its children are then the original's. */
+/** Returns true if the record was copied with the repository. Its processes then belong to the original repository. */
 export function isOfOriginal({ database }: Board, owner: Owner): boolean {
   if (!owner.board) return isAlive(owner) && hasFileOpen(owner.pid, database.file) === false;
   const { file, inode } = owner.board;
@@ -70,7 +70,7 @@ export function isOfOriginal({ database }: Board, owner: Owner): boolean {
   return inode === inodeOf(file) || isAlive(owner);
 }
 
-/** The same after a move, and another in a copy. */
+/** Returns an identifier that stays the same when the file is moved, but differs for a copy. */
 function inodeOf(file: string): string | undefined {
   try {
     const { dev, ino } = statSync(file, { bigint: true });
@@ -80,21 +80,21 @@ function inodeOf(file: string): string | undefined {
   }
 }
 
-/** Linux numbers its namespaces anew at each boot. The first always has the same number. */
+/** Linux renumbers its namespaces at each boot, but the initial namespace always has the same number. */
 function processNamespace(): string | undefined {
   return existsSync('/proc/self/ns/pid') ? readlinkSync('/proc/self/ns/pid') : undefined;
 }
 
 /**
- * The id of the task whose agent, check or `setup` started this command. Undefined for a person, also in a lane's
- * folder, and for the user's `hooks`. This stops mistakes: an agent that means to can still write to the board.
+ * Returns the id of the task whose agent, check or `setup` started this command. Returns undefined for a person, even
+ * in a lane's folder, and for the user's `hooks`. This only prevents mistakes: an agent can still write to the board.
  */
 export function callingTask(board: Board): string | undefined {
   const { LANES_HOOK, LANES_TASK } = process.env;
   if (!LANES_HOOK && LANES_TASK && board.owners.all().some(({ token }) => process.env[markerName(token)]))
     return LANES_TASK;
 
-  // Some agents give their commands an environment of their own.
+  // Some agents replace the environment of their commands, so the parent processes are checked too.
   const children = board.children.all().filter(isAlive);
   for (let pid = process.ppid; children.length > 0 && pid > 1; pid = statusOf(pid)?.parent ?? 0) {
     if (!children.some((child) => child.pid === pid)) continue;
@@ -104,7 +104,7 @@ export function callingTask(board: Board): string | undefined {
   return undefined;
 }
 
-/** Refuses what only the user may do. `action` finishes the sentence "A lane cannot …". */
+/** Throws if a lane started this command. `action` completes the sentence "A lane cannot …". */
 export function requirePerson(board: Board, action: string): void {
   const task = callingTask(board);
   if (task === undefined) return;

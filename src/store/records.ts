@@ -9,7 +9,7 @@ import type { BoardDatabase, RECORD_TABLES } from './database.ts';
 export interface BoardEvent {
   seq: number;
   at: number;
-  /** The process that it came from. */
+  /** The process that emitted the event. */
   pid: number;
   type: 'run' | 'state' | 'pass' | 'note' | 'warning';
   task: string | null;
@@ -22,17 +22,17 @@ export interface BoardEvent {
 export interface Folder {
   path: string;
   kind: 'lane' | 'stage';
-  /** A task's key, or for a stage folder an owner's token. Null when it is free. */
+  /** A task's key, or an owner's token for a stage folder. Null when the folder is free. */
   holder: number | string | null;
-  /** False until it holds a complete checkout for its holder. */
+  /** False until the folder contains a complete checkout for its holder. */
   filled: boolean;
-  /** Whether `setup` has prepared it for its holder. */
+  /** True once `setup` has run for the holder. */
   prepared: boolean;
-  /** The last task here and its last commit, against which what is found here is saved. */
+  /** The last task that used the folder, and its last commit. Leftover changes are saved under that task. */
   leftBy: { id: string; record: string; head?: CommitId } | null;
-  /** A person was sent here, so it is never given to another task. */
+  /** True if a person was sent to this folder. Such a folder is never reused for another task. */
   visited: boolean;
-  /** Git's own folder for it, and the worktree config that it began with. */
+  /** The worktree's git folder. `config` is the fingerprint that the worktree had when it was new. */
   gitDir: string | null;
   config: string;
   makeMs: number;
@@ -45,11 +45,11 @@ export interface Facts {
   target: BranchName;
   /** The id of the latest run. */
   run: number;
-  /** When each limited agent can be called again. */
+  /** When each rate-limited agent can be called again. */
   quota: Record<string, number>;
-  /** The processes whose lanes or candidates are at work, and so may change git's shared state. */
+  /** The processes that are running lanes or candidates, which may change git's shared state. */
   watchers: string[];
-  /** The stash's entries and the target's commit at the last look. */
+  /** The stash's entries and the target's commit when they were last checked. */
   stash: string[];
   targetSeen: { branch: BranchName; commit: CommitId };
   /** The target's commit that the landings were last compared with. */
@@ -64,9 +64,9 @@ export interface ProcessRecord extends ProcessId {
 
 /** A Laneway process that works on the board. */
 export interface Owner extends ProcessRecord {
-  /** The board that it works on, which a copy of the repository is not. Absent in the records of 0.1.0. */
+  /** The board file that the process uses, to tell it from a copy. Absent in records written by 0.1.0. */
   board?: { file: string; inode: string | undefined };
-  /** The process namespace in which `pid` has a meaning, where the system has such namespaces. */
+  /** The process namespace in which `pid` is valid, on systems that have namespaces. */
   namespace?: string;
 }
 
@@ -84,7 +84,7 @@ export class Records<T> {
     return row && this.database.parse<T>(row.data);
   }
 
-  /** In the order of their keys. */
+  /** Returns the values in key order. */
   all(prefix = ''): T[] {
     const sql = `SELECT data FROM ${this.table} WHERE key >= ? AND key < ? ORDER BY key`;
     return this.database.rows<Row>(sql, prefix, `${prefix}\u{10ffff}`).map(({ data }) => this.database.parse<T>(data));

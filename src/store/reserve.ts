@@ -1,4 +1,4 @@
-// On a full disk the board cannot even be opened, and `lanes clean` needs it. So a little room is kept back for that.
+// The board cannot be opened on a full disk, but `lanes clean` needs it. A reserve file keeps some space for that.
 import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,7 +10,7 @@ const reserveIn = (boardDir: string): string => join(boardDir, 'reserve');
 export function keepReserve(boardDir: string): void {
   if (existsSync(reserveIn(boardDir))) return;
   const { bavail, bsize } = statfsSync(boardDir);
-  // Random, so that a file system that compresses holds it at full size.
+  // The bytes are random so that a compressing file system stores them at full size.
   if (bavail * bsize > 4 * RESERVE_BYTES)
     writeFileSync(reserveIn(boardDir), randomBytes(RESERVE_BYTES), { mode: 0o600 });
 }

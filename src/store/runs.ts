@@ -8,7 +8,7 @@ export function latestRun(board: Board): Run | undefined {
   return id === undefined ? undefined : board.runs.get(String(id));
 }
 
-/** The run that has not ended. Its supervisor may have died. */
+/** Returns the run that has not ended, if any. Its supervisor may have died. */
 export function currentRun(board: Board): Run | undefined {
   const run = latestRun(board);
   return run?.endedAt === null ? run : undefined;
@@ -23,7 +23,7 @@ export function updateRun(board: Board, patch: (run: Run) => Partial<Run>): Run 
 
 const MAX_WARNINGS = 20;
 
-/** A warning that concerns no one task. The run's report repeats it, if a run is under way. */
+/** Emits a warning that is not about a particular task. The report of the current run, if any, repeats it. */
 export function warnOfRun(board: Board, text: string): void {
   board.transact(() => {
     updateRun(board, ({ warnings }) => ({ warnings: [...new Set([...warnings, text])].slice(-MAX_WARNINGS) }));
@@ -31,7 +31,7 @@ export function warnOfRun(board: Board, text: string): void {
   });
 }
 
-/** The agents that wait for their quota, and until when. */
+/** Returns the agents that are waiting for their quota, each with the time when the wait ends. */
 export function parkedAgents(board: Board): Map<string, number> {
   return new Map(Object.entries(board.fact('quota') ?? {}).filter(([, until]) => until > Date.now()));
 }

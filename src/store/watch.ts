@@ -31,14 +31,14 @@ export class Stamp {
     try {
       writeFileSync(this.file, '', { mode: 0o600 });
     } catch {
-      // The commit stands, and watchers also poll.
+      // The commit has succeeded, and watchers will notice it when they poll.
     }
   };
 }
 
 const POLL_MS = 500;
 
-/** The one file watcher and poll of a board, which all who watch it in this process share. */
+/** Watches and polls one board on behalf of all listeners in this process. */
 class Lookout {
   readonly listeners = new Set<() => void>();
   private readonly poll: NodeJS.Timeout;
@@ -64,7 +64,7 @@ class Lookout {
 
   private watchStamp(): void {
     if (this.files || !existsSync(this.board.stampFile)) return;
-    // Raw events, because chokidar drops a `change` that follows another closely. On an error the poll remains.
+    // This uses raw events because chokidar drops a `change` that closely follows another. Polling covers errors.
     this.files = watch(this.board.stampFile, { ignoreInitial: true }).on('raw', this.wake).on('error', this.wake);
   }
 
@@ -79,8 +79,8 @@ class Lookout {
 const lookouts = new WeakMap<Board, Lookout>();
 
 /**
- * Calls `onChange` soon after any process changes the board, and twice a second besides, since file events
- * get lost on some file systems and a process that dies announces nothing. Gives the function that stops it.
+ * Calls `onChange` soon after any process changes the board, and returns a function that stops watching. It also calls
+ * it twice a second, because some file systems lose events and a process that dies sends none.
  */
 export function watchBoard(board: Board, onChange: () => void): () => void {
   const lookout = lookouts.get(board) ?? new Lookout(board);
@@ -94,7 +94,7 @@ export function watchBoard(board: Board, onChange: () => void): () => void {
   };
 }
 
-/** Resolves with the first answer of `look` that is not undefined. */
+/** Resolves with the first result of `poll` that is not undefined. */
 export async function untilBoard<T>(
   board: Board,
   look: () => T | undefined | Promise<T | undefined>,
@@ -117,7 +117,7 @@ export async function untilBoard<T>(
   }
 }
 
-/** Gives each event from now on to `onEvent`. The function that stops it first gives those still unseen. */
+/** Calls `onEvent` for each new event. The returned function delivers any remaining events and then stops. */
 export function followEvents(board: Board, onEvent: (event: BoardEvent) => void): () => void {
   let seen = board.lastEvent();
   const catchUp = (): void => {
@@ -127,7 +127,7 @@ export function followEvents(board: Board, onEvent: (event: BoardEvent) => void)
     }
   };
   const unwatch = watchBoard(board, catchUp);
-  // This process's own are given at once, so that they come before what it prints next.
+  // This process's own events are delivered immediately, so that they appear before its next output.
   board.changes.on('change', catchUp);
   return () => {
     board.changes.off('change', catchUp);

@@ -15,19 +15,19 @@ import { diskUsage, expiredEvents, expiredLogs, expiredRefs } from './retention.
 
 export interface CleanOptions {
   dryRun: boolean;
-  /** Also the folders of failed, cancelled and interrupted tasks. */
+  /** Also removes the folders of failed, cancelled and interrupted tasks. */
   all: boolean;
   retainMs: number;
 }
 
-/** What was removed, or in a dry run would be. */
+/** What was removed, or what a dry run would remove. */
 export interface Cleaned extends CleanOptions {
   folders: { path: string; kind: 'lane' | 'stage' | 'trash'; task: string | null; bytes: number }[];
   refs: { ref: string; commit: CommitId }[];
   logs: { path: string; bytes: number }[];
   events: number;
   bytes: number;
-  /** The refs that this clean made, of what it found in the folders. */
+  /** The refs under which this clean saved work that it found in the folders. */
   saved: string[];
   kept: { path: string; why: string }[];
   keptRefs: number;
@@ -36,7 +36,7 @@ export interface Cleaned extends CleanOptions {
 
 /** Frees what Laneway made and no longer needs. With `dryRun` it only reads. */
 export async function clean(ws: Workspace, options: CleanOptions): Promise<Cleaned> {
-  // Both are taken first, so that nothing which this clean saves can count as old.
+  // The cutoff and the refs are read first, so that nothing that this clean saves can count as expired.
   const before = Date.now() - options.retainMs;
   const refs = await listSavedRefs(ws.git);
   const lastEvent = ws.board.lastEvent();
@@ -51,7 +51,7 @@ export async function clean(ws: Workspace, options: CleanOptions): Promise<Clean
     await ws.git.output(['update-ref', '--stdin'], { input });
   }
 
-  // A run beside this one saves refs too. The notes that name them tell whose they are.
+  // A concurrent run may save refs too, so only those named in this process's notes are reported.
   const notes = ws.board.eventsAfter(lastEvent).filter(({ pid }) => pid === process.pid);
   const now = options.dryRun ? [] : await listSavedRefs(ws.git);
   cleaned.saved = now.map(({ ref }) => ref).filter((ref) => notes.some(({ text }) => text.includes(ref)));
@@ -78,7 +78,7 @@ async function cleanFolders(ws: Workspace, cleaned: Cleaned): Promise<void> {
     });
   }
   await ws.pool.waitForDeletions();
-  // Listed again, so that a deletion which failed in the background is reported.
+  // The trash is listed again, so that a deletion that failed in the background is reported.
   for (const path of new Set([...trash.keys(), ...trashFolders(ws)])) {
     await goingOn(cleaned, path, async () => {
       if (!cleaned.dryRun) await deleteTree(path);
@@ -104,7 +104,7 @@ async function cleanRecords(board: Board, cleaned: Cleaned, before: number): Pro
   board.database.run('DELETE FROM events WHERE seq IN (SELECT value FROM json_each(?))', JSON.stringify(events));
 }
 
-/** One folder that will not go does not keep the others. */
+/** Records a failure instead of throwing it, so that the remaining folders are still removed. */
 async function goingOn(cleaned: Cleaned, path: string, step: () => Promise<void>): Promise<void> {
   try {
     await step();
@@ -115,7 +115,7 @@ async function goingOn(cleaned: Cleaned, path: string, step: () => Promise<void>
 
 const IN_USE = 'it is in use';
 
-/** Why a folder stays; null when it can go. */
+/** Returns the reason to keep a folder, or null if it can be removed. */
 export function reasonToKeep(
   { board, repo, pool }: Pick<Workspace, 'repo' | 'board' | 'pool'>,
   folder: Folder,
@@ -133,18 +133,18 @@ export function reasonToKeep(
   return gitDir && existsSync(join(gitDir, 'locked')) ? 'it is locked; `git worktree unlock` frees it' : null;
 }
 
-/** The board's folders, without those that `--all` has removed before and that only hold a task's place. */
+/** Returns the board's folders, except those that `--all` removed earlier and that only reserve a path for a task. */
 export function standingFolders({ board }: Project): Folder[] {
   return board.folders.all().filter(({ holder, gitDir, path }) => holder === null || gitDir || existsSync(path));
 }
 
-/** What deletions that were cut short have left, also where `worktrees.dir` pointed earlier. */
+/** Returns what interrupted deletions have left behind, including under earlier values of `worktrees.dir`. */
 export function trashFolders(project: Project): string[] {
   const dirs = [worktreesDir(project), ...project.board.folders.all().map(({ path }) => dirname(path))];
   return [...new Set(dirs.filter((dir) => existsSync(dir)).map((dir) => realpathSync(dir)))].flatMap(trashIn);
 }
 
-/** Removes a folder, or gives the reason that has turned up since it was chosen. */
+/** Removes a folder, or returns a reason to keep it that has arisen since it was chosen. */
 export function removeFolder(
   ws: Pick<Workspace, 'repo' | 'board' | 'pool' | 'token'>,
   folder: Folder,
@@ -167,7 +167,7 @@ async function removeFree(
   return null;
 }
 
-/** The task keeps the path, since agents resume by folder. Its lease keeps it from starting meanwhile. */
+/** The task keeps the path, because agents find their sessions by folder. A lease stops it from starting meanwhile. */
 async function removeHeld(
   ws: Pick<Workspace, 'repo' | 'board' | 'pool' | 'token'>,
   folder: Folder,
@@ -186,7 +186,7 @@ async function removeHeld(
     const leftBy = lane && { id, record, head: lane.head };
     if (pool.get(folder.path).filled) pool.update(folder.path, { filled: false, leftBy });
     await pool.remove(folder.path);
-    // Whatever turns up there from now on, such as a file saved by an editor, is kept too.
+    // Anything that appears there later, such as a file saved by an editor, is also saved under this task.
     pool.update(folder.path, { leftBy });
     return null;
   } finally {

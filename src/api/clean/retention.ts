@@ -8,7 +8,7 @@ import { evidenceFile } from '../../store/board.ts';
 import { currentRun, runFolder } from '../../store/runs.ts';
 import { listIfExists } from '../../support/files.ts';
 
-// Which saved refs, logs and events have had their time. Those of unfinished tasks never have.
+// Finds the saved refs, logs and events that have expired. Those of unfinished tasks never expire.
 
 interface OldLogs {
   path: string;
@@ -20,13 +20,13 @@ const isOver = (task: Task): boolean => isFinished(task) && !task.status.lease;
 const tasksOver = (board: Board): Task[] => [...board.tasks(), ...board.archived()].filter(isOver);
 const tasksNotOver = (board: Board): Task[] => board.tasks().filter((task) => !isOver(task));
 
-/** A ref whose task the board does not know stays: it may be all that is left of a board that was lost. */
+/** A ref of an unknown task is kept, because it may be all that remains of a lost board. */
 export function expiredRefs(board: Board, refs: readonly SavedRef[], before: number): SavedRef[] {
   const records = new Set([REPOSITORY_RECORD, ...tasksOver(board).map(({ record }) => record)]);
   return refs.filter(({ record, savedAt }) => records.has(record) && savedAt !== null && savedAt < before);
 }
 
-/** A folder of logs goes as a whole, once all in it is old. */
+/** A folder of logs expires as a whole, once everything in it is old enough. */
 export function expiredLogs(board: Board, before: number): OldLogs[] {
   const needed = new Set(tasksNotOver(board).map(({ run }) => run));
   const runs = board.runs.all().filter(({ id, endedAt }) => endedAt !== null && !needed.has(id));
@@ -47,7 +47,7 @@ export function expiredLogs(board: Board, before: number): OldLogs[] {
     });
 }
 
-/** Their sequence numbers. Those of a run that has not ended stay too. */
+/** Returns the sequence numbers of the expired events. Events of the current run are kept. */
 export function expiredEvents(board: Board, before: number): number[] {
   const needed = new Set<string | null>(tasksNotOver(board).map(({ id }) => id));
   const limit = Math.min(before, currentRun(board)?.startedAt ?? before);
@@ -56,11 +56,11 @@ export function expiredEvents(board: Board, before: number): number[] {
 
 interface DiskUsage {
   bytes: number;
-  /** When anything in it was last written. */
+  /** The latest modification time of any file. */
   newest: number;
 }
 
-/** Follows no link, and passes over what cannot be read or has just gone. */
+/** Does not follow links, and skips files that are unreadable or have just been deleted. */
 export function diskUsage(path: string): DiskUsage {
   const usage = { bytes: 0, newest: 0 };
   const visit = (file: Buffer): void => {
@@ -71,7 +71,7 @@ export function diskUsage(path: string): DiskUsage {
       if (!stats.isDirectory()) return;
       for (const name of readdirSync(file, 'buffer')) visit(Buffer.concat([file, Buffer.from('/'), name]));
     } catch {
-      // The figure is then a little low.
+      // The total is then slightly too low.
     }
   };
   visit(Buffer.from(path));

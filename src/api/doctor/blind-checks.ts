@@ -8,7 +8,7 @@ import { oneLine, parseJson } from '../../support/text.ts';
 import type { Verdict } from './doctor.ts';
 import { warning } from './doctor.ts';
 
-/** Commands that choose their files by what is uncommitted, each with how to give it a base. */
+/** Commands that look only at uncommitted files, each with a replacement that compares against the base. */
 const BLIND: [command: RegExp, instead: string][] = [
   [/\b(lint|nano)-staged\b(?!.* --diff\b)/, 'lint-staged --diff "$LANES_BASE HEAD"'],
   [
@@ -27,12 +27,12 @@ const BLIND: [command: RegExp, instead: string][] = [
   [/\b(gitleaks\b.* --(staged|pre-commit)|pint\b.* --dirty)\b/, 'git diff --name-only $LANES_BASE'],
 ];
 const GIT_LISTING = /\bgit (?:(?:-[cC] \S+|--\S+) )*(diff(?:-index|-files)?|status|ls-files)(?: (.*))?$/;
-/** Fails if anything differs, which is how a check shows that a generator changed nothing. */
+/** Matches a command that fails on any difference, which is how a check shows that a generator changed nothing. */
 const ASSERTS_CLEAN =
   /\bgit\b.*\bdiff\b.* --(exit-code|quiet)\b|-[nz] "?(\$\(|`)git |\bgit (status|diff)\b.*(wc -l|grep (-q )?\.( |$))/m;
 const RUNNER = /(?:^| )(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|node --run) (.*)/;
 
-/** Warnings of checks that would pass without looking at a lane's change. */
+/** Returns warnings about checks that would pass without looking at a lane's change. */
 export function findBlindChecks(layout: Layout, specs: readonly TaskSpec[]): Verdict[] {
   const { repo, settings } = layout;
   return [...new Set([...settings.verify, ...specs.flatMap(({ verify }) => verify)])].flatMap((check) => {
@@ -50,7 +50,7 @@ export function findBlindChecks(layout: Layout, specs: readonly TaskSpec[]): Ver
   });
 }
 
-/** What to write instead, for each blind command in a script and in those that it calls. */
+/** Returns a replacement for each command that looks only at uncommitted files, in a script or in any that it calls. */
 function blindSpots(checkout: string, start: string, script: string, seen: Set<string>): string[] {
   let cwd = start;
   const assertsClean = ASSERTS_CLEAN.test(script);
@@ -63,7 +63,7 @@ function blindSpots(checkout: string, start: string, script: string, seen: Set<s
   });
 }
 
-/** Roughly, and without quotes or redirections. What a substitution gives stays behind as `$`. */
+/** Splits a script roughly into commands, without quotes or redirections. A substitution leaves a `$` in its place. */
 function simpleCommands(script: string): string[] {
   return script
     .replace(/\\\n/g, ' ')
@@ -86,7 +86,7 @@ function listsUncommitted(command: string, cwd: string): boolean {
   return verb !== undefined && !has('--no-index') && !words.some(isBase);
 }
 
-/** The package scripts, make recipes and shell scripts of the repository that a command names. */
+/** Returns the repository's package scripts, make recipes and shell scripts that a command calls. */
 function calledScripts(checkout: string, cwd: string, command: string): { folder: string; text: string }[] {
   const folder = resolve(cwd, command.match(/ (?:--prefix|--dir|--cwd|--workspace|-C|-w)[= ](\S+)/)?.[1] ?? '.');
   const [words = '', passedOn = ''] = command.match(RUNNER)?.[1]?.split(' -- ') ?? [];

@@ -33,7 +33,9 @@ export interface Diagnosis {
   work: SurvivingWork | null;
 }
 
-/** Checks the set-up, and changes nothing. A check that rests on a failed one is left out. */
+/**
+ * Checks the installation and the project without changing anything. Checks that depend on a failed one are skipped.
+ */
 export async function examine(cwd: string): Promise<Diagnosis> {
   const repo = findRepository(cwd);
   const git = Git.at(repo.commonDir);
@@ -43,7 +45,7 @@ export async function examine(cwd: string): Promise<Diagnosis> {
   await findings.check('git', () => fine(requireGitVersion(repo)));
   await findings.check('identity', () => fine(requireIdentity(repo)));
   await findings.check('settings', async () => {
-    // A board that cannot be read is the next finding.
+    // An unreadable board is reported by the next check.
     known.settings = await loadSettings(repo, new Board(repo.boardDir)).catch(() => loadSettings(repo));
     return fine(known.settings.source?.name ?? `There is no ${SETTINGS_FILE}, so the defaults apply.`);
   });
@@ -87,7 +89,7 @@ export async function examine(cwd: string): Promise<Diagnosis> {
   return { healthy: findings.all.every(({ level }) => level !== 'error'), findings: findings.all, work };
 }
 
-/** Reads all of it. */
+/** Opens the board and reads all of it, to find any damage. */
 function openWholeBoard({ boardDir }: Repository): Board {
   try {
     const board = new Board(boardDir);
@@ -110,8 +112,8 @@ function checkBoard(board: Board): Verdict {
 }
 
 /**
- * The agents of unfinished tasks or, where there are none, those that a new task would get, unless all so far
- * were commands. None is started.
+ * Checks the agents of the unfinished tasks, without starting them. If there are no such tasks, checks the default
+ * agents, unless every task so far was a command.
  */
 async function checkAgents(findings: Findings, settings: Settings, tasks: readonly Task[]): Promise<void> {
   const isForCommands = tasks.every(({ spec }) => spec.run !== undefined);
@@ -154,7 +156,7 @@ export type Verdict = Omit<Finding, 'check'>;
 export const fine = (message: string): Verdict => ({ level: 'ok', message, fix: null });
 export const warning = (message: string, fix: string): Verdict => ({ level: 'warning', message, fix });
 
-/** Gathers what checks say. One that throws has found an error. */
+/** Collects the results of the checks. A check that throws is reported as an error. */
 export class Findings {
   readonly all: Finding[] = [];
 

@@ -31,7 +31,7 @@ import { fine, warning } from './doctor.ts';
 
 const HOLDS_PATHS = /(^|\/)(\.env[^/]*|CMakeCache\.txt)$/;
 
-/** What would lead a lane into the checkout, or to what other lanes use, and cannot be redirected. */
+/** Finds paths that lead a lane into the checkout, or to folders that other lanes use, and cannot be redirected. */
 export function findLeaks(layout: Layout): Verdict[] {
   const shell = portableEnvironment();
   const query = includedFilesQuery(layout.repo);
@@ -61,7 +61,7 @@ function report(names: readonly string[], what: string, fix: string): Verdict[] 
   return names.length > 0 ? [warning(`${what}: ${formatList([...new Set(names)])}.`, fix)] : [];
 }
 
-/** Gives names only: a value may hold a secret. */
+/** Reports only the names of variables, because a value may contain a secret. */
 function inVariables(layout: Layout, shell: Variables, included: string[]): Verdict[] {
   const { repo, settings } = layout;
   const venv = activeVirtualenv(shell);
@@ -90,7 +90,7 @@ function inVariables(layout: Layout, shell: Variables, included: string[]): Verd
   ];
 }
 
-/** What lanes.yaml says is obeyed as written. `NAME: $NAME` is a choice, and gets no warning. */
+/** Values in lanes.yaml are never redirected. `NAME: $NAME` is deliberate, so it gets no warning. */
 function inSettings(layout: Layout): Verdict[] {
   const { env, setup } = layout.settings;
   const isShared = ([name, value]: [string, string]): boolean =>
@@ -116,14 +116,14 @@ function inSettings(layout: Layout): Verdict[] {
   ];
 }
 
-/** What `pip install -e`, `npm link` and their like have left outside the checkout. */
+/** Finds links into the checkout that `pip install -e`, `npm link` and similar commands have created elsewhere. */
 function inInstallations(layout: Layout, shell: Variables): Verdict[] {
   const { PATH = '', HOME = '/', CONDA_PREFIX = [] } = shell;
   const folders = PATH.split(delimiter).filter((path) => isAbsolute(path) && innerPath(layout, path) === undefined);
   const venv = activeVirtualenv(shell);
   const leadsBack = (prefix: string) => (file: string) =>
     checkoutPathsIn(layout, readScript(file) ?? '').some((inner) =>
-      // In the active environment, what is tracked is redirected.
+      // In the active environment, tracked paths are redirected.
       prefix === venv
         ? !isTracked(layout.repo, inner) && !isWithin(venv, join(layout.repo.checkout, inner))
         : isTracked(layout.repo, inner),

@@ -19,7 +19,7 @@ import { expiredRefs } from '../clean/retention.ts';
 import type { Verdict } from './doctor.ts';
 import { fine, warning } from './doctor.ts';
 
-/** What earlier runs have left that a person may want to act on. None of it stops a run. */
+/** Finds leftovers from earlier runs that a person may want to deal with. None of them stops a run. */
 export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
   const { board, repo, git, pool, settings } = ws;
   const found: Verdict[] = [];
@@ -91,7 +91,7 @@ export interface SurvivingWork {
   refs: { ref: string; commit: CommitId }[];
 }
 
-/** Where lanes' work is, by git and the disk alone: for when the board cannot say. Changes nothing. */
+/** Finds the lanes' work from git and the disk alone, for when the board is unreadable. It changes nothing. */
 export async function findSurvivingWork(repo: Repository, git: Git): Promise<SurvivingWork> {
   const folders: SurvivingWork['folders'] = [];
   for (const [path, gitDir] of registeredWorktrees(repo)) {

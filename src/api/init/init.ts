@@ -12,11 +12,11 @@ import { findToolchains, type Toolchain } from './toolchains.ts';
 
 export interface Initialised extends Findings {
   file: string;
-  /** Sentences on what is left for the user to do. */
+  /** Messages about what the user still has to do. */
   missing: string[];
 }
 
-/** What says how the project is checked, here and in CI. */
+/** The files that configure the project's checks, locally and in CI. */
 const CHECK_SETTINGS =
   /^((vitest|jest|playwright|eslint)\.config\.\w+|\.mocharc\.\w+|pytest\.ini|tox\.ini|\.gitlab-ci\.yml|\.github|\.circleci|\.husky)$/;
 const CHANGELOG = /^(changelog|changes|history|news)(\.(md|rst|txt))?$/i;
@@ -92,7 +92,7 @@ const inline = (value: unknown): string =>
 
 const oneOrList = (commands: string[]): string => inline(commands.length === 1 ? commands[0] : commands);
 
-/** A `lanes.yaml` that explains itself. What was not found is there as a comment, to be filled in. */
+/** Returns a commented `lanes.yaml`. Settings that were not detected are commented out for the user to fill in. */
 export function settingsText({ agent, verify, setup, shared, keep, protect }: Findings): string {
   const rules = Object.entries(shared).flatMap(([file, rule]) =>
     typeof rule === 'string'

@@ -1,24 +1,24 @@
-/** What a repository's own tools offer a lane. */
+/** The commands and files of one of the repository's toolchains. */
 export interface Toolchain {
   program: string;
   test?: string;
   install?: string;
   /** The files that decide what `install` does. */
   inputs: string[];
-  /** What `install` and builds leave that is worth keeping from one lane to the next. */
+  /** The output of `install` and of builds that is worth keeping from one lane to the next. */
   keep: string[];
   /** `regenerate` must change no other tracked file, or the merge stage refuses it. */
   lock?: { file: string; regenerate: string };
 }
 
-/** Gives the text of a file at the repository's root. One that git ignores is not there, as in a lane. */
+/** Returns the text of a file at the repository's root. Ignored files count as missing, as they are in a lane. */
 export type ReadFile = (name: string) => string | undefined;
 
 interface PackageManager {
   lockfiles: string[];
   inputs: string[];
   install: string;
-  /** For a project with no lockfile, which a lane must not add. */
+  /** The install command for a project without a lockfile. It must not create one. */
   installUnlocked: string;
   regenerate: string;
   test: string;
@@ -71,7 +71,7 @@ function manifestOf(text: string): { packageManager?: unknown; scripts?: { test?
   try {
     return JSON.parse(text.trim()) ?? {};
   } catch {
-    // It then has no test script, and `init` says that it found none.
+    // An invalid manifest has no test script, so `init` reports that it found none.
     return {};
   }
 }
@@ -110,7 +110,7 @@ function cargo(read: ReadFile): Toolchain | undefined {
     ...common,
     install: 'cargo fetch --locked',
     inputs: ['**/Cargo.toml', 'Cargo.lock'],
-    // Unlike generate-lockfile, this leaves the versions that are locked already.
+    // Unlike generate-lockfile, this keeps the versions that are already locked.
     lock: { file: 'Cargo.lock', regenerate: 'cargo update --workspace' },
   };
 }

@@ -23,7 +23,7 @@ const SPLITTING = `Split the goal into tasks that can each be done, checked and 
 - verify: shell commands that fail until the task is done and pass afterwards.
 - after: the tasks whose results it needs. Where several need a change to one file, make that change a task that they are after.`;
 
-// Neither is a valid answer, so an agent that repeats its prompt has proposed nothing.
+// Neither template is a valid answer, so an agent that echoes its prompt has proposed nothing.
 const TASK_FORM =
   '{"tasks": [{"id": "<short id>", "title": "<one line>", "prompt": "<text>", "paths": ["<path>"], "verify": ["<command>"], "after": ["<an id>"]}]}';
 const PATHS_FORM = '{"tasks": [{"id": "<the id>", "paths": ["<path>"]}]}';

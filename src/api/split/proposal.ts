@@ -21,7 +21,7 @@ const OPENS_JSON = /\{\s*"tasks"\s*:|^[ \t]*\[\s*\{/m;
 const OPENS_YAML = /^(tasks:|- id:)/m;
 const PROSE_AFTER_YAML = /\n(?![\s#]|- |$)/;
 
-/** The part of a text that is a list of tasks, without the words around it. */
+/** Extracts the list of tasks from a text, without the prose around it. */
 function dataIn(text: string): string | undefined {
   const [json, yaml] = [text.search(OPENS_JSON), text.search(OPENS_YAML)];
   if (yaml >= 0 && (json < 0 || yaml < json)) return text.slice(yaml).split(PROSE_AFTER_YAML)[0];
@@ -35,7 +35,7 @@ function dataIn(text: string): string | undefined {
   return rest;
 }
 
-/** The tasks in an agent's response, not yet validated: JSON or YAML, from its last code block that has any. */
+/** Returns the unvalidated tasks in an agent's response, as JSON or YAML from the last code block that has any. */
 export function tasksIn(response: string): unknown[] {
   const text = response.replaceAll('\r\n', '\n');
   const blocks = [...text.matchAll(FENCED)].map(([, indent = '', , body = '']) =>
@@ -48,21 +48,21 @@ export function tasksIn(response: string): unknown[] {
   throw inputError('The answer holds no list of tasks.', { fix: 'Answer in the form that is asked for.' });
 }
 
-/** A goal to make tasks of, or tasks of which some lack paths. */
+/** What to split: a goal to turn into tasks, or tasks of which some need paths. */
 export type Subject = { goal: string } | { specs: TaskSpec[] };
 
 export interface Proposal extends Pick<Forecast, 'waves' | 'overlaps'> {
   specs: TaskSpec[];
-  /** What is valid but probably a mistake, as sentences for the agent and, if they remain, for the user. */
+  /** Problems that are valid but probably mistakes. They are shown to the agent, and to the user if they remain. */
   doubts: string[];
 }
 
-/** The other keys choose what runs, with which permissions and at what cost. That is for the user. */
+/** The other keys choose what runs, with which permissions and at what cost, so only the user may set them. */
 const PROPOSED_KEYS = ['id', 'title', 'prompt', 'paths', 'verify', 'after', 'context'];
 
 export const lacksPaths = ({ paths }: TaskSpec): boolean => paths.length === 0;
 
-/** Validates an agent's tasks. A LanesError says what the agent must mend. */
+/** Validates an agent's tasks, and throws a LanesError that says what the agent must fix. */
 export function proposalFrom(project: Project, subject: Subject, answer: unknown[], tree: TargetTree): Proposal {
   const specs = 'goal' in subject ? newTasks(project, answer) : withPaths(project, subject.specs, answer);
   const proposed = 'goal' in subject ? specs : specs.filter((_, at) => subject.specs[at]?.paths.length === 0);
@@ -108,7 +108,7 @@ function newTasks(project: Project, answer: unknown[]): TaskSpec[] {
   return specs;
 }
 
-/** Takes nothing from the answer but paths, and those only for the tasks that have none. */
+/** Takes only the paths from the answer, and only for the tasks that have none. */
 function withPaths({ repo }: Project, specs: readonly TaskSpec[], answer: unknown[]): TaskSpec[] {
   const trimmed = answer.map((item) => (isRecord(item) ? { id: item.id, paths: item.paths } : item));
   const pathsOf = new Map(specsFromData(trimmed, repo.checkout).map(({ id, paths }) => [id, paths]));
@@ -120,7 +120,7 @@ function withPaths({ repo }: Project, specs: readonly TaskSpec[], answer: unknow
   return specs.map((spec) => (lacksPaths(spec) ? { ...spec, paths: pathsOf.get(spec.id) ?? [] } : spec));
 }
 
-/** Gives, for an id, every task that `after` puts before it, directly or not. */
+/** Returns a function that finds a task's direct and indirect dependencies. */
 function predecessorsIn(specs: readonly TaskSpec[]): (id: string) => Set<string> {
   const afterOf = new Map(specs.map(({ id, after }) => [id, after]));
   return (id) => {

@@ -30,13 +30,13 @@ export interface Consultation {
 export interface Outcome {
   /** The last valid answer. */
   proposal?: Proposal;
-  /** Why the last round gave none. */
+  /** Why the last round produced no proposal. */
   failure?: AgentFailure | { kind: 'invalid'; message: string };
   rounds: number;
   costUsd: number | null;
 }
 
-/** Asks until an answer leaves no doubt, the agent stands by its answer, or the rounds or the budget run out. */
+/** Asks the agent until its answer has no warnings, the warnings stop changing, or the rounds or the budget run out. */
 export async function consult(ws: Workspace, how: Consultation): Promise<Outcome> {
   const { subject, agent, budget, cwd, signal } = how;
   const { timeoutMs, silenceMs, lingerMs } = ws.settings;

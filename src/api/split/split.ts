@@ -19,7 +19,7 @@ export interface SplitRequest extends Pick<Consultation, 'rounds' | 'signal' | '
   agent?: string;
   model?: string;
   budget?: number;
-  /** From `cwd`. */
+  /** The output file, relative to `cwd`. */
   out?: string;
   cwd: string;
 }
@@ -51,7 +51,7 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
   const [{ commit }, tree] = await Promise.all([ws.branches.tip(target), ws.branches.files(target)]);
   const logs = join(board.dir, 'split', `${timeStamp()}-${process.pid}`);
 
-  // Not a stage: nothing holds a custom agent to reading, and checks must run where no agent has been.
+  // This is not a stage folder, because a custom agent may write to it and checks must run where no agent has been.
   const { path } = pool.take('lane', ws.token, worktreesDir(ws));
   let outcome: Outcome;
   try {
@@ -105,7 +105,7 @@ function nothingProposed({ failure, costUsd }: Outcome, logs: string, { aborted 
 
 const isTaken = (file: string): boolean => lstatSync(file, { throwIfNoEntry: false }) !== undefined;
 
-/** Refuses a place where the task file cannot go, before anything is spent on it. */
+/** Checks that the task file can be written, before any money is spent. */
 export function checkOutFile(file: string, { mustBeFree }: { mustBeFree: boolean }): void {
   const fix = 'Name a new file with `--out <file>`.';
   try {
@@ -117,7 +117,7 @@ export function checkOutFile(file: string, { mustBeFree }: { mustBeFree: boolean
   if (parse(file).base === SETTINGS_FILE) throw usageError(`${SETTINGS_FILE} is for settings, not tasks.`, { fix });
 }
 
-/** Writes `file`, or beside it under the next free number, and gives the name that it used. */
+/** Writes to `file`, or to a numbered variant if it exists, and returns the path that was used. */
 export function writeNewFile(file: string, text: string): string {
   const { dir, name, ext } = parse(file);
   let free = file;

@@ -10,7 +10,7 @@ export function isWithin(folder: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(folder, path));
 }
 
-/** Undefined for what is missing or cannot be looked at. */
+/** Returns undefined for a path that is missing or inaccessible. */
 export function realPath(path: string): string | undefined {
   try {
     return realpathSync.native(path);
@@ -23,7 +23,10 @@ export function readLink(path: string): string | undefined {
   return tryLstat(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
 }
 
-/** The path from the top of the checkout, when an absolute path lies or leads there. Lanes and git's folder do not count. */
+/**
+ * Returns the checkout-relative form of an absolute path that is in, or links into, the checkout. Paths in lanes and in
+ * git's folder are excluded.
+ */
 export function innerPath(layout: Layout, path: string): string | undefined {
   const { checkout, commonDir } = layout.repo;
   const found = isWithin(checkout, path) ? path : realPath(path);
@@ -32,7 +35,7 @@ export function innerPath(layout: Layout, path: string): string | undefined {
   return isWithin(checkout, lanes) && isWithin(lanes, found) ? undefined : relative(checkout, found);
 }
 
-/** Replaces each path into the checkout that a text holds: alone, in a list, after a flag, in quotes or in a URL. */
+/** Replaces each checkout path in a text, whether it is alone, in a list, after a flag, in quotes or in a URL. */
 export function mapCheckoutPaths(
   layout: Layout,
   text: string,
@@ -58,12 +61,12 @@ export function checkoutPathsIn(layout: Layout, text: string): string[] {
   return found;
 }
 
-/** The same place in a worktree, spelt with the same ending. */
+/** Returns the matching path in a worktree, and keeps a trailing slash. */
 export function pathIn(worktree: string, inner: string, written: string): string {
   return join(worktree, inner) + (written.endsWith('/') ? '/' : '');
 }
 
-/** What `git ls-files` says of the checkout. */
+/** Runs `git ls-files` in the checkout. */
 export function listCheckout({ checkout }: Repository, ...args: string[]): string[] {
   const { lines } = gitSync(checkout, '-c', 'core.fsmonitor=false', '--literal-pathspecs', 'ls-files', '-z', ...args);
   return lines.join('\n').split('\0').slice(0, -1);
@@ -76,12 +79,12 @@ export interface Listing {
 
 const listings = new WeakMap<Repository, Listing>();
 
-/** For a supervisor that is handed new work: the user may have committed something for it. */
+/** Clears the cache. A supervisor calls this for each new request, because the user may have committed files for it. */
 export function forgetListing(repo: Repository): void {
   listings.delete(repo);
 }
 
-/** Read once, because every command of every lane may ask. */
+/** The listing is cached, because every command of every lane may need it. */
 export function trackedInCheckout(repo: Repository): Listing {
   const known = listings.get(repo);
   if (known) return known;
@@ -92,7 +95,7 @@ export function trackedInCheckout(repo: Repository): Listing {
   return trackedInCheckout(repo);
 }
 
-/** Whether a path is one of these files, or a folder that holds one. */
+/** Returns true if the path is one of these files, or a folder that contains one. */
 export function isAmong(files: readonly string[], inner: string): boolean {
   const folder = inner && `${inner}/`;
   return files.some((file) => file === inner || file.startsWith(folder));

@@ -19,15 +19,15 @@ import { receiveShells } from './shells.ts';
 
 export const CONTEXT_FILE = 'context.md';
 
-/** For what a worktree must not share. It is emptied whenever the worktree is filled. */
+/** Returns a folder for data that a worktree must not share. It is emptied whenever the worktree is filled. */
 export const ownFolder = (gitDir: string): string => join(gitDir, 'laneway-own');
 
-/** The variables of the shell that asked for a task. */
+/** Returns the variables of the shell that requested a task. */
 export function shellOf(board: Board, task: Task): Variables {
   return receiveShells(board).get(task.key) ?? portableEnvironment();
 }
 
-/** Where a task's commands run, with the variables that the manual promises. */
+/** Returns the options for running a task's commands, including the documented `LANES_*` variables. */
 export function commandOptionsFor(
   ws: Workspace,
   task: Task,
@@ -47,7 +47,7 @@ export function commandOptionsFor(
   return {
     tracker: ws.tracker,
     cwd,
-    // Worked out for each command, since where a variable leads depends on what `setup` has made.
+    // This is computed for each command, because the redirects depend on what `setup` has created.
     get env() {
       const env = environmentIn(ws, cwd, shellOf(ws.board, task));
       return { ...env, ...ofTask, PATH: [shimFolder(ws), env.PATH].filter(Boolean).join(delimiter) };
@@ -57,7 +57,7 @@ export function commandOptionsFor(
   };
 }
 
-/** A shell's variables, led away from the checkout if `cwd` is a worktree, and then the `env` setting. */
+/** Returns a shell's variables with the `env` setting applied. In a worktree, checkout paths are redirected first. */
 export function environmentIn(ws: Workspace, cwd: string, shell = portableEnvironment()): Variables {
   const gitDir = ws.pool.gitDirOf(cwd);
   const redirected = { ...shell, ...(gitDir && redirects(ws, shell, cwd, ownFolder(gitDir))) };
@@ -74,7 +74,7 @@ export function environmentIn(ws: Workspace, cwd: string, shell = portableEnviro
 
 const shimFolders = new WeakMap<Workspace, string>();
 
-/** Lets an agent call `lanes claim` however Laneway was started. */
+/** Returns a folder with a `lanes` script, so that an agent can run `lanes claim` however Laneway was started. */
 function shimFolder(ws: Workspace): string {
   const known = shimFolders.get(ws);
   if (known) return known;
@@ -87,7 +87,7 @@ function shimFolder(ws: Workspace): string {
   return folder;
 }
 
-/** Holds ten ports against every other lane and candidate of this board while `action` runs. */
+/** Reserves ten ports while `action` runs, so that no other lane or candidate on this board uses them. */
 export async function withPorts<T>(
   { board, token }: Pick<Workspace, 'board' | 'token'>,
   action: (first: number) => Promise<T>,
@@ -104,7 +104,7 @@ export async function withPorts<T>(
   }
 }
 
-/** Runs one of the hooks that only hear of something. Its failure is reported, and changes nothing. */
+/** Runs a notification hook. A failure is reported as a warning and has no other effect. */
 export async function notifyHook(
   { board, settings }: Project,
   options: CommandOptions,

@@ -1,4 +1,4 @@
-// An upgrade or a rebuild replaces the installed package at any time, so a run's agents call a copy of it.
+// An upgrade or a rebuild can replace the installed package at any time, so a run's agents call a copy of it.
 import { constants, copyFileSync, cpSync, existsSync, linkSync, mkdirSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -10,7 +10,7 @@ const BUNDLE = 'dist/lanes.mjs';
 
 const folderOf = (board: Board, token: string): string => join(board.dir, 'programs', token);
 
-/** Copies Laneway for as long as this process is on the board. */
+/** Makes a copy of Laneway that lasts as long as this process is registered on the board. */
 export function keepProgram({ board, token }: Pick<Workspace, 'board' | 'token'>): void {
   const folder = folderOf(board, token);
   if (existsSync(folder)) return;
@@ -20,7 +20,7 @@ export function keepProgram({ board, token }: Pick<Workspace, 'board' | 'token'>
       cpSync(packageFile(part), join(folder, part), { recursive: true, mode: constants.COPYFILE_FICLONE });
     for (const file of libsqlFiles()) place(file, join(folder, file.slice(file.lastIndexOf('/node_modules/'))));
   } catch {
-    // As on a full disk. The run can still work with the installed one.
+    // The disk may be full. The run can still use the installed package.
     removeProgram(board, token);
   }
 }
@@ -29,7 +29,7 @@ export function removeProgram(board: Board, token: string): void {
   rmSync(folderOf(board, token), { recursive: true, force: true });
 }
 
-/** The words that start Laneway for this process's children, and the folder for a `lanes` that says them. */
+/** Returns the command with which child processes start Laneway, and the folder for a `lanes` script that runs it. */
 export function programOf({ board, token }: Pick<Workspace, 'board' | 'token'>): { command: string[]; bin: string } {
   const folder = folderOf(board, token);
   return existsSync(folder)
@@ -37,7 +37,7 @@ export function programOf({ board, token }: Pick<Workspace, 'board' | 'token'>):
     : { command: selfCommand(), bin: join(board.dir, 'bin') };
 }
 
-/** libsql is not in the bundle. These are the files that it has loaded, with their packages' manifests. */
+/** Returns the files that libsql has loaded, with their packages' manifests. libsql is not in the bundle. */
 function libsqlFiles(): Set<string> {
   const { cache, resolve } = createRequire(packageFile(BUNDLE));
   const modules = new Set([cache[resolve('libsql')]]);
@@ -54,10 +54,10 @@ function libsqlFiles(): Set<string> {
 function place(file: string, copy: string): void {
   mkdirSync(dirname(copy), { recursive: true });
   try {
-    // The native module is most of the weight, and installers replace it without writing into it.
+    // A hard link saves copying the large native module. It is safe because installers replace the file, not edit it.
     if (file.endsWith('.node')) linkSync(file, copy);
   } catch {
-    // It is on another disk.
+    // The file is on another disk, so it is copied below.
   }
   if (!existsSync(copy)) copyFileSync(file, copy, constants.COPYFILE_FICLONE);
 }

@@ -17,7 +17,7 @@ import {
 } from './checkout-paths.ts';
 import { activeVirtualenv, isVirtualenv, makeOverlay } from './virtualenv.ts';
 
-/** Where the user, the shell, git or an agent keeps its own things, as opposed to the project's. */
+/** Variables that belong to the user, the shell, git or an agent, and not to the project. */
 const PERSONAL =
   /^(HOME|SHELL|TMPDIR|CDPATH|HISTFILE|CODEX_HOME|.*(PWD|CWD)|(LANES|GIT|XDG|SSH|DIRENV|VSCODE|CLAUDE|GEMINI|OPENCODE|PI|npm|)_.*)$/;
 
@@ -25,16 +25,16 @@ const PERSONAL =
 const LIBRARY_PATH =
   /^((PYTHON|MYPY|NODE_|CLASS|GEM_|C|C_INCLUDE_|CPLUS_INCLUDE_|PKG_CONFIG_|CMAKE_PREFIX_|\w*LIBRARY_)PATH|RUBYLIB|PERL5LIB)$/;
 
-/** `npx` and `npm run` put such folders on PATH, and `setup` is there to make them. */
+/** `npx` and `npm run` put `node_modules/.bin` on PATH, and `setup` is expected to create it. */
 export const isMadeBySetup = ({ settings }: Layout, inner: string): boolean =>
   settings.setup !== undefined && inner.endsWith('node_modules/.bin');
 
-/** In a checkout that holds the home folder, nearly every path would seem to be the project's. */
+/** If the checkout contains the home folder, nearly every path would appear to belong to the project. */
 export function holdsHome({ repo }: Layout, { HOME }: Variables): boolean {
   return HOME !== undefined && isWithin(repo.checkout, HOME);
 }
 
-/** The variables that hold paths into the checkout, with those paths. Build folders are dealt with apart. */
+/** Returns the variables that contain checkout paths, with those paths. Build folders are handled separately. */
 export function variablesIntoCheckout(layout: Layout, shell: Variables): [name: string, inner: string[]][] {
   if (holdsHome(layout, shell)) return [];
   return Object.entries(shell).flatMap(([name, value = '']) => {
@@ -43,14 +43,14 @@ export function variablesIntoCheckout(layout: Layout, shell: Variables): [name: 
   });
 }
 
-/** The programs in a folder of the checkout that git does not track. */
+/** Returns the untracked programs in a folder of the checkout. */
 export function untrackedPrograms({ repo }: Layout, inner: string): string[] {
   const paths = listIfExists(join(repo.checkout, inner)).map((name) => join(inner, name));
   const programs = paths.filter((path) => findProgram(join(repo.checkout, path)));
   return isTracked(repo, inner) ? programs.filter((path) => !isTracked(repo, path)) : programs;
 }
 
-/** What to change in a shell's variables so that they lead to `worktree`, or to `own`, a folder that only it uses. */
+/** Returns the overrides that point a shell's variables at `worktree`, or at `own`, the worktree's private folder. */
 export function redirects(layout: Layout, shell: Variables, worktree: string, own: string): Variables {
   const { repo } = layout;
   const isInLane = (inner: string): boolean => existsSync(join(worktree, inner));
@@ -58,8 +58,8 @@ export function redirects(layout: Layout, shell: Variables, worktree: string, ow
     mapCheckoutPaths(layout, text, (inner, written) =>
       isInLane(inner) || isTracked(repo, inner) ? pathIn(worktree, inner, written) : written,
     );
-  // The lane's folder comes first even before it exists, since the command itself may make it. The checkout's stays
-  // behind it only for what the lane lacks, such as a toolchain that is installed there.
+  // The lane's folder comes first even if it does not exist yet, because the command may create it. The checkout's
+  // folder follows only if it has something that the lane lacks, such as an installed toolchain.
   const laneFirst = (list: string, isLacking: (inner: string) => boolean): string =>
     mapCheckoutPaths(layout, list, (inner, written) =>
       [join(worktree, inner), ...(isLacking(inner) ? [written] : [])].join(delimiter),
@@ -93,7 +93,7 @@ export function redirects(layout: Layout, shell: Variables, worktree: string, ow
       .join(delimiter);
     if (shell.VIRTUAL_ENV) changed.VIRTUAL_ENV = overlay;
   }
-  // The shell's name is that of the user's own containers. The folder's alone is shared by the lanes of every repository.
+  // The shell's project name belongs to the user's containers, and the folder name alone repeats across repositories.
   const project = [shell.COMPOSE_PROJECT_NAME, basename(worktree), digest(dirname(worktree))];
   changed.COMPOSE_PROJECT_NAME = project.filter(Boolean).join('-');
   return changed;
@@ -101,7 +101,7 @@ export function redirects(layout: Layout, shell: Variables, worktree: string, ow
 
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 8);
 
-/** Each names a folder for what is built from one copy of the sources. Caches that go by content are safe to share. */
+/** These variables name build folders for one copy of the sources. Content-addressed caches are safe to share. */
 export const BUILD_FOLDERS = [
   'CARGO_TARGET_DIR',
   'CARGO_BUILD_TARGET_DIR',
@@ -117,7 +117,7 @@ export const BUILD_FOLDERS = [
   'UV_PROJECT_ENVIRONMENT',
 ];
 
-/** The build folders that lie outside a worktree, by the variable that can move each. */
+/** Returns the build folders that are outside a worktree, each with the variable that can move it. */
 export function sharedBuildFolders(shell: Variables, worktree: string): [name: string, folder: string][] {
   const configured: Variables = {
     CARGO_BUILD_TARGET_DIR: cargoSetting('target-dir', shell, worktree),
@@ -130,7 +130,7 @@ export function sharedBuildFolders(shell: Variables, worktree: string): [name: s
   });
 }
 
-/** Cargo takes it from the nearest `.cargo` folder that has it, and lastly from its home. */
+/** Cargo reads a setting from the nearest `.cargo` folder that has it, and finally from its home folder. */
 function cargoSetting(key: string, { CARGO_HOME, HOME = homedir() }: Variables, worktree: string): string | undefined {
   const above = worktree
     .split('/')

@@ -5,8 +5,8 @@ import { portableEnvironment, type Variables } from '../../exec/environment.ts';
 import type { Board } from '../../store/board.ts';
 import { listIfExists, readIfExists, writePrivate } from '../../support/files.ts';
 
-// A task runs with the variables of the shell that asked for it. They may be secrets, so they go to the supervisor in a
-// private file, which it deletes at once, and from then on exist only in its memory.
+// A task runs with the variables of the shell that requested it. They may contain secrets, so they are sent to the
+// supervisor in a private file. The supervisor deletes the file at once and keeps the variables only in memory.
 
 interface Handover {
   tasks: number[];
@@ -17,19 +17,19 @@ const supervised = new WeakMap<Board, { run: number; shells: Map<number, Variabl
 
 const folderOf = (board: Board): string => join(board.dir, 'shells');
 
-/** Call it in the transaction that makes the request, so that no task is seen before its variables. */
+/** Call this in the request's transaction, so that the supervisor never sees a task before its variables. */
 export function sendShell(board: Board, run: Run, tasks: number[]): void {
   if (tasks.length === 0) return;
   const handover: Handover = { tasks, shell: portableEnvironment() };
   writePrivate(join(folderOf(board), `${run.id}.${run.requests}`), JSON.stringify(handover));
 }
 
-/** For the process that has taken command of a run. */
+/** Lets this process receive variables. Call it when the process becomes the run's supervisor. */
 export function acceptShells(board: Board, run: Run): void {
   supervised.set(board, { run: run.id, shells: new Map() });
 }
 
-/** Takes in what has been sent, and gives each task's variables by its key. Only a supervisor has any. */
+/** Reads newly sent variables, and returns all of them by task key. The map is empty unless this is the supervisor. */
 export function receiveShells(board: Board): ReadonlyMap<number, Variables> {
   const own = supervised.get(board);
   if (!own) return new Map();
@@ -39,7 +39,7 @@ export function receiveShells(board: Board): ReadonlyMap<number, Variables> {
     const file = join(folderOf(board), name);
     const text = Number(run) === own.run ? readIfExists(file) : undefined;
     rmSync(file, { force: true });
-    // A power cut can leave it empty.
+    // A power failure can leave the file empty.
     if (!text) continue;
     const { tasks, shell } = JSON.parse(text) as Handover;
     for (const key of tasks) own.shells.set(key, shell);
@@ -47,7 +47,7 @@ export function receiveShells(board: Board): ReadonlyMap<number, Variables> {
   return own.shells;
 }
 
-/** For when no supervisor will come. */
+/** Deletes the unread variables. Call it when the supervisor has failed to start. */
 export function discardShells(board: Board): void {
   rmSync(folderOf(board), { recursive: true, force: true });
 }

@@ -5,12 +5,12 @@ import { listIfExists } from '../../support/files.ts';
 import { EDITABLE_FILE, readScript } from '../worktrees/included-files.ts';
 
 const CONFIG = 'pyvenv.cfg';
-/** Python reads `.pth` files in the order of their names, and the others may import from this one's folder. */
+/** Python reads `.pth` files in name order. This one must come first, because the others may import from its folder. */
 const BASE_PACKAGES = '0-laneway.pth';
 
 export const isVirtualenv = (folder: string): boolean => isAbsolute(folder) && existsSync(join(folder, CONFIG));
 
-/** The virtual environment that is activated, or else the first whose programs are on PATH. */
+/** Returns the activated virtual environment, or else the first one whose programs are on PATH. */
 export function activeVirtualenv({ VIRTUAL_ENV = '', PATH = '' }: Variables): string | undefined {
   return [VIRTUAL_ENV.replace(/\/$/, ''), ...PATH.split(delimiter).map(dirname)].find(isVirtualenv);
 }
@@ -21,7 +21,7 @@ function sitePackages(prefix: string): string[] {
   return pythons.map((name) => join(lib, name, 'site-packages'));
 }
 
-/** The files by which a Python installation imports from elsewhere. */
+/** Returns the files through which a Python installation imports from other folders. */
 export function editableFiles(prefix: string): string[] {
   return sitePackages(prefix).flatMap((site) =>
     listIfExists(site).flatMap((name) => (EDITABLE_FILE.test(name) ? join(site, name) : [])),
@@ -29,8 +29,8 @@ export function editableFiles(prefix: string): string[] {
 }
 
 /**
- * Makes a thin environment over `venv`, unless it is there. It imports the same packages, has editable installs lead
- * where `redirect` says, and takes whatever is installed from then on.
+ * Creates a thin environment on top of `venv`, unless it exists. The overlay imports the same packages, passes the
+ * paths of editable installs through `redirect`, and receives anything that is installed later.
  */
 export function makeOverlay(venv: string, overlay: string, redirect: (text: string) => string): void {
   if (isVirtualenv(overlay)) return;
@@ -53,12 +53,12 @@ export function makeOverlay(venv: string, overlay: string, redirect: (text: stri
     else symlinkSync(program, own(program));
   }
   if (existsSync(join(venv, 'lib64'))) symlinkSync('lib', join(overlay, 'lib64'));
-  // Last, so that one which was cut off is made again.
+  // The config is written last, so that an incomplete overlay is created again.
   copyFileSync(join(venv, CONFIG), join(overlay, CONFIG));
 }
 
 function rebased(script: string, venv: string, overlay: string): string {
-  // A first line cannot name an interpreter with a space in its path.
+  // A shebang line cannot name an interpreter with a space in its path.
   const safe = /\s/.test(overlay) ? script.replace(`#!${venv}/bin/`, '#!/usr/bin/env ') : script;
   return safe.split(venv).join(overlay);
 }

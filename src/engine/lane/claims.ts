@@ -11,14 +11,14 @@ import { formatList } from '../../support/text.ts';
 import type { Project } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 
-/** Widens a task's paths, all or none. A lane cannot give itself the settings, which hold its own checks. */
+/** Adds all of the patterns to a task's paths, or none. An agent cannot claim the settings, which define its checks. */
 export async function claimPaths(
   { board, settings, target }: Pick<Workspace, 'board' | 'settings' | 'target'>,
   task: Task,
   patterns: readonly string[],
   by: 'person' | 'agent',
 ): Promise<Task> {
-  // Each pattern is resolved alone, and an exclusion alone stands for every other path.
+  // Each pattern is resolved separately, and an exclusion by itself would match every other path.
   const exclusion = patterns.find((pattern) => pattern.startsWith('!'));
   if (exclusion) {
     throw new LanesError('claim-excludes', { pattern: exclusion });

@@ -17,10 +17,10 @@ import type { Project } from '../project.ts';
 
 const WAITING = 'waits for a share of the budget';
 
-/** Only the supervisor spends a run's budget, so the shares in use need not be on the board. Each has its unspent part. */
+/** Maps each active share to its unspent amount. Only the supervisor spends the budget, so this stays in memory. */
 const sharesInUse = new WeakMap<Board, Map<BudgetShare, number>>();
 
-/** An agent learns its limit only as it starts, so each call gets a share of what the run has left. */
+/** An agent's limit is fixed when it starts, so each call gets a share of the run's remaining budget. */
 export class LaneBudget implements Budget {
   private readonly shares: Map<BudgetShare, number>;
 
@@ -69,7 +69,7 @@ export class LaneBudget implements Budget {
     return untilBoard(this.project.board, grant, this.signal);
   }
 
-  /** Work done by hand is checked outside the run, and at no cost to it. */
+  /** Work done by hand is checked outside the run, and does not count against its budget. */
   private get run(): Run | undefined {
     return isRunningByHand(this.held.task) ? undefined : currentRun(this.project.board);
   }
@@ -95,7 +95,7 @@ export class LaneBudget implements Budget {
     return share;
   }
 
-  /** What no call holds, divided among the lanes that may yet ask: one more than there are, for a task added later. */
+  /** Divides the unreserved budget among the lanes that may still need it, plus one for a task that is added later. */
   private partOfRun(): number | undefined {
     const { board, settings } = this.project;
     const { run } = this;
@@ -107,7 +107,7 @@ export class LaneBudget implements Budget {
   }
 }
 
-/** Gives up a task's lease. A pass that was interrupted before its agent finished is given back to the run. */
+/** Releases a task's lease. If a pass was interrupted before its agent finished, the run's pass count is reduced. */
 export function releaseTask(board: Board, held: LeasedTask, how: { why?: string; parkedOn?: string } = {}): void {
   board.transact(() => {
     const before = held.task.progress.current?.run;
@@ -116,7 +116,7 @@ export function releaseTask(board: Board, held: LeasedTask, how: { why?: string;
   });
 }
 
-/** Parks every lane of the agent until its provider serves again, or returns the fault that ends the run instead. */
+/** Pauses the agent's lanes until its quota resets. If the run cannot wait, returns the fault that ends it. */
 export function waitForQuota(
   { board, settings }: Project,
   held: LeasedTask,

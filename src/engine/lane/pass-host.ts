@@ -22,7 +22,7 @@ import { renewBorrowedSetup } from '../worktrees/setup.ts';
 import { claimPaths, growScope } from './claims.ts';
 import { LaneBudget } from './limits.ts';
 
-// The board's side of a pass: what `runPass` is told, and where all that it reports goes.
+// Connects a pass to the board: builds the input of `runPass`, and records what the pass reports.
 
 /** A task in its worktree, for as long as this process holds its lease. */
 export interface LaneRun {
@@ -103,7 +103,7 @@ export function laneFolder(ws: Workspace, task: Task, worktree: Worktree): LaneF
     async capture() {
       await checkSharedState(ws);
       const seen = await rescue.capture(worktree, { stage: true });
-      // Another lane may have changed what git ignores or converts, just as the files were read.
+      // Another lane may have changed git's ignore or conversion rules while the files were being read.
       return lookAtGitSettings(ws) ? rescue.capture(worktree, { stage: true }) : seen;
     },
     tell: (type, text) => ws.board.emit({ type, task: task.id, text }),
@@ -114,7 +114,7 @@ export function laneCommandOptions({ ws, held: { task }, worktree, port, signal 
   return commandOptionsFor(ws, task, { cwd: worktree.path, pass: task.progress.passes + 1, port, signal });
 }
 
-/** Records that `setup` runs, and returns its log. */
+/** Records that `setup` is starting, and returns the path of its log. */
 export function beginSetup({ ws, held }: LaneRun): string {
   const file = evidenceFile(ws.board, held.task, 'setup.log');
   held.dispatch({ type: 'step', step: 'setup', activity: 'running setup' });
@@ -129,7 +129,7 @@ export async function commitLane(ws: Workspace, held: LeasedTask, worktree: Work
   recordChanges(ws, held, await checkpoint(laneFolder(ws, task, worktree), laneOf(task), about));
 }
 
-/** Puts a lane's size and its files outside its paths on the board, with its new position if it has one. */
+/** Records the size of a lane's change, the files outside its paths, and its new position if it has one. */
 export function recordChanges(
   { board, settings }: Project,
   held: LeasedTask,

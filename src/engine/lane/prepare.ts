@@ -30,8 +30,8 @@ import { beginSetup, commitLane, laneCommandOptions, recordChanges } from './pas
 // Makes a lane ready for its first pass: its worktree, the work that it already has, and `setup`.
 
 /**
- * Gives an admitted task its worktree: the one it has, made again from its branch if need be, or a new one at the
- * target's tip. The tip is read only now that the task holds its paths, so it has every earlier change to them.
+ * Returns an admitted task's worktree. A missing one is recreated from its branch, and a new one starts at the target's
+ * tip. The tip is read after the task has taken its paths, so it includes every earlier change to them.
  */
 export async function openWorktree(
   ws: Workspace,
@@ -78,14 +78,14 @@ async function folderHeldBy(
   const { key, id, record, lane } = task;
   const folder = board.folders.all().find(({ holder }) => holder === key);
   if (!folder) return undefined;
-  // Its place has gone if the folder around the repository and its lanes was moved.
+  // The location no longer exists if the parent folder of the repository and its lanes was moved.
   if (existsSync(join(folder.path, '../..')) && !isForeignWorktree(repo, folder.path)) return folder;
   if (lane && folder.filled) pool.update(folder.path, { leftBy: { id, record, head: lane.head } });
   await pool.discard(folder.path);
   return undefined;
 }
 
-/** `lanes/<id>`, unless a branch that is not this lane's is in the way. */
+/** Returns `lanes/<id>`, or a variant of it if that name clashes with an existing branch. */
 function freeBranchName(id: string, existing: readonly string[]): BranchName {
   const taken = existing.map(idKey);
   const stem = `${taken.includes('lanes') ? 'lanes-' : 'lanes/'}${safeNameOf(id)}`;
@@ -95,7 +95,7 @@ function freeBranchName(id: string, existing: readonly string[]): BranchName {
   }
 }
 
-/** Resumes a lane that has been worked in before: commits what is there, then starts over or catches up as asked. */
+/** Resumes an existing lane: commits its files, and then starts over or merges in the target as requested. */
 export async function resumeLane(run: LaneRun, tip: Tip): Promise<void> {
   const { ws, held, worktree } = run;
   worktree.removeLocks(laneOf(held.task).branch);
@@ -109,10 +109,10 @@ export async function resumeLane(run: LaneRun, tip: Tip): Promise<void> {
   held.dispatch({ type: 'resumed', foundTree: tree });
 }
 
-/** Resumes a lane for a person. One that is opened after it failed to land gets the target, to be fixed on top of it. */
+/** Resumes a lane for a person. If it is opened after failing to land, the target is merged in so it can be fixed. */
 export async function resumeByHand(run: LaneRun, tip: Tip, { isOpening }: { isOpening: boolean }): Promise<void> {
   const { ws, held, worktree } = run;
-  // A rebase that is under way is the person's to finish.
+  // A rebase in progress is left for the person to finish.
   if (isOpening && worktree.hasCommitsToReplay()) return;
   await commitLane(ws, held, worktree, 'work done by hand');
   const { base, start } = laneOf(held.task);
@@ -129,7 +129,9 @@ async function startOver({ ws, held, worktree, signal }: LaneRun, tip: Tip): Pro
   recordChanges(ws, held, { position: { base: tip.commit, head: tip.commit, tree: tip.tree }, changes: [] });
 }
 
-/** Merges the target into the lane. Conflicts stay in the files for the agent, and cannot pass the marker check. */
+/**
+ * Merges the target into the lane. Conflict markers stay for the agent to resolve, and fail the pass if it does not.
+ */
 async function catchUp(run: LaneRun, tip: Tip): Promise<void> {
   const { ws, held, worktree, signal } = run;
   const { git, pool } = ws;
@@ -147,13 +149,13 @@ async function catchUp(run: LaneRun, tip: Tip): Promise<void> {
     ? await makeCommit(git, tree, [lane.head, tip.commit], `${task.id}: bring in ${target}`)
     : tip.commit;
   await pool.rescueFor(task).inTheWay(worktree, lane.tree, tree);
-  // If git is cut off among the files, the folder is filled again, and they do not pass for the lane's work.
+  // If git is interrupted while it writes files, the folder is filled again so they do not count as the lane's work.
   pool.update(lane.worktree, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
   await worktree.resetTo(head);
   await checkOutSubmodules(git.withSignal(signal), worktree);
   if (unmarked.length > 0) writeConflictNote(laneOf(held.task), worktree);
   pool.update(lane.worktree, { filled: true, leftBy: null });
-  // `setup` could not read a file with markers in it.
+  // `setup` runs again only when there are no conflicts, because it could not parse a file with markers.
   if (conflicts.length === 0) pool.update(lane.worktree, { prepared: false });
   recordChanges(ws, held, await checkpointAt(git, { base: tip.commit, head, tree }));
 
@@ -190,7 +192,7 @@ A name with "~" is a file that was moved aside for a folder. Make each as it sho
 function writeConflictNote({ unmarkedConflicts }: Lane, worktree: Worktree): void {
   if (!unmarkedConflicts) return;
   writeFileSync(join(worktree.path, CONFLICT_NOTE), unmarkedConflicts);
-  // As a file from the checkout, it is never committed.
+  // Marking the note as a checkout file keeps it out of every commit.
   worktree.foreignFiles().add([CONFLICT_NOTE], 'checkout');
 }
 

@@ -10,7 +10,10 @@ import type { LeasedTask } from '../../store/board.ts';
 import type { Workspace } from '../workspace.ts';
 import { isStillSetUp } from '../worktrees/setup.ts';
 
-/** Ends the lane of a landed or dropped task: a ref keeps its commits, its branch goes, and its folder is free. */
+/**
+ * Removes the lane of a landed or dropped task. Its commits are saved under a ref, its branch is deleted, and its
+ * folder is freed.
+ */
 export async function removeLane(
   ws: Pick<Workspace, 'board' | 'settings' | 'git' | 'pool'>,
   held: LeasedTask,
@@ -22,7 +25,7 @@ export async function removeLane(
     ? board.folders.get(lane.worktree)
     : board.folders.all().find(({ holder }) => holder === key);
   const kept = lane?.branch ? await retireBranch(ws, task, lane.branch, lane.head) : undefined;
-  // What the lane installed for inputs of its own is not what `setup` made.
+  // If the lane changed the inputs of `setup`, the folder no longer holds what `setup` made.
   const keepsSetup = folder && lane && (await isStillSetUp(ws, folder, lane.tree));
   board.transact(() => {
     if (folder?.holder === key) {
@@ -34,7 +37,7 @@ export async function removeLane(
   });
 }
 
-/** Returns the commit that the branch was at. */
+/** Deletes a lane's branch, and returns the commit that it pointed to. */
 async function retireBranch(
   ws: Pick<Workspace, 'board' | 'git' | 'pool'>,
   task: Task,

@@ -30,19 +30,19 @@ import type { LaneRun } from './pass-host.ts';
 import { commitLane, laneCommandOptions, laneFolder, passHost, passJob } from './pass-host.ts';
 import { openWorktree, resumeByHand, resumeLane, setUpLane } from './prepare.ts';
 
-/** What a lane is set up for: the task's passes, one check of work done by hand, or a person to work in. */
+/** Why a lane is started: to run the task's passes, to check work done by hand, or for a person to work in. */
 export type LaneGoal = { kind: 'passes' } | { kind: 'check'; anyScope: boolean } | { kind: 'open' };
 
-/** A limit of the run and an interruption are no fault of the lane, which goes on later. */
+/** A run limit or an interruption is not a failure, and the lane resumes later. */
 type LaneEnd =
   { outcome: 'proved' | 'opened' | 'run-limit' | 'interrupted' } | { outcome: 'failed'; fault: Fault } | PassPause;
 
-/** Whether nothing more can be recorded, so that the whole run must end. */
+/** Returns true for an error after which nothing can be recorded, so that the whole run must end. */
 export function isFatal(error: unknown): boolean {
   return isDiskFailure(error) || isOutOfHandles(error) || hasCode(error, 'board-unavailable', 'lease-lost');
 }
 
-/** Works on a `running` task until it leaves that state. Throws only what is fatal. */
+/** Works on a `running` task until it leaves that state. Throws only fatal errors. */
 export async function runLane(ws: Workspace, held: LeasedTask, goal: LaneGoal, signal: AbortSignal): Promise<void> {
   const onError = (error: unknown): Promise<LaneEnd> => endAfterError(ws, held, error, signal);
   const inWorktree = async (port: number): Promise<void> => {
@@ -58,13 +58,13 @@ export async function runLane(ws: Workspace, held: LeasedTask, goal: LaneGoal, s
     if (settings !== ws.board.fact('settings')) ws.board.setFact('settings', settings);
     await watchingSharedState(ws, () => withPorts(ws, inWorktree));
   } catch (error) {
-    // What fails after the lane has ended is the run's trouble, and not the task's.
+    // An error after the lane has ended belongs to the run, not to the task.
     if (!held.isHeld) throw error;
     await recordEnd(ws, held, await onError(error));
   }
 }
 
-/** `tip` is the target's, for a lane that has been worked in before. */
+/** `tip` is the target's tip for an existing lane, and null for a new one. */
 async function work(run: LaneRun, goal: LaneGoal, tip: Tip | null): Promise<LaneEnd> {
   const { ws, held } = run;
   if (tip && goal.kind === 'passes') await resumeLane(run, tip);
@@ -113,7 +113,7 @@ async function runOnePass(run: LaneRun, pass: Pass, anyScope: boolean): Promise<
   return result;
 }
 
-/** Counts the pass against the run's limit before it starts. Null when the run has none left. */
+/** Counts the pass against the run's limit before it starts. Returns null if the run has no passes left. */
 function countPass(board: Board, held: LeasedTask, pass: Pass): Pass | null {
   return board.transact(() => {
     const run = currentRun(board);
@@ -129,7 +129,9 @@ function writeContext(project: Project, task: Task): void {
   writePrivate(evidenceFile(project.board, task, CONTEXT_FILE), taskContext(brief));
 }
 
-/** Tells the user and the next pass of a fault. A red target does not stop the lane, whose task may be to fix it. */
+/**
+ * Reports a fault to the user and the next pass. A failing target does not stop the lane, whose task may be to fix it.
+ */
 async function reportFault(run: LaneRun, fault: Fault, last: Pass): Promise<void> {
   const { ws, held } = run;
   const hint = await redTargetHint(run, last);
@@ -153,7 +155,7 @@ async function redTargetHint({ ws, held: { task }, signal }: LaneRun, last: Pass
   return targetFailsToo(ws, task, failed.command, { commit: base, tree: await treeOfCommit(ws.git, base) }, signal);
 }
 
-/** Keeps the work of a lane that threw, and says how it ends. */
+/** Saves the work of a lane that threw an error, and returns how the lane ends. */
 async function endAfterError(ws: Workspace, held: LeasedTask, error: unknown, signal: AbortSignal): Promise<LaneEnd> {
   if (isFatal(error)) throw error;
   await keepWork(ws, held);
@@ -169,7 +171,7 @@ async function endAfterError(ws: Workspace, held: LeasedTask, error: unknown, si
   };
 }
 
-/** Commits what an interrupted lane has in its folder. What a check or a reviewer did there is not its work. */
+/** Commits the files of an interrupted lane. Changes made by a check or a reviewer are undone instead. */
 export async function keepWork(ws: Workspace, held: LeasedTask): Promise<void> {
   const { task } = held;
   const { status } = task;
@@ -188,7 +190,7 @@ export async function keepWork(ws: Workspace, held: LeasedTask): Promise<void> {
   }
 }
 
-/** The hooks run first, because a ready lane may land at once and its folder be given to another task. */
+/** The hooks run first, because a ready lane may land at once and its folder may then be reused. */
 async function recordEnd(
   project: Project,
   held: LeasedTask,
@@ -226,7 +228,7 @@ async function runEndHooks(run: LaneRun, fault: Fault | null): Promise<void> {
     if (!ws.pool.open(worktree.path)) return;
     const { task } = held;
     const lane = laneOf(task);
-    // Work that could not be committed, or that a person may be adding to, must not be taken for the hook's.
+    // Uncommitted work, or a person's edits, must not be mistaken for the hook's changes and undone.
     const isCommitted = !isRunningByHand(task) && (await isUntouched(worktree, lane.head, lane.branch));
     await notifyHook(ws, laneCommandOptions(run), name, evidenceFile(ws.board, task, 'hooks.log'), {
       LANES_STATE: fault ? 'failed' : 'ready',

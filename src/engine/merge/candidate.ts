@@ -20,11 +20,11 @@ import type { MergeFailure, MergeRefusal, MergeVerdict, TrainEntry } from './typ
 
 interface CandidateOptions {
   signal: AbortSignal;
-  /** Told as soon as the commit is final, so that the next candidate can be stacked on it. */
+  /** Called as soon as the commit is final, so that the next candidate can be stacked on it. */
   onCommit: (commit: Tip) => void;
 }
 
-/** One try at landing one task on one parent: builds the commit and verifies it. It moves no ref. */
+/** One attempt to land a task on a given parent. It builds and verifies the commit, but moves no ref. */
 export class Candidate {
   private readonly task: Task;
   private readonly folder = `merge-${Date.now()}`;
@@ -55,7 +55,7 @@ export class Candidate {
     const isFinal =
       !needsRealCommit(readCommitPolicy(ws)) && regenerateCommands(ws.settings, combination.changes).length === 0;
     if (isFinal) options.onCommit(draft);
-    // Checking a submodule out is what shows that its commit can be had.
+    // A submodule change always needs a stage, because only a checkout shows that its commit can be fetched.
     if (isFinal && checks.length === 0 && !combination.changes.some(({ isSubmodule }) => isSubmodule)) {
       return { kind: 'verified', commit: draft.commit, checks: [], accepted: combination.collisions };
     }
@@ -105,7 +105,7 @@ export class Candidate {
       const draft = { task: this.task, tree: candidate.tree, parents, message, log: this.log('commit') };
       const made = await commitAsByHand(this.ws, stage, worktree, policy, draft);
       if ('kind' in made) return made;
-      // A fresh clone has what the hooks committed, and nothing else that they made.
+      // The stage must match a fresh clone, which has only what the hooks committed.
       const isAsBefore = made.tree === candidate.tree && before === (await stampOfUntracked(worktree));
       candidate = made;
       if (!isAsBefore) {
@@ -137,7 +137,7 @@ export class Candidate {
     return { kind: 'verified', commit: candidate.commit, checks, accepted: combination.collisions };
   }
 
-  /** Regenerating comes before `setup`, which may reject a stale lockfile. A command that fails there may need it. */
+  /** Regenerates before `setup`, which may reject a stale lockfile. If that fails, runs `setup` and tries again. */
   private async regenerated(
     stage: CommandOptions,
     worktree: Worktree,

@@ -13,23 +13,23 @@ import { settleShared } from './lockfiles.ts';
 import { landingMessage } from './message.ts';
 import type { MergeContext } from './types.ts';
 
-// Finds a change on the target by its content, whoever committed it there and however.
+// Finds a change on the target by its content, regardless of who committed it or how.
 
 /** The change from one commit to another. */
 export interface Span {
   base: CommitId;
   head: CommitId;
-  /** Set when only these of its files count. */
+  /** If set, only these files of the change are compared. */
   only?: readonly string[];
 }
 
 type CommitWithParents = [commit: CommitId, ...parents: CommitId[]];
 
-/** Each costs a merge or two. */
+/** Each commit costs one or two merges. */
 const MAX_COMMITS_TRIED = 40;
 /** A longer list of paths slows git down more than it narrows the search. */
 const MAX_PATHS = 100;
-/** The start of a patch is enough to tell what it resembles. */
+/** The start of a patch is enough to measure similarity. */
 const MAX_PATCH_BYTES = 2 ** 22;
 
 export async function filesIn(
@@ -39,7 +39,7 @@ export async function filesIn(
   return (await changesBetween(git, base, head)).map(({ path }) => path);
 }
 
-/** What a landing changed. Once git has pruned a commit that left the target, the lane's own commits stand in. */
+/** Returns a landing's commit range. If git has pruned the landed commit, the lane's own commits are used instead. */
 export async function spanOf(
   { git, board }: Pick<MergeContext, 'git' | 'board'>,
   landing: Landing,
@@ -51,7 +51,7 @@ export async function spanOf(
   return undefined;
 }
 
-/** Whether a commit has a change already, could take it, or conflicts with it. */
+/** Returns whether a commit already has a change, lacks it, or conflicts with it. */
 export async function standingOf(
   context: MergeContext,
   commit: CommitId,
@@ -59,7 +59,7 @@ export async function standingOf(
 ): Promise<'has' | 'lacks' | 'conflicts'> {
   const { git, settings } = context;
   const { base, head, only } = span;
-  // A rule that keeps the target's side must not be all that speaks for the change being there.
+  // A rule that keeps the target's side must not be the only evidence that the change is present.
   const hasOwnFiles = (only ?? (await filesIn(context, span))).some((path) => !sharedRuleFor(settings, path));
   const settle: MergeInput['settle'] = (path) => {
     const rule = settleShared(settings)(path);
@@ -71,7 +71,7 @@ export async function standingOf(
   return (await filesIn(context, { base: commit, head: tree })).some(counts) ? 'lacks' : 'has';
 }
 
-/** The commits among these revisions that changed one of the files, oldest first. */
+/** Returns the commits among these revisions that changed one of the files, oldest first. */
 export async function commitsTouching(
   { git }: MergeContext,
   revisions: readonly string[],
@@ -85,12 +85,12 @@ export async function commitsTouching(
   return lines.split('\n').flatMap((line) => (line ? [line.trim().split(' ') as CommitWithParents] : []));
 }
 
-/** What was rebased lies at the new end, and what was squashed and built on at the old. */
+/** Keeps both ends of a long list. A rebased change is near the new end, and a squashed one is near the old end. */
 function likeliest(commits: readonly CommitWithParents[]): CommitWithParents[] {
   return commits.toSpliced(MAX_COMMITS_TRIED / 2, Math.max(0, commits.length - MAX_COMMITS_TRIED));
 }
 
-/** The commit that brought in the first of these changes that any of them did. `commits` is from `commitsTouching`. */
+/** Returns the commit that introduced a change, trying `ranges` in order. `commits` comes from `commitsTouching`. */
 export async function findCarrier(
   context: MergeContext,
   commits: readonly CommitWithParents[],
@@ -105,7 +105,7 @@ export async function findCarrier(
   return undefined;
 }
 
-/** The commit that adds most of the lines that a change adds, and removes most of those that it removes. */
+/** Returns a commit that adds most of the lines that a change adds, and removes most of those that it removes. */
 export async function findSimilar(
   context: MergeContext,
   commits: readonly CommitWithParents[],
@@ -133,7 +133,7 @@ export async function findSimilar(
 
 // A lane that a person has squashed, cherry-picked or merged into the target has nothing left to land.
 
-/** The commit that brought all of a lane's change into `tip`, if one did. */
+/** Returns the commit that brought a lane's whole change into `tip`, if there is one. */
 export async function carrierOfLane(context: MergeContext, task: Task, tip: CommitId): Promise<CommitId | undefined> {
   const { base, head, tree } = laneOf(task);
   const [files, meanwhile] = await Promise.all([
@@ -144,14 +144,17 @@ export async function carrierOfLane(context: MergeContext, task: Task, tip: Comm
   if (files.length === 0 || !files.every((path) => changed.has(path))) return undefined;
   const standing = await standingOf(context, tip, { base, head });
   if (standing === 'lacks') return undefined;
-  // A conflict may come from later edits, or from how a merge by hand was resolved.
+  // A conflict may come from later edits, or from the way a manual merge was resolved.
   const commits = await commitsTouching(context, [tip, `^${base}`], files, '--first-parent');
   const found = await findCarrier(context, commits, [{ base, head }]);
   if (found) return found;
   return commits.find(([, , ...merged]) => merged.includes(head))?.[0] ?? (standing === 'has' ? tip : undefined);
 }
 
-/** The record of such a landing. Its commit is the lane's change alone, for `diff` and `revert`, and is on no branch. */
+/**
+ * Returns the record for a lane that a person merged. Its commit is on no branch, and holds only the lane's change for
+ * `diff` and `revert`.
+ */
 export async function landingByHand(
   ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
   task: Task,

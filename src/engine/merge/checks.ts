@@ -20,15 +20,15 @@ import type { MergeContext } from './types.ts';
 
 export interface PlannedCheck {
   command: string;
-  /** The task that it comes from, when that is another. */
+  /** Set when the check belongs to another task. */
   of?: string;
-  /** A sentence on why it runs, for one that the present settings do not have. */
+  /** Explains why the check runs, if it is not in the current settings. */
   origin?: string;
 }
 
 /**
- * The checks of a candidate, each command once: those of the settings and the task, those that proved the lane, those
- * that the target has committed, and those of the tasks that landed after the lane began. A revert has no `task`.
+ * Returns a candidate's checks, without duplicates. They come from the settings, the task, the lane's proof, the
+ * target's committed settings, and the tasks that landed after the lane began. A revert has no `task`.
  */
 export async function planChecks(
   ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
@@ -56,7 +56,7 @@ export async function planChecks(
   return [...checks.values()];
 }
 
-/** An invalid file names no check. Whoever runs Laneway with it is told what is wrong. */
+/** An invalid file contributes no checks. Its errors are reported when someone runs Laneway with it. */
 async function committedChecks(
   { git, repo, settings }: Pick<Workspace, 'repo' | 'settings' | 'git'>,
   at: Treeish,
@@ -74,7 +74,7 @@ async function committedChecks(
 async function landedSince({ board, git }: MergeContext, task: Task, parent: Parent): Promise<Task[]> {
   const { base } = laneOf(task);
   const since = base === parent.commit ? [] : await listCommits(git, '--reverse', `${base}..${parent.commit}`);
-  // A retry moves the base past the very task whose check the lane broke, so the time counts too.
+  // A retry moves the base past the task whose check the lane broke, so landings are also selected by time.
   const landings =
     task.progress.passesBefore > 0 ? board.landings.all().filter(({ at }) => at > (task.startedAt ?? at)) : [];
   const others = [
@@ -89,14 +89,14 @@ async function landedSince({ board, git }: MergeContext, task: Task, parent: Par
 
 interface CheckRun {
   task: Task;
-  /** The candidate's tree, and what it was built on. */
+  /** The candidate's tree. `parent` is the commit that it was built on. */
   tree: TreeId;
   parent: Parent;
   signal: AbortSignal;
   log: (name: string, activity: string) => string;
 }
 
-/** Stops at the first that fails, unless that is another task's check which later work had made obsolete already. */
+/** Stops at the first failure, but skips another task's check if it also fails without this lane. */
 export async function runPlannedChecks(
   ws: Workspace,
   options: CommandOptions,

@@ -17,7 +17,7 @@ import type { MergeContext, MergeFailure, MergeRequest } from './types.ts';
 
 /** What a candidate is built on: the target's tip, or the candidate ahead of it. */
 export interface Parent extends Tip {
-  /** The tasks of the candidates below, which have not landed yet, by commit. */
+  /** The tasks of the candidates ahead, which have not landed yet, keyed by commit. */
   ahead: ReadonlyMap<string, Task>;
 }
 
@@ -26,11 +26,11 @@ export interface Combination {
   changes: readonly Change[];
   collisions: Collision[];
   conflicts: string[];
-  /** Why it cannot land, whatever its checks would say. */
+  /** Set when the result cannot land, whether or not its checks would pass. */
   failure: MergeFailure | null;
 }
 
-/** Works out a lane, or the undoing of one, on top of `parent`. It moves no ref and runs no configured command. */
+/** Computes the merge or revert of a lane on top of `parent`. It moves no ref and runs no configured command. */
 export async function combine(
   context: MergeContext,
   task: Task,
@@ -41,7 +41,7 @@ export async function combine(
   const isRevert = request.kind === 'revert';
   const { base, head } = await sidesOf(context, task, request);
   const rule = settleShared(settings, { willRegenerate: true });
-  // A union would keep the very lines that a revert is to take out.
+  // A union merge would keep the lines that a revert must remove.
   const settle: MergeInput['settle'] = (path) => (isRevert && rule(path) === 'union' ? 'lines' : rule(path));
   const [changes, meanwhile, { tree, conflicts }] = await Promise.all([
     changesBetween(git, base, isRevert ? head : laneOf(task).tree),
@@ -70,7 +70,7 @@ export async function combine(
     evidence: '',
     collisions,
   });
-  // A lane's collisions say who changed these files, and a revert has none.
+  // A revert has no collisions to say who changed these files, so that is looked up here.
   const named = isRevert ? (await blame(context, conflicts, base, parent)).map(describeCollision) : conflicts;
   const inConflict = conflicts.length > 0 ? `It conflicts with the target in ${formatList(named, 20)}.` : '';
   let failure = inConflict ? failed('conflict', inConflict) : null;
@@ -81,7 +81,7 @@ export async function combine(
   return { tree, changes, collisions, conflicts, failure };
 }
 
-/** What a task landed, as it was then, whatever has been done to the target's history since. */
+/** Returns the range that a task originally landed, even if the target has been rewritten since. */
 export async function landedSpan(context: MergeContext, task: Task): Promise<Span> {
   const landing = context.board.landings.get(landedOf(task)?.commit ?? '');
   if (!landing) throw new Error(`Task ${task.id} has not landed.`);
@@ -94,7 +94,7 @@ export async function landedSpan(context: MergeContext, task: Task): Promise<Spa
   });
 }
 
-/** What a request brings in. Undoing a commit is merging its parent, with the commit as the base. */
+/** Returns the range that a request merges. A revert merges the commit's parent, with the commit as the base. */
 export async function sidesOf(context: MergeContext, task: Task, { kind }: MergeRequest): Promise<Span> {
   if (kind === 'merge') return laneOf(task);
   const landed = await landedSpan(context, task);
@@ -102,7 +102,7 @@ export async function sidesOf(context: MergeContext, task: Task, { kind }: Merge
   return { base: head, head: base };
 }
 
-/** The task's commit as a person has edited it, in an amend or a rebase, provided that it holds no other work. */
+/** Returns the task's commit as a person edited it in an amend or a rebase, provided that it holds no other work. */
 async function editedSpan(context: MergeContext, task: Task, landed: Span): Promise<Span | undefined> {
   const head = landedOf(task)?.rewrittenAs;
   if (!head || (await standingOf(context, head, landed)) !== 'conflicts') return undefined;

@@ -22,7 +22,7 @@ import type { MergeContext, MergeRefusal } from './types.ts';
 
 const COMMIT_HOOKS = ['pre-commit', 'pre-merge-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 
-/** What the repository asks of a commit made by hand. */
+/** The hooks and signing that the repository applies to a normal `git commit`. */
 export interface CommitPolicy extends GitHooks {
   signs: boolean;
 }
@@ -35,7 +35,7 @@ export function needsRealCommit({ hasHooks, signs, missingHooksPath }: CommitPol
   return hasHooks || signs || missingHooksPath !== null;
 }
 
-/** Signing takes a moment, unless it waits for a passphrase that nobody is there to type. */
+/** Signing is quick, unless it is waiting for a passphrase that nobody will type. */
 const SIGNING_TIMEOUT_MS = 60_000;
 
 /** The target's commit comes first. */
@@ -43,7 +43,7 @@ export type Parents = [CommitId, ...CommitId[]];
 
 interface Draft {
   task: Task;
-  /** What the stage has checked out. */
+  /** The tree that the stage has checked out. */
   tree: TreeId;
   parents: Parents;
   message: string;
@@ -79,7 +79,7 @@ export async function commitAsByHand(
   const made = await asPrivateRepository(worktree, template, (gitDir, env) =>
     commit(ws, { ...options, env: { ...options.env, ...env } }, worktree, gitDir, policy, draft),
   );
-  // The checks must see the commit, and not what a hook left beside it.
+  // The checks must see only the commit, without any uncommitted changes from a hook.
   await worktree.resetTo('kind' in made ? 'HEAD' : made.commit);
   return made;
 }
@@ -116,7 +116,7 @@ async function commit(
   const allowed = await withoutStagedStrays(context, task, worktree, { from: tree, to: madeTree });
   if (allowed === madeTree) return { commit: made, tree: madeTree };
 
-  // The same commit on another tree. Its hooks would only stage those files again.
+  // The commit is recreated on the allowed tree without hooks, which would stage those files again.
   writeFileSync(
     join(gitDir, 'LANES_MESSAGE'),
     await own.line(['rev-list', '-1', '--no-commit-header', '--format=%B', made]),
@@ -152,8 +152,8 @@ async function runCommit(
 }
 
 /**
- * The tree that commit hooks made, without what they may not land: another lane's files, protected ones, and those
- * that were copied from the checkout or made by `setup`. Other files outside the lane's paths stay, and are named.
+ * Returns the tree that the commit hooks made, without the files that may not land: other lanes' files, protected
+ * files, and files from the checkout or `setup`. Other files outside the lane's paths are kept and reported.
  */
 export async function withoutStagedStrays(
   context: MergeContext,

@@ -12,12 +12,12 @@ import { gapInProof, missingDependency } from './eligibility.ts';
 
 export interface MergeForecast {
   id: string;
-  /** Whether it would get as far as its checks, which a dry run does not run. */
+  /** True if the lane would reach its checks. A dry run does not run them. */
   lands: boolean;
   message: string | null;
   collisions: Collision[];
   conflicts: string[];
-  /** It would become `merged` with no commit. */
+  /** Set when the task would become `merged` without a new commit. */
   alreadyOnTarget?: true;
 }
 
@@ -26,7 +26,7 @@ interface Allowances {
   allowUnverified: boolean;
 }
 
-/** What landing these lanes in this order would meet, each on top of those before it. Moves nothing. */
+/** Predicts the result of landing these lanes in order, each on top of the previous ones. It moves no ref. */
 export async function forecastMerges(
   ws: Workspace,
   tasks: readonly Task[],
@@ -71,7 +71,7 @@ async function unfitToLand(
 ): Promise<string | undefined> {
   if (!allowUnverified && isUnverified(task.spec, ws.settings)) return 'It is unverified, and lands only by name.';
   if (isIn(task, 'ready', 'failed') && proofOf(task)) return gapInProof(ws, task);
-  // With its collisions accepted, a lane that failed on them is checked first.
+  // With `--accept-collisions`, a lane that failed on its scope is checked again before it lands.
   return acceptCollisions && hasFailedOnScope(ws.board, task) ? undefined : notReady(task);
 }
 

@@ -11,9 +11,9 @@ import { formatList } from '../../support/text.ts';
 import type { Workspace } from '../workspace.ts';
 import type { MergeRefusal, MergeRequest, MergeVerdict, Present } from './types.ts';
 
-// Whether a lane may land at all, whatever its candidate's checks say.
+// The conditions that a lane must meet to land, besides passing its candidate's checks.
 
-/** Why a lane's proof does not cover its files, committed or not, under the settings as they are now. */
+/** Returns the reason why a lane's proof no longer covers its files or the current settings, if there is one. */
 export async function gapInProof(
   ws: Pick<Workspace, 'board' | 'settings' | 'git' | 'pool'>,
   task: Task,
@@ -28,7 +28,7 @@ export async function gapInProof(
   return undefined;
 }
 
-/** The tree of a lane as it is this moment, committed or not. Changes nothing in the lane. */
+/** Returns the tree of a lane's current files, committed or not. It changes nothing in the lane. */
 export async function presentTree(ws: Pick<Workspace, 'board' | 'git' | 'pool'>, task: Task): Promise<TreeId> {
   const lane = laneOf(task);
   const worktree = ws.board.folders.get(lane.worktree)?.filled ? ws.pool.open(lane.worktree) : undefined;
@@ -37,7 +37,7 @@ export async function presentTree(ws: Pick<Workspace, 'board' | 'git' | 'pool'>,
   return tree ?? (head === null || head === lane.head ? lane.tree : treeOfCommit(ws.git, head));
 }
 
-/** Why a lane cannot land, if a task that it came after has left the target since. `ahead` will have landed by then. */
+/** Returns a refusal if one of the task's dependencies has left the target. The tasks in `ahead` count as landed. */
 export function missingDependency(board: Board, task: Task, ahead: readonly Task[] = []): MergeRefusal | undefined {
   const gone = task.spec.after
     .filter((id) => !ahead.some((other) => other.id === id))
@@ -56,7 +56,7 @@ export function missingDependency(board: Board, task: Task, ahead: readonly Task
   };
 }
 
-/** A verdict, given what has left the target while the task waited or was verified. */
+/** Adjusts a verdict for tasks that left the target while this one was waiting or being verified. */
 export function inLightOfTarget(
   board: Board,
   task: Task,
@@ -67,11 +67,11 @@ export function inLightOfTarget(
     return { kind: 'refused', message: 'It has left the target meanwhile.', fix: 'If it comes back' };
   const missing = kind === 'merge' && verdict.kind !== 'present' && missingDependency(board, task);
   if (!missing) return verdict;
-  // A lane that fails frees its paths, which the earlier task may need in order to be done again.
+  // A failure is kept, because it frees the lane's paths, which the dependency may need in order to be done again.
   return verdict.kind === 'failed' ? { ...verdict, summary: `${missing.message} ${verdict.summary}` } : missing;
 }
 
-/** Lets a run try again the lanes that were refused while this task was off the target. */
+/** Lets the run retry the lanes that were refused while this task was not on the target. */
 export function unblockDependants(board: Board, id: string): void {
   for (const task of board.tasks()) {
     if (refusalOf(task) && task.spec.after.includes(id)) board.dispatch(task.key, { type: 'unblock' });

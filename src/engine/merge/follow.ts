@@ -1,4 +1,4 @@
-// People reset, rebase, amend and squash the target. A task is merged for as long as its change is there.
+// People reset, rebase, amend and squash the target. A task counts as merged as long as its change is on the target.
 
 import { isDeepStrictEqual } from 'node:util';
 import type { BoardUpkeep } from '../../domain/events.ts';
@@ -16,14 +16,14 @@ import { unblockDependants } from './eligibility.ts';
 import type { MergeContext } from './types.ts';
 import { findMoved } from './whereabouts.ts';
 
-/** Makes the board agree with the target. It costs one git call unless someone else has moved that. */
+/** Updates the board to match the target. This costs one git call unless someone else has moved the target. */
 export async function followTarget(ws: Workspace): Promise<void> {
   const { board } = ws;
   const tip = unfollowedTip(ws);
   if (!tip) return;
   const { branch } = tip;
   const [all, followed] = [board.landings.all(), board.fact('followed')];
-  // Read again after the landings, so that none of them is newer than it.
+  // The tip is read again after the landings, so that no landing is newer than the tip.
   const { commit } = await ws.branches.tip(branch);
   const landings = all.filter(({ target }) => target === branch);
   const lastTip = followed?.branch === branch ? followed.commit : undefined;
@@ -54,7 +54,7 @@ function placed(landing: Landing, place: CommitId | null | undefined): Landing {
   return { ...landing, isLost: undefined, rewrittenAs: place === landing.commit ? undefined : place };
 }
 
-/** Keeps the landed commits that left the target, since `revert` and `diff` need them. Gives the refs by commit. */
+/** Saves landed commits that left the target, because `revert` and `diff` need them. Returns the refs by commit. */
 async function saveDisplaced(
   { git, board }: MergeContext,
   moved: ReadonlyMap<Landing, CommitId | null>,
@@ -63,7 +63,7 @@ async function saveDisplaced(
   const lost = [...moved].filter(([, place]) => place === null).map(([{ commit }]) => commit);
   const left = [...moved.keys()].filter(({ rewrittenAs, isLost }) => !rewrittenAs && !isLost);
   const keptBy = (commits: CommitId[]): Promise<CommitId[]> => unreachableTips(git, commits, tip);
-  // One ref keeps a whole line of rewritten commits. A lost one gets its own, to be named in the advice.
+  // One ref keeps a whole chain of rewritten commits. A lost commit gets its own ref, which the advice names.
   const wanted = new Set(left.length > 0 ? await keptBy(left.map(({ commit }) => commit)) : []);
   for (const commit of lost) if ((await keptBy([commit])).length > 0) wanted.add(commit);
   const refs = new Map(
@@ -76,7 +76,7 @@ async function saveDisplaced(
   return refs;
 }
 
-/** Asks git what a task's landings now amount to. */
+/** Returns the event that records whether a task is now merged, reverted or lost, judging by its landings. */
 async function standingOfTask(
   context: MergeContext,
   landings: readonly Landing[],
@@ -90,7 +90,7 @@ async function standingOfTask(
   let isReverted = reverts.some(({ isLost }) => !isLost);
   const task = context.board.task(merge.task);
   if (!isReverted && isIn(task, 'reverted') && !lostOf(task)) {
-    // A landing and its revert can go together, or be squashed into nothing.
+    // A landing and its revert can be removed together, or squashed into nothing.
     const undoing = reverts[0] && (await spanOf(context, reverts[0]));
     isReverted = Boolean(merge.isLost) || (!!undoing && (await standingOf(context, tip, undoing)) === 'has');
   }
@@ -113,7 +113,7 @@ function recordFollowed(board: Board, key: number, event: Followed): void {
   if (isIn(task, 'merged')) unblockDependants(board, task.id);
 }
 
-/** The target's tip, if the landings are yet to be compared with it. */
+/** Returns the target's tip, unless the landings have already been compared with it. */
 export function unfollowedTip({
   repo,
   board,

@@ -23,14 +23,14 @@ import type { MergeFailure, MergeRefusal, MergeResult, Rejection, TrainEntry } f
 
 const IN_THE_WAY_FILE = 'in-the-way.json';
 
-/** Moves the target to a verified commit. The intent is on the board first, so a crash cannot land a task twice. */
+/** Moves the target to a verified commit. The intent is recorded first, so that a crash cannot land a task twice. */
 export async function land(
   { board, target }: Pick<Workspace, 'board' | 'target'>,
   held: LeasedTask,
   landing: Landing,
 ): Promise<MoveResult | 'unknown'> {
   held.dispatch({ type: 'intend', landing });
-  // If a power cut kept the target's move and lost the intent, the task would land twice.
+  // If a power failure kept the target's move but lost the intent, the task would land twice.
   board.database.flush();
 
   let result: MoveResult = 'moved';
@@ -51,10 +51,10 @@ export async function land(
   return result;
 }
 
-/** Puts a landing on record, in one transaction with `moveTask`. */
+/** Records a landing, in the same transaction as `moveTask`. */
 export function recordLanding<T>(board: Board, landing: Landing, moveTask: () => T): T {
   const { kind, task: key, id, parent, commit, rewrittenAs, target } = landing;
-  // Written first: once the intent is gone, nothing would write it after a crash.
+  // The file is written first, because recovery cannot write it once the intent is gone.
   writeJson(evidenceFile(board, board.task(key), `${kind}.json`), landing);
   return board.transact(() => {
     board.landings.put(commit, landing);
@@ -120,7 +120,7 @@ export async function recordRejection(
   return { ...refused, outcome: 'failed', reason: failure.reason, collisions: failure.collisions, message };
 }
 
-/** The user's files that last stopped a lane. They need not be the lane's: a hook may have changed more. */
+/** Returns the user's files that last blocked a landing. They may include files that a hook changed. */
 export function filesThatStopped(board: Board, task: Task): string[] {
   return JSON.parse(readIfExists(evidenceFile(board, task, IN_THE_WAY_FILE)) ?? '[]') as string[];
 }

@@ -4,8 +4,8 @@ import type { Settings } from '../../domain/settings.ts';
 import type { MergeInput } from '../../git/merge-trees.ts';
 
 /**
- * How conflicts in shared files are settled. A file that is regenerated is merged by key if it is JSON, and otherwise
- * starts from the target's side. Unless it is regenerated straight away, that must not drop a version of the lane's.
+ * Returns the conflict rules for shared files. A regenerated file is merged by key if it is JSON, and otherwise takes
+ * the target's side. Unless the file is regenerated straight away, that must not drop a version that the lane set.
  */
 export function settleShared(settings: Settings, { willRegenerate = false } = {}): MergeInput['settle'] {
   return (path) => {
@@ -17,14 +17,14 @@ export function settleShared(settings: Settings, { willRegenerate = false } = {}
   };
 }
 
-// Merges of a lockfile that go by its entries. By lines, two entries conflict just for being neighbours.
+// Lockfiles are merged by entry, because a line-based merge reports a conflict between any two adjacent entries.
 
 const CONFLICT = Symbol('conflict');
 
 const entriesOf = (value: unknown): Map<string, unknown> | undefined =>
   typeof value === 'object' && value !== null && !Array.isArray(value) ? new Map(Object.entries(value)) : undefined;
 
-/** A three-way merge by key. Undefined when both sides changed one value, or when it is not plain JSON. */
+/** Does a three-way merge by key. Returns undefined if both sides changed one value, or if it is not plain JSON. */
 export function mergeJson({ base, ours, theirs }: Texts): string | undefined {
   const write = (value: unknown): string =>
     JSON.stringify(value, null, /^[ \t]+/m.exec(ours)?.[0]).replaceAll('\n', ours.includes('\r\n') ? '\r\n' : '\n') +
@@ -35,7 +35,7 @@ export function mergeJson({ base, ours, theirs }: Texts): string | undefined {
   } catch {
     return undefined;
   }
-  // Writing it anew must change nothing else, such as a long number or the order of keys.
+  // Serialising the file must not change anything else, such as a long number or the order of keys.
   if (write(values[1]) !== ours || write(values[2]) !== theirs) return undefined;
   const merged = mergeValues(values[0], values[1], values[2]);
   return merged === CONFLICT ? undefined : write(merged);
@@ -56,14 +56,14 @@ function mergeValues(base: unknown, ours: unknown, theirs: unknown): unknown {
 }
 
 /**
- * For lockfiles with a paragraph or an indented block for each package: ours, with what they added, changed or removed.
- * A line that both sides changed stays ours, so the result is only a start for the tool that makes the file.
+ * Applies their changes to our side of a lockfile that has a paragraph or an indented block for each package. Our side
+ * wins where both changed a line, so the result is only a starting point for the tool that generates the file.
  */
 export function mergeParagraphs(texts: Texts): string {
   return `${mergeParts(texts, paragraphsOf, mergeBlocks).join('\n\n')}\n`;
 }
 
-/** `mergeBoth` is for a part that both sides changed. */
+/** `mergeBoth` is called for each part that both sides changed. */
 function mergeParts(
   { base, ours, theirs }: Texts,
   split: (text: string) => Map<string, string>,
@@ -86,7 +86,7 @@ function mergeParts(
 }
 
 function mergeBlocks(texts: Texts): string {
-  // With two blocks of one name, there is no telling which is which.
+  // Two blocks with the same name cannot be told apart.
   if (Object.values(texts).some((text) => [...blocksOf(text).values()].join('\n') !== text)) return texts.ours;
   const body = (block: string): string => block.replace(/.*\n?/, '');
   return mergeParts(texts, blocksOf, ({ base, ours, theirs }) => {
@@ -95,13 +95,13 @@ function mergeBlocks(texts: Texts): string {
   }).join('\n');
 }
 
-/** Each of the outermost lines with those indented below it, by the key that it starts with. */
+/** Splits text into top-level lines with their indented children, keyed by the start of the line. */
 function blocksOf(text: string): Map<string, string> {
   const blocks = text ? text.split(new RegExp(`\\n(?=${/^ */.exec(text)?.[0]}\\S)`)) : [];
   return new Map(blocks.map((block) => [block.split(/: | = |\n/, 1)[0] ?? '', block]));
 }
 
-/** By what names each: its lines down to its version, or else its first, under the heading that it stands below. */
+/** Splits text into paragraphs. The key is the lines up to the version, or else the first line, plus any heading. */
 function paragraphsOf(text: string): Map<string, string> {
   const paragraphs = new Map<string, string>();
   let section = '';
@@ -114,7 +114,7 @@ function paragraphsOf(text: string): Map<string, string> {
   return paragraphs;
 }
 
-// Which versions a lockfile pins. One reading serves every format, so a tool that Laneway has not met is covered too.
+// Finds the versions that a lockfile pins. One parser handles all formats, so it also covers unknown tools.
 
 /** A file's text in the common base, on the target's side and on the lane's. */
 export interface Texts {
@@ -127,9 +127,9 @@ export interface LostVersion {
   name: string;
   version: string;
   side: 'ours' | 'theirs';
-  /** What the file has for that name instead. Empty when the package has left it. */
+  /** The versions that the result has instead. Empty if the package was removed. */
   instead: string[];
-  /** The other side raised the same package further, and that was kept. */
+  /** True if the other side upgraded the same package further, and that version was kept. */
   isSuperseded: boolean;
 }
 
@@ -146,7 +146,7 @@ function versionsIn(path: string, text: string): Versions {
   const versions: Versions = new Map();
   const isLockfile = LOCKFILE.test(path.slice(path.lastIndexOf('/') + 1));
   const add = (name: string | undefined, version: string | undefined): void => {
-    // In other generated files, `1.5` is more often a figure that is meant to change.
+    // In other generated files, `1.5` is more likely an ordinary number than a version.
     if (!name || name === 'version' || !version || !(isLockfile || /^\d+\.\d+\.\d/.test(version))) return;
     // Where npm nests a package depends on what else is installed.
     const bare = name.replace(/.*node_modules\//, '');
@@ -165,7 +165,7 @@ function versionsIn(path: string, text: string): Versions {
 const isAbove = (version: string, other: string): boolean =>
   [version, other].every((each) => each.includes('.')) && version.localeCompare(other, 'en', { numeric: true }) > 0;
 
-/** The versions that either side has brought in since the base, and that `result` does not have. */
+/** Returns the versions that either side added since the base and that `result` lacks. */
 export function lostVersions(path: string, texts: Texts, result: string): LostVersion[] {
   const read = (text: string): Versions => versionsIn(path, text);
   const [base, kept] = [read(texts.base), read(result)];

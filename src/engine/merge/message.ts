@@ -13,9 +13,9 @@ export const TRAILERS = { merge: 'Lane', revert: 'Reverts-Lane' } satisfies Reco
 
 const MAX_TEXT = 8000;
 const CLOSING_TRAILERS = /\n((?:\n[\w-]+:.*)+)$/;
-/** Git takes a key in any case, and `trailer.separators` can put any sign after it. */
+/** Git accepts a key in any case, and `trailer.separators` can allow any symbol after it. */
 const OWN_TRAILER = /^(Lane|Lane-Collision|Reverts-Lane)\s*[^\p{L}\p{N}\s-]/iu;
-/** Git reads no trailer below a patch's divider, or below scissors behind whatever starts a comment. */
+/** Git ignores trailers below a patch divider or a scissors line, whatever the comment character is. */
 const ENDS_THE_MESSAGE = /^---(\s|$)|^\S.*-{8} >8 -{8}/;
 
 export function landingMessage({ board, settings }: Project, task: Task, accepted: readonly Collision[]): string {
@@ -34,7 +34,7 @@ export function landingMessage({ board, settings }: Project, task: Task, accepte
     fill(body)
       .replace(/\n{3,}/g, '\n\n')
       .trim() || task.id;
-  // Git reads trailers from the last paragraph alone, so those of the template share it, each on one line.
+  // Git reads trailers only from the last paragraph, so the template's trailers go there too, one per line.
   const trailers = [
     ...closing
       .split('\n')
@@ -46,7 +46,7 @@ export function landingMessage({ board, settings }: Project, task: Task, accepte
   return [...text.split('\n').map(asPlainText), '', ...trailers].join('\n');
 }
 
-/** These lines mean something to git only from the first column. A subject is never a trailer. */
+/** Indents lines that are special to git when they start in the first column. A subject is never a trailer. */
 function asPlainText(line: string, index: number): string {
   return ENDS_THE_MESSAGE.test(line) || (index > 0 && OWN_TRAILER.test(line)) ? ` ${line}` : line;
 }
@@ -59,8 +59,8 @@ export function revertMessage(task: Task): string {
 }
 
 /**
- * The second parent of a landing under `strategy: merge`, if it gets one. That is the lane's own history, unless it
- * holds a failed pass or a file that the lane does not change in the end: then it is one commit with the lane's work.
+ * Returns the second parent of a landing under `strategy: merge`, if any. This is the lane's own history, unless that
+ * includes a failed pass or a file that ends up unchanged. In that case it is a single commit with the lane's work.
  */
 export async function historyToJoin(
   { git, board, settings }: MergeContext,
@@ -68,7 +68,7 @@ export async function historyToJoin(
   parent: CommitId,
 ): Promise<CommitId[]> {
   const { base, head, tree } = laneOf(task);
-  // Where the target has been rewritten below the lane, its history would bring back what was taken out.
+  // If the target was rewritten below the lane, the lane's history would bring back the removed commits.
   if (settings.merge.strategy !== 'merge' || !(await isAncestor(git, base, parent))) return [];
 
   const hasFailedPass = board

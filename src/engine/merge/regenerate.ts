@@ -23,12 +23,12 @@ function commandFor(settings: Settings, path: string): string | undefined {
   return typeof rule === 'object' ? rule.regenerate : undefined;
 }
 
-/** The commands that make the shared files among these changes. One that is deleted stays so. */
+/** Returns the commands that regenerate the shared files among these changes. Deleted files are not regenerated. */
 export function regenerateCommands(settings: Settings, changes: readonly Change[]): string[] {
   return [...new Set(changes.flatMap(({ path, status }) => (status !== 'D' && commandFor(settings, path)) || []))];
 }
 
-/** Runs them on the stage's merged `tree`, and gives the tree that they leave. */
+/** Runs the commands on the stage's merged `tree`, and returns the resulting tree. */
 export async function regenerate(
   context: MergeContext,
   options: CommandOptions,
@@ -58,7 +58,7 @@ export async function regenerate(
   return current;
 }
 
-// A tool that makes a lockfile keeps the versions that it finds there, so what it starts from decides which survive.
+// A lockfile tool keeps the versions that it finds in the file, so the starting text decides which versions survive.
 
 interface Lockfile {
   path: string;
@@ -66,10 +66,10 @@ interface Lockfile {
 }
 type Loss = Lockfile & { lost: LostVersion[] };
 
-/** What else a lockfile can be made from, when the merged one lost versions. */
+/** Other starting texts to try when the merged lockfile loses versions. */
 const OTHER_STARTS = [({ theirs }: Texts): string => theirs, mergeParagraphs];
 
-/** As `regenerate`, but the lane is held if a version that it or the target has set cannot be kept. */
+/** Works like `regenerate`, but reports a collision if a version that the lane or the target set cannot be kept. */
 export async function regenerateKeepingVersions(
   context: MergeContext,
   options: CommandOptions,
@@ -95,7 +95,7 @@ export async function regenerateKeepingVersions(
     if (countOf(losses) < countOf(best.losses)) best = { tree: made, losses };
   }
 
-  // A person accepts the loss that they were shown, and not one that comes to light only now.
+  // A person accepts only the losses that they were shown, not ones that are found now.
   const isAccepted = (path: string): boolean =>
     request.kind === 'revert' || (request.acceptCollisions && collisionsOf(task).some((each) => each.path === path));
   const held = best.losses.filter(({ path, lost }) => lost.some(isDropped) && !isAccepted(path));
@@ -105,7 +105,7 @@ export async function regenerateKeepingVersions(
   return best.tree;
 }
 
-/** Whether a package is needed at all is for the tool to say. */
+/** A package that was removed entirely does not count, because the tool decides which packages are needed. */
 const isDropped = ({ instead, isSuperseded }: LostVersion): boolean => instead.length > 0 && !isSuperseded;
 const countOf = (losses: readonly Loss[]): number => losses.flatMap(({ lost }) => lost.filter(isDropped)).length;
 
@@ -149,7 +149,7 @@ function collisionOn(held: readonly Loss[], id: string): MergeFailure {
   return {
     kind: 'failed',
     reason: 'collision',
-    // Bringing the lane up to the target is what keeps the versions of both.
+    // Merging the target into the lane is the way to keep the versions of both sides.
     cause: 'also-conflicts',
     summary: held.map(describe).join(' '),
     advice,

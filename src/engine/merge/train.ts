@@ -29,7 +29,7 @@ export interface TrainOptions {
   signal: AbortSignal;
 }
 
-/** Lands tasks one at a time until none is left. One train runs at a time, across all processes. */
+/** Lands tasks one at a time until none is left. Only one train runs at a time, across all processes. */
 export function runTrain(ws: Workspace, options: TrainOptions): Promise<void> {
   const { signal, onWait } = options;
   const run = async (): Promise<void> => {
@@ -40,12 +40,12 @@ export function runTrain(ws: Workspace, options: TrainOptions): Promise<void> {
 }
 
 /**
- * Each build is stacked on those ahead, and all are verified at once. A verdict is acted on only at the front, and only
- * if it was built on the target as it is. So a lane is never blamed for a candidate that did not land.
+ * Each build is stacked on those ahead of it, and all are verified in parallel. A verdict is applied only at the front,
+ * and only if it was built on the target's current tip, so a lane never fails because of a candidate that did not land.
  */
 class Train {
   private builds: Build[] = [];
-  /** Leased, and to be built in this order. */
+  /** Leased tasks that are not being built yet, in order. */
   private waiting: TrainEntry[] = [];
   private readonly rebuilds = new Map<number, number>();
 
@@ -82,7 +82,7 @@ class Train {
     while (this.builds.length < ws.settings.merge.depth) {
       const entry = this.waiting[0] ?? ws.board.transact(this.options.next);
       if (!entry) return;
-      // It counts as waiting until its build exists, so that an error here still releases it.
+      // The entry counts as waiting until its build exists, so that an error here still releases its lease.
       this.waiting[0] = entry;
       const parent = this.builds.at(-1)?.next ?? Promise.resolve(await this.targetTip());
       this.waiting.shift();
@@ -94,7 +94,7 @@ class Train {
     const { ws } = this;
     const { held, kind } = front.entry;
     const parent = await front.parent;
-    // Looked at last, since checks take long enough for someone to have gone on working in the lane.
+    // The proof is checked last, because someone may have edited the lane while the checks ran.
     const gap = kind === 'merge' && (await gapInProof(ws, held.task));
     if (gap) return this.reject(front, { kind: 'unproved', message: gap });
     await followTarget(ws);
@@ -141,7 +141,7 @@ class Train {
     this.options.onResult?.(result);
   }
 
-  /** Someone else moved the target. */
+  /** Builds the train again after someone else has moved the target. */
   private async rebuild(front: Build): Promise<void> {
     const { key, id } = front.entry.held;
     const times = (this.rebuilds.get(key) ?? 0) + 1;
@@ -186,10 +186,10 @@ class Train {
 
 /** One position in the train: a candidate that is built and verified in the background. */
 class Build {
-  /** What the build behind is built on: this one's commit, or its parent when it makes none. */
+  /** The parent for the next build: this build's commit, or its own parent if it makes no commit. */
   readonly next: Promise<Parent>;
   private readonly stop = new AbortController();
-  /** Unset while it waits for the commit of the build ahead, which may take long. */
+  /** Undefined while the build waits for the commit of the build ahead, which may take a long time. */
   private work: Promise<void> | undefined;
   private ending: { verdict: MergeVerdict | Present } | { error: unknown } | undefined;
 
@@ -225,20 +225,20 @@ class Build {
     return new Candidate(ws, entry, parent, { signal: stop.signal, onCommit }).verify();
   }
 
-  /** Undefined while it is being verified. */
+  /** Returns undefined while the build is still being verified. */
   verdict(): MergeVerdict | Present | undefined {
     if (this.ending && 'error' in this.ending) throw this.ending.error;
     return this.ending?.verdict;
   }
 
-  /** Resolves once nothing of it is left running. */
+  /** Stops the build, and resolves once all of its work has ended. */
   async discard(): Promise<void> {
     this.stop.abort();
     await this.work;
   }
 }
 
-/** A git failure is no fault of the lane. Anything else is thrown on. */
+/** Turns an error that is not the lane's fault, such as a git failure, into a refusal. Other errors are rethrown. */
 function refusalFor(error: unknown): MergeRefusal {
   if (!(error instanceof LanesError) || isFatal(error)) throw error;
   return { kind: 'refused', message: error.message, fix: 'Fix that' };

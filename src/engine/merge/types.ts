@@ -13,7 +13,7 @@ export interface TrainEntry extends MergeRequest {
   held: LeasedTask;
 }
 
-/** The lane is at fault, and fails. */
+/** The lane caused the problem, so the task fails. */
 export interface MergeFailure {
   kind: 'failed';
   reason: Extract<Reason, 'collision' | 'conflict' | 'integration'>;
@@ -28,12 +28,12 @@ export interface MergeFailure {
   cause?: Extract<Cause, 'also-conflicts'>;
 }
 
-/** Something else is at fault, and the lane stays ready. `fix` is the start of a sentence. */
+/** Something else caused the problem, so the lane stays ready. `fix` is the start of a sentence. */
 export interface MergeRefusal {
   kind: 'refused';
   message: string;
   fix: string;
-  /** Set when only the user's checkout stopped it: the files in the way, if it is files. */
+  /** Set when only the user's checkout blocked the landing. Lists the blocking files, if there are any. */
   inTheWay?: string[];
 }
 
@@ -44,7 +44,7 @@ interface Verified {
   accepted: Collision[];
 }
 
-/** The target has the lane's change already, in this commit. */
+/** The target already has the lane's change, in the commit `landedIn`. */
 export interface Present {
   kind: 'present';
   carrier: CommitId;
@@ -63,5 +63,5 @@ export interface MergeResult {
   collisions: Collision[];
 }
 
-/** All that working out a merge needs. It moves no ref, so its git calls may be interrupted. */
+/** The context for computing a merge. This moves no ref, so its git calls may be interrupted. */
 export type MergeContext = Pick<Workspace, 'git' | 'board' | 'settings'>;

@@ -9,7 +9,7 @@ import type { MergeContext } from './types.ts';
 const MAX_FORMER_TIPS = 100;
 const MAX_LATER_EDITS = 5;
 
-/** The landings that are no longer where the board has them, each with the commit that has it now, or null. */
+/** Returns the landings that have moved, each with the commit that now holds its change, or null if none does. */
 export async function findMoved(
   context: MergeContext,
   landings: readonly Landing[],
@@ -20,7 +20,7 @@ export async function findMoved(
   const off = byCommit(await readTrailers(context.git, [...known.keys(), `^${tip}`]));
   const isOn = (commit: CommitId | undefined): commit is CommitId => !!commit && known.has(commit) && !off.has(commit);
 
-  // What was on the target at the last look has been searched already.
+  // Commits that were on the target at the last check have already been searched.
   const fresh = [tip, ...(lastTip ? [`^${lastTip}`] : [])];
   let written: CommitTrailers[] | undefined;
   let reflog: ReflogEntry[] | undefined;
@@ -31,7 +31,7 @@ export async function findMoved(
     if (!place) {
       written ??= await readTrailers(context.git, fresh);
       reflog ??= await readReflog(context, branch);
-      // An id can be used again, and then only the author's date, which a rewrite keeps, tells the commits apart.
+      // When an id has been reused, only the author date tells the commits apart. A rewrite preserves that date.
       const dateOf = (each: Landing): string | undefined => known.get(each.commit)?.authoredAt;
       const namesakes = landings.filter((other) => other !== landing && other.id === id && other.kind === kind);
       const isItsDate = (date: string): boolean =>
@@ -43,7 +43,7 @@ export async function findMoved(
       place = span
         ? await search(context, landing, span, { named, fresh, known: [...known.keys()], reflog })
         : named[0];
-      // This repository has neither the commit nor its parent, so nothing can be said of it.
+      // The repository has neither the commit nor its parent, so the landing cannot be located.
       if (!place && !span && (await readTrailers(context.git, [landing.parent], '--no-walk')).length === 0) continue;
     }
     if (place !== (isLost ? undefined : (rewrittenAs ?? commit))) moved.set(landing, place ?? null);
@@ -64,7 +64,10 @@ interface Search {
   reflog: ReflogEntry[];
 }
 
-/** Tries the surest signs first: a trailer, the same change, the same change with later ones, an amend, the same lines. */
+/**
+ * Looks for a landing's change, using the most reliable evidence first: a trailer, the same change, the change combined
+ * with later ones, an amend, and finally similar lines.
+ */
 async function search(
   context: MergeContext,
   landing: Landing,
@@ -75,7 +78,7 @@ async function search(
   const last = landing.rewrittenAs ?? landing.commit;
   const files = await filesIn(context, span);
   const revisions = [...fresh, `^${span.base}`];
-  // A trailer can outlive the change, as when an amend takes that out.
+  // A trailer can remain without the change, for example after an amend that removes the change.
   for (const commit of named) {
     const touching = await commitsTouching(context, [commit, `^${commit}^`], files, '--first-parent');
     if (touching.length > 0 || (await standingOf(context, commit, span)) === 'has') return commit;
@@ -85,7 +88,7 @@ async function search(
   const found = await findCarrier(context, candidates, [span]);
   if (found) return found;
 
-  // Squashed with later edits to the same lines, it shows only as the sum of them all.
+  // A change that was squashed with later edits to the same lines can be found only as their combined diff.
   const formerTips = [...reflog.map(({ commit }) => commit), ...known];
   const later = known.includes(last)
     ? [
@@ -109,7 +112,7 @@ interface ReflogEntry {
   isAmend: boolean;
 }
 
-/** Oldest first. Empty where git keeps no reflog. */
+/** Returns the branch's reflog, oldest first. It is empty if git keeps no reflog. */
 async function readReflog({ git }: MergeContext, branch: BranchName): Promise<ReflogEntry[]> {
   const flags = ['--walk-reflogs', `--max-count=${MAX_FORMER_TIPS}`, '--format=%H %gs'];
   const stdout = await git.output(['log', ...flags, `refs/heads/${branch}`, '--']);

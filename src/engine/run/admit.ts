@@ -11,13 +11,13 @@ import { followTarget } from '../merge/follow.ts';
 import { planInput, worktreesDir } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 
-/** Starts every task that can start. Finding its paths free and taking them is one transaction. */
+/** Starts every task that can start. Checking that its paths are free and taking them happen in one transaction. */
 export async function admitTasks(ws: Workspace): Promise<LeasedTask[]> {
   const { board } = ws;
   const candidates = (): Task[] => {
     const run = currentRun(board);
     if (!run || run.paused || run.stopRequested || limitReached(run)) return [];
-    // At width 1, each task starts from all that came before it.
+    // At width 1, each task waits for the previous one to land, so that it starts from all earlier work.
     const isLanding = (task: Task): boolean => landsByItself(task, ws.settings);
     if (widthOf(ws.settings, run.parallel).width === 1 && board.tasks().some(isLanding)) return [];
     const passesLeft = run.maxPasses === null ? undefined : run.maxPasses - run.passes;
@@ -35,7 +35,7 @@ export async function admitTasks(ws: Workspace): Promise<LeasedTask[]> {
 
   return board.transact(() => {
     for (;;) {
-      // What a plain path means depends on the target, which has moved since the task was added.
+      // The meaning of a plain path depends on the target, which may have moved since the task was added.
       const tasks = candidates();
       const changed = tasks
         .map((task) => ({ task, pathSet: pathSetOf(task, tree) }))
@@ -52,12 +52,12 @@ export async function admitTasks(ws: Workspace): Promise<LeasedTask[]> {
 
 const MIN_FOLDER_WAIT_MS = 400;
 
-/** Since when each supervisor has had a task to start and no folder for it. */
+/** Records since when each supervisor has had a task to start but no free folder for it. */
 const shortSince = new WeakMap<Workspace, number>();
 
 /**
- * Those of the tasks that should start this moment. While lanes are landing, one of their folders is free sooner than a
- * new checkout would be, so the rest wait for about that long. This also keeps quick tasks from outrunning the merge stage.
+ * Returns the tasks that should start now. While lanes are landing, a folder becomes free sooner than a new checkout
+ * could be made, so the other tasks wait about that long. This also stops quick tasks from outrunning the merge stage.
  */
 function withFolders(ws: Workspace, tasks: Task[]): Task[] {
   const isLanding = (task: Task): boolean =>

@@ -14,25 +14,28 @@ interface Look {
   head: CommitId | null;
   branch: BranchName | null;
   files: Map<string, string>;
-  /** The target's commit, where the checkout is on another branch. */
+  /** The target's commit, if the checkout is on another branch. */
   target: CommitId | undefined;
 }
 
-/** Reports what changes in the user's checkout, or on the target, during a run. It undoes nothing: the user may have done it. */
+/**
+ * Reports changes to the user's checkout or the target during a run. It undoes nothing, because the user may have made
+ * them.
+ */
 export class CheckoutGuard {
   private last: Look | undefined;
-  /** Each is reported once, however long the user goes on editing. */
+  /** Each change is reported only once, even if the user keeps editing the file. */
   private readonly told = new Set<string>();
 
   constructor(private readonly ws: Workspace) {}
 
-  /** Call it only while nothing is landing, or a landing under way would look like such a change. */
+  /** Call this only while nothing is landing, because a landing in progress would look like an outside change. */
   async look(): Promise<void> {
     try {
       const [before, now] = [this.last, await this.read()];
       this.last = now;
       if (!before) return;
-      // A change that is gone counts too: the user's edit may have been thrown away.
+      // A change that has disappeared counts too, because the user's edit may have been discarded.
       const paths = new Set([...now.files.keys(), ...before.files.keys()]);
       const files = [...paths].filter((path) => before.files.get(path) !== now.files.get(path));
       const changes = [...files, ...(await this.movesOfHead(before, now))].filter((change) => !this.told.has(change));
@@ -41,7 +44,7 @@ export class CheckoutGuard {
       const moves = await this.movesBetween(before.target, now.target);
       if (moves.length > 0) this.warn('The target', moves);
     } catch (error) {
-      // A bare repository has no checkout to look at.
+      // A bare repository has no checkout to check.
       if (!hasCode(error, 'git-failed')) throw error;
     }
   }
@@ -81,7 +84,7 @@ export class CheckoutGuard {
   }
 }
 
-/** As with `lanes run > run.log`. */
+/** Returns true for a file that receives this process's output, as with `lanes run > run.log`. */
 function isOwnOutput({ dev, ino }: Stats): boolean {
   return [1, 2].map((descriptor) => fstatSync(descriptor)).some((own) => own.dev === dev && own.ino === ino);
 }

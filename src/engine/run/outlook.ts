@@ -7,7 +7,7 @@ import { currentRun } from '../../store/runs.ts';
 import type { Project } from '../project.ts';
 import { planInput } from '../project.ts';
 
-/** `busy`: something will happen by itself. `person`: only after someone merges or finishes a lane. */
+/** `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane. */
 type Outlook = 'busy' | 'person' | 'over';
 
 export function outlookOf(project: Project): Outlook {
@@ -17,7 +17,7 @@ export function outlookOf(project: Project): Outlook {
   const input = planInput(project);
   if (input.tasks.some((task) => task.status.lease || landsByItself(task, settings))) return 'busy';
   if (limitReached(run)) return 'over';
-  // Also when admission is paused, or an agent waits for its quota.
+  // The run also counts as busy while admission is paused or an agent waits for its quota.
   if (admissible({ ...input, parked: new Set() }).length > 0) return 'busy';
 
   const states = new Map(input.tasks.map((task) => [task.id, stateOf(task)]));

@@ -25,19 +25,19 @@ export interface ReportEntry {
   commit: string | null;
   passes: number;
   costUsd: number | null;
-  /** The command that takes it further. */
+  /** The command that moves the task forward. */
   next: string | null;
 }
 
 export interface Report {
   run: number | null;
   total: number;
-  /** Ready or landed. */
+  /** The number of tasks that are ready or have landed. */
   succeeded: number;
   failed: ReportEntry[];
   landed: ReportEntry[];
   ready: ReportEntry[];
-  /** Not yet done: to do, running, open or cancelled. */
+  /** The tasks that are to do, running, open or cancelled. */
   unfinished: ReportEntry[];
   reverted: ReportEntry[];
   dropped: ReportEntry[];
@@ -45,13 +45,13 @@ export interface Report {
   tokens: Tokens | null;
   wallSeconds: number;
   exitCode: number | null;
-  /** The limit of the run that left work undone. */
+  /** The run limit that left work undone, if any. */
   limit: ReturnType<typeof limitReached>;
   warnings: string[];
   folder: string | null;
 }
 
-/** Of one run, or with none of the whole board. */
+/** Builds the report for one run, or for the whole board if `run` is undefined. */
 export function buildReport(project: Project, run: Run | undefined): Report {
   const { board } = project;
   const tasks = run ? tasksOfRun(board, run) : board.tasks();
@@ -91,7 +91,7 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
     const { id, spec } = task;
     const { passes, costUsd } = task.progress;
     const [state, refusal] = [stateOf(task), refusalOf(task)];
-    // A run itself sees to slots and quotas.
+    // Waits for a slot or a quota are left out, because the run resolves them by itself.
     const ahead = waits?.get(id)?.filter(({ why }) => why !== 'width' && why !== 'quota') ?? [];
     const waiting = ahead.length > 0 ? `Waits for ${formatList(ahead.map(describeWait), 3)}.` : null;
     return {
@@ -109,7 +109,7 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
   };
 }
 
-/** Keeps the run's folder readable without Laneway: its status, and at the end its totals. */
+/** Writes the run's status, and at the end its report, so that the run's folder can be read without Laneway. */
 export function writeRunFiles(project: Project, run: Run): void {
   const { id, startedAt, endedAt, exitCode, costUsd, passes, budget, maxPasses, error } = run;
   const folder = runFolder(project.board, run);

@@ -12,16 +12,16 @@ import type { Project } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 
 export interface RunRequest extends Selection {
-  /** Null asks for the whole board, and for what joins it later. */
+  /** Null selects the whole board, including tasks that are added later. */
   only: readonly string[] | null;
   parallel?: number;
   budget?: number;
   maxPasses?: number;
-  /** The task file that it came with. */
+  /** The task file that came with the request. */
   file?: string;
 }
 
-/** Hands tasks to the current run, or begins one. Call it in a transaction. */
+/** Adds tasks to the current run, or starts a new run. Call it in a transaction. */
 export function requestRun(project: Project, tasks: readonly Task[], request: RunRequest): Run {
   const { board } = project;
   const { only, merge, allowUnverified, parallel, budget, maxPasses, file } = request;
@@ -41,7 +41,7 @@ export function requestRun(project: Project, tasks: readonly Task[], request: Ru
     maxPasses: maxPasses ?? before.maxPasses,
     ...(isAbandoned && { paused: false, stopRequested: false }),
   });
-  // What the run already has keeps its variables, unless it is asked for by name before it starts or after it ends.
+  // A task that is already in the run keeps its variables, unless it is requested by name while it is not running.
   const isHanded = (task: Task): boolean =>
     task.run !== run.id || !task.selection || (only !== null && (!isIn(task, 'running') || isAbandoned));
   sendShell(
@@ -53,7 +53,7 @@ export function requestRun(project: Project, tasks: readonly Task[], request: Ru
   return run;
 }
 
-/** A later request can add to what an earlier one asked for a task, and never takes from it. */
+/** A later request can enable more options for a task, but never disables those of an earlier request. */
 export function selectTask(board: Board, task: Task, run: Run, asked: Selection): void {
   const had = task.run === run.id ? task.selection : null;
   const selection = {
@@ -63,7 +63,7 @@ export function selectTask(board: Board, task: Task, run: Run, asked: Selection)
   board.dispatch(task.key, { type: 'select', run: run.id, selection });
 }
 
-/** Makes this process the current run's supervisor, unless it has a live one. */
+/** Makes this process the current run's supervisor, unless the run already has a live one. */
 export function becomeSupervisor({ board, token }: Pick<Workspace, 'board' | 'token'>): boolean {
   return board.transact(() => {
     const run = currentRun(board);
@@ -88,12 +88,12 @@ function beginRun({ board, settings }: Project): Run {
   const id = (latestRun(board)?.id ?? 0) + 1;
   for (const task of board.tasks()) if (task.selection) board.dispatch(task.key, { type: 'deselect' });
   board.setFact('run', id);
-  // Whoever starts a run may know that a limit has been lifted. If not, the first call finds out.
+  // The user may know that a quota has been raised. If it has not, the first call finds that out.
   board.setFact('quota', undefined);
   return newRun(id, settings.budget ?? null, Date.now());
 }
 
-/** Marks the current run as ended. A request that comes after this begins a new one. */
+/** Marks the current run as ended. Any later request starts a new run. */
 export function endRun(board: Board, patch: Partial<Run> = {}): Run | undefined {
   return board.change(() => {
     const current = currentRun(board);

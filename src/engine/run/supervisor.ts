@@ -27,9 +27,9 @@ import { endRun, selectTask } from './request.ts';
 
 const MAINTENANCE_INTERVAL_MS = 2000;
 
-/** Works the board for the current run, which this process supervises: admits, launches, lands, and ends. */
+/** Drives the current run: admits tasks, starts their lanes, lands them, and ends the run. */
 export class Supervisor {
-  /** Each lane and the train, by task key or name, with the means to stop it. */
+  /** The running lanes by task key, and the train. */
   private readonly jobs = new Map<number | 'train', { stop: AbortController; done: Promise<void> }>();
   private readonly guard: CheckoutGuard;
   private failure: { error: unknown } | undefined;
@@ -40,7 +40,7 @@ export class Supervisor {
   constructor(
     private readonly ws: Workspace,
     private readonly run: Run,
-    /** A resident supervisor stays while tasks wait for a person. */
+    /** A resident supervisor keeps running while tasks wait for a person. */
     private readonly options: { resident: boolean; signal: AbortSignal },
   ) {
     this.guard = new CheckoutGuard(ws);
@@ -102,7 +102,7 @@ export class Supervisor {
 
     if (!this.isOver()) return undefined;
     await this.lookAtCheckout();
-    // Asked again with writers shut out, so that a task handed over just now is not left behind.
+    // This is checked again under the write lock, so that a task that was just added is not left behind.
     return board.transact(() => (this.isOver() ? endRun(board) : undefined));
   }
 
@@ -116,7 +116,7 @@ export class Supervisor {
 
   private launch(name: number | 'train', work: (signal: AbortSignal) => Promise<unknown>): void {
     const stop = new AbortController();
-    // A task can be admitted again a moment before its last job has tidied up.
+    // A task can be admitted again just before its previous job has finished cleaning up.
     const before = this.jobs.get(name)?.done ?? Promise.resolve();
     const done = before
       .then(() => work(stop.signal))
@@ -154,7 +154,7 @@ export class Supervisor {
     if (release) await this.guard.look().finally(release);
   }
 
-  /** Each command reads the settings as it starts, and so does the run on behalf of one that hands it work. */
+  /** Every command reads the settings when it starts, so the run reloads them whenever a command sends it work. */
   private async reloadSettings(run: Run): Promise<void> {
     this.requestsSeen = run.requests;
     forgetListing(this.ws.repo);
@@ -179,7 +179,7 @@ export class Supervisor {
       updateRun(this.ws.board, () => ({ error: messageOf(error) }));
       return endRun(this.ws.board);
     } catch {
-      // Nothing can be written. The next command finds this process dead, and goes on from there.
+      // Nothing can be written. The next command will find that this process is dead, and recover.
       return undefined;
     }
   }
@@ -212,7 +212,7 @@ function landReadyLanes(ws: Workspace, signal: AbortSignal): Promise<void> {
   return runTrain(ws, { next, onTurn: () => recover(ws), signal });
 }
 
-/** Puts lanes back in the queue once the user's checkout is no longer in their way. */
+/** Puts lanes back in the merge queue once the user's checkout no longer blocks them. */
 async function retryUnblocked({ board, target }: Pick<Workspace, 'board' | 'target'>): Promise<void> {
   for (const task of board.tasks().filter((each) => refusalOf(each)?.inTheWay && each.selection?.merge)) {
     if (!(await target.obstacleTo(filesThatStopped(board, task)))) board.dispatch(task.key, { type: 'unblock' });

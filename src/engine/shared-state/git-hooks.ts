@@ -5,14 +5,14 @@ import { settingIn } from '../../git/config.ts';
 import type { Workspace } from '../workspace.ts';
 
 export interface GitHooks {
-  /** In the user's checkout, so that a lane cannot switch hooks off, and ignored ones are found. */
+  /** This is resolved in the user's checkout, so that a lane cannot turn hooks off and ignored hooks are found. */
   hooksDir: string;
   /** A relative `core.hooksPath` that the checkout lacks. */
   missingHooksPath: string | null;
   hasHooks: boolean;
 }
 
-/** Where the user's git hooks are, and whether there is one for any of these events. */
+/** Finds the user's git hooks, and checks whether any of these events has one. */
 export function findGitHooks(
   { gitSettings: { config, hooksCopy }, repo }: Workspace,
   events: readonly string[],

@@ -23,33 +23,33 @@ import { warnOfRun } from '../../store/runs.ts';
 import { fileFingerprint, readIfExists, writePrivate } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
 
-/** Stored in a file of its own beside the board, since hooks can be large. */
+/** This is stored in its own file next to the board, because hooks can be large. */
 interface Stored {
-  /** Where git's shared folder was. The repository may have been moved since. */
+  /** The path of git's shared folder when this was stored. The repository may have been moved since. */
   commonDir: string;
-  /** As they were at the last look. */
+  /** The contents of each source at the last check. */
   sources: Record<string, Source>;
-  /** Made while lanes ran, and not yet accepted or undone. */
+  /** The changes that were made while lanes ran, and have not been accepted or undone. */
   changes: SharedChange[];
 }
 
 const IDENTITY = ['user', 'author', 'committer'].flatMap((role) => [`${role}.name`, `${role}.email`]);
-/** Either one takes the user's checkout away from git, which nobody does on purpose in the middle of a run. */
+/** Either setting disconnects the user's checkout from git, which nobody does on purpose during a run. */
 const BREAKS_CHECKOUT = ['core.bare', 'core.worktree'];
 
 export const SETTLE_CHANGES =
   'If that was you, run `lanes git-changes --accept`. If not, `lanes git-changes --undo` puts the earlier state back.';
 
 /**
- * The user's git config, hooks and `info/`, as Laneway commits and lands with them. A change made while a lane's
- * command ran could be the user's or the lane's. So it is reported and left in place, and has no effect on Laneway.
+ * The user's git config, hooks and `info/`, as Laneway uses them to commit and land. A change made while a lane's
+ * command ran could come from the user or the lane, so Laneway reports it and leaves it in place, but ignores it.
  */
 export class GitSettings {
-  /** The config of the user's checkout, without such changes. */
+  /** The config of the user's checkout, without the pending changes. */
   config: readonly ConfigEntry[] = [];
-  /** The folder with the `info` that counts. */
+  /** The folder that contains the `info` folder to use. */
   dir: string;
-  /** A copy of the hooks as they were, while a change to them is in doubt. */
+  /** A copy of the earlier hooks. Set while a change to the hooks is pending. */
   hooksCopy: string | undefined;
   changes: readonly SharedChange[] = [];
   private readonly file: string;
@@ -66,7 +66,7 @@ export class GitSettings {
     this.watched = standardSources(repo);
   }
 
-  /** For commands that only look: takes the changes on record into account, and records nothing. */
+  /** Applies the recorded changes without writing to the record. Read-only commands use this. */
   load(): void {
     const stored = this.read();
     const config = readConfig(this.repo);
@@ -75,7 +75,7 @@ export class GitSettings {
     this.pin({ ...stored, changes: stored.changes.filter(holds) }, config);
   }
 
-  /** A sentence on the changes that are neither accepted nor undone, if there are any. */
+  /** Returns a warning about the pending changes, if there are any. */
   doubts(): string[] {
     return this.changes.length > 0 ? [this.describe(this.changes)] : [];
   }
@@ -84,7 +84,10 @@ export class GitSettings {
     return this.read().changes.length > 0;
   }
 
-  /** Compares with the last look. What differs is the user's own unless `lanesRan`. Returns whether anything did. */
+  /**
+   * Looks for changes since the last check, and returns true if there may be any. Changes are attributed to the user
+   * unless `lanesRan` returns true.
+   */
   look(lanesRan: () => boolean): boolean {
     if (this.stampNow() === this.stamp) return false;
     this.board.transact(() => {
@@ -111,7 +114,7 @@ export class GitSettings {
     return true;
   }
 
-  /** Ends the doubt about every change on record, either way. Call `look` first. */
+  /** Accepts or undoes every pending change. Call `check` first. */
   settle(how: 'accept' | 'undo'): void {
     this.board.transact(() => {
       const stored = this.read();
@@ -121,17 +124,17 @@ export class GitSettings {
     });
   }
 
-  /** Brings `stored.sources` up to date, and returns what differed. */
+  /** Updates `stored.sources`, and returns the differences. */
   private compare({ sources }: Stored): { config: ConfigEntry[]; found: SharedChange[] } {
     const { repo } = this;
-    // Taken before the contents, so that a write in between is seen at the next look.
+    // The stamps are read before the contents, so that a write in between is noticed by the next check.
     const stamps = new Map([...this.watched, ...Object.keys(sources)].map((path) => [path, stampOfSource(path)]));
     const config = readConfig(repo);
     const used = new Set([
       ...standardSources(repo),
       ...config.flatMap(({ file }) => file || []),
       ...Object.values(fileSources(repo, config)).filter((source) => isShared(repo, source)),
-      // Those that a changed setting no longer names still count.
+      // Files that a changed setting no longer names are still watched.
       ...Object.keys(sources).filter(isFileSource),
     ]);
     const differences = (source: string): SharedChange[] => {
@@ -144,7 +147,7 @@ export class GitSettings {
     const unknown = [...used].filter((source) => !sources[source]);
     const rewritten = [...used].filter((source) => sources[source] && sources[source].stamp !== stamps.get(source));
     const found = rewritten.flatMap(differences);
-    // Another branch, worktree or user reads other files. Only a new `include` makes their settings a change.
+    // Another branch, worktree or user reads other files. Their settings count as a change only after a new `include`.
     const met = unknown.flatMap(differences);
     this.watched = [...used];
     return { config, found: found.some(({ name }) => name.startsWith('include')) ? [...found, ...met] : found };
@@ -177,7 +180,7 @@ export class GitSettings {
       ({ dir: this.dir, config: this.config } = makePinnedDir(repo, this.config, Object.fromEntries(files)));
       git.pins.env = { GIT_COMMON_DIR: this.dir, ...pinnedGlobalConfig(this.dir) };
     }
-    // Git passes over an empty author or committer, and refuses an empty user.
+    // Git ignores an empty author or committer, but rejects an empty user.
     git.pins.config = IDENTITY.flatMap((key) => {
       const value = settingIn(this.config, key) ?? (key.startsWith('user.') ? undefined : '');
       return value === undefined ? [] : `${key}=${value}`;

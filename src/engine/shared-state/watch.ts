@@ -14,7 +14,7 @@ import { type Project, targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 
 interface Watch {
-  /** How many lanes and candidates of this process are at work. */
+  /** The number of lanes and candidates that this process is running. */
   active: number;
   refs?: ReturnType<typeof stampOfRefs>;
   looking: Promise<unknown>;
@@ -56,7 +56,9 @@ export function lookAtGitSettings({ gitSettings, board }: Pick<Workspace, 'board
   return gitSettings.look(() => Boolean(board.fact('watchers')?.length));
 }
 
-/** Runs commands of a lane or a candidate. What changes in git's shared state meanwhile is not taken for the user's. */
+/**
+ * Runs a lane's or a candidate's commands. Changes to git's shared state in that time are not attributed to the user.
+ */
 export async function watchingSharedState<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
   const watch = watchOf(ws);
   await checkSharedState(ws);
@@ -76,16 +78,16 @@ function setWatchers(board: Board, change: (tokens: string[]) => string[]): void
   board.transact(() => board.setFact('watchers', change(board.fact('watchers') ?? [])));
 }
 
-// The stash and the target are shared by all worktrees too. What a change to them displaces is kept under a ref.
+// All worktrees also share the stash and the target. Commits that a change removes from them are saved under a ref.
 
-/** Changes whenever the stash or the target may have. */
+/** Returns stamps that change whenever the stash or the target may have changed. */
 export function stampOfRefs(project: Project): { stash: string; target: string } {
   const of = (...names: string[]): string =>
     String([...names, 'reftable/tables.list'].map((name) => fileFingerprint(join(project.repo.commonDir, name))));
   return { stash: of('logs/refs/stash'), target: of(`refs/heads/${targetOf(project)}`, 'packed-refs') };
 }
 
-/** Compares the stash with the last look. */
+/** Reports changes to the stash since the last check. */
 export async function lookAtStash({ git, board }: Pick<Workspace, 'board' | 'git'>, lanesRan: boolean): Promise<void> {
   const list = ['rev-list', '--walk-reflogs', '--no-commit-header', '--format=%H %s', 'refs/stash', '--'];
   const now = (await findCommit(git, 'refs/stash')) ? (await git.line(list)).split('\n').filter(Boolean) : [];
@@ -104,7 +106,7 @@ export async function lookAtStash({ git, board }: Pick<Workspace, 'board' | 'git
   board.setFact('stash', now);
 }
 
-/** Compares the target with the last look, and moves it back if a lane moved it. */
+/** Reports changes to the target since the last check, and moves it back if a lane moved it. */
 export async function lookAtTarget(ws: Workspace, lanesRan: boolean): Promise<void> {
   const { git, board } = ws;
   const branch = targetOf(ws);
@@ -137,7 +139,7 @@ export async function lookAtTarget(ws: Workspace, lanesRan: boolean): Promise<vo
   board.setFact('targetSeen', commit ? { branch, commit } : undefined);
 }
 
-/** Whether landings alone lead from one commit to the other. */
+/** Returns true if every commit between `from` and `to` is a landing. */
 function isLandedOn(board: Board, from: CommitId, to: CommitId | undefined): boolean {
   const intents = board.tasks().flatMap((task) => intentOf(task) ?? []);
   const parentOf = (commit: CommitId): CommitId | undefined =>
@@ -147,7 +149,7 @@ function isLandedOn(board: Board, from: CommitId, to: CommitId | undefined): boo
   return commit === from;
 }
 
-/** Where the target was, if git's reflogs show that the move to `tip` came from a lane and not from the user. */
+/** Returns the target's previous commit, if git's reflogs show that a lane, and not the user, moved it to `tip`. */
 async function beforeLaneMovedIt(
   ws: Pick<Workspace, 'repo' | 'board' | 'git' | 'pool'>,
   branch: BranchName,
@@ -157,10 +159,10 @@ async function beforeLaneMovedIt(
   const { repo, git, board, pool } = ws;
   const checkout = await locateCheckout(repo, git, branch);
   if (checkout && !board.folders.get(checkout.path)) {
-    // All that is done in the checkout is in its reflog. A move from elsewhere also leaves its files behind.
+    // Every move made in the checkout is in its reflog. A move from elsewhere also leaves the checkout's files stale.
     const [last] = await listCommits(git.in(checkout.path), '--walk-reflogs', '--max-count=1', 'HEAD');
     if (!last || last === tip || !(await isAncestor(git, seen, last))) return undefined;
-    // A push under `receive.denyCurrentBranch=updateInstead` takes the files along, and is not in that reflog.
+    // A push under `receive.denyCurrentBranch=updateInstead` updates the files, but is not in that reflog.
     const behind = new Set(
       await git.in(checkout.path).fields(['diff-index', '--cached', '--name-only', '-z', tip, '--']),
     );

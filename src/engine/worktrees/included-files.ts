@@ -24,18 +24,18 @@ import {
 import type { Workspace } from '../workspace.ts';
 
 const INCLUDE_FILE = '.worktreeinclude';
-/** Where installers write absolute paths: Python's editable installs, and the scripts that start tools. */
+/** Installers write absolute paths into Python's editable installs and into launcher scripts. */
 export const EDITABLE_FILE = /(\.pth|\.egg-link|(^|\/)_[^/]*editable[^/]*\.py)$/;
 const LAUNCHER = /(^|\/)\.?bin\/[^/]+$/;
 const LARGEST_SCRIPT = 256 * 1024;
 
-/** The arguments of `git ls-files` that give the untracked files which `.worktreeinclude` names. */
+/** Returns the `git ls-files` arguments that list the untracked files named in `.worktreeinclude`. */
 export function includedFilesQuery({ checkout }: Repository): string[] | undefined {
   const list = join(checkout, INCLUDE_FILE);
   return existsSync(list) ? ['--others', '--ignored', `--exclude-from=${list}`] : undefined;
 }
 
-/** Copies the checkout's untracked files that `.worktreeinclude` names, such as `.env`. None leads back there. */
+/** Copies the untracked files named in `.worktreeinclude`, such as `.env`. Links to the checkout are redirected. */
 export async function copyIncludedFiles(ws: Workspace, worktree: Worktree): Promise<void> {
   const { repo, git } = ws;
   const query = includedFilesQuery(repo);
@@ -46,14 +46,14 @@ export async function copyIncludedFiles(ws: Workspace, worktree: Worktree): Prom
   const willBeInLane = (path: string): boolean =>
     folders.has(path) || [path, ...foldersAbove(path)].some((each) => named.has(each)) || isInLane(path);
 
-  /** Each copy, with where it leads if it is a link into the checkout. */
+  /** Maps each copied path to its link target, if it is a link into the checkout. */
   const copies = new Map<string, string | undefined>();
   for (const path of named) {
     const stats = tryLstat(join(repo.checkout, path));
     if (!stats || stats.isDirectory() || isInLane(path)) continue;
     const target = stats.isSymbolicLink() ? innerPath(ws, linkTarget(join(repo.checkout, path))) : undefined;
     copies.set(path, target);
-    // What the lane would lack comes along, to the same place, where the lane's own build can replace it.
+    // A link target that the lane would lack is copied to the same path, where the lane's own build can replace it.
     if (target === undefined || willBeInLane(target) || isTracked(repo, target)) continue;
     for (const file of listCheckout(repo, '--others', '--', target)) named.add(file);
   }
@@ -65,7 +65,7 @@ export async function copyIncludedFiles(ws: Workspace, worktree: Worktree): Prom
     else if (staysLink(from)) symlinkSync(linkTarget(from), to);
     else copyFile(ws, path, worktree.path);
   }
-  // Marked before, in case of a crash, and again now, so that a later edit shows.
+  // The files were marked before in case of a crash. Marking them again records their stamps, to detect edits.
   worktree.foreignFiles().add([...copies.keys()], 'checkout');
 }
 
@@ -73,7 +73,7 @@ export function linkTarget(link: string): string {
   return resolve(dirname(link), readlinkSync(link));
 }
 
-/** A program finds its libraries from where it really is. A plain file is copied, so that no lane can change it. */
+/** Programs stay links so that they find their libraries. Plain files are copied so that no lane can change them. */
 function staysLink(path: string): boolean {
   if (!lstatSync(path).isSymbolicLink()) return false;
   const stats = existsSync(path) ? statSync(path) : undefined;
@@ -88,7 +88,7 @@ function copyFile(layout: Layout, path: string, worktree: string): void {
   else copyFileSync(from, to);
 }
 
-/** The text of a small file; undefined for anything else. */
+/** Returns the content of a small text file, or undefined for anything else. */
 export function readScript(file: string): string | undefined {
   try {
     const stats = statSync(file);

@@ -1,7 +1,7 @@
 import { gitLinesSync } from '../../git/repository.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
 
-// Git and the board both know a worktree by its full path, so a move of the folder around it loses it to both.
+// Git and the board both record a worktree's full path, so both lose track of it when a parent folder is moved.
 
 import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
@@ -17,7 +17,7 @@ interface Move {
   gitDir: string;
 }
 
-/** The board's folders that are now somewhere else, or whose repository is. `dir` is where new ones would be made. */
+/** Returns the board's folders that have moved, or whose repository has. `dir` is where new folders are created. */
 export function findMovedFolders({ repo, board }: Project, dir: string): Move[] {
   return board.folders.all().flatMap((folder) => {
     const was = folder.gitDir;
@@ -39,11 +39,11 @@ export function findMovedFolders({ repo, board }: Project, dir: string): Move[] 
   });
 }
 
-/** Links them up again with git and the board. */
+/** Reconnects moved folders to git and to the board. */
 export function followMovedFolders(project: Project, dir: string): void {
   const { repo, board } = project;
   if (findMovedFolders(project, dir).length === 0) return;
-  // A container that mounts the repository elsewhere sees a move too, and must not pull a live run's folders away.
+  // A container that mounts the repository at another path also sees a move, and must not disturb a live run.
   if (board.owners.all().some(({ token }) => isOwnerAlive(board, token))) return;
   board.transact(() => {
     for (const { folder, path, gitDir } of findMovedFolders(project, dir)) {
@@ -70,7 +70,7 @@ export function followMovedFolders(project: Project, dir: string): void {
 
 type Site = Pick<Move, 'path' | 'gitDir'>;
 
-/** A submodule and its git folder name each other by relative paths, which hold only if both moved alike. */
+/** A submodule and its git folder refer to each other by relative paths, which break unless both moved together. */
 function relinkSubmodules(now: Site, before: Site, inner = 'modules'): void {
   const module = join(now.gitDir, inner);
   if (!existsSync(join(module, 'HEAD'))) {

@@ -11,10 +11,10 @@ const MANIFEST =
 const UPWARD_PATH = /(?<![\w./])(\.\/)?(\.\.\/)+[\w@+-][\w@+./-]*/g;
 const COMMENT = /^\s*(#|\/\/).*/gm;
 
-/** Something outside the repository that a tracked file reaches by a relative path. */
+/** A path outside the repository that a tracked file refers to by a relative path. */
 export interface Neighbour {
   file: string;
-  /** From the top of the checkout, such as `../kit`. */
+  /** The path relative to the checkout, such as `../kit`. */
   path: string;
 }
 
@@ -40,11 +40,11 @@ function findNeighbours({ checkout }: Repository, { files, links }: Listing): Ne
   );
 }
 
-/** The link that makes a neighbour's path work from the worktrees in `dir`, if it is Laneway's to make. */
+/** Returns the link that makes an external path work from the worktrees in `dir`, if Laneway may create it. */
 export function linkFor(repo: Repository, dir: string, { path }: Neighbour): { at: string; to: string } | undefined {
   const [, name = '..'] = path.split('/');
   const [at, to] = [join(dir, name), resolve(repo.checkout, '..', name)];
-  // A folder that the user chose may hold other things, and one with a `.gitignore` lies in a working copy.
+  // A folder that the user chose may contain other things, and one with a `.gitignore` is inside a working copy.
   const isOwnFolder = dir === repo.defaultWorktreesDir && !existsSync(join(dir, '.gitignore'));
   const isFree = !/^(\.\.$|lane-|stage-|node_modules$)/.test(name) && (!tryLstat(at) || realPath(at) === realPath(to));
   const isApart = ![to, realPath(to) ?? to].some((each) => isWithin(each, repo.checkout) || isWithin(each, dir));

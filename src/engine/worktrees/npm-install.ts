@@ -1,8 +1,8 @@
 import type { CommandOptions } from '../../pass/commands.ts';
 import type { Project } from '../project.ts';
 
-// An install that runs no script is decided by the lockfile and the manifests alone. So while those are the same, and
-// nothing has touched what it made, the stage may keep it: a fresh clone would get the same files.
+// An install that runs no script depends only on the lockfile and the manifests. The stage can keep such an install
+// while those are unchanged and nothing has modified it, because a fresh clone would get the same files.
 
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,24 +13,24 @@ import type { Workspace } from '../workspace.ts';
 const PLAIN_INSTALL =
   /^npm ci( --(no-audit|no-fund|prefer-offline|offline|silent|ignore-scripts|(include|omit)=\w+))*$/;
 const LIFECYCLE = /^((pre|post)?(install|prepare|dependencies)|prepublish)$/;
-/** Their install scripts only pick a binary for the machine. */
+/** The install scripts of these packages only pick a binary for the machine. */
 const SELF_CONTAINED = /(^|\/)node_modules\/(esbuild|fsevents)$/;
 
 interface Install {
   inputs: string;
-  /** The `node_modules` folders, and what each held. */
+  /** The `node_modules` folders, each with its entries after the install. */
   folders: Map<string, string[]>;
   stamp: string;
 }
 
-/** By stage folder. Another process may have another Node or npm, so none of this is stored. */
+/** Keyed by stage folder. This is kept in memory, because another process may use a different Node or npm. */
 const installs = new WeakMap<Workspace, Map<string, Install>>();
 
 export function hasInstall(ws: Workspace, { cwd }: CommandOptions): boolean {
   return installs.get(ws)?.has(cwd) ?? false;
 }
 
-/** Call it after `setup` has made `made` in the place's folder. */
+/** Records an install. Call it after `setup` has created the paths in `made`. */
 export async function noteInstall(
   ws: Workspace,
   options: CommandOptions,
@@ -48,7 +48,7 @@ export async function noteInstall(
   installs.set(ws, (installs.get(ws) ?? new Map()).set(options.cwd, install));
 }
 
-/** Whether the folder's `node_modules` are what `setup` would make now. The caches that checks add are removed. */
+/** Removes the caches that checks added to `node_modules`, and returns true if the rest is what `setup` would make. */
 export async function keepsInstall(ws: Workspace, options: CommandOptions, worktree: Worktree): Promise<boolean> {
   const install = installs.get(ws)?.get(options.cwd);
   if (!install) return false;
@@ -74,7 +74,7 @@ interface Package {
   scripts?: object;
 }
 
-/** All that decides what `setup` makes, as text. Undefined when that cannot be known. */
+/** Returns all inputs of `setup` as one string, or undefined if they cannot be known. */
 async function inputsOf(
   project: Pick<Project, 'repo' | 'settings'>,
   { cwd, env }: CommandOptions,
@@ -94,19 +94,19 @@ async function inputsOf(
         if (runsScripts && locked.hasInstallScript && !SELF_CONTAINED.test(path)) return undefined;
         continue;
       }
-      // The project itself, or one of its workspaces. Npm links a workspace's `bin` only if the file is there.
+      // This is the project or one of its workspaces. npm links a workspace's `bin` only if the file exists.
       const { scripts = {}, bin } = JSON.parse(read(path, 'package.json') ?? '') as Package;
       const builds =
         Object.keys(scripts).some((name) => LIFECYCLE.test(name)) || existsSync(join(cwd, path, 'binding.gyp'));
       if ((runsScripts && builds) || (path && bin)) return undefined;
     }
   } catch {
-    // Npm says what is wrong with such a file.
+    // npm will report what is wrong with the file.
     return undefined;
   }
-  // All of them, since a workspace that the lockfile lacks makes the install fail.
+  // Every manifest counts, because a workspace that is missing from the lockfile makes the install fail.
   const manifests = await git.output(['ls-files', '--stage', '--', ':(glob)**/package.json']);
-  // One that git does not track may be copied in later.
+  // An untracked `.npmrc` may be copied from the checkout later.
   const npmrc = read('.npmrc') ?? readIfExists(join(project.repo.checkout, '.npmrc'));
   const variables = Object.entries({ ...process.env, ...env }).filter(([name]) =>
     /^(npm_config_|NODE_|PATH$)/i.test(name),

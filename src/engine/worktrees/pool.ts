@@ -43,7 +43,7 @@ export class Pool {
     private readonly caches: () => readonly string[],
   ) {}
 
-  /** Gives `holder` a free folder in `dir`, or else a new one, which is empty until it is filled. */
+  /** Assigns a free folder in `dir` to `holder`, or else a new one, which is empty until it is filled. */
   take(kind: Folder['kind'], holder: number | string, dir: string): Folder {
     const isFree = ({ path, holder, visited }: Folder): boolean =>
       holder === null && !visited && !isForeignWorktree(this.repo, path);
@@ -88,7 +88,7 @@ export class Pool {
     return worktree.exists() ? worktree : undefined;
   }
 
-  /** Saves things under a task's name, and says so in its log. */
+  /** Returns a `Rescue` that saves work under the task's name and reports it in the task's log. */
   rescueFor(task: Pick<Task, 'id' | 'record'>): Rescue {
     const tell = (text: string): void => this.board.note(task.record === REPOSITORY_RECORD ? null : task.id, text);
     return new Rescue(this.git, task, evidenceFile(this.board, task, 'rescued'), tell);
@@ -160,8 +160,8 @@ export class Pool {
   }
 
   /**
-   * Whether a folder holds only the files of its recorded commit and kept caches, so that it has no file to save or
-   * remove. That takes one git call to see, where saving and cleaning take three.
+   * Returns true if a folder holds only its recorded commit and kept caches, so that nothing needs saving or removing.
+   * This test takes one git call, whereas saving and cleaning take three.
    */
   private async isPristine(path: string, keep: readonly string[]): Promise<boolean> {
     const { leftBy } = emptied(this.get(path));

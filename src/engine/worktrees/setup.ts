@@ -22,10 +22,10 @@ import { copyIncludedFiles } from './included-files.ts';
 import { linkNeighbours } from './neighbours.ts';
 import { hasInstall, noteInstall } from './npm-install.ts';
 
-/** In the git folder of a worktree that uses what `setup` made for an earlier task. */
+/** This file in a worktree's git folder shows that the worktree reuses an earlier task's setup. */
 const BORROWED = 'laneway-borrowed-setup';
 
-/** Makes a clean checkout of `at` ready to work in. `logFile` is asked for only when a command runs. */
+/** Prepares a clean checkout of `at` for work. `logFile` is called only if a command runs. */
 export async function setUp(
   ws: Workspace,
   options: CommandOptions,
@@ -39,7 +39,7 @@ export async function setUp(
   const folder = ws.pool.get(worktree.path);
   const isFresh = folder.kind === 'stage' && merge.stage === 'fresh';
   if (await isStillSetUp(ws, folder, at.tree)) {
-    // What `worktrees.keep` spared need not be ignored, and is no more this lane's work than the last one's.
+    // Files kept by `worktrees.keep` may not be ignored by git, and must not count as this lane's work.
     worktree.foreignFiles().add(folder.setup?.made ?? [], 'setup');
     writeFileSync(join(worktree.gitDir, BORROWED), '');
   } else if (setup && !(isFresh && hasInstall(ws, options))) {
@@ -50,7 +50,7 @@ export async function setUp(
     const copied = worktree.foreignFiles().privatePaths();
     if (!isFresh && setup.inputs.length > 0)
       ws.pool.update(worktree.path, { setup: { run: setup.run, tree: at.tree, made } });
-    // A hook or a copy from the checkout could add to an install that is kept.
+    // The install is not recorded if a hook or a copy from the checkout could have added to it.
     if (isFresh && !hasHook && !copied.some((path) => path.includes('node_modules/'))) {
       await noteInstall(
         ws,
@@ -64,7 +64,7 @@ export async function setUp(
   return undefined;
 }
 
-/** Runs `setup` where it was skipped, since its real inputs may be more than it names. True if it then ran and passed. */
+/** Runs `setup` if it was skipped, because its declared inputs may be incomplete. Returns true if it ran and passed. */
 export async function renewBorrowedSetup(
   ws: Workspace,
   options: CommandOptions,
@@ -77,7 +77,10 @@ export async function renewBorrowedSetup(
   return !(await setUp(ws, options, worktree, at, logFile));
 }
 
-/** Runs the user's `post-checkout` hook as `git worktree add` does, where a failure stops nothing. False if there is none. */
+/**
+ * Runs the user's `post-checkout` hook as `git worktree add` does, and returns false if there is none. A failure of the
+ * hook is only a warning.
+ */
 async function runCheckoutHook(
   ws: Workspace,
   options: CommandOptions,
@@ -132,7 +135,7 @@ async function runSetup(
   return { failed, made };
 }
 
-/** Whether the last `setup` here ran on the inputs that `tree` has, and all that it made is still there. */
+/** Returns true if the folder's last `setup` ran on the same inputs as `tree` has, and its output still exists. */
 export async function isStillSetUp(
   { settings, git }: Pick<Workspace, 'settings' | 'git'>,
   { path, setup: last }: Folder,
@@ -149,7 +152,7 @@ export async function isStillSetUp(
   return !changed.some((file) => matches(inputs, file));
 }
 
-/** Keeps what `setup` did from passing for the lane's work, and gives the files and folders that it made. */
+/** Stops the changes of `setup` from counting as the lane's work, and returns the files and folders that it made. */
 async function settleSetup(board: Board, { env }: CommandOptions, worktree: Worktree, at: Tip): Promise<string[]> {
   const { head, entries } = await readStatus(worktree.git, { ignored: true, exact: true });
   const named = (kind: string): string[] => entries.filter((e) => e.kind === kind).map((e) => e.path);
@@ -163,11 +166,11 @@ async function settleSetup(board: Board, { env }: CommandOptions, worktree: Work
   return [...named('untracked'), ...named('ignored')];
 }
 
-/** Gives a clean checkout what it needs from outside git, before `setup` runs there. */
+/** Adds the files that a clean checkout needs from outside git, before `setup` runs there. */
 async function addOutsideFiles(ws: Workspace, options: CommandOptions, worktree: Worktree): Promise<void> {
   await copyIncludedFiles(ws, worktree);
   linkNeighbours(ws.repo, worktreesDir(ws));
-  // What the last `setup` installed in that folder has been wiped, whatever `worktrees.keep` spared.
+  // The private folder is always wiped, regardless of `worktrees.keep`, so anything `setup` installed there is gone.
   const own = ownFolder(worktree.gitDir);
   if (Object.values(options.env).some((value) => value?.includes(own))) ws.pool.update(worktree.path, { setup: null });
 }

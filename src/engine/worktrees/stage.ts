@@ -13,7 +13,7 @@ import type { Workspace } from '../workspace.ts';
 import { hasInstall, keepsInstall } from './npm-install.ts';
 import { setUp } from './setup.ts';
 
-/** Runs `action` in a clean checkout of `commit` that no agent has ever worked in. `refill` makes it one again. */
+/** Runs `action` in a clean checkout of `commit` that no agent has ever used. `refill` makes it clean again. */
 export async function onStage<T>(
   ws: Workspace,
   task: Task,
@@ -49,7 +49,7 @@ async function fillStage(ws: Workspace, options: CommandOptions, commit: CommitI
 
 const verdicts = new WeakMap<Workspace, Map<string, Promise<string>>>();
 
-/** A sentence that says so, when a project check that failed for a task fails on the target without it; else `''`. */
+/** Returns a hint if a project check that failed for a task also fails on the target alone, and otherwise `''`. */
 export function targetFailsToo(
   ws: Workspace,
   task: Task,
@@ -70,7 +70,7 @@ export function targetFailsToo(
   const verdict =
     known.get(key) ??
     onStage(ws, task, { commit: at.commit, signal }, check).catch(() => {
-      // This only adds a hint to a failure that stands either way.
+      // The result is only a hint, and the task has failed either way.
       known.delete(key);
       return '';
     });
