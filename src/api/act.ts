@@ -4,7 +4,7 @@ import { asOwner, needsRecovery } from '../engine/recovery.ts';
 import { openWorkspace, type Workspace } from '../engine/workspace.ts';
 import { requireGitVersion, requireIdentity } from '../git/requirements.ts';
 import { requireWorktreesDir } from '../git/worktrees-dir.ts';
-import { restoreLanded } from '../store/namesakes.ts';
+import { restoreLanded } from '../store/reused-ids.ts';
 import { hasCode } from '../support/errors.ts';
 import { isDiskFailure } from '../support/files.ts';
 
@@ -41,7 +41,7 @@ export function requireWorkingGit({ repo, settings }: Project): void {
 }
 
 /** Opens a project for reading. It first brings the board up to date, without running any configured command. */
-export async function openToLook(cwd: string): Promise<Project> {
+export async function openToRead(cwd: string): Promise<Project> {
   const project = await openProject(cwd);
   try {
     await recoverIfNeeded(project);

@@ -57,7 +57,7 @@ export async function prepareToAdd(
       skipped: steps.flatMap((step) => (step.action === 'skip' ? { id: step.spec.id, why: step.why } : [])),
       warnings: [
         ...warnings,
-        ...steps.flatMap((step) => namesakeWarning(step, incoming.file) ?? doneAgainWarning(step) ?? []),
+        ...steps.flatMap((step) => duplicateIdWarning(step, incoming.file) ?? doneAgainWarning(step) ?? []),
       ],
     };
   };
@@ -96,7 +96,7 @@ export function previewAdding(project: Project, incoming: Incoming, tree: Target
   for (const { action, spec, where, existing } of stepsFor(project, incoming)) {
     if (action === 'remove') tasks.delete(idKey(spec.id));
     if (action === 'keep' || action === 'skip' || action === 'remove') continue;
-    const pathSet = placed(where, () => pathSetOf({ spec, claimed: existing?.claimed ?? [] }, tree));
+    const pathSet = withLocation(where, () => pathSetOf({ spec, claimed: existing?.claimed ?? [] }, tree));
     tasks.set(
       idKey(spec.id),
       action === 'add' ? newTask({ key: 0, record: '', spec, pathSet, origin: {} }) : { ...existing, spec, pathSet },
@@ -143,10 +143,10 @@ export function stepsFor(project: Project, { tasks, file, finished = [] }: Incom
     steps.filter(({ action }) => action === 'add' || action === 'replace'),
   );
   // An item such as "Add tests" in another file is a different task, even if it has the same id.
-  const ticked = [...onBoard.values()].filter(
+  const doneInFile = [...onBoard.values()].filter(
     (task) => done.has(task.id) && task.origin.file === file && !isFinished(task),
   );
-  return [...steps, ...ticked.map(tickedOff)];
+  return [...steps, ...doneInFile.map(stepForDoneItem)];
 }
 
 function readAgain(existing: Task, inFile: TaskSpec, done: ReadonlySet<string>): Step {
@@ -179,7 +179,7 @@ function withEdits(inFile: TaskSpec, before: TaskSpec, edited: TaskSpec): TaskSp
 }
 
 /** A task that has started is not removed, because only a person may discard its work. */
-function tickedOff(existing: Task): Step {
+function stepForDoneItem(existing: Task): Step {
   const { id, spec, lane } = existing;
   const state = stateOf(existing);
   if (state === 'todo' && !lane) return { action: 'remove', spec, existing };
@@ -193,7 +193,7 @@ export function doneAgainWarning({ action, spec, existing }: Step): string | und
 }
 
 /** Two files can use one id for different tasks, especially when ids are derived from titles. */
-export function namesakeWarning({ action, spec, existing }: Step, file: string | undefined): string | undefined {
+export function duplicateIdWarning({ action, spec, existing }: Step, file: string | undefined): string | undefined {
   if (action !== 'replace' && action !== 'skip') return undefined;
   const isOtherWork = existing.spec.prompt !== spec.prompt || existing.spec.run !== spec.run;
   if (!isOtherWork || existing.origin.file === undefined || existing.origin.file === file) return undefined;
@@ -202,7 +202,8 @@ export function namesakeWarning({ action, spec, existing }: Step, file: string |
 
 /** Checks what a task file cannot check by itself: that the agents and dependencies of its tasks exist. */
 export function checkAgainstBoard({ board, settings }: Project, changed: Incoming['tasks']): void {
-  for (const { spec, where } of changed) placed(where, () => [executorOf(spec, settings), reviewerOf(spec, settings)]);
+  for (const { spec, where } of changed)
+    withLocation(where, () => [executorOf(spec, settings), reviewerOf(spec, settings)]);
   const ids = new Set(changed.map(({ spec }) => idKey(spec.id)));
   const others = board.tasks().filter(({ id }) => !ids.has(idKey(id)));
   checkTaskCount(others.filter((task) => !isFinished(task)).length + changed.length, changed.at(-1)?.where);
@@ -218,11 +219,11 @@ function checkBraces(others: readonly Task[], changed: Incoming['tasks']): void 
   const braces = new BraceLimit('all tasks together');
   const unfinished: Incoming['tasks'] = others.filter((task) => !isFinished(task));
   for (const { spec, where } of [...unfinished, ...changed]) {
-    for (const pattern of spec.paths) placed(where, () => braces.add(pattern));
+    for (const pattern of spec.paths) withLocation(where, () => braces.add(pattern));
   }
 }
 
-export function placed<T>(where: string | undefined, action: () => T): T {
+export function withLocation<T>(where: string | undefined, action: () => T): T {
   try {
     return action();
   } catch (error) {

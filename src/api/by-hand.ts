@@ -44,7 +44,7 @@ export async function openLane(
     if (isIn(task, 'open')) return undefined;
     requireAction(task, 'open');
     requireLanded(board, task);
-    requireReviewRoom(ws, task);
+    requireReviewCapacity(ws, task);
     const pathSet = isIn(task, 'ready') ? task.pathSet : pathSetOf(task, tree);
     return board.acquire(task.key, { type: 'open', owner: ws.token, pathSet, isNew: add !== undefined });
   });
@@ -108,7 +108,7 @@ function requireLanded(board: Board, task: Task): void {
   });
 }
 
-function requireReviewRoom({ board, settings }: Project, task: Task): void {
+function requireReviewCapacity({ board, settings }: Project, task: Task): void {
   const { review = Number.POSITIVE_INFINITY } = settings.limits;
   if (isLive(task) || board.tasks().filter(isLive).length < review) return;
   throw new LanesError('review-limit', { limit: review });

@@ -1,4 +1,4 @@
-import { lookAtGitSettings } from '../engine/shared-state/watch.ts';
+import { checkGitSettings } from '../engine/shared-state/watch.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Value } from '../git/shared-settings.ts';
 import { describeChange, isFileSource } from '../git/shared-settings.ts';
@@ -21,7 +21,7 @@ export async function settleGitChanges(
 ): Promise<GitChange[]> {
   const { repo, gitSettings } = ws;
   if (how) requirePerson(ws.board, `${how} changes to git's settings`);
-  lookAtGitSettings(ws);
+  checkGitSettings(ws);
   const changes = gitSettings.changes.map((change) => {
     const text = (value: Value | null): string | null =>
       value && (isFileSource(change.source) ? fileText(value) : value.join('\n'));

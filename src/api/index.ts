@@ -13,7 +13,7 @@ export type { LogFile } from '../domain/task.ts';
 export type { MergeResult } from '../engine/merge/types.ts';
 export type { Report, ReportEntry } from '../engine/run/report.ts';
 export type { RunRequest } from '../engine/run/request.ts';
-export { SETTLE_CHANGES } from '../engine/shared-state/git-settings.ts';
+export { GIT_CHANGES_ADVICE } from '../engine/shared-state/git-settings.ts';
 export { failureExcerpt } from '../exec/failure-excerpt.ts';
 export { readLogTail } from '../exec/log.ts';
 export { notifyDesktop } from '../exec/platform.ts';

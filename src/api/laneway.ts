@@ -22,7 +22,7 @@ import { latestRun } from '../store/runs.ts';
 import { followEvents, untilBoard, watchBoard } from '../store/watch.ts';
 import { hasCode } from '../support/errors.ts';
 import type { ExitCode } from '../support/messages.ts';
-import { act, openToLook, recoverIfNeeded } from './act.ts';
+import { act, openToRead, recoverIfNeeded } from './act.ts';
 import type { Added, Incoming } from './add.ts';
 import { addTasks } from './add.ts';
 import { exitCodeOfFinish, finishLane, openLane, runInLane, visitLane } from './by-hand.ts';
@@ -38,7 +38,7 @@ import { forecastLanes, mergeLanes, revertTask } from './merge.ts';
 import type { Plan, Preflight } from './plan.ts';
 import { makePlan, preflightOfRun } from './plan.ts';
 import type { Requested } from './run.ts';
-import { askForRun, ensureSupervisor, steerRun, supervise, superviseOrFollow } from './run.ts';
+import { adjustRun, ensureSupervisor, submitRun, supervise, superviseOrFollow } from './run.ts';
 import type { Split, SplitRequest } from './split/split.ts';
 import type { BoardStatus, RunStatus, Snapshot, TaskDetail, TaskStatus } from './status.ts';
 import { boardStatus, runStatus, snapshotReader, statusOfTask, taskDetail } from './status.ts';
@@ -65,8 +65,8 @@ export class Laneway {
   /**
    * Opens the project for reading, after recovering from crashes and following the target. No configured command runs.
    */
-  static async openToLook(cwd: string): Promise<Laneway> {
-    return new Laneway(await openToLook(cwd));
+  static async openToRead(cwd: string): Promise<Laneway> {
+    return new Laneway(await openToRead(cwd));
   }
 
   /** Frees the reserved disk space first, because `clean` must work on a full disk. */
@@ -136,8 +136,8 @@ export class Laneway {
   }
 
   /** Resolves with the first result of `poll` that is not undefined. */
-  until<T>(look: () => T | undefined): Promise<T> {
-    return untilBoard(this.project.board, look);
+  until<T>(poll: () => T | undefined): Promise<T> {
+    return untilBoard(this.project.board, poll);
   }
 
   /** Returns the exit code of the last run, once it has ended or needs a person. */
@@ -272,7 +272,7 @@ export class Laneway {
 
   /** Adds tasks and hands them to the run. Nothing starts until the run has a supervisor. */
   requestRun(incoming: Incoming | null, request: RunRequest): Promise<Requested> {
-    return act(this.project, (ws) => askForRun(ws, incoming, request));
+    return act(this.project, (ws) => submitRun(ws, incoming, request));
   }
 
   preflight(): Preflight {
@@ -296,8 +296,8 @@ export class Laneway {
     return act(this.project, (ws) => superviseOrFollow(ws, requested, signal));
   }
 
-  steerRun(change: { parallel: number } | { paused: boolean }): void {
-    steerRun(this.project, change);
+  adjustRun(change: { parallel: number } | { paused: boolean }): void {
+    adjustRun(this.project, change);
   }
 
   /** Returns false if no run was in progress. */

@@ -6,9 +6,9 @@ import { wrongState } from '../domain/refusals.ts';
 import { collisionsOf, commitOf, isIn, landedOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { isFatal } from '../engine/lane/run-lane.ts';
-import { filesIn } from '../engine/merge/carrier.ts';
-import { landedSpan } from '../engine/merge/combine.ts';
+import { landedRange } from '../engine/merge/combine.ts';
 import { forecastMerges, type MergeForecast } from '../engine/merge/dry-run.ts';
+import { filesIn } from '../engine/merge/find-change.ts';
 import { runTrain, type TrainOptions } from '../engine/merge/train.ts';
 import type { MergeResult, TrainEntry } from '../engine/merge/types.ts';
 import { hasFailedOnScope } from '../engine/next-step.ts';
@@ -18,7 +18,7 @@ import type { Workspace } from '../engine/workspace.ts';
 import { markerName } from '../exec/environment.ts';
 import { isAncestor } from '../git/commits.ts';
 import type { Board } from '../store/board.ts';
-import { lastLanded } from '../store/namesakes.ts';
+import { lastLanded } from '../store/reused-ids.ts';
 import { hasCode, isAbortBy, LanesError, messageOf } from '../support/errors.ts';
 import type { ExitCode } from '../support/messages.ts';
 import { EXIT } from '../support/messages.ts';
@@ -52,7 +52,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
     results.push(result);
     if (result.outcome !== 'landed') codes.add(result.outcome === 'stopped' ? EXIT.stopped : EXIT.failed);
   };
-  const passOver = (task: Task, error: unknown): void => {
+  const skipLane = (task: Task, error: unknown): void => {
     const { id } = task;
     const commit = commitOf(task);
     if (!(error instanceof LanesError) || isFatal(error)) throw error;
@@ -68,7 +68,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
       if (failure) onResult(failure);
       else pending.push(task);
     } catch (error) {
-      passOver(task, error);
+      skipLane(task, error);
     }
   }
   const onTurn = async (): Promise<void> => {
@@ -97,14 +97,14 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
         // A lane ahead in this train may hold these paths, and will free them soon.
         if (hasCode(error, 'paths-held') && board.tasks().some(({ status }) => status.lease?.owner === ws.token))
           return void pending.unshift(first);
-        passOver(task, error);
+        skipLane(task, error);
       }
     }
     return undefined;
   };
   if (!(await runOwnTrain(ws, { next, onTurn, onResult, signal }))) return { results, exitCode: EXIT.stopped };
-  const hasPassedOver = named.length === 0 && (options.all || results.length === 0);
-  if (hasPassedOver && tellUnverified(ws, options)) codes.add(EXIT.waiting);
+  const mayHaveSkipped = named.length === 0 && (options.all || results.length === 0);
+  if (mayHaveSkipped && warnAboutUnverified(ws, options)) codes.add(EXIT.waiting);
   return { results, exitCode: Object.values(EXIT).find((code) => codes.has(code)) ?? EXIT.done };
 }
 
@@ -131,7 +131,7 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
   if (!(await isAncestor(git, commit, (await ws.target.tip()).commit))) {
     throw new LanesError('landing-not-on-target', { id: task.id, commit: short(commit), target });
   }
-  const pathSet = exactFiles(await filesIn(ws, await landedSpan(ws, task)));
+  const pathSet = exactFiles(await filesIn(ws, await landedRange(ws, task)));
 
   const results: MergeResult[] = [];
   let isAsked = false;
@@ -193,7 +193,7 @@ async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolea
   }
 }
 
-function tellUnverified(
+function warnAboutUnverified(
   { board, settings }: Pick<Project, 'board' | 'settings'>,
   { allowUnverified }: MergeOptions,
 ): boolean {

@@ -57,8 +57,8 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
     blocked: left.map(({ id }) => ({ id, waitingOn: waits?.get(id) ?? [] })),
     warnings: [
       ...pathWarningsOf(todo, tree),
-      ...unboundBudgets(input, ws.settings.budget ?? null),
-      ...falseProofs(ws, input),
+      ...unenforcedBudgetWarnings(input, ws.settings.budget ?? null),
+      ...unreliableCheckWarnings(ws, input),
     ],
   };
 }
@@ -69,17 +69,21 @@ export function preflightOfRun(project: Project): Preflight {
   const budget = currentRun(project.board)?.budget ?? null;
   return {
     preflight: preflight(input),
-    warnings: [...manualStepWarnings(input), ...unboundBudgets(input, budget), ...falseProofs(project, input)],
+    warnings: [
+      ...manualStepWarnings(input),
+      ...unenforcedBudgetWarnings(input, budget),
+      ...unreliableCheckWarnings(project, input),
+    ],
   };
 }
 
 /** Returns warnings about anything that could let a check pass without testing the lane's own work. */
-function falseProofs(project: Project, { tasks, selectAll }: PlanInput<Task>): string[] {
+function unreliableCheckWarnings(project: Project, { tasks, selectAll }: PlanInput<Task>): string[] {
   const specs = tasks.filter((task) => !isFinished(task) && (selectAll || task.selection)).map(({ spec }) => spec);
   return [...findLeaks(project), ...findBlindChecks(project, specs)].map(({ message, fix }) => `${message} ${fix}`);
 }
 
-function unboundBudgets({ tasks, settings, selectAll }: PlanInput<Task>, runBudget: number | null): string[] {
+function unenforcedBudgetWarnings({ tasks, settings, selectAll }: PlanInput<Task>, runBudget: number | null): string[] {
   const budgeted = tasks.filter(
     ({ status, selection, spec }) => status.is === 'todo' && (selectAll || selection) && (runBudget ?? spec.budget),
   );

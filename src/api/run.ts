@@ -9,7 +9,7 @@ import { exitCodeFor } from '../domain/run.ts';
 import type { TaskState } from '../domain/state.ts';
 import { isIn, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
-import { keepProgram } from '../engine/environment/program.ts';
+import { copyProgram } from '../engine/environment/program.ts';
 import { discardShells, receiveShells } from '../engine/environment/shells.ts';
 import { type Project, taskNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
@@ -43,7 +43,7 @@ export interface Requested {
 }
 
 /** Checks that a run could work, then adds the tasks and selects them for it in one transaction. It starts nothing. */
-export async function askForRun(ws: Workspace, incoming: Incoming | null, request: RunRequest): Promise<Requested> {
+export async function submitRun(ws: Workspace, incoming: Incoming | null, request: RunRequest): Promise<Requested> {
   const { merge, budget, maxPasses } = request;
   if (merge || budget !== undefined || maxPasses !== undefined)
     requirePerson(ws.board, "land lanes or change a run's limits");
@@ -81,7 +81,7 @@ export async function askForRun(ws: Workspace, incoming: Incoming | null, reques
 
 /** Supervises the current run in this process until it ends. Returns false at once if another process supervises it. */
 export async function supervise(ws: Workspace, options: { resident: boolean; signal: AbortSignal }): Promise<boolean> {
-  keepProgram(ws);
+  copyProgram(ws);
   const run = becomeSupervisor(ws) && currentRun(ws.board);
   if (!run) return false;
   keepReserve(ws.board.dir);
@@ -130,7 +130,7 @@ export async function ensureSupervisor({ board, repo }: Project): Promise<void> 
 }
 
 /** Changes the width of the current run, or pauses or resumes its admission. */
-export function steerRun({ board }: Project, change: Partial<Pick<Run, 'parallel' | 'paused'>>): void {
+export function adjustRun({ board }: Project, change: Partial<Pick<Run, 'parallel' | 'paused'>>): void {
   if (!updateRun(board, () => change)) throw new LanesError('no-run', {});
 }
 
@@ -139,7 +139,7 @@ function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'bra
   const { board } = ws;
   const watched = new Map<string, ReturnType<typeof watch>>();
   /** Each warning is shown once, although every later save would repeat it. */
-  const told = new Set<string>();
+  const reported = new Set<string>();
   let reading = Promise.resolve();
 
   const read = async (file: string): Promise<void> => {
@@ -150,8 +150,8 @@ function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'bra
       const ids = [...added, ...replaced];
       if (ids.length > 0) board.emit({ type: 'note', task: null, text: `Read ${formatList(ids)} from ${file}.` });
       for (const text of [...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`), ...warnings]) {
-        if (!told.has(text)) board.emit({ type: 'warning', task: null, text });
-        told.add(text);
+        if (!reported.has(text)) board.emit({ type: 'warning', task: null, text });
+        reported.add(text);
       }
     } catch (error) {
       board.emit({ type: 'warning', task: null, text: `The run goes on without this change. ${messageOf(error)}` });

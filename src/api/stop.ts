@@ -95,13 +95,14 @@ function untilReleased<T>(ws: Workspace, { key, id }: Task, ask: () => T | undef
     const answer = board.transact(ask);
     const owner = answer ? undefined : liveOwner(board, board.task(key).status.lease?.owner);
     // This process releases its own tasks by itself, as when the live view stops a merge that it began.
-    if (owner && owner.token !== ws.token && watchdog.hasTimedOut(owner, 'stop it')) await giveUp(board, id, owner);
+    if (owner && owner.token !== ws.token && watchdog.hasTimedOut(owner, 'stop it'))
+      await killTaskAndFail(board, id, owner);
     return answer;
   });
 }
 
 /** Kills the task's processes but not its owner, which other tasks may depend on. */
-async function giveUp(board: Board, id: string, owner: Owner): Promise<never> {
+async function killTaskAndFail(board: Board, id: string, owner: Owner): Promise<never> {
   const { token, pid } = owner;
   requireSameContainer(owner);
   await killTaskProcesses(token, id);
@@ -118,7 +119,7 @@ type Say = (text: string) => void;
 
 /** Times the wait for a process to respond to a request on the board. */
 export class Watchdog {
-  private heardAt = awakeNow();
+  private lastProgressAt = awakeNow();
   private seen: number;
   private readonly said = new Set<string>();
 
@@ -135,9 +136,9 @@ export class Watchdog {
     if (isSuspended(owner)) resume(owner, this.say);
     for (const { seq, pid, task } of this.board.eventsAfter(this.seen)) {
       this.seen = seq;
-      if (pid === owner.pid && (this.task === null || task === this.task)) this.heardAt = awakeNow();
+      if (pid === owner.pid && (this.task === null || task === this.task)) this.lastProgressAt = awakeNow();
     }
-    const quietMs = awakeNow() - this.heardAt;
+    const quietMs = awakeNow() - this.lastProgressAt;
     if (quietMs > NOTICE_AFTER_MS)
       this.say(`Waiting up to ${formatDuration(timeoutMs)} for process ${owner.pid} to ${expected}.`);
     return quietMs > timeoutMs;
@@ -146,7 +147,7 @@ export class Watchdog {
   /** Kills the owner. Normal crash recovery does the rest. */
   kill(owner: Owner): void {
     kill(owner, this.say);
-    this.heardAt = awakeNow();
+    this.lastProgressAt = awakeNow();
   }
 
   private readonly say: Say = (text) => {

@@ -5,7 +5,7 @@ import { isIn } from '../domain/state.ts';
 import type { LogFile, Task } from '../domain/task.ts';
 import type { Project } from '../engine/project.ts';
 import { planInput, taskNamed } from '../engine/project.ts';
-import { outlookOf } from '../engine/run/outlook.ts';
+import { runActivity } from '../engine/run/activity.ts';
 import { followLog } from '../exec/log.ts';
 import { isOwnerAlive } from '../store/owners.ts';
 import { latestRun, tasksOfRun } from '../store/runs.ts';
@@ -45,13 +45,13 @@ export function outcomeOf(project: Project, keys: readonly number[] | null): Exi
     return Date.now() - run.startedAt < STARTING_MS ? undefined : exitCodeFor(tasks, { ...run, stopRequested: true });
   }
   // With nothing left to do, the supervisor is about to exit. This waits for it to run its hook and write its files.
-  const outlook = run.endedAt === null && !run.stopRequested ? outlookOf(project) : 'over';
-  const isSettled = outlook === 'person' || (outlook === 'busy' && keys !== null && !willMove(project, tasks));
+  const activity = run.endedAt === null && !run.stopRequested ? runActivity(project) : 'over';
+  const isSettled = activity === 'person' || (activity === 'busy' && keys !== null && !canProgress(project, tasks));
   return isSettled ? exitCodeFor(tasks, run) : undefined;
 }
 
 /** Returns true if any of these tasks can make progress without a person. */
-function willMove(project: Project, tasks: readonly Task[]): boolean {
+function canProgress(project: Project, tasks: readonly Task[]): boolean {
   const input = planInput(project);
   const byId = new Map(input.tasks.map((task) => [task.id, task]));
   const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf({ ...input, files: undefined }) : undefined;

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { CommitId } from '../domain/ids.ts';
 import type { Check, Landing, Review } from '../domain/records.ts';
 import { lastExecuted } from '../domain/records.ts';
-import { type Span, spanOf } from '../engine/merge/carrier.ts';
+import { type CommitRange, rangeOfLanding } from '../engine/merge/find-change.ts';
 import { TRAILERS } from '../engine/merge/message.ts';
 import { targetOf } from '../engine/project.ts';
 import type { Workspace } from '../engine/workspace.ts';
@@ -126,11 +126,11 @@ async function landingBehind(
   const [message] = await readTrailers(git, [commit], '--no-walk');
   const isNamed = ({ kind, id }: Landing): boolean => !!message && hasTrailer(message, TRAILERS[kind], id);
   const isPlaced = ({ rewrittenAs }: Landing): boolean => rewrittenAs === commit;
-  const suspects = board.landings.all().filter((landing) => isPlaced(landing) || isNamed(landing));
+  const candidates = board.landings.all().filter((landing) => isPlaced(landing) || isNamed(landing));
   let named: Landing | undefined;
-  for (const landing of suspects.sort((a, b) => Number(isPlaced(b)) - Number(isPlaced(a)) || b.at - a.at)) {
-    const span = await spanOf(ws, landing);
-    const patch = span && (await changeTo(ws.git, file, span, commit));
+  for (const landing of candidates.sort((a, b) => Number(isPlaced(b)) - Number(isPlaced(a)) || b.at - a.at)) {
+    const range = await rangeOfLanding(ws, landing);
+    const patch = range && (await changeTo(ws.git, file, range, commit));
     if (patch === '') continue;
     if (patch && (text === undefined || patch.includes(`\n+${text}\n`))) return landing;
     if (isNamed(landing)) named ??= landing;
@@ -139,7 +139,7 @@ async function landingBehind(
 }
 
 /** Returns a landing's patch for a file under its name in `commit`, because a rebase may have crossed a rename. */
-async function changeTo(git: Git, file: string, { base, head }: Span, commit: CommitId): Promise<string> {
+async function changeTo(git: Git, file: string, { base, head }: CommitRange, commit: CommitId): Promise<string> {
   const patch = await patchOfFiles(git, base, head, [file]);
   const parent = await findCommit(git, `${commit}^`);
   if (patch || !parent) return patch;

@@ -21,7 +21,7 @@ import type {
 
 // Everything that can happen to a task. `owner` is the token of the process that asks for the task's lease.
 
-export type TaskEvent = UserEvent | BoardUpkeep | LeaseEvent;
+export type TaskEvent = UserEvent | SystemEvent | LeaseEvent;
 
 /** Requests from a person or an agent. Each is refused unless `actions` allows it. */
 export type UserEvent =
@@ -37,7 +37,7 @@ export type UserEvent =
   | { type: 'drop'; owner: string };
 
 /** Changes that Laneway makes to a task without holding its lease. */
-export type BoardUpkeep =
+export type SystemEvent =
   | { type: 'select'; run: number; selection: Selection }
   | { type: 'deselect' }
   | { type: 'resolve-paths'; pathSet: PathSet }

@@ -42,11 +42,11 @@ export type Status =
   Todo | Running | Open | Ready | Merging | Unsettled | Merged | Reverting | Reverted | Failed | Stopped;
 
 /** An idle task has a lease only while a process creates or removes its folder or its branch. */
-interface AtRest {
+interface Idle {
   lease?: Lease;
 }
 
-export interface Todo extends AtRest {
+export interface Todo extends Idle {
   is: 'todo';
   /** The agent whose quota the task waits for. This may be the reviewer. */
   parkedOn?: string;
@@ -65,13 +65,13 @@ export interface Running {
   proof?: Proof;
 }
 
-export interface Open extends AtRest {
+export interface Open extends Idle {
   is: 'open';
   /** Why the last `finish` failed. */
   detail?: string;
 }
 
-export interface Ready extends AtRest {
+export interface Ready extends Idle {
   is: 'ready';
   proof: Proof;
   refusal?: LandingRefusal;
@@ -95,7 +95,7 @@ export interface Unsettled {
   returnTo: Ready | Merged;
 }
 
-export interface Merged extends AtRest {
+export interface Merged extends Idle {
   is: 'merged';
   landed: Landed;
 }
@@ -108,21 +108,21 @@ export interface Reverting {
   intent?: Landing;
 }
 
-export interface Reverted extends AtRest {
+export interface Reverted extends Idle {
   is: 'reverted';
   landed: Landed;
   /** Set when a person removed the task's commit from the target. `restore` is the command that brings it back. */
   lost?: { restore: string | null; detail: string };
 }
 
-export interface Failed extends AtRest {
+export interface Failed extends Idle {
   is: 'failed';
   failure: Failure;
   /** A lane that failed in the merge stage has still passed its own checks. */
   proof?: Proof;
 }
 
-export interface Stopped extends AtRest {
+export interface Stopped extends Idle {
   is: 'cancelled' | 'dropped';
 }
 

@@ -112,8 +112,8 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
         origin: event.isNew ? { ...task.origin, byHand: true } : task.origin,
       };
     case 'finish': {
-      const staysAsItIs = status.is === 'failed' || status.is === 'cancelled' || status.is === 'open';
-      return to(running(event.owner, staysAsItIs ? status : { is: 'open' }));
+      const keepsStatus = status.is === 'failed' || status.is === 'cancelled' || status.is === 'open';
+      return to(running(event.owner, keepsStatus ? status : { is: 'open' }));
     }
     case 'merge': {
       const proof = proofOf(task);

@@ -6,7 +6,13 @@ import { killOrphans, signalAll } from '../exec/end-processes.ts';
 import { processesWithMarker } from '../exec/platform.ts';
 import type { Board, LeasedTask } from '../store/board.ts';
 import { withLock } from '../store/locks.ts';
-import { deadOwners, isInOtherContainer, isOfOriginal, registerOwner, removeOwner } from '../store/owners.ts';
+import {
+  belongsToOriginalRepository,
+  deadOwners,
+  isInOtherContainer,
+  registerOwner,
+  removeOwner,
+} from '../store/owners.ts';
 import type { Owner } from '../store/records.ts';
 import { latestRun, updateRun } from '../store/runs.ts';
 import { messageOf } from '../support/errors.ts';
@@ -70,7 +76,7 @@ const isUnsettled = ({ status }: Task): boolean => status.is === 'unsettled';
 
 async function endChildren(board: Board, owner: Owner): Promise<void> {
   const { token, pid } = owner;
-  if (isOfOriginal(board, owner)) {
+  if (belongsToOriginalRepository(board, owner)) {
     // The pool also leaves the original's worktrees alone, and creates new ones from the branches.
     board.note(
       null,
@@ -84,9 +90,9 @@ async function endChildren(board: Board, owner: Owner): Promise<void> {
   // Git calls are allowed to finish, so that none is left half done.
   const gitToken = gitTokenOf(token);
   signalAll(processesWithMarker(gitToken), 'SIGCONT');
-  if (await outlasts(gitToken, GIT_NOTICE_AFTER_MS)) {
+  if (await isStillRunningAfter(gitToken, GIT_NOTICE_AFTER_MS)) {
     board.note(null, `Waiting up to ${formatDuration(GIT_TIMEOUT_MS)} for a git call of a run that died.`);
-    if (await outlasts(gitToken, GIT_TIMEOUT_MS)) await killOrphans(gitToken, []);
+    if (await isStillRunningAfter(gitToken, GIT_TIMEOUT_MS)) await killOrphans(gitToken, []);
   }
 
   if (ended > 0) board.note(null, `Ended ${plural(ended, 'process', 'processes')} left by a run that died.`);
@@ -99,7 +105,7 @@ async function endChildren(board: Board, owner: Owner): Promise<void> {
   }
 }
 
-async function outlasts(token: string, ms: number): Promise<boolean> {
+async function isStillRunningAfter(token: string, ms: number): Promise<boolean> {
   for (const deadline = awakeNow() + ms; processesWithMarker(token).length > 0; await sleep(20)) {
     if (awakeNow() > deadline) return true;
   }

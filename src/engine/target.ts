@@ -51,7 +51,7 @@ export function localTarget(project: Project, git: Git, branches: TargetReader):
       if (history.code !== 0) return 'unknown';
       return history.stdout.includes(commit) ? 'landed' : 'absent';
     },
-    repair: (intent) => finishTornLanding(project, git, intent),
+    repair: (intent) => finishInterruptedLanding(project, git, intent),
   };
 }
 
@@ -62,7 +62,7 @@ const BLOCK_BYTES = 4096;
  * Completes an interrupted fast-forward, which git does in three steps: files, index and ref. If any file of the
  * landing has unexpected content, it may be the user's edit, so nothing is touched.
  */
-async function finishTornLanding(project: Project, repoGit: Git, landing: Landing): Promise<void> {
+async function finishInterruptedLanding(project: Project, repoGit: Git, landing: Landing): Promise<void> {
   const { target, parent, commit } = landing;
   const checkout = await locateCheckout(project.repo, repoGit, target);
   if (!checkout || !existsSync(checkout.path)) return void (await removeLandingLocks(project, landing));

@@ -15,7 +15,7 @@ import { MAX_EVIDENCE_LENGTH } from './commands.ts';
 import type { ActivePass, Budget, BudgetShare, PassPause } from './job.ts';
 import { PassPaused } from './job.ts';
 import { executorPrompt, reviewerPrompt, taskContext } from './prompts.ts';
-import { whileWatching } from './watch.ts';
+import { withProgressReports } from './watch.ts';
 
 // A pass makes two kinds of call: one to the executor, which may be a plain command, and one to the reviewer.
 
@@ -63,7 +63,7 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
   };
 
   active.enter('agent');
-  const { failure } = await whileWatching(active, async () => {
+  const { failure } = await withProgressReports(active, async () => {
     const result = await call(earlier);
     const kind = result.failure?.kind;
     // Not every agent reports a lost session. Some just crash before they print a session id.
@@ -109,7 +109,7 @@ export async function review(active: ActivePass, verified: Pass): Promise<Pass> 
     const budget = host.budget.remaining();
     if (budget && budget.usd <= 0) throw new PassPaused({ outcome: 'budget', fault: budget.fault });
     const resetAt = host.quotaResetsAt(agent.name);
-    if (resetAt) throw new PassPaused(waitForOthersQuota(agent.name, resetAt));
+    if (resetAt) throw new PassPaused(pauseForKnownQuota(agent.name, resetAt));
     pass = await askReviewer(active, pass, { agent, prompt, name: tries === 1 ? 'review' : `review-${tries}` });
     if (pass.fault?.cause !== 'no-verdict' || tries > job.settings.retry.agent) return pass;
   }
@@ -157,7 +157,7 @@ function reviewFault(failure: AgentFailure | null, edited: string[], answer: Age
   };
 }
 
-export function waitForOthersQuota(agent: string, resetAt: number): PassPause {
+export function pauseForKnownQuota(agent: string, resetAt: number): PassPause {
   return { outcome: 'quota', agent, message: 'Another lane reached its limit.', resetAt };
 }
 

@@ -45,7 +45,7 @@ export async function checkpoint(
   let seen = await folder.capture();
   const isOnBranch = seen.branch === lane.branch;
   const branchTip = isOnBranch ? seen.head : (await readBranches(git, lane.branch)).get(lane.branch)?.commit;
-  if (!isOnBranch && branchTip && (await onlyLookedBack(git, seen, branchTip))) {
+  if (!isOnBranch && branchTip && (await isCleanOlderCheckout(git, seen, branchTip))) {
     await worktree.git.output(['checkout', '--quiet', '--force', '--detach', branchTip, '--']);
     seen = await folder.capture();
   }
@@ -94,7 +94,7 @@ export async function checkpointAt(git: Git, position: Position): Promise<Checkp
 /**
  * Returns true if HEAD was moved to an older commit and nothing was changed there, so the branch still has the work.
  */
-async function onlyLookedBack(git: Git, { head, entries }: Capture, branchTip: CommitId): Promise<boolean> {
+async function isCleanOlderCheckout(git: Git, { head, entries }: Capture, branchTip: CommitId): Promise<boolean> {
   return head !== null && head !== branchTip && entries.length === 0 && isAncestor(git, head, branchTip);
 }
 

@@ -74,7 +74,7 @@ export async function runCommands(
   { asChecks = false } = {},
 ): Promise<FailedCommand | undefined> {
   for (const command of commands) {
-    const { failed } = await runCommand(options, command, logFile, asChecks ? stoppingAtFailure(command) : command);
+    const { failed } = await runCommand(options, command, logFile, asChecks ? withFailFast(command) : command);
     if (failed) return failed;
   }
   return undefined;
@@ -86,7 +86,7 @@ export async function runCheck(
   command: string,
   logFile: string,
 ): Promise<FailedCommand | undefined> {
-  return (await runCommand(options, command, logFile, stoppingAtFailure(command))).failed;
+  return (await runCommand(options, command, logFile, withFailFast(command))).failed;
 }
 
 /** Runs checks like `runCommands`, but with a separate log and a record for each. */
@@ -99,7 +99,7 @@ export async function runChecks(
   const checks: Check[] = [];
   for (const command of commands) {
     const log = logFor(checks.length + 1);
-    const { exitCode, failed } = await runCommand(options, command, log, stoppingAtFailure(command));
+    const { exitCode, failed } = await runCommand(options, command, log, withFailFast(command));
     checks.push({ command, exitCode, tree, log });
     if (failed) return { checks, failed };
   }
@@ -123,7 +123,7 @@ const PREAMBLE = 'set -e; lanes_status() { return "$1"; }; ';
 /**
  * `set -e` ignores a failure of `a && b` or `! a`. This prefix turns it into an error, unless `set +e` is in effect.
  */
-const HEED_STATUS = 'lanes_status $?; ';
+const CHECK_STATUS = 'lanes_status $?; ';
 
 /** `a && exit 1` and `a && . file` are conditionals, in which `a` is allowed to fail. */
 const CONDITION = /&&\s*(\{[^}]*\bexit\b|exit\b|(\.|source|export)\s)/;
@@ -131,16 +131,16 @@ const CONDITION = /&&\s*(\{[^}]*\bexit\b|exit\b|(\.|source|export)\s)/;
 const scripts = new Map<string, string>();
 
 /** Rewrites a multi-line command so that it stops at the first failing line. Line numbers are preserved. */
-export function stoppingAtFailure(command: string): string {
+export function withFailFast(command: string): string {
   if (!command.trim().includes('\n')) return command;
-  const script = scripts.get(command) ?? PREAMBLE + topLevelCommands(command).map(heedingPrevious).join('\n');
+  const script = scripts.get(command) ?? PREAMBLE + topLevelCommands(command).map(withStatusCheck).join('\n');
   scripts.set(command, script);
   return script;
 }
 
-function heedingPrevious(command: string, index: number, all: readonly string[]): string {
+function withStatusCheck(command: string, index: number, all: readonly string[]): string {
   const previous = all[index - 1];
-  return previous === undefined || CONDITION.test(previous) ? command : HEED_STATUS + command;
+  return previous === undefined || CONDITION.test(previous) ? command : CHECK_STATUS + command;
 }
 
 /** Splits a script into commands. Blank lines and comments stay with the preceding command. */

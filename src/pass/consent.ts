@@ -32,19 +32,19 @@ const SETTINGS_OF: Record<string, RegExp> = {
 const SCRIPT =
   /(?:^|[;&|(]|\b(?:if|then|else|do) )[\s@]*(?:(?:\w+=\S*|env|exec|time|source|\.)\s+)*(?:(?:sh|bash|zsh|node|tsx|python3?|ruby|perl)\s+(?:-\w+\s+)*)?(?:\.\/)?([\w./-]+)/gm;
 
-export interface Unconsented {
+export interface UnapprovedChange {
   path: string;
   why: string;
 }
 
 /** Returns the lane's changes that need a person's consent and do not have it. */
-export async function lackingConsent(
+export async function changesNeedingConsent(
   git: Git,
   { base, tree }: Position,
   changes: readonly Change[],
   { declared, granted, checks }: Record<'declared' | 'granted' | 'checks', readonly string[]>,
-): Promise<Unconsented[]> {
-  const found: Unconsented[] = [];
+): Promise<UnapprovedChange[]> {
+  const found: UnapprovedChange[] = [];
   for (const { path } of changes.filter(({ isLink }) => isLink)) {
     const to = await git.output(['cat-file', 'blob', `${tree}:${path}`]);
     const leaves = isAbsolute(to) || leavesRepository(join(dirname(path), to));

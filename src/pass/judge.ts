@@ -11,7 +11,7 @@ import { review } from './agent-calls.ts';
 import type { LaneFolder } from './checkpoint.ts';
 import { sideEffectsIn, undoSideEffects } from './checkpoint.ts';
 import { runChecks } from './commands.ts';
-import { lackingConsent } from './consent.ts';
+import { changesNeedingConsent } from './consent.ts';
 import type { ActivePass } from './job.ts';
 
 type Changes = readonly CountedChange[];
@@ -91,10 +91,10 @@ async function scopeFault({ job, host, lane }: ActivePass, changes: Changes): Pr
 
   const { spec } = job.task;
   const allowed = { declared: spec.paths, granted: host.claims().granted, checks: checksOf(spec, job.settings) };
-  const unconsented = await lackingConsent(host.git, lane, changes, allowed);
-  if (unconsented.length === 0) return null;
-  host.reportMissingConsent(unconsented.map(({ path }) => path));
-  const named = unconsented.map(({ path, why }) => `${path} (${why})`);
+  const unapproved = await changesNeedingConsent(host.git, lane, changes, allowed);
+  if (unapproved.length === 0) return null;
+  host.reportMissingConsent(unapproved.map(({ path }) => path));
+  const named = unapproved.map(({ path, why }) => `${path} (${why})`);
   return {
     reason: 'scope',
     summary: `Only a person can allow this change: ${formatList(named, 20)}.`,
@@ -133,7 +133,7 @@ async function verify(active: ActivePass, pass: Pass): Promise<Pass> {
     return active.log(`check-${number}`);
   };
   const { checks, failed } = await runChecks(host.commandOptions(), commands, tree, logFor);
-  const changed = job.isByHand ? await setNewFilesApart(active) : await undoSideEffects(host, lane, 'verify');
+  const changed = job.isByHand ? await markNewFilesAsByproducts(active) : await undoSideEffects(host, lane, 'verify');
   const mayBeStale = failed && !failed.timedOut && !job.isByHand;
   if (mayBeStale && (await host.renewSetup({ commit: lane.head, tree }))) return verify(active, pass);
 
@@ -149,7 +149,7 @@ async function verify(active: ActivePass, pass: Pass): Promise<Pass> {
 }
 
 /** Marks new files as byproducts but undoes nothing, since a person may be editing. Returns changed tracked files. */
-async function setNewFilesApart({ host, lane }: ActivePass): Promise<string[]> {
+async function markNewFilesAsByproducts({ host, lane }: ActivePass): Promise<string[]> {
   const { tracked, untracked } = await sideEffectsIn(host.worktree, lane.head, lane.branch);
   host.worktree.foreignFiles().add(untracked, 'byproduct');
   if (untracked.length > 0) {

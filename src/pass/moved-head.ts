@@ -63,7 +63,7 @@ export async function findWork(
       settle: () => undefined,
     });
 
-  const branch = found.isByHand ? undefined : await otherBranchEntered(git, worktree, lane, target, head);
+  const branch = found.isByHand ? undefined : await findBranchSwitch(git, worktree, lane, target, head);
   const onto = isNewer ? common : base;
   if (branch && (await cameFrom(git, tree, branch, [base, onto]))) {
     const correction = `HEAD was moved to ${short(branch)}, which is not on ${target}. Only what was changed from there is kept as the lane's work.`;
@@ -126,7 +126,7 @@ async function filesFollowedHead(git: Git, worktree: Worktree, lane: LiveLane, h
 }
 
 /** Returns the commit from another line of history that HEAD was switched or reset to, if HEAD still builds on it. */
-async function otherBranchEntered(
+async function findBranchSwitch(
   git: Git,
   worktree: Worktree,
   lane: LiveLane,

@@ -29,7 +29,7 @@ export async function runPass(job: PassJob, host: PassHost): Promise<PassResult>
   const active = new ActivePass(job, host);
   const started = Date.now();
   // An interrupted pass may never finish, so its cost and response are also written to disk.
-  const putOnFile = (pass: Pass): Pass => {
+  const writeRecord = (pass: Pass): Pass => {
     const timed = { ...pass, wallSeconds: Math.round(pass.wallSeconds * 1000 + Date.now() - started) / 1000 };
     writeJson(active.file('pass.json'), { task: job.task.id, ...timed });
     return timed;
@@ -39,12 +39,12 @@ export async function runPass(job: PassJob, host: PassHost): Promise<PassResult>
   try {
     pass = await runSteps(active);
   } catch (error) {
-    active.save(putOnFile(active.saved));
+    active.save(writeRecord(active.saved));
     if (error instanceof PassPaused) return error.pause;
     throw error;
   }
   const feedback = feedbackAfter(pass, job.conversation.feedback);
-  return { outcome: 'finished', pass: putOnFile({ ...pass, step: 'done' }), feedback };
+  return { outcome: 'finished', pass: writeRecord({ ...pass, step: 'done' }), feedback };
 }
 
 async function runSteps(active: ActivePass): Promise<Pass> {

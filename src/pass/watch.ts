@@ -12,14 +12,14 @@ import type { ActivePass } from './job.ts';
 import { commonWithTarget } from './moved-head.ts';
 
 const CLAIM_POLL_MS = 250;
-const CLAIM_POLLS_PER_LOOK = 4;
+const CLAIM_POLLS_PER_SCAN = 4;
 const MAX_FILES_READ = 500;
 const MAX_BYTES_READ = 1_000_000;
 
 export type LineCount = Pick<CountedChange, 'path' | 'added' | 'removed'>;
 
 /** While `work` runs, reports what the lane has changed so far, and answers its claims. */
-export async function whileWatching<T>(active: ActivePass, work: () => Promise<T>): Promise<T> {
+export async function withProgressReports<T>(active: ActivePass, work: () => Promise<T>): Promise<T> {
   const done = new AbortController();
   const watching = watch(active, done.signal);
   // A failure of the watcher is thrown below, after the work has ended.
@@ -38,7 +38,7 @@ async function watch(active: ActivePass, done: AbortSignal): Promise<void> {
   let seen = '';
   for (let polls = 1; await sleep(CLAIM_POLL_MS, true, { signal: done }).catch(() => false); polls++) {
     await answerClaims(worktree.path, claim);
-    if (polls % CLAIM_POLLS_PER_LOOK !== 2) continue;
+    if (polls % CLAIM_POLLS_PER_SCAN !== 2) continue;
     try {
       const status = await worktree.status();
       const stamps = status.entries

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
-import type { BoardUpkeep, LeaseEvent, TaskEvent, UserEvent } from '../domain/events.ts';
+import type { LeaseEvent, SystemEvent, TaskEvent, UserEvent } from '../domain/events.ts';
 import { describeMove } from '../domain/events.ts';
 import type { PathSet } from '../domain/paths/path-set.ts';
 import { EMPTY_SET } from '../domain/paths/path-set.ts';
@@ -136,7 +136,7 @@ export class Board {
   }
 
   /** Applies an event to a task, and throws if `transition` refuses it. This is the only way to change a task. */
-  dispatch(key: number, event: UserEvent | BoardUpkeep): Task;
+  dispatch(key: number, event: UserEvent | SystemEvent): Task;
   dispatch(key: number, event: LeaseEvent, lease: Lease): Task;
   dispatch(key: number, event: TaskEvent, lease?: Lease): Task {
     return this.transact(() => {
@@ -162,7 +162,7 @@ export class Board {
   }
 
   /** Dispatches an event that grants the task's lease, and returns the leased task. */
-  acquire(key: number, event: Extract<UserEvent | BoardUpkeep, { owner: string }>): LeasedTask {
+  acquire(key: number, event: Extract<UserEvent | SystemEvent, { owner: string }>): LeasedTask {
     return new LeasedTask(this, this.dispatch(key, event));
   }
 

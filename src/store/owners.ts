@@ -58,11 +58,11 @@ export function deadOwners(board: Board): Owner[] {
   return board.owners
     .all()
     .filter(({ token }) => !isLocked(board.dir, `owner-${token}`) && board.owners.get(token))
-    .filter((owner) => isOfOriginal(board, owner) || !process.env[markerName(owner.token)]);
+    .filter((owner) => belongsToOriginalRepository(board, owner) || !process.env[markerName(owner.token)]);
 }
 
 /** Returns true if the record was copied with the repository. Its processes then belong to the original repository. */
-export function isOfOriginal({ database }: Board, owner: Owner): boolean {
+export function belongsToOriginalRepository({ database }: Board, owner: Owner): boolean {
   if (!owner.board) return isAlive(owner) && hasFileOpen(owner.pid, database.file) === false;
   const { file, inode } = owner.board;
   if (file === database.file || inode === inodeOf(database.file)) return false;

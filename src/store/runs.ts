@@ -24,7 +24,7 @@ export function updateRun(board: Board, patch: (run: Run) => Partial<Run>): Run 
 const MAX_WARNINGS = 20;
 
 /** Emits a warning that is not about a particular task. The report of the current run, if any, repeats it. */
-export function warnOfRun(board: Board, text: string): void {
+export function addRunWarning(board: Board, text: string): void {
   board.transact(() => {
     updateRun(board, ({ warnings }) => ({ warnings: [...new Set([...warnings, text])].slice(-MAX_WARNINGS) }));
     board.emit({ type: 'warning', task: null, text });

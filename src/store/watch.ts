@@ -39,7 +39,7 @@ export class Stamp {
 const POLL_MS = 500;
 
 /** Watches and polls one board on behalf of all listeners in this process. */
-class Lookout {
+class BoardWatcher {
   readonly listeners = new Set<() => void>();
   private readonly poll: NodeJS.Timeout;
   private files: FSWatcher | undefined;
@@ -76,28 +76,28 @@ class Lookout {
   };
 }
 
-const lookouts = new WeakMap<Board, Lookout>();
+const boardWatchers = new WeakMap<Board, BoardWatcher>();
 
 /**
  * Calls `onChange` soon after any process changes the board, and returns a function that stops watching. It also calls
  * it twice a second, because some file systems lose events and a process that dies sends none.
  */
 export function watchBoard(board: Board, onChange: () => void): () => void {
-  const lookout = lookouts.get(board) ?? new Lookout(board);
-  lookouts.set(board, lookout);
+  const watcher = boardWatchers.get(board) ?? new BoardWatcher(board);
+  boardWatchers.set(board, watcher);
   const listener = (): void => onChange();
-  lookout.listeners.add(listener);
+  watcher.listeners.add(listener);
   return () => {
-    if (!lookout.listeners.delete(listener) || lookout.listeners.size > 0) return;
-    lookout.close();
-    lookouts.delete(board);
+    if (!watcher.listeners.delete(listener) || watcher.listeners.size > 0) return;
+    watcher.close();
+    boardWatchers.delete(board);
   };
 }
 
 /** Resolves with the first result of `poll` that is not undefined. */
 export async function untilBoard<T>(
   board: Board,
-  look: () => T | undefined | Promise<T | undefined>,
+  poll: () => T | undefined | Promise<T | undefined>,
   signal?: AbortSignal,
 ): Promise<T> {
   let wake = (): void => {};
@@ -108,7 +108,7 @@ export async function untilBoard<T>(
         wake = resolve;
       });
       signal?.throwIfAborted();
-      const answer = await look();
+      const answer = await poll();
       if (answer !== undefined) return answer;
       await changed;
     }

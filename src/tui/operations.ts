@@ -134,7 +134,7 @@ export class Operations {
 
   togglePause(): void {
     const paused = this.cockpit.snapshot.run?.status !== 'paused';
-    this.cockpit.lanes.steerRun({ paused });
+    this.cockpit.lanes.adjustRun({ paused });
     this.cockpit.refresh();
     this.cockpit.say(paused ? 'Paused: running lanes go on, and no other starts.' : 'Lanes start again.');
   }
@@ -142,7 +142,7 @@ export class Operations {
   changeWidth(by: number): void {
     const { cockpit } = this;
     const wanted = cockpit.snapshot.parallel + by;
-    cockpit.lanes.steerRun({ parallel: Math.max(1, wanted) });
+    cockpit.lanes.adjustRun({ parallel: Math.max(1, wanted) });
     cockpit.refresh();
     const { parallel, limit } = cockpit.snapshot;
     if (parallel < wanted) cockpit.say(`${limit} in lanes.yaml keeps the width at ${parallel}.`);

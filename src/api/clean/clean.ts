@@ -62,7 +62,7 @@ export async function clean(ws: Workspace, options: CleanOptions): Promise<Clean
 
 async function cleanFolders(ws: Workspace, cleaned: Cleaned): Promise<void> {
   const trash = new Map(trashFolders(ws).map((path) => [path, diskUsage(path).bytes]));
-  for (const folder of standingFolders(ws)) {
+  for (const folder of existingFolders(ws)) {
     const { path, kind, holder } = folder;
     const why = reasonToKeep(ws, folder, cleaned.all);
     if (why) {
@@ -71,7 +71,7 @@ async function cleanFolders(ws: Workspace, cleaned: Cleaned): Promise<void> {
     }
     const { bytes } = diskUsage(path);
     const task = typeof holder === 'number' ? ws.board.task(holder).id : null;
-    await goingOn(cleaned, path, async () => {
+    await continueOnError(cleaned, path, async () => {
       const obstacle = cleaned.dryRun ? null : await removeFolder(ws, folder);
       if (obstacle) cleaned.kept.push({ path, why: obstacle });
       else cleaned.folders.push({ path, kind, task, bytes });
@@ -80,7 +80,7 @@ async function cleanFolders(ws: Workspace, cleaned: Cleaned): Promise<void> {
   await ws.pool.waitForDeletions();
   // The trash is listed again, so that a deletion that failed in the background is reported.
   for (const path of new Set([...trash.keys(), ...trashFolders(ws)])) {
-    await goingOn(cleaned, path, async () => {
+    await continueOnError(cleaned, path, async () => {
       if (!cleaned.dryRun) await deleteTree(path);
       const bytes = trash.get(path);
       if (bytes !== undefined) cleaned.folders.push({ path, kind: 'trash', task: null, bytes });
@@ -90,7 +90,7 @@ async function cleanFolders(ws: Workspace, cleaned: Cleaned): Promise<void> {
 
 async function cleanRecords(board: Board, cleaned: Cleaned, before: number): Promise<void> {
   for (const { path, bytes, task } of expiredLogs(board, before)) {
-    await goingOn(cleaned, path, async () => {
+    await continueOnError(cleaned, path, async () => {
       if (!cleaned.dryRun) {
         if (task) board.dispatch(task.key, { type: 'logs-expired' });
         await deleteTree(path);
@@ -105,7 +105,7 @@ async function cleanRecords(board: Board, cleaned: Cleaned, before: number): Pro
 }
 
 /** Records a failure instead of throwing it, so that the remaining folders are still removed. */
-async function goingOn(cleaned: Cleaned, path: string, step: () => Promise<void>): Promise<void> {
+async function continueOnError(cleaned: Cleaned, path: string, step: () => Promise<void>): Promise<void> {
   try {
     await step();
   } catch (error) {
@@ -134,7 +134,7 @@ export function reasonToKeep(
 }
 
 /** Returns the board's folders, except those that `--all` removed earlier and that only reserve a path for a task. */
-export function standingFolders({ board }: Project): Folder[] {
+export function existingFolders({ board }: Project): Folder[] {
   return board.folders.all().filter(({ holder, gitDir, path }) => holder === null || gitDir || existsSync(path));
 }
 

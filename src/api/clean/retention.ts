@@ -16,24 +16,24 @@ interface OldLogs {
   task?: Task;
 }
 
-const isOver = (task: Task): boolean => isFinished(task) && !task.status.lease;
-const tasksOver = (board: Board): Task[] => [...board.tasks(), ...board.archived()].filter(isOver);
-const tasksNotOver = (board: Board): Task[] => board.tasks().filter((task) => !isOver(task));
+const isClosed = (task: Task): boolean => isFinished(task) && !task.status.lease;
+const closedTasks = (board: Board): Task[] => [...board.tasks(), ...board.archived()].filter(isClosed);
+const activeTasks = (board: Board): Task[] => board.tasks().filter((task) => !isClosed(task));
 
 /** A ref of an unknown task is kept, because it may be all that remains of a lost board. */
 export function expiredRefs(board: Board, refs: readonly SavedRef[], before: number): SavedRef[] {
-  const records = new Set([REPOSITORY_RECORD, ...tasksOver(board).map(({ record }) => record)]);
+  const records = new Set([REPOSITORY_RECORD, ...closedTasks(board).map(({ record }) => record)]);
   return refs.filter(({ record, savedAt }) => records.has(record) && savedAt !== null && savedAt < before);
 }
 
 /** A folder of logs expires as a whole, once everything in it is old enough. */
 export function expiredLogs(board: Board, before: number): OldLogs[] {
-  const needed = new Set(tasksNotOver(board).map(({ run }) => run));
+  const needed = new Set(activeTasks(board).map(({ run }) => run));
   const runs = board.runs.all().filter(({ id, endedAt }) => endedAt !== null && !needed.has(id));
   const logsIn = (folder: string): { path: string }[] =>
     listIfExists(join(board.dir, folder)).map((name) => ({ path: join(board.dir, folder, name) }));
   const candidates: Omit<OldLogs, 'bytes'>[] = [
-    ...tasksOver(board).map((task) => ({ task, path: evidenceFile(board, task) })),
+    ...closedTasks(board).map((task) => ({ task, path: evidenceFile(board, task) })),
     ...runs.map((run) => ({ path: runFolder(board, run) })),
     ...(currentRun(board) ? [] : logsIn('target')),
     ...logsIn('split'),
@@ -49,7 +49,7 @@ export function expiredLogs(board: Board, before: number): OldLogs[] {
 
 /** Returns the sequence numbers of the expired events. Events of the current run are kept. */
 export function expiredEvents(board: Board, before: number): number[] {
-  const needed = new Set<string | null>(tasksNotOver(board).map(({ id }) => id));
+  const needed = new Set<string | null>(activeTasks(board).map(({ id }) => id));
   const limit = Math.min(before, currentRun(board)?.startedAt ?? before);
   return board.eventsAfter(0).flatMap(({ seq, at, task }) => (at < limit && !needed.has(task) ? seq : []));
 }

@@ -41,7 +41,7 @@ export function findBlindChecks(layout: Layout, specs: readonly TaskSpec[]): Ver
       const fix = 'Write the path from the top of the repository, or start it with $LANES_WORKTREE.';
       return warning(`${name} names a path in your checkout, and so may not see the lane's files.`, fix);
     }
-    const [instead] = blindSpots(repo.checkout, repo.checkout, check, new Set());
+    const [instead] = findReplacements(repo.checkout, repo.checkout, check, new Set());
     if (!instead) return [];
     return warning(
       `${name} looks only at uncommitted files. It will find none, because a lane is committed before its checks run.`,
@@ -51,14 +51,14 @@ export function findBlindChecks(layout: Layout, specs: readonly TaskSpec[]): Ver
 }
 
 /** Returns a replacement for each command that looks only at uncommitted files, in a script or in any that it calls. */
-function blindSpots(checkout: string, start: string, script: string, seen: Set<string>): string[] {
+function findReplacements(checkout: string, start: string, script: string, seen: Set<string>): string[] {
   let cwd = start;
   const assertsClean = ASSERTS_CLEAN.test(script);
   return simpleCommands(script).flatMap((command) => {
     cwd = resolve(cwd, command.match(/^cd (\S+)$/)?.[1] ?? '.');
     if (!assertsClean && listsUncommitted(command, cwd)) return 'git diff --name-only $LANES_BASE';
     const called = calledScripts(checkout, cwd, command).filter(({ text }) => !seen.has(text) && seen.add(text));
-    if (called.length > 0) return called.flatMap(({ folder, text }) => blindSpots(checkout, folder, text, seen));
+    if (called.length > 0) return called.flatMap(({ folder, text }) => findReplacements(checkout, folder, text, seen));
     return BLIND.find(([pattern]) => pattern.test(command))?.[1] ?? [];
   });
 }

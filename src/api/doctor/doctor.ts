@@ -9,7 +9,7 @@ import { isFinished } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { readCommitPolicy } from '../../engine/merge/commit.ts';
 import { loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
-import { SETTLE_CHANGES } from '../../engine/shared-state/git-settings.ts';
+import { GIT_CHANGES_ADVICE } from '../../engine/shared-state/git-settings.ts';
 import { openWorkspace, type Workspace } from '../../engine/workspace.ts';
 import { findProgram } from '../../exec/find-program.ts';
 import { readBranches } from '../../git/commits.ts';
@@ -42,12 +42,12 @@ export async function examine(cwd: string): Promise<Diagnosis> {
   const findings = new Findings();
   const known: { settings?: Settings; board?: Board } = {};
 
-  await findings.check('git', () => fine(requireGitVersion(repo)));
-  await findings.check('identity', () => fine(requireIdentity(repo)));
+  await findings.check('git', () => ok(requireGitVersion(repo)));
+  await findings.check('identity', () => ok(requireIdentity(repo)));
   await findings.check('settings', async () => {
     // An unreadable board is reported by the next check.
     known.settings = await loadSettings(repo, new Board(repo.boardDir)).catch(() => loadSettings(repo));
-    return fine(known.settings.source?.name ?? `There is no ${SETTINGS_FILE}, so the defaults apply.`);
+    return ok(known.settings.source?.name ?? `There is no ${SETTINGS_FILE}, so the defaults apply.`);
   });
   await findings.check('board', () => {
     known.board = openWholeBoard(repo);
@@ -61,17 +61,17 @@ export async function examine(cwd: string): Promise<Diagnosis> {
       const target = ws ? targetForNewTasks(ws) : (settings.target ?? checkedOutBranch(repo));
       const tip = (await readBranches(git, target)).get(target);
       if (!tip) throw missingTarget(repo, target);
-      return fine(`${target}, at ${short(tip.commit)}`);
+      return ok(`${target}, at ${short(tip.commit)}`);
     });
     await checkAgents(findings, settings, board?.tasks() ?? []);
     await findings.check('worktrees', () => {
       const dir = worktreesDir({ repo, settings });
       requireWorktreesDir(repo, dir);
-      return fine(dir);
+      return ok(dir);
     });
     if (findings.all.at(-1)?.level === 'ok') {
       await findings.check('environment', () =>
-        [describeRedirects, findLeaks].flatMap((look) => look({ repo, settings })),
+        [describeRedirects, findLeaks].flatMap((run) => run({ repo, settings })),
       );
     }
     const specs = (board?.tasks() ?? []).filter((task) => !isFinished(task)).map(({ spec }) => spec);
@@ -80,7 +80,7 @@ export async function examine(cwd: string): Promise<Diagnosis> {
   if (ws) {
     await findings.check('git', () => {
       ws.gitSettings.load();
-      return ws.gitSettings.doubts().map((message) => warning(message, SETTLE_CHANGES));
+      return ws.gitSettings.pendingWarnings().map((message) => warning(message, GIT_CHANGES_ADVICE));
     });
     await findings.check('hooks', () => checkHooks(ws));
     await findings.check('leftovers', () => findLeftovers(ws));
@@ -104,11 +104,11 @@ function openWholeBoard({ boardDir }: Repository): Board {
 }
 
 function checkBoard(board: Board): Verdict {
-  if (!existsSync(board.database.file)) return fine('There is none yet.');
+  if (!existsSync(board.database.file)) return ok('There is none yet.');
   if (statSync(board.dir).mode & 0o077) {
     return warning(`Other users may read ${board.dir}.`, `Run \`chmod 700 ${shellQuote(board.dir)}\`.`);
   }
-  return fine(`${plural(board.tasks().length, 'task')} in ${board.database.file}`);
+  return ok(`${plural(board.tasks().length, 'task')} in ${board.database.file}`);
 }
 
 /**
@@ -124,19 +124,19 @@ async function checkAgents(findings: Findings, settings: Settings, tasks: readon
       ? specs.flatMap((spec) => [executorOf(spec, settings), reviewerOf(spec, settings)])
       : [settings.agent, settings.review?.agent ?? settings.agent].map((name) => agentNamed(name, settings));
     for (const agent of used) if (agent) agents.set(agent.name, agent);
-    return agents.size > 0 ? [] : fine('The tasks on the board need none.');
+    return agents.size > 0 ? [] : ok('The tasks on the board need none.');
   });
   for (const agent of agents.values()) {
     await findings.check('agents', () => {
       requireAgent(agent);
-      return fine(`${agent.name}: ${'command' in agent ? oneLine(agent.command, 80) : findProgram(agent.bin)}`);
+      return ok(`${agent.name}: ${'command' in agent ? oneLine(agent.command, 80) : findProgram(agent.bin)}`);
     });
   }
 }
 
 function checkHooks(ws: Workspace): Verdict {
   const { hooksDir, missingHooksPath, hasHooks } = readCommitPolicy(ws);
-  if (!missingHooksPath) return fine(hasHooks ? `Landings run those in ${hooksDir}.` : 'There are no commit hooks.');
+  if (!missingHooksPath) return ok(hasHooks ? `Landings run those in ${hooksDir}.` : 'There are no commit hooks.');
   return warning(
     `core.hooksPath names ${missingHooksPath}, which does not exist. Landings are refused unless \`setup\` makes it.`,
     'Install the hooks in your checkout, or run `git config --unset core.hooksPath`.',
@@ -153,16 +153,16 @@ export interface Finding {
 
 export type Verdict = Omit<Finding, 'check'>;
 
-export const fine = (message: string): Verdict => ({ level: 'ok', message, fix: null });
+export const ok = (message: string): Verdict => ({ level: 'ok', message, fix: null });
 export const warning = (message: string, fix: string): Verdict => ({ level: 'warning', message, fix });
 
 /** Collects the results of the checks. A check that throws is reported as an error. */
 export class Findings {
   readonly all: Finding[] = [];
 
-  async check(check: string, look: () => Verdict | Verdict[] | Promise<Verdict | Verdict[]>): Promise<void> {
+  async check(check: string, run: () => Verdict | Verdict[] | Promise<Verdict | Verdict[]>): Promise<void> {
     try {
-      this.all.push(...[await look()].flat().map((verdict) => ({ check, ...verdict })));
+      this.all.push(...[await run()].flat().map((verdict) => ({ check, ...verdict })));
     } catch (error) {
       const { message, fix } =
         error instanceof LanesError

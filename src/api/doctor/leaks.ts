@@ -14,7 +14,7 @@ import {
 } from '../../engine/environment/checkout-paths.ts';
 import {
   BUILD_FOLDERS,
-  holdsHome,
+  containsHome,
   isMadeBySetup,
   sharedBuildFolders,
   untrackedPrograms,
@@ -22,12 +22,12 @@ import {
 } from '../../engine/environment/redirect.ts';
 import { activeVirtualenv, editableFiles } from '../../engine/environment/virtualenv.ts';
 import { worktreesDir } from '../../engine/project.ts';
+import { externalPathsOf, linkFor } from '../../engine/worktrees/external-paths.ts';
 import { includedFilesQuery, linkTarget, readScript } from '../../engine/worktrees/included-files.ts';
-import { linkFor, neighboursOf } from '../../engine/worktrees/neighbours.ts';
 import { portableEnvironment, type Variables } from '../../exec/environment.ts';
 import { formatList, oneLine } from '../../support/text.ts';
 import type { Verdict } from './doctor.ts';
-import { fine, warning } from './doctor.ts';
+import { ok, warning } from './doctor.ts';
 
 const HOLDS_PATHS = /(^|\/)(\.env[^/]*|CMakeCache\.txt)$/;
 
@@ -38,7 +38,7 @@ export function findLeaks(layout: Layout): Verdict[] {
   const included = query ? listCheckout(layout.repo, ...query) : [];
   return [
     ...inVariables(layout, shell, included),
-    ...(holdsHome(layout, shell)
+    ...(containsHome(layout, shell)
       ? []
       : [...inSettings(layout), ...inInstallations(layout, shell), ...inFiles(layout, included)]),
     ...inLayout(layout, shell),
@@ -54,7 +54,7 @@ export function describeRedirects(layout: Layout): Verdict[] {
     ),
     ...['VIRTUAL_ENV', 'COMPOSE_PROJECT_NAME'].filter((name) => shell[name]),
   ].filter((name) => !(name in layout.settings.env));
-  return names.length > 0 ? [fine(`Each lane gets its own ${[...new Set(names)].sort().join(', ')}.`)] : [];
+  return names.length > 0 ? [ok(`Each lane gets its own ${[...new Set(names)].sort().join(', ')}.`)] : [];
 }
 
 function report(names: readonly string[], what: string, fix: string): Verdict[] {
@@ -65,13 +65,13 @@ function report(names: readonly string[], what: string, fix: string): Verdict[] 
 function inVariables(layout: Layout, shell: Variables, included: string[]): Verdict[] {
   const { repo, settings } = layout;
   const venv = activeVirtualenv(shell);
-  const isSeenTo = (inner: string): boolean =>
+  const isHandled = (inner: string): boolean =>
     isAmong(included, inner) ||
     (venv !== undefined && [inner, dirname(inner)].includes(innerPath(layout, venv) ?? '/')) ||
     isMadeBySetup(layout, inner);
   const leads = variablesIntoCheckout(layout, shell)
     .filter(([name]) => !(name in settings.env))
-    .map(([name, paths]) => ({ name, paths: paths.filter((inner) => !isSeenTo(inner)) }));
+    .map(([name, paths]) => ({ name, paths: paths.filter((inner) => !isHandled(inner)) }));
   const programs = (leads.find(({ name }) => name === 'PATH')?.paths ?? [])
     .flatMap((inner) => untrackedPrograms(layout, inner))
     .filter((path) => basename(path) !== 'lanes');
@@ -190,14 +190,14 @@ function inLayout(layout: Layout, shell: Variables): Verdict[] {
   const { repo } = layout;
   const dir = worktreesDir(layout);
   const isInside = isWithin(repo.checkout, realPath(dir) ?? dir) && repo.checkout !== repo.commonDir;
-  const unreachable = neighboursOf(repo).filter((neighbour) => {
-    const own = realPath(join(repo.checkout, neighbour.path));
-    const works = realPath(join(dir, 'lane', neighbour.path)) === own && !isWithin(repo.checkout, own ?? '/');
-    return !works && !linkFor(repo, dir, neighbour);
+  const unreachable = externalPathsOf(repo).filter((external) => {
+    const own = realPath(join(repo.checkout, external.path));
+    const works = realPath(join(dir, 'lane', external.path)) === own && !isWithin(repo.checkout, own ?? '/');
+    return !works && !linkFor(repo, dir, external);
   });
   return [
     ...report(
-      isInside && dir !== repo.checkout && !holdsHome(layout, shell) ? [dir] : [],
+      isInside && dir !== repo.checkout && !containsHome(layout, shell) ? [dir] : [],
       "worktrees.dir is inside your checkout, so tools that search upwards find the checkout's node_modules and settings",
       'Remove `worktrees.dir` from lanes.yaml, or name a folder outside the checkout.',
     ),

@@ -17,7 +17,7 @@ import { formatList, plural, shellQuote } from '../../support/text.ts';
 import { trashFolders } from '../clean/clean.ts';
 import { expiredRefs } from '../clean/retention.ts';
 import type { Verdict } from './doctor.ts';
-import { fine, warning } from './doctor.ts';
+import { ok, warning } from './doctor.ts';
 
 /** Finds leftovers from earlier runs that a person may want to deal with. None of them stops a run. */
 export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
@@ -81,7 +81,7 @@ export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
 
   const spare = folders.filter(({ holder }) => holder === null).length;
   const kept = `, apart from ${plural(spare, 'free folder')} and ${plural(refs.length, 'saved ref')}`;
-  return found.length > 0 ? found : [fine(`None${spare + refs.length > 0 ? kept : ''}.`)];
+  return found.length > 0 ? found : [ok(`None${spare + refs.length > 0 ? kept : ''}.`)];
 }
 
 export interface SurvivingWork {

@@ -54,7 +54,7 @@ export type Subject = { goal: string } | { specs: TaskSpec[] };
 export interface Proposal extends Pick<Forecast, 'waves' | 'overlaps'> {
   specs: TaskSpec[];
   /** Problems that are valid but probably mistakes. They are shown to the agent, and to the user if they remain. */
-  doubts: string[];
+  warnings: string[];
 }
 
 /** The other keys choose what runs, with which permissions and at what cost, so only the user may set them. */
@@ -79,12 +79,12 @@ export function proposalFrom(project: Project, subject: Subject, answer: unknown
   const earlierThan = predecessorsIn(specs);
   const needless = overlaps.filter(({ a, b }) => (isProposed.has(a) || isProposed.has(b)) && !earlierThan(b).has(a));
   const unchecked = 'goal' in subject ? specs.filter((spec) => checksOf(spec, project.settings).length === 0) : [];
-  const doubts = [
+  const warnings = [
     ...proposed.flatMap(({ id, paths }) => pathWarnings(paths, tree).map((warning) => `${id}: ${warning}`)),
     ...needless.map(({ a, b, path }) => `${a} and ${b} overlap on ${path}, so they cannot run together.`),
     ...unchecked.map(({ id }) => `${id} has no check, so it runs alone.`),
   ];
-  return { specs, waves, overlaps, doubts };
+  return { specs, waves, overlaps, warnings };
 }
 
 function newTasks(project: Project, answer: unknown[]): TaskSpec[] {

@@ -14,7 +14,7 @@ import { addCost } from '../../support/usage.ts';
 import { type Feedback, splitPrompt } from './prompt.ts';
 import { type Proposal, proposalFrom, type Subject, tasksIn } from './proposal.ts';
 
-export interface Consultation {
+export interface RoundsOptions {
   subject: Subject;
   agent: AgentChoice;
   rounds: number;
@@ -37,17 +37,17 @@ export interface Outcome {
 }
 
 /** Asks the agent until its answer has no warnings, the warnings stop changing, or the rounds or the budget run out. */
-export async function consult(ws: Workspace, how: Consultation): Promise<Outcome> {
-  const { subject, agent, budget, cwd, signal } = how;
+export async function runRounds(ws: Workspace, options: RoundsOptions): Promise<Outcome> {
+  const { subject, agent, budget, cwd, signal } = options;
   const { timeoutMs, silenceMs, lingerMs } = ws.settings;
   let outcome: Outcome = { rounds: 0, costUsd: null };
   let feedback: Feedback | undefined;
-  for (let round = 1; round <= how.rounds; round++) {
+  for (let round = 1; round <= options.rounds; round++) {
     const budgetUsd = budget && budget - (outcome.costUsd ?? 0);
     if (budget && Number(budgetUsd) <= 0)
       return { ...outcome, failure: { kind: 'budget', message: `The budget of ${formatCost(budget)} is spent` } };
-    how.onRound(round, feedback?.faults ?? []);
-    const filePrefix = join(how.logs, `round-${round}`);
+    options.onRound(round, feedback?.faults ?? []);
+    const filePrefix = join(options.logs, `round-${round}`);
     const { failure, response, costUsd } = await runAgent({
       agent,
       cwd,
@@ -68,10 +68,10 @@ export async function consult(ws: Workspace, how: Consultation): Promise<Outcome
 
     const answer = tasksInResultFile(`${filePrefix}.result.json`) ?? response;
     try {
-      const proposal = proposalFrom(ws, subject, tasksIn(answer), how.tree);
+      const proposal = proposalFrom(ws, subject, tasksIn(answer), options.tree);
       outcome.proposal = proposal;
-      if (proposal.doubts.length === 0 || isDeepStrictEqual(proposal.doubts, before?.doubts)) break;
-      feedback = { answer, faults: proposal.doubts, isValid: true };
+      if (proposal.warnings.length === 0 || isDeepStrictEqual(proposal.warnings, before?.warnings)) break;
+      feedback = { answer, faults: proposal.warnings, isValid: true };
     } catch (error) {
       if (!(error instanceof LanesError)) throw error;
       outcome.failure = { kind: 'invalid', message: `The last answer was refused: ${oneLine(error.message, 400)}` };

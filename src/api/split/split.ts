@@ -12,9 +12,9 @@ import { timeStamp } from '../../support/text.ts';
 import type { Incoming } from '../add.ts';
 import { checkAgainstBoard } from '../add.ts';
 import { lacksPaths, type Proposal, type Subject } from './proposal.ts';
-import { type Consultation, consult, type Outcome } from './rounds.ts';
+import { type Outcome, type RoundsOptions, runRounds } from './rounds.ts';
 
-export interface SplitRequest extends Pick<Consultation, 'rounds' | 'signal' | 'onRound'> {
+export interface SplitRequest extends Pick<RoundsOptions, 'rounds' | 'signal' | 'onRound'> {
   from: { goal: string } | Incoming;
   agent?: string;
   model?: string;
@@ -56,23 +56,23 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
   let outcome: Outcome;
   try {
     await pool.fill(path, commit, ['--detach', commit], settings.worktrees.keep, signal);
-    outcome = await consult(ws, { subject, agent, rounds, budget, cwd: path, tree, logs, signal, onRound });
+    outcome = await runRounds(ws, { subject, agent, rounds, budget, cwd: path, tree, logs, signal, onRound });
   } finally {
     pool.update(path, { holder: null });
   }
   const { proposal, failure, costUsd } = outcome;
   if (!proposal || signal.aborted) throw nothingProposed(outcome, logs, signal);
 
-  const { specs, waves, overlaps, doubts } = proposal;
-  const isUnbound = budget !== undefined && costUsd === null && reportsCost(agent) !== 'yes';
+  const { specs, waves, overlaps, warnings } = proposal;
+  const isUnenforced = budget !== undefined && costUsd === null && reportsCost(agent) !== 'yes';
   return {
     file: writeNewFile(out, HEADER + renderTaskFile(specs)),
     tasks: specs.map(taskData),
     checks: 'goal' in subject ? [...new Set(specs.flatMap(({ verify }) => verify))] : [],
     warnings: [
-      ...doubts,
+      ...warnings,
       ...(failure ? [`${sentence(failure.message)} The file holds the last valid answer.`] : []),
-      ...(isUnbound ? [`${agent.name} reported no cost, so the budget did not bind it.`] : []),
+      ...(isUnenforced ? [`${agent.name} reported no cost, so the budget did not bind it.`] : []),
     ],
     waves,
     overlaps,

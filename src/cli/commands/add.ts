@@ -26,7 +26,7 @@ export default defineCommand({
         fix: 'Run `lanes add <id> --paths <paths> --prompt <text>`, or `lanes add --file <file>`.',
       });
     }
-    const lanes = await Laneway.openToLook(context.cwd);
+    const lanes = await Laneway.openToRead(context.cwd);
     const incoming =
       file === undefined
         ? await lanes.tasksFromFlags(id ?? '', taskFlagsOf(args) ?? {})

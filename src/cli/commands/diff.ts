@@ -18,7 +18,7 @@ export default defineCommand({
     ['diff login --stat', 'Only the files'],
   ],
   async handler({ id, stat }, { cwd, json }) {
-    const lanes = await Laneway.openToLook(cwd);
+    const lanes = await Laneway.openToRead(cwd);
     if (json)
       return void printJson({
         id,

@@ -1,5 +1,5 @@
 import type { GitChange } from '../../api/index.ts';
-import { SETTLE_CHANGES } from '../../api/index.ts';
+import { GIT_CHANGES_ADVICE } from '../../api/index.ts';
 import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { indent, type Line, print, printAll, printJson, styled } from '../print/output.ts';
@@ -21,7 +21,7 @@ export default defineCommand({
     const changes = await withProgress(context, (lanes) => lanes.gitChanges(how));
     if (context.json) return void printJson({ changes });
     if (changes.length === 0) return void print("No change to git's shared settings needs your decision.");
-    printAll([...changes.flatMap(changeLines), '', accept ? 'Accepted.' : undo ? 'Undone.' : SETTLE_CHANGES]);
+    printAll([...changes.flatMap(changeLines), '', accept ? 'Accepted.' : undo ? 'Undone.' : GIT_CHANGES_ADVICE]);
   },
 });
 

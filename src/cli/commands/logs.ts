@@ -17,7 +17,7 @@ export default defineCommand({
     ['logs login -f', 'Follow it as it works'],
   ],
   async handler({ id, follow }, { cwd, json }) {
-    const logs = (await Laneway.openToLook(cwd)).followLogs(id);
+    const logs = (await Laneway.openToRead(cwd)).followLogs(id);
     if (json && !follow) return void printJson({ id, logs: logs.read() });
 
     let last: { file: string; text: string } | undefined;

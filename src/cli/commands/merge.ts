@@ -57,7 +57,7 @@ function printFailures(lanes: Laneway, results: readonly MergeResult[], context:
 }
 
 async function dryRun(options: MergeOptions, { cwd, json }: Context): Promise<ExitCode> {
-  const queue = await (await Laneway.openToLook(cwd)).forecastMerge(options);
+  const queue = await (await Laneway.openToRead(cwd)).forecastMerge(options);
   const rows = queue.map(({ id, lands, message, collisions, alreadyOnTarget }, index) => [
     `${index + 1}`,
     styled('bold', id),

@@ -16,7 +16,7 @@ export default defineCommand({
     ['plan tasks.yaml --parallel 6', 'As if this file had been added, and six lanes ran at once'],
   ],
   async handler({ file, parallel }, context) {
-    const lanes = await Laneway.openToLook(context.cwd);
+    const lanes = await Laneway.openToRead(context.cwd);
     const incoming = file === undefined ? null : await tasksFromFile(lanes, file, context.cwd);
     const plan = await lanes.plan(incoming, parallel);
     if (context.json) printJson(plan);

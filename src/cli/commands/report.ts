@@ -20,7 +20,7 @@ export default defineCommand({
         fix: 'Run `lanes report` with one of them.',
       });
     }
-    const lanes = await Laneway.openToLook(cwd);
+    const lanes = await Laneway.openToRead(cwd);
     const report = lanes.report(all ? 'board' : 'last-run');
     if (json) printJson(report);
     else if (markdown) print(reportMarkdown(report));

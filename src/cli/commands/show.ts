@@ -10,7 +10,7 @@ export default defineCommand({
   builder: (yargs) => yargs.positional('id', TASK_ID),
   examples: [['show login', 'Its state, prompt, passes, checks and review']],
   async handler({ id }, { cwd, json }) {
-    const task = (await Laneway.openToLook(cwd)).task(id);
+    const task = (await Laneway.openToRead(cwd)).task(id);
     if (json) printJson(task);
     else printAll(detailLines(task));
   },

@@ -9,7 +9,7 @@ export default defineCommand({
     ['status --json', 'The same for a script'],
   ],
   async handler(_, { cwd, json }) {
-    const status = (await Laneway.openToLook(cwd)).status();
+    const status = (await Laneway.openToRead(cwd)).status();
     if (json) printJson(status);
     else printAll(statusLines(status));
   },

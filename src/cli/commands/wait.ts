@@ -12,7 +12,7 @@ export default defineCommand({
     ['wait login && lanes merge login', 'Land one lane as soon as it is ready'],
   ],
   async handler({ ids }, context) {
-    const lanes = await Laneway.openToLook(context.cwd);
+    const lanes = await Laneway.openToRead(context.cwd);
     const named = splitIds(ids).map((id) => lanes.resolveId(id));
     const exitCode = await reportingSuspended(lanes, () => lanes.wait(named, context.interruption()));
     const status = lanes.status();

@@ -9,7 +9,7 @@ export default defineCommand({
   examples: [['watch', 'The live view; with no terminal, plain lines until the run ends or needs you']],
   async handler(_, context) {
     const { cwd, json } = context;
-    const lanes = await Laneway.openToLook(cwd);
+    const lanes = await Laneway.openToRead(cwd);
     if (hasTerminal(context)) {
       await showView(await openView(lanes, 'watch'), context);
       printRunNotice(lanes);

@@ -14,7 +14,7 @@ export default defineCommand({
     ['why src/auth/limit.ts', 'The same for the last change to a file'],
   ],
   async handler({ place }, { cwd, json }) {
-    const origin = await (await Laneway.openToLook(cwd)).why(cwd, place);
+    const origin = await (await Laneway.openToRead(cwd)).why(cwd, place);
     if (json) printJson(origin);
     else printAll(originLines(origin));
   },

@@ -11,7 +11,7 @@ const BUNDLE = 'dist/lanes.mjs';
 const folderOf = (board: Board, token: string): string => join(board.dir, 'programs', token);
 
 /** Makes a copy of Laneway that lasts as long as this process is registered on the board. */
-export function keepProgram({ board, token }: Pick<Workspace, 'board' | 'token'>): void {
+export function copyProgram({ board, token }: Pick<Workspace, 'board' | 'token'>): void {
   const folder = folderOf(board, token);
   if (existsSync(folder)) return;
   try {

@@ -30,13 +30,13 @@ export const isMadeBySetup = ({ settings }: Layout, inner: string): boolean =>
   settings.setup !== undefined && inner.endsWith('node_modules/.bin');
 
 /** If the checkout contains the home folder, nearly every path would appear to belong to the project. */
-export function holdsHome({ repo }: Layout, { HOME }: Variables): boolean {
+export function containsHome({ repo }: Layout, { HOME }: Variables): boolean {
   return HOME !== undefined && isWithin(repo.checkout, HOME);
 }
 
 /** Returns the variables that contain checkout paths, with those paths. Build folders are handled separately. */
 export function variablesIntoCheckout(layout: Layout, shell: Variables): [name: string, inner: string[]][] {
-  if (holdsHome(layout, shell)) return [];
+  if (containsHome(layout, shell)) return [];
   return Object.entries(shell).flatMap(([name, value = '']) => {
     const paths = PERSONAL.test(name) || BUILD_FOLDERS.includes(name) ? [] : checkoutPathsIn(layout, value);
     return paths.length > 0 ? [[name, paths]] : [];
@@ -77,7 +77,7 @@ export function redirects(layout: Layout, shell: Variables, worktree: string, ow
     else changed[name] = LIBRARY_PATH.test(name) ? laneFirst(value, lacksFolder) : redirect(value);
   }
   const inProject = (path: string): string | undefined => {
-    const inner = holdsHome(layout, shell) ? undefined : innerPath(layout, path);
+    const inner = containsHome(layout, shell) ? undefined : innerPath(layout, path);
     return inner === undefined ? undefined : join(worktree, inner);
   };
   for (const [name, folder] of sharedBuildFolders(shell, worktree))
@@ -86,7 +86,7 @@ export function redirects(layout: Layout, shell: Variables, worktree: string, ow
   const venv = activeVirtualenv(shell);
   if (venv && !isWithin(worktree, venv) && !isVirtualenv(inProject(venv) ?? '')) {
     const overlay = join(own, `venv-${digest(venv)}`);
-    makeOverlay(venv, overlay, holdsHome(layout, shell) ? (text) => text : redirect);
+    makeOverlay(venv, overlay, containsHome(layout, shell) ? (text) => text : redirect);
     const folders = (changed.PATH ?? shell.PATH)?.split(delimiter);
     changed.PATH = folders
       ?.map((path) => (resolve(path) === join(venv, 'bin') ? join(overlay, 'bin') : path))

@@ -8,7 +8,7 @@ import { listIfExists, readIfExists, writePrivate } from '../../support/files.ts
 // A task runs with the variables of the shell that requested it. They may contain secrets, so they are sent to the
 // supervisor in a private file. The supervisor deletes the file at once and keeps the variables only in memory.
 
-interface Handover {
+interface ShellMessage {
   tasks: number[];
   shell: Variables;
 }
@@ -20,8 +20,8 @@ const folderOf = (board: Board): string => join(board.dir, 'shells');
 /** Call this in the request's transaction, so that the supervisor never sees a task before its variables. */
 export function sendShell(board: Board, run: Run, tasks: number[]): void {
   if (tasks.length === 0) return;
-  const handover: Handover = { tasks, shell: portableEnvironment() };
-  writePrivate(join(folderOf(board), `${run.id}.${run.requests}`), JSON.stringify(handover));
+  const message: ShellMessage = { tasks, shell: portableEnvironment() };
+  writePrivate(join(folderOf(board), `${run.id}.${run.requests}`), JSON.stringify(message));
 }
 
 /** Lets this process receive variables. Call it when the process becomes the run's supervisor. */
@@ -41,7 +41,7 @@ export function receiveShells(board: Board): ReadonlyMap<number, Variables> {
     rmSync(file, { force: true });
     // A power failure can leave the file empty.
     if (!text) continue;
-    const { tasks, shell } = JSON.parse(text) as Handover;
+    const { tasks, shell } = JSON.parse(text) as ShellMessage;
     for (const key of tasks) own.shells.set(key, shell);
   }
   return own.shells;

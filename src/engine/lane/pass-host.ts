@@ -16,9 +16,9 @@ import { parkedAgents } from '../../store/runs.ts';
 import { commandOptionsFor, shellOf } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
 import { targetOf } from '../project.ts';
-import { checkSharedState, lookAtGitSettings } from '../shared-state/watch.ts';
+import { checkGitSettings, checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
-import { renewBorrowedSetup } from '../worktrees/setup.ts';
+import { rerunSkippedSetup } from '../worktrees/setup.ts';
 import { claimPaths, growScope } from './claims.ts';
 import { LaneBudget } from './limits.ts';
 
@@ -66,7 +66,7 @@ export function passHost(run: LaneRun): PassHost {
     locate: (agent) =>
       'command' in agent ? agent : { ...agent, bin: findProgram(agent.bin, shellOf(board, held.task)) ?? agent.bin },
     hasWorktree: () => ws.pool.open(worktree.path) !== undefined,
-    renewSetup: (at) => renewBorrowedSetup(ws, laneCommandOptions(run), worktree, at, () => beginSetup(run)),
+    renewSetup: (at) => rerunSkippedSetup(ws, laneCommandOptions(run), worktree, at, () => beginSetup(run)),
 
     report: (progress) => void held.dispatch(progress),
     reportCheckpoint: (made) => void recordChanges(ws, held, made),
@@ -104,7 +104,7 @@ export function laneFolder(ws: Workspace, task: Task, worktree: Worktree): LaneF
       await checkSharedState(ws);
       const seen = await rescue.capture(worktree, { stage: true });
       // Another lane may have changed git's ignore or conversion rules while the files were being read.
-      return lookAtGitSettings(ws) ? rescue.capture(worktree, { stage: true }) : seen;
+      return checkGitSettings(ws) ? rescue.capture(worktree, { stage: true }) : seen;
     },
     tell: (type, text) => ws.board.emit({ type, task: task.id, text }),
   };

@@ -20,7 +20,7 @@ import { CONFLICT_NOTE } from '../../pass/judge.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import type { Folder } from '../../store/records.ts';
 import { formatList } from '../../support/text.ts';
-import { settleShared } from '../merge/lockfiles.ts';
+import { sharedConflictRules } from '../merge/lockfiles.ts';
 import { targetOf, worktreesDir } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { setUp } from '../worktrees/setup.ts';
@@ -139,7 +139,10 @@ async function catchUp(run: LaneRun, tip: Tip): Promise<void> {
   const lane = laneOf(task);
   const target = targetOf(ws);
   const sides = { base: lane.base, ours: tip.commit, theirs: lane.head };
-  const { tree, conflicts } = await mergeTrees(git.withSignal(signal), { ...sides, settle: settleShared(ws.settings) });
+  const { tree, conflicts } = await mergeTrees(git.withSignal(signal), {
+    ...sides,
+    settle: sharedConflictRules(ws.settings),
+  });
   // A command cannot be told about a conflict, but it can do its work again.
   if (conflicts.length > 0 && task.spec.run !== undefined && !isRunningByHand(task)) return startOver(run, tip);
   const unmarked = conflicts.length > 0 ? await recordConflicts(run, tip, tree, conflicts) : [];

@@ -7,7 +7,7 @@ import { checksOnlyPass, nextMove } from '../../domain/stop-rules.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
 import { treeOfCommit } from '../../git/commits.ts';
-import { waitForOthersQuota } from '../../pass/agent-calls.ts';
+import { pauseForKnownQuota } from '../../pass/agent-calls.ts';
 import { isUntouched, undoSideEffects } from '../../pass/checkpoint.ts';
 import type { PassPause, PassResult } from '../../pass/job.ts';
 import { taskContext } from '../../pass/prompts.ts';
@@ -22,7 +22,7 @@ import { oneLine } from '../../support/text.ts';
 import { CONTEXT_FILE, notifyHook, withPorts } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
 import { targetOf } from '../project.ts';
-import { watchingSharedState } from '../shared-state/watch.ts';
+import { withSharedStateWatch } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { targetFailsToo } from '../worktrees/stage.ts';
 import { LaneBudget, releaseTask, waitForQuota } from './limits.ts';
@@ -56,7 +56,7 @@ export async function runLane(ws: Workspace, held: LeasedTask, goal: LaneGoal, s
   try {
     const settings = ws.settings.source?.text;
     if (settings !== ws.board.fact('settings')) ws.board.setFact('settings', settings);
-    await watchingSharedState(ws, () => withPorts(ws, inWorktree));
+    await withSharedStateWatch(ws, () => withPorts(ws, inWorktree));
   } catch (error) {
     // An error after the lane has ended belongs to the run, not to the task.
     if (!held.isHeld) throw error;
@@ -96,7 +96,7 @@ async function loop(run: LaneRun): Promise<LaneEnd> {
       const budget = new LaneBudget(ws, held, signal).remaining();
       if (budget && budget.usd <= 0) return { outcome: 'failed', fault: budget.fault };
       const resetAt = pass.agent && parkedAgents(ws.board).get(pass.agent);
-      if (pass.agent && resetAt) return waitForOthersQuota(pass.agent, resetAt);
+      if (pass.agent && resetAt) return pauseForKnownQuota(pass.agent, resetAt);
       const counted = countPass(ws.board, held, pass);
       if (!counted) return { outcome: 'run-limit' };
       pass = counted;

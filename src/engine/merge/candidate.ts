@@ -13,8 +13,8 @@ import { setUp } from '../worktrees/setup.ts';
 import { onStage } from '../worktrees/stage.ts';
 import { type PlannedCheck, planChecks, runPlannedChecks } from './checks.ts';
 import { type Combination, combine, type Parent } from './combine.ts';
-import { commitAsByHand, needsRealCommit, type Parents, readCommitPolicy } from './commit.ts';
-import { historyToJoin, landingMessage, revertMessage } from './message.ts';
+import { commitWithHooks, needsRealCommit, type Parents, readCommitPolicy } from './commit.ts';
+import { extraParents, landingMessage, revertMessage } from './message.ts';
 import { regenerateCommands, regenerateKeepingVersions } from './regenerate.ts';
 import type { MergeFailure, MergeRefusal, MergeVerdict, TrainEntry } from './types.ts';
 
@@ -50,7 +50,7 @@ export class Candidate {
     }
 
     const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
-    const parents: Parents = [parent.commit, ...(isRevert ? [] : await historyToJoin(ws, task, parent.commit))];
+    const parents: Parents = [parent.commit, ...(isRevert ? [] : await extraParents(ws, task, parent.commit))];
     const draft = { commit: await makeCommit(ws.git, combination.tree, parents, message), tree: combination.tree };
     const isFinal =
       !needsRealCommit(readCommitPolicy(ws)) && regenerateCommands(ws.settings, combination.changes).length === 0;
@@ -86,8 +86,8 @@ export class Candidate {
     let candidate = plan.draft;
     let worktree = filled;
     const prepare = async (): Promise<MergeFailure | undefined> => {
-      const unready = await setUp(this.ws, stage, worktree, candidate, () => this.log('setup'));
-      return unready && failed(`setup failed on the merged result: ${unready.summary}.`, unready.output);
+      const setupFailure = await setUp(this.ws, stage, worktree, candidate, () => this.log('setup'));
+      return setupFailure && failed(`setup failed on the merged result: ${setupFailure.summary}.`, setupFailure.output);
     };
 
     const commands = regenerateCommands(ws.settings, combination.changes);
@@ -98,22 +98,22 @@ export class Candidate {
       await worktree.resetTo(candidate.commit);
       worktree = await refill(candidate.commit);
     }
-    let unready = await prepare();
+    let setupFailure = await prepare();
     const policy = readCommitPolicy(ws);
-    if (!unready && needsRealCommit(policy)) {
+    if (!setupFailure && needsRealCommit(policy)) {
       const before = await stampOfUntracked(worktree);
       const draft = { task: this.task, tree: candidate.tree, parents, message, log: this.log('commit') };
-      const made = await commitAsByHand(this.ws, stage, worktree, policy, draft);
+      const made = await commitWithHooks(this.ws, stage, worktree, policy, draft);
       if ('kind' in made) return made;
       // The stage must match a fresh clone, which has only what the hooks committed.
       const isAsBefore = made.tree === candidate.tree && before === (await stampOfUntracked(worktree));
       candidate = made;
       if (!isAsBefore) {
         worktree = await refill(candidate.commit);
-        unready = await prepare();
+        setupFailure = await prepare();
       }
     }
-    if (unready) return unready;
+    if (setupFailure) return setupFailure;
     options.onCommit(candidate);
 
     const { checks, red } = await runPlannedChecks(this.ws, stage, plan.checks, {

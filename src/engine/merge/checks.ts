@@ -125,7 +125,7 @@ function failsOnParent(
   log: string,
 ): Promise<boolean> {
   return onStage(ws, task, { commit: parent.commit, signal }, async (options, worktree) => {
-    const unready = await setUp(ws, options, worktree, parent, () => log);
-    return !unready && (await runCheck(options, command, log)) !== undefined;
+    const setupFailure = await setUp(ws, options, worktree, parent, () => log);
+    return !setupFailure && (await runCheck(options, command, log)) !== undefined;
   });
 }

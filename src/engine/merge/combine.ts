@@ -10,8 +10,8 @@ import { findCommit, hasTrailer, readTrailers } from '../../git/commits.ts';
 import { type MergeInput, mergeTrees } from '../../git/merge-trees.ts';
 import { LanesError } from '../../support/errors.ts';
 import { formatList } from '../../support/text.ts';
-import { filesIn, type Span, spanOf, standingOf } from './carrier.ts';
-import { settleShared } from './lockfiles.ts';
+import { type CommitRange, changeStatusIn, filesIn, rangeOfLanding } from './find-change.ts';
+import { sharedConflictRules } from './lockfiles.ts';
 import { TRAILERS } from './message.ts';
 import type { MergeContext, MergeFailure, MergeRequest } from './types.ts';
 
@@ -40,10 +40,10 @@ export async function combine(
   const { git, settings } = context;
   const isRevert = request.kind === 'revert';
   const { base, head } = await sidesOf(context, task, request);
-  const rule = settleShared(settings, { willRegenerate: true });
+  const rule = sharedConflictRules(settings, { willRegenerate: true });
   // A union merge would keep the lines that a revert must remove.
   const settle: MergeInput['settle'] = (path) => (isRevert && rule(path) === 'union' ? 'lines' : rule(path));
-  const [changes, meanwhile, { tree, conflicts }] = await Promise.all([
+  const [changes, targetChanges, { tree, conflicts }] = await Promise.all([
     changesBetween(git, base, isRevert ? head : laneOf(task).tree),
     isRevert ? [] : changesBetween(git, base, parent.commit),
     !isRevert && base === parent.commit
@@ -52,7 +52,7 @@ export async function combine(
   ]);
 
   const files = changes.map(({ path }) => path);
-  const changedOnTarget = new Set(meanwhile.map(({ path }) => path));
+  const changedOnTarget = new Set(targetChanges.map(({ path }) => path));
   const onBoth = files.filter((path) => changedOnTarget.has(path) && !sharedRuleFor(settings, path));
   const collisions = isRevert
     ? []
@@ -82,11 +82,11 @@ export async function combine(
 }
 
 /** Returns the range that a task originally landed, even if the target has been rewritten since. */
-export async function landedSpan(context: MergeContext, task: Task): Promise<Span> {
+export async function landedRange(context: MergeContext, task: Task): Promise<CommitRange> {
   const landing = context.board.landings.get(landedOf(task)?.commit ?? '');
   if (!landing) throw new Error(`Task ${task.id} has not landed.`);
-  const span = await spanOf(context, landing);
-  if (span) return span;
+  const range = await rangeOfLanding(context, landing);
+  if (range) return range;
   throw new LanesError('landing-pruned', {
     id: task.id,
     commit: short(landing.commit),
@@ -95,17 +95,17 @@ export async function landedSpan(context: MergeContext, task: Task): Promise<Spa
 }
 
 /** Returns the range that a request merges. A revert merges the commit's parent, with the commit as the base. */
-export async function sidesOf(context: MergeContext, task: Task, { kind }: MergeRequest): Promise<Span> {
+export async function sidesOf(context: MergeContext, task: Task, { kind }: MergeRequest): Promise<CommitRange> {
   if (kind === 'merge') return laneOf(task);
-  const landed = await landedSpan(context, task);
-  const { base, head } = (await editedSpan(context, task, landed)) ?? landed;
+  const landed = await landedRange(context, task);
+  const { base, head } = (await editedRange(context, task, landed)) ?? landed;
   return { base: head, head: base };
 }
 
 /** Returns the task's commit as a person edited it in an amend or a rebase, provided that it holds no other work. */
-async function editedSpan(context: MergeContext, task: Task, landed: Span): Promise<Span | undefined> {
+async function editedRange(context: MergeContext, task: Task, landed: CommitRange): Promise<CommitRange | undefined> {
   const head = landedOf(task)?.rewrittenAs;
-  if (!head || (await standingOf(context, head, landed)) !== 'conflicts') return undefined;
+  if (!head || (await changeStatusIn(context, head, landed)) !== 'conflicts') return undefined;
   const [message] = await readTrailers(context.git, [head], '--no-walk');
   const isAlone = context.board.landings.all().filter(({ rewrittenAs }) => rewrittenAs === head).length === 1;
   const base = await findCommit(context.git, `${head}^`);

@@ -51,7 +51,7 @@ interface Draft {
 }
 
 /** Commits the stage's tree again with `git commit`, so that hooks and signing apply as they do by hand. */
-export async function commitAsByHand(
+export async function commitWithHooks(
   ws: Workspace,
   options: CommandOptions,
   worktree: Worktree,
@@ -113,7 +113,7 @@ async function commit(
     const message = 'A commit hook made or removed commits, so a commit would land that no check has seen.';
     return { kind: 'refused', message, fix: 'Have the hook leave HEAD alone when LANES_TASK is set' };
   }
-  const allowed = await withoutStagedStrays(context, task, worktree, { from: tree, to: madeTree });
+  const allowed = await withoutForbiddenFiles(context, task, worktree, { from: tree, to: madeTree });
   if (allowed === madeTree) return { commit: made, tree: madeTree };
 
   // The commit is recreated on the allowed tree without hooks, which would stage those files again.
@@ -155,7 +155,7 @@ async function runCommit(
  * Returns the tree that the commit hooks made, without the files that may not land: other lanes' files, protected
  * files, and files from the checkout or `setup`. Other files outside the lane's paths are kept and reported.
  */
-export async function withoutStagedStrays(
+export async function withoutForbiddenFiles(
   context: MergeContext,
   task: Task,
   worktree: Worktree,
@@ -170,19 +170,19 @@ export async function withoutStagedStrays(
     .tasks()
     .filter((other) => other.key !== task.key && (holdsPaths(other) || (other.lane && !isFinished(other))));
   const isOwn = (path: string): boolean => matches(task.pathSet, path) || matches(sharedPaths(settings), path);
-  const isBarred = (path: string): boolean =>
+  const isForbidden = (path: string): boolean =>
     foreign.has(path, true) ||
     guarded.has(path) ||
     (!isOwn(path) && (path === SETTINGS_FILE || others.some(({ pathSet }) => matches(pathSet, path))));
 
-  const barred = staged.filter(isBarred);
-  const extra = staged.filter((path) => !isBarred(path) && !isOwn(path));
-  if (barred.length > 0) {
-    const text = `A commit hook staged ${formatList(barred, 20)}, which this lane may not land. That is left out of the commit.`;
+  const forbidden = staged.filter(isForbidden);
+  const extra = staged.filter((path) => !isForbidden(path) && !isOwn(path));
+  if (forbidden.length > 0) {
+    const text = `A commit hook staged ${formatList(forbidden, 20)}, which this lane may not land. That is left out of the commit.`;
     board.emit({ type: 'warning', task: task.id, text });
   }
   if (extra.length > 0) {
     board.emit({ type: 'note', task: task.id, text: `A commit hook added ${formatList(extra, 20)} to the commit.` });
   }
-  return withPathsFrom(git, to, from, barred);
+  return withPathsFrom(git, to, from, forbidden);
 }

@@ -6,9 +6,9 @@ import { makeCommit } from '../../git/commits.ts';
 import { pathsWritten } from '../../git/move-target.ts';
 import { hasFailedOnScope } from '../next-step.ts';
 import type { Workspace } from '../workspace.ts';
-import { carrierOfLane } from './carrier.ts';
 import { combine, type Parent } from './combine.ts';
-import { gapInProof, missingDependency } from './eligibility.ts';
+import { missingDependency, staleProofReason } from './eligibility.ts';
+import { findLaneOnTarget } from './find-change.ts';
 
 export interface MergeForecast {
   id: string;
@@ -39,8 +39,8 @@ export async function forecastMerges(
       forecasts.push({ id: task.id, lands: false, message: notReady(task), collisions: [], conflicts: [] });
       continue;
     }
-    const unfit = await unfitToLand(ws, task, { acceptCollisions, allowUnverified });
-    if (!unfit && (await carrierOfLane(ws, task, parent.commit))) {
+    const reason = await reasonNotToLand(ws, task, { acceptCollisions, allowUnverified });
+    if (!reason && (await findLaneOnTarget(ws, task, parent.commit))) {
       forecasts.push({ id: task.id, lands: true, message: null, collisions: [], conflicts: [], alreadyOnTarget: true });
       continue;
     }
@@ -52,7 +52,7 @@ export async function forecastMerges(
     );
     const message =
       (proofOf(task) || hasFailedOnScope(ws.board, task) ? failure?.summary : undefined) ??
-      unfit ??
+      reason ??
       missingDependency(ws.board, task, [...parent.ahead.values()])?.message ??
       (await ws.target.obstacleTo(pathsWritten(changes)))?.message ??
       null;
@@ -64,13 +64,13 @@ export async function forecastMerges(
   return forecasts;
 }
 
-async function unfitToLand(
+async function reasonNotToLand(
   ws: Pick<Workspace, 'board' | 'settings' | 'git' | 'pool'>,
   task: Task,
   { acceptCollisions, allowUnverified }: Allowances,
 ): Promise<string | undefined> {
   if (!allowUnverified && isUnverified(task.spec, ws.settings)) return 'It is unverified, and lands only by name.';
-  if (isIn(task, 'ready', 'failed') && proofOf(task)) return gapInProof(ws, task);
+  if (isIn(task, 'ready', 'failed') && proofOf(task)) return staleProofReason(ws, task);
   // With `--accept-collisions`, a lane that failed on its scope is checked again before it lands.
   return acceptCollisions && hasFailedOnScope(ws.board, task) ? undefined : notReady(task);
 }

@@ -6,7 +6,7 @@ import type { Task } from '../../domain/task.ts';
 import { captureWorktree } from '../../git/capture.ts';
 import { readBranches, treeOfCommit } from '../../git/commits.ts';
 import type { Board } from '../../store/board.ts';
-import { lastLanded } from '../../store/namesakes.ts';
+import { lastLanded } from '../../store/reused-ids.ts';
 import { formatList } from '../../support/text.ts';
 import type { Workspace } from '../workspace.ts';
 import type { MergeRefusal, MergeRequest, MergeVerdict, Present } from './types.ts';
@@ -14,12 +14,12 @@ import type { MergeRefusal, MergeRequest, MergeVerdict, Present } from './types.
 // The conditions that a lane must meet to land, besides passing its candidate's checks.
 
 /** Returns the reason why a lane's proof no longer covers its files or the current settings, if there is one. */
-export async function gapInProof(
+export async function staleProofReason(
   ws: Pick<Workspace, 'board' | 'settings' | 'git' | 'pool'>,
   task: Task,
 ): Promise<string | undefined> {
   const provenTree = proofOf(task)?.tree;
-  if (laneOf(task).tree !== provenTree || (await presentTree(ws, task)) !== provenTree)
+  if (laneOf(task).tree !== provenTree || (await currentTree(ws, task)) !== provenTree)
     return 'It was edited after its checks passed, so they no longer count.';
   const isApproved = (): boolean =>
     ws.board.history(task).some(({ review }) => review?.verdict === 'approve' && review.tree === provenTree);
@@ -29,7 +29,7 @@ export async function gapInProof(
 }
 
 /** Returns the tree of a lane's current files, committed or not. It changes nothing in the lane. */
-export async function presentTree(ws: Pick<Workspace, 'board' | 'git' | 'pool'>, task: Task): Promise<TreeId> {
+export async function currentTree(ws: Pick<Workspace, 'board' | 'git' | 'pool'>, task: Task): Promise<TreeId> {
   const lane = laneOf(task);
   const worktree = ws.board.folders.get(lane.worktree)?.filled ? ws.pool.open(lane.worktree) : undefined;
   if (!worktree) return (await readBranches(ws.git, lane.branch)).get(lane.branch)?.tree ?? lane.tree;
@@ -57,7 +57,7 @@ export function missingDependency(board: Board, task: Task, ahead: readonly Task
 }
 
 /** Adjusts a verdict for tasks that left the target while this one was waiting or being verified. */
-export function inLightOfTarget(
+export function adjustVerdictForTarget(
   board: Board,
   task: Task,
   kind: MergeRequest['kind'],

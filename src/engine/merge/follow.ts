@@ -1,7 +1,7 @@
 // People reset, rebase, amend and squash the target. A task counts as merged as long as its change is on the target.
 
 import { isDeepStrictEqual } from 'node:util';
-import type { BoardUpkeep } from '../../domain/events.ts';
+import type { SystemEvent } from '../../domain/events.ts';
 import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import type { Landing } from '../../domain/records.ts';
 import { isIn, landedOf, lostOf, stateOf } from '../../domain/state.ts';
@@ -11,10 +11,10 @@ import { savedRefName } from '../../git/saved-refs.ts';
 import type { Board } from '../../store/board.ts';
 import type { Project } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import { spanOf, standingOf } from './carrier.ts';
 import { unblockDependants } from './eligibility.ts';
+import { changeStatusIn, rangeOfLanding } from './find-change.ts';
+import { findMoved } from './moved-landings.ts';
 import type { MergeContext } from './types.ts';
-import { findMoved } from './whereabouts.ts';
 
 /** Updates the board to match the target. This costs one git call unless someone else has moved the target. */
 export async function followTarget(ws: Workspace): Promise<void> {
@@ -29,17 +29,17 @@ export async function followTarget(ws: Workspace): Promise<void> {
   const lastTip = followed?.branch === branch ? followed.commit : undefined;
   const moved = await findMoved(ws, landings, { branch, tip: commit, lastTip });
   const refs = await saveDisplaced(ws, moved, commit);
-  const now = landings.map((landing) => (moved.has(landing) ? placed(landing, moved.get(landing)) : landing));
+  const now = landings.map((landing) => (moved.has(landing) ? withLocation(landing, moved.get(landing)) : landing));
 
   const events = new Map<number, Followed>();
   for (const key of new Set([...moved.keys()].map(({ task }) => task))) {
     const own = now.filter(({ task }) => task === key);
-    const event = await standingOfTask(ws, own, commit, refs);
+    const event = await followedEventFor(ws, own, commit, refs);
     if (event) events.set(key, event);
   }
   const isRecorded = board.transact(() => {
     if (!isDeepStrictEqual(board.landings.all(), all)) return false;
-    for (const [landing, place] of moved) board.landings.put(landing.commit, placed(landing, place));
+    for (const [landing, place] of moved) board.landings.put(landing.commit, withLocation(landing, place));
     for (const [key, event] of events) recordFollowed(board, key, event);
     board.setFact('followed', { branch, commit });
     return true;
@@ -47,9 +47,9 @@ export async function followTarget(ws: Workspace): Promise<void> {
   if (!isRecorded) await followTarget(ws);
 }
 
-type Followed = BoardUpkeep & { type: 'followed' };
+type Followed = SystemEvent & { type: 'followed' };
 
-function placed(landing: Landing, place: CommitId | null | undefined): Landing {
+function withLocation(landing: Landing, place: CommitId | null | undefined): Landing {
   if (!place) return { ...landing, isLost: true };
   return { ...landing, isLost: undefined, rewrittenAs: place === landing.commit ? undefined : place };
 }
@@ -77,7 +77,7 @@ async function saveDisplaced(
 }
 
 /** Returns the event that records whether a task is now merged, reverted or lost, judging by its landings. */
-async function standingOfTask(
+async function followedEventFor(
   context: MergeContext,
   landings: readonly Landing[],
   tip: CommitId,
@@ -91,8 +91,8 @@ async function standingOfTask(
   const task = context.board.task(merge.task);
   if (!isReverted && isIn(task, 'reverted') && !lostOf(task)) {
     // A landing and its revert can be removed together, or squashed into nothing.
-    const undoing = reverts[0] && (await spanOf(context, reverts[0]));
-    isReverted = Boolean(merge.isLost) || (!!undoing && (await standingOf(context, tip, undoing)) === 'has');
+    const undoing = reverts[0] && (await rangeOfLanding(context, reverts[0]));
+    isReverted = Boolean(merge.isLost) || (!!undoing && (await changeStatusIn(context, tip, undoing)) === 'has');
   }
   const event: Followed = { type: 'followed', target, rewrittenAs, isReverted };
   if (isReverted || !merge.isLost) return event;

@@ -59,8 +59,8 @@ export function recordLanding<T>(board: Board, landing: Landing, moveTask: () =>
   return board.transact(() => {
     board.landings.put(commit, landing);
     const followed = board.fact('followed');
-    const isInStep = followed?.branch === target && followed.commit === parent && !rewrittenAs;
-    board.setFact('followed', isInStep ? { branch: target, commit } : undefined);
+    const isUpToDate = followed?.branch === target && followed.commit === parent && !rewrittenAs;
+    board.setFact('followed', isUpToDate ? { branch: target, commit } : undefined);
     if (kind === 'merge') unblockDependants(board, id);
     return moveTask();
   });
@@ -121,7 +121,7 @@ export async function recordRejection(
 }
 
 /** Returns the user's files that last blocked a landing. They may include files that a hook changed. */
-export function filesThatStopped(board: Board, task: Task): string[] {
+export function blockingFiles(board: Board, task: Task): string[] {
   return JSON.parse(readIfExists(evidenceFile(board, task, IN_THE_WAY_FILE)) ?? '[]') as string[];
 }
 

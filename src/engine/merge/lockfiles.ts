@@ -7,7 +7,7 @@ import type { MergeInput } from '../../git/merge-trees.ts';
  * Returns the conflict rules for shared files. A regenerated file is merged by key if it is JSON, and otherwise takes
  * the target's side. Unless the file is regenerated straight away, that must not drop a version that the lane set.
  */
-export function settleShared(settings: Settings, { willRegenerate = false } = {}): MergeInput['settle'] {
+export function sharedConflictRules(settings: Settings, { willRegenerate = false } = {}): MergeInput['settle'] {
   return (path) => {
     const rule = sharedRuleFor(settings, path);
     if (typeof rule !== 'object') return rule === 'union' ? rule : undefined;
@@ -78,8 +78,9 @@ function mergeParts(
   }
   const merged = [...our].flatMap(([key, text]) => {
     const [old, other] = [before.get(key), their.get(key)];
-    const isOursAlone = other === undefined || other === old || other === text;
-    const part = text === old ? other : isOursAlone ? text : mergeBoth({ base: old ?? '', ours: text, theirs: other });
+    const onlyOursChanged = other === undefined || other === old || other === text;
+    const part =
+      text === old ? other : onlyOursChanged ? text : mergeBoth({ base: old ?? '', ours: text, theirs: other });
     return [part ?? [], added.get(key) ?? []];
   });
   return [added.get(undefined) ?? [], ...merged].flat();
@@ -136,7 +137,7 @@ export interface LostVersion {
 type Versions = Map<string, Set<string>>;
 
 const LOCKFILE = /lock|shrinkwrap|requirements|\.(sum|resolved)$/i;
-const LONGEST_LINE = 1000;
+const MAX_LINE_LENGTH = 1000;
 const NAME = /^\s*(?:"?name"?\s*[:=]\s*"?([^\s",]+)|["']?(@?[^\s"'@]+?)(?:["'@].*)?:(?:\s*\{)?\s*$)/;
 const VERSION = /^\s*"?version"?\s*[:=]?\s*["']?v?(\d[\w.+!-]*)/;
 const REVISION = /(?:\bgit[+:@]|\.git\b|"rev"|"reference").*\b([0-9a-f]{12})[0-9a-f]{28}\b/;
@@ -153,7 +154,7 @@ function versionsIn(path: string, text: string): Versions {
     versions.set(bare, (versions.get(bare) ?? new Set()).add(version));
   };
   let owner: string | undefined;
-  for (const line of text.split('\n').map((whole) => whole.slice(0, LONGEST_LINE))) {
+  for (const line of text.split('\n').map((whole) => whole.slice(0, MAX_LINE_LENGTH))) {
     const [, named, heading] = NAME.exec(line) ?? [];
     owner = named ?? heading ?? owner;
     add(owner, VERSION.exec(line)?.[1] ?? REVISION.exec(line)?.[1]);

@@ -62,7 +62,7 @@ export function revertMessage(task: Task): string {
  * Returns the second parent of a landing under `strategy: merge`, if any. This is the lane's own history, unless that
  * includes a failed pass or a file that ends up unchanged. In that case it is a single commit with the lane's work.
  */
-export async function historyToJoin(
+export async function extraParents(
   { git, board, settings }: MergeContext,
   task: Task,
   parent: CommitId,

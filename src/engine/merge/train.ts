@@ -10,9 +10,9 @@ import { targetOf } from '../project.ts';
 import { checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { Candidate } from './candidate.ts';
-import { carrierOfLane, landingByHand } from './carrier.ts';
 import type { Parent } from './combine.ts';
-import { gapInProof, inLightOfTarget } from './eligibility.ts';
+import { adjustVerdictForTarget, staleProofReason } from './eligibility.ts';
+import { findLaneOnTarget, landingByHand } from './find-change.ts';
 import { followTarget } from './follow.ts';
 import { afterLanding, land, recordLanding, recordRejection } from './landing.ts';
 import type { MergeRefusal, MergeResult, MergeVerdict, Present, Rejection, TrainEntry } from './types.ts';
@@ -95,15 +95,15 @@ class Train {
     const { held, kind } = front.entry;
     const parent = await front.parent;
     // The proof is checked last, because someone may have edited the lane while the checks ran.
-    const gap = kind === 'merge' && (await gapInProof(ws, held.task));
-    if (gap) return this.reject(front, { kind: 'unproved', message: gap });
+    const staleReason = kind === 'merge' && (await staleProofReason(ws, held.task));
+    if (staleReason) return this.reject(front, { kind: 'unproved', message: staleReason });
     await followTarget(ws);
 
-    const outcome = inLightOfTarget(ws.board, held.task, kind, verdict);
+    const outcome = adjustVerdictForTarget(ws.board, held.task, kind, verdict);
     if (outcome.kind !== 'verified') {
       if ((await this.targetTip()).commit !== parent.commit) return this.rebuild(front);
       if (outcome.kind !== 'present') return this.reject(front, outcome);
-      const byHand = await landingByHand(ws, held.task, outcome.carrier);
+      const byHand = await landingByHand(ws, held.task, outcome.landedIn);
       recordLanding(ws.board, byHand, () => held.dispatch({ type: 'landed', landing: byHand }));
       return this.finish(held, byHand);
     }
@@ -220,8 +220,8 @@ class Build {
   private async judge(ws: Workspace, parent: Parent, onCommit: (made: Tip) => void): Promise<MergeVerdict | Present> {
     const { entry, stop } = this;
     const context = { ...ws, git: ws.git.withSignal(stop.signal) };
-    const carrier = entry.kind === 'merge' && (await carrierOfLane(context, entry.held.task, parent.commit));
-    if (carrier) return { kind: 'present', carrier };
+    const landedIn = entry.kind === 'merge' && (await findLaneOnTarget(context, entry.held.task, parent.commit));
+    if (landedIn) return { kind: 'present', landedIn };
     return new Candidate(ws, entry, parent, { signal: stop.signal, onCommit }).verify();
   }
 

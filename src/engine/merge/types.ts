@@ -47,7 +47,7 @@ interface Verified {
 /** The target already has the lane's change, in the commit `landedIn`. */
 export interface Present {
   kind: 'present';
-  carrier: CommitId;
+  landedIn: CommitId;
 }
 
 /** `unproved`: the lane is no longer the tree that was proved. `unsettled`: git could not tell whether it landed. */

@@ -53,7 +53,7 @@ export async function admitTasks(ws: Workspace): Promise<LeasedTask[]> {
 const MIN_FOLDER_WAIT_MS = 400;
 
 /** Records since when each supervisor has had a task to start but no free folder for it. */
-const shortSince = new WeakMap<Workspace, number>();
+const waitingForFolderSince = new WeakMap<Workspace, number>();
 
 /**
  * Returns the tasks that should start now. While lanes are landing, a folder becomes free sooner than a new checkout
@@ -63,13 +63,13 @@ function withFolders(ws: Workspace, tasks: Task[]): Task[] {
   const isLanding = (task: Task): boolean =>
     landsByItself(task, ws.settings) || (isIn(task, 'merged') && task.status.lease !== undefined);
   if (tasks.length === 0 || !ws.board.tasks().some(isLanding)) {
-    shortSince.delete(ws);
+    waitingForFolderSince.delete(ws);
     return tasks;
   }
   const folders = ws.board.folders.all().filter(({ kind }) => kind === 'lane');
   const maxWaitMs = Math.max(MIN_FOLDER_WAIT_MS, ...folders.map(({ makeMs }) => makeMs));
-  const since = shortSince.get(ws) ?? Date.now();
-  shortSince.set(ws, since);
+  const since = waitingForFolderSince.get(ws) ?? Date.now();
+  waitingForFolderSince.set(ws, since);
   if (Date.now() - since > maxWaitMs) return tasks;
   let free = folders.filter(({ holder, visited }) => holder === null && !visited).length;
   return tasks.filter(({ lane }) => lane !== null || free-- > 0);
@@ -79,5 +79,5 @@ function withFolders(ws: Workspace, tasks: Task[]): Task[] {
 function takeFolder(ws: Workspace, { key, lane }: Task): void {
   if (lane || ws.board.folders.all().some(({ holder }) => holder === key)) return;
   ws.pool.take('lane', key, worktreesDir(ws));
-  shortSince.delete(ws);
+  waitingForFolderSince.delete(ws);
 }

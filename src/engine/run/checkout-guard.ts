@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import { isAncestor, readBranches } from '../../git/commits.ts';
 import { readStatus } from '../../git/status.ts';
-import { warnOfRun } from '../../store/runs.ts';
+import { addRunWarning } from '../../store/runs.ts';
 import { hasCode } from '../../support/errors.ts';
 import { tryLstat } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
 import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 
-interface Look {
+interface CheckoutState {
   head: CommitId | null;
   branch: BranchName | null;
   files: Map<string, string>;
@@ -23,14 +23,14 @@ interface Look {
  * them.
  */
 export class CheckoutGuard {
-  private last: Look | undefined;
+  private last: CheckoutState | undefined;
   /** Each change is reported only once, even if the user keeps editing the file. */
-  private readonly told = new Set<string>();
+  private readonly reported = new Set<string>();
 
   constructor(private readonly ws: Workspace) {}
 
   /** Call this only while nothing is landing, because a landing in progress would look like an outside change. */
-  async look(): Promise<void> {
+  async check(): Promise<void> {
     try {
       const [before, now] = [this.last, await this.read()];
       this.last = now;
@@ -38,8 +38,10 @@ export class CheckoutGuard {
       // A change that has disappeared counts too, because the user's edit may have been discarded.
       const paths = new Set([...now.files.keys(), ...before.files.keys()]);
       const files = [...paths].filter((path) => before.files.get(path) !== now.files.get(path));
-      const changes = [...files, ...(await this.movesOfHead(before, now))].filter((change) => !this.told.has(change));
-      for (const change of changes) this.told.add(change);
+      const changes = [...files, ...(await this.movesOfHead(before, now))].filter(
+        (change) => !this.reported.has(change),
+      );
+      for (const change of changes) this.reported.add(change);
       if (changes.length > 0) this.warn('Your checkout', changes);
       const moves = await this.movesBetween(before.target, now.target);
       if (moves.length > 0) this.warn('The target', moves);
@@ -49,7 +51,7 @@ export class CheckoutGuard {
     }
   }
 
-  private async read(): Promise<Look> {
+  private async read(): Promise<CheckoutState> {
     const { checkout } = this.ws.repo;
     const { head, branch, entries } = await readStatus(this.ws.git.in(checkout));
     const files = new Map<string, string>();
@@ -63,7 +65,7 @@ export class CheckoutGuard {
     return { head, branch, files, target };
   }
 
-  private async movesOfHead(before: Look, now: Look): Promise<string[]> {
+  private async movesOfHead(before: CheckoutState, now: CheckoutState): Promise<string[]> {
     if (before.branch !== now.branch) return [`a switch to ${now.branch ?? 'a detached HEAD'}`];
     return this.movesBetween(before.head, now.head);
   }
@@ -80,7 +82,7 @@ export class CheckoutGuard {
   private warn(what: string, changes: string[]): void {
     const { board } = this.ws;
     const text = `${what} changed while lanes ran: ${formatList(changes)}. If that was not you, an agent wrote outside its lane. Nothing was undone.`;
-    warnOfRun(board, text);
+    addRunWarning(board, text);
   }
 }
 

@@ -42,12 +42,12 @@ export function requestRun(project: Project, tasks: readonly Task[], request: Ru
     ...(isAbandoned && { paused: false, stopRequested: false }),
   });
   // A task that is already in the run keeps its variables, unless it is requested by name while it is not running.
-  const isHanded = (task: Task): boolean =>
+  const needsShell = (task: Task): boolean =>
     task.run !== run.id || !task.selection || (only !== null && (!isIn(task, 'running') || isAbandoned));
   sendShell(
     board,
     run,
-    tasks.filter(isHanded).map(({ key }) => key),
+    tasks.filter(needsShell).map(({ key }) => key),
   );
   for (const task of tasks) selectTask(board, task, run, request);
   return run;

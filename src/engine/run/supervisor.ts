@@ -4,24 +4,24 @@ import type { Run } from '../../domain/run.ts';
 import { isIn, isStopRequested, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { tryLock } from '../../store/locks.ts';
-import { currentRun, runFolder, updateRun, warnOfRun } from '../../store/runs.ts';
+import { addRunWarning, currentRun, runFolder, updateRun } from '../../store/runs.ts';
 import { untilBoard } from '../../store/watch.ts';
 import { isAbortBy, LanesError, messageOf } from '../../support/errors.ts';
 import { forgetListing } from '../environment/checkout-paths.ts';
 import { environmentIn, notifyHook } from '../environment/commands.ts';
 import { runLane } from '../lane/run-lane.ts';
-import { filesThatStopped } from '../merge/landing.ts';
+import { blockingFiles } from '../merge/landing.ts';
 import { runTrain } from '../merge/train.ts';
 import type { TrainEntry } from '../merge/types.ts';
 import type { Project } from '../project.ts';
 import { loadSettings, targetOf } from '../project.ts';
 import { recover } from '../recovery.ts';
-import { SETTLE_CHANGES } from '../shared-state/git-settings.ts';
+import { GIT_CHANGES_ADVICE } from '../shared-state/git-settings.ts';
 import { checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
+import { runActivity } from './activity.ts';
 import { admitTasks } from './admit.ts';
 import { CheckoutGuard } from './checkout-guard.ts';
-import { outlookOf } from './outlook.ts';
 import { writeRunFiles } from './report.ts';
 import { endRun, selectTask } from './request.ts';
 
@@ -55,12 +55,13 @@ export class Supervisor {
     try {
       ws.board.emit({ type: 'run', task: null, text: `Run ${run.id} works on ${targetOf(ws)}.` });
       await checkSharedState(ws);
-      for (const doubt of ws.gitSettings.doubts()) warnOfRun(ws.board, `${doubt} ${SETTLE_CHANGES}`);
+      for (const warning of ws.gitSettings.pendingWarnings())
+        addRunWarning(ws.board, `${warning} ${GIT_CHANGES_ADVICE}`);
       writeRunFiles(ws, run);
       await this.hook('runStart', {}, options.signal).catch((error: unknown) => {
         if (!options.signal.aborted) throw error;
       });
-      await this.lookAtCheckout();
+      await this.checkCheckout();
       ended = await untilBoard(ws.board, () => this.step());
     } catch (error) {
       await this.stopJobs();
@@ -84,7 +85,7 @@ export class Supervisor {
     if (run?.supervisor !== ws.token) throw new LanesError('lease-lost', { id: null });
     if (this.options.signal.aborted || run.stopRequested) {
       await this.stopJobs();
-      await this.lookAtCheckout();
+      await this.checkCheckout();
       return endRun(board, { stopRequested: true }) ?? run;
     }
     if (run.requests !== this.requestsSeen) await this.reloadSettings(run);
@@ -101,7 +102,7 @@ export class Supervisor {
     if (!this.jobs.has('train') && nextToLand(ws)) this.launch('train', (signal) => landReadyLanes(ws, signal));
 
     if (!this.isOver()) return undefined;
-    await this.lookAtCheckout();
+    await this.checkCheckout();
     // This is checked again under the write lock, so that a task that was just added is not left behind.
     return board.transact(() => (this.isOver() ? endRun(board) : undefined));
   }
@@ -110,8 +111,8 @@ export class Supervisor {
     if (this.jobs.size > 0) return false;
     const { board } = this.ws;
     if (currentRun(board)?.adopt && board.tasks().some((task) => isIn(task, 'todo') && !task.selection)) return false;
-    const outlook = outlookOf(this.ws);
-    return outlook === 'over' || (outlook === 'person' && !this.options.resident);
+    const activity = runActivity(this.ws);
+    return activity === 'over' || (activity === 'person' && !this.options.resident);
   }
 
   private launch(name: number | 'train', work: (signal: AbortSignal) => Promise<unknown>): void {
@@ -143,15 +144,15 @@ export class Supervisor {
     await recover(this.ws);
     await checkSharedState(this.ws);
     await retryUnblocked(this.ws);
-    if (this.hasLanesToWatch) await this.lookAtCheckout();
+    if (this.hasLanesToWatch) await this.checkCheckout();
     this.hasLanesToWatch = this.jobs.size > 0;
     writeRunFiles(this.ws, run);
     this.maintainedAt = Date.now();
   }
 
-  private async lookAtCheckout(): Promise<void> {
+  private async checkCheckout(): Promise<void> {
     const release = tryLock(this.ws.board.dir, 'merge');
-    if (release) await this.guard.look().finally(release);
+    if (release) await this.guard.check().finally(release);
   }
 
   /** Every command reads the settings when it starts, so the run reloads them whenever a command sends it work. */
@@ -215,6 +216,6 @@ function landReadyLanes(ws: Workspace, signal: AbortSignal): Promise<void> {
 /** Puts lanes back in the merge queue once the user's checkout no longer blocks them. */
 async function retryUnblocked({ board, target }: Pick<Workspace, 'board' | 'target'>): Promise<void> {
   for (const task of board.tasks().filter((each) => refusalOf(each)?.inTheWay && each.selection?.merge)) {
-    if (!(await target.obstacleTo(filesThatStopped(board, task)))) board.dispatch(task.key, { type: 'unblock' });
+    if (!(await target.obstacleTo(blockingFiles(board, task)))) board.dispatch(task.key, { type: 'unblock' });
   }
 }

@@ -19,7 +19,7 @@ import {
   undoChange,
 } from '../../git/shared-settings.ts';
 import type { Board } from '../../store/board.ts';
-import { warnOfRun } from '../../store/runs.ts';
+import { addRunWarning } from '../../store/runs.ts';
 import { fileFingerprint, readIfExists, writePrivate } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
 
@@ -37,7 +37,7 @@ const IDENTITY = ['user', 'author', 'committer'].flatMap((role) => [`${role}.nam
 /** Either setting disconnects the user's checkout from git, which nobody does on purpose during a run. */
 const BREAKS_CHECKOUT = ['core.bare', 'core.worktree'];
 
-export const SETTLE_CHANGES =
+export const GIT_CHANGES_ADVICE =
   'If that was you, run `lanes git-changes --accept`. If not, `lanes git-changes --undo` puts the earlier state back.';
 
 /**
@@ -76,7 +76,7 @@ export class GitSettings {
   }
 
   /** Returns a warning about the pending changes, if there are any. */
-  doubts(): string[] {
+  pendingWarnings(): string[] {
     return this.changes.length > 0 ? [this.describe(this.changes)] : [];
   }
 
@@ -88,7 +88,7 @@ export class GitSettings {
    * Looks for changes since the last check, and returns true if there may be any. Changes are attributed to the user
    * unless `lanesRan` returns true.
    */
-  look(lanesRan: () => boolean): boolean {
+  check(lanesRan: () => boolean): boolean {
     if (this.stampNow() === this.stamp) return false;
     this.board.transact(() => {
       const stored = this.read();
@@ -105,11 +105,11 @@ export class GitSettings {
       for (const change of breaking) undoChange(change);
       this.save(stored, breaking.length > 0 ? this.compare(stored).config : config);
       if (breaking.length > 0)
-        warnOfRun(
+        addRunWarning(
           this.board,
           `${this.names(breaking)} was set while lanes ran, which breaks your checkout. It has been put back.`,
         );
-      if (since.length > 0) warnOfRun(this.board, `${this.describe(since)} ${SETTLE_CHANGES}`);
+      if (since.length > 0) addRunWarning(this.board, `${this.describe(since)} ${GIT_CHANGES_ADVICE}`);
     });
     return true;
   }
@@ -148,9 +148,12 @@ export class GitSettings {
     const rewritten = [...used].filter((source) => sources[source] && sources[source].stamp !== stamps.get(source));
     const found = rewritten.flatMap(differences);
     // Another branch, worktree or user reads other files. Their settings count as a change only after a new `include`.
-    const met = unknown.flatMap(differences);
+    const inNewSources = unknown.flatMap(differences);
     this.watched = [...used];
-    return { config, found: found.some(({ name }) => name.startsWith('include')) ? [...found, ...met] : found };
+    return {
+      config,
+      found: found.some(({ name }) => name.startsWith('include')) ? [...found, ...inNewSources] : found,
+    };
   }
 
   private save(stored: Stored, config: ConfigEntry[]): void {

@@ -7,7 +7,7 @@ import { locateCheckout } from '../../git/move-target.ts';
 import { REPOSITORY_RECORD, restoreHint, saveCommit } from '../../git/saved-refs.ts';
 import type { Board } from '../../store/board.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
-import { warnOfRun } from '../../store/runs.ts';
+import { addRunWarning } from '../../store/runs.ts';
 import { fileFingerprint } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
 import { type Project, targetOf } from '../project.ts';
@@ -17,13 +17,13 @@ interface Watch {
   /** The number of lanes and candidates that this process is running. */
   active: number;
   refs?: ReturnType<typeof stampOfRefs>;
-  looking: Promise<unknown>;
+  checking: Promise<unknown>;
 }
 
 const watches = new WeakMap<Workspace, Watch>();
 
 function watchOf(ws: Workspace): Watch {
-  const watch = watches.get(ws) ?? { active: 0, looking: Promise.resolve() };
+  const watch = watches.get(ws) ?? { active: 0, checking: Promise.resolve() };
   watches.set(ws, watch);
   return watch;
 }
@@ -35,31 +35,31 @@ function watchOf(ws: Workspace): Watch {
 export function checkSharedState(ws: Workspace): Promise<void> {
   const watch = watchOf(ws);
   const { board } = ws;
-  const look = async (): Promise<void> => {
+  const check = async (): Promise<void> => {
     const watchers = board.fact('watchers') ?? [];
-    lookAtGitSettings(ws);
+    checkGitSettings(ws);
     const refs = stampOfRefs(ws);
-    if (refs.stash !== watch.refs?.stash) await lookAtStash(ws, watchers.length > 0);
-    if (refs.target !== watch.refs?.target) await lookAtTarget(ws, watchers.length > 0);
+    if (refs.stash !== watch.refs?.stash) await checkStash(ws, watchers.length > 0);
+    if (refs.target !== watch.refs?.target) await checkTarget(ws, watchers.length > 0);
     watch.refs = refs;
     // A watcher that died counts one last time, because its commands kept running after its last check.
     const dead = watchers.filter((token) => !isOwnerAlive(board, token));
     if (dead.length > 0) setWatchers(ws.board, (tokens) => tokens.filter((token) => !dead.includes(token)));
   };
-  const looking = watch.looking.then(look, look);
-  watch.looking = looking;
-  return looking;
+  const checking = watch.checking.then(check, check);
+  watch.checking = checking;
+  return checking;
 }
 
 /** The part of `checkSharedState` that decides how files are read and committed. Returns whether it may have changed. */
-export function lookAtGitSettings({ gitSettings, board }: Pick<Workspace, 'board' | 'gitSettings'>): boolean {
-  return gitSettings.look(() => Boolean(board.fact('watchers')?.length));
+export function checkGitSettings({ gitSettings, board }: Pick<Workspace, 'board' | 'gitSettings'>): boolean {
+  return gitSettings.check(() => Boolean(board.fact('watchers')?.length));
 }
 
 /**
  * Runs a lane's or a candidate's commands. Changes to git's shared state in that time are not attributed to the user.
  */
-export async function watchingSharedState<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
+export async function withSharedStateWatch<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
   const watch = watchOf(ws);
   await checkSharedState(ws);
   if (watch.active++ === 0) setWatchers(ws.board, (tokens) => [...tokens, ws.token]);
@@ -88,7 +88,7 @@ export function stampOfRefs(project: Project): { stash: string; target: string }
 }
 
 /** Reports changes to the stash since the last check. */
-export async function lookAtStash({ git, board }: Pick<Workspace, 'board' | 'git'>, lanesRan: boolean): Promise<void> {
+export async function checkStash({ git, board }: Pick<Workspace, 'board' | 'git'>, lanesRan: boolean): Promise<void> {
   const list = ['rev-list', '--walk-reflogs', '--no-commit-header', '--format=%H %s', 'refs/stash', '--'];
   const now = (await findCommit(git, 'refs/stash')) ? (await git.line(list)).split('\n').filter(Boolean) : [];
   const before = board.fact('stash') ?? [];
@@ -97,25 +97,28 @@ export async function lookAtStash({ git, board }: Pick<Workspace, 'board' | 'git
   for (const entry of lanesRan ? before.filter((old) => !now.includes(old)) : []) {
     const ref = await saveCommit(git, REPOSITORY_RECORD, 'stash', entry.replace(/ .*/, '') as CommitId);
     const text = `The stash lost ${subjectOf(entry)} while lanes ran. If that was not you, get it back with \`git stash store ${ref}\`.`;
-    warnOfRun(board, text);
+    addRunWarning(board, text);
   }
   const ofLanes = now.filter((entry) => !before.includes(entry) && /^\w+ (WIP on|On) lanes[/-]/.test(entry));
   if (lanesRan && ofLanes.length > 0) {
-    warnOfRun(board, `A lane added ${formatList(ofLanes.map(subjectOf))} to your stash. \`git stash list\` shows it.`);
+    addRunWarning(
+      board,
+      `A lane added ${formatList(ofLanes.map(subjectOf))} to your stash. \`git stash list\` shows it.`,
+    );
   }
   board.setFact('stash', now);
 }
 
 /** Reports changes to the target since the last check, and moves it back if a lane moved it. */
-export async function lookAtTarget(ws: Workspace, lanesRan: boolean): Promise<void> {
+export async function checkTarget(ws: Workspace, lanesRan: boolean): Promise<void> {
   const { git, board } = ws;
   const branch = targetOf(ws);
   const seen = board.fact('targetSeen');
   let commit = (await readBranches(git, branch)).get(branch)?.commit;
   if (seen?.branch === branch && seen.commit === commit) return;
 
-  if (lanesRan && seen?.branch === branch && !isLandedOn(ws.board, seen.commit, commit)) {
-    const before = commit && (await beforeLaneMovedIt(ws, branch, seen.commit, commit));
+  if (lanesRan && seen?.branch === branch && !isOnlyLandings(ws.board, seen.commit, commit)) {
+    const before = commit && (await tipBeforeLaneMove(ws, branch, seen.commit, commit));
     const undo = [
       'update-ref',
       '-m',
@@ -126,21 +129,24 @@ export async function lookAtTarget(ws: Workspace, lanesRan: boolean): Promise<vo
     ];
     if (commit && before && (await git.attempt(undo)).code === 0) {
       const ref = await saveCommit(git, REPOSITORY_RECORD, 'moved-to', commit);
-      warnOfRun(
+      addRunWarning(
         board,
         `A lane moved the target ${branch} to ${short(commit)}, past every check. It is back at ${short(before)}, and ${ref} keeps the other commit.`,
       );
       commit = before;
     } else if (!commit || !(await isAncestor(git, seen.commit, commit))) {
       const ref = await saveCommit(git, REPOSITORY_RECORD, 'displaced', seen.commit);
-      warnOfRun(board, `The target ${branch} lost commit ${short(seen.commit)} while lanes ran. ${restoreHint(ref)}`);
+      addRunWarning(
+        board,
+        `The target ${branch} lost commit ${short(seen.commit)} while lanes ran. ${restoreHint(ref)}`,
+      );
     }
   }
   board.setFact('targetSeen', commit ? { branch, commit } : undefined);
 }
 
 /** Returns true if every commit between `from` and `to` is a landing. */
-function isLandedOn(board: Board, from: CommitId, to: CommitId | undefined): boolean {
+function isOnlyLandings(board: Board, from: CommitId, to: CommitId | undefined): boolean {
   const intents = board.tasks().flatMap((task) => intentOf(task) ?? []);
   const parentOf = (commit: CommitId): CommitId | undefined =>
     (intents.find((intent) => intent.commit === commit) ?? board.landings.get(commit))?.parent;
@@ -150,7 +156,7 @@ function isLandedOn(board: Board, from: CommitId, to: CommitId | undefined): boo
 }
 
 /** Returns the target's previous commit, if git's reflogs show that a lane, and not the user, moved it to `tip`. */
-async function beforeLaneMovedIt(
+async function tipBeforeLaneMove(
   ws: Pick<Workspace, 'repo' | 'board' | 'git' | 'pool'>,
   branch: BranchName,
   seen: CommitId,
@@ -170,8 +176,8 @@ async function beforeLaneMovedIt(
     return changes.length === 0 || changes.some(({ path }) => behind.has(path)) ? last : undefined;
   }
   for (const { path, holder } of board.folders.all()) {
-    const isAtWork = typeof holder === 'number' ? isIn(board.task(holder), 'running') : holder !== null;
-    if (!isAtWork) continue;
+    const isActive = typeof holder === 'number' ? isIn(board.task(holder), 'running') : holder !== null;
+    if (!isActive) continue;
     const lane = typeof holder === 'number' ? board.task(holder).lane : null;
     const checkpoints = lane ? await listCommits(git, `${lane.base}..${lane.head}`) : [];
     if (checkpoints.includes(tip) || (await pool.open(path)?.commitsMade())?.includes(tip)) return seen;

@@ -27,7 +27,7 @@ const INCLUDE_FILE = '.worktreeinclude';
 /** Installers write absolute paths into Python's editable installs and into launcher scripts. */
 export const EDITABLE_FILE = /(\.pth|\.egg-link|(^|\/)_[^/]*editable[^/]*\.py)$/;
 const LAUNCHER = /(^|\/)\.?bin\/[^/]+$/;
-const LARGEST_SCRIPT = 256 * 1024;
+const MAX_SCRIPT_BYTES = 256 * 1024;
 
 /** Returns the `git ls-files` arguments that list the untracked files named in `.worktreeinclude`. */
 export function includedFilesQuery({ checkout }: Repository): string[] | undefined {
@@ -92,7 +92,7 @@ function copyFile(layout: Layout, path: string, worktree: string): void {
 export function readScript(file: string): string | undefined {
   try {
     const stats = statSync(file);
-    const text = stats.isFile() && stats.size <= LARGEST_SCRIPT ? readFileSync(file, 'utf8') : undefined;
+    const text = stats.isFile() && stats.size <= MAX_SCRIPT_BYTES ? readFileSync(file, 'utf8') : undefined;
     return text?.includes('\0') || text?.includes('\ufffd') ? undefined : text;
   } catch {
     return undefined;

@@ -31,7 +31,7 @@ export function hasInstall(ws: Workspace, { cwd }: CommandOptions): boolean {
 }
 
 /** Records an install. Call it after `setup` has created the paths in `made`. */
-export async function noteInstall(
+export async function recordInstall(
   ws: Workspace,
   options: CommandOptions,
   worktree: Worktree,
@@ -49,7 +49,7 @@ export async function noteInstall(
 }
 
 /** Removes the caches that checks added to `node_modules`, and returns true if the rest is what `setup` would make. */
-export async function keepsInstall(ws: Workspace, options: CommandOptions, worktree: Worktree): Promise<boolean> {
+export async function tryReuseInstall(ws: Workspace, options: CommandOptions, worktree: Worktree): Promise<boolean> {
   const install = installs.get(ws)?.get(options.cwd);
   if (!install) return false;
   const untracked = await worktree.git.fields(['ls-files', '-z', '--others', '--directory']);

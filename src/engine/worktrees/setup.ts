@@ -18,12 +18,12 @@ import { ownFolder } from '../environment/commands.ts';
 import { type Project, worktreesDir } from '../project.ts';
 import { findGitHooks } from '../shared-state/git-hooks.ts';
 import type { Workspace } from '../workspace.ts';
+import { linkExternalPaths } from './external-paths.ts';
 import { copyIncludedFiles } from './included-files.ts';
-import { linkNeighbours } from './neighbours.ts';
-import { hasInstall, noteInstall } from './npm-install.ts';
+import { hasInstall, recordInstall } from './npm-install.ts';
 
 /** This file in a worktree's git folder shows that the worktree reuses an earlier task's setup. */
-const BORROWED = 'laneway-borrowed-setup';
+const REUSED_SETUP_MARK = 'laneway-borrowed-setup';
 
 /** Prepares a clean checkout of `at` for work. `logFile` is called only if a command runs. */
 export async function setUp(
@@ -41,10 +41,10 @@ export async function setUp(
   if (await isStillSetUp(ws, folder, at.tree)) {
     // Files kept by `worktrees.keep` may not be ignored by git, and must not count as this lane's work.
     worktree.foreignFiles().add(folder.setup?.made ?? [], 'setup');
-    writeFileSync(join(worktree.gitDir, BORROWED), '');
+    writeFileSync(join(worktree.gitDir, REUSED_SETUP_MARK), '');
   } else if (setup && !(isFresh && hasInstall(ws, options))) {
     ws.pool.update(worktree.path, { setup: null });
-    rmSync(join(worktree.gitDir, BORROWED), { force: true });
+    rmSync(join(worktree.gitDir, REUSED_SETUP_MARK), { force: true });
     const { failed, made } = await runSetup(ws, options, worktree, at, setup.run, logFile());
     if (failed) return failed;
     const copied = worktree.foreignFiles().privatePaths();
@@ -52,7 +52,7 @@ export async function setUp(
       ws.pool.update(worktree.path, { setup: { run: setup.run, tree: at.tree, made } });
     // The install is not recorded if a hook or a copy from the checkout could have added to it.
     if (isFresh && !hasHook && !copied.some((path) => path.includes('node_modules/'))) {
-      await noteInstall(
+      await recordInstall(
         ws,
         options,
         worktree,
@@ -65,14 +65,14 @@ export async function setUp(
 }
 
 /** Runs `setup` if it was skipped, because its declared inputs may be incomplete. Returns true if it ran and passed. */
-export async function renewBorrowedSetup(
+export async function rerunSkippedSetup(
   ws: Workspace,
   options: CommandOptions,
   worktree: Worktree,
   at: Tip,
   logFile: () => string,
 ): Promise<boolean> {
-  if (!existsSync(join(worktree.gitDir, BORROWED))) return false;
+  if (!existsSync(join(worktree.gitDir, REUSED_SETUP_MARK))) return false;
   ws.pool.update(worktree.path, { setup: null });
   return !(await setUp(ws, options, worktree, at, logFile));
 }
@@ -125,7 +125,7 @@ async function runSetup(
   try {
     failed = await runCommands(options, commands, log);
   } finally {
-    made = await settleSetup(project.board, options, worktree, at);
+    made = await isolateSetupOutput(project.board, options, worktree, at);
     // These can be made again, so they need not be saved when the folder is wiped.
     worktree.foreignFiles().add(
       (await loose()).filter((path) => !before.has(path)),
@@ -153,7 +153,12 @@ export async function isStillSetUp(
 }
 
 /** Stops the changes of `setup` from counting as the lane's work, and returns the files and folders that it made. */
-async function settleSetup(board: Board, { env }: CommandOptions, worktree: Worktree, at: Tip): Promise<string[]> {
+async function isolateSetupOutput(
+  board: Board,
+  { env }: CommandOptions,
+  worktree: Worktree,
+  at: Tip,
+): Promise<string[]> {
   const { head, entries } = await readStatus(worktree.git, { ignored: true, exact: true });
   const named = (kind: string): string[] => entries.filter((e) => e.kind === kind).map((e) => e.path);
   worktree.foreignFiles().add(named('untracked'), 'setup');
@@ -169,7 +174,7 @@ async function settleSetup(board: Board, { env }: CommandOptions, worktree: Work
 /** Adds the files that a clean checkout needs from outside git, before `setup` runs there. */
 async function addOutsideFiles(ws: Workspace, options: CommandOptions, worktree: Worktree): Promise<void> {
   await copyIncludedFiles(ws, worktree);
-  linkNeighbours(ws.repo, worktreesDir(ws));
+  linkExternalPaths(ws.repo, worktreesDir(ws));
   // The private folder is always wiped, regardless of `worktrees.keep`, so anything `setup` installed there is gone.
   const own = ownFolder(worktree.gitDir);
   if (Object.values(options.env).some((value) => value?.includes(own))) ws.pool.update(worktree.path, { setup: null });

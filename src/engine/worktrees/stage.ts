@@ -8,9 +8,9 @@ import { runCheck } from '../../pass/commands.ts';
 import { oneLine } from '../../support/text.ts';
 import { commandOptionsFor, withPorts } from '../environment/commands.ts';
 import { targetOf, worktreesDir } from '../project.ts';
-import { watchingSharedState } from '../shared-state/watch.ts';
+import { withSharedStateWatch } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
-import { hasInstall, keepsInstall } from './npm-install.ts';
+import { hasInstall, tryReuseInstall } from './npm-install.ts';
 import { setUp } from './setup.ts';
 
 /** Runs `action` in a clean checkout of `commit` that no agent has ever used. `refill` makes it clean again. */
@@ -26,7 +26,7 @@ export async function onStage<T>(
       const options = commandOptionsFor(ws, task, { cwd: path, pass: task.progress.passes, port, signal, base });
       return action(options, await fillStage(ws, options, commit), (other) => fillStage(ws, options, other));
     };
-    return await watchingSharedState(ws, () => withPorts(ws, inFolder));
+    return await withSharedStateWatch(ws, () => withPorts(ws, inFolder));
   } finally {
     ws.pool.update(path, { holder: null });
   }
@@ -43,7 +43,7 @@ async function fillStage(ws: Workspace, options: CommandOptions, commit: CommitI
   if (!hasInstall(ws, options)) return fill([]);
 
   const worktree = await fill(['node_modules']);
-  if (!(await keepsInstall(ws, options, worktree))) await worktree.git.output(['clean', '-ffdxq']);
+  if (!(await tryReuseInstall(ws, options, worktree))) await worktree.git.output(['clean', '-ffdxq']);
   return worktree;
 }
 

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { stoppingAtFailure } from '../../../src/pass/commands.ts';
+import { withFailFast } from '../../../src/pass/commands.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { exits, writes } from '../repos/helpers.ts';
 import { doctorSays, ONLY_GOOD_LANDS, outcomesOf } from './helpers.ts';
@@ -19,7 +19,7 @@ test.each([
   ['set +e\nfalse\necho $?', 0, '1\n'],
   ['false; echo one line\n', 0, 'one line\n'],
 ])('the check %j exits with %i', (command, status, stdout) => {
-  expect(spawnSync('/bin/sh', ['-c', stoppingAtFailure(command)], { encoding: 'utf8' })).toMatchObject({
+  expect(spawnSync('/bin/sh', ['-c', withFailFast(command)], { encoding: 'utf8' })).toMatchObject({
     status,
     stdout,
   });

@@ -2,7 +2,15 @@ import type { BranchName, CommitId } from '../../domain/ids.ts';
 import type { Landing } from '../../domain/records.ts';
 import type { CommitTrailers } from '../../git/commits.ts';
 import { hasTrailer, readTrailers } from '../../git/commits.ts';
-import { commitsTouching, filesIn, findCarrier, findSimilar, type Span, spanOf, standingOf } from './carrier.ts';
+import {
+  type CommitRange,
+  changeStatusIn,
+  commitsTouching,
+  filesIn,
+  findIntroducingCommit,
+  findSimilar,
+  rangeOfLanding,
+} from './find-change.ts';
 import { TRAILERS } from './message.ts';
 import type { MergeContext } from './types.ts';
 
@@ -33,18 +41,18 @@ export async function findMoved(
       reflog ??= await readReflog(context, branch);
       // When an id has been reused, only the author date tells the commits apart. A rewrite preserves that date.
       const dateOf = (each: Landing): string | undefined => known.get(each.commit)?.authoredAt;
-      const namesakes = landings.filter((other) => other !== landing && other.id === id && other.kind === kind);
-      const isItsDate = (date: string): boolean =>
-        namesakes.length === 0 || (date === dateOf(landing) && !namesakes.map(dateOf).includes(date));
+      const sameId = landings.filter((other) => other !== landing && other.id === id && other.kind === kind);
+      const hasMatchingDate = (date: string): boolean =>
+        sameId.length === 0 || (date === dateOf(landing) && !sameId.map(dateOf).includes(date));
       const named = written
-        .filter((each) => hasTrailer(each, TRAILERS[kind], id) && isItsDate(each.authoredAt))
+        .filter((each) => hasTrailer(each, TRAILERS[kind], id) && hasMatchingDate(each.authoredAt))
         .map((each) => each.commit);
-      const span = await spanOf(context, landing);
-      place = span
-        ? await search(context, landing, span, { named, fresh, known: [...known.keys()], reflog })
+      const range = await rangeOfLanding(context, landing);
+      place = range
+        ? await search(context, landing, range, { named, fresh, known: [...known.keys()], reflog })
         : named[0];
       // The repository has neither the commit nor its parent, so the landing cannot be located.
-      if (!place && !span && (await readTrailers(context.git, [landing.parent], '--no-walk')).length === 0) continue;
+      if (!place && !range && (await readTrailers(context.git, [landing.parent], '--no-walk')).length === 0) continue;
     }
     if (place !== (isLost ? undefined : (rewrittenAs ?? commit))) moved.set(landing, place ?? null);
   }
@@ -71,21 +79,21 @@ interface Search {
 async function search(
   context: MergeContext,
   landing: Landing,
-  span: Span,
+  range: CommitRange,
   where: Search,
 ): Promise<CommitId | undefined> {
   const { named, fresh, known, reflog } = where;
   const last = landing.rewrittenAs ?? landing.commit;
-  const files = await filesIn(context, span);
-  const revisions = [...fresh, `^${span.base}`];
+  const files = await filesIn(context, range);
+  const revisions = [...fresh, `^${range.base}`];
   // A trailer can remain without the change, for example after an amend that removes the change.
   for (const commit of named) {
     const touching = await commitsTouching(context, [commit, `^${commit}^`], files, '--first-parent');
-    if (touching.length > 0 || (await standingOf(context, commit, span)) === 'has') return commit;
+    if (touching.length > 0 || (await changeStatusIn(context, commit, range)) === 'has') return commit;
   }
   const candidates = await commitsTouching(context, revisions, files, '--first-parent');
   if (candidates.length === 0) return undefined;
-  const found = await findCarrier(context, candidates, [span]);
+  const found = await findIntroducingCommit(context, candidates, [range]);
   if (found) return found;
 
   // A change that was squashed with later edits to the same lines can be found only as their combined diff.
@@ -98,12 +106,14 @@ async function search(
         ),
       ]
     : [];
-  const sums = later.flatMap(([head]) => (!head || head === span.head ? [] : { base: span.base, head, only: files }));
+  const combined = later.flatMap(([head]) =>
+    !head || head === range.head ? [] : { base: range.base, head, only: files },
+  );
   const amended = amendsOf(last, reflog);
   return (
-    (await findCarrier(context, candidates, sums)) ??
+    (await findIntroducingCommit(context, candidates, combined)) ??
     candidates.find(([commit]) => amended.has(commit))?.[0] ??
-    (await findSimilar(context, candidates, span))
+    (await findSimilar(context, candidates, range))
   );
 }
 

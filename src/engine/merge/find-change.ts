@@ -9,14 +9,14 @@ import { type MergeInput, mergeTrees } from '../../git/merge-trees.ts';
 import { saveCommit } from '../../git/saved-refs.ts';
 import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import { settleShared } from './lockfiles.ts';
+import { sharedConflictRules } from './lockfiles.ts';
 import { landingMessage } from './message.ts';
 import type { MergeContext } from './types.ts';
 
 // Finds a change on the target by its content, regardless of who committed it or how.
 
 /** The change from one commit to another. */
-export interface Span {
+export interface CommitRange {
   base: CommitId;
   head: CommitId;
   /** If set, only these files of the change are compared. */
@@ -40,10 +40,10 @@ export async function filesIn(
 }
 
 /** Returns a landing's commit range. If git has pruned the landed commit, the lane's own commits are used instead. */
-export async function spanOf(
+export async function rangeOfLanding(
   { git, board }: Pick<MergeContext, 'git' | 'board'>,
   landing: Landing,
-): Promise<Span | undefined> {
+): Promise<CommitRange | undefined> {
   const lane = landing.kind === 'merge' ? board.task(landing.task).lane : null;
   for (const { base, head } of [{ base: landing.parent, head: landing.commit }, ...(lane ? [lane] : [])]) {
     if ((await findCommit(git, base)) && (await findCommit(git, head))) return { base, head };
@@ -52,17 +52,17 @@ export async function spanOf(
 }
 
 /** Returns whether a commit already has a change, lacks it, or conflicts with it. */
-export async function standingOf(
+export async function changeStatusIn(
   context: MergeContext,
   commit: CommitId,
-  span: Span,
+  range: CommitRange,
 ): Promise<'has' | 'lacks' | 'conflicts'> {
   const { git, settings } = context;
-  const { base, head, only } = span;
+  const { base, head, only } = range;
   // A rule that keeps the target's side must not be the only evidence that the change is present.
-  const hasOwnFiles = (only ?? (await filesIn(context, span))).some((path) => !sharedRuleFor(settings, path));
+  const hasOwnFiles = (only ?? (await filesIn(context, range))).some((path) => !sharedRuleFor(settings, path));
   const settle: MergeInput['settle'] = (path) => {
-    const rule = settleShared(settings)(path);
+    const rule = sharedConflictRules(settings)(path);
     return rule === 'union' ? 'lines' : hasOwnFiles ? rule : undefined;
   };
   const { tree, conflicts } = await mergeTrees(git, { base, ours: commit, theirs: head, settle, asText: true });
@@ -86,20 +86,20 @@ export async function commitsTouching(
 }
 
 /** Keeps both ends of a long list. A rebased change is near the new end, and a squashed one is near the old end. */
-function likeliest(commits: readonly CommitWithParents[]): CommitWithParents[] {
+function oldestAndNewest(commits: readonly CommitWithParents[]): CommitWithParents[] {
   return commits.toSpliced(MAX_COMMITS_TRIED / 2, Math.max(0, commits.length - MAX_COMMITS_TRIED));
 }
 
 /** Returns the commit that introduced a change, trying `ranges` in order. `commits` comes from `commitsTouching`. */
-export async function findCarrier(
+export async function findIntroducingCommit(
   context: MergeContext,
   commits: readonly CommitWithParents[],
-  spans: readonly Span[],
+  ranges: readonly CommitRange[],
 ): Promise<CommitId | undefined> {
-  for (const span of spans) {
-    for (const [commit, parent] of likeliest(commits)) {
-      if ((await standingOf(context, commit, span)) !== 'has') continue;
-      if (!parent || (await standingOf(context, parent, span)) !== 'has') return commit;
+  for (const range of ranges) {
+    for (const [commit, parent] of oldestAndNewest(commits)) {
+      if ((await changeStatusIn(context, commit, range)) !== 'has') continue;
+      if (!parent || (await changeStatusIn(context, parent, range)) !== 'has') return commit;
     }
   }
   return undefined;
@@ -109,9 +109,9 @@ export async function findCarrier(
 export async function findSimilar(
   context: MergeContext,
   commits: readonly CommitWithParents[],
-  span: Span,
+  range: CommitRange,
 ): Promise<CommitId | undefined> {
-  const files = (await filesIn(context, span))
+  const files = (await filesIn(context, range))
     .filter((path) => !sharedRuleFor(context.settings, path))
     .slice(0, MAX_PATHS);
   if (files.length === 0) return undefined;
@@ -120,9 +120,9 @@ export async function findSimilar(
     const changed = lines.filter((line) => !/^(\+\+\+|---) /.test(line) && /\w/.test(line));
     return ['+', '-'].map((sign) => changed.filter((line) => line.startsWith(sign)));
   };
-  const wanted = await linesOf(span.base, span.head);
+  const wanted = await linesOf(range.base, range.head);
   if (wanted.flat().length === 0) return undefined;
-  for (const [commit, parent] of likeliest(commits)) {
+  for (const [commit, parent] of oldestAndNewest(commits)) {
     const made = new Set(parent ? (await linesOf(parent, commit)).flat() : []);
     const hasMost = (lines: string[]): boolean =>
       lines.length === 0 || lines.filter((line) => made.has(line)).length * 2 > lines.length;
@@ -134,21 +134,25 @@ export async function findSimilar(
 // A lane that a person has squashed, cherry-picked or merged into the target has nothing left to land.
 
 /** Returns the commit that brought a lane's whole change into `tip`, if there is one. */
-export async function carrierOfLane(context: MergeContext, task: Task, tip: CommitId): Promise<CommitId | undefined> {
+export async function findLaneOnTarget(
+  context: MergeContext,
+  task: Task,
+  tip: CommitId,
+): Promise<CommitId | undefined> {
   const { base, head, tree } = laneOf(task);
-  const [files, meanwhile] = await Promise.all([
+  const [files, changedOnTarget] = await Promise.all([
     filesIn(context, { base, head: tree }),
     filesIn(context, { base, head: tip }),
   ]);
-  const changed = new Set(meanwhile);
+  const changed = new Set(changedOnTarget);
   if (files.length === 0 || !files.every((path) => changed.has(path))) return undefined;
-  const standing = await standingOf(context, tip, { base, head });
-  if (standing === 'lacks') return undefined;
+  const status = await changeStatusIn(context, tip, { base, head });
+  if (status === 'lacks') return undefined;
   // A conflict may come from later edits, or from the way a manual merge was resolved.
   const commits = await commitsTouching(context, [tip, `^${base}`], files, '--first-parent');
-  const found = await findCarrier(context, commits, [{ base, head }]);
+  const found = await findIntroducingCommit(context, commits, [{ base, head }]);
   if (found) return found;
-  return commits.find(([, , ...merged]) => merged.includes(head))?.[0] ?? (standing === 'has' ? tip : undefined);
+  return commits.find(([, , ...merged]) => merged.includes(head))?.[0] ?? (status === 'has' ? tip : undefined);
 }
 
 /**
@@ -158,13 +162,13 @@ export async function carrierOfLane(context: MergeContext, task: Task, tip: Comm
 export async function landingByHand(
   ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
   task: Task,
-  carrier: CommitId,
+  landedIn: CommitId,
 ): Promise<Landing> {
   const { git, board } = ws;
   const { base, tree } = laneOf(task);
   const commit = await makeCommit(git, tree, [base], landingMessage(ws, task, []));
   await saveCommit(git, task.record, 'change', commit);
-  const landedTree = await treeOfCommit(git, carrier);
+  const landedTree = await treeOfCommit(git, landedIn);
   return {
     kind: 'merge',
     task: task.key,
@@ -172,7 +176,7 @@ export async function landingByHand(
     target: targetOf(ws),
     parent: base,
     commit,
-    rewrittenAs: carrier,
+    rewrittenAs: landedIn,
     checks: (board.history(task).at(-1)?.checks ?? []).filter((check) => check.tree === landedTree),
     accepted: [],
     at: Date.now(),

@@ -12,22 +12,22 @@ const UPWARD_PATH = /(?<![\w./])(\.\/)?(\.\.\/)+[\w@+-][\w@+./-]*/g;
 const COMMENT = /^\s*(#|\/\/).*/gm;
 
 /** A path outside the repository that a tracked file refers to by a relative path. */
-export interface Neighbour {
+export interface ExternalPath {
   file: string;
   /** The path relative to the checkout, such as `../kit`. */
   path: string;
 }
 
-const known = new WeakMap<Listing, Neighbour[]>();
+const known = new WeakMap<Listing, ExternalPath[]>();
 
-export function neighboursOf(repo: Repository): Neighbour[] {
+export function externalPathsOf(repo: Repository): ExternalPath[] {
   const listing = trackedInCheckout(repo);
-  const neighbours = known.get(listing) ?? findNeighbours(repo, listing);
-  known.set(listing, neighbours);
-  return neighbours;
+  const paths = known.get(listing) ?? findExternalPaths(repo, listing);
+  known.set(listing, paths);
+  return paths;
 }
 
-function findNeighbours({ checkout }: Repository, { files, links }: Listing): Neighbour[] {
+function findExternalPaths({ checkout }: Repository, { files, links }: Listing): ExternalPath[] {
   const written = (file: string): string[] => {
     const link = readLink(join(checkout, file));
     return link ? [link] : (readScript(join(checkout, file))?.replace(COMMENT, '').match(UPWARD_PATH) ?? []);
@@ -41,7 +41,7 @@ function findNeighbours({ checkout }: Repository, { files, links }: Listing): Ne
 }
 
 /** Returns the link that makes an external path work from the worktrees in `dir`, if Laneway may create it. */
-export function linkFor(repo: Repository, dir: string, { path }: Neighbour): { at: string; to: string } | undefined {
+export function linkFor(repo: Repository, dir: string, { path }: ExternalPath): { at: string; to: string } | undefined {
   const [, name = '..'] = path.split('/');
   const [at, to] = [join(dir, name), resolve(repo.checkout, '..', name)];
   // A folder that the user chose may contain other things, and one with a `.gitignore` is inside a working copy.
@@ -51,9 +51,9 @@ export function linkFor(repo: Repository, dir: string, { path }: Neighbour): { a
   return isOwnFolder && isFree && isApart ? { at, to } : undefined;
 }
 
-export function linkNeighbours(repo: Repository, dir: string): void {
-  for (const neighbour of neighboursOf(repo)) {
-    const link = linkFor(repo, dir, neighbour);
+export function linkExternalPaths(repo: Repository, dir: string): void {
+  for (const external of externalPathsOf(repo)) {
+    const link = linkFor(repo, dir, external);
     try {
       if (link) symlinkSync(relative(realPath(dir) ?? dir, link.to), link.at);
     } catch (error) {

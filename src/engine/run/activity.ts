@@ -8,9 +8,9 @@ import type { Project } from '../project.ts';
 import { planInput } from '../project.ts';
 
 /** `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane. */
-type Outlook = 'busy' | 'person' | 'over';
+type RunActivity = 'busy' | 'person' | 'over';
 
-export function outlookOf(project: Project): Outlook {
+export function runActivity(project: Project): RunActivity {
   const { board, settings } = project;
   const run = currentRun(board);
   if (!run) return 'over';
