@@ -11,7 +11,7 @@ const installed = (dependency) => existsSync(join(root, 'node_modules', dependen
 
 /**
  * `npm install -g <git url>` prepares a temporary clone with a second npm, which inherits "global". That one replaces
- * the folder being installed with a link to the clone, which is then deleted. Gives that folder, made real again.
+ * the folder being installed with a link to the clone, which is then deleted. Returns that folder, made real again.
  */
 function undoLinkToClone() {
   const { _PACOTE_NO_PREPARE_: preparingClone, npm_config_global_prefix: prefix } = process.env;

@@ -28,7 +28,7 @@ export async function followOrWarn(ws: Workspace): Promise<void> {
     await followTarget(ws);
   } catch (error) {
     if (!hasCode(error, 'git-failed')) throw error;
-    const text = `Whether the landed tasks are still on the target could not be checked: ${error.message}`;
+    const text = `Could not check whether the landed tasks are still on the target: ${error.message}`;
     ws.board.emit({ type: 'warning', task: null, text });
   }
 }

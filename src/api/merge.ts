@@ -188,7 +188,7 @@ async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolea
     return true;
   } catch (error) {
     if (!isAbortBy(options.signal, error)) throw error;
-    tell('Interrupted. What has not landed is as it was: run the command again to go on.');
+    tell('Interrupted. What has not landed is as it was: run the command again to continue.');
     return false;
   }
 }

@@ -154,7 +154,7 @@ function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'bra
         reported.add(text);
       }
     } catch (error) {
-      board.emit({ type: 'warning', task: null, text: `The run goes on without this change. ${messageOf(error)}` });
+      board.emit({ type: 'warning', task: null, text: `The run continues without this change. ${messageOf(error)}` });
     }
   };
   const watchNewFiles = (): void => {

@@ -113,7 +113,7 @@ export function describeMove(event: TaskEvent, before: Task, task: Task): string
     case 'landing-failed':
       return event.fault.summary;
     case 'release':
-      return event.why ?? 'Its run ended before it did. Its work is kept.';
+      return event.why ?? 'The run ended before the task finished. Its work is kept.';
     case 'retry':
       return event.fresh ? 'Queued to start over.' : 'Queued again, with its work.';
     case 'auto-retry':

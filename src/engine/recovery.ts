@@ -181,6 +181,6 @@ async function orWarn(board: Board, task: string | null, step: () => Promise<voi
     await step();
   } catch (error) {
     if (isFatal(error)) throw error;
-    board.warn(task, `Part of the clean-up was left undone: ${messageOf(error)}`);
+    board.warn(task, `Part of the clean-up failed: ${messageOf(error)}`);
   }
 }

@@ -68,10 +68,7 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
     const kind = result.failure?.kind;
     // Not every agent reports a lost session. Some just crash before they print a session id.
     if (!earlier || !(kind === 'lost-session' || (kind === 'crashed' && !hasAnswered))) return result;
-    host.tell(
-      'note',
-      'The agent could not go on with its conversation, so a new one starts from the work in the lane.',
-    );
+    host.tell('note', 'The agent could not resume its conversation, so a new one starts from the work in the lane.');
     host.report({ type: 'session', session: null });
     return call(undefined);
   });

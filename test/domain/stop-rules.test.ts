@@ -21,7 +21,7 @@ const CRASH = { reason: 'agent', still: true } as const;
 
 test.each<[string, Try[], string | null]>([
   ['no pass yet', [], null],
-  ['a fault that no pass can mend', [{ reason: 'review', final: true }], 'review'],
+  ['a fault that no pass can fix', [{ reason: 'review', final: true }], 'review'],
   ['two passes that change nothing', [{}, STILL, STILL], null],
   ['three that change nothing', [{}, STILL, STILL, STILL], 'stale'],
   ['a change between idle passes', [STILL, STILL, {}, STILL], null],

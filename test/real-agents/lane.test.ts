@@ -19,11 +19,7 @@ describe.each(CHOSEN)('a lane of $harness $version', (client) => {
     expect(failed).toMatchObject({ state: 'failed', reason: 'verify', session: expect.any(String) });
     expect((await box.lanes('logs', 'a')).stdout).toContain('Counting from zero.');
 
-    server.play(
-      { shell: 'echo two > a.txt' },
-      { say: 'Mended.' },
-      { say: 'Fine.\n{"verdict":"approve","defects":[]}' },
-    );
+    server.play({ shell: 'echo two > a.txt' }, { say: 'Fixed.' }, { say: 'Fine.\n{"verdict":"approve","defects":[]}' });
     expect(await box.lanes('retry', 'a')).toMatchObject({ code: 0 });
     expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
 
@@ -33,7 +29,7 @@ describe.each(CHOSEN)('a lane of $harness $version', (client) => {
     expect(review).not.toContain('Counting from zero.');
     expect(others).toEqual([]);
     const landed = await box.task('a');
-    expect(landed).toMatchObject({ state: 'merged', session: failed.session, response: 'Mended.' });
+    expect(landed).toMatchObject({ state: 'merged', session: failed.session, response: 'Fixed.' });
     expect(landed.history.at(-1).review).toMatchObject({ verdict: 'approve' });
     // Five replies of one price, of which the first pass had two.
     expect(landed.costUsd).toEqual(failed.costUsd === null ? null : expect.closeTo(failed.costUsd * 2.5, 5));

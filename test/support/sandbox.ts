@@ -115,13 +115,13 @@ export function sandbox(options: SandboxOptions = {}) {
     start,
     /** The shell words that run the built command, for a script that calls it. */
     lanesCommand: `node ${shellQuote(LANES_BIN)}`,
-    /** Gives stdout without its last newline, and throws when git fails. */
+    /** Returns stdout without its last newline, and throws when git fails. */
     git,
-    /** Paths are absolute or start at the checkout. Gives the full path. */
+    /** Paths are absolute or start at the checkout. Returns the full path. */
     write,
     read: (path: string) => readFileSync(resolve(root, path), 'utf8'),
     exists: (path: string) => existsSync(resolve(root, path)),
-    /** Writes the files, commits all that has changed in the checkout, and gives the commit's id. */
+    /** Writes the files, commits all that has changed in the checkout, and returns the commit's id. */
     commit(message = 'Change', changes: Files = {}) {
       commitAll(message, changes);
       return git('rev-parse', 'HEAD');
@@ -132,13 +132,13 @@ export function sandbox(options: SandboxOptions = {}) {
       git('add', 'lanes.yaml');
       git('commit', '--quiet', '--allow-empty', '--message', 'Change the settings', '--', 'lanes.yaml');
     },
-    /** Writes a task file outside the checkout and gives its path. */
+    /** Writes a task file outside the checkout and returns its path. */
     tasks: (tasks: object[]) => write(join(dir, `tasks-${++serial}.yaml`), stringify({ tasks })),
     status: async () => (await lanes('status', '--json')).json,
     task: async (id: string) => (await lanes('show', id, '--json')).json,
-    /** Writes a scripted custom agent and gives its command, for `agents: { name: { command } }`. */
+    /** Writes a scripted custom agent and returns its command, for `agents: { name: { command } }`. */
     agent: (script: string) => shellQuote(program(`agent-${++serial}`, script)),
-    /** Puts a script on PATH under this name, and gives its path. */
+    /** Puts a script on PATH under this name, and returns its path. */
     program,
     gate,
     until,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const TIMEOUT_MS = 60_000;
 
-/** Waits until the condition gives something truthy, and gives that. A condition that throws is not yet true. */
+/** Waits until the condition returns something truthy, and returns that. A condition that throws is not yet true. */
 export async function until<T>(condition: () => T | Promise<T>, what = String(condition)): Promise<NonNullable<T>> {
   const deadline = Date.now() + TIMEOUT_MS;
   let cause: unknown;

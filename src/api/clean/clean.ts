@@ -124,7 +124,7 @@ export function reasonToKeep(
   const { path, holder } = folder;
   if (typeof holder === 'string') return IN_USE;
   const task = holder === null ? undefined : board.task(holder);
-  if (task?.status.lease) return `${task.id} is at work there`;
+  if (task?.status.lease) return `${task.id} is using it`;
   if (task && !(task.lane && isIn(task, 'failed', 'cancelled', 'todo'))) return `${task.id} is ${stateOf(task)}`;
   if (task && !all) return `${task.id} is ${isIn(task, 'todo') ? 'interrupted' : stateOf(task)}; --all removes it`;
   if (isForeignWorktree(repo, path)) return 'another worktree has taken its place';

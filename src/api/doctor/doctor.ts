@@ -167,7 +167,7 @@ export class Findings {
       const { message, fix } =
         error instanceof LanesError
           ? { message: `${error.where ? `${error.where}: ` : ''}${error.message}`, fix: error.fix }
-          : { message: messageOf(error), fix: 'Mend that, then run `lanes doctor` again.' };
+          : { message: messageOf(error), fix: 'Fix that, then run `lanes doctor` again.' };
       this.all.push({ check, level: 'error', message, fix });
     }
   }

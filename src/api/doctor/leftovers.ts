@@ -29,8 +29,8 @@ export async function findLeftovers(ws: Workspace): Promise<Verdict[]> {
 
   report(
     deadOwners(board).map(({ pid }) => `pid ${pid}`),
-    'Laneway died before it could tidy up',
-    'Run `lanes status`: it ends what was left running and keeps the work. `lanes run` then goes on.',
+    'Laneway died before it could clean up',
+    'Run `lanes status`: it ends what was left running and keeps the work. `lanes run` then resumes it.',
   );
   const folders = board.folders.all();
   const moves = findMovedFolders(ws, worktreesDir(ws));

@@ -64,7 +64,7 @@ function feedbackParagraphs({ answer, faults, isValid }: Feedback): string[] {
       .map((fault) => `- ${fault}`)
       .join('\n'),
     isValid
-      ? 'Mend what you can, but never leave out a file that a task needs. If it is right as it is, give the same answer.'
-      : 'Mend that, and answer again.',
+      ? 'Fix what you can, but never leave out a file that a task needs. If it is right as it is, give the same answer.'
+      : 'Fix that, and answer again.',
   ];
 }

@@ -25,7 +25,7 @@ function headline(report: Report): string {
 function sectionsOf({ landed, ready, failed, unfinished, reverted, dropped }: Report): [string, ReportEntry[]][] {
   const sections = Object.entries({
     Landed: landed,
-    'Awaiting your review': ready,
+    'Ready for review': ready,
     Failed: failed,
     Unfinished: unfinished,
     Reverted: reverted,

@@ -101,7 +101,7 @@ async function followedEventFor(
   const isMergeCommit = (await findCommit(context.git, `${commit}^2`)) !== undefined;
   const restore = ref ? `git cherry-pick ${isMergeCommit ? '-m 1 ' : ''}${short(commit)}` : null;
   const advice = ref ? ` \`${restore}\` brings it back.\n${ref} keeps that commit.` : '';
-  const detail = `It is no longer on ${target}.${advice}\nAdding the task again, or its file, has it done anew.`;
+  const detail = `It is no longer on ${target}.${advice}\nTo redo the task, add it or its file again.`;
   return { ...event, lost: { restore, detail } };
 }
 

@@ -147,7 +147,7 @@ function fail(
   const id = shellQuote(held.id);
   const resolve = isHandWork(held.task)
     ? `\`lanes open ${id}\` marks that in the lane's files.`
-    : `\`lanes retry ${id}\` has that resolved in the lane.`;
+    : `\`lanes retry ${id}\` resolves that in the lane.`;
   const sentences = [
     failure.summary,
     failure.advice,

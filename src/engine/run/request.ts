@@ -77,7 +77,7 @@ export function becomeSupervisor({ board, token }: Pick<Workspace, 'board' | 'to
       .filter((task) => isIn(task, 'todo', 'running') || (isIn(task, 'ready') && task.selection?.merge));
     if (withoutShell.length > 0) {
       const ids = formatList(withoutShell.map(({ id }) => id));
-      const text = `The environment of ${ids} was lost when the run was interrupted. That of the shell which resumed the run is used instead.`;
+      const text = `The environment of ${ids} was lost when the run was interrupted. The environment of the shell that resumed the run is used instead.`;
       board.emit({ type: 'note', task: null, text });
     }
     return true;

@@ -75,7 +75,7 @@ export async function soakRound(seed: number, mostKills = MAX_KILLS): Promise<Ro
   return round;
 }
 
-/** Gives what `waiting` does, or false as soon as a task has landed. */
+/** Returns what `waiting` does, or false as soon as a task has landed. */
 async function orFirstLanding(run: Launched, waiting: Promise<boolean>): Promise<boolean> {
   let isDue = false;
   const landing = until(() => isDue || run.output.includes(': merged')).then(() => false);

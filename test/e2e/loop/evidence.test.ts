@@ -68,9 +68,7 @@ result '{"session":"s-good","response":"I greeted.","costUsd":0.25}'`,
 
   test('report shows the failing test and none that passed', async () => {
     const { stdout } = await seen.box.lanes('report');
-    expect(stdout).toMatch(
-      /Landed\n +good.*Awaiting your review.*→ lanes merge unverified.*Failed.*→ lanes retry bad/s,
-    );
+    expect(stdout).toMatch(/Landed\n +good.*Ready for review.*→ lanes merge unverified.*Failed.*→ lanes retry bad/s);
     expect(stdout).toMatch(/× rounds half up\n +wanted 3, got 2.*1 failed/s);
     expect(stdout).not.toContain('passing case');
   });

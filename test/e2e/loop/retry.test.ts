@@ -60,22 +60,22 @@ test('a retry hands a conflict with the target to the agent', async () => {
   expect(box.read('a/file')).toBe('good\n');
 });
 
-test('the commands that a failure names mend it; drop saves the work', async () => {
-  const box = project({ strays: { does: `work; echo x > '-odd [1]'`, passes: 1 }, mended: fails, hopeless: fails });
+test('the commands that a failure names fix it; drop saves the work', async () => {
+  const box = project({ strays: { does: `work; echo x > '-odd [1]'`, passes: 1 }, fixed: fails, hopeless: fails });
   await box.run();
-  const { strays, mended } = await box.byId();
+  const { strays, fixed } = await box.byId();
   box.program('lanes', `exec ${box.lanesCommand} "$@"`);
   expect(await box.start('sh', '-c', strays.next).done).toMatchObject({ code: 0 });
 
-  expect(await box.lanes('finish', 'mended')).toMatchObject({ code: 1 });
-  box.write(`${mended.worktree}/mended/file`, 'good\n');
-  expect(await box.lanes('finish', 'mended')).toMatchObject({ code: 0 });
+  expect(await box.lanes('finish', 'fixed')).toMatchObject({ code: 1 });
+  box.write(`${fixed.worktree}/fixed/file`, 'good\n');
+  expect(await box.lanes('finish', 'fixed')).toMatchObject({ code: 0 });
 
   const { stdout } = await box.lanes('drop', 'hopeless');
   expect(box.git('show', `${stdout.match(/git show (\S+)`/)?.[1]}:hopeless/file`)).toBe('1');
   expect(await box.byId()).toMatchObject({
     strays: { state: 'ready' },
-    mended: { state: 'ready' },
+    fixed: { state: 'ready' },
     hopeless: { state: 'dropped' },
   });
   expect(box.lines('calls')).toHaveLength(3);

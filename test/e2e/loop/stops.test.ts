@@ -91,11 +91,11 @@ test('time-outs: overall, silent, after the result, and in a check', async () =>
 
 test('says when the target itself fails a project check, and only then', async () => {
   const box = project(
-    { innocent: {}, mends: { does: 'mkdir mends; touch mends/fix' } },
-    { settings: { verify: 'test -e mends/fix', passes: 1 } },
+    { innocent: {}, fixes: { does: 'mkdir fixes; touch fixes/fix' } },
+    { settings: { verify: 'test -e fixes/fix', passes: 1 } },
   );
-  expect((await box.run()).stdout).toMatch(/The target itself fails: main at \w+ does not pass `test -e mends\/fix`/);
-  expect(await box.byId()).toMatchObject({ innocent: { reason: 'verify' }, mends: { state: 'ready' } });
+  expect((await box.run()).stdout).toMatch(/The target itself fails: main at \w+ does not pass `test -e fixes\/fix`/);
+  expect(await box.byId()).toMatchObject({ innocent: { reason: 'verify' }, fixes: { state: 'ready' } });
 
   const guilty = project({ breaks: {} }, { settings: { verify: 'test ! -e breaks', passes: 1 } });
   expect(await guilty.run()).toMatchObject({ code: 1, stdout: expect.not.stringContaining('target itself') });

@@ -109,7 +109,7 @@ describe('a lane that is not done is not ready', () => {
     expect(seen.tasks[id]).toMatchObject({ state: 'failed', reason, detail: expect.stringContaining(words) });
   });
 
-  test('a retry mends what can be mended, and follows no link', async () => {
+  test('a retry fixes what can be fixed, and follows no link', async () => {
     const { box } = seen;
     box.script('embeds', 'git rm -q --cached embeds/lib');
     for (const id of ['removes', 'replaces']) box.script(id, 'work');

@@ -52,7 +52,7 @@ describe('a conflict', () => {
 
 describe('a failure on the merged result', () => {
   test.each(['retry', 'the retry table'])('is repaired by %s, from the failing output', async (how) => {
-    const box = await readyLane('test -e rule && echo mended > a.txt', {
+    const box = await readyLane('test -e rule && echo fixed > a.txt', {
       retry: { integration: how === 'retry' ? 0 : 1 },
     });
     box.commit('A rule that the target keeps', { rule: '' });
@@ -63,7 +63,7 @@ describe('a failure on the merged result', () => {
     }
     await succeeds(box, 'run', '--merge');
     expect(box.read(`${box.dir}/saw-2`)).toContain('a.txt breaks the rule');
-    expect([box.read('a.txt'), box.read(`${box.dir}/reviewed`)]).toEqual(['mended\n', 'first\nmended\n']);
+    expect([box.read('a.txt'), box.read(`${box.dir}/reviewed`)]).toEqual(['fixed\n', 'first\nfixed\n']);
   });
 
   test('is retried only as often as the table says', async () => {

@@ -84,7 +84,7 @@ test('no lane starts while a submodule cannot be had', async () => {
   expect(box.exists('../ran')).toBe(false);
 });
 
-test('no lane starts while a required filter fails, and it does once that is mended', async () => {
+test('no lane starts while a required filter fails, and it does once that is fixed', async () => {
   const box = sandbox({ files: { '.gitattributes': '*.bin filter=store\n', 'big.bin': 'content\n' } });
   for (const [key, value] of Object.entries({ clean: 'cat', smudge: 'false', required: 'true' }))
     box.git('config', `filter.store.${key}`, value);

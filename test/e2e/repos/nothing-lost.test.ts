@@ -29,9 +29,9 @@ describe.each<[string, (box: Sandbox) => Promise<{ output: string }>]>([
   test('an edit on the stage', async () => {
     const box = sandbox();
     await lands(box, [writes('a')]);
-    box.write(join(folder(box, 'stage-1'), 'a.txt'), 'mended here');
+    box.write(join(folder(box, 'stage-1'), 'a.txt'), 'fixed here');
     expect((await wipe(box)).output).toContain('refs/lanes/');
-    expect(savedCopies(box, 'a.txt')).toContain('mended here');
+    expect(savedCopies(box, 'a.txt')).toContain('fixed here');
   });
 
   test('ignored files, clones and worktrees, but no cache and nothing that setup made', async () => {
