@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { DEFAULT_SETTINGS } from '../config/defaults.ts';
 import type { TaskFlags } from '../config/from-flags.ts';
+import { idKey } from '../config/ids.ts';
 import type { Settings } from '../domain/settings.ts';
 import { isFinished } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
@@ -236,7 +237,7 @@ export class Laneway {
   /** Opens a task's lane, after adding the task or editing it with `flags`. */
   openLane(id: string, flags: TaskFlags | undefined, signal: AbortSignal): Promise<TaskStatus> {
     return this.actOnTask(async (ws) => {
-      const isNew = !ws.board.tasks().some((task) => task.id === id && !isFinished(task));
+      const isNew = !ws.board.tasks().some((task) => idKey(task.id) === idKey(id) && !isFinished(task));
       return openLane(ws, id, isNew ? { add: await this.tasksFromFlags(id, flags ?? {}) } : { edit: flags }, signal);
     });
   }

@@ -10,7 +10,12 @@ test.each([
   const { code, stdout, stderr } = await sandbox().lanes(...words);
   expect(code).toBe(2);
   const { error } = JSON.parse(stdout);
-  expect(error).toEqual({ message: expect.any(String), where: null, fix: expect.stringContaining('--help') });
+  expect(error).toEqual({
+    code: 'usage',
+    message: expect.any(String),
+    where: null,
+    fix: expect.stringContaining('--help'),
+  });
   expect(stderr).toBe(`error: ${error.message}\n${error.fix}\n`);
 });
 

@@ -47,9 +47,9 @@ test('each kind of damage is reported, and the file is left as it is', async () 
 
 test('a board of a newer format is refused untouched', async () => {
   const { box, file, whole, expectRefusal } = await boardWithWork();
-  whole.writeUInt32BE(2, FORMAT_OFFSET);
+  whole.writeUInt32BE(99, FORMAT_OFFSET);
   box.write(file, whole);
-  for (const command of ['status', 'run']) await expectRefusal(command, 'This board has format 2');
+  for (const command of ['status', 'run']) await expectRefusal(command, 'This board has format 99');
 });
 
 test('no new board is made beside the log of a lost one', async () => {

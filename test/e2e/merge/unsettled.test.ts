@@ -11,17 +11,21 @@ async function laneThatGitLosesTrackOf(move: string) {
   const [git, broken] = [findProgram('git'), `${box.dir}/broken`];
   const shim = box.program(
     'git',
+    // After `touch ONCE`, the next read of the branch itself fails too.
     `case " $* " in
       *" merge --ff-only "*) touch ${broken}; ${move} ;;
+      *" for-each-ref "*) [ ! -e ${broken}.once ] || { rm ${broken}.once; exit 128; } ;;
       *" merge-base "*|*" rev-list "*) [ ! -e ${broken} ] || { echo 'fatal: unable to read object' >&2; exit 128; } ;;
     esac
-    exec ${git} "$@"`.replace('MOVE', `${git} "$@"`),
+    exec ${git} "$@"`
+      .replace('MOVE', `${git} "$@"`)
+      .replace('ONCE', `${broken}.once`),
   );
   return { box, repairGit: () => rmSync(shim) };
 }
 
 test.each([
-  ['did', 'MOVE; exit 128', 'merged'],
+  ['did', 'MOVE; touch ONCE; exit 128', 'merged'],
   ['did not', 'exit 128', 'ready'],
 ])('when git cannot tell that the target %s move, the task waits for its answer', async (_, move, state) => {
   const { box, repairGit } = await laneThatGitLosesTrackOf(move);
@@ -38,6 +42,7 @@ test.each([
     ['stop', 'a'],
   ])
     expect((await exits(1, box, ...words)).output).toContain('could not tell');
+  expect((await box.lanes('status')).stdout).toContain('could not tell');
   await exits(5, box, 'open', 'b', '--paths', 'a.txt');
 
   repairGit();

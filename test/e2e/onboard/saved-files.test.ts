@@ -40,7 +40,8 @@ describe('a faulty file adds nothing', () => {
   ])('%s', async (_, text, line, words) => {
     box.write('tasks.yaml', `- id: a\n  run: "true"\n${text}\n`);
     const { code, stderr, json } = await box.lanes('add', '--file', 'tasks.yaml', '--json');
-    expect({ code, ...json.error }).toMatchObject({ code: 2, where: `tasks.yaml:${line}`, fix: expect.any(String) });
+    expect(code).toBe(2);
+    expect(json.error).toMatchObject({ code: 'invalid-input', where: `tasks.yaml:${line}`, fix: expect.any(String) });
     expect(stderr).toContain(words);
   });
 

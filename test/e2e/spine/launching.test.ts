@@ -115,6 +115,8 @@ test('open gives a person a lane under the same admission, and finish checks it'
   const lane = opened.stdout.trimEnd();
   expect(box.git('branch', '--show-current', { cwd: lane })).toBe('lanes/hand');
 
+  expect((await box.lanes('open', 'HAND')).stdout).toBe(opened.stdout);
+
   const refused = await box.lanes('open', 'other', '--paths', 'src/a.txt');
   expect(refused).toMatchObject({
     code: 5,
