@@ -17,6 +17,7 @@ export { GIT_CHANGES_ADVICE } from '../engine/shared-state/git-settings.ts';
 export { failureExcerpt } from '../exec/failure-excerpt.ts';
 export { readLogTail } from '../exec/log.ts';
 export { notifyDesktop } from '../exec/platform.ts';
+export { endGitCalls, isGitRunning } from '../git/process.ts';
 export type { BoardEvent } from '../store/records.ts';
 export type { Added, Incoming } from './add.ts';
 export { claimFiles } from './change-task.ts';

@@ -46,7 +46,13 @@ export async function dropTask(ws: Workspace, id: string): Promise<Task> {
   const { board, pool } = ws;
   const task = taskNamed(ws, id);
   const held = await untilReleased(ws, task, () => {
+    const { status } = board.task(task.key);
     const dropped = board.dispatch(task.key, { type: 'drop', owner: ws.token });
+    if (status.is === 'unsettled') {
+      const { commit, target } = status.intent;
+      const check = `git branch --contains ${commit}`;
+      board.warn(task.id, `Its commit may already be on ${target}. Before you add it again, run \`${check}\`.`);
+    }
     return isIn(dropped, 'dropped') ? new LeasedTask(board, dropped) : undefined;
   });
   const { lane } = held.task;

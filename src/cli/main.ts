@@ -3,6 +3,11 @@ import { isAbsolute, resolve } from 'node:path';
 import { isAbortBy, usageError } from '../support/errors.ts';
 import { EXIT } from '../support/messages.ts';
 import { printError } from './print/errors.ts';
+import { note } from './print/output.ts';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM'];
+/** By this time after Ctrl-C, agents and checks have been killed, and a git call that still runs may be stuck. */
+const GIT_NOTICE_AFTER_MS = 3000;
 
 void main(process.argv.slice(2));
 
@@ -13,9 +18,10 @@ async function main(argv: readonly string[]): Promise<void> {
   let isListening = false;
   const interruption = (): AbortSignal => {
     if (!isListening) {
-      for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interrupted.abort());
+      for (const name of STOP_SIGNALS) process.on(name, () => interrupted.abort());
       // Node resets the signal that `nohup` ignores. A command whose output is redirected can outlive its terminal.
       process.on('SIGHUP', () => process.stdout.isTTY && interrupted.abort());
+      interrupted.signal.addEventListener('abort', () => setTimeout(offerToEndGit, GIT_NOTICE_AFTER_MS).unref());
     }
     isListening = true;
     return interrupted.signal;
@@ -38,6 +44,19 @@ async function main(argv: readonly string[]): Promise<void> {
   } catch (error) {
     process.exitCode = isAbortBy(interrupted.signal, error) ? EXIT.stopped : printError(error, json);
   }
+}
+
+/** The first Ctrl-C lets git finish. A later one ends git and this process, which the next command treats as a crash. */
+async function offerToEndGit(): Promise<void> {
+  const { endGitCalls, isGitRunning } = await import('../api/index.ts');
+  const quit = (): void => {
+    if (!isGitRunning()) return;
+    endGitCalls();
+    process.exit(EXIT.stopped);
+  };
+  for (const name of STOP_SIGNALS) process.on(name, quit);
+  if (isGitRunning())
+    note('Waiting for git to finish. Press Ctrl-C again to end it, then run `lanes status` to clean up.');
 }
 
 /** Returns undefined if the current folder has been deleted, and then leaves it, because yargs cannot load there. */

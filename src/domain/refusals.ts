@@ -48,7 +48,7 @@ export function wrongState(task: Task, action: Action | 'diff'): LanesError {
 }
 
 function attemptOf(task: Task, action: Action | 'diff'): Attempt {
-  if (action === 'stop' && task.status.is === 'reverting') return 'stop-revert';
+  if ((action === 'stop' || action === 'drop') && task.status.is === 'reverting') return 'stop-revert';
   if (action === 'drop' && isIn(task, 'merged')) return 'drop-merged';
   return action === 'revert' && lostOf(task) ? 'revert-lost' : action;
 }

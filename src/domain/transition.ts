@@ -309,8 +309,7 @@ function interruptPass(task: Task): Task {
 function requeue(task: Task, { fresh = false, note }: { fresh?: boolean; note?: string }): Task {
   const { status, lane, conversation } = task;
   const isCommand = task.spec.run !== undefined;
-  // A command cannot build on its earlier result, whether complete or partial.
-  const isRedone = isCommand && (status.is === 'ready' || failureOf(task)?.reason === 'timeout' || failedToLand(task));
+  const isRedone = isCommand && mustStartOver(task);
   const asksForMore = note && !isCommand && isIn(task, 'ready', 'open');
   // If there is nothing new to tell the agent, a pass that had reached its checks resumes there.
   const queued = withLane(fresh || note ? executeAgain(task) : task, {
@@ -371,6 +370,16 @@ function follow(task: Task, { rewrittenAs, isReverted, lost }: TaskEvent & { typ
   if (is === stateOf(task) || intentOf(task)) return { ...task, status: { ...status, landed } };
   const { lease } = status;
   return { ...task, status: is === 'merged' ? { is, landed, lease } : { is, landed, lease, lost } };
+}
+
+/** Whether a `run:` command would repeat its change if it ran again on what the lane holds. */
+function mustStartOver(task: Task): boolean {
+  const { status, spec, progress } = task;
+  const reason = failureOf(task)?.reason;
+  if (status.is === 'ready' || reason === 'timeout' || failedToLand(task)) return true;
+  // A command with several passes is meant to build on its own output.
+  const hasRun = !spec.passes && progress.passes > progress.passesBefore && !progress.current;
+  return hasRun && (status.is === 'cancelled' || reason === 'scope');
 }
 
 function failureFrom({ reason, cause, summary, evidence }: Fault): Failure {

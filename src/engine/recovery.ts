@@ -3,6 +3,7 @@ import type { Landing } from '../domain/records.ts';
 import { isFinished, isIn } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { killOrphans, signalAll } from '../exec/end-processes.ts';
+import { markerName } from '../exec/environment.ts';
 import { processesWithMarker } from '../exec/platform.ts';
 import type { Board, LeasedTask } from '../store/board.ts';
 import { withLock } from '../store/locks.ts';
@@ -22,7 +23,7 @@ import { removeProgram } from './environment/program.ts';
 import { releaseTask } from './lane/limits.ts';
 import { removeLane } from './lane/remove-lane.ts';
 import { isFatal, keepWork } from './lane/run-lane.ts';
-import { recordLanding } from './merge/landing.ts';
+import { recordLanding, settleLanding } from './merge/landing.ts';
 import { writeRunFiles } from './run/report.ts';
 import { removeLaneLocks, removePackedRefsLock } from './stale-locks.ts';
 import type { Workspace } from './workspace.ts';
@@ -30,6 +31,8 @@ import { gitTokenOf } from './workspace.ts';
 
 const GIT_NOTICE_AFTER_MS = 3000;
 const GIT_TIMEOUT_MS = 60_000;
+/** A container that is gone never cleans up, so only the latest owners are remembered. */
+const MAX_STRANDED = 20;
 
 /** Registers this process on the board, cleans up after any process that died, and runs `action`. */
 export async function asOwner<T>(ws: Workspace, action: () => Promise<T>): Promise<T> {
@@ -51,7 +54,7 @@ export async function asOwner<T>(ws: Workspace, action: () => Promise<T>): Promi
 }
 
 export function needsRecovery(board: Board): boolean {
-  return deadOwners(board).length > 0 || board.tasks().some(isUnsettled);
+  return deadOwners(board).length > 0 || board.tasks().some(isUnsettled) || strandedHere(board).length > 0;
 }
 
 /**
@@ -65,6 +68,10 @@ export async function recover(ws: Workspace): Promise<void> {
     const owners = deadOwners(board);
     // All children are ended first, because one owner may have died while cleaning up after another.
     for (const owner of owners) await endChildren(board, owner);
+    for (const owner of strandedHere(board)) {
+      await endChildren(board, owner);
+      setStranded(board, (all) => all.filter(({ token }) => token !== owner.token));
+    }
     if (owners.length > 0) await removePackedRefsLock(ws);
     for (const { token } of owners) await releaseTasksOf(ws, token);
     for (const { key, status } of board.tasks()) if (status.is === 'unsettled') await settle(ws, key, status.intent);
@@ -73,6 +80,17 @@ export async function recover(ws: Workspace): Promise<void> {
 }
 
 const isUnsettled = ({ status }: Task): boolean => status.is === 'unsettled';
+
+/** Returns the dead owners whose children a command in another container could not end, and this one can. */
+function strandedHere(board: Board): Owner[] {
+  return (board.fact('stranded') ?? []).filter(
+    (owner) => !isInOtherContainer(owner) && !process.env[markerName(owner.token)],
+  );
+}
+
+function setStranded(board: Board, change: (owners: Owner[]) => Owner[]): void {
+  board.transact(() => board.setFact('stranded', change(board.fact('stranded') ?? []).slice(-MAX_STRANDED)));
+}
 
 async function endChildren(board: Board, owner: Owner): Promise<void> {
   const { token, pid } = owner;
@@ -97,10 +115,11 @@ async function endChildren(board: Board, owner: Owner): Promise<void> {
 
   if (ended > 0) board.note(null, `Ended ${plural(ended, 'process', 'processes')} left by a run that died.`);
   else if (children.length > 0 && isInOtherContainer(owner)) {
+    setStranded(board, (all) => [...all.filter((other) => other.token !== token), owner]);
     const pids = formatList(children.map((child) => String(child.pid)));
     board.warn(
       null,
-      `A run died in another container, or outside this one. If its processes (${pids}) still run, end them there.`,
+      `A run died in another container, or outside this one. If its processes (${pids}) still run, \`lanes status\` ends them there.`,
     );
   }
 }
@@ -133,10 +152,8 @@ async function releaseTasksOf(ws: Workspace, token: string): Promise<void> {
 
 /** The task stays unsettled until git can tell whether it landed. Every later command tries again. */
 async function settle(ws: Workspace, key: number, intent: Landing): Promise<void> {
-  const { board, target } = ws;
-  if ((await target.settle(intent)) === 'unknown') return;
-  await orWarn(board, intent.id, () => target.repair(intent));
-  const answer = await target.settle(intent);
+  const { board } = ws;
+  const answer = await settleLanding(ws, intent);
   // The task may have been dropped in the meantime.
   if (answer === 'unknown' || !isUnsettled(board.task(key))) return;
 

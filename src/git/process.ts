@@ -57,6 +57,20 @@ export async function runGit(call: GitCall): Promise<GitExit> {
   }
 }
 
+export function isGitRunning(): boolean {
+  return leaders.size > 0;
+}
+
+/**
+ * Kills every git call, for a process that is about to exit. SIGTERM would let git remove its lock files, by which
+ * recovery knows that a move of the checkout had begun.
+ */
+export function endGitCalls(): void {
+  for (const leader of leaders) signalGroup(leader, 'SIGKILL');
+}
+
+/** The process groups of the git calls in progress. */
+const leaders = new Set<number>();
 let running = 0;
 /** The largest number of simultaneous calls that the limit on file handles is known to allow. */
 let allowed = 1;
@@ -128,7 +142,9 @@ async function supervise(child: ChildProcess, { maxBytes = Infinity, signal, tim
   };
   const timer = setAwakeTimeout(timeoutMs, terminate);
   signal?.addEventListener('abort', terminate);
+  leaders.add(pid);
   await once(child, 'exit');
+  leaders.delete(pid);
   clearTimeout(timer);
   signal?.removeEventListener('abort', terminate);
 

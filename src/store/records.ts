@@ -49,6 +49,8 @@ export interface Facts {
   quota: Record<string, number>;
   /** The processes that are running lanes or candidates, which may change git's shared state. */
   watchers: string[];
+  /** Dead owners that were recovered from another container, which could not end their children. */
+  stranded: Owner[];
   /** The stash's entries and the target's commit when they were last checked. */
   stash: string[];
   targetSeen: { branch: BranchName; commit: CommitId };

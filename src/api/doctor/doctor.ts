@@ -5,7 +5,7 @@ import { agentNamed, executorOf, reviewerOf } from '../../domain/choices.ts';
 import { short } from '../../domain/ids.ts';
 import type { AgentChoice, Settings } from '../../domain/settings.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
-import { isFinished } from '../../domain/state.ts';
+import { isFinished, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { readCommitPolicy } from '../../engine/merge/commit.ts';
 import { loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
@@ -82,6 +82,7 @@ export async function examine(cwd: string): Promise<Diagnosis> {
       ws.gitSettings.load();
       return ws.gitSettings.pendingWarnings().map((message) => warning(message, GIT_CHANGES_ADVICE));
     });
+    await findings.check('landings', () => findUnsettled(ws.board));
     await findings.check('hooks', () => checkHooks(ws));
     await findings.check('leftovers', () => findLeftovers(ws));
   }
@@ -132,6 +133,13 @@ async function checkAgents(findings: Findings, settings: Settings, tasks: readon
       return ok(`${agent.name}: ${'command' in agent ? oneLine(agent.command, 80) : findProgram(agent.bin)}`);
     });
   }
+}
+
+function findUnsettled(board: Board): Verdict[] {
+  return board.tasks().flatMap((task) => {
+    const refusal = task.status.is === 'unsettled' && refusalOf(task);
+    return refusal ? warning(refusal.message, refusal.fix) : [];
+  });
 }
 
 function checkHooks(ws: Workspace): Verdict {

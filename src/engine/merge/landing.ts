@@ -8,12 +8,14 @@ import { feedbackOf } from '../../pass/prompts.ts';
 import type { Board, LeasedTask } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
 import { currentRun } from '../../store/runs.ts';
+import { messageOf } from '../../support/errors.ts';
 import { isDiskFailure, readIfExists, writeJson } from '../../support/files.ts';
 import { shellQuote } from '../../support/text.ts';
 import { commandOptionsFor, notifyHook } from '../environment/commands.ts';
 import { removeLane } from '../lane/remove-lane.ts';
+import { isFatal } from '../lane/run-lane.ts';
 import type { Project } from '../project.ts';
-import type { MoveResult } from '../target.ts';
+import type { MoveResult, Target } from '../target.ts';
 import type { Workspace } from '../workspace.ts';
 import { targetFailsToo } from '../worktrees/stage.ts';
 import { unblockDependants } from './eligibility.ts';
@@ -39,7 +41,7 @@ export async function land(
   } catch (error) {
     // The intent stays, so that recovery finishes a move that stopped half-way.
     if (isDiskFailure(error)) throw error;
-    const answer = await target.settle(landing);
+    const answer = await settleLanding({ board, target }, landing);
     if (answer === 'unknown') return answer;
     if (answer === 'absent') {
       held.dispatch({ type: 'withdraw' });
@@ -49,6 +51,21 @@ export async function land(
   if (result === 'moved') recordLanding(board, landing, () => held.dispatch({ type: 'landed', landing }));
   else held.dispatch({ type: 'withdraw' });
   return result;
+}
+
+/** Finds out whether a landing that was cut off took place, after finishing a move that git had begun. */
+export async function settleLanding(
+  { board, target }: Pick<Workspace, 'board' | 'target'>,
+  intent: Landing,
+): ReturnType<Target['settle']> {
+  if ((await target.settle(intent)) === 'unknown') return 'unknown';
+  try {
+    await target.repair(intent);
+  } catch (error) {
+    if (isFatal(error)) throw error;
+    board.warn(intent.id, `Part of the clean-up was left undone: ${messageOf(error)}`);
+  }
+  return target.settle(intent);
 }
 
 /** Records a landing, in the same transaction as `moveTask`. */

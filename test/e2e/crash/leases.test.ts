@@ -56,13 +56,16 @@ describe.runIf(hasContainers)('with a container that shares the repository', () 
     expect(await run.done).toMatchObject({ code: 130 });
   });
 
-  test('a run that died outside is recovered from the container, which says what it could not end', async () => {
+  test('a run that died outside is recovered from the container, and the next command outside ends its processes', async () => {
     const { box, run } = await heldRun();
     run.kill('SIGKILL');
     await run.done;
     const { output } = await inContainer(box, 'stop', 'a').done;
     expect(output).toContain('A run died in another container, or outside this one');
     expect(box.git('show', 'lanes/a:a.txt')).toBe('a');
+    expect(box.leftovers()).not.toEqual([]);
+    await exits(0, box, 'status');
+    expect(box.leftovers()).toEqual([]);
   });
 });
 

@@ -84,3 +84,16 @@ test("a ready lane's paths cannot leave out what it changed", async () => {
   expect(await box.task('a')).toMatchObject({ state: 'ready', paths: ['a/', 'extra'] });
   expect(await box.lanes('edit', 'a', '--paths', 'a/', 'docs/', 'extra')).toMatchObject({ code: 0 });
 });
+
+test('a command that had finished is not applied twice after a stop, or after a claim of what it strayed to', async () => {
+  const box = project({
+    stopped: { run: 'mkdir -p stopped; echo once >> stopped/file' },
+    strays: { run: 'mkdir -p strays; echo once >> strays/file; echo once >> outside' },
+  });
+  await box.run();
+  await box.lanes('stop', 'stopped');
+  await box.lanes('claim', 'strays', 'outside');
+  await box.lanes('retry', 'stopped', 'strays');
+  expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
+  expect(['stopped/file', 'strays/file', 'outside'].map((file) => box.read(file))).toEqual(Array(3).fill('once\n'));
+});

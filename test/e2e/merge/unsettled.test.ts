@@ -66,7 +66,19 @@ test('a crash during a landing is not settled by a git that cannot answer', asyn
 test('a task that git can never answer for can be dropped, with its work saved', async () => {
   const { box } = await laneThatGitLosesTrackOf('exit 128');
   await exits(1, box, 'merge', 'a');
-  await box.lanes('drop', 'a');
+  expect((await box.lanes('doctor')).output).toContain('could not tell');
+  expect((await box.lanes('drop', 'a')).output).toContain('Its commit may already be on main');
   expect(await box.task('a')).toMatchObject({ state: 'dropped' });
   expect(box.git('for-each-ref', 'refs/lanes')).toContain('dropped');
+});
+
+test('a git that is killed after it has written the files is made to finish the move', async () => {
+  const { box, repairGit } = await laneThatGitLosesTrackOf('');
+  repairGit();
+  const [git, killed] = [findProgram('git'), `${box.dir}/killed`];
+  const tear = `touch ${killed}; for commit; do :; done; ${git} read-tree -m -u HEAD $commit; kill -9 $$`;
+  box.program('git', `case " $* " in *" --ff-only "*) [ -e ${killed} ] || { ${tear}; } ;; esac; exec ${git} "$@"`);
+  await exits(0, box, 'merge', 'a');
+  expect(box.exists(killed)).toBe(true);
+  expect([box.git('show', 'main:a.txt'), box.git('status', '--porcelain')]).toEqual(['a', '']);
 });

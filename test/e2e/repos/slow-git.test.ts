@@ -91,3 +91,28 @@ test.each([
   expect(box.git('show', `${branch}:x.bin`)).toBe('work');
   expect(box.git('status', '--porcelain')).toBe('');
 });
+
+test.each([
+  ['saves a lane', 'tidy', '*/lane-?'],
+  ['moves the target', 'smudge', '*/repo'],
+])('a second Ctrl-C ends a git that hangs while it %s, and the next run lands the task', async (_, filter, folder) => {
+  const box = withFilter();
+  const gate = box.gate();
+  box.program(filter, `text=$(cat); case $text:$PWD in work:${folder}) ${gate} ;; esac; echo "$text"`);
+  const run = box.spawn(
+    'run',
+    '--merge',
+    box.tasks([{ id: 'a', paths: 'x.bin', run: 'echo work > x.bin', verify: 'true' }]),
+  );
+  await gate.reached();
+  run.interrupt();
+  await box.until(() => run.output.includes('Press Ctrl-C again'), 'the offer to end git');
+  run.interrupt();
+  expect((await run.done).code).toBe(130);
+  await box.until(() => box.leftovers().length === 0, 'git to end');
+
+  gate.open();
+  await exits(0, box, 'run', '--merge');
+  expect([box.read('x.bin'), box.git('rev-list', '--count', 'main')]).toEqual(['work\n', '2']);
+  expect(box.git('status', '--porcelain')).toBe('');
+});
