@@ -27,3 +27,16 @@ jobs:
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+
+  slow:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20.19"
+          cache: npm
+      - run: npm ci --include=dev --ignore-scripts
+      - run: npm run test:slow
+      - run: npm run test:agents -- claude codex pi

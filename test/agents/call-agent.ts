@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { vi } from 'vitest';
 import { runAgent } from '../../src/agents/run-agent.ts';
 import type { AgentEvent, AgentRequest } from '../../src/agents/types.ts';
+import { awakeNow } from '../../src/support/timer.ts';
 import { until } from '../support/until.ts';
 
 let serial = 0;
@@ -36,17 +36,19 @@ export async function callAgent(dir: string, request: Partial<AgentRequest> & Pi
   return { ...result, filePrefix, events, activity, log: read('.log'), rawLog: read('.raw.log') };
 }
 
-/** Holds the call's timers until the agent is ready and then lets `ms` pass, so that no limit beats a slow start. */
+/** Stops the clock until the agent is ready and then lets `ms` pass, so that no limit beats a slow start. */
 export async function outOfTime<T>(ms: number, isReady: () => boolean, call: () => Promise<T>): Promise<T> {
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  const realNow = performance.now.bind(performance);
+  const now = vi.spyOn(performance, 'now').mockReturnValue(realNow());
   try {
     const result = call();
-    // A call sets its timers in the turn in which it starts the agent.
-    await nextTurn();
     await Promise.race([result, until(isReady)]);
-    vi.advanceTimersByTime(ms);
-    return result;
+    let skipped = 0;
+    now.mockImplementation(() => realNow() + skipped);
+    // One long step would be taken for a suspended process, and would not count.
+    for (; skipped <= ms; skipped += 100) awakeNow();
+    return await result;
   } finally {
-    vi.useRealTimers();
+    now.mockRestore();
   }
 }
