@@ -1,6 +1,6 @@
 import type { BranchName, CommitId, TreeId, Treeish } from '../domain/ids.ts';
 import type { Git, GitOptions } from './git.ts';
-import { knownTree, rememberCommit } from './object-cache.ts';
+import { knownHistory, knownTree, rememberCommit } from './object-cache.ts';
 
 /** Makes a commit for Laneway's own use, without hooks or a signature. */
 export async function makeCommit(
@@ -12,7 +12,7 @@ export async function makeCommit(
   const distinct = [...new Set(parents)];
   const args = ['commit-tree', '--no-gpg-sign', tree, ...distinct.flatMap((parent) => ['-p', parent])];
   const commit = (await git.line(args, { input: `${message}\n` })) as CommitId;
-  rememberCommit(commit, tree);
+  rememberCommit(commit, tree, distinct.length === 1 ? distinct[0] : undefined);
   return commit;
 }
 
@@ -40,6 +40,18 @@ export async function listCommits(git: Git, ...args: string[]): Promise<CommitId
   return (await git.line(['rev-list', ...args, '--'])).split('\n').filter(Boolean) as CommitId[];
 }
 
+/** Returns the commits that `tip` has and `base` lacks, oldest first. */
+export async function commitsBetween(git: Git, base: CommitId, tip: CommitId): Promise<CommitId[]> {
+  return knownHistory(base, tip) ?? listCommits(git, '--reverse', `${base}..${tip}`);
+}
+
+/** Returns true if `base` is the only merge base of the two commits. */
+export async function isMergeBase(git: Git, base: CommitId, one: CommitId, other: CommitId): Promise<boolean> {
+  const [first, second] = [knownHistory(base, one), knownHistory(base, other)];
+  if (first && second && first[0] !== second[0]) return true;
+  return (await git.query(['merge-base', '--all', one, other])) === base;
+}
+
 /** Returns a file's content, or undefined when there is no file at that path, which must be inside the repository. */
 export async function readFileAt(
   git: Git,
@@ -56,7 +68,7 @@ export async function readFileAt(
   return undefined;
 }
 
-export async function isAncestor(git: Git, ancestor: CommitId, commit: CommitId | `refs/${string}`): Promise<boolean> {
+export async function isAncestor(git: Git, ancestor: CommitId, commit: CommitId): Promise<boolean> {
   return ancestor === commit || (await git.query(['merge-base', '--is-ancestor', ancestor, commit])) !== undefined;
 }
 

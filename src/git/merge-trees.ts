@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { CommitId, TreeId, Treeish } from '../domain/ids.ts';
-import { makeCommit, treeOfCommit, writeTree } from './commits.ts';
+import { isMergeBase, makeCommit, treeOfCommit, writeTree } from './commits.ts';
 import type { Git } from './git.ts';
 
 /**
@@ -46,7 +46,7 @@ export async function mergeTrees(
   { base, ours, theirs, settle, withoutUnion, asText }: MergeInput,
 ): Promise<MergedTree> {
   let sides = [ours, theirs];
-  if ((await git.query(['merge-base', '--all', ...sides])) !== base) {
+  if (!(await isMergeBase(git, base, ours, theirs))) {
     // Git before 2.40 cannot be told the base, so both sides are put on top of it.
     sides = await Promise.all(
       sides.map(async (side) => makeCommit(git, await treeOfCommit(git, side), [base], 'One side of a merge')),

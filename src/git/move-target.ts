@@ -5,12 +5,13 @@ import { foldersOf } from '../domain/paths/tree.ts';
 import { isDiskFailure, readIfExists } from '../support/files.ts';
 import { formatList } from '../support/text.ts';
 import { type Change, changesBetween } from './changes.ts';
-import { isAncestor, readBranches } from './commits.ts';
+import { isAncestor } from './commits.ts';
 import type { Git } from './git.ts';
 import { linkedGitDirs } from './registrations.ts';
 import type { Repository } from './repository.ts';
 import { checkoutGitDir, linkedGitDir } from './repository.ts';
 import { readStatus } from './status.ts';
+import { readTip } from './target.ts';
 
 export const FAST_FORWARD = [
   'merge',
@@ -41,20 +42,19 @@ export async function moveTarget(
   const inTheWay = checkout && (await filesInTheWay(there, pathsWritten(changes)));
   if (inTheWay) return inTheWay;
 
-  const ref = `refs/heads/${target}` as const;
+  const ref = `refs/heads/${target}`;
   const args = checkout ? [...FAST_FORWARD, to] : ['update-ref', '-m', 'lanes: land', ref, to, from];
   const result = await there.attempt(args);
-  if (result.code === 0) {
-    // A merge moves whichever branch is checked out at that moment, which may no longer be the target.
-    const hasMoved = !checkout || (await isAncestor(git, to, ref));
-    return hasMoved ? 'moved' : 'outdated';
-  }
+  const outcomeAt = async (now: CommitId | undefined): Promise<'moved' | 'outdated'> =>
+    now && (await isAncestor(git, to, now)) ? 'moved' : 'outdated';
+  // A merge moves whichever branch is checked out at that moment, which may no longer be the target.
+  if (result.code === 0) return checkout ? outcomeAt((await readTip(repo, git, target))?.commit) : 'moved';
   const failure = there.failure(args, result);
   // The files that git had already written must not be mistaken for the user's changes.
   if (isDiskFailure(failure)) throw failure;
   // Git can also fail after it has moved the branch.
-  const now = (await readBranches(git, target)).get(target)?.commit;
-  if (now !== from) return now && (await isAncestor(git, to, now)) ? 'moved' : 'outdated';
+  const now = (await readTip(repo, git, target))?.commit;
+  if (now !== from) return outcomeAt(now);
   const obstacle = await findObstacle(repo, git, target, pathsWritten(changes));
   if (obstacle) return obstacle;
   throw failure;

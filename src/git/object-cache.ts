@@ -17,20 +17,31 @@ const MAX_DIFFS = 256;
 /** The limit on the changed files of all stored diffs together. The newest diff is kept whatever its size. */
 const MAX_FILE_CHANGES = 50_000;
 
-const trees = new Map<string, TreeId>();
+/** `parent` is known for the commits with one parent that this process made. */
+const commits = new Map<string, { tree: TreeId; parent?: CommitId }>();
 /** The key is the two ends of the diff, as tree ids where those are known. */
 const diffs = new Map<string, readonly FileChange[]>();
 
 const keyOf = (from: Treeish, to: Treeish): string => `${knownTree(from) ?? from} ${knownTree(to) ?? to}`;
 
-export function rememberCommit(commit: CommitId, tree: TreeId): void {
-  trees.set(commit, tree);
-  const [oldest] = trees.keys();
-  if (oldest && trees.size > MAX_COMMITS) trees.delete(oldest);
+export function rememberCommit(commit: CommitId, tree: TreeId, parent = commits.get(commit)?.parent): void {
+  commits.set(commit, { tree, parent });
+  const [oldest] = commits.keys();
+  if (oldest && commits.size > MAX_COMMITS) commits.delete(oldest);
 }
 
 export function knownTree(commit: Treeish): TreeId | undefined {
-  return trees.get(commit);
+  return commits.get(commit)?.tree;
+}
+
+/** Returns the commits after `base` up to `tip`, oldest first, if they are known to form one line with no merges. */
+export function knownHistory(base: CommitId, tip: CommitId): CommitId[] | undefined {
+  const history: CommitId[] = [];
+  for (let commit: CommitId | undefined = tip; commit; commit = commits.get(commit)?.parent) {
+    if (commit === base) return history.reverse();
+    history.push(commit);
+  }
+  return undefined;
 }
 
 export function rememberChanges(from: Treeish, to: Treeish, changes: readonly FileChange[]): readonly FileChange[] {

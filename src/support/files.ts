@@ -66,8 +66,8 @@ export function isDiskFailure(error: unknown): boolean {
 /** Returns a string that changes whenever the file does. It follows symlinks. */
 export function fileFingerprint(file: string): string {
   try {
-    const { ino, size, ctimeNs } = statSync(file, { bigint: true });
-    return `${ino} ${size} ${ctimeNs}`;
+    const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : 'missing';
   } catch {
     return 'missing';
   }

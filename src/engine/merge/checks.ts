@@ -6,7 +6,7 @@ import type { Check } from '../../domain/records.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { isIn, laneOf, proofOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
-import { listCommits, readFileAt } from '../../git/commits.ts';
+import { commitsBetween, readFileAt } from '../../git/commits.ts';
 import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
 import { runCheck, runChecks } from '../../pass/commands.ts';
 import { LanesError } from '../../support/errors.ts';
@@ -73,7 +73,7 @@ async function committedChecks(
 
 async function landedSince({ board, git }: MergeContext, task: Task, parent: Parent): Promise<Task[]> {
   const { base } = laneOf(task);
-  const since = base === parent.commit ? [] : await listCommits(git, '--reverse', `${base}..${parent.commit}`);
+  const since = await commitsBetween(git, base, parent.commit);
   // A retry moves the base past the task whose check the lane broke, so landings are also selected by time.
   const landings =
     task.progress.passesBefore > 0 ? board.landings.all().filter(({ at }) => at > (task.startedAt ?? at)) : [];

@@ -8,6 +8,7 @@ import { isIn, landedOf, lostOf, stateOf } from '../../domain/state.ts';
 import { findCommit, unreachableTips } from '../../git/commits.ts';
 import { resolveSync } from '../../git/repository.ts';
 import { savedRefName } from '../../git/saved-refs.ts';
+import { knownTip } from '../../git/target.ts';
 import type { Board } from '../../store/board.ts';
 import type { Project } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
@@ -16,7 +17,7 @@ import { changeStatusIn, rangeOfLanding } from './find-change.ts';
 import { findMoved } from './moved-landings.ts';
 import type { MergeContext } from './types.ts';
 
-/** Updates the board to match the target. This costs one git call unless someone else has moved the target. */
+/** Updates the board to match the target. This costs at most one git call unless someone else has moved the target. */
 export async function followTarget(ws: Workspace): Promise<void> {
   const { board } = ws;
   const tip = unfollowedTip(ws);
@@ -121,7 +122,8 @@ export function unfollowedTip({
 }: Project): { branch: BranchName; commit: CommitId } | undefined {
   const branch = settings.target ?? board.fact('target');
   if (!branch || !board.tasks().some(landedOf)) return undefined;
-  const commit = resolveSync(repo.commonDir, `refs/heads/${branch}`) as CommitId | undefined;
+  const commit =
+    knownTip(repo, branch)?.commit ?? (resolveSync(repo.commonDir, `refs/heads/${branch}`) as CommitId | undefined);
   const followed = board.fact('followed');
   return !commit || (followed?.branch === branch && followed.commit === commit) ? undefined : { branch, commit };
 }

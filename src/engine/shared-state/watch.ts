@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import { intentOf, isIn } from '../../domain/state.ts';
 import { changesBetween } from '../../git/changes.ts';
-import { findCommit, isAncestor, listCommits, readBranches } from '../../git/commits.ts';
+import { findCommit, isAncestor, listCommits } from '../../git/commits.ts';
 import { locateCheckout } from '../../git/move-target.ts';
 import { REPOSITORY_RECORD, restoreHint, saveCommit } from '../../git/saved-refs.ts';
+import { readTip, stampOfBranch } from '../../git/target.ts';
 import type { Board } from '../../store/board.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
 import { addRunWarning } from '../../store/runs.ts';
@@ -82,9 +83,9 @@ function setWatchers(board: Board, change: (tokens: string[]) => string[]): void
 
 /** Returns stamps that change whenever the stash or the target may have changed. */
 export function stampOfRefs(project: Project): { stash: string; target: string } {
-  const of = (...names: string[]): string =>
-    String([...names, 'reftable/tables.list'].map((name) => fileFingerprint(join(project.repo.commonDir, name))));
-  return { stash: of('logs/refs/stash'), target: of(`refs/heads/${targetOf(project)}`, 'packed-refs') };
+  const { repo } = project;
+  const stash = ['logs/refs/stash', 'reftable/tables.list'].map((name) => fileFingerprint(join(repo.commonDir, name)));
+  return { stash: String(stash), target: stampOfBranch(repo, targetOf(project)) };
 }
 
 /** Reports changes to the stash since the last check. */
@@ -114,7 +115,7 @@ export async function checkTarget(ws: Workspace, lanesRan: boolean): Promise<voi
   const { git, board } = ws;
   const branch = targetOf(ws);
   const seen = board.fact('targetSeen');
-  let commit = (await readBranches(git, branch)).get(branch)?.commit;
+  let commit = (await readTip(ws.repo, git, branch))?.commit;
   if (seen?.branch === branch && seen.commit === commit) return;
 
   if (lanesRan && seen?.branch === branch && !isOnlyLandings(ws.board, seen.commit, commit)) {

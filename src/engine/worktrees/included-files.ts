@@ -91,8 +91,8 @@ function copyFile(layout: Layout, path: string, worktree: string): void {
 /** Returns the content of a small text file, or undefined for anything else. */
 export function readScript(file: string): string | undefined {
   try {
-    const stats = statSync(file);
-    const text = stats.isFile() && stats.size <= MAX_SCRIPT_BYTES ? readFileSync(file, 'utf8') : undefined;
+    const stats = statSync(file, { throwIfNoEntry: false });
+    const text = stats?.isFile() && stats.size <= MAX_SCRIPT_BYTES ? readFileSync(file, 'utf8') : undefined;
     return text?.includes('\0') || text?.includes('\ufffd') ? undefined : text;
   } catch {
     return undefined;
