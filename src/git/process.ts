@@ -1,4 +1,4 @@
-// Starts one git process and collects its output. This uses Node's own `spawn` because a task makes some twenty
+// Starts one git process and collects its output. This uses Node's own `spawn` because a task makes about 25
 // git calls, and execa's work around each of them costs more than a small call itself.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';

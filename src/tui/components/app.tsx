@@ -39,7 +39,7 @@ const MIN_PANELS_HEIGHT = 4;
 const MAX_LIST_SHARE = 0.55;
 const TICK_MS = 1000;
 /** A busy board renders more often than this, and then its clocks need no frames of their own. */
-const MIN_TICK_DELAY_MS = 300;
+const MIN_TICK_DELAY_MS = 750;
 
 const isAtLeast = (size: Size, minimum: Size): boolean => size.columns >= minimum.columns && size.rows >= minimum.rows;
 

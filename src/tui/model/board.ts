@@ -6,6 +6,14 @@ import type { Cockpit } from './cockpit.ts';
  * The open tab's files are also polled this often, because writing to a log does not change the board.
  */
 const REFRESH_INTERVAL_MS = 200;
+/** Where frames cost more than this share of a core, as on a slow machine, they come less often. */
+const MAX_CPU_SHARE = 0.24;
+const MAX_REFRESH_INTERVAL_MS = 600;
+
+function cpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
 
 export const hasLiveRun = ({ run }: BoardStatus): boolean =>
   run !== null && run.status !== 'ended' && run.status !== 'abandoned';
@@ -15,7 +23,7 @@ interface BoardListeners {
   onAttention(news: string[]): void;
   onSupervisorDied(wasStopping: boolean): void;
   onCommandDied(): void;
-  /** Called after every read of the board, which happens at least twice a second. */
+  /** Called after every read of the board, which happens at least once a second. */
   onRead(): void;
   onError(error: unknown): void;
 }
@@ -24,7 +32,7 @@ interface BoardListeners {
 export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => void {
   const { lanes } = cockpit;
   let before = cockpit.snapshot;
-  let changedAt = -Infinity;
+  let lastChange = { at: -Infinity, cpuMs: 0 };
   let isBoardDue = false;
   let timer: NodeJS.Timeout | undefined;
 
@@ -46,20 +54,26 @@ export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => 
     before = now;
     listeners.onRead();
   };
+  // After a quiet spell, a change shows at once.
+  const msUntilDue = (): number => {
+    const affordable = Math.min(MAX_REFRESH_INTERVAL_MS, (cpuMs() - lastChange.cpuMs) / MAX_CPU_SHARE);
+    return Math.max(0, lastChange.at + Math.max(REFRESH_INTERVAL_MS, affordable) - performance.now());
+  };
   const refresh = (): void => {
     timer = undefined;
-    const [version, startedAt] = [cockpit.getVersion(), performance.now()];
+    // The last frame may have been drawn since this was scheduled.
+    if (msUntilDue() > 0) return void scheduleRefresh();
+    const [version, started] = [cockpit.getVersion(), { at: performance.now(), cpuMs: cpuMs() }];
     try {
       if (isBoardDue) readBoard();
       cockpit.refreshDetail();
     } catch (error) {
       listeners.onError(error);
     }
-    if (cockpit.getVersion() !== version) changedAt = startedAt;
+    if (cockpit.getVersion() !== version) lastChange = started;
   };
-  // After a quiet spell, a change shows at once.
   const scheduleRefresh = (): void => {
-    timer ??= setTimeout(refresh, Math.max(0, changedAt + REFRESH_INTERVAL_MS - performance.now()));
+    timer ??= setTimeout(refresh, Math.ceil(msUntilDue()));
   };
 
   const unfollow = lanes.followEvents(({ type, task, text }) => {
