@@ -17,7 +17,7 @@ import {
 import type { Owner } from '../store/records.ts';
 import { latestRun, updateRun } from '../store/runs.ts';
 import { messageOf } from '../support/errors.ts';
-import { formatDuration, formatList, plural } from '../support/text.ts';
+import { formatDuration, plural } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 import { removeProgram } from './environment/program.ts';
 import { releaseTask } from './lane/limits.ts';
@@ -114,12 +114,12 @@ async function endChildren(board: Board, owner: Owner): Promise<void> {
   }
 
   if (ended > 0) board.note(null, `Ended ${plural(ended, 'process', 'processes')} left by a run that died.`);
-  else if (children.length > 0 && isInOtherContainer(owner)) {
+  else if (isInOtherContainer(owner)) {
+    // Even if no child is on record: the owner may have died between starting one and recording it.
     setStranded(board, (all) => [...all.filter((other) => other.token !== token), owner]);
-    const pids = formatList(children.map((child) => String(child.pid)));
     board.warn(
       null,
-      `A run died in another container, or outside this one. If its processes (${pids}) still run, \`lanes status\` ends them there.`,
+      'A run died in another container, or outside this one. If its processes still run, `lanes status` ends them there.',
     );
   }
 }

@@ -60,6 +60,9 @@ describe.runIf(hasContainers)('with a container that shares the repository', () 
     const { box, run } = await heldRun();
     run.kill('SIGKILL');
     await run.done;
+    // A kill can come between the start of a child and its record.
+    const { children } = new Board(join(box.root, '.git/lanes'));
+    for (const { token, pid } of children.all()) children.delete(`${token}/${pid}`);
     const { output } = await inContainer(box, 'stop', 'a').done;
     expect(output).toContain('A run died in another container, or outside this one');
     expect(box.git('show', 'lanes/a:a.txt')).toBe('a');
