@@ -1,5 +1,6 @@
 import { isAlive } from '../exec/platform.ts';
 import { runChild } from '../exec/run-child.ts';
+import { commandProcess } from '../exec/sandbox.ts';
 import type { ChildRequest, ChildResult, ProcessId } from '../exec/types.ts';
 import { formatDuration } from '../support/text.ts';
 import { idleTimer, setAwakeTimeout } from '../support/timer.ts';
@@ -20,7 +21,7 @@ export class AgentProcess {
   }
 
   async run(child: AgentChild, interruptFirst = false): Promise<ChildResult> {
-    const { cwd, env, timeoutMs, elapsedMs = 0, silenceMs, tracker, signal } = this.#request;
+    const { cwd, env, sandbox, timeoutMs, elapsedMs = 0, silenceMs, tracker, signal } = this.#request;
     const stop = (): void => this.kill();
     if (signal.aborted) stop();
     signal.addEventListener('abort', stop);
@@ -35,6 +36,7 @@ export class AgentProcess {
         ...child,
         ...limits,
         cwd,
+        sandbox,
         env: { ...env, ...child.env },
       });
     } finally {
@@ -93,7 +95,7 @@ async function runWithSigint(request: ChildRequest & { silenceMs: number }): Pro
     ending = why;
     timers.push(setAwakeTimeout(GRACE_MS, () => force.abort()));
     try {
-      process.kill(child.pid, 'SIGINT');
+      process.kill(commandProcess(child, request.sandbox).pid, 'SIGINT');
     } catch {
       // It has just exited.
     }

@@ -1,8 +1,10 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { findProgram } from '../exec/find-program.ts';
 import { openLog } from '../exec/log.ts';
+import { rulesFor, type Sandbox } from '../exec/sandbox.ts';
 import type { ChildResult } from '../exec/types.ts';
+import { tryLstat } from '../support/files.ts';
 import { oneLine, parseJson } from '../support/text.ts';
 import { type Adapter, sessionAfter } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
@@ -14,14 +16,34 @@ import type { AgentFailure, AgentRequest, AgentResult } from './types.ts';
 
 /** Makes one call to an agent. A failure of the agent is returned in the result, and is never thrown. */
 export async function runAgent(request: AgentRequest): Promise<AgentResult> {
+  const { filePrefix, sandbox } = request;
+  const resultFile = `${filePrefix}.result.json`;
+  const outbox = `${filePrefix}.outbox`;
+  mkdirSync(dirname(filePrefix), { recursive: true, mode: 0o700 });
+  // An interrupted call with the same prefix may have left these behind.
+  for (const path of [resultFile, outbox]) rmSync(path, { force: true, recursive: true });
+  if (!sandbox) return call(request, resultFile);
+
+  // The records are read-only in a sandbox, so the result is written to a folder of its own and then moved.
+  const written = join(outbox, 'result.json');
+  mkdirSync(outbox, { mode: 0o700 });
+  try {
+    return await call({ ...request, sandbox: sandboxOfCall(request, sandbox, outbox) }, written);
+  } finally {
+    if (tryLstat(written)?.isFile()) renameSync(written, resultFile);
+    rmSync(outbox, { force: true, recursive: true });
+  }
+}
+
+function sandboxOfCall({ role }: AgentRequest, sandbox: Sandbox, outbox: string): Sandbox {
+  const readOnly = rulesFor('read', role === 'review' ? sandbox.lane : []);
+  return { ...sandbox, rules: [...sandbox.rules, ...readOnly, [outbox, 'write']] };
+}
+
+async function call(request: AgentRequest, resultFile: string): Promise<AgentResult> {
   const { agent, filePrefix } = request;
   const promptFile = `${filePrefix}.prompt.md`;
-  const resultFile = `${filePrefix}.result.json`;
-  mkdirSync(dirname(filePrefix), { recursive: true, mode: 0o700 });
   writeFileSync(promptFile, request.prompt, { mode: 0o600 });
-  // An interrupted call with the same prefix may have left a result file behind.
-  rmSync(resultFile, { force: true, recursive: true });
-
   const env = {
     ...request.env,
     // Some agents use this variable instead of their real working directory.

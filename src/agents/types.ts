@@ -1,4 +1,5 @@
 import type { AgentChoice } from '../domain/settings.ts';
+import type { Sandbox } from '../exec/sandbox.ts';
 import type { ProcessTracker } from '../exec/types.ts';
 import type { Session, Tokens } from '../support/usage.ts';
 
@@ -17,6 +18,7 @@ export interface AgentRequest {
   /** The prefix of this call's files, to which `.prompt.md`, `.log`, `.raw.log` and `.result.json` are added. */
   filePrefix: string;
   env: Record<string, string | undefined>;
+  sandbox?: Sandbox;
   resume?: Session;
   /** The call is aborted once it is known to have cost this much. */
   budgetUsd?: number;

@@ -35,6 +35,7 @@ export const DEFAULT_SETTINGS: Settings = {
   worktrees: { keep: [] },
   hooks: {},
   notify: 'bell',
+  keepAwake: true,
   retainMs: 30 * 24 * HOUR,
   written: { parallel: false, limits: false, retry: false },
 };

@@ -96,6 +96,30 @@ const worktrees = keys({
     .describe("Ignored files that stay when a lane's folder is reused, in gitignore syntax."),
 });
 
+const SANDBOX_LEVELS = ['off', 'repo', 'strict'] as const;
+
+const sandboxLevel = scalar(
+  `one of: ${SANDBOX_LEVELS.join(', ')}`,
+  (text) => (booleanOf(text) === false ? 'off' : SANDBOX_LEVELS.find((level) => level === text.trim().toLowerCase())),
+  z.union([z.enum(SANDBOX_LEVELS), z.literal(false)]),
+);
+
+const sandboxPaths = listOf(
+  scalar('a file or a folder, such as ~/.npm, with no wildcard or variable', (text) =>
+    /^$|[*$\p{Cc}]|^~[^/]/u.test(text.trim()) ? undefined : text.trim(),
+  ),
+);
+
+const sandbox = z.union([
+  sandboxLevel,
+  keys({
+    level: sandboxLevel.optional().describe('off, repo or strict. By default, repo.'),
+    write: sandboxPaths.optional().describe("More files and folders to write, from ~, / or the repository's root."),
+    hide: sandboxPaths.optional().describe('More files and folders to hide.'),
+    command: command.optional().describe('Your own wrapper, in place of bubblewrap. It gets the command as arguments.'),
+  }),
+]);
+
 const hook = (when: string): Reader<string[] | undefined> => commands.optional().describe(`Commands to run ${when}.`);
 
 const hooks = keys({
@@ -139,6 +163,9 @@ export const settingsSchema = keys({
   protect: patterns
     .optional()
     .describe('Paths that only a task which declared them may change. They cannot be claimed.'),
+  sandbox: sandbox
+    .optional()
+    .describe('What agents, checks and setup may write: off, repo, strict, or an object with level, write and hide.'),
   parallel: count(1).optional().describe('How many lanes run at once.'),
   limits: mapOf(count(1), 'names with numbers, such as { provider: 4 }')
     .optional()
@@ -162,6 +189,9 @@ export const settingsSchema = keys({
   worktrees: worktrees.optional().describe('Where worktrees live, and what survives their reuse.'),
   hooks: hooks.optional().describe('Commands to run at fixed points in a run.'),
   notify: notify.optional().describe('How to get your attention: bell, desktop or off.'),
+  keepAwake: scalar('true or false', booleanOf, z.boolean())
+    .optional()
+    .describe('Whether a run stops the machine from sleeping while it has work.'),
   retain: duration({ minimum: '0s', maximum: '3650d' })
     .optional()
     .describe('How long clean keeps saved refs and logs.'),

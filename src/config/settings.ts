@@ -1,7 +1,14 @@
 import { homedir } from 'node:os';
+import { resolve } from 'node:path';
 import { agentNamed, isHarness } from '../domain/choices.ts';
 import { BraceLimit } from '../domain/paths/syntax.ts';
-import { type AgentDefinition, HARNESSES, type ReviewSpec, type Settings } from '../domain/settings.ts';
+import {
+  type AgentDefinition,
+  HARNESSES,
+  type ReviewSpec,
+  type SandboxSettings,
+  type Settings,
+} from '../domain/settings.ts';
 import { inputError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
@@ -12,7 +19,7 @@ import { validate } from './validate.ts';
 import { parseYaml } from './yaml-document.ts';
 
 /** Expands a leading `~`, because these paths never pass through a shell. */
-const withHome = (path: string | undefined): string | undefined => path?.replace(/^~(?=\/|$)/, homedir);
+const withHome = (path: string): string => path.replace(/^~(?=\/|$)/, homedir);
 
 /** Validates the text of `lanes.yaml` and fills in the defaults. `file` is the name to use in errors. */
 export function parseSettings(text: string, file: string, root: string): Settings {
@@ -31,7 +38,7 @@ export function parseSettings(text: string, file: string, root: string): Setting
 }
 
 function withDefaults(written: WrittenSettings, document: Document, root: string): Settings {
-  const { $schema, agents, setup, shared, retry, merge, worktrees, hooks, protect, ...rest } = written;
+  const { $schema, agents, setup, shared, retry, merge, worktrees, hooks, protect, sandbox, ...rest } = written;
   const { timeout, silence, linger, retain, review, ...asWritten } = rest;
   const { quotaLimit, ...retries } = retry ?? {};
   const defaults = structuredClone(DEFAULT_SETTINGS);
@@ -53,6 +60,7 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     ...compact(asWritten),
     ...compact({ timeoutMs: timeout, silenceMs: silence, lingerMs: linger, retainMs: retain }),
     ...compact({ review: reviewOf(written), setup: setup?.run.length ? { run: setup.run, inputs } : undefined }),
+    ...compact({ sandbox: sandboxOf(sandbox, root) }),
     agents: Object.fromEntries(agentEntries),
     shared: Object.fromEntries(sharedEntries),
     protect: (protect ?? []).map((raw, index) =>
@@ -60,7 +68,7 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     ),
     retry: { ...defaults.retry, ...compact({ ...retries, quotaLimitMs: quotaLimit }) },
     merge: { ...defaults.merge, ...compact({ ...merge }) },
-    worktrees: compact({ dir: withHome(worktrees?.dir), keep: worktrees?.keep ?? [] }),
+    worktrees: compact({ dir: worktrees?.dir && withHome(worktrees.dir), keep: worktrees?.keep ?? [] }),
     hooks: compact({ ...hooks }),
     written: {
       parallel: written.parallel !== undefined,
@@ -80,7 +88,7 @@ function definitionOf(name: string, written: NonNullable<WrittenSettings['agents
     });
   }
   const harness = written.harness ?? (isHarness(name) ? name : undefined);
-  if (harness) return compact({ ...forHarness, harness, bin: withHome(written.bin) });
+  if (harness) return compact({ ...forHarness, harness, bin: written.bin && withHome(written.bin) });
   throw inputError(`Agent ${oneLine(name, 60)} has neither "command" nor "harness".`, {
     fix: `Give it a shell command, or one of these harnesses: ${HARNESSES.join(', ')}.`,
   });
@@ -99,6 +107,13 @@ function checkVariableName(name: string): void {
   throw inputError(`"${oneLine(name, 60)}" cannot be set under env.`, {
     fix: 'Use letters, digits and _ for the name. Those that start with LANES_ are set by Laneway.',
   });
+}
+
+function sandboxOf(written: WrittenSettings['sandbox'], root: string): SandboxSettings | undefined {
+  if (written === undefined) return undefined;
+  const { level = 'repo', write = [], hide = [], command } = typeof written === 'object' ? written : { level: written };
+  const absolute = (paths: string[]): string[] => paths.map((path) => resolve(root, withHome(path)));
+  return level === 'off' ? undefined : { level, write: absolute(write), hide: absolute(hide), ...compact({ command }) };
 }
 
 function reviewOf({ review }: WrittenSettings): ReviewSpec | undefined {

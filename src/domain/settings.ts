@@ -64,6 +64,18 @@ export interface RetrySettings {
   quotaLimitMs: number;
 }
 
+export type SandboxLevel = 'repo' | 'strict';
+
+export interface SandboxSettings {
+  level: SandboxLevel;
+  /** Absolute paths that commands may also write. */
+  write: string[];
+  /** Absolute paths that commands may not read. */
+  hide: string[];
+  /** The user's own wrapper, in place of bubblewrap. */
+  command?: string;
+}
+
 /** `lanes.yaml`, validated and with its defaults filled in. */
 export interface Settings {
   target?: BranchName;
@@ -76,6 +88,8 @@ export interface Settings {
   env: Record<string, string>;
   /** Patterns that only a task which declared them may change. */
   protect: string[];
+  /** Absent when the sandbox is off. */
+  sandbox?: SandboxSettings;
   parallel: number;
   limits: Record<string, number>;
   passes: number;
@@ -102,6 +116,7 @@ export interface Settings {
   worktrees: { dir?: string; keep: string[] };
   hooks: Partial<Record<HookName, string[]>>;
   notify: 'bell' | 'desktop' | 'off';
+  keepAwake: boolean;
   /** How long `clean` keeps saved refs and logs. */
   retainMs: number;
   /** Records which pre-flight settings the file sets explicitly. */

@@ -8,6 +8,7 @@ import { idleTimer, setAwakeTimeout } from '../support/timer.ts';
 import { killProcessTree, ProcessTree, watchProcessTree } from './end-processes.ts';
 import { type Log, openLog } from './log.ts';
 import { Excerpt, splitLines } from './output.ts';
+import { hasFailedToStart } from './sandbox.ts';
 import { type StartedChild, startChild } from './start-child.ts';
 import type { ChildRequest, ChildResult } from './types.ts';
 
@@ -102,7 +103,8 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
   tracker.ended(id);
   if (failures.length > 0) throw failures[0];
   const exitCode = subprocess.exitCode ?? 128 + constants.signals[subprocess.signalCode ?? 'SIGKILL'];
-  return { ending, exitCode, output: output.text(), stderrTail: errors.text() };
+  const result = { ending, exitCode, output: output.text(), stderrTail: errors.text() };
+  return hasFailedToStart(result, request.sandbox) ? { ...result, ending: 'not-started', exitCode: null } : result;
 }
 
 async function drain({ subprocess, stdout, stderr }: StartedChild, closed: Promise<unknown>): Promise<void> {

@@ -9,6 +9,7 @@ import { codeOf, messageOf } from '../support/errors.ts';
 import { countFreeHandles, isOutOfHandles, requireHandles } from '../support/handles.ts';
 import { childEnvironment, markerVariable } from './environment.ts';
 import { needsRealPipes, statusOf } from './platform.ts';
+import { confine } from './sandbox.ts';
 import type { ChildRequest, ProcessId } from './types.ts';
 
 const START_FAILURES: Record<string, string> = {
@@ -32,15 +33,20 @@ export interface StartedChild {
  * Starts a child in its own session, marked with `token` and the token of `tracker`. On failure, returns the reason.
  */
 export async function startChild(request: ChildRequest, token: string): Promise<StartedChild | string> {
-  const { command, input, tracker } = request;
-  const [program, ...args] = typeof command === 'string' ? ['/bin/sh', '-c', '--', command] : command;
+  const { command, input, tracker, sandbox } = request;
   const cwd = resolve(request.cwd);
+  const plain = {
+    argv: typeof command === 'string' ? (['/bin/sh', '-c', '--', command] as const) : command,
+    env: childEnvironment({ ...request.env, PWD: cwd, ...markerVariable(tracker.token), ...markerVariable(token) }),
+  };
+  const { argv, env } = sandbox ? confine(sandbox, plain.argv, cwd, plain.env) : plain;
+  const [program, ...args] = argv;
   const stdio = openStdio(input);
   try {
     requireHandles();
     const subprocess: ResultPromise = execa(program, args, {
       cwd,
-      env: childEnvironment({ ...request.env, PWD: cwd, ...markerVariable(tracker.token), ...markerVariable(token) }),
+      env,
       extendEnv: false,
       detached: true,
       // execa takes any descriptor, though its types list only the first few.

@@ -1,3 +1,5 @@
+import type { Sandbox } from './sandbox.ts';
+
 /** A pid can be reused, so a process is identified by its pid together with its start time. */
 export interface ProcessId {
   pid: number;
@@ -18,6 +20,7 @@ export interface ChildRequest {
   cwd: string;
   /** Added to the inherited environment; `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
+  sandbox?: Sandbox;
   input?: string;
   /** Receives stdout and stderr as they arrive, up to the log's size limit. */
   logFile: string;

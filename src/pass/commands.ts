@@ -8,6 +8,7 @@ import type { Variables } from '../exec/environment.ts';
 import { failureExcerpt } from '../exec/failure-excerpt.ts';
 import { followLog } from '../exec/log.ts';
 import { runChild } from '../exec/run-child.ts';
+import { describeDeniedWrite, type Sandbox } from '../exec/sandbox.ts';
 import type { ChildResult, ProcessTracker } from '../exec/types.ts';
 import { formatDuration, oneLine } from '../support/text.ts';
 
@@ -15,6 +16,7 @@ import { formatDuration, oneLine } from '../support/text.ts';
 export interface CommandOptions {
   cwd: string;
   env: Variables;
+  sandbox?: Sandbox;
   timeoutMs: number;
   signal?: AbortSignal;
   tracker: ProcessTracker;
@@ -54,14 +56,15 @@ async function runCommand(
 }
 
 function failureOf(
-  { cwd, timeoutMs }: CommandOptions,
+  { cwd, timeoutMs, sandbox }: CommandOptions,
   command: string,
   result: ChildResult,
   output: string,
 ): FailedCommand {
   const timedOut = result.ending === 'timeout';
   const ending = timedOut ? `timed out after ${formatDuration(timeoutMs)}` : `exited with ${result.exitCode}`;
-  const summary = `\`${oneLine(command, 120)}\` ${result.ending === 'not-started' ? 'could not start' : ending}`;
+  const denial = describeDeniedWrite(output, sandbox);
+  const summary = `\`${oneLine(command, 120)}\` ${result.ending === 'not-started' ? 'could not start' : ending}${denial ? ` (${denial})` : ''}`;
   const relative = output.replaceAll(`file://${cwd}/`, './').replaceAll(`${cwd}/`, './');
   return { command, timedOut, summary, output: failureExcerpt(relative, MAX_EVIDENCE_LENGTH) };
 }
@@ -115,7 +118,8 @@ export function runHook(
 ): Promise<FailedCommand | undefined> {
   // A failing `passEnd` hook fails the pass, like a check.
   const asChecks = name === 'passEnd';
-  const hookOptions = { ...options, env: { ...options.env, LANES_HOOK: name, ...env } };
+  // Hooks are the user's own commands, and may use the checkout and the board.
+  const hookOptions = { ...options, sandbox: undefined, env: { ...options.env, LANES_HOOK: name, ...env } };
   return runCommands(hookOptions, hooks[name] ?? [], logFile, { asChecks });
 }
 

@@ -4,12 +4,13 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   type Stats,
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { codeOf } from './errors.ts';
 
 const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR', 'EISDIR'].includes(codeOf(error) ?? '');
@@ -36,6 +37,19 @@ export function listIfExists(folder: string): string[] {
 export function tryLstat(path: string): Stats | undefined {
   try {
     return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return !/^\.\.(\/|$)/.test(relative(folder, path));
+}
+
+/** Returns undefined for a path that is missing or inaccessible. */
+export function realPath(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
   } catch {
     return undefined;
   }

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findProgram } from '../../src/exec/find-program.ts';
 
-const UTILITIES = `[ awk base64 basename bash cat chmod cmp cp cut date dd diff dirname du echo env expr false find git
+const UTILITIES =
+  `[ awk base64 basename bash bwrap cat chmod cmp cp cut date dd diff dirname du echo env expr false find git
   grep gzip head id kill ln ls mkdir mkfifo mktemp mv nohup npm printenv printf ps pwd readlink realpath rm rmdir sed seq
   setsid sh sleep sort ssh-keygen stat stty tail tar tee test touch tr true uname uniq wc which xargs yes`.split(/\s+/);
 

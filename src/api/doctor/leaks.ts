@@ -5,11 +5,9 @@ import {
   innerPath,
   isAmong,
   isTracked,
-  isWithin,
   type Layout,
   listCheckout,
   readLink,
-  realPath,
   trackedInCheckout,
 } from '../../engine/environment/checkout-paths.ts';
 import {
@@ -25,6 +23,7 @@ import { worktreesDir } from '../../engine/project.ts';
 import { externalPathsOf, linkFor } from '../../engine/worktrees/external-paths.ts';
 import { includedFilesQuery, linkTarget, readScript } from '../../engine/worktrees/included-files.ts';
 import { portableEnvironment, type Variables } from '../../exec/environment.ts';
+import { isWithin, realPath } from '../../support/files.ts';
 import { formatList, oneLine } from '../../support/text.ts';
 import type { Verdict } from './doctor.ts';
 import { ok, warning } from './doctor.ts';

@@ -6,7 +6,9 @@ import { valueAt } from '../../config/document.ts';
 import type { TargetTree } from '../../domain/paths/tree.ts';
 import type { AgentChoice } from '../../domain/settings.ts';
 import { environmentIn } from '../../engine/environment/commands.ts';
+import { sandboxFor } from '../../engine/environment/sandbox.ts';
 import type { Workspace } from '../../engine/workspace.ts';
+import { portableEnvironment } from '../../exec/environment.ts';
 import { LanesError, messageOf } from '../../support/errors.ts';
 import { readIfExists } from '../../support/files.ts';
 import { formatCost, oneLine, parseJson } from '../../support/text.ts';
@@ -60,6 +62,7 @@ export async function runRounds(ws: Workspace, options: RoundsOptions): Promise<
       role: 'review',
       prompt: splitPrompt(subject, ws.settings, feedback),
       env: { ...environmentIn(ws, cwd), LANES_TASK: 'split', LANES_ROLE: 'review', LANES_PASS: String(round) },
+      sandbox: sandboxFor(ws, cwd, portableEnvironment()),
       tracker: ws.tracker,
     });
     const before = outcome.proposal;

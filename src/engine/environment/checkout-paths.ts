@@ -1,23 +1,10 @@
-import { readlinkSync, realpathSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import { gitSync, type Repository } from '../../git/repository.ts';
-import { tryLstat } from '../../support/files.ts';
+import { isWithin, realPath, tryLstat } from '../../support/files.ts';
 import { type Project, worktreesDir } from '../project.ts';
 
 export type Layout = Pick<Project, 'repo' | 'settings'>;
-
-export function isWithin(folder: string, path: string): boolean {
-  return !/^\.\.(\/|$)/.test(relative(folder, path));
-}
-
-/** Returns undefined for a path that is missing or inaccessible. */
-export function realPath(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
-}
 
 export function readLink(path: string): string | undefined {
   return tryLstat(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;

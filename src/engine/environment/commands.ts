@@ -15,6 +15,7 @@ import type { Project } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { programOf } from './program.ts';
 import { redirects } from './redirect.ts';
+import { sandboxFor } from './sandbox.ts';
 import { receiveShells } from './shells.ts';
 
 export const CONTEXT_FILE = 'context.md';
@@ -40,9 +41,8 @@ export function commandOptionsFor(
     LANES_PASS: String(pass),
     LANES_BASE: base,
     LANES_PORT: port?.toString(),
-    // An agent's call replaces these two with files of its own.
+    // An agent's call replaces this and the result file with files of its own.
     LANES_PROMPT_FILE: evidenceFile(ws.board, task, CONTEXT_FILE),
-    LANES_RESULT_FILE: evidenceFile(ws.board, task, 'command.result.json'),
   };
   return {
     tracker: ws.tracker,
@@ -50,7 +50,17 @@ export function commandOptionsFor(
     // This is computed for each command, because the redirects depend on what `setup` has created.
     get env() {
       const env = environmentIn(ws, cwd, shellOf(ws.board, task));
-      return { ...env, ...ofTask, PATH: [shimFolder(ws), env.PATH].filter(Boolean).join(delimiter) };
+      // The task's records are read-only in a sandbox.
+      const resultFolder = (ws.settings.sandbox && ws.pool.gitDirOf(cwd)) || evidenceFile(ws.board, task);
+      return {
+        ...env,
+        ...ofTask,
+        LANES_RESULT_FILE: join(resultFolder, 'command.result.json'),
+        PATH: [shimFolder(ws), env.PATH].filter(Boolean).join(delimiter),
+      };
+    },
+    get sandbox() {
+      return sandboxFor(ws, cwd, shellOf(ws.board, task));
     },
     signal,
     timeoutMs: task.spec.timeoutMs ?? ws.settings.timeoutMs,

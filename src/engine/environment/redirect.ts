@@ -4,17 +4,9 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import type { Variables } from '../../exec/environment.ts';
 import { findProgram } from '../../exec/find-program.ts';
-import { listIfExists } from '../../support/files.ts';
+import { isWithin, listIfExists } from '../../support/files.ts';
 import { readScript } from '../worktrees/included-files.ts';
-import {
-  checkoutPathsIn,
-  innerPath,
-  isTracked,
-  isWithin,
-  type Layout,
-  mapCheckoutPaths,
-  pathIn,
-} from './checkout-paths.ts';
+import { checkoutPathsIn, innerPath, isTracked, type Layout, mapCheckoutPaths, pathIn } from './checkout-paths.ts';
 import { activeVirtualenv, isVirtualenv, makeOverlay } from './virtualenv.ts';
 
 /** Variables that belong to the user, the shell, git or an agent, and not to the project. */

@@ -13,6 +13,7 @@ import {
   itemsOf,
   makePinnedDir,
   makePinnedHooks,
+  pathOfSource,
   pinnedGlobalConfig,
   stampOfSource,
   standardSources,
@@ -78,6 +79,11 @@ export class GitSettings {
   /** Returns a warning about the pending changes, if there are any. */
   pendingWarnings(): string[] {
     return this.changes.length > 0 ? [this.describe(this.changes)] : [];
+  }
+
+  /** Returns the files and folders that the settings come from, wherever they are. */
+  sources(): string[] {
+    return this.watched.map(pathOfSource);
   }
 
   hasChangesOnRecord(): boolean {

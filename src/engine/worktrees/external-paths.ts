@@ -2,8 +2,8 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Repository } from '../../git/repository.ts';
 import { codeOf } from '../../support/errors.ts';
-import { tryLstat } from '../../support/files.ts';
-import { isWithin, type Listing, readLink, realPath, trackedInCheckout } from '../environment/checkout-paths.ts';
+import { isWithin, realPath, tryLstat } from '../../support/files.ts';
+import { type Listing, readLink, trackedInCheckout } from '../environment/checkout-paths.ts';
 import { readScript } from './included-files.ts';
 
 const MANIFEST =
