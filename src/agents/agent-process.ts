@@ -117,7 +117,7 @@ async function runWithSigint(request: ChildRequest & { silenceMs: number }): Pro
       tracker: {
         token: tracker.token,
         started(id) {
-          child = id;
+          child ??= id;
           tracker.started(id);
           if (signal?.aborted) abort();
         },

@@ -111,7 +111,7 @@ function untilReleased<T>(ws: Workspace, { key, id }: Task, ask: () => T | undef
 async function killTaskAndFail(board: Board, id: string, owner: Owner): Promise<never> {
   const { token, pid } = owner;
   requireSameContainer(owner);
-  await killTaskProcesses(token, id);
+  await killTaskProcesses(token, id, board.children.all(`${token}/`));
   throw new LanesError('not-released', { id, pid, isSupervisor: currentRun(board)?.supervisor === token });
 }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { awakeNow } from '../support/timer.ts';
 import { markerName, UNGUARDED } from './environment.ts';
 import { hasVariable, type LiveProcess, listProcesses } from './platform.ts';
-import type { ProcessId } from './types.ts';
+import type { ProcessId, TrackedProcess } from './types.ts';
 
 /** The time to clean up after SIGTERM, in which agents save their conversation and git removes its lock files. */
 const GRACE_MS = 2000;
@@ -18,10 +18,15 @@ export function killOrphans(token: string, recorded: readonly ProcessId[]): Prom
 }
 
 /** Kills the processes with this token that belong to one task, and leaves those of other tasks running. */
-export async function killTaskProcesses(token: string, task: string): Promise<void> {
-  const own = listProcesses().filter(
+export async function killTaskProcesses(
+  token: string,
+  task: string,
+  recorded: readonly TrackedProcess[],
+): Promise<void> {
+  const marked = listProcesses().filter(
     (live) => hasVariable(live, markerName(token)) && `${live.environment}\0`.includes(`\0LANES_TASK=${task}\0`),
   );
+  const own = [...marked, ...recorded.filter((child) => child.task === task)];
   // No process has this marker, so only the task's processes and their descendants are found.
   await killProcessTree(new ProcessTree(`${token}task`, own));
 }
@@ -91,6 +96,12 @@ export class ProcessTree {
     this.#members = found;
     return [...found].map(([pid, start]) => ({ pid, start }));
   }
+
+  /** Returns the members whose marker is cleared or hidden. After a crash, only a record could lead to them. */
+  findUnmarked(table: readonly LiveProcess[]): ProcessId[] {
+    const marked = new Set(table.filter((live) => hasVariable(live, this.#marker)).map(({ pid }) => pid));
+    return this.find(table).filter(({ pid }) => !marked.has(pid));
+  }
 }
 
 function ownAncestry(table: readonly LiveProcess[]): Set<number> {
@@ -102,14 +113,14 @@ function ownAncestry(table: readonly LiveProcess[]): Set<number> {
   return ancestry;
 }
 
-const watched = new Set<ProcessTree>();
+const watched = new Map<ProcessTree, (unmarked: ProcessId[]) => void>();
 let timer: NodeJS.Timeout | undefined;
 
 /**
  * Records a tree's members periodically, before they can lose their parents. Returns a function that stops watching.
  */
-export function watchProcessTree(tree: ProcessTree): () => void {
-  watched.add(tree);
+export function watchProcessTree(tree: ProcessTree, onScan: (unmarked: ProcessId[]) => void): () => void {
+  watched.set(tree, onScan);
   timer ??= setInterval(recordMembers, WATCH_EVERY_MS).unref();
   return () => {
     watched.delete(tree);
@@ -120,10 +131,10 @@ export function watchProcessTree(tree: ProcessTree): () => void {
 }
 
 function recordMembers(): void {
-  const [oldest] = watched;
+  const [oldest] = watched.keys();
   try {
     const table = listProcesses(oldest?.leader);
-    for (const tree of watched) tree.find(table);
+    for (const [tree, onScan] of watched) onScan(tree.findUnmarked(table));
   } catch {
     // The system is briefly out of processes or files. If that lasts, the final scan after the child exits reports it.
   }

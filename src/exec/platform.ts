@@ -25,6 +25,8 @@ const onLinux = (): boolean => process.platform === 'linux';
 /** Whether `/dev/stdin`, `/dev/stdout` and `/dev/stderr` cannot be opened when they are sockets. */
 export const needsRealPipes = onLinux;
 
+export const hasBubblewrap = onLinux;
+
 /** Returns a process's status, even if it has exited and has not been reaped yet. */
 export function statusOf(pid: number): ProcessStatus | undefined {
   if (!Number.isInteger(pid) || pid <= 0) return undefined;
@@ -84,6 +86,17 @@ export function notifyDesktop(title: string, body: string): void {
   } catch {
     // Notifications are best effort, so text that cannot be passed as an argument is not an error.
   }
+}
+
+/** Stops the machine from sleeping, where it has a command for that. Returns a function that allows sleep again. */
+export function preventSleep(): () => void {
+  const [program, ...args] = onLinux()
+    ? ['systemd-inhibit', '--what=idle:sleep', '--who=Laneway', '--why=Lanes are running']
+    : ['caffeinate', '-i'];
+  // `cat` ends when its input closes, so the machine can sleep again even if this process is killed.
+  const child = spawn(program, [...args, 'cat'], { stdio: ['pipe', 'ignore', 'ignore'], detached: true });
+  child.on('error', () => {}).unref();
+  return () => void child.stdin?.destroy();
 }
 
 const MARKUP_ESCAPES: Record<string, string> = { '\\': '\\\\', '&': '&amp;', '<': '&lt;', '>': '&gt;' };

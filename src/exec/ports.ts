@@ -6,7 +6,8 @@ const PORTS_PER_LANE = 10;
 // Systems use ports from 32768 up for outgoing connections, and development servers usually use those below 20000.
 const FIRST_PORT = 20_000;
 const RANGES = 1200;
-const LOOPBACK = ['127.0.0.1', '::1'];
+/** macOS lets a loopback address be bound beside a listener on all addresses, so each must be probed. */
+const HOSTS = ['127.0.0.1', '::1', '0.0.0.0', '::'];
 
 /**
  * Returns the first of ten free ports. The seed spreads out different repositories, whose runs cannot see each other.
@@ -25,7 +26,7 @@ export async function findPorts(isTaken: (first: number) => boolean, seed: strin
 async function isRangeFree(first: number): Promise<boolean> {
   // Ports are probed one at a time, since each probe uses a file handle and many lanes start together.
   for (let port = first; port < first + PORTS_PER_LANE; port++) {
-    for (const host of LOOPBACK) if (!(await isFree(port, host))) return false;
+    for (const host of HOSTS) if (!(await isFree(port, host))) return false;
   }
   return true;
 }

@@ -10,7 +10,7 @@ import { type Log, openLog } from './log.ts';
 import { Excerpt, splitLines } from './output.ts';
 import { hasFailedToStart } from './sandbox.ts';
 import { type StartedChild, startChild } from './start-child.ts';
-import type { ChildRequest, ChildResult } from './types.ts';
+import type { ChildRequest, ChildResult, ProcessId, TrackedProcess } from './types.ts';
 
 const KB = 1024;
 /** How long to wait for the pipes to close. A descendant that could not be found may keep them open forever. */
@@ -52,7 +52,6 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
   const { tracker, signal, onLine } = request;
   const { id, subprocess } = child;
   const tree = new ProcessTree(token, [id], id);
-  const stopWatching = watchProcessTree(tree);
 
   let end: (ending: Ending) => void;
   const ended = new Promise<Ending>((resolve) => {
@@ -89,7 +88,16 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
     return finished(stream);
   };
   const closed = Promise.allSettled([exited, collect(child.stdout, lines), collect(child.stderr, errors)]);
-  attempt(() => tracker.started(id));
+  const origin = { task: request.env?.LANES_TASK, isHook: request.env?.LANES_HOOK !== undefined };
+  let recorded: TrackedProcess[] = [];
+  const record = (processes: ProcessId[]): void => {
+    const now = processes.map((each) => ({ ...each, ...origin }));
+    for (const each of without(recorded, now)) tracker.ended(each);
+    for (const each of without(now, recorded)) tracker.started(each);
+    recorded = now;
+  };
+  attempt(() => record([id]));
+  const stopWatching = watchProcessTree(tree, (unmarked) => attempt(() => record([id, ...without(unmarked, [id])])));
 
   const ending = await ended;
   clearTimeout(deadline);
@@ -100,11 +108,15 @@ async function supervise(child: StartedChild, token: string, request: ChildReque
   await drain(child, closed);
 
   attempt(() => lines?.end());
-  tracker.ended(id);
+  record([]);
   if (failures.length > 0) throw failures[0];
   const exitCode = subprocess.exitCode ?? 128 + constants.signals[subprocess.signalCode ?? 'SIGKILL'];
   const result = { ending, exitCode, output: output.text(), stderrTail: errors.text() };
   return hasFailedToStart(result, request.sandbox) ? { ...result, ending: 'not-started', exitCode: null } : result;
+}
+
+function without(processes: readonly ProcessId[], others: readonly ProcessId[]): ProcessId[] {
+  return processes.filter(({ pid, start }) => !others.some((other) => other.pid === pid && other.start === start));
 }
 
 async function drain({ subprocess, stdout, stderr }: StartedChild, closed: Promise<unknown>): Promise<void> {

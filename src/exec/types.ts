@@ -6,11 +6,18 @@ export interface ProcessId {
   start: string;
 }
 
+/** macOS hides the environment of its own shells, so a process's task is recorded and not read from there. */
+export interface TrackedProcess extends ProcessId {
+  task?: string;
+  isHook?: boolean;
+}
+
 /** Marks and records the children of one Laneway process, so that another process can kill them after a crash. */
 export interface ProcessTracker {
   /** A string of letters and digits that every descendant has in its environment. */
   readonly token: string;
-  started(child: ProcessId): void;
+  /** Called for the child, and later for each descendant in which the token cannot be seen. */
+  started(child: TrackedProcess): void;
   ended(child: ProcessId): void;
 }
 

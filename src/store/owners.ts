@@ -1,6 +1,6 @@
 import { existsSync, readlinkSync, statSync } from 'node:fs';
 import { markerName } from '../exec/environment.ts';
-import { hasFileOpen, identify, isAlive, listProcesses, statusOf } from '../exec/platform.ts';
+import { hasFileOpen, identify, isAlive, statusOf } from '../exec/platform.ts';
 import { LanesError } from '../support/errors.ts';
 import type { Board } from './board.ts';
 import { isLocked, removeLock, tryLock } from './locks.ts';
@@ -87,7 +87,7 @@ function processNamespace(): string | undefined {
 
 /**
  * Returns the id of the task whose agent, check or `setup` started this command. Returns undefined for a person, even
- * in a lane's folder, and for the user's `hooks`. This only prevents mistakes: an agent can still write to the board.
+ * in a lane's folder, and for the user's `hooks`. This only prevents mistakes: without a sandbox, an agent can write to the board.
  */
 export function callingTask(board: Board): string | undefined {
   const { LANES_HOOK, LANES_TASK } = process.env;
@@ -97,9 +97,8 @@ export function callingTask(board: Board): string | undefined {
   // Some agents replace the environment of their commands, so the parent processes are checked too.
   const children = board.children.all().filter(isAlive);
   for (let pid = process.ppid; children.length > 0 && pid > 1; pid = statusOf(pid)?.parent ?? 0) {
-    if (!children.some((child) => child.pid === pid)) continue;
-    const { environment = '' } = listProcesses().find((live) => live.pid === pid) ?? {};
-    return environment.includes('\0LANES_HOOK=') ? undefined : /\0LANES_TASK=([^\0]*)/.exec(environment)?.[1];
+    const parent = children.find((child) => child.pid === pid);
+    if (parent) return parent.isHook ? undefined : parent.task;
   }
   return undefined;
 }

@@ -1,7 +1,7 @@
 import type { BranchName, CommitId, TreeId } from '../domain/ids.ts';
 import type { Reason } from '../domain/records.ts';
 import type { TaskState } from '../domain/state.ts';
-import type { ProcessId } from '../exec/types.ts';
+import type { ProcessId, TrackedProcess } from '../exec/types.ts';
 import type { BoardDatabase, RECORD_TABLES } from './database.ts';
 
 // What the board keeps besides tasks. All of it is stored as JSON.
@@ -60,12 +60,13 @@ export interface Facts {
   settings: string;
 }
 
-export interface ProcessRecord extends ProcessId {
+export interface ProcessRecord extends TrackedProcess {
   token: string;
 }
 
 /** A Laneway process that works on the board. */
-export interface Owner extends ProcessRecord {
+export interface Owner extends ProcessId {
+  token: string;
   /** The board file that the process uses, to tell it from a copy. Absent in records written by 0.1.0. */
   board?: { file: string; inode: string | undefined };
   /** The process namespace in which `pid` is valid, on systems that have namespaces. */

@@ -1,8 +1,17 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { killTaskProcesses } from '../../src/exec/end-processes.ts';
 import { markerVariable } from '../../src/exec/environment.ts';
-import { identify, isAlive, notifyDesktop, processesWithMarker, statusOf } from '../../src/exec/platform.ts';
+import {
+  identify,
+  isAlive,
+  notifyDesktop,
+  preventSleep,
+  processesWithMarker,
+  statusOf,
+} from '../../src/exec/platform.ts';
+import { readIfExists } from '../../src/support/files.ts';
 import { writeFile } from '../support/scratch.ts';
 import { until } from '../support/until.ts';
 import { children, newToken, nodeScript } from './children.ts';
@@ -57,6 +66,42 @@ describe.each(real === 'linux' ? ['linux', 'darwin'] : [real])('as on %s', (plat
     const { run, leftovers } = children();
     expect(await run('sleep 300 & echo done')).toMatchObject({ exitCode: 0, output: 'done\n' });
     expect(leftovers()).toEqual([]);
+  });
+
+  test('a descendant that shows no marker is recorded with its task, so that it can be ended after a crash', async () => {
+    const { run, gate, started, ended, hiddenSleeper } = children();
+    const hold = gate();
+    const done = run(`exec ${hiddenSleeper({}, `child_process.execSync(${JSON.stringify(hold.wait)})`)}`, {
+      env: { LANES_TASK: 'a' },
+    });
+    const sleeper = await until(() => started.slice(1).find((child) => statusOf(child.pid)?.leaders[0] === child.pid));
+    expect(sleeper).toMatchObject({ task: 'a', isHook: false });
+    await killTaskProcesses(newToken(), 'b', [sleeper]);
+    expect(isAlive(sleeper)).toBe(true);
+    await killTaskProcesses(newToken(), 'a', [sleeper]);
+    expect(isAlive(sleeper)).toBe(false);
+    hold.open();
+    await done;
+    expect(ended.map(({ pid }) => pid).sort()).toEqual(started.map(({ pid }) => pid).sort());
+  });
+
+  test('sleep is prevented until it is allowed again, and a system with no command for it is no error', async () => {
+    const { dir, marker, leftovers } = children();
+    vi.stubEnv('PATH', dir);
+    preventSleep()();
+    for (const [name, value] of Object.entries(marker)) vi.stubEnv(name, value);
+    const program = platform === 'linux' ? 'systemd-inhibit' : 'caffeinate';
+    writeFile(
+      join(dir, program),
+      `#!/bin/sh\necho "$1" > '${dir}/seen'; for last; do :; done; exec "/bin/$last"`,
+      0o755,
+    );
+    const allowSleep = preventSleep();
+    await until(() => readIfExists(join(dir, 'seen')));
+    expect(readIfExists(join(dir, 'seen'))).toBe(platform === 'linux' ? '--what=idle:sleep\n' : '-i\n');
+    expect(leftovers()).toHaveLength(1);
+    allowSleep();
+    await until(() => leftovers().length === 0);
   });
 
   test('a notification passes its texts as arguments, and a missing notifier is no error', async () => {

@@ -11,6 +11,15 @@ test('skips a range in which one port is in use', async () => {
   expect(await findPorts(() => false, 'in use')).not.toBe(first);
 });
 
+// On Linux only the wildcard address collides with this one, as only it collides with a wildcard listener on macOS.
+test.runIf(process.platform === 'linux')('probes the wildcard address too', async () => {
+  const first = await findPorts(() => false, 'wildcard');
+  const server = createServer().listen(first + 3, '127.0.0.2');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  expect(await findPorts(() => false, 'wildcard')).not.toBe(first);
+});
+
 test('lanes that ask at once get different ranges, aligned and below the ephemeral ports', async () => {
   const taken = new Set<number>();
   const take = async () => taken.add(await findPorts((first) => taken.has(first), 'same seed'));

@@ -17,7 +17,7 @@ test('gives the exit code and the output, appends to the log and tells the track
   });
   expect(await run('echo err >&2; kill -9 $$')).toMatchObject({ exitCode: 137, output: 'err\n', stderrTail: 'err\n' });
   expect(readFileSync(logFile, 'utf8')).toBe('out\nerr\n');
-  expect(started).toEqual([0, 1].map(() => ({ pid: expect.any(Number), start: expect.stringMatching(/\d/) })));
+  expect(started).toMatchObject([0, 1].map(() => ({ pid: expect.any(Number), start: expect.stringMatching(/\d/) })));
   expect(ended).toEqual(started);
 });
 

@@ -3,6 +3,7 @@ import { landsByItself, mergeQueue } from '../../domain/merge-queue.ts';
 import type { Run } from '../../domain/run.ts';
 import { isIn, isStopRequested, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
+import { preventSleep } from '../../exec/platform.ts';
 import { tryLock } from '../../store/locks.ts';
 import { addRunWarning, currentRun, runFolder, updateRun } from '../../store/runs.ts';
 import { untilBoard } from '../../store/watch.ts';
@@ -36,6 +37,7 @@ export class Supervisor {
   private requestsSeen: number;
   private maintainedAt = Date.now();
   private hasLanesToWatch = false;
+  private allowSleep: (() => void) | undefined;
 
   constructor(
     private readonly ws: Workspace,
@@ -54,6 +56,7 @@ export class Supervisor {
     let ended: Run | undefined;
     try {
       ws.board.emit({ type: 'run', task: null, text: `Run ${run.id} works on ${targetOf(ws)}.` });
+      this.keepAwake(true);
       await checkSharedState(ws);
       for (const warning of ws.gitSettings.pendingWarnings())
         addRunWarning(ws.board, `${warning} ${GIT_CHANGES_ADVICE}`);
@@ -69,6 +72,7 @@ export class Supervisor {
       throw error;
     } finally {
       options.signal.removeEventListener('abort', wake);
+      this.keepAwake(false);
       if (ended && !ended.error) {
         writeRunFiles(ws, ended);
         await this.hook('runEnd', { LANES_EXIT_CODE: String(ended.exitCode) });
@@ -101,6 +105,7 @@ export class Supervisor {
     }
     if (!this.jobs.has('train') && nextToLand(ws)) this.launch('train', (signal) => landReadyLanes(ws, signal));
 
+    this.keepAwake(this.jobs.size > 0 || (!run.paused && runActivity(ws) === 'busy'));
     if (!this.isOver()) return undefined;
     await this.checkCheckout();
     // This is checked again under the write lock, so that a task that was just added is not left behind.
@@ -113,6 +118,16 @@ export class Supervisor {
     if (currentRun(board)?.adopt && board.tasks().some((task) => isIn(task, 'todo') && !task.selection)) return false;
     const activity = runActivity(this.ws);
     return activity === 'over' || (activity === 'person' && !this.options.resident);
+  }
+
+  /** A run that waits for a quota has work. One that is paused or waits for a person does not. */
+  private keepAwake(hasWork: boolean): void {
+    if (hasWork && this.ws.settings.keepAwake) {
+      this.allowSleep ??= preventSleep();
+      return;
+    }
+    this.allowSleep?.();
+    this.allowSleep = undefined;
   }
 
   private launch(name: number | 'train', work: (signal: AbortSignal) => Promise<unknown>): void {

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { sandbox } from '../../support/sandbox.ts';
 import { project } from './project.ts';
 
 const STUBBORN = `(trap '' TERM INT HUP; exec sleep 600) &
@@ -66,4 +67,24 @@ test('lanes that run at once get ports of their own', async () => {
     .lines('ports')
     .flatMap((first) => Array.from({ length: 10 }, (_, offset) => Number(first) + offset));
   expect(new Set(ports).size).toBe(30);
+});
+
+test('the machine is kept awake while lanes run, and not while the run waits for a person or after a kill', async () => {
+  const box = sandbox({ settings: { verify: 'true' } });
+  const awake = `${box.dir}/awake`;
+  for (const name of ['systemd-inhibit', 'caffeinate']) box.program(name, `: > ${awake}; cat; rm ${awake}`);
+  const [first, second] = [box.gate('first'), box.gate('second')];
+  const tasks = box.tasks([
+    { id: 'a', paths: 'a.txt', run: `${first}; echo a > a.txt` },
+    { id: 'b', paths: 'a.txt', run: `${second}` },
+  ]);
+  expect(await box.lanes('run', tasks, '--detach')).toMatchObject({ code: 0 });
+  await box.until(() => first.wasReached() && box.exists(awake));
+  first.open();
+  await box.until(() => !box.exists(awake));
+
+  expect(await box.lanes('merge', 'a')).toMatchObject({ code: 0 });
+  await box.until(() => second.wasReached() && box.exists(awake));
+  process.kill((await box.status()).run.pid, 'SIGKILL');
+  await box.until(() => !box.exists(awake));
 });
