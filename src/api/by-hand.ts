@@ -10,6 +10,7 @@ import { pathSetOf } from '../domain/scope.ts';
 import { isIn, isLive, isStopRequested, laneOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { commandOptionsFor, withPorts } from '../engine/environment/commands.ts';
+import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
 import { openWorktree } from '../engine/lane/prepare.ts';
 import type { LaneGoal } from '../engine/lane/run-lane.ts';
 import { runLane } from '../engine/lane/run-lane.ts';
@@ -35,6 +36,7 @@ export async function openLane(
   signal: AbortSignal,
 ): Promise<Task> {
   requireWorkingGit(ws);
+  await requireSandbox(ws);
   const { board } = ws;
   const add = first.add && (await prepareToAdd(ws, first.add));
   const tree = await ws.branches.files(add ? targetForNewTasks(ws) : targetOf(ws));
@@ -61,6 +63,7 @@ export async function finishLane(
   { anyScope = false } = {},
 ): Promise<Task> {
   requireWorkingGit(ws);
+  await requireSandbox(ws);
   const held = ws.board.transact(() => {
     const task = taskNamed(ws, id);
     requireAction(task, 'finish');

@@ -5,6 +5,7 @@ import { isUnverified } from '../domain/plan/admit.ts';
 import { wrongState } from '../domain/refusals.ts';
 import { collisionsOf, commitOf, isIn, landedOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
+import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
 import { isFatal } from '../engine/lane/run-lane.ts';
 import { landedRange } from '../engine/merge/combine.ts';
 import { forecastMerges, type MergeForecast } from '../engine/merge/dry-run.ts';
@@ -43,6 +44,7 @@ export interface Merged {
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
   requireOutsideMerge(ws.board);
+  await requireSandbox(ws);
   const { board } = ws;
   const { acceptCollisions = false } = options;
   const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
@@ -122,6 +124,7 @@ export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<Mer
 export async function revertTask(ws: Workspace, id: string, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
   requireOutsideMerge(ws.board);
+  await requireSandbox(ws);
   const { board, git } = ws;
   const task = taskNamed(ws, id);
   const { key } = task;

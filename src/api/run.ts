@@ -10,6 +10,7 @@ import type { TaskState } from '../domain/state.ts';
 import { isIn, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { copyProgram } from '../engine/environment/program.ts';
+import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
 import { discardShells, receiveShells } from '../engine/environment/shells.ts';
 import { type Project, taskNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
@@ -20,7 +21,7 @@ import { childEnvironment, withoutMarkers } from '../exec/environment.ts';
 import { readLogTail } from '../exec/log.ts';
 import { isOwnerAlive, requirePerson } from '../store/owners.ts';
 import { keepReserve } from '../store/reserve.ts';
-import { currentRun, runFolder, updateRun } from '../store/runs.ts';
+import { addRunWarning, currentRun, runFolder, updateRun } from '../store/runs.ts';
 import { untilBoard, watchBoard } from '../store/watch.ts';
 import { LanesError, messageOf } from '../support/errors.ts';
 import type { ExitCode } from '../support/messages.ts';
@@ -48,6 +49,7 @@ export async function submitRun(ws: Workspace, incoming: Incoming | null, reques
   if (merge || budget !== undefined || maxPasses !== undefined)
     requirePerson(ws.board, "land lanes or change a run's limits");
   requireWorkingGit(ws);
+  const weakSandbox = await requireSandbox(ws);
   const add = incoming ? await prepareToAdd(ws, incoming) : undefined;
   if (!add) await ws.target.tip();
   // A run that is stopping accepts no tasks, so this waits for it to end.
@@ -67,6 +69,7 @@ export async function submitRun(ws: Workspace, incoming: Incoming | null, reques
     }
     const hasWork = tasks.some((task) => isIn(task, 'todo', 'running') || (isIn(task, 'ready') && request.merge));
     const run = hasWork || currentRun(ws.board) ? requestRun(ws, tasks.filter(isWanted), request) : undefined;
+    if (run && weakSandbox) addRunWarning(ws.board, weakSandbox);
     return {
       run: run?.id ?? null,
       tasks: tasks.map((task) => ({ key: task.key, id: task.id, state: stateOf(task) })),

@@ -100,8 +100,12 @@ const SANDBOX_LEVELS = ['off', 'repo', 'strict'] as const;
 
 const sandboxLevel = scalar(
   `one of: ${SANDBOX_LEVELS.join(', ')}`,
-  (text) => (booleanOf(text) === false ? 'off' : SANDBOX_LEVELS.find((level) => level === text.trim().toLowerCase())),
-  z.union([z.enum(SANDBOX_LEVELS), z.literal(false)]),
+  (text) => {
+    const isOn = booleanOf(text);
+    if (isOn === undefined) return SANDBOX_LEVELS.find((level) => level === text.trim().toLowerCase());
+    return isOn ? 'repo' : 'off';
+  },
+  z.union([z.enum(SANDBOX_LEVELS), z.boolean()]),
 );
 
 const sandboxPaths = listOf(
@@ -113,7 +117,7 @@ const sandboxPaths = listOf(
 const sandbox = z.union([
   sandboxLevel,
   keys({
-    level: sandboxLevel.optional().describe('off, repo or strict. By default, repo.'),
+    level: sandboxLevel.optional().describe('How much is read-only. By default, repo.'),
     write: sandboxPaths.optional().describe("More files and folders to write, from ~, / or the repository's root."),
     hide: sandboxPaths.optional().describe('More files and folders to hide.'),
     command: command.optional().describe('Your own wrapper, in place of bubblewrap. It gets the command as arguments.'),
@@ -165,7 +169,7 @@ export const settingsSchema = keys({
     .describe('Paths that only a task which declared them may change. They cannot be claimed.'),
   sandbox: sandbox
     .optional()
-    .describe('What agents, checks and setup may write: off, repo, strict, or an object with level, write and hide.'),
+    .describe('What agents, checks and setup may write. By default it is off, and true means repo.'),
   parallel: count(1).optional().describe('How many lanes run at once.'),
   limits: mapOf(count(1), 'names with numbers, such as { provider: 4 }')
     .optional()

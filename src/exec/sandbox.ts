@@ -132,7 +132,7 @@ const READ_ONLY = /read-only file system|\bEROFS\b/i;
 /** Wrappers that do not use mounts, such as macOS's, refuse with this. */
 const NOT_PERMITTED = /operation not permitted|\bEPERM\b/i;
 const QUOTED_PATH = /['"‘`](\/[^'"’`]+)['"’`]/;
-const BARE_PATH = /.*(?:^|[\s=(])(\/[^\s:'"]+)/;
+const BARE_PATH = /\s([^\s:'"]*\/[^\s:'"]*): (?:read-only|operation not)/i;
 
 /** If `output` shows that the sandbox refused a write, returns a phrase that names the setting which would allow it. */
 export function describeDeniedWrite(output: string, sandbox: Sandbox | undefined): string | undefined {

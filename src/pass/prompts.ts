@@ -3,7 +3,7 @@ import { checksOf, passesOf } from '../domain/choices.ts';
 import type { BranchName, CommitId } from '../domain/ids.ts';
 import { short } from '../domain/ids.ts';
 import type { Check, Fault } from '../domain/records.ts';
-import type { AgentChoice, Settings } from '../domain/settings.ts';
+import type { AgentChoice, SandboxSettings, Settings } from '../domain/settings.ts';
 import type { Task } from '../domain/task.ts';
 import { readLogTail } from '../exec/log.ts';
 import { printable, shellQuote } from '../support/text.ts';
@@ -52,6 +52,20 @@ export function taskContext({ id, spec, claimed, notes, target, base, settings }
   );
 }
 
+const GIT_RULE =
+  'Leave your changes in the files: they are committed for you. Do not switch branches, merge or push, and do not stash: all worktrees share one stash.';
+
+function sandboxRules({ level }: SandboxSettings): string[] {
+  const limits =
+    level === 'strict'
+      ? 'You can write only to the current folder, to $TMPDIR and to folders that the user has allowed, and credentials are hidden.'
+      : "The user's checkout, the other worktrees and git's own data and settings are read-only.";
+  return [
+    `You work in a sandbox. ${limits} Do not try to get around it: if the task needs more, say so.`,
+    'Leave your changes in the files: Laneway commits them for you. `git status`, `diff`, `log` and `restore` work. `git add`, `commit`, `stash`, `branch` and `config` cannot write, and you do not need them. Do not push.',
+  ];
+}
+
 /** The prompt starts with fixed text, because some agents treat a leading `/` as a command. */
 export function executorPrompt(job: PassJob, brief: Brief, agent: AgentChoice): string {
   const { task, lane, attempt, settings, hiddenPaths } = job;
@@ -59,7 +73,7 @@ export function executorPrompt(job: PassJob, brief: Brief, agent: AgentChoice): 
   const rules = [
     'Work in the current folder only. It is a git worktree of your own, and other agents work on other paths meanwhile.',
     `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`, and leave the file alone if that is refused.`,
-    'Leave your changes in the files: they are committed for you. Do not switch branches, merge or push, and do not stash: all worktrees share one stash.',
+    ...(settings.sandbox ? sandboxRules(settings.sandbox) : [GIT_RULE]),
     'When you stop, the checks are run for you, and they alone decide. Do not weaken a test or leave a TODO to get past them.',
     answerInstructions(agent, 'execute'),
   ];

@@ -196,6 +196,25 @@ const PROCESSES = {
   ],
 } satisfies Messages;
 
+const OR_WITHOUT = 'To run without one, set `sandbox: off` in lanes.yaml.';
+
+const SANDBOX = {
+  'sandbox-unsupported': () => [
+    'The sandbox cannot start: it uses bubblewrap, which exists only on Linux.',
+    `Set \`sandbox.command\` to a wrapper of your own, as docs/safety.md shows. ${OR_WITHOUT}`,
+  ],
+  'sandbox-not-installed': () => [
+    'The sandbox cannot start: bwrap is not on PATH.',
+    `Install bubblewrap, for example with \`sudo apt install bubblewrap\`. ${OR_WITHOUT}`,
+  ],
+  'sandbox-failed': ({ cause, isWrapper }: { cause: string; isWrapper: boolean }) => [
+    `The sandbox cannot start${isWrapper ? ' through `sandbox.command`' : ''}: ${cause.replace(/\.$/, '')}.`,
+    isWrapper
+      ? `Make the wrapper run its arguments as a command, and try it with \`lanes doctor\`. ${OR_WITHOUT}`
+      : `Bubblewrap needs user namespaces. On Ubuntu, allow them with \`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\`, or with an AppArmor profile for bwrap. A container must allow them too. ${OR_WITHOUT}`,
+  ],
+} satisfies Messages;
+
 interface MissingTarget {
   target: string;
   /** Set when the target names a branch of this remote. */
@@ -310,7 +329,7 @@ const SYSTEM = {
 
 type Messages = Record<string, (facts: never) => Wording>;
 
-const MESSAGES = { ...INPUT, ...TASKS, ...PATHS, ...LANDINGS, ...PROCESSES, ...GIT, ...SYSTEM };
+const MESSAGES = { ...INPUT, ...TASKS, ...PATHS, ...LANDINGS, ...PROCESSES, ...SANDBOX, ...GIT, ...SYSTEM };
 
 export type ErrorCode = keyof typeof MESSAGES;
 type FactsByCode = {

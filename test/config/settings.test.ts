@@ -46,6 +46,8 @@ test('every key is read, into plain JSON', () => {
     worktrees: { dir: '../app.lanes', keep: ['node_modules'] },
     hooks: { merged: ['./announce.sh'] },
     notify: 'off',
+    sandbox: { level: 'strict', write: ['/var/cache/app'], hide: ['/etc/app'], command: './wrap.sh' },
+    keepAwake: false,
     retainMs: 90 * 86_400_000,
     written: { parallel: true, limits: true, retry: true },
   });
@@ -62,6 +64,15 @@ test.each([
   ['retain: 0s', 'retainMs', 0],
   ['shared: { .\\docs\\: merge }', 'shared', { 'docs/': 'merge' }],
   ['worktrees: { dir: ~/lanes, keep: "*.cache" }', 'worktrees', { dir: `${homedir()}/lanes`, keep: ['*.cache'] }],
+  ['sandbox: off', 'sandbox', undefined],
+  ['sandbox: { level: false, write: a }', 'sandbox', undefined],
+  ['sandbox: Strict', 'sandbox', { level: 'strict', write: [], hide: [] }],
+  ['sandbox: true', 'sandbox', { level: 'repo', write: [], hide: [] }],
+  [
+    'sandbox: { write: ~/a/, hide: .env }',
+    'sandbox',
+    { level: 'repo', write: [`${homedir()}/a`], hide: [`${ROOT}/.env`] },
+  ],
   ['limits: {}\nretry: {}', 'written', { parallel: false, limits: false, retry: false }],
 ])('%j is understood', (text, key, expected) => {
   expect(read(text)[key]).toStrictEqual(expected);
@@ -91,6 +102,10 @@ test.each([
   ['merge: { message: "{titel}" }', '{id} {title} {prompt} {response} {agent}'],
   ['merge: { message: {title} }', 'a template in quotes'],
   ['worktrees: { keep: ../x }', 'inside the worktree'],
+  ['sandbox: strcit', 'off, repo, strict'],
+  ['sandbox: { writes: a }', 'Did you mean "write"?'],
+  ['sandbox: { hide: "*.pem" }', 'no wildcard or variable'],
+  ['sandbox: { write: $HOME/.npm }', 'such as ~/.npm'],
   ['silence: 600h', 'to 24d'],
   ['tasks: []', 'lanes add --file'],
 ])('%j is refused', async (line, expected) => {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findProgram } from '../../src/exec/find-program.ts';
@@ -25,6 +25,8 @@ function linkTools(): string {
 
   mkdirSync(cache, { recursive: true });
   const draft = mkdtempSync(`${tools}-`);
+  // Some tests run as another user.
+  chmodSync(draft, 0o755);
   for (const [name, target] of links) if (name && target) symlinkSync(target, join(draft, name));
   try {
     renameSync(draft, tools);

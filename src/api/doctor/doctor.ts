@@ -7,10 +7,13 @@ import type { AgentChoice, Settings } from '../../domain/settings.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { isFinished, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
+import type { Layout } from '../../engine/environment/checkout-paths.ts';
+import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
 import { readCommitPolicy } from '../../engine/merge/commit.ts';
 import { loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
 import { GIT_CHANGES_ADVICE } from '../../engine/shared-state/git-settings.ts';
 import { openWorkspace, type Workspace } from '../../engine/workspace.ts';
+import { proposeIncludedFiles } from '../../engine/worktrees/included-files.ts';
 import { findProgram } from '../../exec/find-program.ts';
 import { readBranches } from '../../git/commits.ts';
 import { Git } from '../../git/git.ts';
@@ -74,6 +77,8 @@ export async function examine(cwd: string): Promise<Diagnosis> {
         [describeRedirects, findLeaks].flatMap((run) => run({ repo, settings })),
       );
     }
+    await findings.check('sandbox', () => checkSandbox({ repo, settings }));
+    await findings.check('included', () => checkIncludedFiles(repo));
     const specs = (board?.tasks() ?? []).filter((task) => !isFinished(task)).map(({ spec }) => spec);
     await findings.check('checks', () => findBlindChecks({ repo, settings }, specs));
   }
@@ -133,6 +138,19 @@ async function checkAgents(findings: Findings, settings: Settings, tasks: readon
       return ok(`${agent.name}: ${'command' in agent ? oneLine(agent.command, 80) : findProgram(agent.bin)}`);
     });
   }
+}
+
+async function checkSandbox(layout: Layout): Promise<Verdict> {
+  const { sandbox } = layout.settings;
+  if (!sandbox) return ok('It is off, so commands can write wherever you can. `sandbox: repo` turns it on.');
+  const weakness = await requireSandbox(layout);
+  if (weakness) return warning(weakness, 'Change that setting, so that only the worktree and its own git folder are.');
+  return ok(`${sandbox.level}, through ${sandbox.command ? oneLine(sandbox.command, 80) : findProgram('bwrap')}`);
+}
+
+function checkIncludedFiles(repo: Repository): Verdict[] {
+  const proposal = proposeIncludedFiles(repo);
+  return proposal ? [warning(proposal.message, proposal.fix)] : [];
 }
 
 function findUnsettled(board: Board): Verdict[] {

@@ -4,6 +4,8 @@ import { stringify } from 'yaml';
 import { harnessesOnPath } from '../../agents/adapters.ts';
 import { DEFAULT_SETTINGS } from '../../config/defaults.ts';
 import { HARNESSES, SETTINGS_FILE, type SharedRule } from '../../domain/settings.ts';
+import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
+import { proposeIncludedFiles } from '../../engine/worktrees/included-files.ts';
 import { findProgram } from '../../exec/find-program.ts';
 import { gitSync, type Repository } from '../../git/repository.ts';
 import { codeOf, LanesError } from '../../support/errors.ts';
@@ -21,8 +23,9 @@ const CHECK_SETTINGS =
   /^((vitest|jest|playwright|eslint)\.config\.\w+|\.mocharc\.\w+|pytest\.ini|tox\.ini|\.gitlab-ci\.yml|\.github|\.circleci|\.husky)$/;
 const CHANGELOG = /^(changelog|changes|history|news)(\.(md|rst|txt))?$/i;
 
-/** Writes `lanes.yaml` from the files at the checkout's root and the programs on PATH. It starts none of them. */
-export function writeSettings({ checkout }: Repository, { force }: { force: boolean }): Initialised {
+/** Writes `lanes.yaml` from the files at the checkout's root and the programs on PATH. It tries only the sandbox. */
+export async function writeSettings(repo: Repository, { force }: { force: boolean }): Promise<Initialised> {
+  const { checkout } = repo;
   const listed = (...args: string[]): string[] =>
     gitSync(checkout, ...args)
       .lines.join('\n')
@@ -32,7 +35,8 @@ export function writeSettings({ checkout }: Repository, { force }: { force: bool
   const toolchains = findToolchains((name) =>
     present.includes(name) ? readIfExists(join(checkout, name)) : undefined,
   );
-  const findings = findingsFrom(toolchains, present, committed);
+  const noSandbox = await whyNoSandbox(repo);
+  const findings: Findings = { ...findingsFrom(toolchains, present, committed), sandbox: noSandbox ? null : 'repo' };
 
   const file = join(checkout, SETTINGS_FILE);
   try {
@@ -44,14 +48,26 @@ export function writeSettings({ checkout }: Repository, { force }: { force: bool
   const uncommitted = (findings.setup?.inputs ?? [])
     .map((input) => input.replace('**/', ''))
     .filter((name) => present.includes(name) && !committed.includes(name));
-  return { file, ...findings, missing: missingFrom(findings, toolchains, uncommitted) };
+  const toInclude = proposeIncludedFiles(repo);
+  const advice = [noSandbox, toInclude && `${toInclude.message} ${toInclude.fix}`].flatMap((each) => each ?? []);
+  return { file, ...findings, missing: [...missingFrom(findings, toolchains, uncommitted), ...advice] };
+}
+
+async function whyNoSandbox(repo: Repository): Promise<string | undefined> {
+  try {
+    await requireSandbox({ repo, settings: { ...DEFAULT_SETTINGS, sandbox: { level: 'repo', write: [], hide: [] } } });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof LanesError)) throw error;
+    return `${error.message} Until you set \`sandbox\`, agents can write wherever you can: see docs/safety.md.`;
+  }
 }
 
 function findingsFrom(
   toolchains: readonly Toolchain[],
   present: readonly string[],
   committed: readonly string[],
-): Findings {
+): Omit<Findings, 'sandbox'> {
   const run = toolchains.flatMap(({ install }) => install ?? []);
   const shared: Record<string, SharedRule> = {};
   for (const { lock } of toolchains) if (lock) shared[lock.file] = { regenerate: lock.regenerate };
@@ -85,6 +101,7 @@ export interface Findings {
   shared: Record<string, SharedRule>;
   keep: string[];
   protect: string[];
+  sandbox: 'repo' | null;
 }
 
 const inline = (value: unknown): string =>
@@ -93,7 +110,7 @@ const inline = (value: unknown): string =>
 const oneOrList = (commands: string[]): string => inline(commands.length === 1 ? commands[0] : commands);
 
 /** Returns a commented `lanes.yaml`. Settings that were not detected are commented out for the user to fill in. */
-export function settingsText({ agent, verify, setup, shared, keep, protect }: Findings): string {
+export function settingsText({ agent, verify, setup, shared, keep, protect, sandbox }: Findings): string {
   const rules = Object.entries(shared).flatMap(([file, rule]) =>
     typeof rule === 'string'
       ? [`  ${inline(file)}: ${rule}`]
@@ -114,6 +131,10 @@ export function settingsText({ agent, verify, setup, shared, keep, protect }: Fi
     keep.length > 0 && ["# Stays when a lane's folder goes to the next task.", 'worktrees:', `  keep: ${inline(keep)}`],
     rules.length > 0 && ['# Any lane may touch these. Each says how changes to it combine.', 'shared:', ...rules],
     protect.length > 0 && ['# Only a task that declares one of these may change it.', `protect: ${inline(protect)}`],
+    [
+      '# Makes your checkout, other lanes and git itself read-only for agents, checks and setup. Also: strict, off.',
+      sandbox ? `sandbox: ${sandbox}` : '# sandbox: repo',
+    ],
     [`# parallel: ${DEFAULT_SETTINGS.parallel}  # lanes at once`, '# budget: 20   # US dollars a run; by default none'],
   ];
   return `${sections.flatMap((lines) => (lines ? lines.join('\n') : [])).join('\n\n')}\n`;

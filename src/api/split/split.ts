@@ -4,6 +4,7 @@ import { reportsCost, requireAgent } from '../../agents/adapters.ts';
 import { renderTaskFile, taskData } from '../../config/task-spec.ts';
 import { agentNamed } from '../../domain/choices.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
+import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
 import { type Project, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
 import type { Workspace } from '../../engine/workspace.ts';
 import { LanesError, usageError } from '../../support/errors.ts';
@@ -45,6 +46,7 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
   const subject = subjectOf(ws, request.from);
   const agent = agentNamed(request.agent ?? settings.agent, settings, { model: request.model });
   requireAgent(agent);
+  await requireSandbox(ws);
   const out = resolve(request.cwd, request.out ?? DEFAULT_FILE);
   checkOutFile(out, { mustBeFree: request.out !== undefined });
   const target = targetForNewTasks(ws);

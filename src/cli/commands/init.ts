@@ -13,13 +13,14 @@ export default defineCommand({
   },
 });
 
-function resultLines({ file, agent, verify, setup, shared, keep, missing }: Initialised): Line[] {
+function resultLines({ file, agent, verify, setup, shared, keep, sandbox, missing }: Initialised): Line[] {
   const found = {
     agent,
     verify: verify.join('; '),
     setup: setup?.run.join('; '),
     keep: keep.join(', '),
     shared: Object.keys(shared).join(', '),
+    sandbox,
   };
   return [
     `Wrote ${file}.`,

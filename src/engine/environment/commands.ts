@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { CommitId } from '../../domain/ids.ts';
-import type { HookName } from '../../domain/settings.ts';
+import type { HookName, Settings } from '../../domain/settings.ts';
 import type { Task } from '../../domain/task.ts';
 import { portableEnvironment, replacingInherited, type Variables, withSubstitution } from '../../exec/environment.ts';
 import { findPorts } from '../../exec/ports.ts';
@@ -71,7 +71,11 @@ export function commandOptionsFor(
 export function environmentIn(ws: Workspace, cwd: string, shell = portableEnvironment()): Variables {
   const gitDir = ws.pool.gitDirOf(cwd);
   const redirected = { ...shell, ...(gitDir && redirects(ws, shell, cwd, ownFolder(gitDir))) };
-  const written = Object.entries(ws.settings.env).map(([name, value]) => {
+  return withEnvSetting(ws.settings, cwd, shell, redirected);
+}
+
+export function withEnvSetting(settings: Settings, cwd: string, shell: Variables, redirected = shell): Variables {
+  const written = Object.entries(settings.env).map(([name, value]) => {
     const itself = new RegExp(`\\$${name}\\b|\\$\\{${name}\\}`, 'g');
     // `NAME: $NAME` is how a redirect is turned off.
     return [

@@ -7,6 +7,7 @@ import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { holdsPaths, isFinished } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { safeNameOf } from '../../domain/task.ts';
+import { describeDeniedWrite, rulesFor } from '../../exec/sandbox.ts';
 import { changesBetween } from '../../git/changes.ts';
 import type { Tip } from '../../git/commits.ts';
 import { isOn, settingIn } from '../../git/config.ts';
@@ -34,6 +35,8 @@ export function readCommitPolicy(ws: Workspace): CommitPolicy {
 export function needsRealCommit({ hasHooks, signs, missingHooksPath }: CommitPolicy): boolean {
   return hasHooks || signs || missingHooksPath !== null;
 }
+
+const onlySigns = ({ hasHooks, missingHooksPath }: CommitPolicy): boolean => !hasHooks && !missingHooksPath;
 
 /** Signing is quick, unless it is waiting for a passphrase that nobody will type. */
 const SIGNING_TIMEOUT_MS = 60_000;
@@ -76,9 +79,14 @@ export async function commitWithHooks(
     branch: draft.task.lane?.branch ?? (`lanes/${safeNameOf(draft.task.id)}` as BranchName),
     commit: draft.parents[0],
   };
-  const made = await asPrivateRepository(worktree, template, (gitDir, env) =>
-    commit(ws, { ...options, env: { ...options.env, ...env } }, worktree, gitDir, policy, draft),
-  );
+  const made = await asPrivateRepository(worktree, template, (gitDir, env) => {
+    // Hooks often run the lane's code, so they stay in the sandbox. A commit has to write git's objects.
+    const { sandbox } = options;
+    const opened = rulesFor('write', [gitDir, join(repo.commonDir, 'objects')]);
+    const forHooks = sandbox && !onlySigns(policy) ? { ...sandbox, rules: [...sandbox.rules, ...opened] } : undefined;
+    const inPrivate = { ...options, env: { ...options.env, ...env }, sandbox: forHooks };
+    return commit(ws, inPrivate, worktree, gitDir, policy, draft);
+  });
   // The checks must see only the commit, without any uncommitted changes from a hook.
   await worktree.resetTo('kind' in made ? 'HEAD' : made.commit);
   return made;
@@ -94,17 +102,19 @@ async function commit(
 ): Promise<Tip | MergeRefusal> {
   const [parent, merged] = parents;
   const own = context.git.in(gitDir, { GIT_DIR: gitDir });
-  const run = (commands: string[]): Promise<MergeRefusal | undefined> => runCommit(options, policy, commands, log);
   const signing = policy.signs ? ' --gpg-sign' : '';
+  // A sandbox may hide the signing key, so the commit is then signed afterwards, outside it.
+  const signsLater = policy.signs && options.sandbox !== undefined;
   if (merged) {
     writeFileSync(join(gitDir, 'MERGE_HEAD'), `${merged}\n`);
     writeFileSync(join(gitDir, 'MERGE_MODE'), 'no-ff');
   }
   writeFileSync(join(gitDir, 'LANES_MESSAGE'), `${message}\n`);
-  const refusal = await run([
+  const commands = [
     ...(merged ? ['git hook run --ignore-missing pre-merge-commit'] : []),
-    `git commit${signing} --quiet --allow-empty --cleanup=whitespace --file .git/LANES_MESSAGE`,
-  ]);
+    `git commit${signsLater ? ' --no-gpg-sign' : signing} --quiet --allow-empty --cleanup=whitespace --file .git/LANES_MESSAGE`,
+  ];
+  const refusal = await runCommit(options, { ...policy, signs: policy.signs && !signsLater }, commands, log);
   if (refusal) return refusal;
 
   const ids = await own.line(['rev-parse', 'HEAD', 'HEAD^{tree}', 'HEAD^@']);
@@ -114,7 +124,7 @@ async function commit(
     return { kind: 'refused', message, fix: 'Have the hook leave HEAD alone when LANES_TASK is set' };
   }
   const allowed = await withoutForbiddenFiles(context, task, worktree, { from: tree, to: madeTree });
-  if (allowed === madeTree) return { commit: made, tree: madeTree };
+  if (allowed === madeTree && !signsLater) return { commit: made, tree: madeTree };
 
   // The commit is recreated on the allowed tree without hooks, which would stage those files again.
   writeFileSync(
@@ -122,8 +132,9 @@ async function commit(
     await own.line(['rev-list', '-1', '--no-commit-header', '--format=%B', made]),
   );
   const again = `git commit-tree${signing} ${allowed} ${parents.map((each) => `-p ${each}`).join(' ')} -F .git/LANES_MESSAGE`;
+  const noHooks = { ...policy, hasHooks: false, missingHooksPath: null };
   return (
-    (await run([`${again} > .git/LANES_HEAD`])) ?? {
+    (await runCommit({ ...options, sandbox: undefined }, noHooks, [`${again} > .git/LANES_HEAD`], log)) ?? {
       commit: readFileSync(join(gitDir, 'LANES_HEAD'), 'utf8').trim() as CommitId,
       tree: allowed,
     }
@@ -136,16 +147,16 @@ async function runCommit(
   commands: string[],
   log: string,
 ): Promise<MergeRefusal | undefined> {
-  const onlySigns = !policy.hasHooks && !policy.missingHooksPath;
-  const timeoutMs = onlySigns ? Math.min(options.timeoutMs, SIGNING_TIMEOUT_MS) : options.timeoutMs;
+  const timeoutMs = onlySigns(policy) ? Math.min(options.timeoutMs, SIGNING_TIMEOUT_MS) : options.timeoutMs;
   const failed = await runCommands({ ...options, timeoutMs }, commands, log);
   if (!failed) return undefined;
-  const suspect = [!onlySigns && "the repository's commit hooks", policy.signs && 'signing']
+  const suspect = [!onlySigns(policy) && "the repository's commit hooks", policy.signs && 'signing']
     .filter(Boolean)
     .join(' or ');
+  const denial = describeDeniedWrite(failed.output, options.sandbox);
   const message =
-    `The commit ${failed.timedOut ? 'timed out in' : 'was rejected by'} ${suspect}.\n${failed.output}`.trim();
-  const fix = onlySigns
+    `The commit ${failed.timedOut ? 'timed out in' : 'was rejected by'} ${suspect}${denial ? ` (${denial})` : ''}.\n${failed.output}`.trim();
+  const fix = onlySigns(policy)
     ? 'Unlock your signing key, so that it needs no passphrase'
     : 'Fix that in the lane, the title or `merge.message`';
   return { kind: 'refused', message, fix };

@@ -12,7 +12,8 @@ import {
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Repository } from '../../git/repository.ts';
 import type { Worktree } from '../../git/worktree.ts';
-import { tryLstat } from '../../support/files.ts';
+import { readIfExists, tryLstat } from '../../support/files.ts';
+import { formatList } from '../../support/text.ts';
 import {
   innerPath,
   isTracked,
@@ -33,6 +34,28 @@ const MAX_SCRIPT_BYTES = 256 * 1024;
 export function includedFilesQuery({ checkout }: Repository): string[] | undefined {
   const list = join(checkout, INCLUDE_FILE);
   return existsSync(list) ? ['--others', '--ignored', `--exclude-from=${list}`] : undefined;
+}
+
+/** Agents read logins, keys and instructions from these files, which people often keep out of git. */
+const AGENT_FILES = `.env .gemini/.env .gemini/settings.json GEMINI.md CLAUDE.md CLAUDE.local.md .mcp.json
+  .claude/settings.json .claude/settings.local.json AGENTS.md AGENTS.override.md .codex/config.toml .pi/settings.json
+  opencode.json opencode.jsonc`.split(/\s+/);
+
+/** Returns advice if the checkout has files for agents that a lane would silently lack. */
+export function proposeIncludedFiles(repo: Repository): { message: string; fix: string } | undefined {
+  const present = AGENT_FILES.filter((name) => existsSync(join(repo.checkout, name)));
+  if (present.length === 0) return undefined;
+  const query = includedFilesQuery(repo);
+  const included = query ? listCheckout(repo, ...query, '--', ...present) : [];
+  const lines = (readIfExists(join(repo.checkout, INCLUDE_FILE)) ?? '').split('\n').map((line) => line.trim());
+  const isDecided = (name: string): boolean =>
+    included.includes(name) || lines.includes(`!${name}`) || lines.includes(`!/${name}`);
+  const absent = listCheckout(repo, '--others', '--', ...present).filter((name) => !isDecided(name));
+  if (absent.length === 0) return undefined;
+  return {
+    message: `Git does not track ${formatList(absent, 20)}, so agents in a lane will not find ${absent.length > 1 ? 'them' : 'it'}.`,
+    fix: `To copy a file into each lane, add a line such as \`/${absent[0]}\` to ${INCLUDE_FILE}. To leave it out on purpose, add \`!/${absent[0]}\`.`,
+  };
 }
 
 /** Copies the untracked files named in `.worktreeinclude`, such as `.env`. Links to the checkout are redirected. */

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseSettings } from '../../../src/config/settings.ts';
+import { hasBwrap } from '../../support/bubblewrap.ts';
 import { type Sandbox, sandbox } from '../../support/sandbox.ts';
 
 const manifest = (more: object) => `${JSON.stringify({ name: 'app', version: '1.0.0', ...more }, null, 2)}\n`;
@@ -44,7 +45,9 @@ test('it finds an agent without starting it, and overwrites only with --force', 
   expect(box.read('lanes.yaml')).toBe('not: [valid');
 
   const { json } = await box.lanes('init', '--force', '--json', { cwd: 'src' });
-  expect(json).toMatchObject({ agent: 'codex', verify: ['npm test'], shared: {}, missing: [] });
+  expect(json).toMatchObject({ agent: 'codex', verify: ['npm test'], shared: {} });
+  if (hasBwrap) expect(json).toMatchObject({ sandbox: 'repo', missing: [] });
+  expect(written(box).sandbox?.level).toBe(hasBwrap ? 'repo' : undefined);
   expect(written(box)).toMatchObject({ agent: 'codex', setup: { run: ['npm install --no-package-lock'] } });
   expect(box.exists(`${box.home}/started`)).toBe(false);
 });
@@ -58,6 +61,22 @@ test("it says what is left to do, and does not take npm's placeholder for a test
   for (const words of ['No agent', 'No test command', 'pnpm is not on PATH', 'Commit pnpm-lock.yaml', 'lanes add'])
     expect(stdout).toContain(words);
   expect(written(box).verify).toEqual([]);
+});
+
+test("it and `doctor` propose .worktreeinclude for an agent's untracked files, until each is decided", async () => {
+  const box = sandbox({ files: { '.gitignore': '.env\n*.local.*\n', 'CLAUDE.md': '' } });
+  for (const name of ['.env', 'CLAUDE.local.md', '.claude/settings.local.json']) box.write(name, '');
+  const proposals = async () =>
+    (await box.lanes('doctor', '--json')).json.findings.filter((f) => f.check === 'included');
+  expect((await box.lanes('init')).stdout).toMatch(
+    /not track \.claude\/settings\.local\.json, \.env(,| and) CLAUDE\.local\.md, .* to \.worktreeinclude/,
+  );
+  box.write('.worktreeinclude', '.claude/\n!/.env\r\n');
+  expect(await proposals()).toMatchObject([
+    { level: 'warning', message: expect.stringContaining('track CLAUDE.local.md, so') },
+  ]);
+  box.write('.worktreeinclude', '*.local.*\n!/.env\n');
+  expect(await proposals()).toEqual([]);
 });
 
 test.each([

@@ -1,0 +1,50 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { childEnvironment, portableEnvironment } from '../../exec/environment.ts';
+import { findProgram } from '../../exec/find-program.ts';
+import { hasBubblewrap } from '../../exec/platform.ts';
+import { confine } from '../../exec/sandbox.ts';
+import { LanesError } from '../../support/errors.ts';
+import { oneLine } from '../../support/text.ts';
+import type { Layout } from './checkout-paths.ts';
+import { withEnvSetting } from './commands.ts';
+import { sandboxAround } from './sandbox.ts';
+
+/** A wrapper may have to start a container. */
+const PROBE_TIMEOUT_MS = 120_000;
+const PROBE = 'if test -w "$1"; then echo lanes-probe-writable; else echo lanes-probe-read-only; fi';
+
+/**
+ * Runs a harmless command in the sandbox, if one is set, and throws if that fails. Returns a warning if the command ran
+ * but could have written to the repository.
+ */
+export async function requireSandbox(layout: Layout): Promise<string | undefined> {
+  const { repo, settings } = layout;
+  if (!settings.sandbox) return undefined;
+  const isWrapper = settings.sandbox.command !== undefined;
+  if (!isWrapper && !hasBubblewrap()) throw new LanesError('sandbox-unsupported', {});
+  if (!isWrapper && !findProgram('bwrap')) throw new LanesError('sandbox-not-installed', {});
+
+  const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'lanes-probe-')));
+  try {
+    const shell = portableEnvironment();
+    const sandbox = sandboxAround(layout, settings.sandbox, shell, [cwd], [[cwd, 'write']]);
+    const outside = childEnvironment({ ...withEnvSetting(settings, cwd, shell), PWD: cwd });
+    const { argv, env } = confine(sandbox, ['/bin/sh', '-c', PROBE, 'sh', repo.commonDir], cwd, outside);
+    const [program, ...args] = argv;
+    const options = { cwd, env, extendEnv: false, stdin: 'ignore', timeout: PROBE_TIMEOUT_MS, reject: false } as const;
+    const { stdout, stderr, exitCode, timedOut } = await execa(program, args, options);
+    if (exitCode === 0 && stdout.includes('lanes-probe-read-only')) return undefined;
+    if (exitCode === 0 && stdout.includes('lanes-probe-writable')) {
+      const setting = isWrapper ? 'sandbox.command' : 'sandbox.write';
+      return `\`${setting}\` leaves ${repo.commonDir} writable, so the sandbox does not protect the repository.`;
+    }
+    const ending = timedOut ? 'it did not answer' : `it exited with ${exitCode}`;
+    const cause = oneLine(stderr, 400) || (exitCode === 0 ? 'it did not run the command that it was given' : ending);
+    throw new LanesError('sandbox-failed', { cause, isWrapper });
+  } finally {
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}
