@@ -26,6 +26,8 @@ jobs:
           node-version: ${{ matrix.node }}
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
+      # Ubuntu restricts the user namespaces that the sandbox needs.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   slow:
@@ -37,6 +39,9 @@ jobs:
         with:
           node-version: "20.19"
           cache: npm
+      # Ubuntu restricts the user namespaces that the sandbox needs.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get update -qq && sudo apt-get install -qq -y bubblewrap
       - run: npm ci --include=dev --ignore-scripts
       - run: npm run test:slow
       - run: npm run test:agents -- claude codex pi

@@ -38,9 +38,8 @@ export function confine(sandbox: Sandbox, argv: Argv, cwd: string, env: Variable
   if ('wrapper' in runner) {
     const listed = (wanted: Access): string =>
       rules.flatMap(([path, access]) => (access === wanted ? path : [])).join('\n');
-    const script = runner.wrapper.includes('"$@"') ? runner.wrapper : `${runner.wrapper} "$@"`;
     return {
-      argv: ['/bin/sh', '-c', '--', script, 'sandbox.command', ...argv],
+      argv: ['/bin/sh', '-c', '--', wrapperScript(runner.wrapper), 'sandbox.command', ...argv],
       env: {
         ...inside,
         LANES_SANDBOX_WRITE: listed('write'),
@@ -59,6 +58,12 @@ export function confine(sandbox: Sandbox, argv: Argv, cwd: string, env: Variable
     argv: [runner.bwrap, ...mounts, ...isolation, '--', ...argv],
     env: level === 'strict' ? { ...inside, TMPDIR: TMP } : inside,
   };
+}
+
+/** A simple command replaces the shell, so that a signal reaches the wrapper. */
+function wrapperScript(wrapper: string): string {
+  const script = wrapper.includes('"$@"') ? wrapper : `${wrapper} "$@"`;
+  return /[;&|\n]|^(\w+=|exec\s)/.test(wrapper) ? script : `exec ${script}`;
 }
 
 /** Returns one rule for each real path that exists, with parents before their children. */

@@ -210,7 +210,7 @@ const SANDBOX = {
   'sandbox-failed': ({ cause, isWrapper }: { cause: string; isWrapper: boolean }) => [
     `The sandbox cannot start${isWrapper ? ' through `sandbox.command`' : ''}: ${cause.replace(/\.$/, '')}.`,
     isWrapper
-      ? `Make the wrapper run its arguments as a command, and try it with \`lanes doctor\`. ${OR_WITHOUT}`
+      ? `Make the wrapper run its arguments as a command, as docs/safety.md shows. ${OR_WITHOUT}`
       : `Bubblewrap needs user namespaces. On Ubuntu, allow them with \`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\`, or with an AppArmor profile for bwrap. A container must allow them too. ${OR_WITHOUT}`,
   ],
 } satisfies Messages;

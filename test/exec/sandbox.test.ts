@@ -113,6 +113,21 @@ test.each([
   expect(describeDeniedWrite(output, undefined)).toBeUndefined();
 });
 
+test.each(['env A=1', 'A=1 env', 'exec env A=1 "$@"', 'export A=1; env', 'env A=1 "$@" || exit'])(
+  'the wrapper %j gets the command as it is',
+  async (wrapper) => {
+    const sandbox = sandboxOf('repo', [], { wrapper });
+    const command = ['/bin/sh', '-c', 'echo "$A $# $1"', 'sh', "$(x) 'y'"];
+    expect(await children().run(command, { sandbox })).toMatchObject({ exitCode: 0, output: "1 1 $(x) 'y'\n" });
+  },
+);
+
+test('a simple wrapper is the process that gets the signals', async () => {
+  const { run, started } = children();
+  const { output } = await run(['/bin/sh', '-c', 'echo $$'], { sandbox: sandboxOf('repo', [], { wrapper: 'env' }) });
+  expect(Number(output)).toBe(started[0].pid);
+});
+
 test("only a wrapper's refusal can read as a missing permission", () => {
   const output = 'touch: /Users/a/x: Operation not permitted';
   expect(describeDeniedWrite(output, sandboxOf('repo'))).toBeUndefined();

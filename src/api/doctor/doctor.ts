@@ -7,8 +7,7 @@ import type { AgentChoice, Settings } from '../../domain/settings.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { isFinished, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
-import type { Layout } from '../../engine/environment/checkout-paths.ts';
-import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
+import { requireBubblewrap } from '../../engine/environment/sandbox-probe.ts';
 import { readCommitPolicy } from '../../engine/merge/commit.ts';
 import { loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
 import { GIT_CHANGES_ADVICE } from '../../engine/shared-state/git-settings.ts';
@@ -77,7 +76,7 @@ export async function examine(cwd: string): Promise<Diagnosis> {
         [describeRedirects, findLeaks].flatMap((run) => run({ repo, settings })),
       );
     }
-    await findings.check('sandbox', () => checkSandbox({ repo, settings }));
+    await findings.check('sandbox', () => checkSandbox(repo, settings));
     await findings.check('included', () => checkIncludedFiles(repo));
     const specs = (board?.tasks() ?? []).filter((task) => !isFinished(task)).map(({ spec }) => spec);
     await findings.check('checks', () => findBlindChecks({ repo, settings }, specs));
@@ -140,12 +139,13 @@ async function checkAgents(findings: Findings, settings: Settings, tasks: readon
   }
 }
 
-async function checkSandbox(layout: Layout): Promise<Verdict> {
-  const { sandbox } = layout.settings;
+async function checkSandbox(repo: Repository, { sandbox }: Settings): Promise<Verdict> {
   if (!sandbox) return ok('It is off, so commands can write wherever you can. `sandbox: repo` turns it on.');
-  const weakness = await requireSandbox(layout);
-  if (weakness) return warning(weakness, 'Change that setting, so that only the worktree and its own git folder are.');
-  return ok(`${sandbox.level}, through ${sandbox.command ? oneLine(sandbox.command, 80) : findProgram('bwrap')}`);
+  const { level, command } = sandbox;
+  // `doctor` runs no command from lanes.yaml.
+  if (command) return ok(`${level}, through ${oneLine(command, 80)}, which a run tries first.`);
+  await requireBubblewrap(repo, level);
+  return ok(`${level}, through ${findProgram('bwrap')}`);
 }
 
 function checkIncludedFiles(repo: Repository): Verdict[] {

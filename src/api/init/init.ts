@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { harnessesOnPath } from '../../agents/adapters.ts';
 import { DEFAULT_SETTINGS } from '../../config/defaults.ts';
 import { HARNESSES, SETTINGS_FILE, type SharedRule } from '../../domain/settings.ts';
-import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
+import { requireBubblewrap } from '../../engine/environment/sandbox-probe.ts';
 import { proposeIncludedFiles } from '../../engine/worktrees/included-files.ts';
 import { findProgram } from '../../exec/find-program.ts';
 import { gitSync, type Repository } from '../../git/repository.ts';
@@ -55,7 +55,7 @@ export async function writeSettings(repo: Repository, { force }: { force: boolea
 
 async function whyNoSandbox(repo: Repository): Promise<string | undefined> {
   try {
-    await requireSandbox({ repo, settings: { ...DEFAULT_SETTINGS, sandbox: { level: 'repo', write: [], hide: [] } } });
+    await requireBubblewrap(repo, 'repo');
     return undefined;
   } catch (error) {
     if (!(error instanceof LanesError)) throw error;

@@ -2,10 +2,13 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { DEFAULT_SETTINGS } from '../../config/defaults.ts';
+import type { SandboxLevel } from '../../domain/settings.ts';
 import { childEnvironment, portableEnvironment } from '../../exec/environment.ts';
 import { findProgram } from '../../exec/find-program.ts';
 import { hasBubblewrap } from '../../exec/platform.ts';
 import { confine } from '../../exec/sandbox.ts';
+import type { Repository } from '../../git/repository.ts';
 import { LanesError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import type { Layout } from './checkout-paths.ts';
@@ -15,6 +18,11 @@ import { sandboxAround } from './sandbox.ts';
 /** A wrapper may have to start a container. */
 const PROBE_TIMEOUT_MS = 120_000;
 const PROBE = 'if test -w "$1"; then echo lanes-probe-writable; else echo lanes-probe-read-only; fi';
+
+/** Throws if bubblewrap cannot start. It uses none of the project's settings, so it is safe in any repository. */
+export async function requireBubblewrap(repo: Repository, level: SandboxLevel): Promise<void> {
+  await requireSandbox({ repo, settings: { ...DEFAULT_SETTINGS, sandbox: { level, write: [], hide: [] } } });
+}
 
 /**
  * Runs a harmless command in the sandbox, if one is set, and throws if that fails. Returns a warning if the command ran

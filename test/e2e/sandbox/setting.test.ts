@@ -116,6 +116,8 @@ printf '%s\\n' "$LANES_SANDBOX_WRITE" > "$HOME/write"; printf '%s\\n' "$LANES_SA
 shift; exec "$@"`;
     const box = sandbox({ files: { 'wrap.sh': wrapper }, settings: { sandbox: { command: "./wrap.sh 'a b'" } } });
     const task = { ...TASK, paths: 'wrap.sh', run: `echo 'exit 9' > wrap.sh; echo "it's $0"` };
+    expect(await finding(box, 'sandbox')).toMatchObject({ level: 'ok' });
+    expect(box.exists('../home/calls')).toBe(false);
     const run = await box.lanes('run', '--merge', box.tasks([task]));
     expect(run.code, run.output).toBe(0);
     expect(run.output).toContain('`sandbox.command` leaves');
