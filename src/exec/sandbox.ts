@@ -136,6 +136,7 @@ export function hasFailedToStart({ ending, exitCode, output }: ChildResult, sand
 const READ_ONLY = /read-only file system|\bEROFS\b/i;
 /** Wrappers that do not use mounts, such as macOS's, refuse with this. */
 const NOT_PERMITTED = /operation not permitted|\bEPERM\b/i;
+const FROM_GIT = /^(error|fatal): .*(unable to create temporary file|cannot lock ref|could not lock config)/i;
 const QUOTED_PATH = /['"‘`](\/[^'"’`]+)['"’`]/;
 const BARE_PATH = /\s([^\s:'"]*\/[^\s:'"]*): (?:read-only|operation not)/i;
 
@@ -145,6 +146,8 @@ export function describeDeniedWrite(output: string, sandbox: Sandbox | undefined
   const signs = 'wrapper' in sandbox.runner ? [READ_ONLY, NOT_PERMITTED] : [READ_ONLY];
   const lines = output.split('\n').filter((line) => signs.some((sign) => sign.test(line)));
   if (lines.length === 0) return undefined;
+  if (lines.every((line) => FROM_GIT.test(line)))
+    return "git's shared data is read-only in the sandbox unless `sandbox.write` names it, and Laneway makes the commits";
   const path = lines
     .map((line) => line.slice(0, 1000))
     .map((line) => (QUOTED_PATH.exec(line) ?? BARE_PATH.exec(line))?.[1])

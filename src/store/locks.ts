@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import type Database from 'libsql';
-import { codeOf } from '../support/errors.ts';
+import { codeOf, LanesError } from '../support/errors.ts';
 import { isBusy, openDatabase } from './database.ts';
 
 type LockName = 'merge' | 'worktrees' | 'recovery' | `owner-${string}`;
@@ -15,8 +15,7 @@ const lockFile = (boardDir: string, name: LockName): string => join(boardDir, 'l
  * an exclusive transaction on an empty database, so the system releases it if its holder dies.
  */
 export function tryLock(boardDir: string, name: LockName): (() => void) | null {
-  mkdirSync(join(boardDir, 'locks'), { recursive: true, mode: 0o700 });
-  const database = openDatabase(lockFile(boardDir, name));
+  const database = openForWriting(boardDir, name);
   try {
     database.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
   } catch (error) {
@@ -28,6 +27,19 @@ export function tryLock(boardDir: string, name: LockName): (() => void) | null {
     database.exec('ROLLBACK');
     database.close();
   };
+}
+
+function openForWriting(boardDir: string, name: LockName): Database.Database {
+  const folder = join(boardDir, 'locks');
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // SQLite would not say why it cannot make the file.
+    accessSync(folder, constants.W_OK);
+  } catch (error) {
+    if (!['EROFS', 'EACCES', 'EPERM'].includes(codeOf(error) ?? '')) throw error;
+    throw new LanesError('board-unavailable', { cause: 'it is read-only here', isBusy: false }, { where: boardDir });
+  }
+  return openDatabase(lockFile(boardDir, name));
 }
 
 /** This only reads, so it works on a read-only board and concurrent callers do not block each other. */

@@ -296,7 +296,7 @@ const SYSTEM = {
     `The board cannot be read or written: ${cause}.`,
     isBusy
       ? 'Another `lanes` was halted while it wrote. Resume it with `fg`, or run `lanes stop --all`.'
-      : 'Check that the disk has room and that you may write there, then run the command again.',
+      : 'Check that the disk has room and that you may write there, then run the command again. No command can change the board from inside a sandbox.',
   ],
   /** `doctor` gives `dir`, since the usual advice is to run `doctor`. */
   'board-damaged': ({ cause, dir }: { cause: string; dir?: string }) => [

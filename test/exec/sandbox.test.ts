@@ -113,6 +113,11 @@ test.each([
   expect(describeDeniedWrite(output, undefined)).toBeUndefined();
 });
 
+test("git's own refusals say who commits", () => {
+  const output = 'error: unable to create temporary file: Read-only file system\nfatal: adding files failed';
+  expect(describeDeniedWrite(output, sandboxOf('repo'))).toMatch(/`sandbox.write`.*Laneway makes the commits/);
+});
+
 test.each(['env A=1', 'A=1 env', 'exec env A=1 "$@"', 'export A=1; env', 'env A=1 "$@" || exit'])(
   'the wrapper %j gets the command as it is',
   async (wrapper) => {

@@ -50,7 +50,7 @@ if [ "$LANES_ROLE" = review ]; then
   git diff --quiet && echo '{"verdict":"approve"}' > "$LANES_RESULT_FILE.tmp" && mv "$LANES_RESULT_FILE.tmp" "$LANES_RESULT_FILE"
   exit
 fi
-try 'drop a lane' 'env -i PATH="$PATH" lanes drop other'
+env -i PATH="$PATH" lanes drop other
 set -e
 echo mistake >> README.md
 git status --short | grep README.md
@@ -120,7 +120,7 @@ describe.runIf(hasBwrap).each(['repo', 'strict'])('at the level %s', (level) => 
       expect(logs.map((log) => [...log.matchAll(/^could: (.*)/gm)].map(([, what]) => what))).toEqual(
         Array(6).fill(ALLOWED[level]),
       );
-      expect(logs.join('')).toContain('refused with 5');
+      expect(logs.join('')).toMatch(/The board cannot be read or written: it is read-only here.*refused with 5/s);
       const prompt = read(files.find((name) => name.endsWith('agent.prompt.md')));
       expect(prompt).toMatch(/You work in a sandbox.*Laneway commits them for you/s);
       expect(prompt).toContain(level === 'repo' ? 'are read-only' : 'You can write only to');
