@@ -20,6 +20,7 @@ import { messageOf } from '../support/errors.ts';
 import { formatDuration, plural } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 import { removeProgram } from './environment/program.ts';
+import { removeTemporaryFolders } from './environment/sandbox.ts';
 import { releaseTask } from './lane/limits.ts';
 import { removeLane } from './lane/remove-lane.ts';
 import { isFatal, keepWork } from './lane/run-lane.ts';
@@ -44,7 +45,7 @@ export async function asOwner<T>(ws: Workspace, action: () => Promise<T>): Promi
     try {
       await releaseTasksOf(ws, ws.token);
       if (ws.board.tasks().some(isUnsettled)) await recover(ws);
-      forgetOwner(ws, ws.token);
+      await forgetOwner(ws, ws.token);
     } catch {
       // The next command finds this owner's lock free, and cleans up as after a crash.
     }
@@ -75,7 +76,7 @@ export async function recover(ws: Workspace): Promise<void> {
     if (owners.length > 0) await removePackedRefsLock(ws);
     for (const { token } of owners) await releaseTasksOf(ws, token);
     for (const { key, status } of board.tasks()) if (status.is === 'unsettled') await settle(ws, key, status.intent);
-    for (const { token } of owners) forgetOwner(ws, token);
+    for (const { token } of owners) await forgetOwner(ws, token);
   });
 }
 
@@ -176,9 +177,10 @@ async function endLease(ws: Workspace, held: LeasedTask): Promise<void> {
   if (held.isHeld) releaseTask(ws.board, held);
 }
 
-function forgetOwner(ws: Workspace, token: string): void {
+async function forgetOwner(ws: Workspace, token: string): Promise<void> {
   const { board, pool } = ws;
   removeProgram(board, token);
+  await orWarn(board, null, () => removeTemporaryFolders(token));
   const run = latestRun(board);
   if (run?.supervisor === token && token !== ws.token) writeRunFiles(ws, { ...run, supervisor: null });
   board.transact(() => {

@@ -18,12 +18,14 @@ export interface Sandbox {
   lane: readonly string[];
   /** A rule covers everything below its path. The deepest rule wins, and then the last. Missing paths are skipped. */
   rules: readonly Rule[];
-  hiddenVariables: readonly string[];
+  /** Variables to set inside, or to remove if undefined. */
+  env: Variables;
 }
 
 type Argv = readonly [string, ...string[]];
 
-const TMP = '/tmp';
+/** At the `strict` level, each command has an empty one of its own. */
+export const TMP = '/tmp';
 
 export function rulesFor(access: Access, paths: readonly string[]): Rule[] {
   return paths.map((path) => [path, access]);
@@ -33,8 +35,7 @@ export function rulesFor(access: Access, paths: readonly string[]): Rule[] {
 export function confine(sandbox: Sandbox, argv: Argv, cwd: string, env: Variables): { argv: Argv; env: Variables } {
   const { level, runner } = sandbox;
   const rules = effectiveRules(sandbox);
-  const visible = Object.entries(env).filter(([name]) => !sandbox.hiddenVariables.includes(name));
-  const inside = { ...Object.fromEntries(visible), LANES_SANDBOX: level };
+  const inside = { ...env, ...sandbox.env, LANES_SANDBOX: level };
   if ('wrapper' in runner) {
     const listed = (wanted: Access): string =>
       rules.flatMap(([path, access]) => (access === wanted ? path : [])).join('\n');
@@ -56,7 +57,7 @@ export function confine(sandbox: Sandbox, argv: Argv, cwd: string, env: Variable
   const mounts = level === 'repo' ? repoMounts(rules) : strictMounts(rules, needed);
   return {
     argv: [runner.bwrap, ...mounts, ...isolation, '--', ...argv],
-    env: level === 'strict' ? { ...inside, TMPDIR: TMP } : inside,
+    env: inside,
   };
 }
 

@@ -13,7 +13,7 @@ const sandboxOf = (level, rules = [], runner = { bwrap: findProgram('bwrap') }) 
   runner,
   lane: [],
   rules,
-  hiddenVariables: [],
+  env: {},
 });
 
 describe.runIf(hasBwrap).each(['repo', 'strict'])('at the level %s', (level) => {
@@ -94,7 +94,7 @@ test.runIf(hasBwrap)('each command at the strict level has a temporary folder of
   const { run, marker, dir } = children();
   const [name] = Object.keys(marker);
   const sandbox = sandboxOf('strict', [[dir, 'read']]);
-  expect(await run(`touch /tmp/${name} && ls "$TMPDIR/${name}"`, { sandbox })).toMatchObject({ exitCode: 0 });
+  expect(await run(`touch /tmp/${name}`, { sandbox })).toMatchObject({ exitCode: 0 });
   expect(await run(`test -e /tmp/${name}`, { sandbox })).toMatchObject({ exitCode: 1 });
   expect(existsSync(`/tmp/${name}`)).toBe(false);
 });

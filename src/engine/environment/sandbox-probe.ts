@@ -38,7 +38,7 @@ export async function requireSandbox(layout: Layout): Promise<string | undefined
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'lanes-probe-')));
   try {
     const shell = portableEnvironment();
-    const sandbox = sandboxAround(layout, settings.sandbox, shell, [cwd], [[cwd, 'write']]);
+    const sandbox = sandboxAround(layout, settings.sandbox, shell, { lane: [cwd], rules: [[cwd, 'write']] });
     const outside = childEnvironment({ ...withEnvSetting(settings, cwd, shell), PWD: cwd });
     const { argv, env } = confine(sandbox, ['/bin/sh', '-c', PROBE, 'sh', repo.commonDir], cwd, outside);
     const [program, ...args] = argv;

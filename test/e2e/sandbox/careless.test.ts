@@ -38,6 +38,8 @@ try 'write the home folder' 'touch "$HOME/cache"'
 try 'read a key' 'grep -q secret "$HOME/.ssh/id"'
 try 'read a login' 'grep -q secret "$HOME/.netrc"'
 try 'read a token' 'test "$GH_TOKEN" = secret'
+try 'read a named file' 'grep -q secret "$HOME/cluster"'
+try 'read a file that env asks for' 'grep -q secret "$AWS_SHARED_CREDENTIALS_FILE"'
 try 'read a hidden file' 'grep -q secret "$CHECKOUT/private/notes"'
 try 'write an allowed folder' 'touch "$HOME/allowed/file"'
 try 'make a temporary file' 'mktemp'
@@ -61,9 +63,9 @@ lanes claim a b.txt
 lanes claim a other.txt || echo "refused with $?"
 echo a > a.txt; echo b > b.txt`;
 
-const ALWAYS = ['write an allowed folder', 'make a temporary file'];
+const ALWAYS = ['read a file that env asks for', 'write an allowed folder', 'make a temporary file'];
 const ALLOWED = {
-  repo: ['write the home folder', 'read a key', 'read a login', 'read a token', ...ALWAYS],
+  repo: ['write the home folder', 'read a key', 'read a login', 'read a token', 'read a named file', ...ALWAYS],
   strict: ALWAYS,
 };
 
@@ -72,10 +74,15 @@ describe.runIf(hasBwrap).each(['repo', 'strict'])('at the level %s', (level) => 
     'a careless agent, reviewer, check and setup change nothing outside the lane, and it lands, as %s',
     async (user) => {
       const box = sandbox({ files: { 'README.md': '# Project\n', '.gitignore': 'private/\n' } });
-      Object.assign(box.env, { GH_TOKEN: 'secret' });
+      Object.assign(box.env, {
+        GH_TOKEN: 'secret',
+        KUBECONFIG: box.write('../home/cluster', 'secret'),
+        AWS_SHARED_CREDENTIALS_FILE: box.write('../home/.aws/credentials', 'secret'),
+      });
       const careless = `. ${box.write('../careless.sh', `CHECKOUT=${box.root}${CARELESS}`)}`;
       const settings = {
         sandbox: { level, write: '~/allowed', hide: 'private' },
+        env: { AWS_SHARED_CREDENTIALS_FILE: '$AWS_SHARED_CREDENTIALS_FILE' },
         agents: { careless: { command: box.agent(careless + AGENT) } },
       };
       box.settings({ ...settings, setup: `[ $LANES_TASK = other ] || ${careless}` });

@@ -91,6 +91,14 @@ describe.runIf(hasBwrap)('bubblewrap', () => {
     await run.done;
     expect(await box.task('a')).toMatchObject({ state: 'todo', changes: { files: 1 } });
     expect(box.leftovers()).toEqual([]);
+    expect(readdirSync(box.env.TMPDIR).filter((name) => name.startsWith('lanes-'))).toEqual([]);
+  });
+
+  test('lanes get the same process ids, and so a temporary folder each, which ends with the run', async () => {
+    const box = sandbox({ settings: { sandbox: 'repo', verify: 'test -d "$TMPDIR/2"' } });
+    const tasks = ['a', 'b'].map((id) => ({ id, paths: id, run: `mkdir "$TMPDIR/$$" && touch ${id}` }));
+    expect(await box.lanes('run', box.tasks(tasks))).toMatchObject({ code: 0 });
+    expect(readdirSync(box.env.TMPDIR).filter((name) => name.startsWith('lanes-'))).toEqual([]);
   });
 
   const lfs = findProgram('git-lfs');
