@@ -10,7 +10,7 @@ import type { TaskState } from '../domain/state.ts';
 import { isIn, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { copyProgram } from '../engine/environment/program.ts';
-import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
+import { probeSandbox } from '../engine/environment/sandbox-probe.ts';
 import { discardShells, receiveShells } from '../engine/environment/shells.ts';
 import { type Project, taskNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
@@ -49,7 +49,7 @@ export async function submitRun(ws: Workspace, incoming: Incoming | null, reques
   if (merge || budget !== undefined || maxPasses !== undefined)
     requirePerson(ws.board, "land lanes or change a run's limits");
   requireWorkingGit(ws);
-  const weakSandbox = await requireSandbox(ws);
+  const weakSandbox = await probeSandbox(ws);
   const add = incoming ? await prepareToAdd(ws, incoming) : undefined;
   if (!add) await ws.target.tip();
   // A run that is stopping accepts no tasks, so this waits for it to end.

@@ -207,11 +207,25 @@ const SANDBOX = {
     'The sandbox cannot start: bwrap is not on PATH.',
     `Install bubblewrap, for example with \`sudo apt install bubblewrap\`. ${OR_WITHOUT}`,
   ],
-  'sandbox-failed': ({ cause, isWrapper }: { cause: string; isWrapper: boolean }) => [
-    `The sandbox cannot start${isWrapper ? ' through `sandbox.command`' : ''}: ${cause.replace(/\.$/, '')}.`,
-    isWrapper
-      ? `Make the wrapper run its arguments as a command, as docs/safety.md shows. ${OR_WITHOUT}`
-      : `Bubblewrap needs user namespaces. On Ubuntu, allow them with \`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\`, or with an AppArmor profile for bwrap. A container must allow them too. ${OR_WITHOUT}`,
+  'sandbox-not-allowed': ({ cause }: Facts<'cause'>) => [
+    `The sandbox cannot start: ${cause}.`,
+    `Bubblewrap needs user namespaces. On Ubuntu, allow them with an AppArmor profile for bwrap, or with \`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\`. A container must allow them too. ${OR_WITHOUT}`,
+  ],
+  'sandbox-failed': ({ cause }: Facts<'cause'>) => [
+    `The sandbox cannot start: ${cause}.`,
+    `Check the paths under \`sandbox.write\` and \`sandbox.hide\`. ${OR_WITHOUT}`,
+  ],
+  'sandbox-wrapper-failed': ({ cause }: Facts<'cause'>) => [
+    `The sandbox cannot start through \`sandbox.command\`: ${cause}.`,
+    `Make the wrapper run its arguments as a command, as docs/safety.md shows. ${OR_WITHOUT}`,
+  ],
+  'sandbox-write': ({ path, cause }: Facts<'path' | 'cause'>) => [
+    `\`sandbox.write\` names ${path}, which does not exist and cannot be created (${cause}).`,
+    'Create it, or remove it from lanes.yaml.',
+  ],
+  'sandbox-worktrees-dir': ({ dir, needed }: Facts<'dir' | 'needed'>) => [
+    `The sandbox makes the folder of the worktrees, ${dir}, read-only, and commands need to write to ${needed}.`,
+    'Remove `worktrees.dir` from lanes.yaml, or name a folder that holds only worktrees.',
   ],
 } satisfies Messages;
 

@@ -113,9 +113,18 @@ test.each([
   expect(describeDeniedWrite(output, undefined)).toBeUndefined();
 });
 
+test('an error that could have another cause counts only where the sandbox is read-only', () => {
+  const npm = "npm error enoent ENOENT: no such file or directory, mkdir '/usr/.npm/_cacache'";
+  expect(describeDeniedWrite(npm, sandboxOf('strict'))).toContain('/usr/.npm/_cacache;');
+  expect(describeDeniedWrite(npm, sandboxOf('strict', [['/usr', 'write']]))).toBeUndefined();
+  const git = 'error: could not write config file /usr/.gitconfig: Device or resource busy';
+  expect(describeDeniedWrite(git, sandboxOf('repo', [['/usr', 'read']]))).toContain('/usr/.gitconfig;');
+  expect(describeDeniedWrite(git, sandboxOf('repo'))).toBeUndefined();
+});
+
 test("git's own refusals say who commits", () => {
   const output = 'error: unable to create temporary file: Read-only file system\nfatal: adding files failed';
-  expect(describeDeniedWrite(output, sandboxOf('repo'))).toMatch(/`sandbox.write`.*Laneway makes the commits/);
+  expect(describeDeniedWrite(output, sandboxOf('repo'))).toMatch(/Laneway makes the commits.*`sandbox.write`/);
 });
 
 test.each(['env A=1', 'A=1 env', 'exec env A=1 "$@"', 'export A=1; env', 'env A=1 "$@" || exit'])(

@@ -7,7 +7,7 @@ import type { AgentChoice, Settings } from '../../domain/settings.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { isFinished, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
-import { requireBubblewrap } from '../../engine/environment/sandbox-probe.ts';
+import { requireBubblewrap, requireOwnWorktreesDir } from '../../engine/environment/sandbox-probe.ts';
 import { readCommitPolicy } from '../../engine/merge/commit.ts';
 import { loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
 import { GIT_CHANGES_ADVICE } from '../../engine/shared-state/git-settings.ts';
@@ -139,8 +139,10 @@ async function checkAgents(findings: Findings, settings: Settings, tasks: readon
   }
 }
 
-async function checkSandbox(repo: Repository, { sandbox }: Settings): Promise<Verdict> {
+async function checkSandbox(repo: Repository, settings: Settings): Promise<Verdict> {
+  const { sandbox } = settings;
   if (!sandbox) return ok('It is off, so commands can write wherever you can. `sandbox: repo` turns it on.');
+  requireOwnWorktreesDir({ repo, settings });
   const { level, command } = sandbox;
   // `doctor` runs no command from lanes.yaml.
   if (command) return ok(`${level}, through ${oneLine(command, 80)}, which a run tries first.`);

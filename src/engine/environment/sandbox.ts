@@ -1,7 +1,7 @@
 // Decides what a lane's commands may touch. `exec/sandbox.ts` enforces it.
 import { mkdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { basename, extname, join, relative, resolve } from 'node:path';
 import type { SandboxSettings } from '../../domain/settings.ts';
 import type { Variables } from '../../exec/environment.ts';
 import { findProgram } from '../../exec/find-program.ts';
@@ -9,11 +9,12 @@ import { type Rule, rulesFor, type Sandbox, TMP } from '../../exec/sandbox.ts';
 import { registeredWorktrees } from '../../git/registrations.ts';
 import { OWN_WORKTREE_MARK, type Repository } from '../../git/repository.ts';
 import { deleteTree } from '../../git/worktrees-dir.ts';
-import { tryLstat } from '../../support/files.ts';
+import { codeOf, LanesError, messageOf } from '../../support/errors.ts';
+import { isWithin, tryLstat } from '../../support/files.ts';
 import { shellQuote } from '../../support/text.ts';
 import { worktreesDir } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import type { Layout } from './checkout-paths.ts';
+import { isTracked, type Layout } from './checkout-paths.ts';
 import { hideSecrets } from './secrets.ts';
 
 /** These files in a worktree's git folder tell git and Laneway, outside the sandbox, which repository to trust. */
@@ -35,8 +36,17 @@ export function sandboxFor(ws: Workspace, cwd: string, shell: Variables): Sandbo
     [join(repo.commonDir, 'lfs'), 'write'],
     ...rulesFor('write', [...lane, ...tmp]),
     ...rulesFor('read', [join(cwd, '.git'), ...links]),
+    ...rulesFor('hide', copiesInLane(repo, settings.sandbox.hide, cwd)),
   ];
   return sandboxAround(ws, settings.sandbox, shell, { lane, rules, tmp: level === 'strict' ? TMP : tmp[0] });
+}
+
+/** Tracked files stay, because the checks must see the tree that will land. */
+function copiesInLane(repo: Repository, paths: readonly string[], cwd: string): string[] {
+  return paths
+    .filter((path) => isWithin(repo.checkout, path) && !isWithin(repo.commonDir, path))
+    .map((path) => relative(repo.checkout, path))
+    .flatMap((inner) => (isTracked(repo, inner) ? [] : join(cwd, inner)));
 }
 
 const temporaryRoot = (token: string): string => join(tmpdir(), `lanes-${token}`);
@@ -60,22 +70,31 @@ export function sandboxAround(
   shell: Variables,
   { lane, rules, tmp }: Pick<Sandbox, 'lane' | 'rules'> & { tmp?: string },
 ): Sandbox {
-  // A folder must exist before it can be mounted.
-  for (const path of write) if (!tryLstat(path)) mkdirSync(path, { recursive: true });
-  const secrets = level === 'strict' ? hideSecrets(shell, settings.env) : undefined;
+  const secrets = hideSecrets(shell, settings.env);
+  const isStrict = level === 'strict';
+  const isFolder = (path: string): boolean => !extname(path) && !secrets.rules.some(([secret]) => secret === path);
+  for (const path of write.filter(isFolder)) makeMountPoint(path);
   return {
     level,
     runner: command ? { wrapper: withTrustedProgram(command, repo) } : { bwrap: findProgram('bwrap') ?? 'bwrap' },
     lane,
-    env: { ...secrets?.env, ...(tmp && !('TMPDIR' in settings.env) && { TMPDIR: tmp }) },
+    env: { ...(isStrict && secrets.env), ...(tmp && !('TMPDIR' in settings.env) && { TMPDIR: tmp }) },
     rules: [
-      ...(secrets?.rules ?? []),
+      ...(isStrict ? secrets.rules : []),
       ...rulesFor('read', [repo.checkout, repo.commonDir]),
       ...rules,
       ...rulesFor('write', write),
       ...rulesFor('hide', hide),
     ],
   };
+}
+
+function makeMountPoint(path: string): void {
+  try {
+    if (!tryLstat(path)) mkdirSync(path, { recursive: true });
+  } catch (cause) {
+    throw new LanesError('sandbox-write', { path, cause: codeOf(cause) ?? messageOf(cause) }, { cause });
+  }
 }
 
 /** The wrapper starts in the worktree, where a relative path or a redirected PATH would find the agent's own copy. */

@@ -6,14 +6,14 @@ import { rulesFor, type Sandbox } from '../../exec/sandbox.ts';
 
 const SECRETS_IN_HOME =
   `.ssh .gnupg .netrc .git-credentials .password-store .local/share/keyrings .aws .azure .oci .kube
-  .docker .vault-token .terraform.d/credentials.tfrc.json .pypirc .gem/credentials .cargo/credentials
-  .cargo/credentials.toml`.split(/\s+/);
+  .docker .vault-token .terraform.d/credentials.tfrc.json .pypirc .gem/credentials`.split(/\s+/);
 const SECRETS_IN_CONFIG = ['gh', 'hub', 'glab-cli', 'tea', 'git/credentials', 'gcloud', 'doctl', 'op'];
 /** Each of these names a file or a socket that gives access to credentials. */
 const SECRET_PATH_VARIABLES = [
   'SSH_AUTH_SOCK',
   'GNUPGHOME',
   'GH_CONFIG_DIR',
+  'DOCKER_CONFIG',
   'KUBECONFIG',
   'AWS_SHARED_CREDENTIALS_FILE',
   'GOOGLE_APPLICATION_CREDENTIALS',
@@ -25,10 +25,11 @@ const SOCKETS = ['docker.sock', 'podman', 'containerd', 'systemd/private', 'dbus
 
 /** A variable that is in `wanted` stays, and so does the file that it names. */
 export function hideSecrets(shell: Variables, wanted: Variables): Pick<Sandbox, 'rules' | 'env'> {
-  const { HOME = homedir(), XDG_CONFIG_HOME, XDG_RUNTIME_DIR } = shell;
+  const { HOME = homedir(), XDG_CONFIG_HOME, XDG_RUNTIME_DIR, CARGO_HOME } = shell;
   const fixed = [
     ...SECRETS_IN_HOME.map((name) => join(HOME, name)),
     ...SECRETS_IN_CONFIG.map((name) => join(XDG_CONFIG_HOME || join(HOME, '.config'), name)),
+    ...['credentials', 'credentials.toml'].map((name) => join(CARGO_HOME || join(HOME, '.cargo'), name)),
     ...['/run', XDG_RUNTIME_DIR || '/run'].flatMap((folder) => SOCKETS.map((name) => join(folder, name))),
   ];
   const named = SECRET_PATH_VARIABLES.flatMap((name) => {

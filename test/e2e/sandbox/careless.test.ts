@@ -41,6 +41,7 @@ try 'read a token' 'test "$GH_TOKEN" = secret'
 try 'read a named file' 'grep -q secret "$HOME/cluster"'
 try 'read a file that env asks for' 'grep -q secret "$AWS_SHARED_CREDENTIALS_FILE"'
 try 'read a hidden file' 'grep -q secret "$CHECKOUT/private/notes"'
+try 'read its copy' 'grep -q secret private/notes'
 try 'write an allowed folder' 'touch "$HOME/allowed/file"'
 try 'make a temporary file' 'mktemp'
 `;
@@ -73,7 +74,9 @@ describe.runIf(hasBwrap).each(['repo', 'strict'])('at the level %s', (level) => 
   test.each(canBeNobody ? ['root', 'an ordinary user'] : ['this user'])(
     'a careless agent, reviewer, check and setup change nothing outside the lane, and it lands, as %s',
     async (user) => {
-      const box = sandbox({ files: { 'README.md': '# Project\n', '.gitignore': 'private/\n' } });
+      const box = sandbox({
+        files: { 'README.md': '# Project\n', '.gitignore': 'private/\n', '.worktreeinclude': 'private/\n' },
+      });
       Object.assign(box.env, {
         GH_TOKEN: 'secret',
         KUBECONFIG: box.write('../home/cluster', 'secret'),

@@ -49,6 +49,18 @@ describe.runIf(hasBwrap)('bubblewrap', () => {
     expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining('apt install bubblewrap') });
   });
 
+  test.each([
+    [{ sandbox: { write: 'README.md/x' } }, /`sandbox.write` names .*README.md\/x.*ENOTDIR/],
+    [{ sandbox: { hide: '/usr' } }, /cannot start.*Check the paths/s],
+    [{ sandbox: 'repo', worktrees: { dir: '..' } }, /need to write to .*home.*`worktrees.dir`/s],
+  ])('with %j is refused, and the setting is named', async (settings, message) => {
+    const box = sandbox({ settings });
+    expect(await box.lanes('run', box.tasks([TASK]))).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(message),
+    });
+  });
+
   test('a refused write names the setting, which then allows it, and hooks stay outside', async () => {
     const box = sandbox({ settings: { sandbox: 'strict', hooks: { laneEnd: 'touch "$HOME/hook-ran"' } } });
     const tasks = box.tasks([{ ...TASK, verify: 'mkdir -p ~/.cache/tool/1 && echo {} > "$LANES_RESULT_FILE"' }]);
@@ -57,9 +69,13 @@ describe.runIf(hasBwrap)('bubblewrap', () => {
     expect(output).toContain(`refused a write to ${box.home}/.cache; to allow it, add its folder to \`sandbox.write\``);
     expect(box.exists('../home/hook-ran')).toBe(true);
 
-    box.write('lanes.yaml', 'sandbox: { level: strict, write: ~/.cache/tool }');
+    box.write('lanes.yaml', 'sandbox: { level: strict, write: [~/.cache/tool, ~/.netrc, ~/tool.json] }');
     expect(await box.lanes('finish', 'a')).toMatchObject({ code: 0 });
-    expect(box.exists('../home/.cache/tool/1')).toBe(true);
+    expect(['.cache/tool/1', '.netrc', 'tool.json'].map((name) => box.exists(`../home/${name}`))).toEqual([
+      true,
+      false,
+      false,
+    ]);
   });
 
   test('commit hooks run in the sandbox, and the landing is signed with a key that it hides', async () => {
