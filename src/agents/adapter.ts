@@ -1,14 +1,53 @@
+import { mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute } from 'node:path';
 import * as z from 'zod';
+import type { CommitId } from '../domain/ids.ts';
+import type { Variables } from '../exec/environment.ts';
 import type { ChildResult } from '../exec/types.ts';
+import type { Git } from '../git/git.ts';
 import { addUsage, type Session, type Tokens, UNKNOWN_USAGE, type Usage } from '../support/usage.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
 export type CostReporting = 'yes' | 'no' | 'maybe';
 
-interface Launch {
+export interface Launch {
   args: string[];
-  env?: Record<string, string | undefined>;
+  env?: Variables;
+  /** Variables that are set only if the user has not set them. */
+  defaultEnv?: Variables;
+}
+
+export interface Answer {
+  stdout: string;
+  stderr: string;
+}
+
+/** What an adapter can use to prepare a call. */
+export interface Launcher {
+  /** The harness's whole environment. */
+  variables: Variables;
+  /** Writes a private file that the harness can read and that is deleted after the call. Returns its path. */
+  writeFile(name: string, content: string): string;
+  /** Runs the harness with other arguments, to learn something about it. Throws `LaunchFailure` if that fails. */
+  ask(args: readonly string[]): Promise<Answer>;
+}
+
+/** Thrown while a call is prepared. It becomes the call's failure. */
+export class LaunchFailure extends Error {
+  constructor(readonly failure: AgentFailure) {
+    super(failure.message);
+  }
+}
+
+/** Where a reviewer's rules come from: a commit of the target, and the user's checkout for untracked files. */
+export interface RuleSource {
+  git: Git;
+  commit: CommitId;
+  checkout: string;
+  /** The paths under review. */
+  changed: readonly string[];
 }
 
 /** Everything that Laneway knows about one harness, which is a built-in agent program. The prompt goes to its stdin. */
@@ -17,11 +56,34 @@ export interface Adapter {
   reportsCost: CostReporting;
   /** Set this if the harness reports a call's cost when it is stopped with SIGINT, but not with SIGTERM. */
   interruptFirst?: true;
-  launch(request: AgentRequest): Launch;
+  /** What the harness itself must write outside the worktree, such as its conversations and its login. */
+  state(variables: Variables): { folders: string[]; files?: string[] };
+  /** Returns the project's rules by file name. Set this if the harness does not load them for a reviewer. */
+  reviewRules?(source: RuleSource): Promise<Map<string, string>>;
+  launch(request: AgentRequest, launcher: Launcher): Launch | Promise<Launch>;
   /** Returns the handler for the JSON events of one call. */
   reader(transcript: Transcript, request: AgentRequest): (event: unknown) => void;
   /** Identifies a failure that the harness reports only through stderr or its exit code. */
   diagnose(child: ChildResult): AgentFailure | null;
+  /** Records the refused tools that the harness reports only through stderr. */
+  readStderr?(stderr: string, transcript: Transcript): void;
+}
+
+export function homeOf({ HOME }: Variables): string {
+  return HOME || homedir();
+}
+
+/** Creates these folders, because a sandbox can open only one that exists. Leaves out any that cannot be created. */
+export function existingFolders(folders: readonly string[]): string[] {
+  // A relative path is inside the worktree, which is writable already.
+  return folders.filter(isAbsolute).filter((folder) => {
+    try {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      return true;
+    } catch {
+      return false;
+    }
+  });
 }
 
 /** Returns the flag and its value, or an empty list if there is no value. */

@@ -1,34 +1,31 @@
+import { join } from 'node:path';
 import * as z from 'zod';
-import type { Usage } from '../support/usage.ts';
-import {
-  type Adapter,
-  amount,
-  anything,
-  blocks,
-  costSince,
-  count,
-  flag,
-  maybe,
-  option,
-  text,
-  withoutOptions,
-} from './adapter.ts';
+import { childEnvironment, type Variables } from '../exec/environment.ts';
+import { formatList } from '../support/text.ts';
+import { addUsage, type Usage } from '../support/usage.ts';
+import { type Adapter, amount, anything, blocks, costSince, count, flag, homeOf, maybe, text } from './adapter.ts';
+import { launchClaude, readJson } from './claude-launch.ts';
+import { claudeRules } from './claude-rules.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import { overBudget, type Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
-const EDITING = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'];
-// A reviewer gets no shell, because the user's own allow rules could let it write. It gets no project settings either,
-// because the lane could have added hooks to them.
-const READ_ONLY = [
-  ...['--permission-mode', 'dontAsk', '--tools', 'Read,Grep,Glob'],
-  ...['--setting-sources', 'user', '--strict-mcp-config'],
-];
-const PERMISSION_FLAGS = ['--permission-mode', '--dangerously-skip-permissions', '--tools', '--mcp-config'];
 const UNKNOWN_SESSION = /No conversation found|--resume requires a valid session/;
 const BLOCKING_ERRORS = ['authentication_failed', 'billing_error'];
+/** A tool that is denied as a whole is not offered, so a call to it is missing from `permission_denials`. */
+const DISABLED_TOOL = /^<tool_use_error>Error: No such tool available/;
+const KEY_IS_BILLED =
+  'Claude Code bills ANTHROPIC_API_KEY, although it is also logged in. To use your subscription, unset that variable.';
 
-const Block = z.object({ type: text, text, name: text, input: anything, content: blocks });
+const Account = z.object({ oauthAccount: z.object({}) });
+const Block = z.object({ type: text, text, id: text, name: text, input: anything, tool_use_id: text, content: blocks });
+const ModelUsage = z.object({
+  costUSD: z.number(),
+  inputTokens: count,
+  cacheCreationInputTokens: count,
+  cacheReadInputTokens: count,
+  outputTokens: count,
+});
 const Message = z.object({ content: z.array(Block) });
 const Result = z.object({
   type: z.literal('result'),
@@ -38,7 +35,8 @@ const Result = z.object({
   errors: z.array(text).catch([]),
   api_error_status: amount,
   total_cost_usd: amount,
-  model_usage_since_last_result: maybe(z.record(z.string(), z.object({ costUSD: z.number() }))),
+  model_usage_since_last_result: maybe(z.record(z.string(), ModelUsage)),
+  permission_denials: z.array(z.object({ tool_name: text, tool_input: anything })).catch([]),
   usage: maybe(
     z.object({
       input_tokens: count,
@@ -48,8 +46,17 @@ const Result = z.object({
     }),
   ),
 });
+const System = z.object({
+  type: z.literal('system'),
+  subtype: text,
+  session_id: text,
+  apiKeySource: text,
+  error: text,
+  error_status: amount,
+  tasks: z.array(z.object({ description: text })).catch([]),
+});
 const Event = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('system'), subtype: text, session_id: text, error: text, error_status: amount }),
+  System,
   z.object({ type: z.literal('assistant'), message: Message, error: text }),
   z.object({ type: z.literal('user'), message: Message }),
   z.object({ type: z.literal('rate_limit_event'), rate_limit_info: z.object({ status: text, resetsAt: amount }) }),
@@ -62,38 +69,31 @@ export const claude: Adapter = {
   reportsCost: 'yes',
   interruptFirst: true,
 
-  launch: ({ agent, role, resume, budgetUsd }) => ({
-    args: [
-      ...['-p', '--output-format', 'stream-json', '--verbose'],
-      ...(role === 'review'
-        ? [...withoutOptions(agent.args, PERMISSION_FLAGS), ...READ_ONLY]
-        : [...EDITING, ...agent.args]),
-      ...option('--model', agent.model),
-      ...option('--max-budget-usd', budgetUsd),
-      ...option('--resume', resume?.id),
-    ],
+  state: (variables) => ({
+    folders: [variables.CLAUDE_CONFIG_DIR || join(homeOf(variables), '.claude')],
+    files: [accountFile(variables)],
   }),
+  reviewRules: claudeRules,
+  launch: launchClaude,
 
   reader(transcript, request) {
     let apiError = '';
     let resetAt: number | null = null;
+    let background: string[] = [];
     return (json) => {
       const event = Event.safeParse(json).data;
       switch (event?.type) {
         case 'system':
-          if (event.subtype === 'init') transcript.setSession(event.session_id);
-          if (event.subtype === 'api_retry') {
-            const cause = [event.error_status, event.error].filter(Boolean).join(' ');
-            transcript.recordError(providerError(`The request failed (${cause})`, event.error_status));
-          }
-          return;
+          if (event.subtype === 'background_tasks_changed') background = event.tasks.map((task) => task.description);
+          return readSystem(event, transcript, request);
         case 'assistant':
           // When `error` is set, the text comes from the harness and not the model, and the result repeats it.
           apiError = event.error;
           if (!apiError) readBlocks(event.message.content, transcript);
           return;
         case 'user':
-          for (const block of event.message.content) transcript.addToolResult(block.content);
+          for (const { content, tool_use_id: id } of event.message.content)
+            transcript.addToolResult(content, { id, isDenied: DISABLED_TOOL.test(content) });
           return;
         case 'rate_limit_event': {
           const { status, resetsAt } = event.rate_limit_info;
@@ -102,8 +102,15 @@ export const claude: Adapter = {
         }
         case 'result': {
           transcript.recordUsage(usageOf(event, (request.resume?.costUsd ?? 0) + (transcript.usage.costUsd ?? 0)));
+          for (const { tool_name, tool_input } of event.permission_denials)
+            transcript.recordDenial(tool_name, tool_input);
           const failure = failureOf(event, apiError, request);
           if (!failure && event.result.trim() !== transcript.response) transcript.addMessage(event.result);
+          // Claude Code takes another turn when these end, so this result is not its last.
+          if (!failure && background.length > 0) {
+            const message = `The turn ended with work still in the background: ${formatList(background)}`;
+            return transcript.recordError({ kind: 'crashed', message });
+          }
           transcript.end(failure?.kind === 'quota' ? { ...failure, resetAt: resetAt ?? failure.resetAt } : failure);
         }
       }
@@ -113,20 +120,41 @@ export const claude: Adapter = {
   diagnose: ({ stderrTail }) => failureFromStderr(stderrTail, UNKNOWN_SESSION, 'lost-session'),
 };
 
+function readSystem(event: z.infer<typeof System>, transcript: Transcript, request: AgentRequest): void {
+  if (event.subtype === 'init') {
+    transcript.setSession(event.session_id);
+    // Every turn starts with this event, and the model's first reply may take longer than `linger`.
+    transcript.markActive();
+    if (event.apiKeySource === 'ANTHROPIC_API_KEY' && hasLogin(request)) transcript.warn(KEY_IS_BILLED);
+  }
+  if (event.subtype === 'api_retry') {
+    const cause = [event.error_status, event.error].filter(Boolean).join(' ');
+    transcript.recordError(providerError(`The request failed (${cause})`, event.error_status));
+  }
+}
+
 function readBlocks(content: z.infer<typeof Block>[], transcript: Transcript): void {
   transcript.markActive();
   for (const block of content) {
     if (block.type === 'text') transcript.addMessage(block.text);
-    if (block.type === 'tool_use') transcript.addToolCall(block.name, block.input);
+    if (block.type === 'tool_use') transcript.addToolCall(block.name, block.input, block.id);
   }
 }
 
-/** `usage` covers this call only, but `total_cost_usd` covers the whole conversation. */
+/**
+ * `usage` covers this turn but leaves out subagents, and `total_cost_usd` covers the whole conversation. They are used
+ * only if there are no figures by model, which have neither fault.
+ */
 function usageOf({ usage, total_cost_usd, model_usage_since_last_result }: Result, costBefore: number): Usage {
-  const byModel = Object.values(model_usage_since_last_result ?? {});
-  const fromTotal = total_cost_usd === null ? null : costSince(costBefore, total_cost_usd);
+  const byModel = Object.values(model_usage_since_last_result ?? {}).map(
+    ({ costUSD, inputTokens, cacheCreationInputTokens, cacheReadInputTokens, outputTokens }): Usage => ({
+      costUsd: costUSD,
+      tokens: { input: inputTokens + cacheCreationInputTokens, cached: cacheReadInputTokens, output: outputTokens },
+    }),
+  );
+  if (byModel.length > 0) return byModel.reduce(addUsage);
   return {
-    costUsd: byModel.length > 0 ? byModel.reduce((sum, model) => sum + model.costUSD, 0) : fromTotal,
+    costUsd: total_cost_usd === null ? null : costSince(costBefore, total_cost_usd),
     tokens: usage && {
       input: usage.input_tokens + usage.cache_creation_input_tokens,
       cached: usage.cache_read_input_tokens,
@@ -143,6 +171,15 @@ function failureOf(result: Result, apiError: string, request: AgentRequest): Age
   const message = errors || result.result || result.subtype;
   if (BLOCKING_ERRORS.includes(apiError)) return { kind: 'blocked', message };
   const status = apiError === 'rate_limit' ? 429 : result.api_error_status;
-  // Without an API status, `result` may be the model's own words, so it must not be classified.
-  return status ? providerError(message, status) : { kind: 'crashed', message };
+  // Without an API error, `result` may be the model's own words, so it must not be classified.
+  return status || apiError ? providerError(message, status) : { kind: 'crashed', message };
+}
+
+function accountFile(variables: Variables): string {
+  return join(variables.CLAUDE_CONFIG_DIR || homeOf(variables), '.claude.json');
+}
+
+function hasLogin({ env }: AgentRequest): boolean {
+  const variables = childEnvironment(env);
+  return Boolean(variables.CLAUDE_CODE_OAUTH_TOKEN) || Account.safeParse(readJson(accountFile(variables))).success;
 }

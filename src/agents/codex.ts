@@ -1,12 +1,13 @@
+import { join } from 'node:path';
 import * as z from 'zod';
-import { type Adapter, count, hasOption, maybe, option, text, tokensSince, withoutOptions } from './adapter.ts';
+import { type Adapter, count, homeOf, maybe, text, tokensSince } from './adapter.ts';
+import { launchCodex } from './codex-launch.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
-import type { AgentFailure, AgentRequest } from './types.ts';
+import type { AgentFailure } from './types.ts';
 
-const SANDBOX_FLAGS = ['-s', '--sandbox', '--dangerously-bypass-approvals-and-sandbox', '--yolo'];
-// Without the network, the sandbox also refuses a test server on localhost.
-const NETWORK = ['-c', 'sandbox_workspace_write.network_access=true'];
+const REFUSED_EDIT = /tools::router: error=patch rejected/;
+const REFUSED_COMMAND = /tools::router: error=exec_command failed: .*?Rejected\(\\"`(.*?)` rejected/g;
 
 const Item = z.object({
   type: text,
@@ -16,6 +17,7 @@ const Item = z.object({
   aggregated_output: text,
   tool: text,
   query: text,
+  error: maybe(z.object({ message: text })),
   changes: z.array(z.object({ path: text })).catch([]),
 });
 const Tokens = z.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count });
@@ -32,17 +34,8 @@ export const codex: Adapter = {
   npmPackage: '@openai/codex',
   reportsCost: 'no',
 
-  // A resumed thread forgets its sandbox and defaults to its original folder, so both are always passed. Codex reads
-  // options only before `resume`.
-  launch: (request) => ({
-    args: [
-      ...['exec', '--json', '-c', 'approval_policy="never"', '-C', request.cwd],
-      ...withSandbox(request),
-      ...option('-m', request.agent.model),
-      ...option('resume', request.resume?.id),
-      '-',
-    ],
-  }),
+  state: (variables) => ({ folders: [variables.CODEX_HOME || join(homeOf(variables), '.codex')] }),
+  launch: launchCodex,
 
   reader:
     (transcript, { resume }) =>
@@ -75,18 +68,19 @@ export const codex: Adapter = {
 
   diagnose: ({ stderrTail }) =>
     failureFromStderr(stderrTail, /no rollout found|(thread|session) not found/i, 'lost-session'),
-};
 
-function withSandbox({ agent: { args }, role }: AgentRequest): string[] {
-  if (role === 'review') return [...withoutOptions(args, SANDBOX_FLAGS), '-s', 'read-only'];
-  return hasOption(args, SANDBOX_FLAGS) ? args : ['-s', 'workspace-write', ...NETWORK, ...args];
-}
+  readStderr(stderr, transcript) {
+    if (REFUSED_EDIT.test(stderr)) transcript.recordDenial('edit', '');
+    for (const [, command] of stderr.matchAll(REFUSED_COMMAND)) transcript.recordDenial('shell', command);
+  },
+};
 
 function readItem(item: z.infer<typeof Item>, transcript: Transcript): void {
   if (item.type === 'agent_message') transcript.addMessage(item.text);
   if (item.type === 'command_execution') transcript.addToolResult(item.aggregated_output);
   if (item.type === 'file_change') transcript.addToolCall('edit', item.changes.map(({ path }) => path).join(' '));
   if (item.type === 'mcp_tool_call') transcript.addToolCall(item.tool, '');
+  if (item.error?.message.includes('requires approval')) transcript.recordDenial(item.tool, '');
   if (item.type === 'web_search') transcript.addToolCall('search', item.query);
   if (item.type === 'error') transcript.log(`! ${item.message}`);
 }

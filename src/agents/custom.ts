@@ -71,6 +71,7 @@ export async function runCustom(request: AgentRequest, command: string, resultFi
     response: result.response === undefined ? stdout.toString() : ResponseText.of(result.response),
     session: sessionAfter(result.session || undefined, request.resume, usage),
     ...usage,
+    denied: [],
     verdict: result.verdict ?? null,
   };
 }

@@ -1,6 +1,17 @@
-import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
-import { type Adapter, anything, count, hasOption, maybe, option, text, withoutOptions } from './adapter.ts';
+import {
+  type Adapter,
+  anything,
+  count,
+  hasOption,
+  homeOf,
+  type Launcher,
+  maybe,
+  option,
+  text,
+  withoutOptions,
+} from './adapter.ts';
 import { failureFromStderr, pendingRetryFailure, providerError } from './provider-error.ts';
 import type { AgentRequest } from './types.ts';
 
@@ -8,6 +19,8 @@ const APPROVAL_FLAGS = ['--approval-mode', '--yolo', '-y'];
 const NO_LOGIN_EXIT = 41;
 /** After a failed request Gemini exits with the HTTP status, which the system truncates to its low byte. */
 const KNOWN_STATUSES = [401, 402, 403, 429];
+/** A tool that the approval mode rules out is not registered. */
+const REFUSALS = ['policy_violation', 'tool_not_registered'];
 const BANNERS = /^(?:YOLO mode|Warning:).*/gm;
 const LAST_ERROR = /.*^Error when talking to Gemini API.*?Error: ([^\n]*)/ms;
 const RETRY = /^(Attempt \d+ failed.*)/;
@@ -25,13 +38,13 @@ decision = "allow"
 priority = 999
 `;
 
-const ErrorInfo = maybe(z.object({ message: text }));
+const ErrorInfo = maybe(z.object({ type: text, message: text }));
 const Stats = z.object({ input_tokens: count, cached: count, output_tokens: count });
 const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('init'), session_id: text }),
   z.object({ type: z.literal('message'), role: z.literal('assistant'), content: text }),
-  z.object({ type: z.literal('tool_use'), tool_name: text, parameters: anything }),
-  z.object({ type: z.literal('tool_result'), output: text, error: ErrorInfo }),
+  z.object({ type: z.literal('tool_use'), tool_id: text, tool_name: text, parameters: anything }),
+  z.object({ type: z.literal('tool_result'), tool_id: text, output: text, error: ErrorInfo }),
   z.object({ type: z.literal('error'), message: text }),
   z.object({ type: z.literal('result'), status: text, error: ErrorInfo, stats: maybe(Stats) }),
 ]);
@@ -40,10 +53,12 @@ export const gemini: Adapter = {
   npmPackage: '@google/gemini-cli',
   reportsCost: 'no',
 
-  launch: (request) => ({
+  state: (variables) => ({ folders: [join(variables.GEMINI_CLI_HOME || homeOf(variables), '.gemini')] }),
+
+  launch: (request, launcher) => ({
     args: [
       ...['-o', 'stream-json', '--skip-trust'],
-      ...withApprovals(request),
+      ...withApprovals(request, launcher),
       ...option('-m', request.agent.model),
       ...option('--resume', request.resume?.id),
     ],
@@ -57,9 +72,12 @@ export const gemini: Adapter = {
       case 'message':
         return transcript.appendText(event.content);
       case 'tool_use':
-        return transcript.addToolCall(event.tool_name, event.parameters);
+        return transcript.addToolCall(event.tool_name, event.parameters, event.tool_id);
       case 'tool_result':
-        return transcript.addToolResult(event.error?.message ?? event.output);
+        return transcript.addToolResult(event.error?.message ?? event.output, {
+          id: event.tool_id,
+          isDenied: REFUSALS.includes(event.error?.type ?? ''),
+        });
       case 'error':
         return transcript.recordError({ kind: 'crashed', message: event.message });
       case 'result':
@@ -91,10 +109,9 @@ export const gemini: Adapter = {
   },
 };
 
-function withApprovals({ agent: { args }, role, filePrefix }: AgentRequest): string[] {
+function withApprovals({ agent: { args }, role }: AgentRequest, { writeFile }: Launcher): string[] {
   // The mode that approves only edits has no shell, so it cannot run tests.
   if (role === 'execute') return hasOption(args, APPROVAL_FLAGS) ? args : ['--approval-mode', 'yolo', ...args];
-  const policy = `${filePrefix}.policy.toml`;
-  writeFileSync(policy, READ_ONLY_POLICY, { mode: 0o600 });
+  const policy = writeFile('review.policy.toml', READ_ONLY_POLICY);
   return [...withoutOptions(args, [...APPROVAL_FLAGS, '--policy']), '--policy', policy];
 }

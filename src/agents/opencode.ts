@@ -1,23 +1,40 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
 import * as z from 'zod';
-import { type Adapter, amount, anything, count, knownPrice, maybe, option, text, withoutOptions } from './adapter.ts';
+import { parseJson } from '../support/text.ts';
+import {
+  type Adapter,
+  amount,
+  anything,
+  count,
+  hasOption,
+  homeOf,
+  knownPrice,
+  type Launch,
+  type Launcher,
+  maybe,
+  option,
+  text,
+  withoutOptions,
+} from './adapter.ts';
 import { failureFromStderr, pendingRetryFailure, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure, AgentRequest } from './types.ts';
 
-// With the default of "ask", a step outside the worktree ends the whole call. With "deny", the model can continue.
 const EDITING = { external_directory: 'deny' };
-const READ_ONLY = {
-  '*': 'deny',
-  edit: 'deny',
-  bash: 'deny',
-  read: 'allow',
-  grep: 'allow',
-  glob: 'allow',
-  list: 'allow',
+const READ_ONLY = { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow', list: 'allow' };
+const XDG_FOLDERS = {
+  XDG_DATA_HOME: '.local/share',
+  XDG_STATE_HOME: '.local/state',
+  XDG_CACHE_HOME: '.cache',
+  XDG_CONFIG_HOME: '.config',
 };
+const REFUSED = /^The user (has specified a rule|rejected permission)/;
+const DISABLED_TOOL = /unavailable tool '(.*?)'/;
 const RETRY = /^timestamp=.* message="stream error" .* error\.error="(.*)"/;
 const PROGRESS = /^\{"/;
 
+const Config = z.looseObject({ agent: z.record(z.string(), z.unknown()).optional() });
 const Tool = z.object({ tool: text, state: z.object({ input: anything, output: text, error: text }) });
 const Step = z.object({
   reason: text,
@@ -49,18 +66,26 @@ export const opencode: Adapter = {
   npmPackage: 'opencode-ai',
   reportsCost: 'maybe',
 
-  launch: (request) => ({
-    args: [
-      ...['run', '--format', 'json', '--dir', request.cwd],
-      // Retries produce no event, so they can only be seen in this log.
-      ...['--print-logs', '--log-level', 'ERROR'],
-      // A reviewer cannot choose an opencode agent, because its permissions would override the global ones.
-      ...withoutOptions(request.agent.args, request.role === 'review' ? ['--agent', '--auto'] : []),
-      ...option('-m', request.agent.model),
-      ...option('-s', request.resume?.id),
-    ],
-    env: { OPENCODE_PERMISSION: permissionsFor(request) },
+  state: (variables) => ({
+    folders: Object.entries(XDG_FOLDERS).map(([name, usual]) =>
+      join(variables[name] || join(homeOf(variables), usual), 'opencode'),
+    ),
   }),
+
+  launch(request, launcher) {
+    const { args, env } = (request.role === 'review' ? asReviewer : asExecutor)(request, launcher);
+    return {
+      args: [
+        ...['run', '--format', 'json', '--dir', request.cwd],
+        // Retries produce no event, so they can only be seen in this log.
+        ...['--print-logs', '--log-level', 'ERROR'],
+        ...args,
+        ...option('-m', request.agent.model),
+        ...option('-s', request.resume?.id),
+      ],
+      env,
+    };
+  },
 
   reader: (transcript) => (json) => {
     const event = Event.safeParse(json).data;
@@ -71,8 +96,7 @@ export const opencode: Adapter = {
       case 'text':
         return transcript.addMessage(event.part.text);
       case 'tool_use':
-        transcript.addToolCall(event.part.tool, event.part.state.input);
-        return transcript.addToolResult(event.part.state.error || event.part.state.output);
+        return readTool(event.part, transcript);
       case 'step_finish':
         return readStep(event.part, transcript);
       case 'error':
@@ -85,9 +109,35 @@ export const opencode: Adapter = {
     pendingRetryFailure(child, RETRY, PROGRESS),
 };
 
-function permissionsFor({ role, env }: AgentRequest): string {
-  if (role === 'review') return JSON.stringify(READ_ONLY);
-  return { ...process.env, ...env }.OPENCODE_PERMISSION ?? JSON.stringify(EDITING);
+/** Without `--auto`, any permission that is set to "ask", such as reading `.env.test`, ends the whole call. */
+function asExecutor({ agent: { args } }: AgentRequest, { variables }: Launcher): Launch {
+  if (variables.OPENCODE_PERMISSION !== undefined) return { args };
+  return {
+    args: hasOption(args, ['--auto', '--no-auto']) ? args : ['--auto', ...args],
+    env: { OPENCODE_PERMISSION: JSON.stringify(EDITING) },
+  };
+}
+
+/** An agent's permissions override the global ones. Its name is random, so that no config in the lane can add to them. */
+function asReviewer({ agent }: AgentRequest, { variables, writeFile }: Launcher): Launch {
+  const name = `laneway-reviewer-${randomBytes(4).toString('hex')}`;
+  const own = { [name]: { mode: 'primary', permission: READ_ONLY } };
+  const inline = Config.safeParse(parseJson(variables.OPENCODE_CONFIG_CONTENT || '{}')).data;
+  return {
+    args: [...withoutOptions(agent.args, ['--agent', '--auto']), '--agent', name],
+    // The user's inline config may have comments, and then cannot be extended.
+    env: inline
+      ? { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...inline, agent: { ...inline.agent, ...own } }) }
+      : { OPENCODE_CONFIG: writeFile('opencode.json', JSON.stringify({ agent: own })) },
+  };
+}
+
+function readTool({ tool, state }: z.infer<typeof Tool>, transcript: Transcript): void {
+  transcript.addToolCall(tool, state.input);
+  transcript.addToolResult(state.error || state.output);
+  if (REFUSED.test(state.error)) transcript.recordDenial(tool, state.input);
+  const disabled = tool === 'invalid' && DISABLED_TOOL.exec(state.output)?.[1];
+  if (disabled) transcript.recordDenial(disabled, '');
 }
 
 /** opencode has no final event, so the turn ends at the first step that calls no tool. */

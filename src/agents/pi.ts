@@ -1,9 +1,29 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
-import { type Adapter, anything, blocks, count, knownPrice, maybe, option, text, withoutOptions } from './adapter.ts';
+import {
+  type Adapter,
+  anything,
+  blocks,
+  count,
+  hasOption,
+  homeOf,
+  knownPrice,
+  type Launcher,
+  maybe,
+  option,
+  text,
+  withoutOptions,
+} from './adapter.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
+import type { AgentRequest } from './types.ts';
 
 const READ_ONLY = ['--tools', 'read,grep,find,ls'];
+const APPROVE = ['--approve', '-a'];
+const NEEDS_TRUST = ['.pi', '.agents/skills'];
+/** Pi has no permissions, but `--tools` leaves tools out. */
+const DISABLED_TOOL = /^Tool \S+ not found$/;
 
 const Message = z.object({
   role: z.literal('assistant'),
@@ -24,20 +44,26 @@ const Message = z.object({
 const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('session'), id: text }),
   z.object({ type: z.literal('message_end'), message: Message }),
-  z.object({ type: z.literal('tool_execution_start'), toolName: text, args: anything }),
-  z.object({ type: z.literal('tool_execution_end'), result: z.object({ content: blocks }) }),
+  z.object({ type: z.literal('tool_execution_start'), toolCallId: text, toolName: text, args: anything }),
+  z.object({ type: z.literal('tool_execution_end'), toolCallId: text, result: z.object({ content: blocks }) }),
 ]);
 
 export const pi: Adapter = {
   npmPackage: '@earendil-works/pi-coding-agent',
   reportsCost: 'maybe',
 
-  launch: ({ agent, role, resume }) => ({
+  state(variables) {
+    const home = homeOf(variables);
+    const folders = [variables.PI_CODING_AGENT_DIR || '~/.pi/agent', variables.PI_CODING_AGENT_SESSION_DIR];
+    return { folders: folders.flatMap((folder) => folder?.replace(/^~(?=\/)/, () => home) ?? []) };
+  },
+
+  launch: async (request, launcher) => ({
     args: [
       ...['-p', '--mode', 'json'],
-      ...(role === 'review' ? [...withoutOptions(agent.args, ['--tools', '-t']), ...READ_ONLY] : agent.args),
-      ...option('--model', agent.model),
-      ...option('--session', resume?.id),
+      ...(await withTrust(request, launcher)),
+      ...option('--model', request.agent.model),
+      ...option('--session', request.resume?.id),
     ],
   }),
 
@@ -49,9 +75,12 @@ export const pi: Adapter = {
       case 'message_end':
         return readMessage(event.message, transcript);
       case 'tool_execution_start':
-        return transcript.addToolCall(event.toolName, event.args);
+        return transcript.addToolCall(event.toolName, event.args, event.toolCallId);
       case 'tool_execution_end':
-        return transcript.addToolResult(event.result.content);
+        return transcript.addToolResult(event.result.content, {
+          id: event.toolCallId,
+          isDenied: DISABLED_TOOL.test(event.result.content),
+        });
     }
   },
 
@@ -62,6 +91,25 @@ export const pi: Adapter = {
       'lost-session',
     ) ?? failureFromStderr(stderrTail, /No API key|No models available/, 'blocked'),
 };
+
+/** Pi trusts a project by its path, which is new for a lane. A reviewer must not run extensions that a lane wrote. */
+async function withTrust({ agent: { args }, role, cwd }: AgentRequest, launcher: Launcher): Promise<string[]> {
+  const mustChoose = NEEDS_TRUST.some((name) => existsSync(join(cwd, name))) && (await knowsTrust(launcher));
+  if (role === 'review')
+    return [
+      ...withoutOptions(args, ['--tools', '-t', ...APPROVE]),
+      ...(mustChoose ? ['--no-approve'] : []),
+      ...READ_ONLY,
+    ];
+  return mustChoose && !hasOption(args, [...APPROVE, '--no-approve', '-na']) ? ['--approve', ...args] : args;
+}
+
+/** Before 0.79, Pi loads every project's files and rejects the flags for trust. */
+async function knowsTrust({ ask }: Launcher): Promise<boolean> {
+  const { stdout, stderr } = await ask(['--version']);
+  const [, major, minor] = /^(\d+)\.(\d+)\./m.exec(`${stdout}\n${stderr}`) ?? [];
+  return Number(major) > 0 || Number(minor) >= 79;
+}
 
 /** Pi exits 0 after a failed request, so only the last message's `stopReason` shows the failure. */
 function readMessage(

@@ -6,13 +6,14 @@ import { rulesFor, type Sandbox } from '../exec/sandbox.ts';
 import type { ChildResult } from '../exec/types.ts';
 import { tryLstat } from '../support/files.ts';
 import { oneLine, parseJson } from '../support/text.ts';
-import { type Adapter, sessionAfter } from './adapter.ts';
+import { type Adapter, type Launcher, LaunchFailure, sessionAfter } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { AgentProcess, abortOrStartFailure, crashFailure, timeoutFailure } from './agent-process.ts';
 import { blockerIn, verdictIn } from './answer.ts';
 import { runCustom } from './custom.ts';
+import { withLauncher } from './launcher.ts';
 import { Transcript } from './transcript.ts';
-import type { AgentFailure, AgentRequest, AgentResult } from './types.ts';
+import { type AgentFailure, type AgentRequest, type AgentResult, notCalled } from './types.ts';
 
 /** Makes one call to an agent. A failure of the agent is returned in the result, and is never thrown. */
 export async function runAgent(request: AgentRequest): Promise<AgentResult> {
@@ -55,7 +56,7 @@ async function call(request: AgentRequest, resultFile: string): Promise<AgentRes
   const { failure, session, verdict, ...result } =
     'command' in agent
       ? await runCustom({ ...request, env }, agent.command, resultFile)
-      : await runHarness({ ...request, env }, agent.bin, ADAPTERS[agent.harness]);
+      : await callHarness({ ...request, env }, agent.bin, ADAPTERS[agent.harness]);
   return {
     ...result,
     failure: failure && { ...failure, message: oneLine(failure.message, 500) },
@@ -64,9 +65,27 @@ async function call(request: AgentRequest, resultFile: string): Promise<AgentRes
   };
 }
 
+async function callHarness(given: AgentRequest, bin: string, adapter: Adapter): Promise<AgentResult> {
+  const program = findProgram(bin) ?? bin;
+  try {
+    return await withLauncher(given, program, adapter, (request, launcher) =>
+      runHarness(request, program, adapter, launcher),
+    );
+  } catch (error) {
+    if (!(error instanceof LaunchFailure)) throw error;
+    return { ...notCalled(error.failure), session: given.resume ?? null };
+  }
+}
+
 /** Runs a built-in harness. Its events decide the outcome, because several harnesses exit 0 after a failure. */
-async function runHarness(request: AgentRequest, bin: string, adapter: Adapter): Promise<AgentResult> {
-  const { args, env } = adapter.launch(request);
+async function runHarness(
+  request: AgentRequest,
+  program: string,
+  adapter: Adapter,
+  launcher: Launcher,
+): Promise<AgentResult> {
+  const { args, env, defaultEnv = {} } = await adapter.launch(request, launcher);
+  const defaults = Object.entries(defaultEnv).filter(([name]) => launcher.variables[name] === undefined);
   const log = openLog(`${request.filePrefix}.log`);
   try {
     const agentProcess = new AgentProcess(request);
@@ -74,8 +93,8 @@ async function runHarness(request: AgentRequest, bin: string, adapter: Adapter):
     const read = adapter.reader(transcript, request);
     const child = await agentProcess.run(
       {
-        command: [findProgram(bin) ?? bin, ...args],
-        env,
+        command: [program, ...args],
+        env: { ...Object.fromEntries(defaults), ...env },
         input: asPlainText(request.prompt),
         logFile: `${request.filePrefix}.raw.log`,
         onLine: (line) => (line.startsWith('{') ? read(parseJson(line)) : transcript.log(line)),
@@ -83,6 +102,7 @@ async function runHarness(request: AgentRequest, bin: string, adapter: Adapter):
       adapter.interruptFirst,
     );
 
+    adapter.readStderr?.(child.stderrTail, transcript);
     const { response, usage } = transcript;
     const finished = transcript.ended && !transcript.failure;
     const failure =
@@ -96,6 +116,7 @@ async function runHarness(request: AgentRequest, bin: string, adapter: Adapter):
       response,
       session: sessionAfter(transcript.sessionId, request.resume, usage),
       ...usage,
+      denied: [...transcript.denied],
       verdict: verdictIn(response, request.prompt),
     };
   } finally {

@@ -20,11 +20,14 @@ export class Transcript {
   ended = false;
   /** Until the turn is over, this is an error from which the harness may still recover. */
   failure: AgentFailure | null = null;
+  readonly denied = new Set<string>();
 
   readonly #request: AgentRequest;
   readonly #agentProcess: AgentProcess;
   readonly #write: (text: string) => void;
   #response = new ResponseText();
+  /** The tool calls that have no result yet, by id. */
+  readonly #openCalls = new Map<string, [name: string, input: unknown]>();
   #midLine = false;
   #aborted = false;
 
@@ -63,16 +66,28 @@ export class Transcript {
     this.#midLine = !piece.endsWith('\n');
   }
 
-  addToolCall(name: string, input: unknown): void {
+  addToolCall(name: string, input: unknown, id?: string): void {
+    if (id) this.#openCalls.set(id, [name, input]);
     this.markActive();
     this.#response = new ResponseText();
-    const subject = subjectOf(input).replaceAll(`${this.#request.cwd}/`, '');
+    const subject = this.#subjectOf(input);
     this.log(`> ${name} ${oneLine(subject, 1000)}`);
     this.#show(`${name} ${subject}`);
   }
 
-  addToolResult(output: string): void {
+  addToolResult(output: string, { id = '', isDenied = false } = {}): void {
+    const call = this.#openCalls.get(id);
+    this.#openCalls.delete(id);
+    if (call && isDenied) this.recordDenial(...call);
     this.log(trimMiddle(output.trimEnd(), 1200).replace(/^(?=.)/gm, '  '));
+  }
+
+  recordDenial(name: string, input: unknown): void {
+    this.denied.add(oneLine(`${name} ${this.#subjectOf(input)}`));
+  }
+
+  warn(text: string): void {
+    this.#request.onEvent?.({ type: 'warning', text });
   }
 
   /** Writes a line to the log without reporting it as activity. */
@@ -137,6 +152,10 @@ export class Transcript {
     this.failure = failure;
     if (ended) this.#agentProcess.killAfterLinger();
     else this.#agentProcess.cancelLinger();
+  }
+
+  #subjectOf(input: unknown): string {
+    return subjectOf(input).replaceAll(`${this.#request.cwd}/`, '');
   }
 
   #show(activity: string): void {

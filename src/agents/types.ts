@@ -1,11 +1,13 @@
 import type { AgentChoice } from '../domain/settings.ts';
 import type { Sandbox } from '../exec/sandbox.ts';
 import type { ProcessTracker } from '../exec/types.ts';
-import type { Session, Tokens } from '../support/usage.ts';
+import { type Session, type Tokens, UNKNOWN_USAGE } from '../support/usage.ts';
 
 export type AgentEvent =
   | { type: 'session'; id: string }
   | { type: 'activity'; text: string }
+  /** Something about the agent's set-up that the user should hear once. */
+  | { type: 'warning'; text: string }
   /** What the call has cost so far. */
   | { type: 'cost'; costUsd: number };
 
@@ -14,6 +16,10 @@ export interface AgentRequest {
   /** `review` is read-only. */
   role: 'execute' | 'review';
   cwd: string;
+  /** The git folder of the worktree at `cwd`. */
+  gitDir?: string;
+  /** The user's checkout, whose agent settings a reviewer can trust, unlike the worktree's. */
+  checkout?: string;
   prompt: string;
   /** The prefix of this call's files, to which `.prompt.md`, `.log`, `.raw.log` and `.result.json` are added. */
   filePrefix: string;
@@ -49,6 +55,13 @@ export interface AgentResult {
   /** The cost and tokens cover this call only. */
   costUsd: number | null;
   tokens: Tokens | null;
+  /** The tool calls that the harness refused, each as the tool's name and its subject. */
+  denied: string[];
   /** A reviewer's answer, when it gave a well-formed one. */
   verdict: Verdict | null;
+}
+
+/** The result of a call that was never made. */
+export function notCalled(failure: AgentFailure): AgentResult {
+  return { failure, exitCode: null, response: '', session: null, denied: [], verdict: null, ...UNKNOWN_USAGE };
 }

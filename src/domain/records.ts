@@ -78,6 +78,8 @@ export interface Pass {
   tokens: Tokens | null;
   wallSeconds: number;
   response: string;
+  /** The tool calls that the executor was refused, each as the tool's name and its subject. */
+  denied: string[];
   tree: TreeId | null;
   commit: CommitId | null;
   prompt: string | null;
@@ -103,6 +105,11 @@ export interface Landing {
   /** Collisions that a person accepted, or that `merge.collisions: warn` let through. */
   accepted: Collision[];
   at: number;
+}
+
+/** Fills in the fields that passes stored by earlier releases lack. */
+export function withDefaults(stored: Omit<Pass, 'denied'> & Partial<Pass>): Pass {
+  return { ...stored, denied: stored.denied ?? [] };
 }
 
 /** Returns the last pass that ran an agent or a command, as opposed to only the checks. */

@@ -1,6 +1,6 @@
-import { plural } from '../support/text.ts';
+import { formatList, plural } from '../support/text.ts';
 import { executorOf, passesOf } from './choices.ts';
-import type { Fault, Pass } from './records.ts';
+import { type Fault, type Pass, withDefaults } from './records.ts';
 import type { Settings, TaskSpec } from './settings.ts';
 import { laneOf, proofOf } from './state.ts';
 import type { Task } from './task.ts';
@@ -19,13 +19,22 @@ export function nextMove(task: Task, history: readonly Pass[], settings: Setting
     return isProved ? { to: 'finish' } : { to: 'run-pass', pass: checksOnlyPass(task, settings, now), last: undefined };
   }
   const fault = stopAfter(sinceRetry, task.spec, settings);
-  return fault && last ? { to: 'stop', fault, last } : { to: 'run-pass', pass: nextPass(task, settings, now), last };
+  if (fault && last) return { to: 'stop', fault: withDenials(fault, sinceRetry), last };
+  return { to: 'run-pass', pass: nextPass(task, settings, now), last };
+}
+
+/** A refused tool is often the real cause of a failure, and the agent's answer may not mention it. */
+function withDenials(fault: Fault, passes: readonly Pass[]): Fault {
+  const denied = [...new Set(passes.flatMap((pass) => pass.denied))];
+  if (denied.length === 0) return fault;
+  return { ...fault, summary: `${fault.summary.replace(/\.?$/, '.')} The agent was refused: ${formatList(denied)}.` };
 }
 
 /** Returns the interrupted pass if there is one, and otherwise a new pass. */
 function nextPass(task: Task, settings: Settings, now: number): Pass {
   const agent = executorOf(task.spec, settings)?.name ?? null;
-  const { current, passes } = task.progress;
+  const { passes } = task.progress;
+  const current = task.progress.current && withDefaults(task.progress.current);
   if (current)
     return current.step === 'execute' ? { ...current, agent, checks: [], review: null, fault: null } : current;
   return {
@@ -47,6 +56,7 @@ function nextPass(task: Task, settings: Settings, now: number): Pass {
     fault: null,
     wallSeconds: 0,
     response: '',
+    denied: [],
     checks: [],
   };
 }

@@ -1,11 +1,12 @@
+import { ADAPTERS } from '../agents/adapters.ts';
 import { runAgent } from '../agents/run-agent.ts';
-import type { AgentEvent, AgentFailure, AgentRequest, AgentResult } from '../agents/types.ts';
+import { type AgentEvent, type AgentFailure, type AgentRequest, type AgentResult, notCalled } from '../agents/types.ts';
 import { executorOf, reviewerOf } from '../domain/choices.ts';
 import type { Fault, Pass } from '../domain/records.ts';
 import type { AgentChoice } from '../domain/settings.ts';
 import { failureExcerpt } from '../exec/failure-excerpt.ts';
 import { MAX_LOG_BYTES, readLogTail } from '../exec/log.ts';
-import { patchBetween } from '../git/changes.ts';
+import { changesBetween, patchBetween } from '../git/changes.ts';
 import { formatList, oneLine, plural, trimMiddle } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 import type { Session } from '../support/usage.ts';
@@ -14,13 +15,15 @@ import { undoSideEffects } from './checkpoint.ts';
 import { MAX_EVIDENCE_LENGTH } from './commands.ts';
 import type { ActivePass, Budget, BudgetShare, PassPause } from './job.ts';
 import { PassPaused } from './job.ts';
-import { executorPrompt, reviewerPrompt, taskContext } from './prompts.ts';
+import { executorPrompt, fenced, reviewerPrompt, taskContext } from './prompts.ts';
 import { withProgressReports } from './watch.ts';
 
 // A pass makes two kinds of call: one to the executor, which may be a plain command, and one to the reviewer.
 
 const MAX_RESPONSE_LENGTH = 50_000;
 const MAX_PATCH_BYTES = 200_000;
+const MAX_RULES_LENGTH = 100_000;
+const MAX_DENIED = 50;
 const AGENT_LOG_TAIL_BYTES = 4000;
 const ACTIVITY_INTERVAL_MS = 150;
 
@@ -57,6 +60,7 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
       exitCode: result.exitCode,
       session: result.session?.id ?? null,
       response: trimMiddle(result.response, MAX_RESPONSE_LENGTH),
+      denied: [...new Set([...pass.denied, ...result.denied])].slice(0, MAX_DENIED),
       ...addUsage(pass, result),
     });
     return result;
@@ -99,7 +103,8 @@ export async function review(active: ActivePass, verified: Pass): Promise<Pass> 
   const patch = await patchBetween(host.git, base, tree, MAX_PATCH_BYTES);
   const isCut = Buffer.byteLength(patch) >= MAX_PATCH_BYTES;
   const rest = isCut ? `\n[The rest is left out. The change starts from ${base}: read the files.]` : '';
-  const prompt = reviewerPrompt(job, active.brief, agent, patch + rest, verified.checks);
+  const rules = await rulesFor(active, agent);
+  const prompt = rules + reviewerPrompt(job, active.brief, agent, patch + rest, verified.checks);
 
   let pass = verified;
   for (let tries = 1; ; tries++) {
@@ -110,6 +115,19 @@ export async function review(active: ActivePass, verified: Pass): Promise<Pass> 
     pass = await askReviewer(active, pass, { agent, prompt, name: tries === 1 ? 'review' : `review-${tries}` });
     if (pass.fault?.cause !== 'no-verdict' || tries > job.settings.retry.agent) return pass;
   }
+}
+
+/** Returns the start of the prompt for a reviewer that does not load the project's rules. A lane cannot change them. */
+async function rulesFor(
+  { host: { git, checkout }, lane: { base, tree } }: ActivePass,
+  agent: AgentChoice,
+): Promise<string> {
+  const readRules = 'harness' in agent && ADAPTERS[agent.harness].reviewRules;
+  if (!readRules) return '';
+  const changed = (await changesBetween(git, base, tree)).map(({ path }) => path);
+  const files = [...(await readRules({ git, commit: base, checkout, changed }))];
+  const rules = files.map(([path, text]) => `${path}:\n\n${fenced(text)}\n\n`).join('');
+  return rules && `These are the project's rules, from before the change.\n\n${trimMiddle(rules, MAX_RULES_LENGTH)}`;
 }
 
 async function askReviewer(active: ActivePass, before: Pass, call: Omit<Call, 'role'>): Promise<Pass> {
@@ -175,19 +193,10 @@ interface Call {
   onSession?: (id: string) => void;
 }
 
-const NOT_CALLED: AgentResult = {
-  failure: { kind: 'budget', message: 'The budget is spent' },
-  exitCode: null,
-  response: '',
-  session: null,
-  verdict: null,
-  ...UNKNOWN_USAGE,
-};
-
 /** Calls an agent. If it uses up its share while the run still has budget, it is resumed with another share. */
 async function callAgent(active: ActivePass, call: Call): Promise<AgentResult> {
   const agent = active.host.locate(call.agent);
-  let result = NOT_CALLED;
+  let result = notCalled({ kind: 'budget', message: 'The budget is spent' });
   let elapsedMs = 0;
   for (;;) {
     const share = await active.host.budget.reserve(agent);
@@ -200,7 +209,7 @@ async function callAgent(active: ActivePass, call: Call): Promise<AgentResult> {
       elapsedMs,
     });
     elapsedMs += awakeNow() - started;
-    result = { ...part, ...addUsage(result, part) };
+    result = { ...part, denied: [...result.denied, ...part.denied], ...addUsage(result, part) };
     // The loop repeats only after a call that cost something, so the budget ends it.
     if (part.failure?.kind !== 'budget' || !share.isPartial || !part.costUsd) return result;
   }
@@ -226,6 +235,7 @@ async function callWithShare(
   const onEvent = (event: AgentEvent): void => {
     if (event.type === 'session') onSession?.(event.id);
     else if (event.type === 'cost') share.record(event.costUsd);
+    else if (event.type === 'warning') host.warnOnce(event.text);
     else activity = event.text;
   };
 
@@ -233,6 +243,8 @@ async function callWithShare(
     const result = await runAgent({
       ...call,
       ...options,
+      gitDir: host.worktree.gitDir,
+      checkout: host.checkout,
       env: { ...options.env, LANES_ROLE: call.role },
       filePrefix: active.log(name).replace(/\.log$/, ''),
       budgetUsd: share.usd,

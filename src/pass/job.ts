@@ -40,6 +40,8 @@ export type PassPause =
 /** The services that a pass needs from the process that runs it. */
 export interface PassHost extends LaneFolder {
   signal: AbortSignal;
+  /** The user's checkout, for the agent settings that git does not track. */
+  checkout: string;
   commandOptions(): CommandOptions;
   /** Resolves the agent's program on the PATH of the shell that requested the task. */
   locate(agent: AgentChoice): AgentChoice;
@@ -48,6 +50,8 @@ export interface PassHost extends LaneFolder {
   renewSetup(at: Tip): Promise<boolean>;
 
   report(progress: PassProgress): void;
+  /** Warns about something that is not specific to this lane, unless the run has done so already. */
+  warnOnce(text: string): void;
   reportCheckpoint(checkpoint: Checkpoint): void;
   /** Records the lane's changes while its agent is still working. Only the `tracked` files may be claimed. */
   reportChanges(changes: readonly LineCount[], tracked: readonly string[]): void;

@@ -1,6 +1,8 @@
 import { passesOf } from '../domain/choices.ts';
 import type { Fault, Pass } from '../domain/records.ts';
 import type { Variables } from '../exec/environment.ts';
+import { MAX_LOG_BYTES, readLogTail } from '../exec/log.ts';
+import { describeDeniedWrite } from '../exec/sandbox.ts';
 import { writeJson } from '../support/files.ts';
 import { formatList, trimMiddle } from '../support/text.ts';
 import { execute } from './agent-calls.ts';
@@ -69,7 +71,15 @@ async function runSteps(active: ActivePass): Promise<Pass> {
 
   if (!pass.fault) pass = await judge(active, pass, made.changes);
   const hookFault = await runPassHook(active, 'passEnd', { LANES_REASON: pass.fault?.reason ?? '' });
-  return { ...pass, fault: pass.fault ?? hookFault };
+  return { ...pass, fault: withDeniedWrite(host, pass) ?? hookFault };
+}
+
+/** Adds the setting that would allow a write, if the sandbox may be why the executor failed or changed nothing. */
+function withDeniedWrite(host: PassHost, { fault, log, review }: Pass): Fault | null {
+  if (!log || review || (fault?.reason !== 'agent' && fault?.reason !== 'no-changes')) return fault;
+  const { sandbox } = host.commandOptions();
+  const denial = sandbox && describeDeniedWrite(readLogTail(log, MAX_LOG_BYTES), sandbox);
+  return denial ? { ...fault, summary: `${fault.summary.replace(/\.$/, '')} (${denial}).` } : fault;
 }
 
 async function runPassHook(active: ActivePass, name: 'passStart' | 'passEnd', env?: Variables): Promise<Fault | null> {

@@ -6,7 +6,7 @@ import { describeMove } from '../domain/events.ts';
 import type { PathSet } from '../domain/paths/path-set.ts';
 import { EMPTY_SET } from '../domain/paths/path-set.ts';
 import { findHolder } from '../domain/plan/holders.ts';
-import type { Landing, Pass } from '../domain/records.ts';
+import { type Landing, type Pass, withDefaults } from '../domain/records.ts';
 import { refusalError } from '../domain/refusals.ts';
 import type { Run } from '../domain/run.ts';
 import { failureOf, stateOf } from '../domain/state.ts';
@@ -124,7 +124,7 @@ export class Board {
 
   /** Returns the task's passes in order, including an unfinished one. */
   history({ key, progress }: Task): Pass[] {
-    return [...this.passes.all(`${key}/`), ...(progress.current ? [progress.current] : [])];
+    return [...this.passes.all(`${key}/`), ...(progress.current ? [progress.current] : [])].map(withDefaults);
   }
 
   add(fields: Omit<NewTask, 'key' | 'record'>): Task {

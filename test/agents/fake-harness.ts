@@ -15,9 +15,11 @@ export const printing = (output: (object | string)[]) =>
 /** A real program in a harness's place, which notes how it was started and then runs `script`. */
 export function fakeHarness(dir: string, harness: Harness, script: string, args: string[] = []) {
   const bin = join(dir, `${harness}-${++serial}`);
-  const noting = `printf '%s\\n' "$@" > "$0.args"; cat > "$0.stdin"; printf %s "$OPENCODE_PERMISSION" > "$0.permission"`;
-  writeFile(bin, `#!/bin/sh\n${noting}\n${script}\n`, 0o755);
-  const noted = (what: 'args' | 'stdin' | 'permission') => readFileSync(`${bin}.${what}`, 'utf8');
+  const noting = `printf '%s\\n' "$@" > "$0.args"; cat > "$0.stdin"; env > "$0.env"`;
+  // Codex is asked for its MCP servers before a review.
+  const listing = `case "$*" in *'mcp list --json') echo '[{"name":"notes"}]'; exit;; esac`;
+  writeFile(bin, `#!/bin/sh\n${listing}\n${noting}\n${script}\n`, 0o755);
+  const noted = (what: 'args' | 'stdin' | 'env') => readFileSync(`${bin}.${what}`, 'utf8');
   return { agent: { name: harness, harness, bin, args }, noted };
 }
 

@@ -1,7 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { HARNESSES, type Harness } from '../../src/domain/settings.ts';
-import { scratch } from '../support/scratch.ts';
+import { scratch, writeFile } from '../support/scratch.ts';
 import { callAgent, outOfTime } from './call-agent.ts';
 import { ANSWERING, fakeHarness, printing } from './fake-harness.ts';
 
@@ -13,7 +14,7 @@ async function run(harness: Harness, script: string, { args = [], ...request } =
   const result = await callAgent(dir, {
     agent: { ...agent, model: 'm1' },
     ...request,
-    env: { ...marker, ...request.env },
+    env: { ...marker, HOME: dir, ...request.env },
   });
   expect(leftovers()).toEqual([]);
   return { ...result, noted, args: noted('args').replaceAll('\n', ' ') };
@@ -56,20 +57,31 @@ describe.each(HARNESSES)('%s', (harness) => {
 });
 
 test.each([
-  ['claude', 'execute', [], /acceptEdits --allowedTools Bash --model m1 --max-budget-usd 1.5 --resume s1 $/],
+  [
+    'claude',
+    'execute',
+    [],
+    /acceptEdits --allowedTools Bash WebFetch WebSearch --settings \S+ --model m1 --max-budget-usd 1.5 --resume s1 $/,
+  ],
   [
     'claude',
     'review',
     ['--dangerously-skip-permissions', '--tools', 'Bash', 'Edit'],
     /verbose --permission-mode dontAsk --tools Read,Grep,Glob /,
   ],
-  ['codex', 'execute', [], /-C \S+ -s workspace-write -c \S+ -m m1 resume s1 - $/],
+  ['codex', 'execute', [], /shell=false -C \S+ -s workspace-write -c \S+ (--add-dir \S+ )+-m m1 resume s1 - $/],
   ['codex', 'execute', ['--sandbox=danger-full-access'], /-C \S+ --sandbox=danger-full-access -m m1 resume s1 - $/],
-  ['codex', 'review', ['--yolo', '-p', 'fast'], /-C \S+ -p fast -s read-only -m m1 /],
+  [
+    'codex',
+    'review',
+    ['--yolo', '-p', 'fast', '-c', 'mcp_servers.own.command="x"'],
+    /-C \S+ -p fast (-c features\S+ )+-c mcp_servers=\{"notes"=\{enabled=false\}\} --ignore-rules -s read-only -m m1 /,
+  ],
   ['pi', 'review', ['--tools', 'bash'], /json --tools read,grep,find,ls --model m1 --session s1 $/],
   ['gemini', 'execute', [], /--approval-mode yolo -m m1 --resume s1 $/],
   ['gemini', 'review', ['-y'], /--skip-trust --policy \S+\.policy\.toml -m m1 /],
-  ['opencode', 'review', ['--auto'], /--dir \S+ .*ERROR -m m1 -s s1 $/],
+  ['opencode', 'review', ['--auto'], /--dir \S+ .*ERROR --agent laneway-reviewer-\w+ -m m1 -s s1 $/],
+  ['opencode', 'execute', [], /ERROR --auto -m m1 -s s1 $/],
 ])('%s resumes with the permissions to %s, given %j', async (harness, role, args, expected) => {
   const resume = { id: 's1', costUsd: null, tokens: null };
   expect((await run(harness, '', { role, args, resume, budgetUsd: 1.5 })).args).toMatch(expected);
@@ -77,8 +89,28 @@ test.each([
 
 test("opencode takes an executor's permissions from the user, but never a reviewer's", async () => {
   const env = { OPENCODE_PERMISSION: '{"*":"allow"}' };
-  expect((await run('opencode', '', { env })).noted('permission')).toBe(env.OPENCODE_PERMISSION);
-  expect((await run('opencode', '', { env, role: 'review' })).noted('permission')).toContain('"*":"deny"');
+  const executor = await run('opencode', '', { env });
+  expect(executor.noted('env')).toContain(`OPENCODE_PERMISSION=${env.OPENCODE_PERMISSION}`);
+  expect(executor.args).not.toContain('--auto');
+  expect((await run('opencode', '', { env, role: 'review' })).noted('env')).toMatch(/laneway-reviewer.*"\*":"deny"/);
+});
+
+test.each([
+  ['1.10.0', 'execute', [], /json --approve --model/],
+  ['1.10.0', 'execute', ['-na'], /json -na --model/],
+  ['1.10.0', 'review', ['--approve'], /json --no-approve --tools/],
+  ['0.74.2', 'execute', [], /json --model/],
+])("Pi %s is told whether to trust a project's files to %s, given %j", async (version, role, args, expected) => {
+  const cwd = scratch().dir;
+  mkdirSync(join(cwd, '.pi'));
+  expect((await run('pi', `echo ${version}`, { cwd, role, args })).args).toMatch(expected);
+});
+
+test('Codex does not review if its MCP servers cannot be listed', async () => {
+  const { dir } = scratch();
+  const bin = writeFile(join(dir, 'codex'), '#!/bin/sh\necho "bad config" >&2; exit 1\n', 0o755);
+  const result = await callAgent(dir, { agent: { name: 'codex', harness: 'codex', bin, args: [] }, role: 'review' });
+  expect(result).toMatchObject({ failure: { message: 'codex exited with code 1: bad config' }, rawLog: null });
 });
 
 test('the prompt goes to stdin as text, and the files are private', async () => {
@@ -132,6 +164,53 @@ describe('Claude Code', () => {
     const more = { type: 'assistant', message: { content: [{ type: 'tool_use', name: 'Bash', input: {} }] } };
     const { failure } = await run('claude', printing([...ANSWERING.claude('Done.'), more]));
     expect(failure?.kind).toBe('crashed');
+  });
+
+  const inBackground = (...tasks: object[]) => ({ type: 'system', subtype: 'background_tasks_changed', tasks });
+  const [init, result] = ANSWERING.claude('Done.');
+  test.each([
+    ['a command is in the background', [inBackground({ description: 'npm test' }), result], 'crashed'],
+    ['that command has ended', [inBackground({}), result, inBackground()], 'crashed'],
+    ['another turn has begun', [result, init], 'crashed'],
+    ['that turn has ended', [inBackground({}), result, inBackground(), init, result], undefined],
+  ])('that exits is judged by whether its work is over, when %s', async (_, events, kind) => {
+    expect((await run('claude', printing([init, ...events]))).failure?.kind).toBe(kind);
+  });
+
+  test('keeps commands in the foreground with time to finish, unless the user has chosen otherwise', async () => {
+    const env = {
+      BASH_DEFAULT_TIMEOUT_MS: '5',
+      BASH_MAX_TIMEOUT_MS: undefined,
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: undefined,
+    };
+    const { noted } = await run('claude', '', { timeoutMs: 3_600_000, env });
+    expect(noted('env').split('\n')).toEqual(
+      expect.arrayContaining([
+        'CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1',
+        'BASH_DEFAULT_TIMEOUT_MS=5',
+        'BASH_MAX_TIMEOUT_MS=3600000',
+      ]),
+    );
+  });
+
+  test("gives a reviewer the checkout's login and no other setting, in a file that is then deleted", async () => {
+    const checkout = scratch().dir;
+    const login = { env: { ANTHROPIC_AUTH_TOKEN: 'secret' }, apiKeyHelper: 'get-key' };
+    writeFile(join(checkout, '.claude/settings.local.json'), JSON.stringify({ ...login, hooks: {}, permissions: {} }));
+    const { args } = await run('claude', `cp "$6" '${checkout}/seen'`, { role: 'review', checkout });
+    expect(JSON.parse(readFileSync(join(checkout, 'seen'), 'utf8'))).toEqual(login);
+    expect(existsSync(/--settings (\S+)/.exec(args)[1])).toBe(false);
+  });
+
+  test.each([
+    [{ oauthAccount: {} }, 1],
+    [{}, 0],
+  ])('that bills a key, with the account %j, gives %i warnings', async (account, count) => {
+    const folder = scratch().dir;
+    writeFile(join(folder, '.claude.json'), JSON.stringify(account));
+    const env = { CLAUDE_CONFIG_DIR: folder, CLAUDE_CODE_OAUTH_TOKEN: undefined };
+    const { events } = await run('claude', printing([{ ...init, apiKeySource: 'ANTHROPIC_API_KEY' }]), { env });
+    expect(events.filter(({ type }) => type === 'warning')).toHaveLength(count);
   });
 
   test("takes the earlier calls out of a conversation's total cost", async () => {

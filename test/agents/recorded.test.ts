@@ -17,7 +17,7 @@ describe.each(recordedClients())('the output of $label', ({ label, harness }) =>
       const ended = request.signal || request.timeoutMs;
       const script = `trap '' INT TERM\n${printing(output)}\ntrap - INT TERM\n${ended ? ': > printed; exec sleep 100' : `exit ${exitCode}`}`;
       const { agent } = fakeHarness(dir, harness, script);
-      const call = () => callAgent(dir, { ...request, agent, env: marker });
+      const call = () => callAgent(dir, { ...request, agent, env: { ...marker, HOME: dir } });
       return request.timeoutMs ? outOfTime(request.timeoutMs, () => existsSync(join(dir, 'printed')), call) : call();
     };
     await scenario.run(replay, harness);

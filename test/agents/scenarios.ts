@@ -9,9 +9,11 @@ export interface Step {
   say?: string;
   write?: [path: string, content: string];
   shell?: string;
-  tool?: { name: string; input: object };
+  tool?: { name: string; input: object; namespace?: string };
   refuse?: 'login' | 'unpaid' | 'limit' | 'busy' | 'broken';
   resetAt?: number;
+  /** An error that only one provider sends. */
+  fail?: { status: number; headers?: Record<string, string>; error: object };
   /** The reply never comes. */
   stall?: true;
 }
@@ -28,6 +30,23 @@ interface Scenario {
 const PRICED: Harness[] = ['claude', 'pi', 'opencode'];
 const RESET_AT = Date.UTC(2040, 0, 2, 15, 4);
 const tokensOf = (replies: number) => ({ input: 800 * replies, cached: 200 * replies, output: 50 * replies });
+
+/** For each agent: how its user takes a permission away, a step that needs it, and what is then recorded. */
+const REFUSALS: Record<Harness, { args?: string[]; env?: Record<string, string>; step: Step; denied: string }> = {
+  claude: { args: ['--disallowedTools', 'Bash(touch *)'], step: { shell: 'touch a.txt' }, denied: 'Bash touch a.txt' },
+  codex: { args: ['-s', 'read-only'], step: { write: ['a.txt', 'two\n'] }, denied: 'edit' },
+  pi: { args: ['--tools', 'read'], step: { shell: 'touch a.txt' }, denied: 'bash touch a.txt' },
+  gemini: {
+    args: ['--approval-mode', 'auto_edit'],
+    step: { shell: 'touch a.txt' },
+    denied: 'run_shell_command touch a.txt',
+  },
+  opencode: {
+    env: { OPENCODE_PERMISSION: '{"bash":{"touch *":"deny"}}' },
+    step: { shell: 'touch a.txt' },
+    denied: 'bash touch a.txt',
+  },
+};
 
 const SCENARIOS: Scenario[] = [
   {
@@ -61,6 +80,24 @@ const SCENARIOS: Scenario[] = [
       const verdict = { verdict: 'reject', defects: ['a.txt: the {second} line is missing'] };
       const say = `I read it.\n\n\`\`\`json\n${JSON.stringify(verdict, null, 2)}\n\`\`\``;
       expect(await call([{ say }], { role: 'review' })).toMatchObject({ failure: null, verdict });
+    },
+  },
+  {
+    file: 'denied',
+    name: 'is refused a tool',
+    async run(call, harness) {
+      const { step, denied, ...request } = REFUSALS[harness];
+      expect(await call([step, { say: 'Done.' }], request)).toMatchObject({ failure: null, denied: [denied] });
+    },
+  },
+  {
+    file: 'subagent',
+    name: "counts its subagents' tokens",
+    only: ['claude'],
+    async run(call) {
+      const tool = { name: 'Agent', input: { description: 'Count', prompt: 'Count to two' } };
+      const result = await call([{ tool }, { say: 'Two.' }, { say: 'Done.' }]);
+      expect(result).toMatchObject({ failure: null, response: 'Done.', tokens: tokensOf(3) });
     },
   },
   {

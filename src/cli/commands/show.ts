@@ -44,7 +44,7 @@ function detailLines(task: TaskDetail): Line[] {
   ];
 }
 
-function passLines({ pass, agent, log, wallSeconds, costUsd, checks, review, fault }: Pass): Line[] {
+function passLines({ pass, agent, log, wallSeconds, costUsd, denied, checks, review, fault }: Pass): Line[] {
   const facts = [
     agent ?? (log ? 'command' : 'checks only'),
     formatDuration(wallSeconds * 1000),
@@ -53,6 +53,7 @@ function passLines({ pass, agent, log, wallSeconds, costUsd, checks, review, fau
   return [
     '',
     [styled('bold', `Pass ${pass}`), `  ${facts.join(', ')}`],
+    ...denied.map((call): Line => ['  ', styled('yellow', 'refused'), `  ${call}`]),
     ...checkLines(checks),
     ...reviewLines(review),
     ...(fault ? [`  ${fault.summary}`] : []),

@@ -12,7 +12,7 @@ import type { PassHost, PassJob } from '../../pass/job.ts';
 import type { LineCount } from '../../pass/watch.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
-import { parkedAgents } from '../../store/runs.ts';
+import { addRunWarning, currentRun, parkedAgents } from '../../store/runs.ts';
 import { commandOptionsFor, shellOf } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
 import { targetOf } from '../project.ts';
@@ -62,6 +62,7 @@ export function passHost(run: LaneRun): PassHost {
   return {
     ...laneFolder(ws, held.task, worktree),
     signal,
+    checkout: ws.repo.checkout,
     commandOptions: () => laneCommandOptions(run),
     locate: (agent) =>
       'command' in agent ? agent : { ...agent, bin: findProgram(agent.bin, shellOf(board, held.task)) ?? agent.bin },
@@ -69,6 +70,9 @@ export function passHost(run: LaneRun): PassHost {
     renewSetup: (at) => rerunSkippedSetup(ws, laneCommandOptions(run), worktree, at, () => beginSetup(run)),
 
     report: (progress) => void held.dispatch(progress),
+    warnOnce(text) {
+      if (!currentRun(board)?.warnings.includes(text)) addRunWarning(board, text);
+    },
     reportCheckpoint: (made) => void recordChanges(ws, held, made),
     reportChanges(changes, tracked) {
       const wasInScope = collisionsOf(held.task).length === 0;

@@ -127,11 +127,12 @@ export function passesLines({ history, state, phase, passes, notes, prompt, run 
   );
 }
 
-function passLines({ pass, agent, wallSeconds, costUsd, fault, response }: Pass): Line[] {
+function passLines({ pass, agent, wallSeconds, costUsd, denied, fault, response }: Pass): Line[] {
   const facts = [agent, formatDuration(wallSeconds * 1000), costUsd !== null && formatCost(costUsd)].filter(Boolean);
   const result = fault ? span(`✗ ${fault.reason}`, 'red') : span('✓ done', 'green');
   return [
     [span(`Pass ${pass}  `, 'bold'), result, span(`  ${facts.join(' · ')}`, 'dim')],
+    ...denied.map((call) => line(`  ! refused: ${call}`, 'yellow')),
     ...indented(fault?.summary ?? response),
   ];
 }

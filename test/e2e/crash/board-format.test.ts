@@ -33,7 +33,7 @@ test.each([1, 2])('a board of format %i opens whole, and its crashed run is reco
     prompt: 'Write merged.txt',
     response: 'Written.',
     commit: expect.stringMatching(/^[0-9a-f]{40}$/),
-    history: [{ pass: 1, agent: 'writer', session: 's-1', costUsd: 0.25, checks: [{ exitCode: 0 }] }],
+    history: [{ pass: 1, agent: 'writer', session: 's-1', costUsd: 0.25, denied: [], checks: [{ exitCode: 0 }] }],
   });
   expect(await box.task('failed')).toMatchObject({
     reason: 'verify',
