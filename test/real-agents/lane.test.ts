@@ -1,14 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { CHOSEN, type Client, stage } from './stage.ts';
-
-async function lane(client: Client, settings: object = {}) {
-  const { box, server, definition } = await stage(client);
-  const agent = client.harness;
-  box.settings({ agent, agents: { [agent]: definition }, verify: 'grep -q two a.txt', ...settings });
-  const added = await box.lanes('add', 'a', '--paths', 'a.txt', '--prompt', 'Write the second number to a.txt');
-  expect(added).toMatchObject({ code: 0 });
-  return { box, server };
-}
+import { CHOSEN, lane } from './stage.ts';
 
 describe.each(CHOSEN)('a lane of $harness $version', (client) => {
   test('fails its check, resumes on retry, is reviewed, and lands', async () => {

@@ -21,8 +21,9 @@ export async function modelServer(profile: Profile) {
     if (scripted) requests.push(body);
 
     if (step.stall) return;
-    if (step.refuse) {
-      const { status, headers, error } = profile.refusals[step.refuse](step.resetAt ?? 0);
+    const refusal = step.refuse ? profile.refusals[step.refuse](step.resetAt ?? 0) : step.fail;
+    if (refusal) {
+      const { status, headers, error } = refusal;
       const head = { 'content-type': 'application/json', ...headers };
       return response.writeHead(status, head).end(JSON.stringify({ type: 'error', error }));
     }

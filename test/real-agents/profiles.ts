@@ -28,6 +28,7 @@ export const PROFILES: Profile[] = [
       model: 'sonnet',
       // Only a subscription's limit comes with a reset time, so this is a token and not an API key.
       env: { ANTHROPIC_BASE_URL: url, CLAUDE_CODE_OAUTH_TOKEN: 'dummy', CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
+      home: { '.claude.json': {} },
     }),
   },
   {
@@ -39,7 +40,7 @@ export const PROFILES: Profile[] = [
       name: 'apply_patch',
       input: `*** Begin Patch\n*** Add File: ${path}\n+${content.trimEnd()}\n*** End Patch\n`,
     }),
-    shell: (cmd) => ({ name: 'exec_command', input: { cmd, login: false } }),
+    shell: (cmd) => ({ name: 'exec_command', input: { cmd } }),
     setUp: (url) => ({
       args: [
         'model_provider="mock"',

@@ -3,7 +3,7 @@
 export interface Reply {
   id: string;
   text?: string;
-  tool?: { name: string; input: object | string };
+  tool?: { name: string; input: object | string; namespace?: string };
 }
 
 const typed = (events: { type: string; [key: string]: unknown }[]) =>
@@ -44,7 +44,7 @@ export function openaiResponses({ id, text, tool }: Reply) {
       : { type: 'function_call', arguments: JSON.stringify(tool?.input) };
   const items = [
     text && { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text }] },
-    tool && { ...call, call_id: `call_${id}`, name: tool.name },
+    tool && { ...call, call_id: `call_${id}`, name: tool.name, namespace: tool.namespace },
   ].filter(Boolean);
   const usage = {
     input_tokens: 1000,

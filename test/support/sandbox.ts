@@ -43,6 +43,8 @@ export interface SandboxOptions {
   folder?: string;
   /** For a sandbox that several tests share: call `dispose` after them. */
   manual?: boolean;
+  /** The folder to make it in, instead of the temporary folder. */
+  parent?: string;
 }
 
 export type Sandbox = ReturnType<typeof sandbox>;

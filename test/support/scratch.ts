@@ -17,8 +17,8 @@ export function writeFile(file: string, content: string | Uint8Array, mode?: num
  * A temporary folder, and a marker for the processes started from it. Both are cleared away when the test ends.
  * With `manual`, as in `beforeAll`, the caller does that with `dispose`.
  */
-export function scratch({ manual = false } = {}) {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'lanes-test-')));
+export function scratch({ manual = false, parent = tmpdir() } = {}) {
+  const dir = realpathSync(mkdtempSync(join(parent, 'lanes-test-')));
   const markerName = `SANDBOX_${randomBytes(8).toString('hex')}`;
   const marked = () => listProcesses(statusOf(process.pid)).filter((live) => hasVariable(live, markerName));
   const leftovers = () => marked().map(idOf);
