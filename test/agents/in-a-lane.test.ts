@@ -40,6 +40,12 @@ test.runIf(hasSandbox)('under strict, an agent can write its own state, and a re
   expect(box.exists(join(box.home, '.claude/state'))).toBe(true);
 });
 
+test.runIf(hasSandbox)('a command that fails on a refused write names the setting that would allow it', async () => {
+  const box = sandbox({ settings: { sandbox: 'strict', passes: 1 } });
+  const { output } = await box.lanes('run', box.tasks([{ id: 'a', paths: 'a.txt', run: 'touch ~/stray' }]));
+  expect(output).toMatch(/failed \(agent\)\. The command failed: .*add its folder to `sandbox.write`/);
+});
+
 test("Claude Code's rules come from a commit, through links and imports, for the changed folders", async () => {
   const box = sandbox();
   symlinkSync('AGENTS.md', join(box.root, 'CLAUDE.md'));

@@ -12,7 +12,7 @@ const UNCHECKED = { verify: 'true', linger: '1s' };
 describe.each(chosen('claude'))('$harness $version', (client) => {
   describe('lands no half-done work', () => {
     test('when a command takes over two minutes', async () => {
-      const { box, server } = await lane(client, { ...UNCHECKED, silence: '1m' });
+      const { box, server } = await lane(client, UNCHECKED);
       server.play(HALF, { shell: 'true; sleep 125; echo two > a.txt' }, { say: 'Done.' });
       expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
       expect(box.read('a.txt')).toBe('two\n');
