@@ -1,8 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { childEnvironment, type Variables } from '../exec/environment.ts';
 import { rulesFor } from '../exec/sandbox.ts';
+import { temporaryFolder } from '../exec/temporary-folder.ts';
 import { writePrivate } from '../support/files.ts';
 import { type Adapter, type Answer, existingFolders, type Launcher, LaunchFailure } from './adapter.ts';
 import { AgentProcess, abortOrStartFailure, crashFailure, timeoutFailure } from './agent-process.ts';
@@ -17,7 +18,7 @@ export async function withLauncher<T>(
 ): Promise<T> {
   const variables = childEnvironment(given.env);
   // This is not among the records, because its files may hold a key.
-  const folder = mkdtempSync(join(tmpdir(), 'lanes-call-'));
+  const folder = temporaryFolder(given.tracker.token, `call-${randomUUID()}`);
   try {
     const request = withOwnState(given, adapter, variables, folder);
     return await use(request, {

@@ -5,6 +5,8 @@ import type { Task } from '../domain/task.ts';
 import { killOrphans, signalAll } from '../exec/end-processes.ts';
 import { markerName } from '../exec/environment.ts';
 import { processesWithMarker } from '../exec/platform.ts';
+import { temporaryRoot } from '../exec/temporary-folder.ts';
+import { deleteTree } from '../git/worktrees-dir.ts';
 import type { Board, LeasedTask } from '../store/board.ts';
 import { withLock } from '../store/locks.ts';
 import {
@@ -20,7 +22,6 @@ import { messageOf } from '../support/errors.ts';
 import { formatDuration, plural } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 import { removeProgram } from './environment/program.ts';
-import { removeTemporaryFolders } from './environment/sandbox.ts';
 import { releaseTask } from './lane/limits.ts';
 import { removeLane } from './lane/remove-lane.ts';
 import { isFatal, keepWork } from './lane/run-lane.ts';
@@ -180,7 +181,7 @@ async function endLease(ws: Workspace, held: LeasedTask): Promise<void> {
 async function forgetOwner(ws: Workspace, token: string): Promise<void> {
   const { board, pool } = ws;
   removeProgram(board, token);
-  await orWarn(board, null, () => removeTemporaryFolders(token));
+  await orWarn(board, null, () => deleteTree(temporaryRoot(token)));
   const run = latestRun(board);
   if (run?.supervisor === token && token !== ws.token) writeRunFiles(ws, { ...run, supervisor: null });
   board.transact(() => {

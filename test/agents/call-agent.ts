@@ -1,8 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { vi } from 'vitest';
 import { runAgent } from '../../src/agents/run-agent.ts';
 import type { AgentEvent, AgentRequest } from '../../src/agents/types.ts';
+import { temporaryRoot } from '../../src/exec/temporary-folder.ts';
 import { awakeNow } from '../../src/support/timer.ts';
 import { until } from '../support/until.ts';
 
@@ -13,6 +15,7 @@ export type Called = Awaited<ReturnType<typeof callAgent>>;
 /** `runAgent` with generous limits. Adds its events and logs to the result. */
 export async function callAgent(dir: string, request: Partial<AgentRequest> & Pick<AgentRequest, 'agent'>) {
   const { filePrefix = join(dir, 'calls', String(++serial)) } = request;
+  const token = randomBytes(8).toString('hex');
   const events: AgentEvent[] = [];
   const result = await runAgent({
     role: 'execute',
@@ -23,7 +26,7 @@ export async function callAgent(dir: string, request: Partial<AgentRequest> & Pi
     silenceMs: 100_000,
     lingerMs: 100_000,
     signal: new AbortController().signal,
-    tracker: { token: `test${process.pid}`, started() {}, ended() {} },
+    tracker: { token, started() {}, ended() {} },
     ...request,
     filePrefix,
     onEvent(event) {
@@ -31,6 +34,7 @@ export async function callAgent(dir: string, request: Partial<AgentRequest> & Pi
       request.onEvent?.(event);
     },
   });
+  rmSync(temporaryRoot(token), { recursive: true, force: true });
   const read = (suffix: string) => (existsSync(filePrefix + suffix) ? readFileSync(filePrefix + suffix, 'utf8') : null);
   const activity = events.flatMap((event) => (event.type === 'activity' ? [event.text] : []));
   return { ...result, filePrefix, events, activity, log: read('.log'), rawLog: read('.raw.log') };

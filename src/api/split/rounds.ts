@@ -53,6 +53,7 @@ export async function runRounds(ws: Workspace, options: RoundsOptions): Promise<
     const { failure, response, costUsd } = await runAgent({
       agent,
       cwd,
+      checkout: ws.repo.checkout,
       filePrefix,
       budgetUsd,
       timeoutMs,

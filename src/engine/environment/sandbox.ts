@@ -1,14 +1,13 @@
 // Decides what a lane's commands may touch. `exec/sandbox.ts` enforces it.
 import { mkdirSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { basename, extname, join, relative, resolve } from 'node:path';
 import type { SandboxSettings } from '../../domain/settings.ts';
 import type { Variables } from '../../exec/environment.ts';
 import { findProgram } from '../../exec/find-program.ts';
 import { type Rule, rulesFor, type Sandbox, TMP } from '../../exec/sandbox.ts';
+import { temporaryFolder } from '../../exec/temporary-folder.ts';
 import { registeredWorktrees } from '../../git/registrations.ts';
 import { OWN_WORKTREE_MARK, type Repository } from '../../git/repository.ts';
-import { deleteTree } from '../../git/worktrees-dir.ts';
 import { codeOf, LanesError, messageOf } from '../../support/errors.ts';
 import { isWithin, tryLstat } from '../../support/files.ts';
 import { shellQuote } from '../../support/text.ts';
@@ -29,7 +28,8 @@ export function sandboxFor(ws: Workspace, cwd: string, shell: Variables): Sandbo
   const links = gitDir ? LINKS_TO_REPOSITORY.map((name) => join(gitDir, name)) : [];
   const worktrees = [worktreesDir(ws), ...board.folders.all().map(({ path }) => path)];
   const { level, command } = settings.sandbox;
-  const tmp = level === 'repo' && !command ? [temporaryFolder(ws.token, cwd)] : [];
+  // Process ids start again in each sandbox, so in a shared folder the files that are named after them would collide.
+  const tmp = level === 'repo' && !command ? [temporaryFolder(ws.token, basename(cwd))] : [];
   const rules: Rule[] = [
     ...rulesFor('read', [...worktrees, ...registeredWorktrees(repo).keys(), ...ws.gitSettings.sources()]),
     // Git's LFS filter stores each file that it reads, so `git status` and `git diff` would fail without this.
@@ -47,20 +47,6 @@ function copiesInLane(repo: Repository, paths: readonly string[], cwd: string): 
     .filter((path) => isWithin(repo.checkout, path) && !isWithin(repo.commonDir, path))
     .map((path) => relative(repo.checkout, path))
     .flatMap((inner) => (isTracked(repo, inner) ? [] : join(cwd, inner)));
-}
-
-const temporaryRoot = (token: string): string => join(tmpdir(), `lanes-${token}`);
-
-/** Process ids start again in each sandbox, so in a shared folder the files that are named after them would collide. */
-function temporaryFolder(token: string, cwd: string): string {
-  const folder = join(temporaryRoot(token), basename(cwd));
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  return folder;
-}
-
-/** Call this once the commands of the process with this token have ended. */
-export async function removeTemporaryFolders(token: string): Promise<void> {
-  await deleteTree(temporaryRoot(token));
 }
 
 /** Returns a sandbox that protects the repository. The user's `write` and `hide` override `rules` for the same path. */

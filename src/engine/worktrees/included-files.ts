@@ -38,7 +38,7 @@ export function includedFilesQuery({ checkout }: Repository): string[] | undefin
 
 /** Agents read logins, keys and instructions from these files, which people often keep out of git. */
 const AGENT_FILES = `.env .gemini/.env .gemini/settings.json GEMINI.md CLAUDE.md CLAUDE.local.md .mcp.json
-  .claude/settings.json .claude/settings.local.json AGENTS.md AGENTS.override.md .codex/config.toml .pi/settings.json
+  .claude/settings.json AGENTS.md AGENTS.override.md .codex/config.toml .pi/settings.json
   opencode.json opencode.jsonc`.split(/\s+/);
 
 /** Returns advice if the checkout has files for agents that a lane would silently lack. */

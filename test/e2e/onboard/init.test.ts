@@ -65,17 +65,17 @@ test("it says what is left to do, and does not take npm's placeholder for a test
 
 test("it and `doctor` propose .worktreeinclude for an agent's untracked files, until each is decided", async () => {
   const box = sandbox({ files: { '.gitignore': '.env\n*.local.*\n', 'CLAUDE.md': '' } });
-  for (const name of ['.env', 'CLAUDE.local.md', '.claude/settings.local.json']) box.write(name, '');
+  for (const name of ['.env', 'CLAUDE.local.md', '.claude/settings.json']) box.write(name, '');
   const proposals = async () =>
     (await box.lanes('doctor', '--json')).json.findings.filter((f) => f.check === 'included');
   expect((await box.lanes('init')).stdout).toMatch(
-    /not track \.claude\/settings\.local\.json, \.env(,| and) CLAUDE\.local\.md, .* to \.worktreeinclude/,
+    /not track \.claude\/settings\.json, \.env(,| and) CLAUDE\.local\.md, .* to \.worktreeinclude/,
   );
   box.write('.worktreeinclude', '.claude/\n!/.env\r\n');
   expect(await proposals()).toMatchObject([
     { level: 'warning', message: expect.stringContaining('track CLAUDE.local.md, so') },
   ]);
-  box.write('.worktreeinclude', '*.local.*\n!/.env\n');
+  box.write('.worktreeinclude', '*.local.*\n/.claude/settings.json\n!/.env\n');
   expect(await proposals()).toEqual([]);
 });
 
