@@ -14,7 +14,7 @@ import { chmod, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { codeOf, LanesError } from '../support/errors.ts';
 import { listIfExists } from '../support/files.ts';
-import type { Repository } from './repository.ts';
+import { linkedGitDir, type Repository } from './repository.ts';
 
 const TRASH_PREFIX = '.laneway-trash-';
 const IGNORED = ['.gitignore', 'lane-*', 'stage-*', `${TRASH_PREFIX}*`];
@@ -39,10 +39,15 @@ export function prepareWorktreesDir(repo: Repository, dir: string): string {
   const real = realpathSync(dir);
   const ignoreFile = join(real, '.gitignore');
   // If the folder is inside a working copy, such as a superproject, the lanes would show in its `git status`.
-  if (!existsSync(ignoreFile) && withParents(dirname(real)).some((path) => existsSync(join(path, '.git')))) {
+  if (!existsSync(ignoreFile) && withParents(dirname(real)).some(isWorkingCopy)) {
     writeFileSync(ignoreFile, IGNORED.map((name) => `/${name}\n`).join(''));
   }
   return real;
+}
+
+/** An empty `.git` is not a repository. Codex's sandbox leaves one in `/tmp` when it is stopped. */
+function isWorkingCopy(path: string): boolean {
+  return existsSync(join(path, '.git/HEAD')) || linkedGitDir(path) !== undefined;
 }
 
 function withParents(path: string): string[] {

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox } from '../../support/sandbox.ts';
@@ -47,6 +47,8 @@ test('a dependency beside the repository is found from lanes and the stage, and 
     settings: { verify: 'test -s ../kit/index.js' },
   });
   box.write('../kit/index.js', 'kit');
+  // This must not make the folder of the lanes look like part of a working copy.
+  mkdirSync(join(box.dir, '.git'));
   expect(await doctorSays(box)).toEqual([]);
   await lands(box, [writes('a')]);
   await exits(0, box, 'clean', '--all');

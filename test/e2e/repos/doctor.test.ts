@@ -20,6 +20,7 @@ test('a healthy set-up exits 0, with no agent started and nothing changed', asyn
     'target',
     'agents',
     'worktrees',
+    'sandbox',
     'hooks',
     'leftovers',
   ]);
