@@ -2,7 +2,7 @@
 import { join, posix } from 'node:path';
 import type { CommitId } from '../domain/ids.ts';
 import type { Git } from '../git/git.ts';
-import { readIfExists } from '../support/files.ts';
+import { foldersAbove, readIfExists } from '../support/files.ts';
 import type { RuleSource } from './adapter.ts';
 
 const LOCAL_RULES = 'CLAUDE.local.md';
@@ -31,11 +31,6 @@ export async function claudeRules({ git, commit, checkout, changed }: RuleSource
     for (const name of text.match(IMPORT) ?? []) wanted.add(posix.join(posix.dirname(path), name.slice(1)));
   }
   return rules;
-}
-
-function foldersAbove(path: string): string[] {
-  const parent = posix.dirname(path);
-  return parent === '.' ? [] : [...foldersAbove(parent), parent];
 }
 
 /** CLAUDE.md is often a link to AGENTS.md. */

@@ -103,7 +103,7 @@ export async function review(active: ActivePass, verified: Pass): Promise<Pass> 
   const patch = await patchBetween(host.git, base, tree, MAX_PATCH_BYTES);
   const isCut = Buffer.byteLength(patch) >= MAX_PATCH_BYTES;
   const rest = isCut ? `\n[The rest is left out. The change starts from ${base}: read the files.]` : '';
-  const rules = await rulesFor(active, agent);
+  const rules = await projectRules(active, agent);
   const prompt = rules + reviewerPrompt(job, active.brief, agent, patch + rest, verified.checks);
 
   let pass = verified;
@@ -118,7 +118,7 @@ export async function review(active: ActivePass, verified: Pass): Promise<Pass> 
 }
 
 /** Returns the start of the prompt for a reviewer that does not load the project's rules. A lane cannot change them. */
-async function rulesFor(
+async function projectRules(
   { host: { git, checkout }, lane: { base, tree } }: ActivePass,
   agent: AgentChoice,
 ): Promise<string> {

@@ -4,11 +4,12 @@ import { dirname } from 'node:path';
 import type { TreeId } from '../domain/ids.ts';
 import type { Check } from '../domain/records.ts';
 import type { HookName, Settings } from '../domain/settings.ts';
+import { describeDeniedWrite } from '../exec/denied-write.ts';
 import type { Variables } from '../exec/environment.ts';
 import { failureExcerpt } from '../exec/failure-excerpt.ts';
 import { followLog } from '../exec/log.ts';
 import { runChild } from '../exec/run-child.ts';
-import { describeDeniedWrite, type Sandbox } from '../exec/sandbox.ts';
+import type { Sandbox } from '../exec/sandbox.ts';
 import type { ChildResult, ProcessTracker } from '../exec/types.ts';
 import { formatDuration, oneLine } from '../support/text.ts';
 

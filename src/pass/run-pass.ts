@@ -1,8 +1,8 @@
 import { passesOf } from '../domain/choices.ts';
 import type { Fault, Pass } from '../domain/records.ts';
+import { describeDeniedWrite } from '../exec/denied-write.ts';
 import type { Variables } from '../exec/environment.ts';
 import { MAX_LOG_BYTES, readLogTail } from '../exec/log.ts';
-import { describeDeniedWrite } from '../exec/sandbox.ts';
 import { writeJson } from '../support/files.ts';
 import { formatList, trimMiddle } from '../support/text.ts';
 import { execute } from './agent-calls.ts';

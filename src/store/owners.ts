@@ -87,7 +87,8 @@ function processNamespace(): string | undefined {
 
 /**
  * Returns the id of the task whose agent, check or `setup` started this command. Returns undefined for a person, even
- * in a lane's folder, and for the user's `hooks`. This only prevents mistakes: without a sandbox, an agent can write to the board.
+ * in a lane's folder, and for the user's `hooks`. This only prevents mistakes: without a sandbox, an agent can write to
+ * the board.
  */
 export function callingTask(board: Board): string | undefined {
   const { LANES_HOOK, LANES_TASK } = process.env;

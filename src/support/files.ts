@@ -46,6 +46,12 @@ export function isWithin(folder: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(folder, path));
 }
 
+/** Returns the folders above a relative path, outermost first. */
+export function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === '.' ? [] : [...foldersAbove(parent), parent];
+}
+
 /** Returns undefined for a path that is missing or inaccessible. */
 export function realPath(path: string): string | undefined {
   try {

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { describeDeniedWrite } from '../../src/exec/denied-write.ts';
 import { killOrphans } from '../../src/exec/end-processes.ts';
 import { findProgram } from '../../src/exec/find-program.ts';
-import { commandProcess, describeDeniedWrite } from '../../src/exec/sandbox.ts';
+import { commandProcess } from '../../src/exec/sandbox.ts';
 import { hasBwrap } from '../support/bubblewrap.ts';
 import { writeFile } from '../support/scratch.ts';
 import { children } from './children.ts';

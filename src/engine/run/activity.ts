@@ -8,7 +8,7 @@ import type { Project } from '../project.ts';
 import { planInput } from '../project.ts';
 
 /** `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane. */
-type RunActivity = 'busy' | 'person' | 'over';
+export type RunActivity = 'busy' | 'person' | 'over';
 
 export function runActivity(project: Project): RunActivity {
   const { board, settings } = project;

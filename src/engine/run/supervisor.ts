@@ -20,7 +20,7 @@ import { recover } from '../recovery.ts';
 import { GIT_CHANGES_ADVICE } from '../shared-state/git-settings.ts';
 import { checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
-import { runActivity } from './activity.ts';
+import { type RunActivity, runActivity } from './activity.ts';
 import { admitTasks } from './admit.ts';
 import { CheckoutGuard } from './checkout-guard.ts';
 import { writeRunFiles } from './report.ts';
@@ -105,19 +105,23 @@ export class Supervisor {
     }
     if (!this.jobs.has('train') && nextToLand(ws)) this.launch('train', (signal) => landReadyLanes(ws, signal));
 
-    this.keepAwake(this.jobs.size > 0 || (!run.paused && runActivity(ws) === 'busy'));
-    if (!this.isOver()) return undefined;
+    const activity = this.activity();
+    this.keepAwake(this.jobs.size > 0 || (!run.paused && activity === 'busy'));
+    if (!this.isOver(activity)) return undefined;
     await this.checkCheckout();
     // This is checked again under the write lock, so that a task that was just added is not left behind.
-    return board.transact(() => (this.isOver() ? endRun(board) : undefined));
+    return board.transact(() => (this.isOver(this.activity()) ? endRun(board) : undefined));
   }
 
-  private isOver(): boolean {
-    if (this.jobs.size > 0) return false;
+  private activity(): RunActivity {
+    return this.jobs.size > 0 ? 'busy' : runActivity(this.ws);
+  }
+
+  private isOver(activity: RunActivity): boolean {
+    if (activity === 'busy') return false;
     const { board } = this.ws;
     if (currentRun(board)?.adopt && board.tasks().some((task) => isIn(task, 'todo') && !task.selection)) return false;
-    const activity = runActivity(this.ws);
-    return activity === 'over' || (activity === 'person' && !this.options.resident);
+    return activity === 'over' || !this.options.resident;
   }
 
   /** A run that waits for a quota has work. One that is paused or waits for a person does not. */

@@ -12,7 +12,7 @@ import {
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Repository } from '../../git/repository.ts';
 import type { Worktree } from '../../git/worktree.ts';
-import { readIfExists, tryLstat } from '../../support/files.ts';
+import { foldersAbove, readIfExists, tryLstat } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
 import {
   innerPath,
@@ -120,9 +120,4 @@ export function readScript(file: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function foldersAbove(path: string): string[] {
-  const parent = dirname(path);
-  return parent === '.' ? [] : [parent, ...foldersAbove(parent)];
 }
