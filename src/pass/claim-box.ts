@@ -6,11 +6,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { normalizePattern } from '../config/patterns.ts';
 import { inputError, LanesError } from '../support/errors.ts';
 import { listIfExists, readIfExists, writePrivate } from '../support/files.ts';
-import { awakeNow } from '../support/timer.ts';
+import { awakeNow, pollDuring } from '../support/timer.ts';
 import type { PassHost } from './job.ts';
 
 const BOX = '.lanes-claims';
 const ANSWER_TIMEOUT_MS = 20_000;
+const POLL_MS = 250;
 const MAX_BYTES = 100_000;
 
 type Answer = Pick<LanesError, 'code' | 'facts'> | null;
@@ -33,7 +34,20 @@ export async function postClaim(worktree: string, patterns: readonly string[]): 
   throw new LanesError('claim-unanswered', {});
 }
 
-export async function answerClaims(worktree: string, claim: PassHost['claim']): Promise<void> {
+/** Answers the claims that commands in the worktree post while `work` runs. */
+export async function withClaimsAnswered<T>(
+  worktree: string,
+  claim: PassHost['claim'],
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await pollDuring(work, POLL_MS, () => answerClaims(worktree, claim));
+  } finally {
+    rmSync(join(worktree, BOX), { recursive: true, force: true });
+  }
+}
+
+async function answerClaims(worktree: string, claim: PassHost['claim']): Promise<void> {
   const box = join(worktree, BOX);
   if (!lstatSync(box, { throwIfNoEntry: false })?.isDirectory()) return;
   for (const name of listIfExists(box).filter((each) => each.endsWith('.ask'))) {
@@ -49,10 +63,6 @@ export async function answerClaims(worktree: string, claim: PassHost['claim']): 
     rmSync(ask, { recursive: true, force: true });
     writePrivate(ask.replace(/\.ask$/, '.answer'), JSON.stringify(answer));
   }
-}
-
-export function removeClaimBox(worktree: string): void {
-  rmSync(join(worktree, BOX), { recursive: true, force: true });
 }
 
 function readPatterns(file: string): string[] {

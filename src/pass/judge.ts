@@ -10,6 +10,7 @@ import { formatList, oneLine } from '../support/text.ts';
 import { review } from './agent-calls.ts';
 import type { LaneFolder } from './checkpoint.ts';
 import { sideEffectsIn, undoSideEffects } from './checkpoint.ts';
+import { withClaimsAnswered } from './claim-box.ts';
 import { runChecks } from './commands.ts';
 import { changesNeedingConsent } from './consent.ts';
 import type { ActivePass } from './job.ts';
@@ -31,7 +32,8 @@ export async function judge(active: ActivePass, begun: Pass, changes: Changes): 
     (await conflictMarkerFault(active)) ??
     unchangedFault(active);
   if (fault) return { ...begun, checks: [], review: null, fault };
-  const verified = await verify(active, begun);
+  const { worktree, claim } = active.host;
+  const verified = await withClaimsAnswered(worktree.path, claim, () => verify(active, begun));
   return verified.fault ? { ...verified, review: null } : review(active, active.save(verified));
 }
 

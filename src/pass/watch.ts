@@ -1,44 +1,29 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommitId } from '../domain/ids.ts';
 import type { CountedChange } from '../git/changes.ts';
 import type { Status } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { hasCode } from '../support/errors.ts';
 import { tryLstat } from '../support/files.ts';
-import { answerClaims, removeClaimBox } from './claim-box.ts';
+import { pollDuring } from '../support/timer.ts';
+import { withClaimsAnswered } from './claim-box.ts';
 import type { ActivePass } from './job.ts';
 import { commonWithTarget } from './moved-head.ts';
 
-const CLAIM_POLL_MS = 250;
-const CLAIM_POLLS_PER_SCAN = 4;
+const SCAN_INTERVAL_MS = 500;
 const MAX_FILES_READ = 500;
 const MAX_BYTES_READ = 1_000_000;
 
 export type LineCount = Pick<CountedChange, 'path' | 'added' | 'removed'>;
 
 /** While `work` runs, reports what the lane has changed so far, and answers its claims. */
-export async function withProgressReports<T>(active: ActivePass, work: () => Promise<T>): Promise<T> {
-  const done = new AbortController();
-  const watching = watch(active, done.signal);
-  // A failure of the watcher is thrown below, after the work has ended.
-  watching.catch(() => {});
-  try {
-    return await work();
-  } finally {
-    done.abort();
-    await watching;
-    removeClaimBox(active.host.worktree.path);
-  }
-}
-
-async function watch(active: ActivePass, done: AbortSignal): Promise<void> {
+export function withProgressReports<T>(active: ActivePass, work: () => Promise<T>): Promise<T> {
   const { worktree, claim } = active.host;
   let seen = '';
-  for (let polls = 1; await sleep(CLAIM_POLL_MS, true, { signal: done }).catch(() => false); polls++) {
-    await answerClaims(worktree.path, claim);
-    if (polls % CLAIM_POLLS_PER_SCAN !== 2) continue;
+  const scan = async (count: number): Promise<void> => {
+    // The first scan comes after one interval, and later ones after every two.
+    if (count % 2 === 0) return;
     try {
       const status = await worktree.status();
       const stamps = status.entries
@@ -51,7 +36,8 @@ async function watch(active: ActivePass, done: AbortSignal): Promise<void> {
       // The agent may leave git in any state while it works. Only the checkpoint afterwards matters.
       if (!hasCode(error, 'git-failed')) throw error;
     }
-  }
+  };
+  return withClaimsAnswered(worktree.path, claim, () => pollDuring(work, SCAN_INTERVAL_MS, scan));
 }
 
 async function report({ job, host, lane }: ActivePass, status: Status): Promise<void> {

@@ -1,6 +1,8 @@
 // All time limits use this clock, which pauses while the process is suspended: when a laptop sleeps, in a paused
 // container or after Ctrl-Z. No system clock excludes all of those.
 
+import { setTimeout as sleep } from 'node:timers/promises';
+
 const TICK_MS = 100;
 /** A longer gap between two ticks means that the process was suspended, so it counts for only this much. */
 const MAX_GAP_MS = 400;
@@ -65,4 +67,25 @@ export function idleTimer(ms: number, fire: () => void): IdleTimer {
       clearTimeout(timer);
     },
   };
+}
+
+/** Calls `poll` at intervals while `work` runs. If `poll` fails, its error is thrown once the work has ended. */
+export async function pollDuring<T>(
+  work: () => Promise<T>,
+  intervalMs: number,
+  poll: (count: number) => Promise<void>,
+): Promise<T> {
+  const done = new AbortController();
+  const repeat = async (): Promise<void> => {
+    for (let count = 1; await sleep(intervalMs, true, { signal: done.signal }).catch(() => false); count++)
+      await poll(count);
+  };
+  const polling = repeat();
+  polling.catch(() => {});
+  try {
+    return await work();
+  } finally {
+    done.abort();
+    await polling;
+  }
 }

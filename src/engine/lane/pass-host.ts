@@ -90,7 +90,7 @@ export function passHost(run: LaneRun): PassHost {
       const collisions = named.map((path): Collision => ({ kind: 'out-of-scope', path, with: null }));
       held.dispatch({ type: 'consent-needed', collisions });
     },
-    claim: async (patterns) => void (await claimPaths(ws, held.task, patterns, 'agent')),
+    claim: laneClaim(run),
     claims: () => held.task,
 
     budget: new LaneBudget(ws, held, signal),
@@ -112,6 +112,10 @@ export function laneFolder(ws: Workspace, task: Task, worktree: Worktree): LaneF
     },
     tell: (type, text) => ws.board.emit({ type, task: task.id, text }),
   };
+}
+
+export function laneClaim({ ws, held }: LaneRun): PassHost['claim'] {
+  return async (patterns) => void (await claimPaths(ws, held.task, patterns, 'agent'));
 }
 
 export function laneCommandOptions({ ws, held: { task }, worktree, port, signal }: LaneRun): CommandOptions {

@@ -16,6 +16,7 @@ import { missingTarget } from '../../git/requirements.ts';
 import { checkOutSubmodules } from '../../git/submodules.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import { checkpointAt } from '../../pass/checkpoint.ts';
+import { withClaimsAnswered } from '../../pass/claim-box.ts';
 import { CONFLICT_NOTE } from '../../pass/judge.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import type { Folder } from '../../store/records.ts';
@@ -25,7 +26,7 @@ import { targetOf, worktreesDir } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { setUp } from '../worktrees/setup.ts';
 import type { LaneRun } from './pass-host.ts';
-import { beginSetup, commitLane, laneCommandOptions, recordChanges } from './pass-host.ts';
+import { beginSetup, commitLane, laneClaim, laneCommandOptions, recordChanges } from './pass-host.ts';
 
 // Makes a lane ready for its first pass: its worktree, the work that it already has, and `setup`.
 
@@ -204,7 +205,9 @@ export async function setUpLane(run: LaneRun): Promise<Fault | null> {
   const { ws, held, worktree } = run;
   const { head: commit, tree } = laneOf(held.task);
   for (let tries = 0; !ws.pool.get(worktree.path).prepared; tries++) {
-    const failed = await setUp(ws, laneCommandOptions(run), worktree, { commit, tree }, () => beginSetup(run));
+    const failed = await withClaimsAnswered(worktree.path, laneClaim(run), () =>
+      setUp(ws, laneCommandOptions(run), worktree, { commit, tree }, () => beginSetup(run)),
+    );
     if (failed && tries >= ws.settings.retry.setup)
       return { reason: 'setup', summary: `setup failed: ${failed.summary}.`, evidence: failed.output };
   }

@@ -117,6 +117,13 @@ describe.runIf(hasBwrap)('bubblewrap', () => {
     expect(readdirSync(box.env.TMPDIR).filter((name) => name.startsWith('lanes-'))).toEqual([]);
   });
 
+  test("a lane's setup and checks can claim paths too", async () => {
+    const box = sandbox({ settings: { sandbox: 'repo', setup: 'lanes claim a b.txt' } });
+    const run = await box.lanes('run', box.tasks([{ ...TASK, verify: 'lanes claim a c.txt' }]));
+    expect(run.code, run.output).toBe(0);
+    expect(await box.task('a')).toMatchObject({ paths: ['a.txt', 'b.txt', 'c.txt'], changes: { files: 1 } });
+  });
+
   const lfs = findProgram('git-lfs');
   test.runIf(lfs)('git works on LFS files, and with hooks and config turned off by /dev/null', async () => {
     const box = sandbox({ settings: { sandbox: 'strict' } });
