@@ -37,7 +37,7 @@ export async function runAgent(request: AgentRequest): Promise<AgentResult> {
 }
 
 function sandboxOfCall({ role }: AgentRequest, sandbox: Sandbox, outbox: string): Sandbox {
-  const readOnly = rulesFor('read', role === 'review' ? sandbox.lane : []);
+  const readOnly = rulesFor('read', role === 'execute' ? [] : sandbox.lane);
   return { ...sandbox, rules: [...sandbox.rules, ...readOnly, [outbox, 'write']] };
 }
 
@@ -59,7 +59,7 @@ async function call(request: AgentRequest, resultFile: string): Promise<AgentRes
       : await callHarness({ ...request, env }, agent.bin, ADAPTERS[agent.harness]);
   return {
     ...result,
-    failure: failure && { ...failure, message: oneLine(failure.message, 500) },
+    failure: failure && { ...failure, message: oneLine(failure.message, failure.kind === 'question' ? 2000 : 500) },
     session: failure?.kind === 'lost-session' ? null : session,
     verdict: request.role === 'review' && !failure ? verdict : null,
   };
@@ -130,8 +130,8 @@ function asPlainText(prompt: string): string {
 }
 
 function blocked(response: string, { role, prompt }: AgentRequest): AgentFailure | null {
-  const why = role === 'execute' ? blockerIn(response, prompt) : null;
-  return why === null ? null : { kind: 'blocked', message: why };
+  const why = role === 'review' ? null : blockerIn(response, prompt);
+  return why === null ? null : { kind: 'question', message: why };
 }
 
 /**

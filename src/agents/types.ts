@@ -13,8 +13,8 @@ export type AgentEvent =
 
 export interface AgentRequest {
   agent: AgentChoice;
-  /** `review` is read-only. */
-  role: 'execute' | 'review';
+  /** Only `execute` may change files. `read` carries out a read-only task. */
+  role: 'execute' | 'read' | 'review';
   cwd: string;
   /** The git folder of the worktree at `cwd`. */
   gitDir?: string;
@@ -40,6 +40,8 @@ export interface AgentRequest {
 
 export type AgentFailure =
   | { kind: 'quota'; message: string; resetAt: number | null }
+  /** The agent itself said that it needs a person. `blocked` is an error, such as a missing login. */
+  | { kind: 'question'; message: string }
   | { kind: 'blocked' | 'crashed' | 'timeout' | 'budget' | 'lost-session' | 'aborted'; message: string };
 
 export interface Verdict {

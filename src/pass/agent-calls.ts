@@ -86,7 +86,8 @@ function executorFault(budget: Budget, { kind, message }: AgentFailure, { agent,
   const cause = oneLine(message, 400);
   const spent = kind === 'budget' && budget.remaining();
   if (spent) return spent.fault;
-  if (kind === 'blocked') return { reason: 'agent', summary: `${who} is blocked: ${cause}`, evidence: '', final: true };
+  if (kind === 'blocked' || kind === 'question')
+    return { reason: 'agent', summary: `${who} is blocked: ${cause}`, evidence: '', final: true };
   // An agent's log includes failures that it recovered from, so only the end says why it stopped.
   const output = log ? readLogTail(log, agent ? AGENT_LOG_TAIL_BYTES : MAX_LOG_BYTES) : '';
   const evidence = failureExcerpt(output, MAX_EVIDENCE_LENGTH);
@@ -160,7 +161,7 @@ async function askReviewer(active: ActivePass, before: Pass, call: Omit<Call, 'r
 function reviewFault(failure: AgentFailure | null, edited: string[], answer: AgentResult['verdict']): Fault | null {
   const final = { evidence: '', final: true } as const;
   const noVerdict = (summary: string): Fault => ({ reason: 'review', cause: 'no-verdict', summary, ...final });
-  if (failure?.kind === 'blocked')
+  if (failure?.kind === 'blocked' || failure?.kind === 'question')
     return { reason: 'agent', summary: `The reviewer is blocked: ${oneLine(failure.message, 400)}`, ...final };
   if (edited.length > 0) return noVerdict(`The reviewer edited ${formatList(edited)}, so its verdict is void.`);
   if (!answer) return noVerdict(`The reviewer gave no verdict${failure ? `: ${oneLine(failure.message, 400)}` : '.'}`);
