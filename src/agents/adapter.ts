@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import * as z from 'zod';
 import type { CommitId } from '../domain/ids.ts';
+import type { AgentChoice } from '../domain/settings.ts';
 import type { Variables } from '../exec/environment.ts';
 import type { ChildResult } from '../exec/types.ts';
 import type { Git } from '../git/git.ts';
@@ -61,6 +62,11 @@ export interface Adapter {
   /** Returns the project's rules by file name. Set this if the harness does not load them for a reviewer. */
   reviewRules?(source: RuleSource): Promise<Map<string, string>>;
   launch(request: AgentRequest, launcher: Launcher): Launch | Promise<Launch>;
+  /**
+   * Returns the arguments that open a conversation in the interactive interface. They keep those of the user's `args`
+   * that it accepts, because these may name the provider, or the folder of the conversations.
+   */
+  attachArgs(agent: AgentChoice, session: string, cwd: string): string[];
   /** Returns the handler for the JSON events of one call. */
   reader(transcript: Transcript, request: AgentRequest): (event: unknown) => void;
   /** Identifies a failure that the harness reports only through stderr or its exit code. */

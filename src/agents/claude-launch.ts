@@ -1,6 +1,7 @@
 // How Claude Code is started in each role.
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { AgentChoice } from '../domain/settings.ts';
 import type { Variables } from '../exec/environment.ts';
 import { readIfExists, realPath } from '../support/files.ts';
 import { parseJson, shellQuote } from '../support/text.ts';
@@ -19,6 +20,10 @@ const READ_ONLY = [
   ...['--setting-sources', 'user', '--strict-mcp-config'],
 ];
 const PERMISSION_FLAGS = ['--permission-mode', '--dangerously-skip-permissions', '--tools', '--mcp-config'];
+const HEADLESS_FLAGS = [
+  ...['--max-turns', '--max-budget-usd', '--json-schema', '--permission-prompts', '--allow-account-switch'],
+  ...['--include-hook-events', '--include-partial-messages', '--forward-subagent-text'],
+];
 const OWN_COMMAND_LIMIT_MS = 120_000;
 
 const PROJECT_SETTINGS = ['.claude/settings.json', '.claude/settings.local.json'];
@@ -47,6 +52,10 @@ export function launchClaude(request: AgentRequest, launcher: Launcher): Launch 
     ],
     defaultEnv: foregroundCommands(request),
   };
+}
+
+export function attachClaude({ args, model }: AgentChoice, session: string): string[] {
+  return [...withoutOptions(args, HEADLESS_FLAGS), ...option('--model', model), `--resume=${session}`];
 }
 
 /** Keeps commands in the foreground, with time for a long test suite. One that hangs leaves time to recover. */

@@ -4,7 +4,7 @@ import { childEnvironment, type Variables } from '../exec/environment.ts';
 import { formatList } from '../support/text.ts';
 import { addUsage, type Usage } from '../support/usage.ts';
 import { type Adapter, amount, anything, blocks, costSince, count, flag, homeOf, maybe, text } from './adapter.ts';
-import { launchClaude, readJson } from './claude-launch.ts';
+import { attachClaude, launchClaude, readJson } from './claude-launch.ts';
 import { claudeRules } from './claude-rules.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import { overBudget, type Transcript } from './transcript.ts';
@@ -75,6 +75,7 @@ export const claude: Adapter = {
   }),
   reviewRules: claudeRules,
   launch: launchClaude,
+  attachArgs: attachClaude,
 
   reader(transcript, request) {
     let apiError = '';

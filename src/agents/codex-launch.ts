@@ -1,6 +1,7 @@
 // How Codex is started in each role, and how its own sandbox fits with Laneway's.
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { AgentChoice } from '../domain/settings.ts';
 import type { Variables } from '../exec/environment.ts';
 import { findProgram } from '../exec/find-program.ts';
 import { parseJson } from '../support/text.ts';
@@ -23,6 +24,12 @@ const WORKSPACE_WRITE = /^(-s=|--sandbox=)?workspace-write$/;
 const NETWORK = ['-c', 'sandbox_workspace_write.network_access=true'];
 /** Each of these runs programs outside the sandbox. */
 const NO_EXTENSIONS = ['apps', 'plugins', 'hooks'].flatMap((feature) => ['-c', `features.${feature}=false`]);
+// A login shell may reset PATH, on which the lane's tools and `lanes` are.
+const NO_LOGIN_SHELL = ['-c', 'allow_login_shell=false'];
+const HEADLESS_FLAGS = [
+  ...['--skip-git-repo-check', '--trust', '--ignore-user-config', '--ignore-rules', '--thread-source'],
+  ...['--cyber-access-program', '--output-schema', '--output-last-message', '-o', '--color'],
+];
 
 const Servers = z.array(z.object({ name: z.string() }));
 
@@ -31,14 +38,22 @@ const Servers = z.array(z.object({ name: z.string() }));
 export async function launchCodex(request: AgentRequest, launcher: Launcher): Promise<Launch> {
   return {
     args: [
-      // A login shell may reset PATH, on which the lane's tools and `lanes` are.
-      ...['exec', '--json', '-c', 'approval_policy="never"', '-c', 'allow_login_shell=false', '-C', request.cwd],
+      ...['exec', '--json', '-c', 'approval_policy="never"', ...NO_LOGIN_SHELL, '-C', request.cwd],
       ...(request.role === 'review' ? await reviewerArgs(request, launcher) : executorArgs(request, launcher)),
       ...option('-m', request.agent.model),
       ...option('resume', request.resume?.id),
       '-',
     ],
   };
+}
+
+export function attachCodex({ args, model }: AgentChoice, session: string, cwd: string): string[] {
+  return [
+    ...['resume', ...NO_LOGIN_SHELL, '-C', cwd],
+    ...withoutOptions(args, HEADLESS_FLAGS),
+    ...option('-m', model),
+    ...['--', session],
+  ];
 }
 
 function executorArgs({ agent: { args }, sandbox, gitDir }: AgentRequest, { variables }: Launcher): string[] {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { type Adapter, count, homeOf, maybe, text, tokensSince } from './adapter.ts';
-import { launchCodex } from './codex-launch.ts';
+import { attachCodex, launchCodex } from './codex-launch.ts';
 import { failureFromStderr, providerError } from './provider-error.ts';
 import type { Transcript } from './transcript.ts';
 import type { AgentFailure } from './types.ts';
@@ -36,6 +36,7 @@ export const codex: Adapter = {
 
   state: (variables) => ({ folders: [variables.CODEX_HOME || join(homeOf(variables), '.codex')] }),
   launch: launchCodex,
+  attachArgs: attachCodex,
 
   reader:
     (transcript, { resume }) =>

@@ -64,6 +64,8 @@ export const gemini: Adapter = {
     ],
   }),
 
+  attachArgs: ({ args, model }, session) => ['--skip-trust', ...args, ...option('-m', model), `--resume=${session}`],
+
   reader: (transcript) => (json) => {
     const event = Event.safeParse(json).data;
     switch (event?.type) {

@@ -23,6 +23,10 @@ import type { AgentFailure, AgentRequest } from './types.ts';
 
 const EDITING = { external_directory: 'deny' };
 const READ_ONLY = { '*': 'deny', read: 'allow', grep: 'allow', glob: 'allow', list: 'allow' };
+const HEADLESS_FLAGS = [
+  ...['--command', '--file', '-f', '--title', '--variant', '--thinking'],
+  ...['--attach', '--username', '-u', '--password', '-p'],
+];
 const XDG_FOLDERS = {
   XDG_DATA_HOME: '.local/share',
   XDG_STATE_HOME: '.local/state',
@@ -86,6 +90,13 @@ export const opencode: Adapter = {
       env,
     };
   },
+
+  attachArgs: ({ args, model }, session, cwd) => [
+    cwd,
+    ...withoutOptions(args, HEADLESS_FLAGS),
+    ...option('-m', model),
+    `--session=${session}`,
+  ],
 
   reader: (transcript) => (json) => {
     const event = Event.safeParse(json).data;

@@ -67,6 +67,9 @@ export const pi: Adapter = {
     ],
   }),
 
+  // Pi takes the word after a flag as its value, whatever it starts with.
+  attachArgs: ({ args, model }, session) => [...args, ...option('--model', model), '--session', session],
+
   reader: (transcript) => (json) => {
     const event = Event.safeParse(json).data;
     switch (event?.type) {
