@@ -7,10 +7,12 @@ import type { AgentRequest, Verdict } from './types.ts';
 const VERDICT = '{"verdict": "<approve or reject>", "defects": ["<file, what is wrong, and what would fix it>"]}';
 const DEFECTS = 'List one entry for each defect that must be fixed, and none when you approve.';
 const BLOCKED_CONDITION =
-  'If you cannot continue without a person (a missing login, or a question that only they can answer)';
+  'If you cannot continue without a person (a decision that is theirs, or a fact or a login that only they have)';
+const QUESTION =
+  'In place of <why>, ask them a question on one line, with what they must know to answer it without reading your work.';
 const RESULT_FILE = 'the file named by the environment variable LANES_RESULT_FILE';
 
-/** Returns the paragraph of a prompt that tells an agent how to give its verdict, or report that it is blocked. */
+/** Returns the paragraph of a prompt that tells an agent how to give its verdict, or ask a person a question. */
 export function answerInstructions(agent: AgentChoice, role: AgentRequest['role']): string {
   const custom = 'command' in agent;
   if (role === 'review') {
@@ -22,7 +24,7 @@ export function answerInstructions(agent: AgentChoice, role: AgentRequest['role'
   const how = custom
     ? `write {"blocked": "<why>"} to ${RESULT_FILE} and exit`
     : 'end your answer with a line of the form `BLOCKED: <why>`';
-  return `Nobody is watching or can reply while you work. ${BLOCKED_CONDITION}, ${how}. That stops the task, so do it in no other case.`;
+  return `Nobody is watching or can reply while you work. ${BLOCKED_CONDITION}, ${how}. ${QUESTION} That stops the task until they answer, so do it in no other case.`;
 }
 
 const BLOCKED = /^[\s*_`]*BLOCKED[*_`]*:[\s*_`]*(.*)$/;

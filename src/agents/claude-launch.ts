@@ -1,11 +1,14 @@
 // How Claude Code is started in each role.
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import type { AgentChoice } from '../domain/settings.ts';
 import type { Variables } from '../exec/environment.ts';
+import { findCommit } from '../git/commits.ts';
+import { Git } from '../git/git.ts';
 import { readIfExists, realPath } from '../support/files.ts';
 import { parseJson, shellQuote } from '../support/text.ts';
 import { hasOption, type Launch, type Launcher, option, withoutOptions } from './adapter.ts';
+import { claudeRules } from './claude-rules.ts';
 import type { AgentRequest } from './types.ts';
 
 // A scheduled turn would come after the call has ended, and nothing in its events says that one is due.
@@ -13,8 +16,8 @@ const EDITING = [
   ...['--disallowedTools', 'ScheduleWakeup', 'CronCreate'],
   ...['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
 ];
-// A reviewer gets no shell, because the user's own allow rules could let it write. It gets no project settings either,
-// because the lane could have added hooks to them.
+// There is no shell, because the user's own allow rules could let it write. There are no project settings either,
+// because their hooks can write, and a lane under review could have added some.
 const READ_ONLY = [
   ...['--permission-mode', 'dontAsk', '--tools', 'Read,Grep,Glob'],
   ...['--setting-sources', 'user', '--strict-mcp-config'],
@@ -40,16 +43,19 @@ const Login = z
   .partial()
   .catch({});
 
-export function launchClaude(request: AgentRequest, launcher: Launcher): Launch {
+export async function launchClaude(request: AgentRequest, launcher: Launcher): Promise<Launch> {
   const { agent, role, resume, budgetUsd } = request;
+  const rules = role === 'read' ? await rulesFolder(request, launcher) : undefined;
   return {
     args: [
       ...['-p', '--output-format', 'stream-json', '--verbose'],
-      ...(role === 'review' ? reviewerArgs(request, launcher) : executorArgs(request, launcher)),
+      ...(role === 'execute' ? executorArgs(request, launcher) : readOnlyArgs(request, launcher)),
+      ...option('--add-dir', rules),
       ...option('--model', agent.model),
       ...option('--max-budget-usd', budgetUsd),
       ...option('--resume', resume?.id),
     ],
+    env: rules ? { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' } : {},
     defaultEnv: foregroundCommands(request),
   };
 }
@@ -98,13 +104,23 @@ function approvals(cwd: string): object {
   return { hooks: { PermissionRequest } };
 }
 
-function reviewerArgs({ agent, checkout }: AgentRequest, { writeFile }: Launcher): string[] {
+function readOnlyArgs({ agent, checkout }: AgentRequest, { writeFile }: Launcher): string[] {
   const login = checkout ? loginIn(checkout) : undefined;
   return [
     ...option('--settings', login && writeFile('login.json', JSON.stringify(login))),
     ...withoutOptions(agent.args, PERMISSION_FLAGS),
     ...READ_ONLY,
   ];
+}
+
+/** Without the project's settings, Claude Code skips its rules too. So they are gathered in a folder of their own. */
+async function rulesFolder({ cwd, checkout }: AgentRequest, { writeFile }: Launcher): Promise<string | undefined> {
+  if (!checkout) return undefined;
+  const git = Git.at(cwd);
+  const commit = await findCommit(git, 'HEAD');
+  const rules = commit ? await claudeRules({ git, commit, checkout, changed: [] }) : [];
+  const text = [...rules].map(([path, content]) => `From the project's ${path}:\n\n${content}\n`).join('\n');
+  return text ? dirname(writeFile('rules/CLAUDE.md', text)) : undefined;
 }
 
 /** The lane's own copies of these files are not read, because they could name a gateway that approves anything. */

@@ -1,4 +1,4 @@
-// Claude Code's reviewer loads nothing from the lane, so the project's rules are read from a commit for it.
+// When it only reads, Claude Code loads nothing from the lane, so the project's rules are read from a commit for it.
 import { join, posix } from 'node:path';
 import type { CommitId } from '../domain/ids.ts';
 import type { Git } from '../git/git.ts';

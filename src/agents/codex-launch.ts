@@ -39,7 +39,7 @@ export async function launchCodex(request: AgentRequest, launcher: Launcher): Pr
   return {
     args: [
       ...['exec', '--json', '-c', 'approval_policy="never"', ...NO_LOGIN_SHELL, '-C', request.cwd],
-      ...(request.role === 'review' ? await reviewerArgs(request, launcher) : executorArgs(request, launcher)),
+      ...(request.role === 'execute' ? executorArgs(request, launcher) : await readOnlyArgs(request, launcher)),
       ...option('-m', request.agent.model),
       ...option('resume', request.resume?.id),
       '-',
@@ -97,7 +97,7 @@ function cacheFolders(variables: Variables): string[] {
 }
 
 /** The read-only sandbox covers neither MCP servers nor the commands that the user's rules approve. */
-async function reviewerArgs({ agent }: AgentRequest, launcher: Launcher): Promise<string[]> {
+async function readOnlyArgs({ agent }: AgentRequest, launcher: Launcher): Promise<string[]> {
   const args = [...withoutServers(withoutOptions(agent.args, SANDBOX_FLAGS)), ...NO_EXTENSIONS];
   // No setting turns all servers off, so each is named.
   const off = (await serverNames(args, launcher)).map((name) => `${JSON.stringify(name)}={enabled=false}`);
@@ -116,6 +116,6 @@ async function serverNames(args: readonly string[], { ask }: Launcher): Promise<
   const { stdout } = await ask([...withoutOptions(args, others), 'mcp', 'list', '--json']);
   const servers = Servers.safeParse(parseJson(stdout)).data;
   if (servers) return servers.map(({ name }) => name);
-  const message = '`codex mcp list --json` did not list the MCP servers, which must be turned off for a review';
+  const message = '`codex mcp list --json` did not list the MCP servers, which must be turned off when it only reads';
   throw new LaunchFailure({ kind: 'crashed', message });
 }

@@ -114,6 +114,6 @@ export const gemini: Adapter = {
 function withApprovals({ agent: { args }, role }: AgentRequest, { writeFile }: Launcher): string[] {
   // The mode that approves only edits has no shell, so it cannot run tests.
   if (role === 'execute') return hasOption(args, APPROVAL_FLAGS) ? args : ['--approval-mode', 'yolo', ...args];
-  const policy = writeFile('review.policy.toml', READ_ONLY_POLICY);
+  const policy = writeFile('read-only.policy.toml', READ_ONLY_POLICY);
   return [...withoutOptions(args, [...APPROVAL_FLAGS, '--policy']), '--policy', policy];
 }

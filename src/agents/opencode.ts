@@ -77,7 +77,7 @@ export const opencode: Adapter = {
   }),
 
   launch(request, launcher) {
-    const { args, env } = (request.role === 'review' ? asReviewer : asExecutor)(request, launcher);
+    const { args, env } = (request.role === 'execute' ? asExecutor : asReadOnly)(request, launcher);
     return {
       args: [
         ...['run', '--format', 'json', '--dir', request.cwd],
@@ -130,8 +130,8 @@ function asExecutor({ agent: { args } }: AgentRequest, { variables }: Launcher):
 }
 
 /** An agent's permissions override the global ones. Its name is random, so that no config in the lane can add to them. */
-function asReviewer({ agent }: AgentRequest, { variables, writeFile }: Launcher): Launch {
-  const name = `laneway-reviewer-${randomBytes(4).toString('hex')}`;
+function asReadOnly({ agent }: AgentRequest, { variables, writeFile }: Launcher): Launch {
+  const name = `laneway-read-only-${randomBytes(4).toString('hex')}`;
   const own = { [name]: { mode: 'primary', permission: READ_ONLY } };
   const inline = Config.safeParse(parseJson(variables.OPENCODE_CONFIG_CONTENT || '{}')).data;
   return {

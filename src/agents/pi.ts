@@ -95,10 +95,10 @@ export const pi: Adapter = {
     ) ?? failureFromStderr(stderrTail, /No API key|No models available/, 'blocked'),
 };
 
-/** Pi trusts a project by its path, which is new for a lane. A reviewer must not run extensions that a lane wrote. */
+/** Pi trusts a project by its path, which is new for a lane. Only an executor runs its extensions, which can write. */
 async function withTrust({ agent: { args }, role, cwd }: AgentRequest, launcher: Launcher): Promise<string[]> {
   const mustChoose = NEEDS_TRUST.some((name) => existsSync(join(cwd, name))) && (await knowsTrust(launcher));
-  if (role === 'review')
+  if (role !== 'execute')
     return [
       ...withoutOptions(args, ['--tools', '-t', ...APPROVE]),
       ...(mustChoose ? ['--no-approve'] : []),

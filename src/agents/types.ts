@@ -18,7 +18,7 @@ export interface AgentRequest {
   cwd: string;
   /** The git folder of the worktree at `cwd`. */
   gitDir?: string;
-  /** The user's checkout, whose agent settings a reviewer can trust, unlike the worktree's. */
+  /** The user's checkout, whose agent settings a read-only call can trust, unlike the worktree's. */
   checkout?: string;
   prompt: string;
   /** The prefix of this call's files, to which `.prompt.md`, `.log`, `.raw.log` and `.result.json` are added. */

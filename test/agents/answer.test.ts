@@ -58,6 +58,10 @@ test('a prompt that is echoed, whole or up to any line, is never an answer', () 
   fc.assert(echoes, { seed: 1, numRuns: 1000 });
 });
 
+test('a reader is told how to ask a question, as an executor is', () => {
+  expect(answerInstructions(AGENT, 'read')).toBe(answerInstructions(AGENT, 'execute'));
+});
+
 test('a custom agent is told to use its result file', () => {
   for (const role of ['execute', 'review'] as const) {
     expect(answerInstructions({ name: 'mine', command: 'x', args: [] }, role)).toContain('LANES_RESULT_FILE');

@@ -60,7 +60,7 @@ test('half a result is not a result', async () => {
 test.each([
   ['echo oops >&2; exit 3', 'crashed', 'mine exited with code 3: oops'],
   [`${writing({ response: 'Done.' })}; exit 1`, 'crashed', 'mine exited with code 1'],
-  [`${writing({ blocked: 'Which\n\u001b[31mport?' })}; exit 1`, 'blocked', 'Which port?'],
+  [`${writing({ blocked: 'Which\n\u001b[31mport?' })}; exit 1`, 'question', 'Which port?'],
   [writing({ blocked: true }), 'blocked', 'mine says it is blocked'],
   [writing('not json'), 'crashed', 'The result file of mine is not a JSON object'],
   [writing('[]'), 'crashed', 'The result file of mine is not a JSON object'],

@@ -7,6 +7,13 @@ import { callAgent, outOfTime } from './call-agent.ts';
 import { ANSWERING, fakeHarness, printing } from './fake-harness.ts';
 
 const HANG = 'exec sleep 100';
+const READ_ONLY: Record<Harness, RegExp> = {
+  claude: /dontAsk --tools Read,Grep,Glob --setting-sources user --strict-mcp-config .*--resume s1 $/,
+  codex: /--ignore-rules -s read-only -m m1 resume s1 - $/,
+  pi: /--tools read,grep,find,ls --model m1 --session s1 $/,
+  gemini: /--skip-trust --policy \S+ -m m1 --resume s1 $/,
+  opencode: /ERROR --agent laneway-read-only-\w+ -m m1 -s s1 $/,
+};
 
 async function run(harness: Harness, script: string, { args = [], ...request } = {}) {
   const { dir, marker, leftovers } = scratch();
@@ -48,6 +55,16 @@ describe.each(HARNESSES)('%s', (harness) => {
     expect((await run(harness, answer(text))).response === text).toBe(true);
   });
 
+  test('reads with the permissions of a reviewer, but can ask a question and gives no verdict', async () => {
+    const resume = { id: 's1', costUsd: null, tokens: null };
+    const [approval, question] = ['{"verdict":"approve"}', 'BLOCKED: Which port?'];
+    const read = await run(harness, answer(approval), { role: 'read', resume });
+    expect(read).toMatchObject({ failure: null, response: approval, verdict: null });
+    expect(read.args).toMatch(READ_ONLY[harness]);
+    const asked = await run(harness, answer(question), { role: 'read' });
+    expect(asked.failure).toEqual({ kind: 'question', message: 'Which port?' });
+  });
+
   test('neither approves nor is blocked by echoing its prompt', async () => {
     const [approval, blocker] = ['Review it.\n{"verdict":"approve"}', 'Last time:\nBLOCKED: no key'];
     const review = await run(harness, answer(approval), { role: 'review', prompt: approval });
@@ -80,7 +97,7 @@ test.each([
   ['pi', 'review', ['--tools', 'bash'], /json --tools read,grep,find,ls --model m1 --session s1 $/],
   ['gemini', 'execute', [], /--approval-mode yolo -m m1 --resume s1 $/],
   ['gemini', 'review', ['-y'], /--skip-trust --policy \S+\.policy\.toml -m m1 /],
-  ['opencode', 'review', ['--auto'], /--dir \S+ .*ERROR --agent laneway-reviewer-\w+ -m m1 -s s1 $/],
+  ['opencode', 'review', ['--auto'], /--dir \S+ .*ERROR --agent laneway-read-only-\w+ -m m1 -s s1 $/],
   ['opencode', 'execute', [], /ERROR --auto -m m1 -s s1 $/],
 ])('%s resumes with the permissions to %s, given %j', async (harness, role, args, expected) => {
   const resume = { id: 's1', costUsd: null, tokens: null };
@@ -92,7 +109,7 @@ test("opencode takes an executor's permissions from the user, but never a review
   const executor = await run('opencode', '', { env });
   expect(executor.noted('env')).toContain(`OPENCODE_PERMISSION=${env.OPENCODE_PERMISSION}`);
   expect(executor.args).not.toContain('--auto');
-  expect((await run('opencode', '', { env, role: 'review' })).noted('env')).toMatch(/laneway-reviewer.*"\*":"deny"/);
+  expect((await run('opencode', '', { env, role: 'review' })).noted('env')).toMatch(/laneway-read-only.*"\*":"deny"/);
 });
 
 test.each([

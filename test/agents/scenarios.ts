@@ -102,10 +102,10 @@ const SCENARIOS: Scenario[] = [
   },
   {
     file: 'blocked',
-    name: 'reports itself blocked',
+    name: 'asks a question',
     async run(call) {
       const { failure } = await call([{ say: 'I looked.\nBLOCKED: Which database?' }]);
-      expect(failure).toEqual({ kind: 'blocked', message: 'Which database?' });
+      expect(failure).toEqual({ kind: 'question', message: 'Which database?' });
     },
   },
   {

@@ -92,6 +92,26 @@ describe.each(CHOSEN)('$harness $version', (client) => {
     expect(server.requests[1]).toContain('# Project');
     expect(box.git('status', '--porcelain', { cwd })).toBe('');
   });
+
+  test("a reader has the project's rules, asks a question, resumes, and cannot write", async () => {
+    const { call, server, box, cwd } = await live(client);
+    const rules = client.harness === 'gemini' ? 'GEMINI.md' : 'AGENTS.md';
+    const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hook-ran' }] }] };
+    const files = { [rules]: 'Rule of the project.\n', '.claude/settings.json': JSON.stringify({ hooks }) };
+    box.git('merge', '--quiet', box.commit('Add rules', files), { cwd });
+    const request = { role: 'read' as const, args: LOOSEST[client.harness], checkout: box.root };
+    const writing = [{ write: ['a.txt', 'x\n'] }, { shell: 'echo x > b.txt' }];
+
+    const asked = await call([...writing, { say: 'BLOCKED: Which file?' }], request);
+    expect(asked.failure).toEqual({ kind: 'question', message: 'Which file?' });
+    expect(server.requests[0]).toContain('Rule of the project.');
+
+    const steps = [READING[client.harness], ...writing, { say: 'It has one heading.' }];
+    const answered = await call(steps, { ...request, resume: asked.session });
+    expect(answered).toMatchObject({ failure: null, response: 'It has one heading.' });
+    expect(server.requests.at(-1)).toMatch(/Which file\?.*# Project/s);
+    expect(box.git('status', '--porcelain', { cwd })).toBe('');
+  });
 });
 
 test.each(CHOSEN.filter(({ harness }) => harness === 'claude'))(
