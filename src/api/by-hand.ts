@@ -4,14 +4,15 @@ import { requireAgent } from '../agents/adapters.ts';
 import type { TaskFlags } from '../config/from-flags.ts';
 import { stopWaitingCommand } from '../domain/actions.ts';
 import { reviewerOf } from '../domain/choices.ts';
+import { isChanging } from '../domain/plan/admit.ts';
 import { requireAction } from '../domain/refusals.ts';
 import { exitCodeFor } from '../domain/run.ts';
 import { pathSetOf } from '../domain/scope.ts';
-import { isIn, isLive, isStopRequested, laneOf, stateOf } from '../domain/state.ts';
+import { hasDelivered, isIn, isStopRequested, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { commandOptionsFor, withPorts } from '../engine/environment/commands.ts';
 import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
-import { openWorktree } from '../engine/lane/prepare.ts';
+import { openWorktree } from '../engine/lane/folder.ts';
 import type { LaneGoal } from '../engine/lane/run-lane.ts';
 import { runLane } from '../engine/lane/run-lane.ts';
 import type { Project } from '../engine/project.ts';
@@ -67,9 +68,8 @@ export async function finishLane(
   const held = ws.board.transact(() => {
     const task = taskNamed(ws, id);
     requireAction(task, 'finish');
-    if (ws.pool.open(laneOf(task).worktree)?.hasCommitsToReplay()) {
-      throw new LanesError('mid-rebase', { id: task.id, worktree: laneOf(task).worktree });
-    }
+    const worktree = ws.pool.open(task.lane?.worktree ?? '');
+    if (worktree?.hasCommitsToReplay()) throw new LanesError('mid-rebase', { id: task.id, worktree: worktree.path });
     const reviewer = reviewerOf(task.spec, ws.settings);
     if (reviewer) requireAgent(reviewer);
     return ws.board.acquire(task.key, { type: 'finish', owner: ws.token });
@@ -80,28 +80,28 @@ export async function finishLane(
 
 /** Returns a lane's folder for a person to use. It is recreated if it is missing, and is never reused afterwards. */
 export async function visitLane(ws: Workspace, id: string): Promise<string> {
-  const task = taskNamed(ws, id);
-  requireAction(task, 'shell');
-  const path = laneOf(task).worktree;
-  const { filled } = ws.pool.update(path, { visited: true });
-  if (filled && ws.pool.open(path)) return path;
-
-  const held = ws.board.transact(() => {
-    const { status } = ws.board.task(task.key);
-    const isFree = !status.lease && status.is !== 'unsettled';
-    return isFree ? ws.board.acquire(task.key, { type: 'reserve', owner: ws.token }) : undefined;
+  const { board, pool } = ws;
+  // One transaction, so that a lane which joins the queue now does not leave the folder to another.
+  const held = board.transact(() => {
+    const task = taskNamed(ws, id);
+    requireAction(task, 'shell');
+    const { key, status, lane } = task;
+    const folder = lane?.worktree ? pool.update(lane.worktree, { visited: true }) : undefined;
+    const isBusy = status.lease || status.is === 'unsettled';
+    if (folder && (isBusy || (folder.filled && pool.open(folder.path)))) return folder.path;
+    return board.acquire(key, { type: 'reserve', owner: ws.token });
   });
-  if (!held) return path;
+  if (typeof held === 'string') return held;
   try {
     const { worktree } = await openWorktree(ws, held);
-    return ws.pool.update(worktree.path, { visited: true }).path;
+    return pool.update(worktree.path, { visited: true }).path;
   } finally {
     held.dispatch({ type: 'release' });
   }
 }
 
 function requireLanded(board: Board, task: Task): void {
-  const earlier = board.tasks().find((other) => task.spec.after.includes(other.id) && !isIn(other, 'merged'));
+  const earlier = board.tasks().find((other) => task.spec.after.includes(other.id) && !hasDelivered(other));
   if (!earlier) return;
   throw new LanesError('dependency-not-landed', {
     id: task.id,
@@ -113,7 +113,7 @@ function requireLanded(board: Board, task: Task): void {
 
 function requireReviewCapacity({ board, settings }: Project, task: Task): void {
   const { review = Number.POSITIVE_INFINITY } = settings.limits;
-  if (isLive(task) || board.tasks().filter(isLive).length < review) return;
+  if (isChanging(task) || board.tasks().filter(isChanging).length < review) return;
   throw new LanesError('review-limit', { limit: review });
 }
 

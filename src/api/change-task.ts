@@ -8,6 +8,7 @@ import { pathSetOf, scopeCollisions } from '../domain/scope.ts';
 import { holdsPaths, isHandWork, isIn } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { claimPaths } from '../engine/lane/claims.ts';
+import { restoreFolders } from '../engine/lane/folder.ts';
 import type { Project } from '../engine/project.ts';
 import { openProject, taskNamed } from '../engine/project.ts';
 import type { Workspace } from '../engine/workspace.ts';
@@ -16,7 +17,7 @@ import { changesBetween } from '../git/changes.ts';
 import { findRepository } from '../git/repository.ts';
 import { postClaim } from '../pass/claim-box.ts';
 import { callingTask, isOwnerAlive, requirePerson } from '../store/owners.ts';
-import { currentRun, updateRun } from '../store/runs.ts';
+import { updateRun } from '../store/runs.ts';
 import { hasCode, LanesError } from '../support/errors.ts';
 import { checkAgainstBoard } from './add.ts';
 
@@ -25,13 +26,14 @@ export async function editTask(ws: Workspace, id: string, flags: TaskFlags): Pro
   const tree = await ws.target.files();
   const { lane } = taskNamed(ws, id);
   const changes = flags.paths && lane ? await changesBetween(ws.git, lane.base, lane.head) : [];
-  return ws.board.transact(() => {
+  ws.board.transact(() => {
     const edited = applyEdit(ws, id, flags, tree);
     const files = isIn(edited, 'ready') ? changes.map(({ path }) => path) : [];
     const outside = scopeCollisions(edited, files, ws.board.tasks(), ws.settings).map(({ path }) => path);
-    if (outside.length === 0) return edited;
-    throw new LanesError('paths-too-narrow', { id: edited.id, outside });
+    if (outside.length > 0) throw new LanesError('paths-too-narrow', { id: edited.id, outside });
   });
+  await restoreFolders(ws);
+  return taskNamed(ws, id);
 }
 
 export function applyEdit(project: Project, id: string, flags: TaskFlags, tree: TargetTree): Task {
@@ -39,12 +41,13 @@ export function applyEdit(project: Project, id: string, flags: TaskFlags, tree: 
   requireAction(task, 'edit');
   const spec = editSpec(task.spec, flags, project.repo.checkout);
   checkAgainstBoard(project, [{ spec }]);
+  const hasNewPaths = flags.paths !== undefined || spec.readOnly !== task.spec.readOnly;
   return project.board.dispatch(task.key, {
     type: 'edit',
     spec,
     origin: { ...task.origin, unedited: task.origin.unedited ?? task.spec },
-    pathSet: flags.paths ? pathSetOf({ spec, claimed: [] }, tree) : task.pathSet,
-    dropsClaims: flags.paths !== undefined,
+    pathSet: hasNewPaths ? pathSetOf({ spec, claimed: [] }, tree) : task.pathSet,
+    dropsClaims: hasNewPaths,
   });
 }
 
@@ -57,6 +60,8 @@ export interface Retried {
   queued: string[];
   /** True if a live run will start all of the queued tasks. */
   willStart: boolean;
+  /** True if their last run was to land them. */
+  wasToMerge: boolean;
 }
 
 /** Requeues all of the tasks, or none if one is refused. */
@@ -67,15 +72,32 @@ export function retryTasks(project: Project, ids: readonly string[] | 'failed', 
       ids === 'failed'
         ? board.tasks().filter((task) => isIn(task, 'failed') && (options.note || !isHandWork(task)))
         : [...new Set(ids.map((id) => taskNamed(project, id)))];
-    const tasks = chosen.map(({ key }) => board.dispatch(key, { type: 'retry', ...options }));
-    const run = currentRun(board);
-    updateRun(board, ({ requests }) => ({ requests: requests + 1 }));
-    const isLive = run !== undefined && isOwnerAlive(board, run.supervisor);
-    return {
-      queued: tasks.map(({ id }) => id),
-      willStart: isLive && tasks.every(({ selection }) => selection ?? run.adopt),
-    };
+    return wakeRun(
+      project,
+      chosen.map(({ key }) => board.dispatch(key, { type: 'retry', ...options })),
+    );
   });
+}
+
+/** Queues a task that has asked a question, with the answer. */
+export function answerTask(project: Project, id: string, text: string): Retried {
+  const { board } = project;
+  return board.transact(() => wakeRun(project, [board.dispatch(taskNamed(project, id).key, { type: 'answer', text })]));
+}
+
+function wakeRun({ board }: Project, tasks: readonly Task[]): Retried {
+  const run = updateRun(board, ({ requests }) => ({ requests: requests + 1 }));
+  const isLive = run !== undefined && isOwnerAlive(board, run.supervisor);
+  return {
+    queued: tasks.map(({ id }) => id),
+    willStart: isLive && tasks.every(({ selection }) => selection ?? run.adopt),
+    wasToMerge: tasks.every(({ selection }) => selection?.merge),
+  };
+}
+
+/** Gives a task guidance. A running lane is interrupted to take it in, and a waiting one gets it when it starts. */
+export function tellTask(project: Project, id: string, text: string): Task {
+  return project.board.dispatch(taskNamed(project, id).key, { type: 'tell', text });
 }
 
 /** Adds to a task's paths. An agent or a command in a lane cannot claim the settings file. */

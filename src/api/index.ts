@@ -3,6 +3,7 @@
 
 export { parseDuration, writeDuration } from '../config/duration.ts';
 export type { TaskFlags } from '../config/from-flags.ts';
+export { commandsOf, describeCheck, hasFailed } from '../domain/checks.ts';
 export { short } from '../domain/ids.ts';
 export { literalPattern } from '../domain/paths/syntax.ts';
 export { describeWait } from '../domain/plan/admit.ts';
@@ -11,7 +12,7 @@ export { HARNESSES, type Settings } from '../domain/settings.ts';
 export { isFinishedState, type TaskState } from '../domain/state.ts';
 export type { LogFile } from '../domain/task.ts';
 export type { MergeResult } from '../engine/merge/types.ts';
-export type { Report, ReportEntry } from '../engine/run/report.ts';
+export { RED_TARGET_ADVICE, type Report, type ReportEntry } from '../engine/run/report.ts';
 export type { RunRequest } from '../engine/run/request.ts';
 export { GIT_CHANGES_ADVICE } from '../engine/shared-state/git-settings.ts';
 export { failureExcerpt } from '../exec/failure-excerpt.ts';
@@ -20,7 +21,7 @@ export { notifyDesktop } from '../exec/platform.ts';
 export { endGitCalls, isGitRunning } from '../git/process.ts';
 export type { BoardEvent } from '../store/records.ts';
 export type { Added, Incoming } from './add.ts';
-export { claimFiles } from './change-task.ts';
+export { claimFiles, type Retried } from './change-task.ts';
 export type { Cleaned } from './clean/clean.ts';
 export { makeScratch } from './demo-repository.ts';
 export type { SurvivingWork } from './doctor/leftovers.ts';

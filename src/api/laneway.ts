@@ -28,7 +28,7 @@ import type { Added, Incoming } from './add.ts';
 import { addTasks } from './add.ts';
 import { exitCodeOfFinish, finishLane, openLane, runInLane, visitLane } from './by-hand.ts';
 import type { Retried, RetryOptions } from './change-task.ts';
-import { claimFor, editTask, retryTasks } from './change-task.ts';
+import { answerTask, claimFor, editTask, retryTasks, tellTask } from './change-task.ts';
 import { type Cleaned, type CleanOptions, clean } from './clean/clean.ts';
 import type { Diagnosis } from './doctor/doctor.ts';
 import type { GitChange } from './git-changes.ts';
@@ -44,7 +44,7 @@ import type { Split, SplitRequest } from './split/split.ts';
 import type { BoardStatus, RunStatus, Snapshot, TaskDetail, TaskStatus } from './status.ts';
 import { boardStatus, runStatus, snapshotReader, statusOfTask, taskDetail } from './status.ts';
 import { dropTask, freeBoard, stopRun, stopTasks } from './stop.ts';
-import type { LogReader } from './wait.ts';
+import type { LogReader, Waited, WaitOptions } from './wait.ts';
 import { followLogs, outcomeOf, waitFor } from './wait.ts';
 import type { Origin } from './why.ts';
 import { traceOrigin } from './why.ts';
@@ -147,9 +147,9 @@ export class Laneway {
   }
 
   /** Waits until these tasks have ended or need a person. With no ids, waits for the run. */
-  wait(ids: readonly string[], signal: AbortSignal): Promise<ExitCode> {
+  wait(ids: readonly string[], options: WaitOptions, signal: AbortSignal): Promise<Waited> {
     const keys = ids.map((id) => taskNamed(this.project, id).key);
-    return waitFor(this.project, keys.length > 0 ? keys : null, signal);
+    return waitFor(this.project, keys.length > 0 ? keys : null, options, signal);
   }
 
   /** Returns the ids of the Laneway processes that Ctrl-Z or SIGSTOP has suspended. */
@@ -214,6 +214,14 @@ export class Laneway {
     return act(this.project, async (ws) => retryTasks(ws, ids, options));
   }
 
+  answer(id: string, text: string): Promise<Retried> {
+    return act(this.project, async (ws) => answerTask(ws, id, text));
+  }
+
+  tell(id: string, text: string): Promise<TaskStatus> {
+    return this.actOnTask(async (ws) => tellTask(ws, id, text));
+  }
+
   stop(ids: readonly string[]): Promise<TaskStatus[]> {
     const named = ids.map((id) => this.resolveId(id));
     return act(this.project, async (ws) => (await stopTasks(ws, named)).map((task) => statusOfTask(ws, task)));
@@ -239,6 +247,15 @@ export class Laneway {
     return this.actOnTask(async (ws) => {
       const isNew = !ws.board.tasks().some((task) => idKey(task.id) === idKey(id) && !isFinished(task));
       return openLane(ws, id, isNew ? { add: await this.tasksFromFlags(id, flags ?? {}) } : { edit: flags }, signal);
+    });
+  }
+
+  /** Opens a lane, and returns the command that opens its conversation in the agent's own interface. */
+  async handOver(id: string, signal: AbortSignal): Promise<TaskStatus & { command?: [string, ...string[]] }> {
+    const { handOver } = await import('./attach.ts');
+    return act(this.project, async (ws) => {
+      const { task, command } = await handOver(ws, id, signal);
+      return { ...statusOfTask(ws, task), command };
     });
   }
 
@@ -337,8 +354,8 @@ export async function initialise(cwd: string, options: { force: boolean }): Prom
   return (await import('./init/init.ts')).writeSettings(findRepository(cwd), options);
 }
 
-export async function diagnose(cwd: string): Promise<Diagnosis> {
-  return (await import('./doctor/doctor.ts')).examine(cwd);
+export async function diagnose(cwd: string, trial?: { signal: AbortSignal }): Promise<Diagnosis> {
+  return (await import('./doctor/doctor.ts')).examine(cwd, trial);
 }
 
 export function taskIdsIn(cwd: string): string[] {

@@ -1,10 +1,10 @@
 import { short } from '../domain/ids.ts';
-import { mergeQueue } from '../domain/merge-queue.ts';
+import { isUnverified, mergeQueue } from '../domain/merge-queue.ts';
 import { exactFiles } from '../domain/paths/path-set.ts';
-import { isUnverified } from '../domain/plan/admit.ts';
 import { wrongState } from '../domain/refusals.ts';
 import { collisionsOf, commitOf, isIn, landedOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
+import { announceLanes } from '../engine/attention.ts';
 import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
 import { isFatal } from '../engine/lane/run-lane.ts';
 import { landedRange } from '../engine/merge/combine.ts';
@@ -171,7 +171,7 @@ function unnamedLanes(
   { board, settings }: Pick<Project, 'board' | 'settings'>,
   { all, allowUnverified }: MergeOptions,
 ): Task[] {
-  const queue = mergeQueue(board.tasks()).filter(({ spec }) => allowUnverified || !isUnverified(spec, settings));
+  const queue = mergeQueue(board.tasks()).filter((task) => allowUnverified || !isUnverified(task, settings));
   return all ? queue : queue.slice(0, 1);
 }
 
@@ -188,6 +188,7 @@ async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolea
   const tell = (text: string): void => ws.board.emit({ type: 'note', task: null, text });
   try {
     await runTrain(ws, { ...options, onWait: () => tell('Another merge is under way. This one waits its turn.') });
+    await announceLanes(ws, options.signal);
     return true;
   } catch (error) {
     if (!isAbortBy(options.signal, error)) throw error;
@@ -200,7 +201,7 @@ function warnAboutUnverified(
   { board, settings }: Pick<Project, 'board' | 'settings'>,
   { allowUnverified }: MergeOptions,
 ): boolean {
-  const left = allowUnverified ? [] : mergeQueue(board.tasks()).filter(({ spec }) => isUnverified(spec, settings));
+  const left = allowUnverified ? [] : mergeQueue(board.tasks()).filter((task) => isUnverified(task, settings));
   for (const { id } of left) {
     board.emit({
       type: 'warning',

@@ -1,13 +1,15 @@
 import type { Action } from '../domain/actions.ts';
 import { actions } from '../domain/actions.ts';
+import { commandsOf } from '../domain/checks.ts';
 import { passesOf } from '../domain/choices.ts';
-import { landsByItself, mergeQueue } from '../domain/merge-queue.ts';
-import { isUnverified, waitsOf, widthOf } from '../domain/plan/admit.ts';
+import { isUnverified, landsByItself, mergeQueue } from '../domain/merge-queue.ts';
+import { waitsOf, widthOf } from '../domain/plan/admit.ts';
 import type { Wait } from '../domain/plan/types.ts';
-import type { Collision, Landing, Pass, Reason } from '../domain/records.ts';
+import type { Cause, Collision, Landing, Pass, Reason } from '../domain/records.ts';
 import { lastExecuted } from '../domain/records.ts';
 import type { Phase, TaskState } from '../domain/state.ts';
 import {
+  causeOf,
   collisionsOf,
   commitOf,
   detailOf,
@@ -16,12 +18,13 @@ import {
   landedOf,
   lostOf,
   phaseOf,
+  questionOf,
   refusalOf,
   stateOf,
 } from '../domain/state.ts';
-import type { ChangeSize, LandingRefusal, Task } from '../domain/task.ts';
+import type { Answer, ChangeSize, LandingRefusal, Task } from '../domain/task.ts';
 import { nextStepsOn } from '../engine/next-step.ts';
-import { type Project, planInput, taskNamed } from '../engine/project.ts';
+import { type Project, planInput, targetFailure, taskNamed } from '../engine/project.ts';
 import { evidenceFile } from '../store/board.ts';
 import { deadOwners, isOwnerAlive } from '../store/owners.ts';
 import { currentRun, latestRun, parkedAgents } from '../store/runs.ts';
@@ -33,6 +36,10 @@ export interface TaskStatus {
   state: TaskState;
   phase: Phase | null;
   reason: Reason | null;
+  /** The reason of the fault behind `stale` or `repeat`. */
+  cause: Cause | null;
+  /** What the agent asks. Such a task is `failed`, with the reason `agent`. */
+  question: string | null;
   detail: string | null;
   refusal: LandingRefusal | null;
   activity: string | null;
@@ -44,6 +51,7 @@ export interface TaskStatus {
   startedAt: number | null;
   endedAt: number | null;
   paths: string[];
+  readOnly: boolean;
   waitingOn: Wait[];
   branch: string | null;
   worktree: string | null;
@@ -79,6 +87,8 @@ export interface BoardStatus {
   /** The current run, or else the last. */
   run: RunStatus | null;
   quota: { agent: string; until: number }[];
+  /** How the target fails its checks, while tasks wait for that. */
+  redTarget: string | null;
   /** The ready lanes, in the order that they land. */
   queue: string[];
   tasks: TaskStatus[];
@@ -90,6 +100,7 @@ export interface TaskDetail extends TaskStatus {
   verify: string[];
   after: string[];
   notes: readonly string[];
+  answers: readonly Answer[];
   response: string | null;
   history: Pass[];
   landing: Landing | null;
@@ -110,6 +121,7 @@ export function boardStatus(project: Project): BoardStatus {
     limit,
     run: runStatus(project),
     quota: [...parkedAgents(board)].map(([agent, until]) => ({ agent, until })),
+    redTarget: targetFailure(project)?.summary ?? null,
     queue: mergeQueue(input.tasks).map(({ id }) => id),
     tasks: input.tasks.map((task) => taskStatus(project, task, waits.get(task.id) ?? [], next(task))),
   };
@@ -123,9 +135,10 @@ export function taskDetail(project: Project, id: string): TaskDetail {
     ...statusOfTask(project, task),
     prompt: task.spec.prompt ?? null,
     run: task.spec.run ?? null,
-    verify: task.spec.verify,
+    verify: commandsOf(task.spec.verify),
     after: task.spec.after,
     notes: task.conversation.notes,
+    answers: task.conversation.answers ?? [],
     response: lastExecuted(history)?.response ?? null,
     history,
     landing: board.landings.get(landedOf(task)?.commit ?? '') ?? null,
@@ -150,7 +163,10 @@ function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: 
     state,
     phase: phaseOf(task),
     reason: failureOf(task)?.reason ?? null,
+    cause: causeOf(task),
+    question: questionOf(task),
     paths: [...spec.paths, ...task.claimed],
+    readOnly: spec.readOnly ?? false,
     waitingOn,
     branch: task.lane?.branch ?? null,
     worktree: task.lane?.worktree ?? null,
@@ -167,7 +183,7 @@ function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: 
     startedAt: task.startedAt,
     endedAt: task.endedAt,
     allowance: { pass: Math.min(allowed, passes - passesBefore + Number(state === 'running')), of: allowed },
-    unverified: isUnverified(spec, settings),
+    unverified: isUnverified(task, settings),
     next,
     actions: actions(task),
   };

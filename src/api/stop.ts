@@ -2,6 +2,7 @@ import { actions } from '../domain/actions.ts';
 import { requireAction } from '../domain/refusals.ts';
 import { isIn } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
+import { restoreFolders } from '../engine/lane/folder.ts';
 import { removeLane } from '../engine/lane/remove-lane.ts';
 import { taskNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
@@ -22,14 +23,15 @@ import { formatDuration } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 
 /** Cancels one task, and returns once all of its processes have ended. Its work stays in its lane. */
-export async function stopTask(ws: Workspace, id: string): Promise<Task> {
+export async function stopTask(ws: Workspace, id: string, how: { thenOpen?: true } = {}): Promise<Task> {
   const { board } = ws;
   const task = taskNamed(ws, id);
   if (!isIn(task, 'cancelled')) requireAction(task, 'stop');
   return untilReleased(ws, task, () => {
     // The task may end by itself before its owner sees the request.
     const now = board.task(task.key);
-    const stopped = actions(now).includes('stop') ? board.dispatch(task.key, { type: 'stop' }) : now;
+    const isToStop = actions(now).includes('stop') && (!how.thenOpen || isIn(now, 'running'));
+    const stopped = isToStop ? board.dispatch(task.key, { type: 'stop', ...how }) : now;
     return stopped.status.lease ? undefined : stopped;
   });
 }
@@ -38,7 +40,8 @@ export async function stopTask(ws: Workspace, id: string): Promise<Task> {
 export async function stopTasks(ws: Workspace, ids: readonly string[]): Promise<Task[]> {
   const stops = ids.map((id) => stopTask(ws, id));
   await Promise.allSettled(stops);
-  return Promise.all(stops);
+  await restoreFolders(ws);
+  return (await Promise.all(stops)).map(({ key }) => ws.board.task(key));
 }
 
 /** Drops a task. Its work is saved under a ref, and its branch and folder are freed. */

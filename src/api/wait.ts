@@ -1,7 +1,8 @@
-import { landsByItself } from '../domain/merge-queue.ts';
+import { landsByItself, waitsForPerson } from '../domain/merge-queue.ts';
 import { waitsOf } from '../domain/plan/admit.ts';
+import type { Wait } from '../domain/plan/types.ts';
 import { exitCodeFor } from '../domain/run.ts';
-import { isIn } from '../domain/state.ts';
+import { isFinished, isIn } from '../domain/state.ts';
 import type { LogFile, Task } from '../domain/task.ts';
 import type { Project } from '../engine/project.ts';
 import { planInput, taskNamed } from '../engine/project.ts';
@@ -17,26 +18,61 @@ import { recoverIfNeeded } from './act.ts';
 /** A newly requested run has this long to get a supervisor. */
 const STARTING_MS = 3000;
 
+export interface WaitOptions {
+  /** Returns at the first lane that ends or needs a person. */
+  any?: boolean;
+  timeoutMs?: number;
+}
+
+export interface Waited {
+  exitCode: ExitCode;
+  /** With `any`, the ids of the lanes that ended the wait. */
+  ended: string[] | null;
+  timedOut: boolean;
+}
+
 /**
- * Waits until these tasks, or the run if `keys` is null, have ended or need a person. Returns the exit code that `run`
- * would.
+ * Waits until these tasks, or the run if `keys` is null, have ended or need a person. The exit code is the one that
+ * `run` would give.
  */
-export function waitFor(project: Project, keys: readonly number[] | null, signal: AbortSignal): Promise<ExitCode> {
-  return untilBoard(
-    project.board,
-    async () => {
-      await recoverIfNeeded(project);
-      return outcomeOf(project, keys);
-    },
-    signal,
+export function waitFor(
+  project: Project,
+  keys: readonly number[] | null,
+  { any = false, timeoutMs = Infinity }: WaitOptions,
+  signal: AbortSignal,
+): Promise<Waited> {
+  const { board } = project;
+  const deadline = Date.now() + timeoutMs;
+  // A loop over `wait --any` would never block again once a lane had landed.
+  const old = new Set(
+    keys ? [] : board.tasks().flatMap((task) => (isFinished(task) || isIn(task, 'cancelled') ? task.key : [])),
   );
+  const poll = async (): Promise<Waited | undefined> => {
+    await recoverIfNeeded(project);
+    const ended = any ? awaited(project, keys).filter((task) => !old.has(task.key) && hasEnded(project, task)) : [];
+    if (ended.length > 0)
+      return { exitCode: exitCodeFor(ended, undefined), ended: ended.map(({ id }) => id), timedOut: false };
+    const exitCode = outcomeOf(project, keys);
+    if (exitCode !== undefined) return { exitCode, ended: null, timedOut: false };
+    return Date.now() >= deadline ? { exitCode: EXIT.waiting, ended: null, timedOut: true } : undefined;
+  };
+  return untilBoard(board, poll, signal);
+}
+
+function awaited({ board }: Project, keys: readonly number[] | null): readonly Task[] {
+  const run = latestRun(board);
+  return keys ? keys.map((key) => board.task(key)) : run ? tasksOfRun(board, run) : board.tasks();
+}
+
+function hasEnded({ settings }: Project, task: Task): boolean {
+  return waitsForPerson(task, settings) || (isFinished(task) && !task.status.lease);
 }
 
 /** Returns the exit code for these tasks, or undefined while they can still make progress by themselves. */
 export function outcomeOf(project: Project, keys: readonly number[] | null): ExitCode | undefined {
   const { board } = project;
   const run = latestRun(board);
-  const tasks = keys ? keys.map((key) => board.task(key)) : run ? tasksOfRun(board, run) : board.tasks();
+  const tasks = awaited(project, keys);
   if (tasks.some(({ status }) => status.lease)) return undefined;
   if (!run) return exitCodeFor(tasks, run);
 
@@ -61,10 +97,12 @@ function canProgress(project: Project, tasks: readonly Task[]): boolean {
     if (!isIn(task, 'todo')) return task.status.lease !== undefined || landsByItself(task, project.settings);
     if (!task.selection) return isAdopting;
     if (!known.has(task)) {
-      const ahead = (waits?.get(task.id) ?? []).flatMap(({ task: id, why }) =>
-        why === 'width' ? [] : (byId.get(id ?? '') ?? []),
-      );
-      known.set(task, true).set(task, ahead.every(moves));
+      const isPassing = ({ task: id, why }: Wait): boolean => {
+        if (why === 'target') return input.tasks.some((other) => other.spec.fixesTarget && moves(other));
+        const ahead = byId.get(id ?? '');
+        return !ahead || moves(ahead);
+      };
+      known.set(task, true).set(task, (waits?.get(task.id) ?? []).every(isPassing));
     }
     return known.get(task) === true;
   };

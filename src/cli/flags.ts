@@ -1,4 +1,5 @@
 // The kinds of flag and argument that commands declare to yargs.
+import { usageError } from '../support/errors.ts';
 
 interface Flag<T> {
   type: 'string';
@@ -44,6 +45,13 @@ function numeric(name: string, describe: string, wanted: string, isValid: (value
     throw new Error(`--${name} must be ${wanted}, and is "${value}".`);
   };
   return { type: 'string', nargs: 1, describe, coerce };
+}
+
+/** Joins a message for an agent. It may be given as several words, and after `--` if it starts with a dash. */
+export function messageFrom(words: readonly string[], command: string): string {
+  const text = words.join(' ').trim();
+  if (text) return text;
+  throw usageError('The text is missing.', { fix: `Run \`lanes ${command} <id> "<text>"\`.` });
 }
 
 export const TASK_ID = { type: 'string', demandOption: true, describe: "The task's id" } as const;

@@ -34,6 +34,23 @@ export const COMMANDS: CommandEntry[] = [
   { command: 'path <id>', describe: "Print a lane's folder" },
   { command: 'merge [ids..]', describe: 'Verify ready lanes on the target, and land them', notForLanes: 'land lanes' },
   { command: 'retry [ids..]', describe: 'Queue failed or cancelled tasks again', notForLanes: 'retry tasks' },
+  {
+    command: 'answer <id> [text..]',
+    describe: "Answer a lane's question, and queue it",
+    notForLanes: 'answer questions',
+    takesRest: true,
+  },
+  {
+    command: 'tell <id> [text..]',
+    describe: 'Give a running agent new guidance',
+    notForLanes: 'guide lanes',
+    takesRest: true,
+  },
+  {
+    command: 'attach <id>',
+    describe: "Open a lane's conversation in its agent's own interface",
+    notForLanes: 'attach to lanes',
+  },
   { command: 'stop [ids..]', describe: 'Cancel lanes, or end the run', notForLanes: 'stop lanes' },
   { command: 'wait [ids..]', describe: 'Wait until lanes, or the run, end or need you' },
   { command: 'drop <ids..>', describe: 'Abandon tasks, and save their work', notForLanes: 'drop lanes' },

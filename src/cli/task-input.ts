@@ -10,6 +10,8 @@ export const TASK_FLAGS = {
   paths: words('The files, folders and globs that it may change'),
   verify: texts("A check, in addition to the project's"),
   after: words('Tasks that must land first'),
+  'read-only': { type: 'boolean', describe: 'It changes no file, and its response is its result' },
+  'fixes-target': { type: 'boolean', describe: 'It runs although the target fails its checks' },
   agent: text('claude, codex, pi, gemini, opencode, or a name under `agents`'),
   model: text("The agent's model"),
   args: texts('An extra argument for the agent'),
@@ -25,9 +27,17 @@ export const TASK_FLAGS = {
 } as const;
 
 /** Returns the task's flags, or undefined if none was given. */
-export function taskFlagsOf(args: TaskFlags): TaskFlags | undefined {
+export function taskFlagsOf(
+  args: TaskFlags & { 'read-only'?: boolean; 'fixes-target'?: boolean },
+): TaskFlags | undefined {
   if (!Object.keys(TASK_FLAGS).some((flag) => flag in args)) return undefined;
-  return { ...args, after: args.after && splitIds(args.after), review: args.review === '' ? true : args.review };
+  return {
+    ...args,
+    readOnly: args['read-only'],
+    fixesTarget: args['fixes-target'],
+    after: args.after && splitIds(args.after),
+    review: args.review === '' ? true : args.review,
+  };
 }
 
 export const TASK_FILE = { type: 'string', describe: 'A task file or folder, or - for stdin' } as const;

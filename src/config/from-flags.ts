@@ -20,6 +20,8 @@ export interface TaskFlags {
   budget?: number | string;
   review?: string | boolean;
   scope?: string;
+  readOnly?: boolean;
+  fixesTarget?: boolean;
   outcome?: string;
   facts?: readonly string[];
   constraints?: readonly string[];
@@ -51,7 +53,7 @@ function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string
   // Callers may pass all their parsed arguments, so the task's keys are picked by name.
   const { title, prompt, run, paths, verify, after, agent, model, args, passes, timeout, budget, review, scope } =
     flags;
-  const { outcome, facts, constraints, unknowns } = flags;
+  const { readOnly, fixesTarget, outcome, facts, constraints, unknowns } = flags;
   const data = {
     ...base,
     ...compact({
@@ -69,6 +71,8 @@ function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string
       budget,
       review,
       scope,
+      readOnly,
+      fixesTarget,
     }),
     context: { ...(base.context as object | undefined), ...compact({ outcome, facts, constraints, unknowns }) },
   };

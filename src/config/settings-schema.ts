@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { HARNESSES, type HookName } from '../domain/settings.ts';
-import { patterns, schemaKey } from './task-schema.ts';
+import { checks, patterns, schemaKey } from './task-schema.ts';
 import {
   args,
   booleanOf,
@@ -8,6 +8,7 @@ import {
   count,
   dollars,
   duration,
+  flag,
   keys,
   listOf,
   oneOf,
@@ -52,6 +53,7 @@ const retry = keys({
   collision: retries('a collision at the merge stage'),
   conflict: retries('a conflict with the target'),
   integration: retries('the checks pass in the lane but fail on the merged result'),
+  check: retries('a check fails, on the same tree. A check that then passes is recorded as flaky'),
   quota: oneOf(['wait', 'stop']).optional().describe("At a provider's limit, wait for the reset or stop the run."),
   quotaLimit: duration().optional().describe("The maximum total time that one run waits for one agent's quota."),
 });
@@ -82,6 +84,9 @@ const merge = keys({
     .describe(
       'With reuse, worktrees.keep and setup.inputs apply on the stage too, where stale files can then pass a check.',
     ),
+  recheck: flag
+    .optional()
+    .describe('Whether a merged result must also pass the own checks of tasks that landed meanwhile.'),
 });
 
 const keptName = scalar('a name inside the worktree as .gitignore would have it, such as node_modules', (text) => {
@@ -133,6 +138,7 @@ const hooks = keys({
   laneEnd: hook('when a lane ends'),
   merged: hook('when a lane has landed'),
   stale: hook('when a lane stalls'),
+  attention: hook('when a lane needs a person'),
   runEnd: hook('when a run ends'),
 } satisfies Record<HookName, unknown>);
 
@@ -156,7 +162,10 @@ export const settingsSchema = keys({
   agents: mapOf(agent, 'names, each with a command or a harness')
     .optional()
     .describe('Agents by name: a shell command, or a built-in harness with its own defaults.'),
-  verify: commands.optional().describe('Commands that must pass in each lane, and again on the merged result.'),
+  verify: checks.optional().describe('Commands that must pass in each lane, and again on the merged result.'),
+  redTarget: oneOf(['continue', 'wait'])
+    .optional()
+    .describe('With wait, only a fixesTarget task starts while the target fails its own checks.'),
   setup: setup.optional().describe('Commands that prepare a worktree, or an object with run and inputs.'),
   env: mapOf(
     scalar('text', (text) => text),
@@ -193,9 +202,7 @@ export const settingsSchema = keys({
   worktrees: worktrees.optional().describe('Where worktrees live, and what survives their reuse.'),
   hooks: hooks.optional().describe('Commands to run at fixed points in a run.'),
   notify: notify.optional().describe('How to get your attention: bell, desktop or off.'),
-  keepAwake: scalar('true or false', booleanOf, z.boolean())
-    .optional()
-    .describe('Whether a run stops the machine from sleeping while it has work.'),
+  keepAwake: flag.optional().describe('Whether a run stops the machine from sleeping while it has work.'),
   retain: duration({ minimum: '0s', maximum: '3650d' })
     .optional()
     .describe('How long clean keeps saved refs and logs.'),

@@ -11,6 +11,7 @@ import {
 } from '../domain/settings.ts';
 import { inputError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
+import { normalizeChecks } from './checks.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
 import { checkedAt, compact, type Document, isRecord } from './document.ts';
 import { normalizePattern } from './patterns.ts';
@@ -39,7 +40,7 @@ export function parseSettings(text: string, file: string, root: string): Setting
 
 function withDefaults(written: WrittenSettings, document: Document, root: string): Settings {
   const { $schema, agents, setup, shared, retry, merge, worktrees, hooks, protect, sandbox, ...rest } = written;
-  const { timeout, silence, linger, retain, review, ...asWritten } = rest;
+  const { timeout, silence, linger, retain, review, verify, ...asWritten } = rest;
   const { quotaLimit, ...retries } = retry ?? {};
   const defaults = structuredClone(DEFAULT_SETTINGS);
   const agentEntries = Object.entries(agents ?? {}).map(([name, entry]) => [
@@ -61,6 +62,7 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     ...compact({ timeoutMs: timeout, silenceMs: silence, lingerMs: linger, retainMs: retain }),
     ...compact({ review: reviewOf(written), setup: setup?.run.length ? { run: setup.run, inputs } : undefined }),
     ...compact({ sandbox: sandboxOf(sandbox, root) }),
+    verify: normalizeChecks(verify ?? [], document, root),
     agents: Object.fromEntries(agentEntries),
     shared: Object.fromEntries(sharedEntries),
     protect: (protect ?? []).map((raw, index) =>
@@ -73,7 +75,8 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     written: {
       parallel: written.parallel !== undefined,
       limits: Object.keys(written.limits ?? {}).length > 0,
-      retry: Object.keys(compact({ ...retry })).length > 0,
+      // `init` writes `retry.check`, which does not say what follows a failure.
+      retry: Object.keys(compact({ ...retry, check: undefined })).length > 0,
     },
   } as Settings;
 }

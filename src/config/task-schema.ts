@@ -1,7 +1,22 @@
 import * as z from 'zod';
 import { isId } from './ids.ts';
 import { MAX_ID_LENGTH } from './limits.ts';
-import { args, command, count, dollars, duration, keys, listOf, prose, review, scalar, scope, word } from './values.ts';
+import {
+  args,
+  command,
+  count,
+  dollars,
+  duration,
+  flag,
+  keys,
+  listOf,
+  oneOf,
+  prose,
+  review,
+  scalar,
+  scope,
+  word,
+} from './values.ts';
 
 const ID_RULE = `up to ${MAX_ID_LENGTH} characters with no spaces, slashes or commas, not starting with "-"`;
 
@@ -22,6 +37,17 @@ export const patterns = listOf(
   scalar(PATTERN_RULE, (text) => (/,\s/.test(text) ? undefined : text)),
 );
 
+export const checks = listOf(
+  z.union([
+    command,
+    keys({
+      run: command.describe('The command that must pass.'),
+      paths: patterns.optional().describe('It runs only for a change that touches one of these paths.'),
+      at: oneOf(['merge']).optional().describe('With merge, it runs only on the merged result.'),
+    }),
+  ]),
+);
+
 const notes = listOf(prose).optional();
 
 const shape = {
@@ -32,8 +58,12 @@ const shape = {
   paths: patterns
     .optional()
     .describe('The files, folders and globs that the task may touch. Without any, it holds everything and runs alone.'),
-  verify: listOf(command).optional().describe("Commands that must pass, on top of the project's."),
-  after: listOf(ids).optional().describe('Ids of tasks that must land before this one starts.'),
+  verify: checks.optional().describe("Commands that must pass, on top of the project's."),
+  after: listOf(ids)
+    .optional()
+    .describe('Ids of tasks that must land, or be done, first. The prompt includes their results.'),
+  readOnly: flag.optional().describe('The task holds no path and changes no file. Its response is its result.'),
+  fixesTarget: flag.optional().describe('The task runs although the target fails its checks.'),
   agent: word.optional().describe("The agent for this task, in place of the project's."),
   model: word.optional().describe("The agent's model."),
   args: args.optional().describe("Extra arguments for the agent's command line, one per item."),

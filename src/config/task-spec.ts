@@ -3,6 +3,7 @@ import { BraceLimit } from '../domain/paths/syntax.ts';
 import type { TaskContext, TaskSpec } from '../domain/settings.ts';
 import { inputError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
+import { normalizeChecks } from './checks.ts';
 import { checkedAt, compact, type Document } from './document.ts';
 import { writeDuration } from './duration.ts';
 import { normalizePattern } from './patterns.ts';
@@ -23,6 +24,13 @@ export function buildSpec(document: Document, root: string, inFile?: BraceLimit)
       fix: 'Keep one: "run" is a command in place of an agent. A command that checks the work goes under "verify".',
     });
   }
+  const forChange = (['paths', 'verify', 'review', 'scope'] as const).find((key) => [task[key]].flat()[0]);
+  if (task.readOnly && forChange) {
+    throw inputError(`Task ${task.id} has both "readOnly" and "${forChange}".`, {
+      where: document.where(['readOnly']),
+      fix: `Remove one: "${forChange}" is about a change, and a read-only task makes none. It can read every file.`,
+    });
+  }
   const inTask = new BraceLimit('one list of paths');
   const paths = task.paths?.map((raw, index) =>
     checkedAt(document, ['paths', index], () => {
@@ -36,7 +44,7 @@ export function buildSpec(document: Document, root: string, inFile?: BraceLimit)
     prompt: task.prompt,
     run: task.run,
     paths: distinct(paths),
-    verify: distinct(task.verify),
+    verify: normalizeChecks(task.verify ?? [], document, root),
     after: distinct(task.after?.flat()),
     agent: task.agent,
     model: task.model,
@@ -47,6 +55,8 @@ export function buildSpec(document: Document, root: string, inFile?: BraceLimit)
     review: typeof task.review === 'object' ? compact(task.review) : task.review,
     scope: task.scope,
     context: contextOf(task.context),
+    readOnly: task.readOnly || undefined,
+    fixesTarget: task.fixesTarget || undefined,
   });
 }
 
@@ -62,7 +72,7 @@ function contextOf(written: Partial<TaskContext> = {}): TaskContext | undefined 
   return isEmpty ? undefined : compact({ outcome, facts, constraints, unknowns });
 }
 
-const nonEmpty = (list: string[] | undefined): string[] | undefined => (list?.length ? list : undefined);
+const nonEmpty = <T>(list: T[] | undefined): T[] | undefined => (list?.length ? list : undefined);
 
 /** The inverse of `buildSpec`. It returns a task as a task file would have it, without default values. */
 export function taskData(spec: TaskSpec): Record<string, unknown> {
@@ -75,6 +85,8 @@ export function taskData(spec: TaskSpec): Record<string, unknown> {
     paths: nonEmpty(spec.paths),
     verify: nonEmpty(spec.verify),
     after: nonEmpty(spec.after),
+    readOnly: spec.readOnly,
+    fixesTarget: spec.fixesTarget,
     agent: spec.agent,
     model: spec.model,
     args: nonEmpty(spec.args),

@@ -46,6 +46,8 @@ export function booleanOf(text: string): boolean | undefined {
   return /^(false|no|off)$/i.test(text.trim()) ? false : undefined;
 }
 
+export const flag = scalar('true or false', booleanOf, z.boolean());
+
 /** Parses a number in any JSON or YAML notation: `2.5E+00`, `+5`, `.5`, `0x10`, `0o17`, `1_000`. `010` is ten. */
 export function numberOf(text: string): number | undefined {
   const value = text.trim() ? Number(text.replace(/(?<=\d)_(?=\d)/g, '')) : Number.NaN;

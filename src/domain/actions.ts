@@ -3,7 +3,7 @@ import type { TaskEvent } from './events.ts';
 import { literalPattern } from './paths/syntax.ts';
 import type { Pass } from './records.ts';
 import { outsidePaths } from './records.ts';
-import { collisionsOf, failureOf, isFinished, isHandWork, isIn, proofOf } from './state.ts';
+import { collisionsOf, failureOf, isFinished, isHandWork, isIn, proofOf, questionOf } from './state.ts';
 import type { Task } from './task.ts';
 
 /** What a user can do to a task. `shell` opens a shell in the task's folder and changes nothing on the board. */
@@ -13,6 +13,8 @@ export type Action =
   | 'retry'
   | 'retry-fresh'
   | 'retry-with-note'
+  | 'answer'
+  | 'tell'
   | 'open'
   | 'edit'
   | 'claim'
@@ -25,7 +27,7 @@ export type Action =
  * Returns the actions that a task allows now. The `next` advice, the view's keys and every refusal derive from this.
  */
 export function actions(task: Task): Action[] {
-  const { status, lane } = task;
+  const { status, lane, spec } = task;
   // Nothing can happen until git says whether the task landed. If git never can, the user may drop the task.
   if (status.is === 'unsettled') return status.returnTo.is === 'ready' ? ['drop'] : [];
 
@@ -35,14 +37,18 @@ export function actions(task: Task): Action[] {
   const canBeSentBack = hasStopped || (isIdle && isIn(task, 'ready', 'open'));
   const allowed: Record<Action, boolean> = {
     merge: isIdle && isIn(task, 'ready', 'failed') && proofOf(task) !== undefined,
-    finish: isIdle && Boolean(lane?.branch) && (hasStopped || isIn(task, 'open', 'ready')),
+    finish: isIdle && !spec.readOnly && Boolean(lane?.branch) && (hasStopped || isIn(task, 'open', 'ready')),
     retry: hasStopped && !isHandWork(task),
     'retry-fresh': canBeSentBack && !isHandWork(task),
     'retry-with-note': canBeSentBack,
-    open: isIdle && (hasStopped || isIn(task, 'todo', 'ready')),
+    answer: questionOf(task) !== null,
+    tell:
+      spec.run === undefined &&
+      (status.is === 'running' ? !status.returnTo && !status.stopRequested : status.is === 'todo'),
+    open: isIdle && !spec.readOnly && (hasStopped || isIn(task, 'todo', 'ready')),
     edit: isIdle && !isFinished(task),
-    claim: !isFinished(task),
-    shell: Boolean(lane?.worktree),
+    claim: !isFinished(task) && !spec.readOnly,
+    shell: Boolean(lane?.worktree ?? (isIdle && lane?.branch)),
     stop: !isFinished(task) && !hasStopped,
     drop: !isFinished(task),
     revert: isIdle && status.is === 'merged',
@@ -53,7 +59,7 @@ export function actions(task: Task): Action[] {
 /** Returns the action that an event requires, or undefined for an event that users do not send. */
 export function actionOf(event: TaskEvent): Action | undefined {
   if (event.type === 'retry') return event.note ? 'retry-with-note' : event.fresh ? 'retry-fresh' : 'retry';
-  return (['merge', 'finish', 'open', 'edit', 'claim', 'stop', 'drop', 'revert'] as const).find(
+  return (['merge', 'finish', 'answer', 'tell', 'open', 'edit', 'claim', 'stop', 'drop', 'revert'] as const).find(
     (action) => action === event.type,
   );
 }
@@ -64,7 +70,7 @@ export type NextCommand =
   | { action: 'claim'; files: string[] }
   | { action: 'edit'; paths: string[] }
   | { action: 'edit'; budget: number }
-  | { action: 'finish' | 'open' | 'retry' | 'retry-fresh' | 'retry-with-note' };
+  | { action: 'finish' | 'open' | 'answer' | 'retry' | 'retry-fresh' | 'retry-with-note' };
 
 const MAX_CLAIMED = 20;
 
@@ -93,6 +99,7 @@ export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason ===
   if (status.is === 'open') return first('finish');
   if (status.is === 'cancelled') return again;
   if (status.is !== 'failed') return [];
+  if (allowed.includes('answer')) return [{ action: 'answer' }];
 
   const { reason, cause } = status.failure;
   const outside = outsidePaths(collisionsOf(task)).map(({ path }) => path);
@@ -150,6 +157,7 @@ export function commandLine({ id }: Pick<Task, 'id'>, commands: readonly NextCom
   const flagsOf = (command: NextCommand): string => {
     if (command.action === 'retry-fresh') return ' --fresh';
     if (command.action === 'retry-with-note') return ' --note "<what to do differently>"';
+    if (command.action === 'answer') return ' "<your answer>"';
     if ('acceptCollisions' in command) return ' --accept-collisions';
     if ('files' in command) return ` ${patterns(command.files.map(literalPattern))}`;
     if ('paths' in command) return ` --paths ${patterns(command.paths)}`;

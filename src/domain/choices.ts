@@ -43,7 +43,7 @@ export function executorOf(spec: TaskSpec, settings: Settings): AgentChoice | nu
 }
 
 export function wantsReview(spec: TaskSpec, settings: Settings): boolean {
-  return Boolean(spec.review ?? settings.review);
+  return !spec.readOnly && Boolean(spec.review ?? settings.review);
 }
 
 /** Returns the agent that reviews a task, or null if the task needs no review. */
@@ -54,11 +54,6 @@ export function reviewerOf(spec: TaskSpec, settings: Settings): AgentChoice | nu
   const name = review.agent ?? executor;
   const inherited = name === executor ? spec : undefined;
   return agentNamed(name, settings, { model: review.model ?? inherited?.model, args: review.args ?? inherited?.args });
-}
-
-/** Returns the project's checks followed by the task's, without duplicates. */
-export function checksOf(spec: TaskSpec, settings: Settings): string[] {
-  return [...new Set([...settings.verify, ...spec.verify])];
 }
 
 /** Returns the maximum number of passes. A command would only repeat itself, so it gets one pass by default. */

@@ -1,13 +1,15 @@
 import { formatList, plural, shellQuote } from '../support/text.ts';
+import { noneApplies } from './checks.ts';
 import type { BranchName, CommitId, TreeId } from './ids.ts';
 import { short } from './ids.ts';
 import type { PathSet } from './paths/path-set.ts';
-import type { Collision, Fault, Landing, Pass, Reason } from './records.ts';
+import type { Check, Collision, Fault, Landing, Pass, Reason } from './records.ts';
 import { describeCollision } from './records.ts';
 import type { TaskSpec } from './settings.ts';
-import { commitOf, isStopRequested } from './state.ts';
+import { commitOf, isStopRequested, isTold } from './state.ts';
 import type {
   ChangeSize,
+  Claim,
   Conversation,
   LandingRefusal,
   LogFile,
@@ -26,14 +28,16 @@ export type TaskEvent = UserEvent | SystemEvent | LeaseEvent;
 /** Requests from a person or an agent. Each is refused unless `actions` allows it. */
 export type UserEvent =
   | { type: 'edit'; spec: TaskSpec; origin: Origin; pathSet: PathSet; dropsClaims: boolean }
-  | { type: 'claim'; patterns: readonly string[]; paths: PathSet; by: 'person' | 'agent' }
+  | ({ type: 'claim'; by: 'person' | 'agent' } & Claim)
   | { type: 'retry'; fresh?: boolean; note?: string }
+  | { type: 'answer'; text: string }
+  | { type: 'tell'; text: string }
   | { type: 'open'; owner: string; pathSet: PathSet; isNew: boolean }
   | { type: 'finish'; owner: string }
   | { type: 'merge'; owner: string }
   | { type: 'revert'; owner: string; pathSet: PathSet }
   // While a process works on the task, these two events only ask it to stop. The caller sends them again afterwards.
-  | { type: 'stop' }
+  | { type: 'stop'; thenOpen?: true }
   | { type: 'drop'; owner: string };
 
 /** Changes that Laneway makes to a task without holding its lease. */
@@ -46,6 +50,9 @@ export type SystemEvent =
   | { type: 'take-over'; owner: string }
   | { type: 'auto-retry'; reason: Reason; limit: number }
   | { type: 'unblock' }
+  | ({ type: 'claim-refused' } & Claim)
+  | { type: 'flaked'; command: string }
+  | { type: 'announced'; serial: number }
   | { type: 'done-in-file' }
   | { type: 'settled'; hasLanded: boolean; owner: string }
   | { type: 'followed'; target: BranchName; rewrittenAs?: CommitId; isReverted: boolean; lost?: Reverted['lost'] }
@@ -57,7 +64,7 @@ export type LeaseEvent =
   | PassProgress
   | LaneEvent
   | MergeEvent
-  | { type: 'release'; why?: string; parkedOn?: string }
+  | { type: 'release'; why?: string; parkedOn?: string; catchUp?: true }
   | { type: 'lane-removed' };
 
 /** What a pass reports while it runs. */
@@ -75,12 +82,15 @@ export type LaneEvent =
   | { type: 'consent-needed'; collisions: readonly Collision[] }
   | { type: 'started-over' }
   | { type: 'conflicts-found'; feedback: string; unmarked: string }
-  | { type: 'resumed'; foundTree: TreeId }
+  | { type: 'resumed'; foundTree: TreeId; news?: string }
+  | { type: 'guidance-taken' }
+  | { type: 'folder-left' }
   | { type: 'spent'; usd: number }
   | { type: 'pass-finished'; pass: Pass; feedback: string | null }
   | { type: 'feedback'; feedback: string }
   | { type: 'opened' }
-  | { type: 'proved'; isVerified: boolean }
+  | { type: 'proved'; checks: readonly Check[] }
+  | { type: 'concluded' }
   | { type: 'failed'; fault: Fault };
 
 export type MergeEvent =
@@ -89,14 +99,19 @@ export type MergeEvent =
   | { type: 'landed'; landing: Landing }
   | { type: 'landing-refused'; refusal: LandingRefusal }
   | { type: 'landing-failed'; fault: Fault; collisions: readonly Collision[]; feedback: string }
+  | { type: 'landing-deferred'; why: string }
   | { type: 'proof-void'; why: string };
 
 /** Returns the log line for an event that has changed a task's public state. */
 export function describeMove(event: TaskEvent, before: Task, task: Task): string {
   if (task.status.is === 'cancelled' && (event.type !== 'release' || isStopRequested(before)))
     return 'Stopped. Its work is kept.';
+  if (task.status.is === 'todo' && isTold(before) && event.type !== 'release')
+    return 'Queued again, with its guidance.';
+  if (task.status.is === 'open' && isStopRequested(before)) return `Open in ${task.lane?.worktree}.`;
   switch (event.type) {
     case 'start':
+      if (task.spec.readOnly) return 'Reads only, and holds no path.';
       return `Holds ${task.spec.paths.length > 0 ? formatList([...task.spec.paths, ...task.claimed]) : 'every path'}.`;
     case 'open':
       return 'Opening.';
@@ -106,9 +121,14 @@ export function describeMove(event: TaskEvent, before: Task, task: Task): string
       return 'Checking.';
     case 'proved': {
       const { files = 0, added = 0, removed = 0 } = task.lane?.changes ?? {};
-      const size = `${plural(files, 'file')}, +${added} -${removed}`;
-      return event.isVerified ? `${size}, checks passed.` : `${size}, unverified: it has no check.`;
+      return `${plural(files, 'file')}, +${added} -${removed}, ${describeProof(event.checks)}.`;
     }
+    case 'concluded':
+      return `\`lanes show ${shellQuote(task.id)}\` prints its result.`;
+    case 'landing-deferred':
+      return event.why;
+    case 'answer':
+      return 'Queued again, with its work and the answer.';
     case 'failed':
     case 'landing-failed':
       return event.fault.summary;
@@ -139,6 +159,14 @@ export function describeMove(event: TaskEvent, before: Task, task: Task): string
     default:
       return 'Given up.';
   }
+}
+
+function describeProof(checks: readonly Check[]): string {
+  if (checks.length === 0) return 'unverified: it has no check';
+  if (noneApplies(checks)) return 'unverified: no check applies to what it changed';
+  const skipped = checks.filter((check) => check.skipped).length;
+  if (skipped === checks.length) return 'its checks run at the merge';
+  return skipped > 0 ? `${plural(checks.length - skipped, 'check')} passed, ${skipped} skipped` : 'checks passed';
 }
 
 function describeLanding({ kind, target, commit, rewrittenAs, accepted }: Landing): string {

@@ -1,8 +1,8 @@
-import { isUnverified } from './plan/admit.ts';
+import { hasNoCheck } from './checks.ts';
 import type { Reason } from './records.ts';
 import type { Settings } from './settings.ts';
-import { failureOf, isHandWork, isIn, refusalOf } from './state.ts';
-import type { Task } from './task.ts';
+import { isHandWork, isIn, proofOf, refusalOf } from './state.ts';
+import type { Failure, Task } from './task.ts';
 
 /** Returns the ready lanes in landing order: first those being verified, then the rest as they became ready. */
 export function mergeQueue(tasks: readonly Task[]): Task[] {
@@ -16,14 +16,32 @@ export function mergeQueue(tasks: readonly Task[]): Task[] {
 
 /** Returns true if the run will land this lane without a further request. */
 export function landsByItself(task: Task, settings: Settings): boolean {
-  if (!isIn(task, 'ready') || !task.selection?.merge || refusalOf(task)) return false;
-  return task.selection.allowUnverified || !isUnverified(task.spec, settings);
+  return isIn(task, 'ready') && !refusalOf(task) && isToBeMerged(task, settings);
 }
 
-/** Returns the retry limit that applies to a lane that has just failed to land, unless it is used up. */
-export function automaticRetry(task: Task, { retry }: Settings): { reason: Reason; limit: number } | undefined {
-  const failure = failureOf(task);
-  if (!failure || isHandWork(task)) return undefined;
+/** Returns true if the run was asked to land this lane once it is ready, and may do so. */
+export function isToBeMerged(task: Task, settings: Settings): boolean {
+  return Boolean(task.selection?.merge && (task.selection.allowUnverified || !isUnverified(task, settings)));
+}
+
+/** Returns true if the task has no check, or none that applies to what it changed. */
+export function isUnverified(task: Task, settings: Settings): boolean {
+  return hasNoCheck(task.spec, settings) || proofOf(task)?.unverified === true;
+}
+
+/** Returns true if nothing more happens to a lane until a person acts. */
+export function waitsForPerson(task: Task, settings: Settings): boolean {
+  if (task.status.lease) return false;
+  return isIn(task, 'failed', 'open', 'cancelled') || (isIn(task, 'ready') && !landsByItself(task, settings));
+}
+
+/** Returns the retry limit that applies to a lane that fails to land in this way, unless it is used up. */
+export function automaticRetry(
+  task: Task,
+  failure: Pick<Failure, 'reason' | 'cause'>,
+  { retry }: Settings,
+): { reason: Reason; limit: number } | undefined {
+  if (isHandWork(task)) return undefined;
   // Under `collisions: hold`, nearly every conflict is reported as a collision first.
   const applies = (reason: Reason): boolean =>
     reason === failure.reason || (reason === 'conflict' && failure.cause === 'also-conflicts');

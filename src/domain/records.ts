@@ -20,8 +20,8 @@ export type Reason =
   | 'integration'
   | 'bug';
 
-/** Distinguishes failures that have the same reason but need different commands to fix them. */
-export type Cause = 'no-verdict' | 'also-conflicts';
+/** Distinguishes failures that have the same reason. For `stale` and `repeat`, it is the reason of the last pass. */
+export type Cause = 'no-verdict' | 'also-conflicts' | Reason;
 
 export interface Collision {
   kind: 'out-of-scope' | 'claimed' | 'target-changed';
@@ -34,9 +34,21 @@ export interface Collision {
 
 export interface Check {
   command: string;
+  /** Null if it timed out or was skipped. */
   exitCode: number | null;
   tree: TreeId;
-  log: string;
+  /** Null if it was skipped. */
+  log: string | null;
+  /** Why it did not run: the change touches none of its paths, or it runs only at the merge. */
+  skipped?: 'paths' | 'merge';
+  /** Set when it failed and then passed on this tree. The log has every attempt. */
+  flaky?: true;
+}
+
+/** How often one check failed and then passed. */
+export interface Flake {
+  command: string;
+  count: number;
 }
 
 export interface Review {
@@ -57,6 +69,8 @@ export interface Fault {
   summary: string;
   /** The output or the defects that go with the summary. */
   evidence: string;
+  /** What the agent asks a person. */
+  question?: string;
   /** Set when another pass could not fix the fault. */
   final?: true;
 }
@@ -115,6 +129,11 @@ export function withDefaults(stored: Omit<Pass, 'denied'> & Partial<Pass>): Pass
 /** Returns the last pass that ran an agent or a command, as opposed to only the checks. */
 export function lastExecuted(history: readonly Pass[]): Pass | undefined {
   return history.findLast(({ log }) => log !== null);
+}
+
+export function addFlake(flakes: readonly Flake[], { command, count }: Flake): Flake[] {
+  const earlier = flakes.find((each) => each.command === command)?.count ?? 0;
+  return [...flakes.filter((each) => each.command !== command), { command, count: earlier + count }];
 }
 
 export function describeCollision({ kind, path, with: other, protected: isProtected }: Collision): string {

@@ -3,7 +3,7 @@ import type { Attempt } from '../support/messages.ts';
 import { shellQuote } from '../support/text.ts';
 import type { Action } from './actions.ts';
 import { actions, commandLine, nextCommands } from './actions.ts';
-import { isFinished, isIn, lostOf, phaseOf, stateOf } from './state.ts';
+import { isAgentAtWork, isFinished, isIn, lostOf, phaseOf, questionOf, stateOf } from './state.ts';
 import type { Task } from './task.ts';
 import type { Refusal } from './transition.ts';
 
@@ -16,7 +16,13 @@ export function refusalError(task: Task, refusal: Refusal): Error {
       return new LanesError('no-prompt', { id: task.id });
     case 'paths-held': {
       const { path, holder, byAgent } = refusal;
-      return new LanesError('paths-held', { path, holder: holder.id, state: stateOf(holder), byAgent });
+      return new LanesError('paths-held', {
+        path,
+        holder: holder.id,
+        state: stateOf(holder),
+        byAgent,
+        waits: byAgent && isAgentAtWork(task),
+      });
     }
     case 'stale-lease':
       return new LanesError('lease-lost', { id: task.id });
@@ -37,18 +43,24 @@ export function wrongState(task: Task, action: Action | 'diff'): LanesError {
   const quoted = shellQuote(id);
   const fallback = status.is === 'todo' ? `lanes run --only ${quoted}` : `lanes show ${quoted}`;
   const isBusy = status.lease && !isFinished(task);
+  const asNote = (action === 'tell' || action === 'answer') && actions(task).includes('retry-with-note');
   return new LanesError('wrong-state', {
     id,
     state: phaseOf(task) === 'merge' ? 'in the merge stage' : stateOf(task),
     attempt: attemptOf(task, action),
     next: isBusy
       ? [`lanes wait ${quoted}`, `lanes stop ${quoted}`]
-      : [commandLine(task, nextCommands(task)) ?? fallback],
+      : [
+          commandLine(task, asNote && !questionOf(task) ? [{ action: 'retry-with-note' }] : nextCommands(task)) ??
+            fallback,
+        ],
   });
 }
 
 function attemptOf(task: Task, action: Action | 'diff'): Attempt {
   if ((action === 'stop' || action === 'drop') && task.status.is === 'reverting') return 'stop-revert';
+  if (task.spec.readOnly && !isFinished(task) && ['open', 'finish', 'claim', 'merge'].includes(action))
+    return 'read-only';
   if (action === 'drop' && isIn(task, 'merged')) return 'drop-merged';
   return action === 'revert' && lostOf(task) ? 'revert-lost' : action;
 }

@@ -1,5 +1,6 @@
 import type { ExitCode } from '../support/messages.ts';
 import { EXIT } from '../support/messages.ts';
+import type { CommitId } from './ids.ts';
 import type { Reason } from './records.ts';
 import type { TaskState } from './state.ts';
 import { isIn, refusalOf } from './state.ts';
@@ -27,12 +28,21 @@ export interface Run {
   quotaWaits: Record<string, QuotaWait>;
   /** Set once a provider's limit has ended the run. */
   quotaSpent: boolean;
+  /** What the project's checks last said of the target, under `redTarget: wait`. */
+  target?: TargetVerdict;
   warnings: string[];
   /** The error that ended the run, if any. */
   error: string | null;
   startedAt: number;
   endedAt: number | null;
   exitCode: number | null;
+}
+
+export interface TargetVerdict {
+  commit: CommitId;
+  /** The `verify` and `setup` settings that it was checked under, as JSON. */
+  rules: string;
+  failure: { summary: string; output: string } | null;
 }
 
 interface QuotaWait {

@@ -34,6 +34,7 @@ export function sharedRuleFor(settings: Settings, file: string): SharedRule | un
 
 /** Returns a task's declared and claimed paths. Claims are resolved separately, so a declared `!` cannot undo one. */
 export function pathSetOf({ spec, claimed }: Pick<Task, 'spec' | 'claimed'>, tree: TargetTree): PathSet {
+  if (spec.readOnly) return EMPTY_SET;
   return claimed.reduce((set, pattern) => unionOf(set, resolvePaths([pattern], tree)), resolvePaths(spec.paths, tree));
 }
 

@@ -17,6 +17,9 @@ export interface TaskContext {
   unknowns: string[];
 }
 
+/** An entry under `verify`. It runs only for a change that touches its `paths`, and with `at` only on the stage. */
+export type CheckSpec = string | { run: string; paths?: string[]; at?: 'merge' };
+
 /** A task as its author wrote it, validated. The board stores it as JSON. */
 export interface TaskSpec {
   id: string;
@@ -27,7 +30,7 @@ export interface TaskSpec {
   run?: string;
   /** Patterns as declared. Empty when the task declares none, and so holds everything. */
   paths: string[];
-  verify: string[];
+  verify: CheckSpec[];
   after: string[];
   agent?: string;
   model?: string;
@@ -39,6 +42,10 @@ export interface TaskSpec {
   review?: ReviewSpec | boolean;
   scope?: ScopeRule;
   context?: TaskContext;
+  /** The task holds no path and changes no file. Its response is its result. */
+  readOnly?: true;
+  /** The task runs even while `redTarget: wait` holds the others back. */
+  fixesTarget?: true;
 }
 
 type ScopeRule = 'strict' | 'grow';
@@ -48,7 +55,7 @@ export type AgentDefinition = { command: string } | { harness: Harness; bin?: st
 
 export type SharedRule = 'merge' | 'union' | { regenerate: string };
 
-export const HOOKS = ['runStart', 'passStart', 'passEnd', 'laneEnd', 'merged', 'stale', 'runEnd'] as const;
+export const HOOKS = ['runStart', 'passStart', 'passEnd', 'laneEnd', 'merged', 'stale', 'attention', 'runEnd'] as const;
 export type HookName = (typeof HOOKS)[number];
 
 /** How many times each kind of failure is retried without a person. */
@@ -59,6 +66,7 @@ export interface RetrySettings {
   collision: number;
   conflict: number;
   integration: number;
+  check: number;
   quota: 'wait' | 'stop';
   /** The maximum total time that one run waits for one agent's quota. */
   quotaLimitMs: number;
@@ -82,7 +90,8 @@ export interface Settings {
   agent: string;
   model?: string;
   agents: Record<string, AgentDefinition>;
-  verify: string[];
+  verify: CheckSpec[];
+  redTarget: 'continue' | 'wait';
   setup?: { run: string[]; inputs: string[] };
   /** Variables for every command, before `$LANES_*` are filled in. */
   env: Record<string, string>;
@@ -112,6 +121,7 @@ export interface Settings {
     depth: number;
     message: string;
     stage: 'fresh' | 'reuse';
+    recheck: boolean;
   };
   worktrees: { dir?: string; keep: string[] };
   hooks: Partial<Record<HookName, string[]>>;

@@ -1,12 +1,12 @@
 import { wordingOf } from '../support/messages.ts';
 import type { CommitId } from './ids.ts';
-import type { Collision, Landing } from './records.ts';
+import type { Cause, Collision, Landing } from './records.ts';
 import type { Failure, Landed, LandingRefusal, LiveLane, Proof, Reverted, Task } from './task.ts';
 
 // Queries on a task's status. The public state, phase and reason are all derived from the status.
 
 export type TaskState =
-  'todo' | 'running' | 'open' | 'ready' | 'merged' | 'reverted' | 'failed' | 'cancelled' | 'dropped';
+  'todo' | 'running' | 'open' | 'ready' | 'merged' | 'reverted' | 'done' | 'failed' | 'cancelled' | 'dropped';
 
 export type Phase = 'setup' | 'agent' | 'verify' | 'review' | 'merge';
 
@@ -32,7 +32,12 @@ export function isFinished(task: HasStatus): boolean {
 }
 
 export function isFinishedState(state: TaskState): boolean {
-  return state === 'merged' || state === 'reverted' || state === 'dropped';
+  return state === 'merged' || state === 'reverted' || state === 'done' || state === 'dropped';
+}
+
+/** Returns true if the tasks that are `after` this one may start. */
+export function hasDelivered(task: HasStatus): boolean {
+  return isIn(task, 'merged', 'done');
 }
 
 /** Returns true if the task has work that is in progress or waiting to land. */
@@ -52,6 +57,10 @@ export function isStopRequested({ status }: HasStatus): boolean {
 /** Returns true if a person's `open` or `finish` started the task, and not a run. */
 export function isRunningByHand({ status }: HasStatus): boolean {
   return status.is === 'running' && status.returnTo !== undefined;
+}
+
+export function isAgentAtWork({ status }: HasStatus): boolean {
+  return status.is === 'running' && status.step === 'agent';
 }
 
 /** Returns true for a lane that was opened by hand and has no prompt or note that an agent could work from. */
@@ -89,6 +98,25 @@ export function failureOf({ status }: HasStatus): Failure | undefined {
   return shown.is === 'failed' ? shown.failure : undefined;
 }
 
+export function questionOf({ status }: HasStatus): string | null {
+  return (status.is === 'failed' && status.failure.question) || null;
+}
+
+/** Returns the reason of the fault behind `stale` or `repeat`. */
+export function causeOf(task: HasStatus): Cause | null {
+  const failure = failureOf(task);
+  return ((failure?.reason === 'stale' || failure?.reason === 'repeat') && failure.cause) || null;
+}
+
+export function isTold({ status }: HasStatus): boolean {
+  return status.is === 'running' && status.told !== undefined;
+}
+
+/** Returns the paths that a running lane was refused, and must wait for. */
+export function refusedPatterns({ status }: HasStatus): string[] {
+  return status.is === 'running' ? [...new Set(status.refused?.flatMap(({ patterns }) => patterns))] : [];
+}
+
 export function failedToLand(task: HasStatus): boolean {
   return ['collision', 'conflict', 'integration'].includes(failureOf(task)?.reason ?? '');
 }
@@ -109,8 +137,8 @@ export function collisionsOf({ lane }: Pick<Task, 'lane'>): readonly Collision[]
   return lane?.collisions ?? [];
 }
 
-/** Returns the task's lane, and throws unless the lane has its branch and its folder. */
+/** Returns the task's lane, and throws unless the lane has its branch. */
 export function laneOf({ id, lane }: Pick<Task, 'id' | 'lane'>): LiveLane {
-  if (!lane?.branch || !lane.worktree) throw new Error(`Task ${id} has no lane.`);
-  return { ...lane, branch: lane.branch, worktree: lane.worktree };
+  if (!lane?.branch) throw new Error(`Task ${id} has no lane.`);
+  return { ...lane, branch: lane.branch };
 }

@@ -106,13 +106,19 @@ export function stopAfter(passes: readonly Pass[], spec: TaskSpec, settings: Set
     return {
       ...fault,
       reason: 'stale',
+      cause: reason,
       summary: `Nothing changed in ${plural(still, 'pass', 'passes')}. ${fault.summary}`,
     };
   }
   const signature = signatureOf(fault);
   const same = tried.filter((pass) => hasChanged(pass) && pass.fault && signatureOf(pass.fault) === signature);
   if (same.length >= REPEATS) {
-    return { ...fault, reason: 'repeat', summary: `The same defect came ${REPEATS} times. ${fault.summary}` };
+    return {
+      ...fault,
+      reason: 'repeat',
+      cause: reason,
+      summary: `The same defect came ${REPEATS} times. ${fault.summary}`,
+    };
   }
   return isLast ? fault : null;
 }

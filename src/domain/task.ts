@@ -1,7 +1,7 @@
 import type { Session } from '../support/usage.ts';
 import type { BranchName, CommitId, TreeId } from './ids.ts';
 import type { PathSet } from './paths/path-set.ts';
-import type { Cause, Collision, Landing, Pass, Reason } from './records.ts';
+import type { Cause, Collision, Flake, Landing, Pass, Reason } from './records.ts';
 import type { TaskSpec } from './settings.ts';
 
 // A task as the board stores it. An incompatible change to this type needs a migration in store/.
@@ -39,11 +39,13 @@ export interface Task {
 }
 
 export type Status =
-  Todo | Running | Open | Ready | Merging | Unsettled | Merged | Reverting | Reverted | Failed | Stopped;
+  Todo | Running | Open | Ready | Merging | Unsettled | Merged | Reverting | Reverted | Done | Failed | Stopped;
 
 /** An idle task has a lease only while a process creates or removes its folder or its branch. */
 interface Idle {
   lease?: Lease;
+  /** The serial of the lease that left the task in this status, until the `attention` hook has been told. */
+  unannounced?: number;
 }
 
 export interface Todo extends Idle {
@@ -62,7 +64,18 @@ export interface Running {
   step: Step;
   activity: string | null;
   stopRequested?: true;
+  /** Set if the stop hands the lane to a person, so that it keeps its paths. */
+  thenOpen?: true;
+  /** Guidance that came during the pass, which must start again to take it in. */
+  told?: readonly string[];
+  /** The claims that were refused because another lane held the paths. The lane waits for them when its agent stops. */
+  refused?: readonly Claim[];
   proof?: Proof;
+}
+
+export interface Claim {
+  patterns: readonly string[];
+  paths: PathSet;
 }
 
 export interface Open extends Idle {
@@ -115,6 +128,11 @@ export interface Reverted extends Idle {
   lost?: { restore: string | null; detail: string };
 }
 
+/** A read-only task that has its result. */
+export interface Done extends Idle {
+  is: 'done';
+}
+
 export interface Failed extends Idle {
   is: 'failed';
   failure: Failure;
@@ -139,11 +157,14 @@ export type Step = 'prepare' | 'setup' | 'agent' | 'verify' | 'review';
 /** The tree that passed the checks and the review. An edit, a retry or a checkpoint of another tree invalidates it. */
 export interface Proof {
   tree: TreeId;
+  /** Set when every check was skipped, because the change touches none of their paths. */
+  unverified?: true;
 }
 
 export interface Failure {
   reason: Reason;
   cause?: Cause;
+  question?: string;
   detail: string;
 }
 
@@ -180,9 +201,13 @@ export interface Position {
 
 /** Where a task's work is. */
 export interface Lane extends Position {
-  /** Both are null once the task has landed or been dropped. */
+  /** Null once the task is finished. */
   branch: BranchName | null;
+  /** Also null while the lane is queued, and has left its folder to other lanes. `formerFolder` is that folder. */
   worktree: string | null;
+  formerFolder?: string;
+  /** The paths that the lane has stopped to wait for, and its base at that time. */
+  awaited?: { patterns: readonly string[]; base: CommitId };
   changes: ChangeSize | null;
   collisions: readonly Collision[];
   /** What happens to the existing work when the lane next starts. */
@@ -196,7 +221,7 @@ export interface Lane extends Position {
   unmarkedConflicts?: string;
 }
 
-export type LiveLane = Lane & { branch: BranchName; worktree: string };
+export type LiveLane = Lane & { branch: BranchName };
 
 export interface ChangeSize {
   files: number;
@@ -213,6 +238,8 @@ export interface Progress {
   /** Automatic retries since a person last retried it. */
   retries: Readonly<Partial<Record<Reason, number>>>;
   costUsd: number | null;
+  /** How often each check failed and then passed, in the lane or on a stage that was checked for this task. */
+  flakes?: readonly Flake[];
 }
 
 export interface Conversation {
@@ -223,6 +250,15 @@ export interface Conversation {
   feedback: string | null;
   /** Guidance from the user. */
   notes: readonly string[];
+  answers?: readonly Answer[];
+  /** What happened while the agent was interrupted or waiting, for its prompts until the work is proved. */
+  news?: readonly string[];
+}
+
+/** `answer` is null if the task was retried without one. */
+export interface Answer {
+  question: string;
+  answer: string | null;
 }
 
 export interface LogFile {

@@ -1,40 +1,28 @@
-import { isDeepStrictEqual } from 'node:util';
 import { addCost } from '../support/usage.ts';
 import type { Action } from './actions.ts';
 import { actionOf, actions } from './actions.ts';
+import { noneApplies } from './checks.ts';
 import type { LaneEvent, LeaseEvent, MergeEvent, PassProgress, TaskEvent } from './events.ts';
 import type { PathSet } from './paths/path-set.ts';
-import { matches, unionOf } from './paths/path-set.ts';
-import type { Collision, Fault, Landing } from './records.ts';
-import type { TaskSpec } from './settings.ts';
+import { unionOf } from './paths/path-set.ts';
+import type { Fault, Landing } from './records.ts';
+import { addFlake } from './records.ts';
+import { edit, release, requeue, takeGuidance, toCatchUp } from './requeue.ts';
 import {
-  collisionsOf,
   failedToLand,
-  failureOf,
   holdsPaths,
   intentOf,
   isFinished,
   isHandWork,
   isIn,
+  isRunningByHand,
   isStopRequested,
   landedOf,
   proofOf,
   stateOf,
 } from './state.ts';
-import type {
-  Conversation,
-  Failure,
-  Lane,
-  Lease,
-  Merged,
-  Merging,
-  Progress,
-  Ready,
-  Reverting,
-  Running,
-  Status,
-  Task,
-} from './task.ts';
+import type { Failure, Lease, Merging, Proof, Reverting, Running, Status, Task } from './task.ts';
+import { executeAgain, withConversation, withLane, withPaths, withProgress } from './update.ts';
 
 /** What a decision needs to know besides the task. */
 export interface Rules {
@@ -99,7 +87,18 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
     case 'claim': {
       const add = (patterns: readonly string[]): string[] => [...new Set([...patterns, ...event.patterns])];
       const granted = event.by === 'person' ? add(task.granted) : task.granted;
-      return withPaths({ ...task, claimed: add(task.claimed), granted }, unionOf(task.pathSet, event.paths));
+      const claimed = add(task.claimed);
+      const widened = withPaths({ ...task, claimed, granted }, unionOf(task.pathSet, event.paths));
+      if (status.is !== 'running' || !status.refused) return widened;
+      const refused = status.refused.filter(({ patterns }) => !patterns.every((each) => claimed.includes(each)));
+      return { ...widened, status: { ...status, refused } };
+    }
+    case 'answer':
+      return requeue(withProgress(task, { retries: {} }), { answer: event.text });
+    case 'tell': {
+      if (status.is !== 'running') return requeue(task, { note: event.text });
+      const noted = withConversation(task, { notes: [...task.conversation.notes, event.text] });
+      return { ...noted, status: { ...status, told: [...(status.told ?? []), event.text] } };
     }
     case 'retry':
       return requeue(withProgress(task, { retries: {} }), event);
@@ -126,6 +125,8 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
     }
     case 'stop':
     case 'drop':
+      if (status.is === 'running' && !status.stopRequested && event.type === 'stop' && event.thenOpen)
+        return to({ ...status, stopRequested: true as const, thenOpen: event.thenOpen });
       if (status.is === 'running' || status.is === 'landing')
         return status.stopRequested ? task : to({ ...status, stopRequested: true as const });
       if (status.lease) return task;
@@ -137,6 +138,17 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
       return { ...task, selection: null };
     case 'unblock':
       return withoutRefusal(task);
+    case 'claim-refused': {
+      if (status.is !== 'running' || status.returnTo) return task;
+      const { patterns, paths } = event;
+      return to({ ...status, refused: [...(status.refused ?? []), { patterns, paths }] });
+    }
+    case 'flaked':
+      return withProgress(task, { flakes: addFlake(task.progress.flakes ?? [], { command: event.command, count: 1 }) });
+    case 'announced':
+      return 'unannounced' in status && status.unannounced === event.serial
+        ? to({ ...status, unannounced: undefined })
+        : task;
     case 'resolve-paths':
       return status.is === 'todo' ? { ...task, pathSet: event.pathSet } : undefined;
     case 'start':
@@ -158,17 +170,30 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
       return event.hasLanded ? land(task, status.intent, leaseFor(event.owner)) : to(status.returnTo);
     case 'followed':
       return follow(task, event);
-    case 'folder-moved':
-      return { ...withLane(task, { worktree: event.worktree }), logs: event.logs };
+    case 'folder-moved': {
+      const moved = { ...withLane(task, { worktree: event.worktree, formerFolder: undefined }), logs: event.logs };
+      // An agent's conversation is tied to its folder, which another lane may be working in by now.
+      const isElsewhere = lane?.formerFolder !== undefined && lane.formerFolder !== event.worktree;
+      return isElsewhere ? withConversation(moved, { session: null }) : moved;
+    }
     case 'logs-expired':
       return isFinished(task) ? { ...task, logs: [] } : undefined;
 
     default: {
       const { lease } = status;
       const isHolder = lease && lease.owner === rules.lease?.owner && lease.serial === rules.lease.serial;
-      return isHolder ? decideForHolder(task, event) : { refused: 'stale-lease' };
+      return isHolder ? markUnannounced(task, decideForHolder(task, event)) : { refused: 'stale-lease' };
     }
   }
+}
+
+/** Marks a lane that has come to rest with no person watching. */
+function markUnannounced(before: Task, next: Decision): Decision {
+  const wasAtWork = before.status.is === 'landing' || (before.status.is === 'running' && !isRunningByHand(before));
+  if (!next || 'refused' in next || !wasAtWork || isStopRequested(before)) return next;
+  const { status } = next;
+  if (status.is !== 'ready' && status.is !== 'failed' && status.is !== 'open') return next;
+  return { ...next, status: { ...status, unannounced: before.leases } };
 }
 
 function decideForHolder(task: Task, event: LeaseEvent): Decision {
@@ -179,7 +204,7 @@ function decideForHolder(task: Task, event: LeaseEvent): Decision {
     case 'activity':
       return 'activity' in status ? { ...task, status: { ...status, activity: event.text } } : task;
     case 'release':
-      return release(task, event.parkedOn);
+      return release(task, event);
     case 'lane-removed':
       return isFinished(task) ? withLane(task, { branch: null, worktree: null }) : undefined;
     case 'intend':
@@ -187,6 +212,7 @@ function decideForHolder(task: Task, event: LeaseEvent): Decision {
     case 'landed':
     case 'landing-refused':
     case 'landing-failed':
+    case 'landing-deferred':
     case 'proof-void':
       return status.is === 'landing' || status.is === 'reverting' ? decideInMergeStage(task, status, event) : undefined;
     default:
@@ -223,8 +249,14 @@ function decideInLane(task: Task, status: Running, event: LaneEvent | PassProgre
     case 'resumed': {
       // Changes that were merged in from the target do not count as the agent's.
       const isUnchanged = lane?.needsChange && (lane.needsChange.from ?? event.foundTree) === event.foundTree;
-      return withLane(task, { start: 'continue', ...(isUnchanged && { needsChange: { from: lane.tree } }) });
+      const needsChange = isUnchanged ? { from: lane.tree } : lane?.needsChange;
+      const resumed = withLane(task, { start: 'continue', awaited: undefined, needsChange });
+      return event.news ? withConversation(resumed, { news: [...(conversation.news ?? []), event.news] }) : resumed;
     }
+    case 'guidance-taken':
+      return takeGuidance(task, status);
+    case 'folder-left':
+      return lane?.worktree ? withLane(task, { worktree: null, formerFolder: lane.worktree }) : undefined;
     case 'session':
       return withConversation(task, { session: event.session, resume: event.session !== null });
     case 'feedback':
@@ -234,14 +266,15 @@ function decideInLane(task: Task, status: Running, event: LaneEvent | PassProgre
     case 'pass-saved':
       return withProgress(task, { current: event.pass });
     case 'pass-finished': {
-      const { pass, fault, tree } = event.pass;
-      const proof = !fault && tree === lane?.tree ? { tree } : undefined;
+      const { pass, fault, tree, checks } = event.pass;
+      const proof: Proof | undefined =
+        !fault && tree === lane?.tree ? { tree, ...(noneApplies(checks) && { unverified: true }) } : undefined;
       const counted = withProgress(proof ? withLane(task, { needsChange: undefined }) : task, {
         passes: pass,
         current: null,
       });
       return {
-        ...withConversation(counted, { resume: false, feedback: event.feedback }),
+        ...withConversation(counted, { resume: false, feedback: event.feedback, ...(proof && { news: undefined }) }),
         status: { ...status, proof },
       };
     }
@@ -250,9 +283,16 @@ function decideInLane(task: Task, status: Running, event: LaneEvent | PassProgre
     case 'proved': {
       const { proof } = status;
       if (!proof) return undefined;
-      return status.stopRequested ? release(task) : { ...task, status: { is: 'ready', proof } };
+      return status.stopRequested || status.told ? release(task) : { ...task, status: { is: 'ready', proof } };
     }
+    case 'concluded':
+      if (!status.proof || !task.spec.readOnly) return undefined;
+      // The lease stays until the lane's branch and folder have been freed.
+      return status.stopRequested || status.told
+        ? release(task)
+        : { ...task, status: { is: 'done', lease: status.lease } };
     case 'failed': {
+      if (status.told) return release(task);
       const failure = failureFrom(event.fault);
       if (status.returnTo?.is === 'open') return { ...task, status: { is: 'open', detail: failure.detail } };
       return { ...task, status: { is: 'failed', failure, proof: status.proof } };
@@ -271,83 +311,14 @@ function decideInMergeStage(task: Task, status: Merging | Reverting, event: Merg
 
   const { proof, stopRequested } = status;
   if (event.type === 'proof-void') return { ...task, status: { is: 'open' } };
+  if (event.type === 'landing-deferred')
+    return stopRequested ? release(task) : { ...toCatchUp(task), status: { is: 'todo', proof } };
   if (event.type === 'landing-refused')
     return stopRequested ? release(task) : { ...task, status: { is: 'ready', proof, refusal: event.refusal } };
   return {
     ...withConversation(withLane(task, { collisions: event.collisions }), { feedback: event.feedback }),
     status: { is: 'failed', failure: failureFrom(event.fault), proof },
   };
-}
-
-/** Ends a lease, and leaves any unfinished work in a state from which it can resume. */
-function release(task: Task, parkedOn?: string): Task {
-  const { status } = task;
-  if (status.is === 'running') {
-    const { returnTo, proof, stopRequested } = status;
-    const next: Status =
-      returnTo?.is === 'failed' ? { ...returnTo, proof } : (returnTo ?? { is: 'todo', proof, parkedOn });
-    return { ...interruptPass(task), status: stopRequested ? { is: 'cancelled' } : next };
-  }
-  if (status.is !== 'landing' && status.is !== 'reverting') return { ...task, status: { ...status, lease: undefined } };
-
-  const returnTo: Ready | Merged =
-    status.is === 'landing' ? { is: 'ready', proof: status.proof } : { is: 'merged', landed: status.landed };
-  if (status.intent) return { ...task, status: { is: 'unsettled', intent: status.intent, returnTo } };
-  return { ...task, status: isStopRequested(task) ? { is: 'cancelled' } : returnTo };
-}
-
-/** If the agent or command was interrupted, the pass starts again and does not count against the run's limit. */
-function interruptPass(task: Task): Task {
-  const { current } = task.progress;
-  if (current?.step !== 'execute') return task;
-  const uncounted = withProgress(task, { current: { ...current, run: null } });
-  // A command cannot be run again on top of its own partial result.
-  return task.spec.run === undefined ? uncounted : withLane(uncounted, { start: 'start-over' });
-}
-
-/** Queues a task with its pass count reset. The work and the conversation are kept unless `fresh` is set. */
-function requeue(task: Task, { fresh = false, note }: { fresh?: boolean; note?: string }): Task {
-  const { status, lane, conversation } = task;
-  const isCommand = task.spec.run !== undefined;
-  const isRedone = isCommand && mustStartOver(task);
-  const asksForMore = note && !isCommand && isIn(task, 'ready', 'open');
-  // If there is nothing new to tell the agent, a pass that had reached its checks resumes there.
-  const queued = withLane(fresh || note ? executeAgain(task) : task, {
-    start: fresh || isRedone || lane?.start === 'start-over' ? 'start-over' : 'catch-up',
-    ...(asksForMore && { needsChange: { from: null } }),
-    ...(fresh && { collisions: [] }),
-  });
-  return {
-    ...withProgress(queued, { passesBefore: task.progress.passes }),
-    status: { is: 'todo', lease: status.lease },
-    conversation: {
-      ...(fresh ? { session: null, feedback: null } : conversation),
-      resume: !fresh,
-      notes: note ? [...conversation.notes, note] : conversation.notes,
-    },
-  };
-}
-
-/** Replaces a task's spec, and invalidates the evidence for the old spec. */
-function edit(task: Task, { spec, origin, pathSet, dropsClaims }: TaskEvent & { type: 'edit' }): Task {
-  let edited = withPaths({ ...task, spec, origin, ...(dropsClaims && { claimed: [], granted: [] }) }, pathSet);
-  const differs = (...keys: (keyof TaskSpec)[]): boolean =>
-    keys.some((key) => !isDeepStrictEqual(task.spec[key], spec[key]));
-  const isOtherWork = differs('prompt', 'run', 'context');
-  if (!isOtherWork && !differs('verify', 'review')) return edited;
-
-  const { status, progress } = task;
-  edited = withProgress(edited, { current: progress.current && { ...progress.current, review: null } });
-  if (isOtherWork) {
-    // An agent can build on work that was done for another prompt, and a command cannot.
-    const lane: Partial<Lane> = spec.run === undefined ? { needsChange: { from: null } } : { start: 'start-over' };
-    edited = executeAgain(withLane(edited, lane));
-    if (status.is === 'todo') edited = withProgress(edited, { passesBefore: progress.passes });
-  }
-  if (status.is === 'ready') return isOtherWork ? requeue(edited, {}) : { ...edited, status: { is: 'open' } };
-  return status.is === 'todo' || status.is === 'failed'
-    ? { ...edited, status: { ...status, proof: undefined } }
-    : edited;
 }
 
 /** The lease stays until the lane's branch and folder have been freed. */
@@ -372,43 +343,10 @@ function follow(task: Task, { rewrittenAs, isReverted, lost }: TaskEvent & { typ
   return { ...task, status: is === 'merged' ? { is, landed, lease } : { is, landed, lease, lost } };
 }
 
-/** Whether a `run:` command would repeat its change if it ran again on what the lane holds. */
-function mustStartOver(task: Task): boolean {
-  const { status, spec, progress } = task;
-  const reason = failureOf(task)?.reason;
-  if (status.is === 'ready' || reason === 'timeout' || failedToLand(task)) return true;
-  // A command with several passes is meant to build on its own output.
-  const hasRun = !spec.passes && progress.passes > progress.passesBefore && !progress.current;
-  return hasRun && (status.is === 'cancelled' || reason === 'scope');
-}
-
-function failureFrom({ reason, cause, summary, evidence }: Fault): Failure {
-  return { reason, cause, detail: [summary, evidence].filter(Boolean).join('\n') };
-}
-
-/** Resets an interrupted pass to its first step. */
-function executeAgain(task: Task): Task {
-  const { current } = task.progress;
-  return withProgress(task, { current: current && { ...current, step: 'execute' } });
-}
-
-function withPaths(task: Task, pathSet: PathSet): Task {
-  const stands = ({ kind, path }: Collision): boolean => kind === 'target-changed' || !matches(pathSet, path);
-  return withLane({ ...task, pathSet }, { collisions: collisionsOf(task).filter(stands) });
+function failureFrom({ reason, cause, question, summary, evidence }: Fault): Failure {
+  return { reason, cause, question, detail: [summary, evidence].filter(Boolean).join('\n') };
 }
 
 function withoutRefusal(task: Task): Task {
   return task.status.is === 'ready' ? { ...task, status: { ...task.status, refusal: undefined } } : task;
-}
-
-function withLane(task: Task, change: Partial<Lane>): Task {
-  return { ...task, lane: task.lane && { ...task.lane, ...change } };
-}
-
-function withProgress(task: Task, change: Partial<Progress>): Task {
-  return { ...task, progress: { ...task.progress, ...change } };
-}
-
-function withConversation(task: Task, change: Partial<Conversation>): Task {
-  return { ...task, conversation: { ...task.conversation, ...change } };
 }

@@ -5,6 +5,7 @@ import { idKey } from '../config/ids.ts';
 import { plainText, readText } from '../config/read-text.ts';
 import type { BranchName } from '../domain/ids.ts';
 import type { PlanInput } from '../domain/plan/types.ts';
+import type { TargetVerdict } from '../domain/run.ts';
 import { sharedPaths } from '../domain/scope.ts';
 import type { Settings } from '../domain/settings.ts';
 import { SETTINGS_FILE } from '../domain/settings.ts';
@@ -19,8 +20,9 @@ import {
   resolveSync,
 } from '../git/repository.ts';
 import { checkedOutBranch } from '../git/requirements.ts';
+import { knownTip } from '../git/target.ts';
 import { Board } from '../store/board.ts';
-import { currentRun, parkedAgents } from '../store/runs.ts';
+import { currentRun, latestRun, parkedAgents } from '../store/runs.ts';
 import { LanesError } from '../support/errors.ts';
 import { readIfExists } from '../support/files.ts';
 import { followMovedFolders } from './worktrees/moved-folders.ts';
@@ -121,9 +123,20 @@ export function planInput(project: Project): PlanInput<Task> {
     shared: sharedPaths(settings),
     parallel: run?.parallel ?? null,
     parked: new Set(parkedAgents(board).keys()),
+    isTargetRed: targetFailure(project) !== null,
     selectAll: !run,
     files: () => targetFiles(project),
   };
+}
+
+/** Returns how the target fails its checks, if tasks wait for that and it has not moved since a run found out. */
+export function targetFailure(project: Project): TargetVerdict['failure'] {
+  const { repo, board, settings } = project;
+  const verdict = settings.redTarget === 'wait' ? latestRun(board)?.target : undefined;
+  if (!verdict?.failure) return null;
+  const target = targetOf(project);
+  const tip = knownTip(repo, target)?.commit ?? resolveSync(repo.commonDir, `refs/heads/${target}`);
+  return tip === verdict.commit ? verdict.failure : null;
 }
 
 const FILES_FRESH_MS = 10_000;

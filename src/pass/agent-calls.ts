@@ -43,7 +43,7 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
   const call = async (resume: Session | undefined): Promise<AgentResult> => {
     const result = await callAgent(active, {
       agent: executor,
-      role: 'execute',
+      role: job.task.spec.readOnly ? 'read' : 'execute',
       name,
       prompt: agent ? executorPrompt(job, active.brief, agent) : taskContext(active.brief),
       resume,
@@ -86,8 +86,9 @@ function executorFault(budget: Budget, { kind, message }: AgentFailure, { agent,
   const cause = oneLine(message, 400);
   const spent = kind === 'budget' && budget.remaining();
   if (spent) return spent.fault;
-  if (kind === 'blocked' || kind === 'question')
-    return { reason: 'agent', summary: `${who} is blocked: ${cause}`, evidence: '', final: true };
+  const blocked: Fault = { reason: 'agent', summary: `${who} is blocked: ${cause}`, evidence: '', final: true };
+  if (kind === 'blocked') return blocked;
+  if (kind === 'question') return { ...blocked, question: message };
   // An agent's log includes failures that it recovered from, so only the end says why it stopped.
   const output = log ? readLogTail(log, agent ? AGENT_LOG_TAIL_BYTES : MAX_LOG_BYTES) : '';
   const evidence = failureExcerpt(output, MAX_EVIDENCE_LENGTH);

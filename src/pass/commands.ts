@@ -11,6 +11,7 @@ import { followLog } from '../exec/log.ts';
 import { runChild } from '../exec/run-child.ts';
 import type { Sandbox } from '../exec/sandbox.ts';
 import type { ChildResult, ProcessTracker } from '../exec/types.ts';
+import { writePrivate } from '../support/files.ts';
 import { formatDuration, oneLine } from '../support/text.ts';
 
 /** Where and how the user's commands run. */
@@ -84,30 +85,39 @@ export async function runCommands(
   return undefined;
 }
 
-/** Runs one check without recording it, and returns its failure, if any. */
+/** The change that checks run on, and what to do when one fails. */
+export interface CheckSubject {
+  tree: TreeId;
+  /** The paths that differ from `LANES_BASE`. */
+  changed: readonly string[];
+  retries: number;
+  onFlake(command: string): void;
+}
+
+export interface CheckResult {
+  check: Check;
+  failed?: FailedCommand;
+}
+
+/** Runs one check, and again after a failure as often as `retries` allows. Every attempt goes into the log. */
 export async function runCheck(
   options: CommandOptions,
   command: string,
-  logFile: string,
-): Promise<FailedCommand | undefined> {
-  return (await runCommand(options, command, logFile, withFailFast(command))).failed;
-}
-
-/** Runs checks like `runCommands`, but with a separate log and a record for each. */
-export async function runChecks(
-  options: CommandOptions,
-  commands: readonly string[],
-  tree: TreeId,
-  logFor: (number: number) => string,
-): Promise<{ checks: Check[]; failed?: FailedCommand }> {
-  const checks: Check[] = [];
-  for (const command of commands) {
-    const log = logFor(checks.length + 1);
-    const { exitCode, failed } = await runCommand(options, command, log, withFailFast(command));
-    checks.push({ command, exitCode, tree, log });
-    if (failed) return { checks, failed };
+  log: string,
+  { tree, changed, retries, onFlake }: CheckSubject,
+): Promise<CheckResult> {
+  const list = log.replace(/(\.log)?$/, '.changed');
+  // A name with a line break would otherwise read as two paths.
+  writePrivate(list, changed.map((path) => `${/[\n\r]/.test(path) ? JSON.stringify(path) : path}\n`).join(''));
+  const withList = { ...options, env: { ...options.env, LANES_CHANGED: list } };
+  for (let attempt = 0; ; attempt++) {
+    const { exitCode, failed } = await runCommand(withList, command, log, withFailFast(command));
+    const check = { command, exitCode, tree, log };
+    if (failed && attempt < retries) continue;
+    if (failed || attempt === 0) return { check, failed };
+    onFlake(command);
+    return { check: { ...check, flaky: true } };
   }
-  return { checks };
 }
 
 export function runHook(

@@ -7,7 +7,7 @@ import type { Conversation, LiveLane, Step, Task } from '../domain/task.ts';
 import type { Tip } from '../git/commits.ts';
 import type { Checkpoint, LaneFolder } from './checkpoint.ts';
 import type { CommandOptions } from './commands.ts';
-import type { Brief } from './prompts.ts';
+import type { Background, Brief } from './prompts.ts';
 import type { LineCount } from './watch.ts';
 
 /** The input of one pass. It is plain JSON, so a pass can run anywhere that has the lane's commits. */
@@ -19,6 +19,7 @@ export interface PassJob {
   attempt: number;
   lane: LiveLane;
   conversation: Conversation;
+  background: Background;
   target: BranchName;
   settings: Settings;
   /** The folder for the pass's prompts, logs and record. */
@@ -35,7 +36,10 @@ export interface PassJob {
 export type PassResult = { outcome: 'finished'; pass: Pass; feedback: string | null } | PassPause;
 
 export type PassPause =
-  { outcome: 'quota'; agent: string; message: string; resetAt: number | null } | { outcome: 'budget'; fault: Fault };
+  | { outcome: 'quota'; agent: string; message: string; resetAt: number | null }
+  | { outcome: 'budget'; fault: Fault }
+  /** The lane waits for another lane's paths, or for a red target, and then catches up. */
+  | { outcome: 'wait'; why: string };
 
 /** The services that a pass needs from the process that runs it. */
 export interface PassHost extends LaneFolder {
@@ -58,6 +62,11 @@ export interface PassHost extends LaneFolder {
 
   /** Claims what `scope: grow` allows, and returns the files that are still outside the task's paths. */
   checkScope(changes: readonly LineCount[]): readonly Collision[];
+  /** Returns why the lane must wait, if its agent was refused a path or if one of these files is another lane's. */
+  mustWaitForPaths(changes?: readonly LineCount[]): Promise<string | undefined>;
+  /** Returns why the lane must wait, if the target fails this check too and the settings say to wait for that. */
+  mustWaitForTarget(command: string): Promise<string | undefined>;
+  reportFlake(command: string): void;
   reportMissingConsent(paths: readonly string[]): void;
   /** Throws when the claim is refused. */
   claim(patterns: readonly string[]): Promise<void>;
@@ -107,9 +116,9 @@ export class ActivePass {
   }
 
   get brief(): Brief {
-    const { task, conversation, target, settings } = this.job;
+    const { task, conversation, background, target, settings } = this.job;
     const { claimed } = this.host.claims();
-    return { ...task, claimed, notes: conversation.notes, target, base: this.lane.base, settings };
+    return { ...task, claimed, conversation, ...background, target, base: this.lane.base, settings };
   }
 
   save(pass: Pass): Pass {
@@ -131,6 +140,11 @@ export class ActivePass {
     const file = this.file(`${name}.log`);
     this.host.report({ type: 'log', log: { label: `pass ${this.job.pass.pass}: ${name}`, file } });
     return file;
+  }
+
+  /** Pauses the pass if there is a reason to wait. No agent is called meanwhile, and no pass is used up. */
+  waitIf(why: string | undefined): void {
+    if (why) throw new PassPaused({ outcome: 'wait', why });
   }
 
   throwIfAborted(): void {

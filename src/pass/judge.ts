@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { checksOf } from '../domain/choices.ts';
-import type { Fault, Pass } from '../domain/records.ts';
+import { checksOf, commandsOf, selectChecks, skippedCheck } from '../domain/checks.ts';
+import type { Check, Fault, Pass } from '../domain/records.ts';
 import { describeCollision } from '../domain/records.ts';
 import type { CountedChange } from '../git/changes.ts';
 import { filesWithNewMarkers } from '../git/changes.ts';
@@ -11,7 +11,7 @@ import { review } from './agent-calls.ts';
 import type { LaneFolder } from './checkpoint.ts';
 import { sideEffectsIn, undoSideEffects } from './checkpoint.ts';
 import { withClaimsAnswered } from './claim-box.ts';
-import { runChecks } from './commands.ts';
+import { type FailedCommand, runCheck } from './commands.ts';
 import { changesNeedingConsent } from './consent.ts';
 import type { ActivePass } from './job.ts';
 
@@ -33,7 +33,7 @@ export async function judge(active: ActivePass, begun: Pass, changes: Changes): 
     unchangedFault(active);
   if (fault) return { ...begun, checks: [], review: null, fault };
   const { worktree, claim } = active.host;
-  const verified = await withClaimsAnswered(worktree.path, claim, () => verify(active, begun));
+  const verified = await withClaimsAnswered(worktree.path, claim, () => verify(active, begun, changes));
   return verified.fault ? { ...verified, review: null } : review(active, active.save(verified));
 }
 
@@ -79,9 +79,11 @@ function emptyChangeFault(changes: Changes): Fault | null {
   };
 }
 
-async function scopeFault({ job, host, lane }: ActivePass, changes: Changes): Promise<Fault | null> {
+async function scopeFault(active: ActivePass, changes: Changes): Promise<Fault | null> {
+  const { job, host, lane } = active;
   const putBack = `Put each back as it was (\`git restore --source=${lane.base} -- <path>\`, or delete a new file)`;
   const refused = host.checkScope(changes).filter((collision) => !job.anyScope || collision.protected);
+  active.waitIf(await host.mustWaitForPaths(changes));
   if (refused.length > 0) {
     return {
       reason: 'scope',
@@ -92,7 +94,11 @@ async function scopeFault({ job, host, lane }: ActivePass, changes: Changes): Pr
   if (job.anyScope) return null;
 
   const { spec } = job.task;
-  const allowed = { declared: spec.paths, granted: host.claims().granted, checks: checksOf(spec, job.settings) };
+  const allowed = {
+    declared: spec.paths,
+    granted: host.claims().granted,
+    checks: commandsOf(checksOf(spec, job.settings)),
+  };
   const unapproved = await changesNeedingConsent(host.git, lane, changes, allowed);
   if (unapproved.length === 0) return null;
   host.reportMissingConsent(unapproved.map(({ path }) => path));
@@ -120,24 +126,40 @@ function unchangedFault({ job, lane }: ActivePass): Fault | null {
   };
 }
 
-async function verify(active: ActivePass, pass: Pass): Promise<Pass> {
+async function verify(active: ActivePass, pass: Pass, changes: Changes): Promise<Pass> {
   const { job, host, lane } = active;
   const { tree } = lane;
-  const commands = checksOf(job.task.spec, job.settings);
-  const hasPassed = (command: string): boolean =>
-    pass.checks.some((check) => check.command === command && check.tree === tree && check.exitCode === 0);
-  if (commands.every(hasPassed)) return pass;
+  const paths = changes.map(({ path }) => path);
+  const entries = checksOf(job.task.spec, job.settings).map((check) => ({ check }));
+  const selected = selectChecks(entries, paths, 'lane');
+  const known = selected.map((each) =>
+    each.skipped
+      ? skippedCheck(each, tree)
+      : pass.checks.find((check) => check.command === each.command && check.tree === tree && check.exitCode === 0),
+  );
+  if (known.every((check) => check !== undefined)) return { ...pass, checks: known };
 
-  const logFor = (number: number): string => {
-    active.enter('verify', oneLine(commands[number - 1] ?? ''));
+  const subject = { tree, changed: paths, retries: job.settings.retry.check, onFlake: host.reportFlake };
+  const checks: Check[] = [];
+  let failed: FailedCommand | undefined;
+  for (const [index, each] of selected.entries()) {
+    if (each.skipped) {
+      checks.push(skippedCheck(each, tree));
+      continue;
+    }
+    active.enter('verify', oneLine(each.command));
     // An interrupted attempt may have left output in this log.
-    rmSync(active.file(`check-${number}.log`), { force: true });
-    return active.log(`check-${number}`);
-  };
-  const { checks, failed } = await runChecks(host.commandOptions(), commands, tree, logFor);
+    rmSync(active.file(`check-${index + 1}.log`), { force: true });
+    const ran = await runCheck(host.commandOptions(), each.command, active.log(`check-${index + 1}`), subject);
+    checks.push(ran.check);
+    failed = ran.failed;
+    if (failed) break;
+  }
   const changed = job.isByHand ? await markNewFilesAsByproducts(active) : await undoSideEffects(host, lane, 'verify');
-  const mayBeStale = failed && !failed.timedOut && !job.isByHand;
-  if (mayBeStale && (await host.renewSetup({ commit: lane.head, tree }))) return verify(active, pass);
+  if (failed && !failed.timedOut && !job.isByHand) {
+    if (await host.renewSetup({ commit: lane.head, tree })) return verify(active, pass, changes);
+    active.waitIf(await host.mustWaitForTarget(failed.command));
+  }
 
   const tampering = changed.length > 0 ? `verify changed tracked files: ${formatList(changed)}.` : '';
   if (failed) {

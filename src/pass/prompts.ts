@@ -1,15 +1,18 @@
 import { answerInstructions } from '../agents/answer.ts';
-import { checksOf, passesOf } from '../domain/choices.ts';
+import { checksOf } from '../domain/checks.ts';
+import { passesOf } from '../domain/choices.ts';
 import type { BranchName, CommitId } from '../domain/ids.ts';
 import { short } from '../domain/ids.ts';
 import type { Check, Fault } from '../domain/records.ts';
-import type { AgentChoice, SandboxSettings, Settings } from '../domain/settings.ts';
-import type { Task } from '../domain/task.ts';
+import type { AgentChoice, CheckSpec, SandboxSettings, Settings } from '../domain/settings.ts';
+import type { Answer, Task } from '../domain/task.ts';
 import { readLogTail } from '../exec/log.ts';
-import { printable, shellQuote } from '../support/text.ts';
+import { printable, shellQuote, trimMiddle } from '../support/text.ts';
 import type { PassJob } from './job.ts';
 
 const CHECK_OUTPUT_BYTES = 4000;
+/** The characters that the results of earlier tasks may take in a prompt, together. */
+const MAX_RESULTS_LENGTH = 30_000;
 
 const list = (items: readonly string[]): string => items.map((item) => `- ${item.replaceAll('\n', '\n  ')}`).join('\n');
 const section = (title: string, body: string | null | undefined): string =>
@@ -23,33 +26,72 @@ export function fenced(text: string, language = ''): string {
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
+/** What a task needs to know of the rest of the board. */
+export interface Background {
+  /** The last responses of the tasks that it is `after`. */
+  results: { id: string; title: string; response: string }[];
+  /** How the target fails its own checks, for a task that is to fix it. */
+  targetFailure: string | null;
+}
+
 /** What the executor and the reviewer are both told about the task. */
-export interface Brief extends Pick<Task, 'id' | 'spec' | 'claimed'> {
-  notes: readonly string[];
+export interface Brief extends Pick<Task, 'id' | 'spec' | 'claimed' | 'conversation'>, Background {
   target: BranchName;
   base: CommitId;
   settings: Settings;
 }
 
-export function taskContext({ id, spec, claimed, notes, target, base, settings }: Brief): string {
+export function taskContext(brief: Brief): string {
+  const { id, spec, claimed, conversation, target, base, settings } = brief;
   const { outcome, facts = [], constraints = [], unknowns = [] } = spec.context ?? {};
   const paths = [...(spec.paths.length > 0 ? spec.paths : ['Any file but lanes.yaml']), ...claimed];
   const shared = Object.keys(settings.shared).map((pattern) => `${pattern} (shared with other tasks)`);
-  const checks = checksOf(spec, settings);
+  const checks = [...new Set(checksOf(spec, settings).map(describeCheckSpec))];
+  const ofChange = [
+    section('Likely touchpoints', list([...paths, ...shared])),
+    section('Checks that decide', list(checks) || 'None are set.'),
+  ];
+  const [usualOutcome, limit] = spec.readOnly
+    ? ['The response answers the task statement in full.', 'No file may change.']
+    : ['The task statement is carried out in full, and the checks pass.', 'Only the touchpoints below may change.'];
   return join(
     `# Task ${id}: ${spec.title}`,
     section(
       'Task statement',
       spec.prompt ?? (spec.run === undefined ? spec.title : `Run this command:\n\n${fenced(spec.run)}`),
     ),
-    section('Desired outcome', outcome ?? 'The task statement is carried out in full, and the checks pass.'),
+    section('Desired outcome', outcome ?? usualOutcome),
     section('Known facts', list([...facts, `The work starts from ${target} at ${short(base)}.`])),
-    section('Constraints', list([...constraints, 'Only the touchpoints below may change.'])),
+    section('How the target fails its checks', brief.targetFailure),
+    section('Results of the tasks before this one', describeResults(brief.results)),
+    section('Constraints', list([...constraints, limit])),
     section('Unknowns', list(unknowns) || 'None stated.'),
-    section('Likely touchpoints', list([...paths, ...shared])),
-    section('Checks that decide', list(checks) || 'None are set.'),
-    section('Guidance from the user', list(notes)),
+    ...(spec.readOnly ? [] : ofChange),
+    section('Questions to the user', list((conversation.answers ?? []).map(describeAnswer))),
+    section('Guidance from the user', list(conversation.notes)),
   );
+}
+
+function describeCheckSpec(check: CheckSpec): string {
+  if (typeof check === 'string') return check;
+  const conditions = [check.paths && `if one of these changes: ${check.paths.join(' ')}`, check.at && 'at the merge'];
+  return `${check.run} (runs only ${conditions.filter(Boolean).join(', and only ')})`;
+}
+
+function describeAnswer({ question, answer }: Answer): string {
+  return `Question: ${question}\n${answer === null ? 'The user gave no answer, and asked to try again.' : `Answer: ${answer}`}`;
+}
+
+/** Each result gets an equal share of the limit, and what a short one leaves goes to the longer ones. */
+function describeResults(results: Background['results']): string {
+  const texts = new Map<string, string>();
+  let left = MAX_RESULTS_LENGTH;
+  for (const { id, response } of results.toSorted((a, b) => a.response.length - b.response.length)) {
+    const share = Math.min(response.length, Math.floor(left / (results.length - texts.size)));
+    texts.set(id, trimMiddle(response, share));
+    left -= share;
+  }
+  return results.map(({ id, title }) => `### ${id}: ${title}\n\n${fenced(texts.get(id) ?? '')}`).join('\n\n');
 }
 
 const GIT_RULE =
@@ -66,23 +108,35 @@ function sandboxRules({ level }: SandboxSettings): string[] {
   ];
 }
 
-/** The prompt starts with fixed text, because some agents treat a leading `/` as a command. */
-export function executorPrompt(job: PassJob, brief: Brief, agent: AgentChoice): string {
-  const { task, lane, attempt, settings, hiddenPaths } = job;
-  const { feedback } = job.conversation;
-  const rules = [
+function changeRules({ task, settings }: PassJob, agent: AgentChoice): string[] {
+  return [
     'Work in the current folder only. It is a git worktree of your own, and other agents work on other paths meanwhile.',
-    `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`, and leave the file alone if that is refused.`,
+    `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`. If another task holds it, leave the file alone, do what you can without it, and stop: you are called again once it is yours.`,
     ...(settings.sandbox ? sandboxRules(settings.sandbox) : [GIT_RULE]),
     'When you stop, the checks are run for you, and they alone decide. Do not weaken a test or leave a TODO to get past them.',
     answerInstructions(agent, 'execute'),
   ];
+}
+
+function readRules(agent: AgentChoice): string[] {
+  return [
+    'Read what you need in the current folder, and change nothing: any change is undone.',
+    'Your last response is the result. A person reads it, and later tasks get it in their prompts, so make it complete by itself.',
+    answerInstructions(agent, 'read'),
+  ];
+}
+
+/** The prompt starts with fixed text, because some agents treat a leading `/` as a command. */
+export function executorPrompt(job: PassJob, brief: Brief, agent: AgentChoice): string {
+  const { task, lane, attempt, settings, hiddenPaths } = job;
+  const { feedback, news = [] } = job.conversation;
   return join(
     `Carry out the task below. This is pass ${attempt} of at most ${passesOf(task.spec, settings)}.`,
     lane.changes?.files ? `The folder has the work done so far: see \`git diff ${lane.base}\`.` : '',
+    section('What has happened since you began', list(news)),
     taskContext(brief).trimEnd(),
     section('What went wrong last time', feedback && withoutPaths(hiddenPaths, feedback)),
-    section('How to work', list(rules)),
+    section('How to work', list(task.spec.readOnly ? readRules(agent) : changeRules(job, agent))),
   );
 }
 
@@ -93,8 +147,8 @@ export function reviewerPrompt(
   patch: string,
   checks: readonly Check[],
 ): string {
-  const outputs = checks.map(({ log }) =>
-    fenced(withoutPaths(hiddenPaths, printable(readLogTail(log, CHECK_OUTPUT_BYTES)))),
+  const outputs = checks.flatMap(({ log }) =>
+    log ? fenced(withoutPaths(hiddenPaths, printable(readLogTail(log, CHECK_OUTPUT_BYTES)))) : [],
   );
   const questions = [
     'Does the change do all that the task asks, and nothing else?',

@@ -26,6 +26,12 @@ const HALF_REBASED: Fault = {
   evidence: 'The lane need not be rebased: it is merged with the target when it lands.',
 };
 
+const NO_RESULT: Fault = {
+  reason: 'agent',
+  summary: 'The agent gave no response, so the task has no result.',
+  evidence: '',
+};
+
 /** Runs one pass: the agent or the command, a checkpoint, and then the scope check, the checks and the review. */
 export async function runPass(job: PassJob, host: PassHost): Promise<PassResult> {
   const active = new ActivePass(job, host);
@@ -51,7 +57,7 @@ export async function runPass(job: PassJob, host: PassHost): Promise<PassResult>
 
 async function runSteps(active: ActivePass): Promise<Pass> {
   const { job, host } = active;
-  const { task, target, isByHand } = job;
+  const { task } = job;
   let { pass } = job;
   if (pass.step === 'execute') {
     const allowed = passesOf(task.spec, job.settings);
@@ -60,18 +66,32 @@ async function runSteps(active: ActivePass): Promise<Pass> {
     pass = fault ? { ...pass, fault } : await execute(active, pass);
     if (!host.hasWorktree()) return { ...pass, fault: FOLDER_GONE };
     host.worktree.removeLocks(active.lane.branch);
+    active.waitIf(await host.mustWaitForPaths());
     if (!pass.fault && host.worktree.hasCommitsToReplay()) pass = { ...pass, fault: HALF_REBASED };
     pass = active.save({ ...pass, step: 'judge' });
   }
 
-  const made = await checkpoint(host, active.lane, { id: task.id, what: `pass ${pass.pass}`, target, isByHand });
-  host.reportCheckpoint(made);
-  active.lane = { ...active.lane, ...made.position };
-  pass = active.save({ ...pass, tree: made.position.tree, commit: made.position.head });
-
-  if (!pass.fault) pass = await judge(active, pass, made.changes);
+  pass = task.spec.readOnly ? await takeResult(active, pass) : await takeChange(active, pass);
   const hookFault = await runPassHook(active, 'passEnd', { LANES_REASON: pass.fault?.reason ?? '' });
   return { ...pass, fault: withDeniedWrite(host, pass) ?? hookFault };
+}
+
+async function takeChange(active: ActivePass, executed: Pass): Promise<Pass> {
+  const { job, host } = active;
+  const { task, target, isByHand } = job;
+  const made = await checkpoint(host, active.lane, { id: task.id, what: `pass ${executed.pass}`, target, isByHand });
+  host.reportCheckpoint(made);
+  active.lane = { ...active.lane, ...made.position };
+  const pass = active.save({ ...executed, tree: made.position.tree, commit: made.position.head });
+  return pass.fault ? pass : judge(active, pass, made.changes);
+}
+
+/** A read-only task's work is its response. Whatever it wrote is saved and undone, and never becomes a commit. */
+async function takeResult({ host, lane }: ActivePass, executed: Pass): Promise<Pass> {
+  const undone = await undoSideEffects(host, lane, 'the read-only task', { strict: true });
+  if (undone.length > 0) host.tell('warning', `It is read-only, so its changes were undone: ${formatList(undone)}.`);
+  const isSilent = executed.agent !== null && executed.response.trim() === '';
+  return { ...executed, tree: lane.tree, commit: lane.head, fault: executed.fault ?? (isSilent ? NO_RESULT : null) };
 }
 
 /** Adds the setting that would allow a write, if the sandbox may be why the executor failed or changed nothing. */
@@ -97,6 +117,8 @@ async function runPassHook(active: ActivePass, name: 'passStart' | 'passEnd', en
 /** An agent that failed or never started has not acted on the earlier feedback, so that feedback is repeated. */
 function feedbackAfter({ fault, agent, checks }: Pass, earlier: string | null): string | null {
   if (!fault) return null;
+  // The question comes back with its answer.
+  if (fault.question) return earlier;
   const wasCutOff = agent !== null && checks.length === 0 && ['agent', 'timeout', 'setup'].includes(fault.reason);
   if (!wasCutOff || !earlier) return feedbackOf(fault);
   return earlier.includes(fault.summary)

@@ -9,7 +9,7 @@ import { findHolder } from '../domain/plan/holders.ts';
 import { type Landing, type Pass, withDefaults } from '../domain/records.ts';
 import { refusalError } from '../domain/refusals.ts';
 import type { Run } from '../domain/run.ts';
-import { failureOf, stateOf } from '../domain/state.ts';
+import { failureOf, questionOf, stateOf } from '../domain/state.ts';
 import type { Lease, NewTask, Task } from '../domain/task.ts';
 import { newTask, safeNameOf } from '../domain/task.ts';
 import type { Rules } from '../domain/transition.ts';
@@ -155,7 +155,8 @@ export class Board {
       const state = stateOf(task);
       if (state !== stateOf(before)) {
         const reason = failureOf(task)?.reason ?? null;
-        this.emit({ type: 'state', task: task.id, state, reason, text: describeMove(event, before, task) });
+        const question = questionOf(task) ?? undefined;
+        this.emit({ type: 'state', task: task.id, state, reason, question, text: describeMove(event, before, task) });
       }
       return task;
     });

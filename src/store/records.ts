@@ -16,6 +16,7 @@ export interface BoardEvent {
   text: string;
   state?: TaskState;
   reason?: Reason | null;
+  question?: string;
 }
 
 /** A worktree that Laneway made. */

@@ -53,6 +53,9 @@ const NOT_ALLOWED = {
   retry: 'only a failed or cancelled task is retried, or with --note or --fresh a ready or open one',
   'retry-fresh': 'only a failed, cancelled, ready or open task can start over',
   'retry-with-note': 'only a failed, cancelled, ready or open task can be retried with a note',
+  answer: 'it has asked nothing',
+  tell: "only an agent's task that is running or waiting can be told something",
+  'read-only': 'it is read-only, and has no change to work on or land',
   open: 'it cannot be opened',
   edit: 'it cannot be edited',
   claim: 'it has no use for more paths',
@@ -81,6 +84,10 @@ const TASKS = {
     `${id} was opened by hand, and has no prompt for an agent.`,
     `Go on with \`${lanes('open', id)}\`, or hand it over with \`${lanes('retry', id)} --note <what to do>\`.`,
   ],
+  'no-conversation': ({ id, why }: Facts<'id' | 'why'>) => [
+    `${id} has no conversation to attach to: ${why}.`,
+    `Work in its folder with \`${lanes('open', id)}\`, or guide its agent with \`${lanes('tell', id)} <text>\`.`,
+  ],
   'mid-rebase': ({ id, worktree }: Facts<'id' | 'worktree'>) => [
     `${id} is in the middle of a rebase, so its files hold only a part of its work.`,
     `Run \`git rebase --continue\` or \`git rebase --abort\` in ${worktree}, then finish it.`,
@@ -108,11 +115,13 @@ function howToFree(id: string, state: string): string {
 }
 
 const PATHS = {
-  'paths-held': ({ path, holder, state, byAgent }: Facts<'path' | 'holder' | 'state'> & { byAgent: boolean }) => [
-    `${path} is held by the lane ${holder}.`,
-    byAgent ? 'Leave that file alone, and say in your answer what needs to change there.' : howToFree(holder, state),
-    EXIT.waiting,
-  ],
+  'paths-held': (facts: Facts<'path' | 'holder' | 'state'> & { byAgent: boolean; waits: boolean }) => {
+    const { path, holder, state, byAgent, waits } = facts;
+    const forAgent = waits
+      ? 'Leave that file alone, do what you can without it, and stop. You are called again once it is yours.'
+      : 'Leave that file alone, and say in your answer what needs to change there.';
+    return [`${path} is held by the lane ${holder}.`, byAgent ? forAgent : howToFree(holder, state), EXIT.waiting];
+  },
   'paths-too-narrow': ({ id, outside }: { id: string; outside: string[] }) => [
     `${id} is ready, and has changed what these paths leave out: ${formatList(outside)}.`,
     `Name that too, or first send the lane back with \`${lanes('retry', id)} --note <text>\`.`,

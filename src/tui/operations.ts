@@ -55,6 +55,20 @@ export class Operations {
     });
   }
 
+  answer(id: string, text: string): void {
+    this.perform(`Answering ${id}`, async (lanes) => {
+      if (!(await lanes.answer(id, text)).willStart) await startRun(lanes, [id]);
+      return [`${id} is queued again, with your answer.`, 'good'];
+    });
+  }
+
+  tell(id: string, text: string): void {
+    this.perform(`Telling ${id}`, async (lanes) => {
+      await lanes.tell(id, text);
+      return [`${id} goes on with your guidance.`, 'good'];
+    });
+  }
+
   finish(id: string): void {
     this.perform(`Verifying ${id}`, async (lanes) => {
       const { state, detail } = await lanes.finish(id, this.stopping.signal);

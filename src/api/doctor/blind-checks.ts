@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { valueAt } from '../../config/document.ts';
+import { commandsOf } from '../../domain/checks.ts';
 import type { TaskSpec } from '../../domain/settings.ts';
 import { checkoutPathsIn, type Layout } from '../../engine/environment/checkout-paths.ts';
 import { readScript } from '../../engine/worktrees/included-files.ts';
@@ -36,7 +37,7 @@ const RUNNER = /(?:^| )(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|node --run) (.*
 /** Returns warnings about checks that would pass without looking at a lane's change. */
 export function findBlindChecks(layout: Layout, specs: readonly TaskSpec[]): Verdict[] {
   const { repo, settings } = layout;
-  return [...new Set([...settings.verify, ...specs.flatMap(({ verify }) => verify)])].flatMap((check) => {
+  return commandsOf([...settings.verify, ...specs.flatMap(({ verify }) => verify)]).flatMap((check) => {
     const name = `The check \`${oneLine(check, 80)}\``;
     if (checkoutPathsIn(layout, check).length > 0) {
       const fix = 'Write the path from the top of the repository, or start it with $LANES_WORKTREE.';

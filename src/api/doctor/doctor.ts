@@ -26,6 +26,7 @@ import { findBlindChecks } from './blind-checks.ts';
 import { describeRedirects, findLeaks } from './leaks.ts';
 import type { SurvivingWork } from './leftovers.ts';
 import { findLeftovers, findSurvivingWork } from './leftovers.ts';
+import { tryTarget } from './target.ts';
 
 export interface Diagnosis {
   /** False when something would stop a run. */
@@ -37,8 +38,9 @@ export interface Diagnosis {
 
 /**
  * Checks the installation and the project without changing anything. Checks that depend on a failed one are skipped.
+ * Only with `trial` does it run the project's own commands.
  */
-export async function examine(cwd: string): Promise<Diagnosis> {
+export async function examine(cwd: string, trial?: { signal: AbortSignal }): Promise<Diagnosis> {
   const repo = findRepository(cwd);
   const git = Git.at(repo.commonDir);
   const findings = new Findings();
@@ -90,6 +92,10 @@ export async function examine(cwd: string): Promise<Diagnosis> {
     await findings.check('hooks', () => checkHooks(ws));
     await findings.check('leftovers', () => findLeftovers(ws));
   }
+  // A missing agent does not keep the checks from running.
+  const canRun = findings.all.every(({ check, level }) => level !== 'error' || check === 'agents');
+  if (trial && ws && canRun) await findings.check('run', () => tryTarget(ws, trial.signal));
+  trial?.signal.throwIfAborted();
   const work = board ? null : await findSurvivingWork(repo, git);
   return { healthy: findings.all.every(({ level }) => level !== 'error'), findings: findings.all, work };
 }
@@ -144,7 +150,7 @@ async function checkSandbox(repo: Repository, settings: Settings): Promise<Verdi
   if (!sandbox) return ok('It is off, so commands can write wherever you can. `sandbox: repo` turns it on.');
   requireOwnWorktreesDir({ repo, settings });
   const { level, command } = sandbox;
-  // `doctor` runs no command from lanes.yaml.
+  // Only `doctor --run` runs a command from lanes.yaml.
   if (command) return ok(`${level}, through ${oneLine(command, 80)}, which a run tries first.`);
   await requireBubblewrap(repo, level);
   return ok(`${level}, through ${findProgram('bwrap')}`);

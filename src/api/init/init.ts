@@ -122,6 +122,11 @@ export function settingsText({ agent, verify, setup, shared, keep, protect, sand
       '# Must pass in each lane, and again on the merged result.',
       verify.length > 0 ? `verify: ${oneOrList(verify)}` : '# verify: make test',
     ],
+    verify.length > 0 && [
+      '# No agent is called while the target itself fails, and a failed check gets a second try.',
+      'redTarget: wait',
+      'retry: { check: 1 }',
+    ],
     setup && [
       '# Prepares a worktree. A lane skips it while the inputs are unchanged.',
       'setup:',

@@ -1,3 +1,4 @@
+import { commandsOf } from '../../domain/checks.ts';
 import type { Settings, TaskSpec } from '../../domain/settings.ts';
 import { trimMiddle } from '../../support/text.ts';
 import { lacksPaths, type Subject } from './proposal.ts';
@@ -37,7 +38,9 @@ export function splitPrompt(subject: Subject, { verify, shared }: Settings, feed
       : ['# Tasks', ...subject.specs.map(describeTask), '# What to propose', 'Give paths to each task that has none.']),
     PATHS,
     sharedPatterns.length > 0 && `Every task may touch these, so leave them out: ${sharedPatterns.join(', ')}`,
-    'goal' in subject && verify.length > 0 && `These checks run for every task already: ${verify.join('; ')}`,
+    'goal' in subject &&
+      verify.length > 0 &&
+      `These checks run for every task already: ${commandsOf(verify).join('; ')}`,
     ...(feedback ? feedbackParagraphs(feedback) : []),
     '# Your answer',
     `End with one JSON object of this form, with every task in it:\n${'goal' in subject ? TASK_FORM : PATHS_FORM}`,

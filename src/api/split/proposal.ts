@@ -3,7 +3,7 @@ import { specsFromData } from '../../config/from-flags.ts';
 import { idKey } from '../../config/ids.ts';
 import { TASK_KEYS } from '../../config/task-schema.ts';
 import { parseYaml } from '../../config/yaml-document.ts';
-import { checksOf } from '../../domain/choices.ts';
+import { hasNoCheck } from '../../domain/checks.ts';
 import { pathWarnings, resolvePaths } from '../../domain/paths/resolve.ts';
 import type { TargetTree } from '../../domain/paths/tree.ts';
 import { type Forecast, forecast } from '../../domain/plan/forecast.ts';
@@ -78,7 +78,7 @@ export function proposalFrom(project: Project, subject: Subject, answer: unknown
   const isProposed = new Set(proposed.map(({ id }) => id));
   const earlierThan = predecessorsIn(specs);
   const needless = overlaps.filter(({ a, b }) => (isProposed.has(a) || isProposed.has(b)) && !earlierThan(b).has(a));
-  const unchecked = 'goal' in subject ? specs.filter((spec) => checksOf(spec, project.settings).length === 0) : [];
+  const unchecked = 'goal' in subject ? specs.filter((spec) => hasNoCheck(spec, project.settings)) : [];
   const warnings = [
     ...proposed.flatMap(({ id, paths }) => pathWarnings(paths, tree).map((warning) => `${id}: ${warning}`)),
     ...needless.map(({ a, b, path }) => `${a} and ${b} overlap on ${path}, so they cannot run together.`),

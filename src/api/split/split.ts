@@ -2,6 +2,7 @@ import { accessSync, constants, lstatSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
 import { reportsCost, requireAgent } from '../../agents/adapters.ts';
 import { renderTaskFile, taskData } from '../../config/task-spec.ts';
+import { commandsOf } from '../../domain/checks.ts';
 import { agentNamed } from '../../domain/choices.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
@@ -70,7 +71,7 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
   return {
     file: writeNewFile(out, HEADER + renderTaskFile(specs)),
     tasks: specs.map(taskData),
-    checks: 'goal' in subject ? [...new Set(specs.flatMap(({ verify }) => verify))] : [],
+    checks: 'goal' in subject ? commandsOf(specs.flatMap(({ verify }) => verify)) : [],
     warnings: [
       ...warnings,
       ...(failure ? [`${sentence(failure.message)} The file holds the last valid answer.`] : []),

@@ -8,9 +8,15 @@ import { print, printAll, printJson, styled, table } from '../print/output.ts';
 const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;
 
 export default defineCommand({
-  examples: [['doctor', 'Find what would stop a run, without starting or changing anything']],
-  async handler(_, { cwd, json }) {
-    const diagnosis = await diagnose(cwd);
+  builder: (yargs) =>
+    yargs.options({ run: { type: 'boolean', describe: "Also run setup and the project's checks on the target" } }),
+  examples: [
+    ['doctor', 'Find what would stop a run, without starting or changing anything'],
+    ['doctor --run', 'Find a red target before the night does'],
+  ],
+  async handler({ run }, context) {
+    const { cwd, json } = context;
+    const diagnosis = await diagnose(cwd, run ? { signal: context.interruption() } : undefined);
     const { healthy, findings, work } = diagnosis;
     if (json) printJson(diagnosis);
     else {

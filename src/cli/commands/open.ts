@@ -1,9 +1,8 @@
 import { Laneway } from '../../api/index.ts';
-import { EXIT } from '../../support/messages.ts';
-import { shellQuote } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
-import { note, print, printJson } from '../print/output.ts';
+import { notOpened, workInLane } from '../in-lane.ts';
+import { print, printJson } from '../print/output.ts';
 import { withProgress } from '../progress.ts';
 import { TASK_FLAGS, taskFlagsOf } from '../task-input.ts';
 
@@ -18,14 +17,9 @@ export default defineCommand({
     const flags = taskFlagsOf(args);
     const signal = context.interruption();
     const task = await withProgress(context, () => lanes.openLane(args.id, flags, signal), { lanes, toStderr: true });
-    if (task.state !== 'open') {
-      note(task.detail ?? '');
-      return signal.aborted ? EXIT.stopped : EXIT.failed;
-    }
+    if (task.state !== 'open') return notOpened(task, signal);
     const [program, ...words] = context.rest;
     if (program === undefined) return void (context.json ? printJson(lanes.task(task.id)) : print(task.worktree ?? ''));
-    const exitCode = await lanes.runInLane(task.id, [program, ...words]);
-    note(`${task.id} is still open. When it is done, run \`lanes finish ${shellQuote(task.id)}\`.`);
-    return exitCode;
+    return workInLane(lanes, task.id, [program, ...words]);
   },
 });

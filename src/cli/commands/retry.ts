@@ -1,7 +1,7 @@
 import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds, text } from '../flags.ts';
-import { nextStepLine, print, printJson } from '../print/output.ts';
+import { printQueued } from '../print/tasks.ts';
 import { withProgress } from '../progress.ts';
 
 export default defineCommand({
@@ -22,11 +22,9 @@ export default defineCommand({
         fix: 'Run `lanes retry <id>` or `lanes retry --failed`.',
       });
     }
-    const { queued, willStart } = await withProgress(context, (lanes) =>
+    const retried = await withProgress(context, (lanes) =>
       lanes.retry(failed ? 'failed' : splitIds(ids), { fresh, note }),
     );
-    if (context.json) printJson({ queued });
-    else if (queued.length === 0) print('No task has failed.');
-    else if (!willStart) print(nextStepLine('lanes run'));
+    printQueued(retried, context);
   },
 });

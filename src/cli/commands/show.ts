@@ -19,7 +19,7 @@ export default defineCommand({
 function detailLines(task: TaskDetail): Line[] {
   const facts = {
     state: stateLabel(task),
-    paths: task.paths.join(' ') || 'none declared, so it holds every path',
+    paths: task.readOnly ? 'none, as it is read-only' : task.paths.join(' ') || 'none declared, so it holds every path',
     verify: task.unverified ? 'none, so it is unverified' : task.verify.map((command) => oneLine(command)).join('; '),
     after: task.after.join(' '),
     'waits for': task.waitingOn.map(describeWait).join('; '),
@@ -36,10 +36,15 @@ function detailLines(task: TaskDetail): Line[] {
     ...table(Object.entries(facts).flatMap(([name, value]) => (value ? [[styled('dim', `  ${name}`), value]] : []))),
     ...blockLines(task.run === null ? 'Prompt' : 'Command', task.prompt ?? task.run),
     ...blockLines('Notes', task.notes.join('\n')),
+    ...task.answers.flatMap(({ question, answer }) =>
+      blockLines('It asked', `${question}\nAnswer: ${answer ?? 'none'}`),
+    ),
     ...task.history.flatMap(passLines),
-    ...blockLines('Response', task.response),
+    ...blockLines(task.state === 'done' ? 'Result' : 'Response', task.response),
     ...(task.landing?.checks.length ? ['', styled('bold', 'Merged result'), ...checkLines(task.landing.checks)] : []),
-    ...blockLines('Why it stopped', task.refusal ? `${task.refusal.message}\n${task.refusal.fix}` : task.detail),
+    ...(task.question
+      ? blockLines('It asks', task.question)
+      : blockLines('Why it stopped', task.refusal ? `${task.refusal.message}\n${task.refusal.fix}` : task.detail)),
     ...(task.next ? ['', nextStepLine(task.next)] : []),
   ];
 }

@@ -1,24 +1,44 @@
-import { Laneway } from '../../api/index.ts';
+import { Laneway, parseDuration } from '../../api/index.ts';
+import { usageError } from '../../support/errors.ts';
+import { oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
-import { splitIds, taskIds } from '../flags.ts';
-import { printAll, printJson } from '../print/output.ts';
+import { splitIds, taskIds, text } from '../flags.ts';
+import { note, printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
 import { reportingSuspended } from '../progress.ts';
 
 export default defineCommand({
-  builder: (yargs) => yargs.positional('ids', taskIds('The lanes to wait for; with none, the run')),
+  builder: (yargs) =>
+    yargs.positional('ids', taskIds('The lanes to wait for; with none, the run')).options({
+      any: { type: 'boolean', describe: 'Return at the first lane that ends or needs you, and list only such lanes' },
+      timeout: text('Exit 5 after this long, such as 10m; the lanes go on'),
+    }),
   examples: [
     ['wait', 'Until the run ends or needs you; exits as `run` would'],
     ['wait login && lanes merge login', 'Land one lane as soon as it is ready'],
+    ['wait --any --timeout 10m --json', 'Until some lane ends or needs you, for ten minutes at most'],
   ],
-  async handler({ ids }, context) {
+  async handler({ ids, any, timeout }, context) {
+    const timeoutMs = timeout === undefined ? undefined : timeLimit(timeout);
     const lanes = await Laneway.openToRead(context.cwd);
     const named = splitIds(ids).map((id) => lanes.resolveId(id));
-    const exitCode = await reportingSuspended(lanes, () => lanes.wait(named, context.interruption()));
+    const { exitCode, ended, timedOut } = await reportingSuspended(lanes, () =>
+      lanes.wait(named, { any, timeoutMs }, context.interruption()),
+    );
     const status = lanes.status();
-    const tasks = status.tasks.filter(({ id }) => named.length === 0 || named.includes(id));
-    if (context.json) printJson({ ...status, tasks, exitCode });
+    const shown = ended ?? named;
+    const tasks = status.tasks.filter(({ id }) => shown.length === 0 || shown.includes(id));
+    if (context.json) printJson({ ...status, tasks, exitCode, timedOut });
     else printAll(statusLines({ ...status, tasks }));
+    if (timedOut && !context.json) note(`The time is up after ${timeout}. The lanes go on.`);
     return exitCode;
   },
 });
+
+function timeLimit(given: string): number {
+  const ms = parseDuration(given.trim());
+  if (ms !== undefined) return ms;
+  throw usageError(`--timeout must be a duration with its unit, and is "${oneLine(given, 60)}".`, {
+    fix: 'Run `lanes wait --timeout 10m`.',
+  });
+}

@@ -1,8 +1,9 @@
 import type { BoardEvent } from '../../api/index.ts';
-import { STATE_COLOURS } from '../../tui/colours.ts';
+import { ASKS, STATE_COLOURS } from '../../tui/colours.ts';
 import { indent, type Line, print, printJson, styled } from './output.ts';
 
-export function formatEvent({ type, task, state, reason, text }: BoardEvent): Line {
+export function formatEvent({ type, task, state, reason, question, text }: BoardEvent): Line {
+  if (question) return [styled('bold', `${task}: `), styled('yellow', `${ASKS}. `), question];
   const label = state
     ? styled(STATE_COLOURS[state], state === 'failed' ? `failed (${reason}). ` : `${state}. `)
     : type === 'warning'

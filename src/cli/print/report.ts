@@ -1,6 +1,7 @@
 import type { Report, ReportEntry } from '../../api/index.ts';
 import { failureExcerpt } from '../../api/index.ts';
-import { formatCost, formatDuration, oneLine, plural, printable } from '../../support/text.ts';
+import { formatCost, formatDuration, oneLine, plural, printable, trimMiddle } from '../../support/text.ts';
+import { ASKS, describeReason } from '../../tui/colours.ts';
 import { indent, type Line, nextStepLine, styled, warningLine } from './output.ts';
 
 const MAX_DETAIL_LENGTH = 900;
@@ -12,19 +13,34 @@ function shorten(detail: string): string {
   return `${oneLine(summary, MAX_DETAIL_LENGTH)}\n${failureExcerpt(output.join('\n'), MAX_DETAIL_LENGTH)}`.trimEnd();
 }
 
+function splitFailed({ failed }: Report): Record<'asking' | 'failed', ReportEntry[]> {
+  return { asking: failed.filter(({ question }) => question), failed: failed.filter(({ question }) => !question) };
+}
+
+function textOf({ question, result, detail }: ReportEntry): string | null {
+  return question ?? (result ? trimMiddle(result.trim(), MAX_DETAIL_LENGTH) : detail && shorten(detail));
+}
+
+const describeFlake = ({ command, count }: Report['flaky'][number]): string =>
+  `${oneLine(command, 120)} failed and then passed ${plural(count, 'time')}`;
+
 function headline(report: Report): string {
-  const { run, total, landed, ready, failed, unfinished, reverted, dropped, costUsd, wallSeconds, limit } = report;
-  const counts = Object.entries({ landed, ready, failed, unfinished, reverted, dropped }).flatMap(([what, entries]) =>
-    entries.length > 0 ? `${entries.length} ${what}` : [],
+  const { run, total, landed, ready, done, unfinished, reverted, dropped, costUsd, wallSeconds, limit } = report;
+  const counts = Object.entries({ landed, ready, done, ...splitFailed(report), unfinished, reverted, dropped }).flatMap(
+    ([what, entries]) => (entries.length > 0 ? `${entries.length} ${what}` : []),
   );
   const cost = costUsd === null ? '' : `, ${formatCost(costUsd)}`;
   const ending = limit ? ` It stopped at ${LIMITS[limit]}.` : '';
   return `${run === null ? 'The board' : `Run ${run}`}: ${[plural(total, 'task'), ...counts].join(', ')}; ${formatDuration(wallSeconds * 1000)}${cost}.${ending}`;
 }
 
-function sectionsOf({ landed, ready, failed, unfinished, reverted, dropped }: Report): [string, ReportEntry[]][] {
+function sectionsOf(report: Report): [string, ReportEntry[]][] {
+  const { landed, ready, done, unfinished, reverted, dropped } = report;
+  const { asking, failed } = splitFailed(report);
   const sections = Object.entries({
     Landed: landed,
+    Done: done,
+    Questions: asking,
     'Ready for review': ready,
     Failed: failed,
     Unfinished: unfinished,
@@ -34,9 +50,10 @@ function sectionsOf({ landed, ready, failed, unfinished, reverted, dropped }: Re
   return sections.filter(([, entries]) => entries.length > 0);
 }
 
-function factsOf({ state, reason, commit, passes, costUsd, session }: ReportEntry): string {
+function factsOf(entry: ReportEntry): string {
+  const { state, question, commit, passes, costUsd, session } = entry;
   const facts = [
-    state === 'failed' ? reason : state === 'merged' ? commit?.slice(0, 8) : state,
+    question ? ASKS : state === 'failed' ? describeReason(entry) : state === 'merged' ? commit?.slice(0, 8) : state,
     passes > 0 && plural(passes, 'pass', 'passes'),
     costUsd !== null && formatCost(costUsd),
     state === 'failed' && session && `session ${session}`,
@@ -56,12 +73,18 @@ export function reportLines(report: Report, { brief = false } = {}): Line[] {
         entry.title === entry.id ? '' : `  ${oneLine(entry.title, 80)}`,
         styled('dim', `  (${factsOf(entry)})`),
       ],
-      ...(entry.detail ? [indent(shorten(entry.detail), '      ')] : []),
+      ...[textOf(entry) ?? []].flat().map((text) => indent(text, '      ')),
       ...(entry.next ? [['    ', nextStepLine(entry.next)]] : []),
     ]),
   ]);
   const warnings = brief ? [] : report.warnings.flatMap((warning) => ['', warningLine(warning)]);
-  return [headline(report), ...sections, ...warnings];
+  const flakes = report.flaky.map((flake) => `  ${describeFlake(flake)}`);
+  return [
+    headline(report),
+    ...sections,
+    ...(flakes.length > 0 ? ['', styled('bold', 'Flaky checks'), ...flakes] : []),
+    ...warnings,
+  ];
 }
 
 export function reportMarkdown(report: Report): string {
@@ -70,7 +93,7 @@ export function reportMarkdown(report: Report): string {
   const entry = (each: ReportEntry): string =>
     [
       `- **${text(each.id)}**: ${text(each.title)} (${text(factsOf(each))})`,
-      each.detail && block(shorten(each.detail)),
+      ...[textOf(each) ?? []].flat().map(block),
       each.next && `\n  Next:\n${block(each.next)}`,
     ]
       .filter(Boolean)
@@ -78,9 +101,8 @@ export function reportMarkdown(report: Report): string {
   const sections = sectionsOf(report).map(([title, entries]) =>
     `## ${title}\n\n${entries.map(entry).join('\n')}`.trimEnd(),
   );
-  const warnings =
-    report.warnings.length > 0
-      ? [`## Warnings\n\n${report.warnings.map((warning) => `- ${text(warning)}`).join('\n')}`]
-      : [];
-  return ['# Laneway report', headline(report), ...sections, ...warnings].join('\n\n');
+  const list = (title: string, items: string[]): string[] =>
+    items.length > 0 ? [`## ${title}\n\n${items.map((item) => `- ${text(item)}`).join('\n')}`] : [];
+  const lists = [...list('Flaky checks', report.flaky.map(describeFlake)), ...list('Warnings', report.warnings)];
+  return ['# Laneway report', headline(report), ...sections, ...lists].join('\n\n');
 }

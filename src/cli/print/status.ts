@@ -1,4 +1,5 @@
 import type { BoardStatus, TaskStatus } from '../../api/index.ts';
+import { RED_TARGET_ADVICE } from '../../api/index.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { type Line, nextStepLine, styled, table } from './output.ts';
 import { stateLabel, summaryOf } from './tasks.ts';
@@ -8,7 +9,7 @@ const MAX_NEXT_STEPS = 8;
 const canStart = ({ state, waitingOn }: TaskStatus): boolean =>
   state === 'todo' && waitingOn.every(({ why }) => why === 'quota');
 
-export function statusLines({ tasks, target, parallel, limit, run, quota }: BoardStatus): Line[] {
+export function statusLines({ tasks, target, parallel, limit, run, quota, redTarget }: BoardStatus): Line[] {
   if (tasks.length === 0) return ['The board is empty. Add a task with `lanes add`, or see `lanes demo`.'];
   const spend = run?.budget ? ` (${formatCost(run.costUsd ?? 0)} of ${formatCost(run.budget)})` : '';
   const isLive = run && run.status !== 'ended';
@@ -31,5 +32,13 @@ export function statusLines({ tasks, target, parallel, limit, run, quota }: Boar
     ...tasks.flatMap((task) => task.next ?? []).slice(0, MAX_NEXT_STEPS),
     ...(needsRun ? ['lanes run'] : []),
   ];
-  return [`${header.join(', ')}.`, '', ...table(rows), ...(next.length > 0 ? [''] : []), ...next.map(nextStepLine)];
+  const red = redTarget ? [styled('red', `The target is red. ${redTarget} ${RED_TARGET_ADVICE}`)] : [];
+  return [
+    `${header.join(', ')}.`,
+    ...red,
+    '',
+    ...table(rows),
+    ...(next.length > 0 ? [''] : []),
+    ...next.map(nextStepLine),
+  ];
 }

@@ -1,23 +1,21 @@
-import type { Added, Check, Laneway, Review, TaskStatus } from '../../api/index.ts';
-import { describeCollision, describeWait, short } from '../../api/index.ts';
+import type { Added, Check, Laneway, Retried, Review, TaskStatus } from '../../api/index.ts';
+import { describeCheck, describeCollision, describeWait, short } from '../../api/index.ts';
 import { formatList, oneLine } from '../../support/text.ts';
-import { STATE_COLOURS } from '../../tui/colours.ts';
+import { ASKS, checkColour, describeReason, STATE_COLOURS } from '../../tui/colours.ts';
 import type { Context } from '../command.ts';
 import { indent, type Line, nextStepLine, print, printJson, type Styled, styled, warningLine } from './output.ts';
 
-export function stateLabel({
-  state,
-  phase,
-  reason,
-  lost,
-}: Pick<TaskStatus, 'state' | 'phase' | 'reason' | 'lost'>): Styled {
-  const qualifier = state === 'failed' ? reason : lost ? 'by hand' : phase;
+export function stateLabel(task: TaskStatus): Styled {
+  const { state, phase, lost, question } = task;
+  if (question) return styled('yellow', ASKS);
+  const qualifier = state === 'failed' ? describeReason(task) : lost ? 'by hand' : phase;
   return styled(STATE_COLOURS[state], qualifier ? `${state} (${qualifier})` : state);
 }
 
 /** The most important fact about a task's current state, in one line. */
 export function summaryOf(task: TaskStatus): string {
-  const { state, waitingOn, collisions, refusal, detail, activity, unverified } = task;
+  const { state, waitingOn, collisions, refusal, detail, activity, unverified, question } = task;
+  if (question) return oneLine(question, 160);
   if (waitingOn.length > 0) return `waits for ${formatList(waitingOn.map(describeWait), 3)}`;
   if (state === 'running' && collisions.length > 0)
     return `outside its paths: ${formatList(collisions.map(describeCollision), 2)}`;
@@ -51,12 +49,19 @@ export function printOutcome(lanes: Laneway, id: string, { json }: Context): voi
   if (task.next && !task.refusal) print(nextStepLine(task.next));
 }
 
+/** Prints what was queued, and the command that starts it unless a run will. */
+export function printQueued({ queued, willStart, wasToMerge }: Retried, { json }: Context): void {
+  if (json) printJson({ queued });
+  else if (queued.length === 0) print('No task has failed.');
+  else if (!willStart) print(nextStepLine(wasToMerge ? 'lanes run --merge' : 'lanes run'));
+}
+
 export function checkLines(checks: readonly Check[], by = '  '): Line[] {
-  return checks.map(({ command, exitCode, tree }) => [
+  return checks.map((check) => [
     by,
-    exitCode === 0 ? styled('green', 'passed') : styled('red', `failed (${exitCode ?? 'timed out'})`),
-    `  ${oneLine(command)}`,
-    styled('dim', `  on tree ${short(tree)}`),
+    styled(checkColour(check), describeCheck(check)),
+    `  ${oneLine(check.command)}`,
+    styled('dim', `  on tree ${short(check.tree)}`),
   ]);
 }
 

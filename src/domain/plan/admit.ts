@@ -1,10 +1,10 @@
-import { checksOf } from '../choices.ts';
+import { hasNoCheck } from '../checks.ts';
 import { witness } from '../paths/overlap.ts';
 import type { PathSet } from '../paths/path-set.ts';
 import type { Settings, TaskSpec } from '../settings.ts';
 import { holdsPaths, isLive } from '../state.ts';
 import { TaskIndex } from './holders.ts';
-import { filesOnce, type Queued, queueOf } from './queue.ts';
+import { filesOnce, type Queued, queueOf, targetFixers } from './queue.ts';
 import type { PlanInput, PlannedTask, Wait } from './types.ts';
 
 const MAX_TASKS_NAMED = 10;
@@ -13,10 +13,13 @@ const MAX_TASKS_NAMED = 10;
 export function admissible<T extends PlannedTask>(input: PlanInput<T>): T[] {
   const admission = new Admission(input);
   const starting: T[] = [];
-  if (admission.isClosed) return starting;
+  const hasReaders = input.tasks.some(({ spec, status }) => spec.readOnly && status.is === 'todo');
+  const isOver = (): boolean => (hasReaders ? admission.isFull : admission.isClosed);
+  if (isOver()) return starting;
   for (const queued of queueOf(input)) {
-    if (queued.willRun && admission.consider(queued, 1).length === 0) starting.push(queued.task);
-    if (admission.isClosed) break;
+    const isCandidate = queued.willRun && (queued.task.spec.readOnly || !admission.isClosed);
+    if (isCandidate && admission.consider(queued, 1).length === 0) starting.push(queued.task);
+    if (isOver()) break;
   }
   return starting;
 }
@@ -49,6 +52,8 @@ class Admission {
   readonly #running: PlannedTask[];
   readonly #width: number;
   readonly #reserved: TaskIndex;
+  /** Set while the target is red. */
+  readonly #fixers: ReadonlySet<string> | undefined;
   #held: TaskIndex | undefined;
   #reviewSlots: number;
   /** The task that is running alone, or that is waiting for the other lanes to finish so that it can. */
@@ -60,13 +65,18 @@ class Admission {
     this.#running = tasks.filter(({ status }) => status.is === 'running');
     this.#width = widthOf(settings, parallel).width;
     this.#reserved = new TaskIndex(shared);
-    this.#reviewSlots = (settings.limits.review ?? Infinity) - tasks.filter(isLive).length;
+    this.#reviewSlots = (settings.limits.review ?? Infinity) - tasks.filter(isChanging).length;
+    this.#fixers = input.isTargetRed ? targetFixers(tasks) : undefined;
     this.#barrier = this.#running.find(({ spec }) => whyAlone(spec, settings));
   }
 
-  /** Whether no further task can start, whatever its paths are. */
+  get isFull(): boolean {
+    return this.#running.length >= this.#width;
+  }
+
+  /** Whether no further task that changes files can start, whatever its paths are. */
   get isClosed(): boolean {
-    return this.#barrier !== undefined || this.#running.length >= this.#width || this.#reviewSlots <= 0;
+    return this.#barrier !== undefined || this.isFull || this.#reviewSlots <= 0;
   }
 
   /**
@@ -80,14 +90,16 @@ class Admission {
       ...this.#overlapping(task, max).map(({ id, pathSet }): Blocker => ({ task: id, why: 'paths', set: pathSet })),
     ];
     const isParked = this.#isParked(task);
-    const blockers = [...own, ...this.#capacityBlockers(alone !== null, max)];
+    const blockers = [...own, ...this.#capacityBlockers(task, alone !== null, max)];
     if (isParked) blockers.push({ task: null, why: 'quota' });
+    // A task that waits for the target reserves nothing, so that it cannot hold up the task that fixes it.
+    if (this.#fixers && !this.#fixers.has(task.id)) return [{ task: null, why: 'target' }, ...blockers];
     if (!willRun) return blockers;
 
     this.#reserved.add(task);
     if (blockers.length === 0) {
       this.#running.push(task);
-      this.#reviewSlots--;
+      if (!task.spec.readOnly) this.#reviewSlots--;
     }
     // A task that runs alone stops later tasks only once it could start. If it is waiting for a landing or a quota,
     // that would leave the board idle for nothing. A task without paths overlaps all later tasks, so they wait anyway.
@@ -101,11 +113,12 @@ class Admission {
     return [...holders, ...this.#reserved.overlapping(pathSet, max - holders.length)];
   }
 
-  #capacityBlockers(runsAlone: boolean, max: number): Blocker[] {
-    const others = new Set(runsAlone ? this.#running.slice(0, max) : []);
+  #capacityBlockers({ spec }: PlannedTask, runsAlone: boolean, max: number): Blocker[] {
+    if (spec.readOnly) return this.isFull ? [{ task: null, why: 'width' }] : [];
+    const others = new Set(runsAlone ? this.#running.filter(isChanging).slice(0, max) : []);
     if (this.#barrier) others.add(this.#barrier);
     const blockers = [...others].map(({ id }): Blocker => ({ task: id, why: 'alone' }));
-    if (this.#running.length >= this.#width) blockers.push({ task: null, why: 'width' });
+    if (this.isFull) blockers.push({ task: null, why: 'width' });
     if (this.#reviewSlots <= 0) blockers.push({ task: null, why: 'review' });
     return blockers;
   }
@@ -118,16 +131,18 @@ class Admission {
   }
 }
 
-export function isUnverified(spec: TaskSpec, settings: Settings): boolean {
-  return checksOf(spec, settings).length === 0;
+/** Returns true if the task has a change in progress or waiting to land. */
+export function isChanging(task: PlannedTask): boolean {
+  return isLive(task) && !task.spec.readOnly;
 }
 
 /**
  * Returns why a task must run alone: it has no paths (`isolation`) or no check (`evidence`). Otherwise returns null.
  */
 export function whyAlone(spec: TaskSpec, settings: Settings): 'isolation' | 'evidence' | null {
+  if (spec.readOnly) return null;
   if (spec.paths.length === 0) return 'isolation';
-  return isUnverified(spec, settings) ? 'evidence' : null;
+  return hasNoCheck(spec, settings) ? 'evidence' : null;
 }
 
 /** Returns how many lanes may run at once, and which setting decides that. `parallel` does not override `limits`. */
@@ -159,5 +174,7 @@ export function describeWait({ task, why, path }: Wait): string {
       return 'a merge (limits.review)';
     case 'quota':
       return "its agent's quota";
+    case 'target':
+      return 'the target to pass its checks';
   }
 }

@@ -1,7 +1,8 @@
 import { formatDuration, formatList, plural } from '../../support/text.ts';
+import { hasNoCheck } from '../checks.ts';
 import type { RetrySettings, Settings } from '../settings.ts';
 import { isLive } from '../state.ts';
-import { isUnverified, missingStrictKeys, widthOf } from './admit.ts';
+import { missingStrictKeys, widthOf } from './admit.ts';
 import { TaskIndex } from './holders.ts';
 import { type Queued, queueOf } from './queue.ts';
 import type { PlanInput, PlannedTask } from './types.ts';
@@ -23,7 +24,7 @@ export function preflight(input: PlanInput): PreflightAnswer[] {
 }
 
 function isolation(tasks: readonly PlannedTask[]): PreflightAnswer {
-  const ids = tasks.filter(({ spec }) => spec.paths.length === 0).map(({ id }) => id);
+  const ids = tasks.filter(({ spec }) => spec.paths.length === 0 && !spec.readOnly).map(({ id }) => id);
   if (ids.length === 0) return { question: 'isolation', answer: 'Every task declares its paths.', fix: null };
   return {
     question: 'isolation',
@@ -46,7 +47,7 @@ function quota({ settings, parallel }: PlanInput): PreflightAnswer {
 }
 
 function evidence(tasks: readonly PlannedTask[], settings: Settings): PreflightAnswer {
-  const ids = tasks.filter(({ spec }) => isUnverified(spec, settings)).map(({ id }) => id);
+  const ids = tasks.filter(({ spec }) => hasNoCheck(spec, settings)).map(({ id }) => id);
   if (ids.length === 0) return { question: 'evidence', answer: 'Every task has a check.', fix: null };
   return {
     question: 'evidence',
@@ -139,9 +140,10 @@ export function manualStepWarnings(input: PlanInput): string[] {
 }
 
 function needOf({ status, selection, spec }: PlannedTask, { settings }: PlanInput): Need | null {
+  if (spec.readOnly) return null;
   if (status.is === 'open') return 'finish';
   if (!selection?.merge) return 'merge';
-  return isUnverified(spec, settings) && !selection.allowUnverified ? 'evidence' : null;
+  return hasNoCheck(spec, settings) && !selection.allowUnverified ? 'evidence' : null;
 }
 
 /** Returns text such as `b, c will wait for a`, or null if no queued task depends on or overlaps one of `blockers`. */

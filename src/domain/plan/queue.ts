@@ -18,7 +18,7 @@ export function* queueOf<T extends PlannedTask>({ tasks, selectAll }: PlanInput<
   const notLanded = new Set<string>();
   const inProgress = new Set<string>();
   for (const task of tasks) {
-    if (task.status.is !== 'merged') notLanded.add(task.id);
+    if (task.status.is !== 'merged' && task.status.is !== 'done') notLanded.add(task.id);
     if (holdsPaths(task)) inProgress.add(task.id);
   }
   for (const task of planOrder(tasks)) {
@@ -28,6 +28,19 @@ export function* queueOf<T extends PlannedTask>({ tasks, selectAll }: PlanInput<
     if (willRun) inProgress.add(task.id);
     yield { task, unlanded, willRun };
   }
+}
+
+/** Returns the ids of the tasks that may run on a red target: those that fix it, and the read-only ones they are after. */
+export function targetFixers(tasks: readonly PlannedTask[]): Set<string> {
+  const fixers = new Set<string>();
+  const needed = new Set<string>();
+  for (const task of planOrder(tasks.filter(isUnfinished)).reverse()) {
+    const { fixesTarget, readOnly, after } = task.spec;
+    if (!fixesTarget && !(readOnly && needed.has(task.id))) continue;
+    fixers.add(task.id);
+    for (const id of after) needed.add(id);
+  }
+  return fixers;
 }
 
 interface Entry<T> {

@@ -15,6 +15,8 @@ export interface PlanInput<T extends PlannedTask = PlannedTask> {
   parallel: number | null;
   /** The agents that wait for their quota now. */
   parked: ReadonlySet<string>;
+  /** True while `redTarget: wait` holds tasks back. */
+  isTargetRed: boolean;
   /** Plans as if every task were selected: the view of a board with no run. */
   selectAll: boolean;
   /** The target's files, asked for only when a witness is to be shown. */
@@ -23,6 +25,6 @@ export interface PlanInput<T extends PlannedTask = PlannedTask> {
 
 export interface Wait {
   task: string | null;
-  why: 'after' | 'paths' | 'alone' | 'width' | 'review' | 'quota';
+  why: 'after' | 'paths' | 'alone' | 'width' | 'review' | 'quota' | 'target';
   path: string | null;
 }

@@ -1,4 +1,5 @@
 import { reportsCost } from '../../agents/adapters.ts';
+import type { LeaseEvent } from '../../domain/events.ts';
 import { widthOf } from '../../domain/plan/admit.ts';
 import type { Fault } from '../../domain/records.ts';
 import type { Run } from '../../domain/run.ts';
@@ -108,7 +109,11 @@ export class LaneBudget implements Budget {
 }
 
 /** Releases a task's lease. If a pass was interrupted before its agent finished, the run's pass count is reduced. */
-export function releaseTask(board: Board, held: LeasedTask, how: { why?: string; parkedOn?: string } = {}): void {
+export function releaseTask(
+  board: Board,
+  held: LeasedTask,
+  how: Omit<LeaseEvent & { type: 'release' }, 'type'> = {},
+): void {
   board.transact(() => {
     const before = held.task.progress.current?.run;
     const after = held.dispatch({ type: 'release', ...how }).progress.current?.run;

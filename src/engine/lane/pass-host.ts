@@ -1,25 +1,29 @@
 import type { Collision, Pass } from '../../domain/records.ts';
-import { describeCollision } from '../../domain/records.ts';
+import { describeCollision, lastExecuted } from '../../domain/records.ts';
 import { MAX_COLLISIONS, scopeCollisions } from '../../domain/scope.ts';
-import { collisionsOf, isRunningByHand, laneOf } from '../../domain/state.ts';
+import { collisionsOf, hasDelivered, isRunningByHand, laneOf } from '../../domain/state.ts';
 import type { Position, Task } from '../../domain/task.ts';
 import { findProgram } from '../../exec/find-program.ts';
+import { type Tip, treeOfCommit } from '../../git/commits.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import type { LaneFolder } from '../../pass/checkpoint.ts';
 import { checkpoint } from '../../pass/checkpoint.ts';
 import type { CommandOptions } from '../../pass/commands.ts';
 import type { PassHost, PassJob } from '../../pass/job.ts';
+import { type Background, feedbackOf } from '../../pass/prompts.ts';
 import type { LineCount } from '../../pass/watch.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
 import { addRunWarning, currentRun, parkedAgents } from '../../store/runs.ts';
+import { waitForRedTarget } from '../checks/red-target.ts';
+import { recordFlake } from '../checks/results.ts';
 import { commandOptionsFor, shellOf } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
-import { targetOf } from '../project.ts';
+import { targetFailure, targetOf } from '../project.ts';
 import { checkGitSettings, checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { rerunSkippedSetup } from '../worktrees/setup.ts';
-import { claimPaths, growScope } from './claims.ts';
+import { claimPaths, growScope, waitForPaths } from './claims.ts';
 import { LaneBudget } from './limits.ts';
 
 // Connects a pass to the board: builds the input of `runPass`, and records what the pass reports.
@@ -41,6 +45,7 @@ export function passJob({ ws, held }: LaneRun, pass: Pass, anyScope: boolean): P
     attempt: pass.pass - task.progress.passesBefore,
     lane: laneOf(task),
     conversation: task.conversation,
+    background: backgroundOf(ws, task),
     target: targetOf(ws),
     settings: ws.settings,
     evidenceDir: evidenceFile(ws.board, task, `pass-${pass.pass}`),
@@ -48,6 +53,24 @@ export function passJob({ ws, held }: LaneRun, pass: Pass, anyScope: boolean): P
     isByHand: isRunningByHand(task),
     anyScope,
   };
+}
+
+export function backgroundOf(project: Project, { spec }: Task): Background {
+  const { board } = project;
+  const results = spec.after.flatMap((id) => {
+    const isNamed = (task: Task): boolean => task.id === id && hasDelivered(task);
+    const earlier = board.tasks().find(isNamed) ?? board.archived().findLast(isNamed);
+    const response = earlier && lastExecuted(board.history(earlier))?.response.trim();
+    return response ? { id, title: earlier.spec.title, response } : [];
+  });
+  const failure = targetFailure(project);
+  return { results, targetFailure: failure && feedbackOf({ summary: failure.summary, evidence: failure.output }) };
+}
+
+/** Returns the commit of the target that a lane is based on. */
+export async function baseOf({ ws, held }: LaneRun): Promise<Tip> {
+  const { base } = laneOf(held.task);
+  return { commit: base, tree: await treeOfCommit(ws.git, base) };
 }
 
 export function passHost(run: LaneRun): PassHost {
@@ -85,6 +108,14 @@ export function passHost(run: LaneRun): PassHost {
         changes,
         changes.map(({ path }) => path),
       ),
+    mustWaitForPaths: (changes = []) =>
+      waitForPaths(
+        ws,
+        held,
+        changes.map(({ path }) => path),
+      ),
+    mustWaitForTarget: async (command) => waitForRedTarget(ws, held.task, command, await baseOf(run), signal),
+    reportFlake: (command) => recordFlake(board, held.task, command),
     reportMissingConsent(paths) {
       const named = paths.slice(0, MAX_COLLISIONS);
       const collisions = named.map((path): Collision => ({ kind: 'out-of-scope', path, with: null }));

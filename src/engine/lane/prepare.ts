@@ -1,113 +1,49 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { idKey } from '../../config/ids.ts';
-import { type BranchName, type CommitId, short, type TreeId } from '../../domain/ids.ts';
+import { type CommitId, short, type TreeId } from '../../domain/ids.ts';
 import { matches } from '../../domain/paths/path-set.ts';
 import type { Fault } from '../../domain/records.ts';
-import { isRunningByHand, laneOf } from '../../domain/state.ts';
-import type { Lane, Task } from '../../domain/task.ts';
-import { safeNameOf } from '../../domain/task.ts';
+import { isRunningByHand, laneOf, proofOf } from '../../domain/state.ts';
+import type { Lane } from '../../domain/task.ts';
 import { changesBetween, filesWithNewMarkers } from '../../git/changes.ts';
 import type { Tip } from '../../git/commits.ts';
-import { makeCommit, readBranches } from '../../git/commits.ts';
+import { makeCommit } from '../../git/commits.ts';
 import { mergeTrees } from '../../git/merge-trees.ts';
-import { isForeignWorktree } from '../../git/registrations.ts';
-import { missingTarget } from '../../git/requirements.ts';
 import { checkOutSubmodules } from '../../git/submodules.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import { checkpointAt } from '../../pass/checkpoint.ts';
 import { withClaimsAnswered } from '../../pass/claim-box.ts';
 import { CONFLICT_NOTE } from '../../pass/judge.ts';
-import type { LeasedTask } from '../../store/board.ts';
-import type { Folder } from '../../store/records.ts';
 import { formatList } from '../../support/text.ts';
 import { sharedConflictRules } from '../merge/lockfiles.ts';
-import { targetOf, worktreesDir } from '../project.ts';
-import type { Workspace } from '../workspace.ts';
+import { targetOf } from '../project.ts';
 import { setUp } from '../worktrees/setup.ts';
+import { describeWaitEnded } from './claims.ts';
 import type { LaneRun } from './pass-host.ts';
 import { beginSetup, commitLane, laneClaim, laneCommandOptions, recordChanges } from './pass-host.ts';
 
-// Makes a lane ready for its first pass: its worktree, the work that it already has, and `setup`.
-
-/**
- * Returns an admitted task's worktree. A missing one is recreated from its branch, and a new one starts at the target's
- * tip. The tip is read after the task has taken its paths, so it includes every earlier change to them.
- */
-export async function openWorktree(
-  ws: Workspace,
-  held: LeasedTask,
-  signal?: AbortSignal,
-): Promise<{ worktree: Worktree; tip: Tip; isNew: boolean }> {
-  const { board, pool } = ws;
-  const isNew = !held.task.lane;
-  const folder = (await folderHeldBy(ws, held.task)) ?? pool.take('lane', held.key, worktreesDir(ws));
-  const target = targetOf(ws);
-  const branches = await readBranches(ws.git, target, 'lanes', 'lanes-*');
-  const tip = branches.get(target);
-  if (!tip) throw missingTarget(ws.repo, target);
-
-  const task = board.transact(() => {
-    const { lane, logs } = held.task;
-    const worktree = folder.path;
-    if (lane)
-      return lane.worktree === worktree
-        ? held.task
-        : board.dispatch(held.key, { type: 'folder-moved', worktree, logs });
-    const taken = [...branches.keys(), ...board.tasks().flatMap((other) => other.lane?.branch ?? [])];
-    const position = { base: tip.commit, head: tip.commit, tree: tip.tree };
-    return held.dispatch({ type: 'lane-created', branch: freeBranchName(held.id, taken), worktree, position });
-  });
-  const lane = laneOf(task);
-  const existing = folder.filled ? pool.open(folder.path) : undefined;
-  if (existing) return { worktree: existing, tip, isNew };
-
-  if (folder.filled) {
-    pool.update(folder.path, { leftBy: { id: task.id, record: task.record, head: lane.head } });
-    board.note(task.id, `Its folder is gone, and is made again from ${lane.branch}.`);
-  }
-  const checkout = branches.has(lane.branch) ? ['--no-guess', lane.branch] : ['-b', lane.branch, lane.head];
-  const worktree = await pool.fill(folder.path, lane.head, checkout, ws.settings.worktrees.keep, signal);
-  writeConflictNote(lane, worktree);
-  return { worktree, tip, isNew };
-}
-
-async function folderHeldBy(
-  { board, pool, repo }: Pick<Workspace, 'repo' | 'board' | 'pool'>,
-  task: Task,
-): Promise<Folder | undefined> {
-  const { key, id, record, lane } = task;
-  const folder = board.folders.all().find(({ holder }) => holder === key);
-  if (!folder) return undefined;
-  // The location no longer exists if the parent folder of the repository and its lanes was moved.
-  if (existsSync(join(folder.path, '../..')) && !isForeignWorktree(repo, folder.path)) return folder;
-  if (lane && folder.filled) pool.update(folder.path, { leftBy: { id, record, head: lane.head } });
-  await pool.discard(folder.path);
-  return undefined;
-}
-
-/** Returns `lanes/<id>`, or a variant of it if that name clashes with an existing branch. */
-function freeBranchName(id: string, existing: readonly string[]): BranchName {
-  const taken = existing.map(idKey);
-  const stem = `${taken.includes('lanes') ? 'lanes-' : 'lanes/'}${safeNameOf(id)}`;
-  for (let number = 1; ; number++) {
-    const name = number === 1 ? stem : `${stem}-${number}`;
-    if (!taken.some((other) => `${other}/`.startsWith(`${idKey(name)}/`))) return name as BranchName;
-  }
-}
+// Makes a lane ready for its first pass: the work that it already has, and `setup`.
 
 /** Resumes an existing lane: commits its files, and then starts over or merges in the target as requested. */
 export async function resumeLane(run: LaneRun, tip: Tip): Promise<void> {
   const { ws, held, worktree } = run;
   worktree.removeLocks(laneOf(held.task).branch);
+  if (held.task.spec.readOnly) return resumeReading(run, tip);
   await commitLane(ws, held, worktree, 'work found in the lane');
 
-  const { base, tree, start } = laneOf(held.task);
+  const { base, tree, start, awaited } = laneOf(held.task);
   const targetChangedItsPaths = async (): Promise<boolean> =>
     (await changesBetween(ws.git, base, tip.commit)).some(({ path }) => matches(held.task.pathSet, path));
   if (start === 'start-over') await startOver(run, tip);
   else if (base !== tip.commit && (start === 'catch-up' || (await targetChangedItsPaths()))) await catchUp(run, tip);
-  held.dispatch({ type: 'resumed', foundTree: tree });
+  const news = awaited && (await describeWaitEnded(ws, awaited, tip));
+  held.dispatch({ type: 'resumed', foundTree: tree, news });
+}
+
+/** A read-only task has no work in its folder, so it reads the target as it is now, unless it has its result. */
+async function resumeReading(run: LaneRun, tip: Tip): Promise<void> {
+  const { task } = run.held;
+  if (!proofOf(task) && task.progress.current?.step !== 'judge') await startOver(run, tip);
 }
 
 /** Resumes a lane for a person. If it is opened after failing to land, the target is merged in so it can be fixed. */
@@ -124,7 +60,7 @@ async function startOver({ ws, held, worktree, signal }: LaneRun, tip: Tip): Pro
   const { task } = held;
   const lane = laneOf(task);
   if (lane.head !== lane.base) await ws.pool.rescueFor(task).commit(lane.head, 'its work so far');
-  ws.pool.update(lane.worktree, { leftBy: { id: task.id, record: task.record, head: lane.head } });
+  ws.pool.update(worktree.path, { leftBy: { id: task.id, record: task.record, head: lane.head } });
   await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], ws.settings.worktrees.keep, signal);
   held.dispatch({ type: 'started-over' });
   recordChanges(ws, held, { position: { base: tip.commit, head: tip.commit, tree: tip.tree }, changes: [] });
@@ -154,13 +90,13 @@ async function catchUp(run: LaneRun, tip: Tip): Promise<void> {
     : tip.commit;
   await pool.rescueFor(task).inTheWay(worktree, lane.tree, tree);
   // If git is interrupted while it writes files, the folder is filled again so they do not count as the lane's work.
-  pool.update(lane.worktree, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
+  pool.update(worktree.path, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
   await worktree.resetTo(head);
   await checkOutSubmodules(git.withSignal(signal), worktree);
   if (unmarked.length > 0) writeConflictNote(laneOf(held.task), worktree);
-  pool.update(lane.worktree, { filled: true, leftBy: null });
+  pool.update(worktree.path, { filled: true, leftBy: null });
   // `setup` runs again only when there are no conflicts, because it could not parse a file with markers.
-  if (conflicts.length === 0) pool.update(lane.worktree, { prepared: false });
+  if (conflicts.length === 0) pool.update(worktree.path, { prepared: false });
   recordChanges(ws, held, await checkpointAt(git, { base: tip.commit, head, tree }));
 
   const outcome = conflicts.length > 0 ? `, with conflicts in ${formatList(conflicts)}` : '';
@@ -193,7 +129,7 @@ A name with "~" is a file that was moved aside for a folder. Make each as it sho
 `;
 }
 
-function writeConflictNote({ unmarkedConflicts }: Lane, worktree: Worktree): void {
+export function writeConflictNote({ unmarkedConflicts }: Lane, worktree: Worktree): void {
   if (!unmarkedConflicts) return;
   writeFileSync(join(worktree.path, CONFLICT_NOTE), unmarkedConflicts);
   // Marking the note as a checkout file keeps it out of every commit.

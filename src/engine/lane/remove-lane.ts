@@ -8,10 +8,10 @@ import { restoreHint, savedRefName } from '../../git/saved-refs.ts';
 import { Worktree } from '../../git/worktree.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import type { Workspace } from '../workspace.ts';
-import { isStillSetUp } from '../worktrees/setup.ts';
+import { asFreed } from './folder.ts';
 
 /**
- * Removes the lane of a landed or dropped task. Its commits are saved under a ref, its branch is deleted, and its
+ * Removes the lane of a finished task. Its commits are saved under a ref, its branch is deleted, and its
  * folder is freed.
  */
 export async function removeLane(
@@ -25,13 +25,9 @@ export async function removeLane(
     ? board.folders.get(lane.worktree)
     : board.folders.all().find(({ holder }) => holder === key);
   const kept = lane?.branch ? await retireBranch(ws, task, lane.branch, lane.head) : undefined;
-  // If the lane changed the inputs of `setup`, the folder no longer holds what `setup` made.
-  const keepsSetup = folder && lane && (await isStillSetUp(ws, folder, lane.tree));
+  const freed = folder?.holder === key && (await asFreed(ws, task, folder, kept));
   board.transact(() => {
-    if (folder?.holder === key) {
-      const leftBy = folder.filled && kept ? { id: task.id, record: task.record, head: kept } : folder.leftBy;
-      pool.update(folder.path, { holder: null, leftBy, setup: keepsSetup ? folder.setup : null });
-    }
+    if (freed) pool.update(folder.path, freed);
     held.dispatch({ type: 'lane-removed' });
     held.dispatch({ type: 'release' });
   });

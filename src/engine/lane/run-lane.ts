@@ -1,12 +1,12 @@
-import { isUnverified } from '../../domain/plan/admit.ts';
+import { hasFailed } from '../../domain/checks.ts';
+import { isToBeMerged } from '../../domain/merge-queue.ts';
 import type { Fault, Pass } from '../../domain/records.ts';
 import { limitReached } from '../../domain/run.ts';
 import type { HookName } from '../../domain/settings.ts';
-import { isRunningByHand, laneOf } from '../../domain/state.ts';
+import { isIn, isRunningByHand, isStopRequested, isTold, laneOf } from '../../domain/state.ts';
 import { checksOnlyPass, nextMove } from '../../domain/stop-rules.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
-import { treeOfCommit } from '../../git/commits.ts';
 import { pauseForKnownQuota } from '../../pass/agent-calls.ts';
 import { isUntouched, undoSideEffects } from '../../pass/checkpoint.ts';
 import type { PassPause, PassResult } from '../../pass/job.ts';
@@ -15,20 +15,23 @@ import { runPass } from '../../pass/run-pass.ts';
 import type { Board, LeasedTask } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
 import { currentRun, parkedAgents, updateRun } from '../../store/runs.ts';
-import { hasCode, isBug, LanesError, messageOf } from '../../support/errors.ts';
+import { watchBoard } from '../../store/watch.ts';
+import { hasCode, isAbortBy, isBug, LanesError, messageOf } from '../../support/errors.ts';
 import { isDiskFailure, writePrivate } from '../../support/files.ts';
 import { isOutOfHandles } from '../../support/handles.ts';
 import { oneLine } from '../../support/text.ts';
+import { describeRedTarget, targetFailsToo } from '../checks/commit-alone.ts';
 import { CONTEXT_FILE, notifyHook, withPorts } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
 import { targetOf } from '../project.ts';
 import { withSharedStateWatch } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
-import { targetFailsToo } from '../worktrees/stage.ts';
+import { leaveFolder, openWorktree } from './folder.ts';
 import { LaneBudget, releaseTask, waitForQuota } from './limits.ts';
 import type { LaneRun } from './pass-host.ts';
-import { commitLane, laneCommandOptions, laneFolder, passHost, passJob } from './pass-host.ts';
-import { openWorktree, resumeByHand, resumeLane, setUpLane } from './prepare.ts';
+import { backgroundOf, baseOf, commitLane, laneCommandOptions, laneFolder, passHost, passJob } from './pass-host.ts';
+import { resumeByHand, resumeLane, setUpLane } from './prepare.ts';
+import { removeLane } from './remove-lane.ts';
 
 /** Why a lane is started: to run the task's passes, to check work done by hand, or for a person to work in. */
 export type LaneGoal = { kind: 'passes' } | { kind: 'check'; anyScope: boolean } | { kind: 'open' };
@@ -49,8 +52,8 @@ export async function runLane(ws: Workspace, held: LeasedTask, goal: LaneGoal, s
     const { worktree, tip, isNew } = await openWorktree(ws, held, signal);
     const run = { ws, held, worktree, port, signal };
     const end = await work(run, goal, isNew ? null : tip).catch(onError);
-    if (end.outcome === 'quota' || end.outcome === 'budget') await keepWork(ws, held);
-    await recordEnd(ws, held, end, (fault) => runEndHooks(run, fault));
+    if (end.outcome === 'quota' || end.outcome === 'budget' || end.outcome === 'wait') await keepWork(ws, held);
+    await recordEnd(ws, held, end, run);
   };
 
   try {
@@ -86,6 +89,7 @@ async function loop(run: LaneRun): Promise<LaneEnd> {
   const { ws, held, signal } = run;
   for (;;) {
     signal.throwIfAborted();
+    if (isTold(held.task)) await takeGuidance(run);
     const move = nextMove(held.task, ws.board.history(held.task), ws.settings, Date.now());
     if (move.to === 'finish') return { outcome: 'proved' };
     if (move.to === 'stop') return failedAt(run, move.fault, move.last);
@@ -101,9 +105,29 @@ async function loop(run: LaneRun): Promise<LaneEnd> {
       if (!counted) return { outcome: 'run-limit' };
       pass = counted;
     }
-    const result = await runOnePass(run, pass, false);
-    if (result.outcome !== 'finished') return result;
+    const result = await unlessTold(run, (interruptible) => runOnePass(interruptible, pass, false));
+    if (result && result.outcome !== 'finished') return result;
   }
+}
+
+/** Runs `step`, and interrupts it as soon as a person tells the lane something. It then returns undefined. */
+async function unlessTold<T>(run: LaneRun, step: (run: LaneRun) => Promise<T>): Promise<T | undefined> {
+  const told = new AbortController();
+  const unwatch = watchBoard(run.ws.board, () => isTold(run.held.task) && told.abort());
+  try {
+    return await step({ ...run, signal: AbortSignal.any([run.signal, told.signal]) });
+  } catch (error) {
+    if (run.signal.aborted || !isAbortBy(told.signal, error)) throw error;
+    return undefined;
+  } finally {
+    unwatch();
+  }
+}
+
+async function takeGuidance({ ws, held }: LaneRun): Promise<void> {
+  await keepWork(ws, held);
+  writeContext(ws, held.dispatch({ type: 'guidance-taken' }));
+  ws.board.note(held.id, 'Goes on with your guidance. Its work is kept.');
 }
 
 async function runOnePass(run: LaneRun, pass: Pass, anyScope: boolean): Promise<PassResult> {
@@ -117,6 +141,8 @@ async function runOnePass(run: LaneRun, pass: Pass, anyScope: boolean): Promise<
 function countPass(board: Board, held: LeasedTask, pass: Pass): Pass | null {
   return board.transact(() => {
     const run = currentRun(board);
+    // A pass that was interrupted for guidance has been counted.
+    if (run && pass.run === run.id) return pass;
     if (!run || limitReached(run)) return null;
     updateRun(board, () => ({ passes: run.passes + 1 }));
     return held.dispatch({ type: 'pass-saved', pass: { ...pass, run: run.id } }).progress.current;
@@ -124,8 +150,13 @@ function countPass(board: Board, held: LeasedTask, pass: Pass): Pass | null {
 }
 
 function writeContext(project: Project, task: Task): void {
-  const { notes } = task.conversation;
-  const brief = { ...task, notes, target: targetOf(project), base: laneOf(task).base, settings: project.settings };
+  const brief = {
+    ...task,
+    ...backgroundOf(project, task),
+    target: targetOf(project),
+    base: laneOf(task).base,
+    settings: project.settings,
+  };
   writePrivate(evidenceFile(project.board, task, CONTEXT_FILE), taskContext(brief));
 }
 
@@ -148,11 +179,12 @@ async function failedAt(run: LaneRun, fault: Fault, last: Pass): Promise<LaneEnd
   };
 }
 
-async function redTargetHint({ ws, held: { task }, signal }: LaneRun, last: Pass): Promise<string> {
-  const failed = last.checks.find(({ exitCode }) => exitCode !== 0);
+async function redTargetHint(run: LaneRun, last: Pass): Promise<string> {
+  const { ws, held, signal } = run;
+  const failed = last.checks.find(hasFailed);
   if (!failed || last.fault?.reason === 'timeout') return '';
-  const { base } = laneOf(task);
-  return targetFailsToo(ws, task, failed.command, { commit: base, tree: await treeOfCommit(ws.git, base) }, signal);
+  const base = await baseOf(run);
+  return describeRedTarget(ws, base, await targetFailsToo(ws, held.task, failed.command, base, signal));
 }
 
 /** Saves the work of a lane that threw an error, and returns how the lane ends. */
@@ -180,9 +212,10 @@ export async function keepWork(ws: Workspace, held: LeasedTask): Promise<void> {
   if (!worktree || !held.isHeld || status.is !== 'running' || status.returnTo) return;
   try {
     worktree.removeLocks(task.lane?.branch ?? null);
-    if (status.step === 'prepare' || status.step === 'agent')
+    const { readOnly } = task.spec;
+    if (!readOnly && (status.step === 'prepare' || status.step === 'agent'))
       return await commitLane(ws, held, worktree, 'interrupted');
-    const strict = status.step === 'review';
+    const strict = status.step === 'review' || (readOnly && status.step === 'agent');
     await undoSideEffects(laneFolder(ws, task, worktree), laneOf(task), `the interrupted ${status.step}`, { strict });
   } catch (error) {
     if (isFatal(error)) throw error;
@@ -190,29 +223,35 @@ export async function keepWork(ws: Workspace, held: LeasedTask): Promise<void> {
   }
 }
 
-/** The hooks run first, because a ready lane may land at once and its folder may then be reused. */
-async function recordEnd(
-  project: Project,
-  held: LeasedTask,
-  end: LaneEnd,
-  runHooks?: (fault: Fault | null) => Promise<void>,
-): Promise<void> {
+/** `run` is missing if the lane never got its folder. The hooks run first, because the folder may then be reused. */
+async function recordEnd(ws: Workspace, held: LeasedTask, end: LaneEnd, run?: LaneRun): Promise<void> {
   const fail = async (fault: Fault): Promise<void> => {
-    await runHooks?.(fault);
+    if (run) await runEndHooks(run, fault);
     held.dispatch({ type: 'failed', fault });
+  };
+  const leaveIfQueued = async (): Promise<void> => {
+    const { task } = held;
+    if (run && isToBeMerged(task, ws.settings) && !isRunningByHand(task) && !isStopRequested(task))
+      await leaveFolder(ws, held, run.worktree);
   };
   switch (end.outcome) {
     case 'opened':
       return void held.dispatch({ type: 'opened' });
     case 'proved':
-      await runHooks?.(null);
-      return void held.dispatch({ type: 'proved', isVerified: !isUnverified(held.task.spec, project.settings) });
+      if (run) await runEndHooks(run, null);
+      if (held.task.spec.readOnly)
+        return isIn(held.dispatch({ type: 'concluded' }), 'done') ? removeLane(ws, held) : undefined;
+      await leaveIfQueued();
+      return void held.dispatch({ type: 'proved', checks: ws.board.history(held.task).at(-1)?.checks ?? [] });
+    case 'wait':
+      await leaveIfQueued();
+      return releaseTask(ws.board, held, { why: end.why, catchUp: true });
     case 'interrupted':
-      return releaseTask(project.board, held, { why: 'Interrupted. Its work is kept.' });
+      return releaseTask(ws.board, held, { why: 'Interrupted. Its work is kept.' });
     case 'run-limit':
-      return releaseTask(project.board, held, { why: 'The run has reached its limit. Its work is kept.' });
+      return releaseTask(ws.board, held, { why: 'The run has reached its limit. Its work is kept.' });
     case 'quota': {
-      const fault = waitForQuota(project, held, end);
+      const fault = waitForQuota(ws, held, end);
       return fault ? fail(fault) : undefined;
     }
     default:
@@ -231,7 +270,7 @@ async function runEndHooks(run: LaneRun, fault: Fault | null): Promise<void> {
     // Uncommitted work, or a person's edits, must not be mistaken for the hook's changes and undone.
     const isCommitted = !isRunningByHand(task) && (await isUntouched(worktree, lane.head, lane.branch));
     await notifyHook(ws, laneCommandOptions(run), name, evidenceFile(ws.board, task, 'hooks.log'), {
-      LANES_STATE: fault ? 'failed' : 'ready',
+      LANES_STATE: fault ? 'failed' : task.spec.readOnly ? 'done' : 'ready',
       LANES_REASON: reason,
       LANES_PASS: String(task.progress.passes),
     });

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { selectChecks } from '../../domain/checks.ts';
 import type { CommitId, TreeId } from '../../domain/ids.ts';
 import type { Task } from '../../domain/task.ts';
+import { changesBetween } from '../../git/changes.ts';
 import { makeCommit, type Tip } from '../../git/commits.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import { sideEffectsIn } from '../../pass/checkpoint.ts';
@@ -8,10 +10,11 @@ import type { CommandOptions } from '../../pass/commands.ts';
 import { evidenceFile } from '../../store/board.ts';
 import { treeFingerprint } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
+import { stageResults } from '../checks/results.ts';
 import type { Workspace } from '../workspace.ts';
 import { setUp } from '../worktrees/setup.ts';
 import { onStage } from '../worktrees/stage.ts';
-import { type PlannedCheck, planChecks, runPlannedChecks } from './checks.ts';
+import { type PlannedCheck, planChecks, runPlannedChecks, settledChecks } from './checks.ts';
 import { type Combination, combine, type Parent } from './combine.ts';
 import { commitWithHooks, needsRealCommit, type Parents, readCommitPolicy } from './commit.ts';
 import { extraParents, landingMessage, revertMessage } from './message.ts';
@@ -55,9 +58,11 @@ export class Candidate {
     const isFinal =
       !needsRealCommit(readCommitPolicy(ws)) && regenerateCommands(ws.settings, combination.changes).length === 0;
     if (isFinal) options.onCommit(draft);
+    const changed = combination.changes.map(({ path }) => path);
+    const settled = isFinal && settledChecks(ws, selectChecks(checks, changed, 'stage'), { tree: draft.tree, changed });
     // A submodule change always needs a stage, because only a checkout shows that its commit can be fetched.
-    if (isFinal && checks.length === 0 && !combination.changes.some(({ isSubmodule }) => isSubmodule)) {
-      return { kind: 'verified', commit: draft.commit, checks: [], accepted: combination.collisions };
+    if (settled && !combination.changes.some(({ isSubmodule }) => isSubmodule)) {
+      return { kind: 'verified', commit: draft.commit, checks: settled, accepted: combination.collisions };
     }
     return onStage(
       ws,
@@ -116,9 +121,16 @@ export class Candidate {
     if (setupFailure) return setupFailure;
     options.onCommit(candidate);
 
-    const { checks, red } = await runPlannedChecks(this.ws, stage, plan.checks, {
+    // Regenerated files and the changes of commit hooks count too.
+    const isAsCombined = candidate.tree === combination.tree;
+    const changes = isAsCombined
+      ? combination.changes
+      : await changesBetween(ws.git, this.parent.commit, candidate.commit);
+    const changed = changes.map(({ path }) => path);
+    const { checks, red } = await runPlannedChecks(this.ws, stage, selectChecks(plan.checks, changed, 'stage'), {
       task: this.task,
       tree: candidate.tree,
+      changed,
       parent: this.parent,
       signal: options.signal,
       log: (name, activity) => this.log(name, activity),
@@ -134,6 +146,7 @@ export class Candidate {
     const { tracked } = await sideEffectsIn(worktree, candidate.commit, null);
     if (tracked.length > 0)
       return failed(`On the merged result, verify changed tracked files: ${formatList(tracked)}.`, '');
+    for (const check of checks) if (!check.skipped) stageResults(ws).add({ check, changed });
     return { kind: 'verified', commit: candidate.commit, checks, accepted: combination.collisions };
   }
 

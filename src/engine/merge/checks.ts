@@ -1,25 +1,26 @@
+import { isDeepStrictEqual } from 'node:util';
 import { plainText } from '../../config/read-text.ts';
 import { parseSettings } from '../../config/settings.ts';
-import { checksOf } from '../../domain/choices.ts';
+import { checksOf, type Selected, skippedCheck } from '../../domain/checks.ts';
 import type { TreeId, Treeish } from '../../domain/ids.ts';
 import type { Check } from '../../domain/records.ts';
-import { SETTINGS_FILE } from '../../domain/settings.ts';
+import { type CheckSpec, SETTINGS_FILE } from '../../domain/settings.ts';
 import { isIn, laneOf, proofOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { commitsBetween, readFileAt } from '../../git/commits.ts';
 import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
-import { runCheck, runChecks } from '../../pass/commands.ts';
+import { runCheck } from '../../pass/commands.ts';
 import { LanesError } from '../../support/errors.ts';
 import { oneLine, shellQuote } from '../../support/text.ts';
+import { tryCommit } from '../checks/commit-alone.ts';
+import { recordFlake, stageResults } from '../checks/results.ts';
 import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import { setUp } from '../worktrees/setup.ts';
-import { onStage } from '../worktrees/stage.ts';
 import type { Combination, Parent } from './combine.ts';
 import type { MergeContext } from './types.ts';
 
 export interface PlannedCheck {
-  command: string;
+  check: CheckSpec;
   /** Set when the check belongs to another task. */
   of?: string;
   /** Explains why the check runs, if it is not in the current settings. */
@@ -27,7 +28,7 @@ export interface PlannedCheck {
 }
 
 /**
- * Returns a candidate's checks, without duplicates. They come from the settings, the task, the lane's proof, the
+ * Returns a candidate's checks. They come from the settings, the task, the lane's proof, the
  * target's committed settings, and the tasks that landed after the lane began. A revert has no `task`.
  */
 export async function planChecks(
@@ -37,30 +38,32 @@ export async function planChecks(
   { tree, changes }: Pick<Combination, 'tree' | 'changes'>,
 ): Promise<PlannedCheck[]> {
   const { board, settings } = ws;
-  const checks = new Map<string, PlannedCheck>();
-  const add = (commands: readonly string[], about?: Omit<PlannedCheck, 'command'>): void => {
-    for (const command of commands) if (!checks.has(command)) checks.set(command, { command, ...about });
-  };
+  const checks: PlannedCheck[] = [];
+  const add = (specs: readonly CheckSpec[], about?: Omit<PlannedCheck, 'check'>): void =>
+    void checks.push(...specs.map((check) => ({ check, ...about })));
   add(task ? checksOf(task.spec, settings) : settings.verify);
   const ofTarget = `That check is in the ${SETTINGS_FILE} that ${targetOf(ws)} has committed.`;
   add(await committedChecks(ws, parent.commit), { origin: ofTarget });
   if (changes.some(({ path }) => path === SETTINGS_FILE)) {
     add(await committedChecks(ws, tree), { origin: `That check is in the ${SETTINGS_FILE} that would land.` });
   }
-  if (!task) return [...checks.values()];
+  if (!task) return checks;
 
   const proof = board.history(task).findLast((pass) => !pass.fault && pass.tree === proofOf(task)?.tree);
   const again = `To prove it under today's checks alone, run \`lanes finish ${shellQuote(task.id)}\`.`;
-  add(proof?.checks.map(({ command }) => command) ?? [], { origin: `The lane was proved by that check. ${again}` });
-  for (const { id, spec } of await landedSince(ws, task, parent)) add(spec.verify, { of: id });
-  return [...checks.values()];
+  add(proof?.checks.flatMap(({ command, skipped }) => (skipped === 'paths' ? [] : command)) ?? [], {
+    origin: `The lane was proved by that check. ${again}`,
+  });
+  const earlier = settings.merge.recheck ? await landedSince(ws, task, parent) : [];
+  for (const { id, spec } of earlier) add(spec.verify, { of: id });
+  return checks;
 }
 
 /** An invalid file contributes no checks. Its errors are reported when someone runs Laneway with it. */
 async function committedChecks(
   { git, repo, settings }: Pick<Workspace, 'repo' | 'settings' | 'git'>,
   at: Treeish,
-): Promise<string[]> {
+): Promise<CheckSpec[]> {
   const text = await readFileAt(git, at, SETTINGS_FILE);
   if (text === undefined || text === settings.source?.text) return [];
   try {
@@ -87,45 +90,66 @@ async function landedSince({ board, git }: MergeContext, task: Task, parent: Par
   return others.filter((other) => !isIn(other, 'reverted'));
 }
 
-interface CheckRun {
-  task: Task;
-  /** The candidate's tree. `parent` is the commit that it was built on. */
+/** A candidate's tree, and the paths in which it differs from the commit that it was built on. */
+export interface Change {
   tree: TreeId;
+  changed: readonly string[];
+}
+
+/** Returns a record for every check if none needs to run, because each is skipped or has passed on this very change. */
+export function settledChecks(
+  ws: Workspace,
+  selected: readonly Selected<PlannedCheck>[],
+  { tree, changed }: Change,
+): Check[] | undefined {
+  const checks = selected.map((each) => {
+    if (each.skipped) return skippedCheck(each, tree);
+    const known = stageResults(ws).get(tree, each.command);
+    return known && !known.failed && isDeepStrictEqual(known.changed, changed) ? known.check : undefined;
+  });
+  return checks.every((check) => check !== undefined) ? checks : undefined;
+}
+
+interface CheckRun extends Change {
+  task: Task;
   parent: Parent;
   signal: AbortSignal;
   log: (name: string, activity: string) => string;
 }
 
-/** Stops at the first failure, but skips another task's check if it also fails without this lane. */
+/** Stops at the first failure, but leaves out another task's check if it also fails without this lane. */
 export async function runPlannedChecks(
   ws: Workspace,
   options: CommandOptions,
-  planned: readonly PlannedCheck[],
+  selected: readonly Selected<PlannedCheck>[],
   run: CheckRun,
-): Promise<{ checks: Check[]; red?: FailedCommand & PlannedCheck }> {
+): Promise<{ checks: Check[]; red?: FailedCommand & Omit<PlannedCheck, 'check'> }> {
+  const { task, tree, changed, parent, signal } = run;
+  const settled = settledChecks(ws, selected, run);
+  if (settled) return { checks: settled };
+  const onFlake = (command: string): void => recordFlake(ws.board, task, command);
+  const subject = { tree, changed, retries: ws.settings.retry.check, onFlake };
   const checks: Check[] = [];
-  for (const [index, { command, of, origin }] of planned.entries()) {
-    const log = (suffix = ''): string => run.log(`check-${index + 1}${suffix}`, oneLine(command));
-    const ran = await runChecks(options, [command], run.tree, () => log());
-    if (ran.failed && of !== undefined && (await failsOnParent(ws, command, run, log('-without')))) {
-      const text = `The check \`${oneLine(command, 120)}\` of ${of} fails without this lane too, so it does not count.`;
-      ws.board.emit({ type: 'note', task: run.task.id, text });
+  for (const [index, each] of selected.entries()) {
+    const { command, of, origin } = each;
+    if (each.skipped) {
+      checks.push(skippedCheck(each, tree));
       continue;
     }
-    checks.push(...ran.checks);
-    if (ran.failed) return { checks, red: { ...ran.failed, of, origin } };
+    const log = (suffix = ''): string => run.log(`check-${index + 1}${suffix}`, oneLine(command));
+    const { check, failed } = await runCheck(options, command, log(), subject);
+    const without =
+      failed && of && (await tryCommit(ws, { task, commands: [command], at: parent, signal, log: log('-without') }));
+    if (without && !without.isSetup) {
+      ws.board.note(
+        task.id,
+        `The check \`${oneLine(command, 120)}\` of ${of} fails without this lane too, so it does not count.`,
+      );
+      stageResults(ws).add({ check, failed, changed });
+      continue;
+    }
+    checks.push(check);
+    if (failed) return { checks, red: { ...failed, of, origin } };
   }
   return { checks };
-}
-
-function failsOnParent(
-  ws: Workspace,
-  command: string,
-  { task, parent, signal }: CheckRun,
-  log: string,
-): Promise<boolean> {
-  return onStage(ws, task, { commit: parent.commit, signal }, async (options, worktree) => {
-    const setupFailure = await setUp(ws, options, worktree, parent, () => log);
-    return !setupFailure && (await runCheck(options, command, log)) !== undefined;
-  });
 }

@@ -1,4 +1,4 @@
-import { isUnverified } from '../../domain/plan/admit.ts';
+import { isUnverified } from '../../domain/merge-queue.ts';
 import type { Collision } from '../../domain/records.ts';
 import { isIn, proofOf, refusalOf, stateOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
@@ -69,7 +69,7 @@ async function reasonNotToLand(
   task: Task,
   { acceptCollisions, allowUnverified }: Allowances,
 ): Promise<string | undefined> {
-  if (!allowUnverified && isUnverified(task.spec, ws.settings)) return 'It is unverified, and lands only by name.';
+  if (!allowUnverified && isUnverified(task, ws.settings)) return 'It is unverified, and lands only by name.';
   if (isIn(task, 'ready', 'failed') && proofOf(task)) return staleProofReason(ws, task);
   // With `--accept-collisions`, a lane that failed on its scope is checked again before it lands.
   return acceptCollisions && hasFailedOnScope(ws.board, task) ? undefined : notReady(task);

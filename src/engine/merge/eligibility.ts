@@ -31,7 +31,8 @@ export async function staleProofReason(
 /** Returns the tree of a lane's current files, committed or not. It changes nothing in the lane. */
 export async function currentTree(ws: Pick<Workspace, 'board' | 'git' | 'pool'>, task: Task): Promise<TreeId> {
   const lane = laneOf(task);
-  const worktree = ws.board.folders.get(lane.worktree)?.filled ? ws.pool.open(lane.worktree) : undefined;
+  const folder = ws.board.folders.get(lane.worktree ?? '');
+  const worktree = folder?.filled ? ws.pool.open(folder.path) : undefined;
   if (!worktree) return (await readBranches(ws.git, lane.branch)).get(lane.branch)?.tree ?? lane.tree;
   const { head, tree } = await captureWorktree(worktree);
   return tree ?? (head === null || head === lane.head ? lane.tree : treeOfCommit(ws.git, head));
@@ -40,7 +41,11 @@ export async function currentTree(ws: Pick<Workspace, 'board' | 'git' | 'pool'>,
 /** Returns a refusal if one of the task's dependencies has left the target. The tasks in `ahead` count as landed. */
 export function missingDependency(board: Board, task: Task, ahead: readonly Task[] = []): MergeRefusal | undefined {
   const gone = task.spec.after
-    .filter((id) => !ahead.some((other) => other.id === id))
+    .filter(
+      (id) =>
+        !ahead.some((other) => other.id === id) &&
+        !board.tasks().some((other) => other.id === id && isIn(other, 'done')),
+    )
     .flatMap((id) => lastLanded(board, id) ?? [])
     .filter((earlier) => !isIn(earlier, 'merged'));
   if (gone.length === 0) return undefined;

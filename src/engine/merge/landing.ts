@@ -11,13 +11,14 @@ import { currentRun } from '../../store/runs.ts';
 import { messageOf } from '../../support/errors.ts';
 import { isDiskFailure, readIfExists, writeJson } from '../../support/files.ts';
 import { shellQuote } from '../../support/text.ts';
+import { describeRedTarget, targetFailsToo } from '../checks/commit-alone.ts';
+import { waitForRedTarget } from '../checks/red-target.ts';
 import { commandOptionsFor, notifyHook } from '../environment/commands.ts';
+import { restoreFolder } from '../lane/folder.ts';
 import { removeLane } from '../lane/remove-lane.ts';
 import { isFatal } from '../lane/run-lane.ts';
-import type { Project } from '../project.ts';
 import type { MoveResult, Target } from '../target.ts';
 import type { Workspace } from '../workspace.ts';
-import { targetFailsToo } from '../worktrees/stage.ts';
 import { unblockDependants } from './eligibility.ts';
 import type { MergeFailure, MergeRefusal, MergeResult, Rejection, TrainEntry } from './types.ts';
 
@@ -114,6 +115,7 @@ export async function recordRejection(
     ws.board.warn(task.id, `${message}\n${fix}`);
     return { ...refused, message };
   }
+  if (rejection.kind !== 'failed') await restoreFolder(ws, held);
   if (rejection.kind === 'unproved') {
     held.dispatch({ type: 'proof-void', why: rejection.message });
     return { ...refused, message: rejection.message };
@@ -123,7 +125,13 @@ export async function recordRejection(
     return { ...refused, message: rejection.message };
   }
 
-  const hint = rejection.check ? await targetFailsToo(ws, task, rejection.check, parent, signal) : '';
+  const { check } = rejection;
+  const why = check && kind === 'merge' && (await waitForRedTarget(ws, task, check, parent, signal));
+  if (why) {
+    held.dispatch({ type: 'landing-deferred', why });
+    return { ...refused, message: why };
+  }
+  const hint = check ? describeRedTarget(ws, parent, await targetFailsToo(ws, task, check, parent, signal)) : '';
   const failure = { ...rejection, summary: `${rejection.summary} ${hint}`.trim() };
   const message = [`${failure.summary} ${failure.advice ?? ''}`.trim(), failure.evidence].filter(Boolean).join('\n');
   if (kind === 'revert') {
@@ -133,7 +141,7 @@ export async function recordRejection(
     refuse(ws.board, entry, { kind: 'refused', message, fix });
     return { ...refused, reason: failure.reason, message };
   }
-  fail(ws, held, failure, { isTargetRed: hint !== '' });
+  await fail(ws, held, failure, { isTargetRed: hint !== '' });
   return { ...refused, outcome: 'failed', reason: failure.reason, collisions: failure.collisions, message };
 }
 
@@ -154,12 +162,13 @@ function refuse(board: Board, { held, kind, acceptCollisions }: TrainEntry, refu
   });
 }
 
-function fail(
-  { board, settings }: Project,
+async function fail(
+  ws: Workspace,
   held: LeasedTask,
   failure: MergeFailure,
   { isTargetRed }: { isTargetRed: boolean },
-): void {
+): Promise<void> {
+  const { board, settings } = ws;
   const { reason, cause, evidence, collisions } = failure;
   const id = shellQuote(held.id);
   const resolve = isHandWork(held.task)
@@ -172,9 +181,10 @@ function fail(
     cause === 'also-conflicts' && resolve,
   ];
   const fault = { reason, cause, summary: sentences.filter(Boolean).join(' '), evidence };
+  const retry = !isTargetRed && currentRun(board)?.id === held.task.run && automaticRetry(held.task, failure, settings);
+  if (!retry) await restoreFolder(ws, held);
   board.transact(() => {
-    const task = held.dispatch({ type: 'landing-failed', fault, collisions, feedback: feedbackOf(failure) });
-    const retry = !isTargetRed && currentRun(board)?.id === task.run && automaticRetry(task, settings);
-    if (retry) board.dispatch(task.key, { type: 'auto-retry', ...retry });
+    held.dispatch({ type: 'landing-failed', fault, collisions, feedback: feedbackOf(failure) });
+    if (retry) board.dispatch(held.key, { type: 'auto-retry', ...retry });
   });
 }

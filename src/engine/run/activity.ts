@@ -7,7 +7,7 @@ import { currentRun } from '../../store/runs.ts';
 import type { Project } from '../project.ts';
 import { planInput } from '../project.ts';
 
-/** `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane. */
+/** `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane, or fix the target. */
 export type RunActivity = 'busy' | 'person' | 'over';
 
 export function runActivity(project: Project): RunActivity {
@@ -26,7 +26,8 @@ export function runActivity(project: Project): RunActivity {
     if (isIn(task, 'ready')) return Boolean(task.selection?.merge && refusalOf(task)?.inTheWay);
     const reasons = task.selection ? (waits.get(task.id) ?? []) : [];
     return reasons.some(
-      ({ task: other, why }) => why === 'review' || ['ready', 'open'].includes(states.get(other ?? '') ?? ''),
+      ({ task: other, why }) =>
+        why === 'review' || why === 'target' || ['ready', 'open'].includes(states.get(other ?? '') ?? ''),
     );
   };
   return input.tasks.some(isForPerson) ? 'person' : 'over';

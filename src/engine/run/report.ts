@@ -1,10 +1,13 @@
 import { join } from 'node:path';
+import { waitsForPerson } from '../../domain/merge-queue.ts';
 import { describeWait, waitsOf } from '../../domain/plan/admit.ts';
-import type { Reason } from '../../domain/records.ts';
+import type { Wait } from '../../domain/plan/types.ts';
+import type { Cause, Flake, Reason } from '../../domain/records.ts';
+import { addFlake, lastExecuted } from '../../domain/records.ts';
 import type { Run } from '../../domain/run.ts';
 import { limitReached } from '../../domain/run.ts';
 import type { TaskState } from '../../domain/state.ts';
-import { commitOf, detailOf, failureOf, isIn, refusalOf, stateOf } from '../../domain/state.ts';
+import { causeOf, commitOf, detailOf, failureOf, isIn, questionOf, refusalOf, stateOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { currentRun, runFolder, tasksOfRun } from '../../store/runs.ts';
 import { writeJson } from '../../support/files.ts';
@@ -13,13 +16,19 @@ import { formatList } from '../../support/text.ts';
 import { addCost, addTokens, type Tokens } from '../../support/usage.ts';
 import { nextStepsOn } from '../next-step.ts';
 import type { Project } from '../project.ts';
-import { planInput } from '../project.ts';
+import { planInput, targetFailure } from '../project.ts';
+
+export const RED_TARGET_ADVICE = 'Fix that, or add a task with --fixes-target, and run again.';
 
 export interface ReportEntry {
   id: string;
   title: string;
   state: TaskState;
   reason: Reason | null;
+  cause: Cause | null;
+  question: string | null;
+  /** The response of a read-only task that is done. */
+  result: string | null;
   detail: string | null;
   session: string | null;
   commit: string | null;
@@ -32,15 +41,18 @@ export interface ReportEntry {
 export interface Report {
   run: number | null;
   total: number;
-  /** The number of tasks that are ready or have landed. */
+  /** The number of tasks that are ready, have landed or are done. */
   succeeded: number;
   failed: ReportEntry[];
   landed: ReportEntry[];
   ready: ReportEntry[];
+  done: ReportEntry[];
   /** The tasks that are to do, running, open or cancelled. */
   unfinished: ReportEntry[];
   reverted: ReportEntry[];
   dropped: ReportEntry[];
+  /** The checks that failed and then passed for these tasks, the most frequent first. */
+  flaky: Flake[];
   costUsd: number | null;
   tokens: Tokens | null;
   wallSeconds: number;
@@ -58,19 +70,24 @@ export function buildReport(project: Project, run: Run | undefined): Report {
   const entryOf = entriesOn(project);
   const inStates = (...states: TaskState[]): ReportEntry[] =>
     tasks.filter((task) => isIn(task, ...states)).map(entryOf);
-  const [landed, ready] = [inStates('merged'), inStates('ready')];
+  const [landed, ready, done] = [inStates('merged'), inStates('ready'), inStates('done')];
   const runs = run ? [run] : board.runs.all();
   const passes = tasks.flatMap((task) => board.history(task)).filter((pass) => !run || pass.run === run.id);
   return {
     run: run?.id ?? null,
     total: tasks.length,
-    succeeded: landed.length + ready.length,
+    succeeded: landed.length + ready.length + done.length,
     failed: inStates('failed'),
     landed,
     ready,
+    done,
     unfinished: inStates('todo', 'running', 'open', 'cancelled'),
     reverted: inStates('reverted'),
     dropped: inStates('dropped'),
+    flaky: tasks
+      .flatMap(({ progress }) => progress.flakes ?? [])
+      .reduce(addFlake, [])
+      .sort((a, b) => b.count - a.count),
     costUsd: run ? run.costUsd : tasks.map(({ progress }) => progress.costUsd).reduce(addCost, null),
     tokens: passes.map(({ tokens }) => tokens).reduce(addTokens, null),
     wallSeconds: runs.reduce((sum, { startedAt, endedAt }) => sum + (endedAt ?? Date.now()) - startedAt, 0) / 1000,
@@ -87,18 +104,34 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
   const isOver = currentRun(project.board) === undefined;
   const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf(planInput(project)) : undefined;
   const nextStep = nextStepsOn(project.board);
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const redTarget = targetFailure(project);
+  /** Says why a wait cannot end without a person. */
+  const obstacleTo = ({ task: id, why }: Wait): string[] => {
+    if (why === 'target') return [`${redTarget?.summary} ${RED_TARGET_ADVICE}`];
+    const other = byId.get(id ?? '');
+    const next = other && waitsForPerson(other, project.settings) && nextStep(other);
+    return next
+      ? [`${other.id} ${questionOf(other) ? 'asks a question' : `is ${stateOf(other)}`}, and needs \`${next}\`.`]
+      : [];
+  };
   return (task) => {
     const { id, spec } = task;
     const { passes, costUsd } = task.progress;
     const [state, refusal] = [stateOf(task), refusalOf(task)];
     // Waits for a slot or a quota are left out, because the run resolves them by itself.
     const ahead = waits?.get(id)?.filter(({ why }) => why !== 'width' && why !== 'quota') ?? [];
-    const waiting = ahead.length > 0 ? `Waits for ${formatList(ahead.map(describeWait), 3)}.` : null;
+    const obstacles = new Set(ahead.slice(0, 3).flatMap(obstacleTo));
+    const waiting =
+      ahead.length > 0 ? [`Waits for ${formatList(ahead.map(describeWait), 3)}.`, ...obstacles].join('\n') : null;
     return {
       id,
       title: spec.title,
       state,
       reason: failureOf(task)?.reason ?? null,
+      cause: causeOf(task),
+      question: questionOf(task),
+      result: state === 'done' ? (lastExecuted(project.board.history(task))?.response ?? null) : null,
       detail: refusal ? `${refusal.message}\n${refusal.fix}` : (detailOf(task) ?? waiting),
       session: task.conversation.session?.id ?? null,
       commit: commitOf(task),

@@ -39,6 +39,8 @@ export function requestRun(project: Project, tasks: readonly Task[], request: Ru
     parallel: parallel ?? before.parallel,
     budget: budget ?? before.budget,
     maxPasses: maxPasses ?? before.maxPasses,
+    // The user may have fixed what made the target fail, without a commit.
+    target: before.target?.failure ? undefined : before.target,
     ...(isAbandoned && { paused: false, stopRequested: false }),
   });
   // A task that is already in the run keeps its variables, unless it is requested by name while it is not running.

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { landsByItself, mergeQueue } from '../../domain/merge-queue.ts';
+import { targetFixers } from '../../domain/plan/queue.ts';
 import type { Run } from '../../domain/run.ts';
 import { isIn, isStopRequested, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
@@ -8,8 +9,11 @@ import { tryLock } from '../../store/locks.ts';
 import { addRunWarning, currentRun, runFolder, updateRun } from '../../store/runs.ts';
 import { untilBoard } from '../../store/watch.ts';
 import { isAbortBy, LanesError, messageOf } from '../../support/errors.ts';
+import { announce, announceLanes, nextToAnnounce } from '../attention.ts';
+import { checkTarget } from '../checks/red-target.ts';
 import { forgetListing } from '../environment/checkout-paths.ts';
 import { environmentIn, notifyHook } from '../environment/commands.ts';
+import { restoreFolders } from '../lane/folder.ts';
 import { runLane } from '../lane/run-lane.ts';
 import { blockingFiles } from '../merge/landing.ts';
 import { runTrain } from '../merge/train.ts';
@@ -28,10 +32,12 @@ import { endRun, selectTask } from './request.ts';
 
 const MAINTENANCE_INTERVAL_MS = 2000;
 
+/** A running lane, by its task's key, or one of the run's other jobs. */
+type JobName = number | 'train' | 'target' | 'attention';
+
 /** Drives the current run: admits tasks, starts their lanes, lands them, and ends the run. */
 export class Supervisor {
-  /** The running lanes by task key, and the train. */
-  private readonly jobs = new Map<number | 'train', { stop: AbortController; done: Promise<void> }>();
+  private readonly jobs = new Map<JobName, { stop: AbortController; done: Promise<void> }>();
   private readonly guard: CheckoutGuard;
   private failure: { error: unknown } | undefined;
   private requestsSeen: number;
@@ -65,6 +71,7 @@ export class Supervisor {
         if (!options.signal.aborted) throw error;
       });
       await this.checkCheckout();
+      await restoreFolders(ws);
       ended = await untilBoard(ws.board, () => this.step());
     } catch (error) {
       await this.stopJobs();
@@ -99,11 +106,13 @@ export class Supervisor {
       if (isStopRequested(task)) this.jobs.get(task.key)?.stop.abort();
       if (run.adopt && isIn(task, 'todo') && !task.selection) selectTask(board, task, run, run.adopt);
     }
-    for (const held of await admitTasks(ws)) {
+    const checkTargetFor = (task: Task): void => this.ensure('target', (signal) => examineTarget(ws, task, signal));
+    for (const held of await admitTasks(ws, checkTargetFor)) {
       this.hasLanesToWatch = true;
       this.launch(held.key, (signal) => runLane(ws, held, { kind: 'passes' }, signal));
     }
-    if (!this.jobs.has('train') && nextToLand(ws)) this.launch('train', (signal) => landReadyLanes(ws, signal));
+    if (nextToLand(ws)) this.ensure('train', (signal) => landReadyLanes(ws, signal));
+    if (nextToAnnounce(ws)) this.ensure('attention', (signal) => announceLanes(ws, signal));
 
     const activity = this.activity();
     this.keepAwake(this.jobs.size > 0 || (!run.paused && activity === 'busy'));
@@ -118,7 +127,7 @@ export class Supervisor {
   }
 
   private isOver(activity: RunActivity): boolean {
-    if (activity === 'busy') return false;
+    if (activity === 'busy' || nextToAnnounce(this.ws)) return false;
     const { board } = this.ws;
     if (currentRun(board)?.adopt && board.tasks().some((task) => isIn(task, 'todo') && !task.selection)) return false;
     return activity === 'over' || !this.options.resident;
@@ -134,7 +143,11 @@ export class Supervisor {
     this.allowSleep = undefined;
   }
 
-  private launch(name: number | 'train', work: (signal: AbortSignal) => Promise<unknown>): void {
+  private ensure(name: JobName, work: (signal: AbortSignal) => Promise<unknown>): void {
+    if (!this.jobs.has(name)) this.launch(name, work);
+  }
+
+  private launch(name: JobName, work: (signal: AbortSignal) => Promise<unknown>): void {
     const stop = new AbortController();
     // A task can be admitted again just before its previous job has finished cleaning up.
     const before = this.jobs.get(name)?.done ?? Promise.resolve();
@@ -216,6 +229,13 @@ export class Supervisor {
     };
     return notifyHook(ws, options, name, join(folder, 'hooks.log'));
   }
+}
+
+/** Checks the target. If it is red and no task of the run can fix it, a person must. */
+async function examineTarget(ws: Workspace, next: Task, signal: AbortSignal): Promise<void> {
+  const { failure } = await checkTarget(ws, next, signal);
+  const selected = ws.board.tasks().filter(({ selection }) => selection);
+  if (failure && targetFixers(selected).size === 0) await announce(ws, next, 'target', signal);
 }
 
 function nextToLand({ board, settings }: Project): Task | undefined {

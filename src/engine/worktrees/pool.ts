@@ -44,13 +44,13 @@ export class Pool {
   ) {}
 
   /** Assigns a free folder in `dir` to `holder`, or else a new one, which is empty until it is filled. */
-  take(kind: Folder['kind'], holder: number | string, dir: string): Folder {
+  take(kind: Folder['kind'], holder: number | string, dir: string, preferred?: string): Folder {
     const isFree = ({ path, holder, visited }: Folder): boolean =>
       holder === null && !visited && !isForeignWorktree(this.repo, path);
     const prefix = join(prepareWorktreesDir(this.repo, dir), `${kind}-`);
     return this.board.transact(() => {
       const known = this.board.folders.all(prefix);
-      const free = known.find(isFree);
+      const free = known.find((folder) => folder.path === preferred && isFree(folder)) ?? known.find(isFree);
       if (free) return this.update(free.path, { holder, ...emptied(free) });
       const used = new Set([...known.map(({ path }) => path), ...registeredWorktrees(this.repo).keys()]);
       let number = 1;

@@ -1,17 +1,12 @@
-import { join } from 'node:path';
-import { type CommitId, short } from '../../domain/ids.ts';
+import type { CommitId } from '../../domain/ids.ts';
 import type { Task } from '../../domain/task.ts';
-import type { Tip } from '../../git/commits.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import type { CommandOptions } from '../../pass/commands.ts';
-import { runCheck } from '../../pass/commands.ts';
-import { oneLine } from '../../support/text.ts';
 import { commandOptionsFor, withPorts } from '../environment/commands.ts';
-import { targetOf, worktreesDir } from '../project.ts';
+import { worktreesDir } from '../project.ts';
 import { withSharedStateWatch } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { hasInstall, tryReuseInstall } from './npm-install.ts';
-import { setUp } from './setup.ts';
 
 /** Runs `action` in a clean checkout of `commit` that no agent has ever used. `refill` makes it clean again. */
 export async function onStage<T>(
@@ -45,35 +40,4 @@ async function fillStage(ws: Workspace, options: CommandOptions, commit: CommitI
   const worktree = await fill(['node_modules']);
   if (!(await tryReuseInstall(ws, options, worktree))) await worktree.git.output(['clean', '-ffdxq']);
   return worktree;
-}
-
-const verdicts = new WeakMap<Workspace, Map<string, Promise<string>>>();
-
-/** Returns a hint if a project check that failed for a task also fails on the target alone, and otherwise `''`. */
-export function targetFailsToo(
-  ws: Workspace,
-  task: Task,
-  command: string,
-  at: Tip,
-  signal: AbortSignal,
-): Promise<string> {
-  if (!ws.settings.verify.includes(command)) return Promise.resolve('');
-  const known = verdicts.get(ws) ?? new Map<string, Promise<string>>();
-  verdicts.set(ws, known);
-  const key = `${at.tree} ${command}`;
-  const log = join(ws.board.dir, 'target', `${at.commit}.log`);
-  const check = async (options: CommandOptions, worktree: Worktree): Promise<string> => {
-    const failed = (await setUp(ws, options, worktree, at, () => log)) ?? (await runCheck(options, command, log));
-    if (!failed) return '';
-    return `The target itself fails: ${targetOf(ws)} at ${short(at.commit)} does not pass \`${oneLine(failed.command, 120)}\` without this task.`;
-  };
-  const verdict =
-    known.get(key) ??
-    onStage(ws, task, { commit: at.commit, signal }, check).catch(() => {
-      // The result is only a hint, and the task has failed either way.
-      known.delete(key);
-      return '';
-    });
-  known.set(key, verdict);
-  return verdict;
 }

@@ -46,6 +46,18 @@ export const ACTION_KEYS: Binding[] = [
     },
   }),
   onLane({
+    keys: ['t'],
+    help: ['t', 'Answer its question, or tell its agent'],
+    hint: ['t', 'tell'],
+    action: 'tell',
+    otherwise: 'Only an agent that asks, runs or waits can be told something.',
+    press({ cockpit, operations }, { id, asks }) {
+      cockpit.prompt = asks
+        ? field(`Answer ${id}`, 'your answer', (text) => text && operations.answer(id, text))
+        : field(`Tell ${id}`, 'guidance for its agent', (text) => text && operations.tell(id, text));
+    },
+  }),
+  onLane({
     keys: ['v'],
     help: ['v', 'Verify a lane fixed by hand (finish)'],
     hint: ['v', 'verify'],

@@ -4,7 +4,7 @@ import { outsidePaths } from '../../api/index.ts';
 import { hasLiveRun } from './board.ts';
 
 export type ViewAction =
-  'merge' | 'claim' | 'retry' | 'verify' | 'stop' | 'drop' | 'shell' | 'merge-all' | 'run' | 'steer';
+  'merge' | 'claim' | 'retry' | 'tell' | 'verify' | 'stop' | 'drop' | 'shell' | 'merge-all' | 'run' | 'steer';
 
 /** Says, for each action, whether it is available on this board with this task selected. */
 export function availableActions(
@@ -25,6 +25,7 @@ function taskActions({ actions, state, reason, collisions }: TaskStatus): Partia
     merge: actions.includes('merge') && (state === 'ready' || reason === 'collision'),
     claim: actions.includes('claim') && outsidePaths(collisions).length > 0,
     retry: actions.includes('retry-with-note') && state !== 'open',
+    tell: actions.includes('tell') || actions.includes('answer'),
     verify: actions.includes('finish') && state !== 'ready',
     stop: actions.includes('stop'),
     drop: actions.includes('drop'),

@@ -11,6 +11,7 @@ const RANKS: Record<TaskState, number> = {
   cancelled: 3,
   todo: 4,
   merged: 5,
+  done: 5,
   reverted: 5,
   dropped: 5,
 };

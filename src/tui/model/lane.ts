@@ -1,7 +1,7 @@
 import type { TaskState, TaskStatus } from '../../api/index.ts';
 import { describeCollision, describeWait, isFinishedState, outsidePaths } from '../../api/index.ts';
 import { formatCost, formatDuration, formatList, oneLine } from '../../support/text.ts';
-import { STATE_COLOURS } from '../colours.ts';
+import { ASKS, STATE_COLOURS } from '../colours.ts';
 import { type Line, line, type Style, span } from './text.ts';
 
 /** What the components and the keys know of a task. A text that does not apply is empty. */
@@ -13,6 +13,7 @@ export interface Lane {
   phase: string;
   /** The reason why it failed. */
   failure: string;
+  asks: boolean;
   isReady: boolean;
   isFinished: boolean;
   /** The pass that it is in and the number that it is allowed, such as `1/5`. */
@@ -46,6 +47,7 @@ const STATE_SIGNS: Record<TaskState, string> = {
   ready: '✓',
   merged: '»',
   reverted: '«',
+  done: '=',
   failed: '✗',
   cancelled: '■',
   dropped: '-',
@@ -56,9 +58,10 @@ export function laneOf(task: TaskStatus, now: number): Lane {
   return {
     id,
     title: task.title === id ? '' : firstLine(task.title),
-    state: stateLabel(state),
+    state: stateLabel(task),
     phase: task.phase ?? '',
-    failure: state === 'failed' ? (reason ?? '') : '',
+    failure: state === 'failed' && !task.question ? (reason ?? '') : '',
+    asks: task.question !== null,
     isReady: state === 'ready',
     isFinished: isFinishedState(task.state),
     pass: allowance.pass > 0 ? `${allowance.pass}/${allowance.of}` : '',
@@ -72,7 +75,8 @@ export function laneOf(task: TaskStatus, now: number): Lane {
   };
 }
 
-export function stateLabel(state: TaskState): StateLabel {
+export function stateLabel({ state, question }: Pick<TaskStatus, 'state' | 'question'>): StateLabel {
+  if (question) return { sign: '?', name: ASKS, style: 'yellow' };
   const colour = STATE_COLOURS[state];
   // Some themes make gray the colour of the background.
   return { sign: STATE_SIGNS[state], name: state, style: colour === 'gray' ? 'dim' : colour };
@@ -87,8 +91,9 @@ export function elapsedTime({ startedAt, endedAt }: TaskStatus, now: number): st
 
 const firstLine = (text: string): string => oneLine(text.split('\n', 1)[0] ?? '', MAX_NOTE_LENGTH);
 
-function noteOf({ id, title, state, detail, activity, unverified }: TaskStatus): Line {
-  if (state === 'failed') return line(firstLine(detail ?? ''));
+function noteOf({ id, title, state, detail, activity, unverified, question, cause }: TaskStatus): Line {
+  if (question) return line(firstLine(question), 'yellow');
+  if (state === 'failed') return [...(cause ? line(`${cause}: `, 'red') : []), ...line(firstLine(detail ?? ''))];
   if (activity) return line(firstLine(activity));
   const caveat = state === 'ready' && unverified ? line('unverified ', 'yellow') : [];
   return [...caveat, span(title === id ? '' : firstLine(title), 'dim')];

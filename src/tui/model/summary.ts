@@ -40,7 +40,7 @@ export function runSummary({ target, parallel, limit, run, quota, tasks }: Snaps
     status: run?.status ?? 'none',
     parallel,
     limit,
-    landed: tasks.filter(({ state }) => state === 'merged').length,
+    landed: tasks.filter(({ state }) => state === 'merged' || state === 'done').length,
     total: tasks.filter(({ state }) => state !== 'dropped' && state !== 'reverted').length,
     elapsed: run ? formatSeconds((run.endedAt ?? now) - run.startedAt) : '',
     spend: run ? spendOf(run) : '',

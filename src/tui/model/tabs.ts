@@ -1,8 +1,17 @@
 // The text of each tab, as lines that the pager can scroll and search. Histories put the newest entry first.
 import type { Check, Pass, Settings, Snapshot, TaskDetail, TaskStatus } from '../../api/index.ts';
-import { describeCollision, describeWait, outsidePaths, readLogTail, short } from '../../api/index.ts';
+import {
+  commandsOf,
+  describeCheck,
+  describeCollision,
+  describeWait,
+  hasFailed,
+  outsidePaths,
+  readLogTail,
+  short,
+} from '../../api/index.ts';
 import { formatCost, formatDuration, formatList, oneLine } from '../../support/text.ts';
-import { patchLineStyle, withControlsShown } from '../colours.ts';
+import { checkColour, describeReason, patchLineStyle, withControlsShown } from '../colours.ts';
 import { elapsedTime, formatSeconds, stateLabel } from './lane.ts';
 import { logLine } from './log.ts';
 import { type Line, line, span } from './text.ts';
@@ -21,7 +30,8 @@ const TIMELINE_TIME_WIDTH = 7;
 /** Returns what follows the log: how the task ended or what it waits for. A task with no log shows its prompt. */
 export function outcomeLines(task: TaskDetail): Line[] {
   if (task.logs.length === 0) {
-    const paths = formatList(task.paths, 12) || 'None declared, so it runs alone';
+    const paths =
+      formatList(task.paths, 12) || (task.readOnly ? 'None, as it is read-only' : 'None declared, so it runs alone');
     const brief = task.run === null ? section('Prompt', indented(task.prompt)) : section('Command', indented(task.run));
     return paragraphs(brief, section('Paths', indented(paths)), statusLines(task));
   }
@@ -29,14 +39,20 @@ export function outcomeLines(task: TaskDetail): Line[] {
   return lines.length > 0 ? [[], ...lines] : [];
 }
 
-function statusLines({ state, phase, reason, detail, refusal, waitingOn, next, commit, worktree }: TaskDetail): Line[] {
+function statusLines(task: TaskDetail): Line[] {
+  const { state, phase, question, detail, refusal, waitingOn, next, commit, worktree } = task;
+  if (state === 'done') return section('Result', indented(task.response));
   if (phase !== null || state === 'running') return [];
   if (state === 'todo')
     return section('Waits for', waitingOn.length > 0 ? indented(formatList(waitingOn.map(describeWait), 12)) : []);
   const about =
-    state === 'merged' ? `as ${commit?.slice(0, 8)}` : state === 'open' ? `in ${worktree}` : detail?.split('\n', 1)[0];
-  const { sign, style } = stateLabel(state);
-  const label = `${sign} ${state}${state === 'failed' ? ` (${reason})` : ''} `;
+    state === 'merged'
+      ? `as ${commit?.slice(0, 8)}`
+      : state === 'open'
+        ? `in ${worktree}`
+        : (question ?? detail?.split('\n', 1)[0]);
+  const { sign, name, style } = stateLabel(task);
+  const label = `${sign} ${name}${name === 'failed' ? ` (${describeReason(task)})` : ''} `;
   return [
     [span(label, style, 'bold'), span(about ?? '')],
     ...(refusal ? [line(`! ${refusal.message}`, 'red'), line(`  ${refusal.fix}`)] : []),
@@ -81,18 +97,22 @@ export function checksLines(task: TaskDetail, settings: Settings): Line[] {
     ...passes,
   );
   if (lines.length > 0) return lines;
+  if (task.readOnly) return [line('It is read-only, so nothing is checked.', 'dim')];
   if (unverified) return [line('It has no check. Set `verify` for the task, or in lanes.yaml.', 'yellow')];
   return section(
     'Not run yet',
-    [...new Set([...settings.verify, ...task.verify])].flatMap((command) => indented(command)),
+    commandsOf([...settings.verify, ...task.verify]).flatMap((command) => indented(command)),
   );
 }
 
-function checkLines({ command, exitCode, tree, log }: Check): Line[] {
-  const verdict =
-    exitCode === 0 ? span('  ✓ passed ', 'green') : span(`  ✗ failed (${exitCode ?? 'timed out'}) `, 'red');
+function checkLines(check: Check): Line[] {
+  const { command, tree, log, skipped } = check;
+  const verdict = span(
+    `  ${skipped ? '-' : hasFailed(check) ? '✗' : '✓'} ${describeCheck(check)} `,
+    checkColour(check),
+  );
   const heading = [verdict, span(command), span(`  tree ${short(tree)}`, 'dim')];
-  if (exitCode === 0) return [heading];
+  if (!log || !hasFailed(check)) return [heading];
   return [heading, ...indented(readLogTail(log, FAILED_CHECK_BYTES).replace(`$ ${command}\n`, ''), '    ')];
 }
 
@@ -192,7 +212,7 @@ export function timelineLines(
   return [
     line(axis, 'dim'),
     ...bars.map(({ task, from, to }): Line => {
-      const { sign, name, style } = stateLabel(task.state);
+      const { sign, name, style } = stateLabel(task);
       const label = oneLine(task.id, idWidth);
       const id = task.id === selected ? span(label, 'bold', 'inverse') : span(label);
       const left = Math.min(column(from), room - 1);

@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { commandOf } from '../../domain/checks.ts';
+import { type CommitId, short } from '../../domain/ids.ts';
+import type { Task } from '../../domain/task.ts';
+import type { Tip } from '../../git/commits.ts';
+import type { FailedCommand } from '../../pass/commands.ts';
+import { runCheck } from '../../pass/commands.ts';
+import { withLock } from '../../store/locks.ts';
+import { oneLine } from '../../support/text.ts';
+import { targetOf } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
+import { setUp } from '../worktrees/setup.ts';
+import { onStage } from '../worktrees/stage.ts';
+import { recordFlake, stageResults } from './results.ts';
+
+// Checks a commit without any task's change, to find out whose fault a failure is.
+
+export interface Trial {
+  /** The task that needs to know. The commands get its environment. */
+  task: Task;
+  commands: readonly string[];
+  at: Tip;
+  /** An earlier commit that passed, and what has changed since. By default nothing counts as changed. */
+  since?: { base: CommitId; changed: readonly string[] };
+  signal: AbortSignal;
+  log?: string;
+  onFlake?: (command: string) => void;
+}
+
+export type TrialFailure = FailedCommand & { isSetup: boolean };
+
+/** Returns the first failure of `setup` or of the commands. Trials take turns, so they need only one stage. */
+export async function tryCommit(ws: Workspace, trial: Trial): Promise<TrialFailure | undefined> {
+  const { task, commands, at, since, signal, log = targetLog(ws, at.commit) } = trial;
+  const results = stageResults(ws);
+  const knownFailure = (): TrialFailure | undefined => {
+    const failed = commands.map((command) => results.get(at.tree, command)?.failed).find(Boolean);
+    return failed && { ...failed, isSetup: false };
+  };
+  const isKnown = (): boolean =>
+    knownFailure() !== undefined || (commands.length > 0 && commands.every((command) => results.get(at.tree, command)));
+  const onFlake = trial.onFlake ?? ((command: string): void => recordFlake(ws.board, task, command));
+  const subject = { tree: at.tree, changed: since?.changed ?? [], retries: ws.settings.retry.check, onFlake };
+
+  const run = async (): Promise<TrialFailure | undefined> => {
+    // Another trial may have found the answer while this one waited.
+    if (isKnown()) return knownFailure();
+    return onStage(ws, task, { commit: at.commit, base: since?.base, signal }, async (options, worktree) => {
+      const setupFailure = await setUp(ws, options, worktree, at, () => log);
+      if (setupFailure) return { ...setupFailure, isSetup: true };
+      // A later command may need what an earlier one builds, so those that are known to pass run too.
+      for (const command of commands) {
+        const result = await runCheck(options, command, log, subject);
+        results.add({ ...result, changed: subject.changed });
+        if (result.failed) break;
+      }
+      return knownFailure();
+    });
+  };
+  return isKnown() ? knownFailure() : withLock(ws.board.dir, 'target', run, { signal });
+}
+
+export function targetLog({ board }: Pick<Workspace, 'board'>, commit: CommitId): string {
+  return join(board.dir, 'target', `${commit}.log`);
+}
+
+/** Returns the failure, if a project check that failed for a task also fails on the target alone. */
+export async function targetFailsToo(
+  ws: Workspace,
+  task: Task,
+  command: string,
+  at: Tip,
+  signal: AbortSignal,
+): Promise<TrialFailure | undefined> {
+  const { verify } = ws.settings;
+  const position = verify.findIndex((check) => commandOf(check) === command);
+  if (position < 0) return undefined;
+  // The check may need what those before it build.
+  const before = stageResults(ws).get(at.tree, command) ? [] : verify.slice(0, position);
+  const commands = [...before.filter((check) => typeof check === 'string'), command];
+  // The task's check has failed either way, and an error here must not hide that.
+  return tryCommit(ws, { task, commands, at, signal }).catch(() => undefined);
+}
+
+export function describeRedTarget(ws: Workspace, at: Tip, failed: FailedCommand | undefined): string {
+  if (!failed) return '';
+  return `The target itself fails: ${targetOf(ws)} at ${short(at.commit)} does not pass \`${oneLine(failed.command, 120)}\` without this task.`;
+}

@@ -1,0 +1,83 @@
+import { commandsOf, selectChecks } from '../../domain/checks.ts';
+import { short } from '../../domain/ids.ts';
+import type { TargetVerdict } from '../../domain/run.ts';
+import type { Settings } from '../../domain/settings.ts';
+import { isHandWork, isRunningByHand } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import { changesBetween } from '../../git/changes.ts';
+import type { Tip } from '../../git/commits.ts';
+import type { FailedCommand } from '../../pass/commands.ts';
+import { currentRun, updateRun } from '../../store/runs.ts';
+import { targetOf } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
+import { type Trial, targetFailsToo, targetLog, tryCommit } from './commit-alone.ts';
+
+// `redTarget: wait`: the run keeps a verdict on the target's tip, and admits tasks only while that verdict is current.
+
+const rulesOf = ({ verify, setup }: Settings): string => JSON.stringify([verify, setup?.run]);
+
+function lastVerdict({ board, settings }: Workspace): TargetVerdict | undefined {
+  const verdict = currentRun(board)?.target;
+  return verdict?.rules === rulesOf(settings) ? verdict : undefined;
+}
+
+export async function needsTargetCheck(ws: Workspace): Promise<boolean> {
+  return ws.settings.redTarget === 'wait' && lastVerdict(ws)?.commit !== (await ws.target.tip()).commit;
+}
+
+/** Runs the project's checks on the target's tip. After a landing, the stage has seen them pass already. */
+export async function checkTarget(ws: Workspace, task: Task, signal: AbortSignal): Promise<TargetVerdict> {
+  const { settings } = ws;
+  const at = await ws.target.tip();
+  const last = lastVerdict(ws);
+  let trial: Pick<Trial, 'commands' | 'since'> = { commands: commandsOf(settings.verify) };
+  if (last && !last.failure) {
+    const changed = (await changesBetween(ws.git, last.commit, at.commit)).map(({ path }) => path);
+    const due = selectChecks(
+      settings.verify.map((check) => ({ check })),
+      changed,
+      'stage',
+    ).filter(({ skipped }) => !skipped);
+    trial = { commands: due.map(({ command }) => command), since: { base: last.commit, changed } };
+  } else if (trial.commands.length > 0 && !last)
+    ws.board.note(null, `Checking ${targetOf(ws)} before any task starts.`);
+  const failed = trial.commands.length > 0 ? await tryCommit(ws, { ...trial, task, at, signal }) : undefined;
+  return recordVerdict(ws, at, failed, rulesOf(settings));
+}
+
+function recordVerdict(ws: Workspace, at: Tip, failed: FailedCommand | undefined, rules: string): TargetVerdict {
+  const { board } = ws;
+  const where = `${targetOf(ws)} at ${short(at.commit)}`;
+  const failure = failed ? { summary: `On ${where}, ${failed.summary}.`, output: failed.output } : null;
+  const verdict = { commit: at.commit, rules, failure };
+  board.transact(() => {
+    const before = currentRun(board)?.target;
+    updateRun(board, () => ({ target: verdict }));
+    if (failure && (before?.commit !== at.commit || !before.failure)) {
+      const waiting = 'Only a task with fixesTarget starts until that passes.';
+      board.warn(
+        null,
+        `The target is red. ${failure.summary} ${waiting} The output is in ${targetLog(ws, at.commit)}.`,
+      );
+    } else if (!failure && before?.failure) board.note(null, `${where} passes its checks.`);
+  });
+  return verdict;
+}
+
+/** Returns why a lane goes back to the queue, if its check failed because of `at`, a commit of the target. */
+export async function waitForRedTarget(
+  ws: Workspace,
+  task: Task,
+  command: string,
+  at: Tip,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const isInRun = task.selection !== null && currentRun(ws.board)?.supervisor === ws.token;
+  if (ws.settings.redTarget !== 'wait' || !isInRun || task.spec.fixesTarget) return undefined;
+  if (isRunningByHand(task) || isHandWork(task)) return undefined;
+  const failed = await targetFailsToo(ws, task, command, at, signal);
+  if (!failed) return undefined;
+  // Otherwise the lane would be admitted again at once, on the word of an older verdict.
+  if ((await ws.target.tip()).commit === at.commit) recordVerdict(ws, at, failed, rulesOf(ws.settings));
+  return `${failed.summary} on ${targetOf(ws)} too, so the lane waits for the target. Its work is kept.`;
+}
