@@ -4,7 +4,7 @@ import { exactFiles } from '../domain/paths/path-set.ts';
 import { wrongState } from '../domain/refusals.ts';
 import { collisionsOf, commitOf, isIn, landedOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
-import { announceLanes } from '../engine/attention.ts';
+import { announceAll } from '../engine/attention.ts';
 import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
 import { isFatal } from '../engine/lane/run-lane.ts';
 import { landedRange } from '../engine/merge/combine.ts';
@@ -188,7 +188,7 @@ async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolea
   const tell = (text: string): void => ws.board.emit({ type: 'note', task: null, text });
   try {
     await runTrain(ws, { ...options, onWait: () => tell('Another merge is under way. This one waits its turn.') });
-    await announceLanes(ws, options.signal);
+    await announceAll(ws, options.signal);
     return true;
   } catch (error) {
     if (!isAbortBy(options.signal, error)) throw error;

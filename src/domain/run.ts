@@ -43,6 +43,8 @@ export interface TargetVerdict {
   /** The `verify` and `setup` settings that it was checked under, as JSON. */
   rules: string;
   failure: { summary: string; output: string } | null;
+  /** Set once the `attention` hook has heard of the failure. */
+  isAnnounced?: true;
 }
 
 interface QuotaWait {

@@ -125,10 +125,12 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
     }
     case 'stop':
     case 'drop':
-      if (status.is === 'running' && !status.stopRequested && event.type === 'stop' && event.thenOpen)
-        return to({ ...status, stopRequested: true as const, thenOpen: event.thenOpen });
-      if (status.is === 'running' || status.is === 'landing')
-        return status.stopRequested ? task : to({ ...status, stopRequested: true as const });
+      if (isStopRequested(task)) return task;
+      if (status.is === 'landing') return to({ ...status, stopRequested: true as const });
+      if (status.is === 'running') {
+        const thenOpen = event.type === 'stop' && lane ? event.thenOpen : undefined;
+        return to({ ...status, stopRequested: true as const, thenOpen });
+      }
       if (status.lease) return task;
       return to(event.type === 'stop' ? { is: 'cancelled' } : { is: 'dropped', lease: leaseFor(event.owner) });
 

@@ -166,7 +166,7 @@ export function reviewerPrompt(
 }
 
 /** Hides the paths of the checkout and the worktrees, because an agent that sees them may write there. */
-function withoutPaths(paths: readonly string[], text: string): string {
+export function withoutPaths(paths: readonly string[], text: string): string {
   return paths.toSorted((a, b) => b.length - a.length).reduce((scrubbed, path) => scrubbed.replaceAll(path, '.'), text);
 }
 

@@ -1,11 +1,22 @@
-// A model of a board with three tasks. At each step every event is tried on one task, the promises are checked on each
+// A model of a board with four tasks. At each step every event is tried on one task, the promises are checked on each
 // result, and one of the accepted events is taken.
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { actions, commandLine, nextCommands } from '../../src/domain/actions.ts';
 import { exactFiles, matches } from '../../src/domain/paths/path-set.ts';
-import { failureOf, holdsPaths, intentOf, isFinished, isIn, landedOf, proofOf } from '../../src/domain/state.ts';
+import {
+  failureOf,
+  holdsPaths,
+  intentOf,
+  isFinished,
+  isIn,
+  isTold,
+  landedOf,
+  proofOf,
+  questionOf,
+  refusedPatterns,
+} from '../../src/domain/state.ts';
 import { newTask } from '../../src/domain/task.ts';
 import { transition } from '../../src/domain/transition.ts';
 
@@ -22,6 +33,7 @@ const firstBoard = () => [
   taskOn(0, 'a', { prompt: 'Do' }),
   taskOn(1, 'a', { run: 'do' }),
   taskOn(2, 'b', {}, { byHand: true }),
+  { ...taskOn(3, 'c', { prompt: 'Read', paths: [], readOnly: true }), pathSet: [] },
 ];
 
 /** What a proof is a proof of. */
@@ -46,11 +58,13 @@ function userEvents(task, die) {
     retry: { type: 'retry' },
     'retry-fresh': { type: 'retry', fresh: true },
     'retry-with-note': { type: 'retry', note: 'More' },
+    answer: { type: 'answer', text: 'Yes' },
+    tell: { type: 'tell', text: 'Mind this' },
     open: { type: 'open', owner, pathSet: task.pathSet, isNew: false },
     finish: { type: 'finish', owner },
     merge: { type: 'merge', owner },
     revert: { type: 'revert', owner, pathSet: exactFiles([file]) },
-    stop: { type: 'stop' },
+    stop: { type: 'stop', ...(die % 5 === 0 && !task.spec.readOnly && { thenOpen: true }) },
     drop: { type: 'drop', owner },
   };
 }
@@ -63,6 +77,7 @@ const upkeepEvents = (die) => [
   { type: 'take-over', owner: die % 2 ? owner : 'other' },
   { type: 'auto-retry', reason: 'conflict', limit: die % 3 },
   { type: 'unblock' },
+  { type: 'claim-refused', patterns: [FILES[die % 3]], paths: exactFiles([FILES[die % 3]]) },
   { type: 'done-in-file' },
   { type: 'settled', hasLanded: die % 2 === 0, owner },
   {
@@ -78,7 +93,14 @@ function leaseEvents(task, die) {
   const position = { base: 'base', head: `head-${die % 3}`, tree };
   const collisions = die % 4 === 0 ? [{ kind: 'out-of-scope', path: 'c', with: null }] : [];
   const fault = (reason) => ({ reason, summary: 'It failed.', evidence: '' });
-  const pass = { pass: task.progress.passes + 1, step: 'execute', run: 1, tree: task.lane?.tree ?? tree, fault: null };
+  const pass = {
+    pass: task.progress.passes + 1,
+    step: 'execute',
+    run: 1,
+    tree: task.lane?.tree ?? tree,
+    checks: [],
+    fault: null,
+  };
   const landing = { kind: landedOf(task) ? 'revert' : 'merge', commit: `commit-${die}`, accepted: [] };
   return [
     { type: 'lane-created', branch: 'lane', worktree: '/lane', position },
@@ -89,8 +111,14 @@ function leaseEvents(task, die) {
     { type: 'pass-saved', pass },
     { type: 'pass-finished', pass: { ...pass, fault: die % 4 ? null : fault('verify') }, feedback: null },
     { type: 'opened' },
-    { type: 'proved', isVerified: true },
-    { type: 'failed', fault: fault(REASONS[die % REASONS.length]) },
+    task.spec.readOnly ? { type: 'concluded' } : { type: 'proved', checks: [] },
+    { type: 'guidance-taken' },
+    { type: 'folder-left' },
+    { type: 'landing-deferred', why: 'The target is red.' },
+    {
+      type: 'failed',
+      fault: { ...fault(REASONS[die % REASONS.length]), ...(die % 9 === 1 && { question: 'Which?' }) },
+    },
     { type: 'intend', landing },
     { type: 'withdraw' },
     { type: 'landed', landing },
@@ -108,6 +136,7 @@ const WEIGHTS = {
   'lane-created': 30,
   'pass-finished': 8,
   proved: 20,
+  concluded: 20,
   merge: 12,
   intend: 8,
   release: 3,
@@ -140,6 +169,13 @@ function broken(before, event, after, others, proofs) {
       after.progress.passes >= before.progress.passes &&
       (after.progress.costUsd ?? 0) >= (before.progress.costUsd ?? 0),
     'automatic retries are bounded': event.type !== 'auto-retry' || after.progress.retries.conflict <= event.limit,
+    'guidance reaches the agent before the lane can end':
+      !isTold(before) || isTold(after) || (!proofOf(after) && !isIn(after, 'ready', 'done', 'failed')),
+    'a question is never forgotten':
+      !questionOf(before) || !isIn(after, 'todo') || after.conversation.answers.at(-1).question === questionOf(before),
+    'a lane that goes back to wait has the paths that it was refused':
+      !before.lane || !isIn(after, 'todo') || refusedPatterns(before).every((file) => matches(after.pathSet, file)),
+    'a read-only task is never open or ready': !after.spec.readOnly || !isIn(after, 'open', 'ready'),
     'a failure has a reason': after.status.is !== 'failed' || failureOf(after).reason,
     'a task that waits for a person has a next command that it allows':
       !isWaitingForPerson || (commandLine(after, nextCommands(after)) && actions(after).includes(next.action)),
@@ -204,10 +240,10 @@ function walk(dice, reached) {
 
 test('no sequence of events breaks a promise', () => {
   const reached = new Set();
-  const step = fc.noBias(fc.tuple(fc.nat(2), fc.nat(143), fc.nat(9999)));
+  const step = fc.noBias(fc.tuple(fc.nat(3), fc.nat(143), fc.nat(9999)));
   fc.assert(
     fc.property(
-      fc.array(step, { maxLength: 150, size: 'max' }),
+      fc.array(step, { maxLength: 200, size: 'max' }),
       (dice) => void expect(walk(dice, reached)).toEqual([]),
     ),
     { seed: 1, numRuns: 100 },
@@ -223,6 +259,13 @@ test('no sequence of events breaks a promise', () => {
   ];
   const more = ['unsettled → ready', 'reverting → reverted', 'reverted → merged', 'running → open', 'ready → todo'];
   expect([...reached]).toEqual(
-    expect.arrayContaining([...moves, ...more, 'running → cancelled', 'cancelled → dropped']),
+    expect.arrayContaining([
+      ...moves,
+      ...more,
+      'running → done',
+      'landing → todo',
+      'running → cancelled',
+      'cancelled → dropped',
+    ]),
   );
 });

@@ -26,7 +26,7 @@ export async function needsTargetCheck(ws: Workspace): Promise<boolean> {
 }
 
 /** Runs the project's checks on the target's tip. After a landing, the stage has seen them pass already. */
-export async function checkTarget(ws: Workspace, task: Task, signal: AbortSignal): Promise<TargetVerdict> {
+export async function checkTarget(ws: Workspace, task: Task, signal: AbortSignal): Promise<void> {
   const { settings } = ws;
   const at = await ws.target.tip();
   const last = lastVerdict(ws);
@@ -42,26 +42,25 @@ export async function checkTarget(ws: Workspace, task: Task, signal: AbortSignal
   } else if (trial.commands.length > 0 && !last)
     ws.board.note(null, `Checking ${targetOf(ws)} before any task starts.`);
   const failed = trial.commands.length > 0 ? await tryCommit(ws, { ...trial, task, at, signal }) : undefined;
-  return recordVerdict(ws, at, failed, rulesOf(settings));
+  recordVerdict(ws, at, failed, rulesOf(settings));
 }
 
-function recordVerdict(ws: Workspace, at: Tip, failed: FailedCommand | undefined, rules: string): TargetVerdict {
+function recordVerdict(ws: Workspace, at: Tip, failed: FailedCommand | undefined, rules: string): void {
   const { board } = ws;
   const where = `${targetOf(ws)} at ${short(at.commit)}`;
   const failure = failed ? { summary: `On ${where}, ${failed.summary}.`, output: failed.output } : null;
-  const verdict = { commit: at.commit, rules, failure };
   board.transact(() => {
     const before = currentRun(board)?.target;
-    updateRun(board, () => ({ target: verdict }));
-    if (failure && (before?.commit !== at.commit || !before.failure)) {
+    if (failure && before?.failure && before.commit === at.commit && before.rules === rules) return;
+    updateRun(board, () => ({ target: { commit: at.commit, rules, failure } }));
+    if (failure) {
       const waiting = 'Only a task with fixesTarget starts until that passes.';
       board.warn(
         null,
         `The target is red. ${failure.summary} ${waiting} The output is in ${targetLog(ws, at.commit)}.`,
       );
-    } else if (!failure && before?.failure) board.note(null, `${where} passes its checks.`);
+    } else if (before?.failure) board.note(null, `${where} passes its checks.`);
   });
-  return verdict;
 }
 
 /** Returns why a lane goes back to the queue, if its check failed because of `at`, a commit of the target. */

@@ -10,7 +10,7 @@ import type { LaneFolder } from '../../pass/checkpoint.ts';
 import { checkpoint } from '../../pass/checkpoint.ts';
 import type { CommandOptions } from '../../pass/commands.ts';
 import type { PassHost, PassJob } from '../../pass/job.ts';
-import { type Background, feedbackOf } from '../../pass/prompts.ts';
+import { type Background, feedbackOf, withoutPaths } from '../../pass/prompts.ts';
 import type { LineCount } from '../../pass/watch.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
@@ -49,10 +49,14 @@ export function passJob({ ws, held }: LaneRun, pass: Pass, anyScope: boolean): P
     target: targetOf(ws),
     settings: ws.settings,
     evidenceDir: evidenceFile(ws.board, task, `pass-${pass.pass}`),
-    hiddenPaths: [...ws.board.folders.all().map(({ path }) => path), ws.repo.checkout],
+    hiddenPaths: hiddenPaths(ws),
     isByHand: isRunningByHand(task),
     anyScope,
   };
+}
+
+function hiddenPaths({ board, repo }: Project): string[] {
+  return [...board.folders.all().map(({ path }) => path), repo.checkout];
 }
 
 export function backgroundOf(project: Project, { spec }: Task): Background {
@@ -61,7 +65,7 @@ export function backgroundOf(project: Project, { spec }: Task): Background {
     const isNamed = (task: Task): boolean => task.id === id && hasDelivered(task);
     const earlier = board.tasks().find(isNamed) ?? board.archived().findLast(isNamed);
     const response = earlier && lastExecuted(board.history(earlier))?.response.trim();
-    return response ? { id, title: earlier.spec.title, response } : [];
+    return response ? { id, title: earlier.spec.title, response: withoutPaths(hiddenPaths(project), response) } : [];
   });
   const failure = targetFailure(project);
   return { results, targetFailure: failure && feedbackOf({ summary: failure.summary, evidence: failure.output }) };

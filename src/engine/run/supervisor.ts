@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { landsByItself, mergeQueue } from '../../domain/merge-queue.ts';
-import { targetFixers } from '../../domain/plan/queue.ts';
 import type { Run } from '../../domain/run.ts';
 import { isIn, isStopRequested, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
@@ -9,7 +8,7 @@ import { tryLock } from '../../store/locks.ts';
 import { addRunWarning, currentRun, runFolder, updateRun } from '../../store/runs.ts';
 import { untilBoard } from '../../store/watch.ts';
 import { isAbortBy, LanesError, messageOf } from '../../support/errors.ts';
-import { announce, announceLanes, nextToAnnounce } from '../attention.ts';
+import { announceAll, nextNotice } from '../attention.ts';
 import { checkTarget } from '../checks/red-target.ts';
 import { forgetListing } from '../environment/checkout-paths.ts';
 import { environmentIn, notifyHook } from '../environment/commands.ts';
@@ -106,13 +105,13 @@ export class Supervisor {
       if (isStopRequested(task)) this.jobs.get(task.key)?.stop.abort();
       if (run.adopt && isIn(task, 'todo') && !task.selection) selectTask(board, task, run, run.adopt);
     }
-    const checkTargetFor = (task: Task): void => this.ensure('target', (signal) => examineTarget(ws, task, signal));
+    const checkTargetFor = (task: Task): void => this.ensure('target', (signal) => checkTarget(ws, task, signal));
     for (const held of await admitTasks(ws, checkTargetFor)) {
       this.hasLanesToWatch = true;
       this.launch(held.key, (signal) => runLane(ws, held, { kind: 'passes' }, signal));
     }
     if (nextToLand(ws)) this.ensure('train', (signal) => landReadyLanes(ws, signal));
-    if (nextToAnnounce(ws)) this.ensure('attention', (signal) => announceLanes(ws, signal));
+    if (nextNotice(ws)) this.ensure('attention', (signal) => announceAll(ws, signal));
 
     const activity = this.activity();
     this.keepAwake(this.jobs.size > 0 || (!run.paused && activity === 'busy'));
@@ -127,7 +126,7 @@ export class Supervisor {
   }
 
   private isOver(activity: RunActivity): boolean {
-    if (activity === 'busy' || nextToAnnounce(this.ws)) return false;
+    if (activity === 'busy' || nextNotice(this.ws)) return false;
     const { board } = this.ws;
     if (currentRun(board)?.adopt && board.tasks().some((task) => isIn(task, 'todo') && !task.selection)) return false;
     return activity === 'over' || !this.options.resident;
@@ -229,13 +228,6 @@ export class Supervisor {
     };
     return notifyHook(ws, options, name, join(folder, 'hooks.log'));
   }
-}
-
-/** Checks the target. If it is red and no task of the run can fix it, a person must. */
-async function examineTarget(ws: Workspace, next: Task, signal: AbortSignal): Promise<void> {
-  const { failure } = await checkTarget(ws, next, signal);
-  const selected = ws.board.tasks().filter(({ selection }) => selection);
-  if (failure && targetFixers(selected).size === 0) await announce(ws, next, 'target', signal);
 }
 
 function nextToLand({ board, settings }: Project): Task | undefined {

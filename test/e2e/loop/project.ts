@@ -32,7 +32,7 @@ export function project(tasks: Record<string, Scripted>, { settings, ...options 
 
   const script = (id: string, text: string, role = 'execute') => box.write(join(notes, `${id}.${role}.sh`), text);
   const specs = Object.entries(tasks).map(([id, { does = 'work', reviews, ...keys }]) => {
-    script(id, does);
+    script(id, does, keys.readOnly ? 'read' : 'execute');
     if (reviews) script(id, reviews, 'review');
     const review = reviews ? { review: { agent: 'other' } } : {};
     return { id, paths: `${id}/`, ...(keys.run ? {} : { prompt: `Do ${id}.` }), ...review, ...keys };

@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest';
+import { project } from '../loop/project.ts';
+import { landed } from '../merge/helpers.ts';
+import { after, mark } from './helpers.ts';
+
+const CHECK = 'git rev-parse HEAD^{tree} >> "$NOTES/checks"; ! grep broken health';
+const settings = { redTarget: 'wait', verify: CHECK, hooks: { attention: 'echo $LANES_REASON >> "$NOTES/attention"' } };
+const fixer = { paths: ['health', 'a/'], fixesTarget: true, does: 'echo fine > health' };
+
+test('no agent is called on a red target until a task that fixes it has landed', async () => {
+  const box = project({ a: {}, b: {} }, { files: { health: 'broken\n' }, settings });
+  const doctor = await box.lanes('doctor', '--run', '--json');
+  expect(doctor.code).toBe(2);
+  expect(doctor.json.findings.at(-1)).toMatchObject({ level: 'error', message: expect.stringContaining('is red') });
+
+  const stuck = await box.run('--merge');
+  expect(stuck.code, stuck.output).toBe(5);
+  expect(stuck.stdout).toMatch(
+    /Waits for the target to pass its checks.\n +On main at \w+, `git rev-parse.* exited with 1/,
+  );
+  expect(box.lines('calls')).toEqual([]);
+  expect(box.lines('attention')).toEqual(['target']);
+  expect((await box.byId()).a.waitingOn).toEqual([{ task: null, why: 'target', path: null }]);
+
+  box.script('fix', fixer.does);
+  box.write(`${box.env.NOTES}/checks`, '');
+  const file = box.tasks([{ id: 'fix', prompt: 'Fix it.', paths: fixer.paths, fixesTarget: true }]);
+  const run = await box.lanes('run', '--merge', file);
+  expect(run.code, run.output).toBe(0);
+  expect(landed(box)[0]).toBe('fix');
+  expect(box.lines('calls')).toHaveLength(3);
+  expect(box.prompt('fix', 1)).toMatch(/How the target fails its checks.*exited with 1.*broken/s);
+  // One look at the red target, and then each task in its lane and on the stage.
+  expect(box.lines('checks')).toHaveLength(7);
+});
+
+test('a lane that meets a red target on the stage waits, and lands with no further call', async () => {
+  const box = project(
+    { a: { does: `${mark('begun')}; ${after('broken')}; work` } },
+    { files: { health: 'fine\n' }, settings },
+  );
+  const first = box.spawn('run', '--merge', box.file);
+  await box.until(() => box.hasNote('begun'));
+  box.commit('Break it', { health: 'broken\n' });
+  box.write(`${box.env.NOTES}/broken`, '');
+  const stuck = await first.done;
+  expect(stuck.code, stuck.output).toBe(5);
+  expect(box.lines('attention')).toEqual(['target']);
+
+  box.commit('Mend it', { health: 'mended\n' });
+  const run = await box.run('--merge');
+  expect(run.code, run.output).toBe(0);
+  expect(landed(box)).toEqual(['a']);
+  expect(box.calls('a')).toHaveLength(1);
+});
