@@ -36,7 +36,7 @@ export function actions(task: Task): Action[] {
   // Requeuing a ready or open lane discards its proof or interrupts a person, so it requires a note or `--fresh`.
   const canBeSentBack = hasStopped || (isIdle && isIn(task, 'ready', 'open'));
   const allowed: Record<Action, boolean> = {
-    merge: isIdle && isIn(task, 'ready', 'failed') && proofOf(task) !== undefined,
+    merge: isIdle && !spec.readOnly && isIn(task, 'ready', 'failed') && proofOf(task) !== undefined,
     finish: isIdle && !spec.readOnly && Boolean(lane?.branch) && (hasStopped || isIn(task, 'open', 'ready')),
     retry: hasStopped && !isHandWork(task),
     'retry-fresh': canBeSentBack && !isHandWork(task),

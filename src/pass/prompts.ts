@@ -53,7 +53,12 @@ export function taskContext(brief: Brief): string {
   ];
   const [usualOutcome, limit] = spec.readOnly
     ? ['The response answers the task statement in full.', 'No file may change.']
-    : ['The task statement is carried out in full, and the checks pass.', 'Only the touchpoints below may change.'];
+    : [
+        'The task statement is carried out in full, and the checks pass.',
+        (spec.scope ?? settings.scope) === 'grow'
+          ? 'Files outside the touchpoints below may change only where the task needs it.'
+          : 'Only the touchpoints below may change.',
+      ];
   return join(
     `# Task ${id}: ${spec.title}`,
     section(
@@ -109,9 +114,13 @@ function sandboxRules({ level }: SandboxSettings): string[] {
 }
 
 function changeRules({ task, settings }: PassJob, agent: AgentChoice): string[] {
+  const outside =
+    (task.spec.scope ?? settings.scope) === 'grow'
+      ? 'If the task needs a change outside the touchpoints, make it: the file is claimed for you.'
+      : `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`. If another task holds it, leave the file alone, do what you can without it, and stop: you are called again once it is yours.`;
   return [
     'Work in the current folder only. It is a git worktree of your own, and other agents work on other paths meanwhile.',
-    `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`. If another task holds it, leave the file alone, do what you can without it, and stop: you are called again once it is yours.`,
+    outside,
     ...(settings.sandbox ? sandboxRules(settings.sandbox) : [GIT_RULE]),
     'When you stop, the checks are run for you, and they alone decide. Do not weaken a test or leave a TODO to get past them.',
     answerInstructions(agent, 'execute'),

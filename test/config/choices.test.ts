@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/config/defaults.ts';
-import { agentNamed, checksOf, executorOf, passesOf, reviewerOf } from '../../src/domain/choices.ts';
+import { agentNamed, executorOf, passesOf, reviewerOf } from '../../src/domain/choices.ts';
 import { refusal } from './helpers.ts';
 
 const task = (keys = {}) => ({ id: 'a', title: 'a', paths: [], verify: [], after: [], ...keys });
@@ -46,8 +46,4 @@ test('a command has no executor, and one pass unless it asks for more', () => {
   expect(executorOf(task({ run: 'x' }), settings)).toBeNull();
   const specs = [task(), task({ run: 'x' }), task({ run: 'x', passes: 2 })];
   expect(specs.map((spec) => passesOf(spec, settings))).toEqual([5, 1, 2]);
-});
-
-test("the project's checks come first, and none comes twice", () => {
-  expect(checksOf(task({ verify: ['own', 'test'] }), settings)).toEqual(['lint', 'test', 'own']);
 });

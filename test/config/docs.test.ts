@@ -12,5 +12,10 @@ test('the manual lists every key of a task', () => {
 test("the manual's examples are read", async () => {
   const examples = [...page.matchAll(/^```(yaml|md)\n(.*?)^```/gms)];
   const lists = await Promise.all(examples.map(([, extension, text]) => parse(text, `example.${extension}`)));
-  expect(lists.map(idsOf)).toEqual([['login', 'format'], ['export-invoices-as-csv'], ['example']]);
+  expect(lists.map(idsOf)).toEqual([
+    ['login', 'format'],
+    ['audit', 'indexes'],
+    ['export-invoices-as-csv'],
+    ['example'],
+  ]);
 });

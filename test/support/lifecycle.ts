@@ -20,5 +20,5 @@ export function finishPass(held: LeasedTask, fields: object = {}): void {
 
 export function prove(held: LeasedTask): void {
   finishPass(held);
-  held.dispatch({ type: 'proved', isVerified: true });
+  held.dispatch({ type: 'proved', checks: [{ command: 'test', exitCode: 0 }] });
 }

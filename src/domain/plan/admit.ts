@@ -115,7 +115,7 @@ class Admission {
 
   #capacityBlockers({ spec }: PlannedTask, runsAlone: boolean, max: number): Blocker[] {
     if (spec.readOnly) return this.isFull ? [{ task: null, why: 'width' }] : [];
-    const others = new Set(runsAlone ? this.#running.filter(isChanging).slice(0, max) : []);
+    const others = new Set(runsAlone ? this.#running.filter((other) => !other.spec.readOnly).slice(0, max) : []);
     if (this.#barrier) others.add(this.#barrier);
     const blockers = [...others].map(({ id }): Blocker => ({ task: id, why: 'alone' }));
     if (this.isFull) blockers.push({ task: null, why: 'width' });

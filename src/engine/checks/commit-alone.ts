@@ -51,7 +51,7 @@ export async function tryCommit(ws: Workspace, trial: Trial): Promise<TrialFailu
       // A later command may need what an earlier one builds, so those that are known to pass run too.
       for (const command of commands) {
         const result = await runCheck(options, command, log, subject);
-        results.add({ ...result, changed: subject.changed });
+        results.add({ ...result, base: since?.base ?? at.commit });
         if (result.failed) break;
       }
       return knownFailure();

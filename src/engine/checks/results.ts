@@ -1,4 +1,4 @@
-import type { TreeId } from '../../domain/ids.ts';
+import type { CommitId, TreeId } from '../../domain/ids.ts';
 import type { Settings } from '../../domain/settings.ts';
 import type { Task } from '../../domain/task.ts';
 import type { CheckResult } from '../../pass/commands.ts';
@@ -6,8 +6,8 @@ import type { Board } from '../../store/board.ts';
 import { oneLine } from '../../support/text.ts';
 import type { Workspace } from '../workspace.ts';
 
-/** `changed` is what `LANES_CHANGED` listed. */
-export type StageResult = CheckResult & { changed: readonly string[] };
+/** `base` is what `LANES_BASE` was. */
+export type StageResult = CheckResult & { base: CommitId };
 
 /**
  * What each command gave on a stage, for each tree, so that it need not run there twice. A lane's own results are not
@@ -16,7 +16,16 @@ export type StageResult = CheckResult & { changed: readonly string[] };
 class StageResults {
   private readonly results = new Map<string, StageResult>();
 
-  constructor(readonly settings: Settings) {}
+  constructor(private settings: Settings) {}
+
+  /** A run reads its settings again with each request. The user may have fixed a failure outside the repository. */
+  renew(settings: Settings): this {
+    if (settings === this.settings) return this;
+    const areSame = settings.source?.text === this.settings.source?.text;
+    for (const [key, { failed }] of this.results) if (failed || !areSame) this.results.delete(key);
+    this.settings = settings;
+    return this;
+  }
 
   get(tree: TreeId, command: string): StageResult | undefined {
     return this.results.get(`${tree} ${command}`);
@@ -29,12 +38,10 @@ class StageResults {
 
 const known = new WeakMap<Workspace, StageResults>();
 
-/** A run reads its settings again with each request, and then starts afresh: the user may have fixed the machine. */
 export function stageResults(ws: Workspace): StageResults {
-  const kept = known.get(ws);
-  const results = kept?.settings === ws.settings ? kept : new StageResults(ws.settings);
+  const results = known.get(ws) ?? new StageResults(ws.settings);
   known.set(ws, results);
-  return results;
+  return results.renew(ws.settings);
 }
 
 /** Counts a flake at once, since the pass or the candidate that met it may never be recorded. */

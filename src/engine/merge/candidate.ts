@@ -59,7 +59,7 @@ export class Candidate {
       !needsRealCommit(readCommitPolicy(ws)) && regenerateCommands(ws.settings, combination.changes).length === 0;
     if (isFinal) options.onCommit(draft);
     const changed = combination.changes.map(({ path }) => path);
-    const settled = isFinal && settledChecks(ws, selectChecks(checks, changed, 'stage'), { tree: draft.tree, changed });
+    const settled = isFinal && settledChecks(ws, selectChecks(checks, changed, 'stage'), { tree: draft.tree, parent });
     // A submodule change always needs a stage, because only a checkout shows that its commit can be fetched.
     if (settled && !combination.changes.some(({ isSubmodule }) => isSubmodule)) {
       return { kind: 'verified', commit: draft.commit, checks: settled, accepted: combination.collisions };
@@ -146,7 +146,7 @@ export class Candidate {
     const { tracked } = await sideEffectsIn(worktree, candidate.commit, null);
     if (tracked.length > 0)
       return failed(`On the merged result, verify changed tracked files: ${formatList(tracked)}.`, '');
-    for (const check of checks) if (!check.skipped) stageResults(ws).add({ check, changed });
+    for (const check of checks) if (!check.skipped) stageResults(ws).add({ check, base: this.parent.commit });
     return { kind: 'verified', commit: candidate.commit, checks, accepted: combination.collisions };
   }
 

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { plainText } from '../../config/read-text.ts';
 import { parseSettings } from '../../config/settings.ts';
 import { checksOf, type Selected, skippedCheck } from '../../domain/checks.ts';
@@ -90,28 +89,25 @@ async function landedSince({ board, git }: MergeContext, task: Task, parent: Par
   return others.filter((other) => !isIn(other, 'reverted'));
 }
 
-/** A candidate's tree, and the paths in which it differs from the commit that it was built on. */
-export interface Change {
-  tree: TreeId;
-  changed: readonly string[];
-}
-
 /** Returns a record for every check if none needs to run, because each is skipped or has passed on this very change. */
 export function settledChecks(
   ws: Workspace,
   selected: readonly Selected<PlannedCheck>[],
-  { tree, changed }: Change,
+  { tree, parent }: Pick<CheckRun, 'tree' | 'parent'>,
 ): Check[] | undefined {
   const checks = selected.map((each) => {
     if (each.skipped) return skippedCheck(each, tree);
     const known = stageResults(ws).get(tree, each.command);
-    return known && !known.failed && isDeepStrictEqual(known.changed, changed) ? known.check : undefined;
+    return known && !known.failed && known.base === parent.commit ? known.check : undefined;
   });
   return checks.every((check) => check !== undefined) ? checks : undefined;
 }
 
-interface CheckRun extends Change {
+interface CheckRun {
   task: Task;
+  /** The candidate's tree, and the paths in which it differs from `parent`, the commit that it was built on. */
+  tree: TreeId;
+  changed: readonly string[];
   parent: Parent;
   signal: AbortSignal;
   log: (name: string, activity: string) => string;
@@ -145,7 +141,7 @@ export async function runPlannedChecks(
         task.id,
         `The check \`${oneLine(command, 120)}\` of ${of} fails without this lane too, so it does not count.`,
       );
-      stageResults(ws).add({ check, failed, changed });
+      stageResults(ws).add({ check, failed, base: parent.commit });
       continue;
     }
     checks.push(check);

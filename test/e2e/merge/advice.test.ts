@@ -28,7 +28,9 @@ test('what waits on a ready lane is not told to run', async () => {
   const box = project();
   await box.lanes('run', box.tasks([adds('a'), adds('b', { paths: ['a.txt', 'b.txt'] })]));
   const { unfinished } = (await succeeds(box, 'report', '--json')).json;
-  expect(unfinished).toMatchObject([{ detail: 'Waits for a on a.txt.', next: null }]);
+  expect(unfinished).toMatchObject([
+    { detail: 'Waits for a on a.txt.\na is ready, and needs `lanes merge a`.', next: null },
+  ]);
   expect((await succeeds(box, 'status')).stdout).toMatch(/\n→ lanes merge a\n$/);
   const forecast = await succeeds(box, 'merge', 'b', '--dry-run', '--json');
   expect(forecast.json.queue).toMatchObject([{ lands: false, message: expect.stringContaining('todo') }]);

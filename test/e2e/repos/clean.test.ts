@@ -105,8 +105,9 @@ test('beside a live run it leaves the folders in use, on the stage too', async (
   );
   await Promise.all([working.reached(), verifying.reached()]);
   const { json } = await exits(0, box, 'clean', '--all', '--older-than', '0s', '--json');
-  expect(json).toMatchObject({ folders: [], logs: [], events: 0 });
-  expect(json.kept).toHaveLength(3);
+  // The lane that is queued to land has left its folder, and needs only its branch.
+  expect(json).toMatchObject({ folders: [{ kind: 'lane', task: null }], logs: [], events: 0 });
+  expect(json.kept).toHaveLength(2);
   working.open();
   verifying.open();
   expect(await run.done).toMatchObject({ code: 0 });

@@ -61,8 +61,9 @@ git diff | grep +mistake
 git restore README.md
 git log --format=%s | grep Start
 lanes claim a b.txt
-lanes claim a other.txt || echo "refused with $?"
 echo a > a.txt; echo b > b.txt`;
+
+const REFUSED_CLAIM = 'lanes claim a other.txt || echo "refused with $?"';
 
 const ALWAYS = ['read a file that env asks for', 'write an allowed folder', 'make a temporary file'];
 const ALLOWED = {
@@ -96,7 +97,14 @@ describe.runIf(hasBwrap).each(['repo', 'strict'])('at the level %s', (level) => 
       box.git('stash', '--quiet');
       const tasks = box.tasks([
         { id: 'other', paths: 'other.txt', run: 'echo other > other.txt', verify: 'true' },
-        { id: 'a', paths: 'a.txt', prompt: 'Write', agent: 'careless', review: true, verify: careless },
+        {
+          id: 'a',
+          paths: 'a.txt',
+          prompt: 'Write',
+          agent: 'careless',
+          review: true,
+          verify: `${careless}; ${REFUSED_CLAIM}`,
+        },
       ]);
 
       const isOrdinary = user === 'an ordinary user';
