@@ -26,6 +26,8 @@ const NETWORK = ['-c', 'sandbox_workspace_write.network_access=true'];
 const NO_EXTENSIONS = ['apps', 'plugins', 'hooks'].flatMap((feature) => ['-c', `features.${feature}=false`]);
 // A login shell may reset PATH, on which the lane's tools and `lanes` are.
 const NO_LOGIN_SHELL = ['-c', 'allow_login_shell=false'];
+/** The interactive interface would restore the last call's permissions: never to ask, and perhaps no sandbox. */
+const ASKING = ['-c', 'approval_policy="on-request"', '-c', 'sandbox_mode="workspace-write"'];
 const HEADLESS_FLAGS = [
   ...['--skip-git-repo-check', '--trust', '--ignore-user-config', '--ignore-rules', '--thread-source'],
   ...['--cyber-access-program', '--output-schema', '--output-last-message', '-o', '--color'],
@@ -47,9 +49,10 @@ export async function launchCodex(request: AgentRequest, launcher: Launcher): Pr
   };
 }
 
+// Any `-c` also keeps Codex off its shared background server, which would hold on to the thread after the user has left.
 export function attachCodex({ args, model }: AgentChoice, session: string, cwd: string): string[] {
   return [
-    ...['resume', ...NO_LOGIN_SHELL, '-C', cwd],
+    ...['resume', ...NO_LOGIN_SHELL, ...ASKING, '-C', cwd],
     ...withoutOptions(args, HEADLESS_FLAGS),
     ...option('-m', model),
     ...['--', session],
