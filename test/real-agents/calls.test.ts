@@ -1,31 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { callAgent } from '../agents/call-agent.ts';
-import { recordingOf, saveRecordings } from '../agents/recordings.ts';
-import { type Call, scenariosFor } from '../agents/scenarios.ts';
-import { CHOSEN, type Client, stage } from './stage.ts';
-
-/** Calls the agent in a linked worktree, as a lane does. */
-async function live(client: Client) {
-  const { box, server, definition } = await stage(client);
-  const cwd = join(box.dir, 'lane');
-  box.git('worktree', 'add', '--quiet', cwd);
-  const nothingInherited = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-  const recordings = [];
-
-  const call: Call = async (steps, { args = [], ...request } = {}) => {
-    server.play(...steps);
-    const agent = { name: client.harness, harness: client.harness, ...definition, args: [...definition.args, ...args] };
-    const env = { ...nothingInherited, ...box.env, ...request.env };
-    const result = await callAgent(box.dir, { agent, cwd, ...request, env });
-    recordings.push(
-      recordingOf(result, { [box.dir]: '/work', [client.folder]: '/agent', [server.url]: 'http://model' }),
-    );
-    return result;
-  };
-  return { call, recordings, server, box, cwd };
-}
+import { saveRecordings } from '../agents/recordings.ts';
+import { scenariosFor } from '../agents/scenarios.ts';
+import { CHOSEN, live } from './stage.ts';
 
 const LISTEN = `node -e "net.createServer().listen(0, '127.0.0.1', () => { fs.writeFileSync('port.txt', ''); process.exit(); })"`;
 const STRICTER = {

@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import type { Harness } from '../../src/domain/settings.ts';
-import type { Step } from '../agents/scenarios.ts';
+import { callAgent } from '../agents/call-agent.ts';
+import { recordingOf } from '../agents/recordings.ts';
+import type { Call, Step } from '../agents/scenarios.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { clientsNamed } from './clients.js';
 import { modelServer } from './model-server.ts';
@@ -26,6 +28,32 @@ export async function stage({ harness, bin }: Client) {
   Object.assign(box.env, env);
   for (const [path, json] of Object.entries(home)) box.write(join(box.home, path), JSON.stringify(json));
   return { box, server, definition: { bin, model, args } };
+}
+
+/** Calls the agent in a linked worktree, as a lane does. */
+export async function live(client: Client) {
+  const { box, server, definition } = await stage(client);
+  const cwd = join(box.dir, 'lane');
+  box.git('worktree', 'add', '--quiet', cwd);
+  const nothingInherited = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
+  const agent = { name: client.harness, harness: client.harness, ...definition };
+  const recordings = [];
+
+  const call: Call = async (steps, { args = [], ...request } = {}) => {
+    server.play(...steps);
+    const env = { ...nothingInherited, ...box.env, ...request.env };
+    const result = await callAgent(box.dir, {
+      agent: { ...agent, args: [...agent.args, ...args] },
+      cwd,
+      ...request,
+      env,
+    });
+    recordings.push(
+      recordingOf(result, { [box.dir]: '/work', [client.folder]: '/agent', [server.url]: 'http://model' }),
+    );
+    return result;
+  };
+  return { call, agent, recordings, server, box, cwd };
 }
 
 /** A stage with one task, `a`, whose check wants "two" in a.txt. */
