@@ -24,7 +24,19 @@ function passFor(work: object, hostParts: object = {}) {
   const { pass } = nextMove(task, [], settings, 0);
   const evidenceDir = join(box.dir, 'evidence');
   const { conversation } = task;
-  const job = { task, pass, attempt: 1, lane, conversation, target: 'main', settings, evidenceDir, hiddenPaths: [] };
+  const background = { results: [], targetFailure: null };
+  const job = {
+    task,
+    pass,
+    attempt: 1,
+    lane,
+    conversation,
+    background,
+    target: 'main',
+    settings,
+    evidenceDir,
+    hiddenPaths: [],
+  };
 
   const identity = { GIT_CONFIG_GLOBAL: join(box.home, '.gitconfig') };
   const git = Git.at(join(box.root, '.git'), identity);
@@ -47,6 +59,7 @@ function passFor(work: object, hostParts: object = {}) {
     reportCheckpoint() {},
     reportChanges() {},
     checkScope: () => [],
+    async mustWaitForPaths() {},
     claims: () => task,
     budget: { remaining() {}, reserve: async () => ({ record() {}, release() {} }) },
     quotaResetsAt() {},

@@ -50,7 +50,7 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
     move(
       id: string,
       state: string,
-      { activity, logs = [], changes, collisions = [], costUsd, pass, reason, detail } = {},
+      { activity, logs = [], changes, collisions = [], costUsd, pass, reason, detail, question } = {},
     ) {
       const { key } = task(id);
       if (state === 'cancelled') board.dispatch(key, { type: 'stop' });
@@ -60,7 +60,8 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
         for (const log of logs) held.dispatch({ type: 'log', log });
         if (costUsd) held.dispatch({ type: 'spent', usd: costUsd });
         if (pass) finishPass(held, pass);
-        if (state === 'failed') held.dispatch({ type: 'failed', fault: { reason, summary: detail, evidence: '' } });
+        if (state === 'failed')
+          held.dispatch({ type: 'failed', fault: { reason, question, summary: detail, evidence: '' } });
         if (state === 'ready' || state === 'landing') prove(held);
         if (state === 'landing') held = board.acquire(key, { type: 'merge', owner: 'other' });
         if (activity) held.dispatch({ type: 'activity', text: activity });

@@ -33,7 +33,7 @@ test('the footer offers the keys that apply, and another says why it does not', 
   move('t1', 'failed', { reason: 'verify' });
   move('t2', 'ready');
 
-  expect(lastRow(await press())).toMatch(/^s stop {2}d drop {2}o shell {2}M merge all/);
+  expect(lastRow(await press())).toMatch(/^t tell {2}s stop {2}d drop {2}o shell {2}M merge all/);
   expect(await press('m')).toContain('Only a ready lane can be merged.');
   expect(lastRow(await press('!'))).toMatch(/r retry {2}v verify {2}d drop/);
   expect(lastRow(await press('!'))).toMatch(/^m merge/);
@@ -47,6 +47,17 @@ test('stop and drop ask first, and any answer but y leaves the task alone', asyn
   expect([task('t0').status.is, endings]).toEqual(['todo', []]);
   await press('s', 'y');
   await until(() => task('t0').status.is === 'cancelled');
+});
+
+test('a question is shown as one, and the same key answers it or tells a running agent', async () => {
+  const { move, press, task } = await mounted(numbered(2));
+  move('t0', 'running');
+  move('t1', 'failed', { reason: 'agent', question: 'Which database?' });
+  await press('t', 'Use tabs', '\r');
+  await until(() => task('t0').conversation.notes.includes('Use tabs'));
+  const screen = await press('!', 't');
+  expect(screen).toMatch(/\? asks.*Which database\?/);
+  expect(lastRow(screen)).toMatch(/^Answer t1/);
 });
 
 test('the selection leaves a task that it has dropped', async () => {

@@ -76,6 +76,7 @@ const MANUAL_STEPS = {
   agent: 'lanes retry <id>',
   timeout: 'lanes retry <id>, after lanes edit <id> --timeout <time> if it needs longer',
   setup: 'fix setup in lanes.yaml and run lanes retry <id>',
+  check: 'another pass, and after the last one lanes retry <id>',
   collision: 'lanes merge <id> --accept-collisions, or lanes retry <id>',
   conflict: 'lanes retry <id>',
   integration: 'lanes retry <id> --note <what broke>',

@@ -35,6 +35,7 @@ test.each(['1', '3'])('every hook fires, in the same order at width %s', async (
     'passEnd 1 no-changes',
     'stale 1 failed stale',
     'laneEnd 1 failed stale',
+    'attention 1 failed stale',
   ]);
   expect(box.lines('commits').sort()).toEqual(box.git('rev-list', '-2', 'main').split('\n').sort());
   expect(JSON.parse(box.note('report.json'))).toMatchObject({ total: 3, succeeded: 2 });

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { findProgram } from '../../../src/exec/find-program.ts';
-import { adds, landed, makeReady, project, succeeds, tasksOf } from './helpers.ts';
+import { adds, landed, makeReady, project, tasksOf } from './helpers.ts';
 
 function withAgent(script: string, settings = {}) {
   const box = project({ settings: { agents: { bot: { command: 'bot' } }, agent: 'bot', ...settings } });
@@ -53,34 +53,43 @@ describe('an agent claims from inside its lane', () => {
       mkdir sub; cd sub; echo x > more.txt
       { ${['sub/more.txt', 'held.txt', 'lanes.yaml'].map(claim).join('; ')}; } > ${box.dir}/said`,
     );
-    await makeReady(box, adds('held'), { ...task, passes: 1 });
+    const run = await box.lanes('run', '--parallel', '1', box.tasks([adds('held'), { ...task, passes: 1 }]));
 
     expect(box.read(`${box.dir}/said`)).toMatch(
       /may now touch sub\/more.txt.*exit 0.*held by the lane held.*exit 5.*cannot claim lanes.yaml.*exit 2/s,
     );
-    await succeeds(box, 'merge', 'a');
-    expect(box.git('show', '--name-only', '--format=')).toBe('sub/more.txt');
+    expect(run).toMatchObject({ code: 5, stdout: expect.stringContaining('Waits for held on held.txt.') });
+    expect(box.git('diff', '--name-only', 'main', 'lanes/a')).toBe('sub/more.txt');
   });
 });
 
 describe('a path that a lane touches without a claim', () => {
   const script = `cat > $OUT/prompt-$LANES_PASS; echo a > a.txt
-    if [ $LANES_PASS = 1 ]; then echo a | tee free.txt held.txt; else rm -f $UNDO; fi`;
+    if [ $LANES_PASS = 1 ]; then echo a | tee free.txt held.txt; else rm free.txt held.txt; fi`;
 
-  test.each([
-    ['grow', 'held.txt', ['a.txt', 'free.txt']],
-    ['strict', 'free.txt held.txt', ['a.txt']],
-  ])('under `scope: %s` sends %s back to the agent', async (scope, sentBack, paths) => {
-    const box = withAgent(script.replace('$UNDO', sentBack), { scope });
+  async function runBesideHolder(scope: string) {
+    const box = withAgent(script, { scope });
     await makeReady(box, adds('held'));
-    const run = await succeeds(box, 'run', box.tasks([task]), '--merge', '--only', 'a');
+    return { box, run: await box.lanes('run', box.tasks([task]), '--merge', '--only', 'a') };
+  }
 
-    const prompt = box.read(`${box.dir}/prompt-2`);
-    expect(prompt).toContain('held.txt (held by held)');
-    expect(prompt.includes('free.txt (not declared)')).toBe(scope === 'strict');
-    expect(run.output.includes('Claimed free.txt')).toBe(scope === 'grow');
-    expect(await box.task('a')).toMatchObject({ paths, collisions: [] });
+  test('is sent back to the agent under `scope: strict`', async () => {
+    const { box, run } = await runBesideHolder('strict');
+    expect(run.code, run.output).toBe(0);
+    expect(box.read(`${box.dir}/prompt-2`)).toContain('free.txt (not declared), held.txt (held by held)');
+    expect(await box.task('a')).toMatchObject({ paths: ['a.txt'], collisions: [] });
     expect(landed(box)).toEqual(['a']);
-    expect(box.git('show', '--name-only', '--format=').split('\n')).toEqual(paths);
+    expect(box.git('show', '--name-only', '--format=')).toBe('a.txt');
+  });
+
+  test('is claimed under `scope: grow` if it is free, and waited for if it is not', async () => {
+    const { box, run } = await runBesideHolder('grow');
+    expect(run).toMatchObject({ code: 5, stdout: expect.stringContaining('Claimed free.txt') });
+    expect(box.exists(`${box.dir}/prompt-2`)).toBe(false);
+    expect(await box.task('a')).toMatchObject({
+      state: 'todo',
+      paths: ['a.txt', 'free.txt', 'held.txt'],
+      collisions: [],
+    });
   });
 });

@@ -4,10 +4,10 @@ import { sandbox } from '../../support/sandbox.ts';
 import { exits, writes } from './helpers.ts';
 
 /** `a` is ready, and the lane `b` runs `script`. */
-async function besideReadyLane(script: string, settings = {}) {
+async function besideReadyLane(script: string, { settings = {}, exitCode = 0 } = {}) {
   const box = sandbox({ settings });
   await exits(0, box, 'run', box.tasks([writes('a')]));
-  await exits(0, box, 'run', box.tasks([writes('b', { run: `(${script}) > ~/said 2>&1; echo b > b.txt` })]));
+  await exits(exitCode, box, 'run', box.tasks([writes('b', { run: `(${script}) > ~/said 2>&1; echo b > b.txt` })]));
   return { box, said: box.read(join(box.home, 'said')) };
 }
 
@@ -19,6 +19,7 @@ test("a lane cannot do what is the user's to do", async () => {
     'retry a --fresh',
     'edit a --verify true',
     'finish a',
+    'tell b more',
     'open a',
     'revert a',
     'clean --all',
@@ -41,6 +42,7 @@ test('not from the checkout with an environment of its own either', async () => 
 test('a lane can look and claim, and is not advised to land or stop', async () => {
   const { said } = await besideReadyLane(
     'lanes claim b free.txt; lanes claim b a.txt; lanes status; lanes status --json; lanes show a; lanes report',
+    { exitCode: 5 },
   );
   expect(said).toContain('b may now touch free.txt');
   expect(said).toContain('held by the lane a');
@@ -48,6 +50,8 @@ test('a lane can look and claim, and is not advised to land or stop', async () =
 });
 
 test("the user's hooks can", async () => {
-  const { box } = await besideReadyLane('true', { hooks: { laneEnd: 'test $LANES_TASK = a || lanes merge a' } });
+  const { box } = await besideReadyLane('true', {
+    settings: { hooks: { laneEnd: 'test $LANES_TASK = a || lanes merge a' } },
+  });
   expect(await box.task('a')).toMatchObject({ state: 'merged' });
 });
