@@ -55,8 +55,8 @@ export interface RuleSource {
 export interface Adapter {
   npmPackage: string;
   reportsCost: CostReporting;
-  /** Set this if the harness reports a call's cost when it is stopped with SIGINT, but not with SIGTERM. */
-  interruptFirst?: true;
+  /** The signal that stops the harness, if SIGTERM would lose something. What it has started still gets SIGTERM. */
+  stopSignal?: NodeJS.Signals;
   /** What the harness itself must write outside the worktree, such as its conversations and its login. */
   state(variables: Variables): { folders: string[]; files?: string[] };
   /** Returns the project's rules by file name. Set this if the harness does not load them for a reviewer. */

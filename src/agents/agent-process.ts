@@ -20,7 +20,7 @@ export class AgentProcess {
     this.#request = request;
   }
 
-  async run(child: AgentChild, interruptFirst = false): Promise<ChildResult> {
+  async run(child: AgentChild, stopSignal?: NodeJS.Signals): Promise<ChildResult> {
     const { cwd, env, sandbox, timeoutMs, elapsedMs = 0, silenceMs, tracker, signal } = this.#request;
     const stop = (): void => this.kill();
     if (signal.aborted) stop();
@@ -32,13 +32,8 @@ export class AgentProcess {
         tracker,
         signal: this.#controller.signal,
       };
-      return await (interruptFirst ? runWithSigint : runChild)({
-        ...child,
-        ...limits,
-        cwd,
-        sandbox,
-        env: { ...env, ...child.env },
-      });
+      const request = { ...child, ...limits, cwd, sandbox, env: { ...env, ...child.env } };
+      return await (stopSignal ? runWithStopSignal(request, stopSignal) : runChild(request));
     } finally {
       signal.removeEventListener('abort', stop);
       this.cancelLinger();
@@ -82,8 +77,11 @@ export function crashFailure(child: ChildResult, { agent }: AgentRequest, output
   return { kind: 'crashed', message: `${agent.name} ${how}${tail && `: ${tail}`}` };
 }
 
-/** Works like `runChild`, except that a child that must be stopped first gets SIGINT and a short grace period. */
-async function runWithSigint(request: ChildRequest & { silenceMs: number }): Promise<ChildResult> {
+/** Works like `runChild`, except that a child that must be stopped first gets this signal and a short grace period. */
+async function runWithStopSignal(
+  request: ChildRequest & { silenceMs: number },
+  stopSignal: NodeJS.Signals,
+): Promise<ChildResult> {
   const { tracker, signal, timeoutMs, silenceMs } = request;
   if (signal?.aborted) return runChild(request);
   const force = new AbortController();
@@ -95,7 +93,7 @@ async function runWithSigint(request: ChildRequest & { silenceMs: number }): Pro
     ending = why;
     timers.push(setAwakeTimeout(GRACE_MS, () => force.abort()));
     try {
-      process.kill(commandProcess(child, request.sandbox).pid, 'SIGINT');
+      process.kill(commandProcess(child, request.sandbox).pid, stopSignal);
     } catch {
       // It has just exited.
     }

@@ -67,7 +67,8 @@ type Result = z.infer<typeof Result>;
 export const claude: Adapter = {
   npmPackage: '@anthropic-ai/claude-code',
   reportsCost: 'yes',
-  interruptFirst: true,
+  // After SIGTERM it does not report the call's cost.
+  stopSignal: 'SIGINT',
 
   state: (variables) => ({
     folders: [variables.CLAUDE_CONFIG_DIR || join(homeOf(variables), '.claude')],

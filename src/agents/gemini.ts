@@ -52,6 +52,8 @@ const Event = z.discriminatedUnion('type', [
 export const gemini: Adapter = {
   npmPackage: '@google/gemini-cli',
   reportsCost: 'no',
+  // On a signal that it can catch while it waits for the model, it removes the whole call from its conversation.
+  stopSignal: 'SIGKILL',
 
   state: (variables) => ({ folders: [join(variables.GEMINI_CLI_HOME || homeOf(variables), '.gemini')] }),
 
@@ -62,6 +64,8 @@ export const gemini: Adapter = {
       ...option('-m', request.agent.model),
       ...option('--resume', request.resume?.id),
     ],
+    // It would otherwise work in a child process, which `stopSignal` does not reach.
+    defaultEnv: { GEMINI_CLI_NO_RELAUNCH: 'true' },
   }),
 
   attachArgs: ({ args, model }, session) => ['--skip-trust', ...args, ...option('-m', model), `--resume=${session}`],

@@ -99,7 +99,7 @@ async function runHarness(
         logFile: `${request.filePrefix}.raw.log`,
         onLine: (line) => (line.startsWith('{') ? read(parseJson(line)) : transcript.log(line)),
       },
-      adapter.interruptFirst,
+      adapter.stopSignal,
     );
 
     adapter.readStderr?.(child.stderrTail, transcript);

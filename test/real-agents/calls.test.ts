@@ -52,6 +52,16 @@ describe.each(CHOSEN)('$harness $version', (client) => {
     expect(['a.txt', 'port.txt'].map((file) => existsSync(join(cwd, file)))).toEqual([mayEdit, false]);
   });
 
+  test('keeps its conversation when it is stopped while it waits for the model', async () => {
+    const { call, server, box } = await live(client);
+    const stop = new AbortController();
+    const first = call([{ say: 'Counting from zero.', shell: 'true' }, { stall: true }], { signal: stop.signal });
+    await box.until(() => server.requests.length === 2);
+    stop.abort();
+    expect((await call([{ say: 'Done.' }], { resume: (await first).session })).failure).toBeNull();
+    expect(server.requests.at(-1)).toContain('Counting from zero.');
+  });
+
   test('an executor goes on after a write outside its worktree', async () => {
     const { call, box } = await live(client);
     const result = await call([{ write: [join(box.dir, 'outside.txt'), 'x\n'] }, { say: 'Done.' }]);
