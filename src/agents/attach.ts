@@ -6,15 +6,7 @@ import { ADAPTERS } from './adapters.ts';
  * Returns the command that opens a conversation in the agent's own interactive interface. It must be run in `cwd`, the
  * folder in which the conversation began. A custom agent has none.
  */
-export function attachCommand(
-  agent: AgentChoice,
-  session: string,
-  cwd: string,
-): { command: [string, ...string[]]; env?: Record<string, string> } | undefined {
+export function attachCommand(agent: AgentChoice, session: string, cwd: string): [string, ...string[]] | undefined {
   if ('command' in agent) return undefined;
-  return {
-    command: [findProgram(agent.bin) ?? agent.bin, ...ADAPTERS[agent.harness].attachArgs(agent, session, cwd)],
-    // Some agents use this variable instead of their real working directory.
-    env: { PWD: cwd },
-  };
+  return [findProgram(agent.bin) ?? agent.bin, ...ADAPTERS[agent.harness].attachArgs(agent, session, cwd)];
 }

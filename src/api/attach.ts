@@ -31,7 +31,7 @@ export async function handOver(
 function commandFor({ settings }: Project, { id, spec, lane, conversation: { session } }: Task): [string, ...string[]] {
   const executor = executorOf(spec, settings);
   const agent = session && session.agent !== executor?.name ? agentNamed(session.agent, settings) : executor;
-  const command = agent && attachCommand(agent, session?.id ?? '', lane?.worktree ?? '')?.command;
+  const command = agent && attachCommand(agent, session?.id ?? '', lane?.worktree ?? '');
   if (!command) throw new LanesError('no-conversation', { id, why: 'it is run by a command of your own' });
   if (!session) throw new LanesError('no-conversation', { id, why: 'its agent has none in this folder yet' });
   requireAgent(agent);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Landing } from '../domain/records.ts';
-import { isFinished, isIn } from '../domain/state.ts';
+import { isFinished, isIn, refusedPatterns } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { killOrphans, signalAll } from '../exec/end-processes.ts';
 import { markerName } from '../exec/environment.ts';
@@ -22,6 +22,7 @@ import { messageOf } from '../support/errors.ts';
 import { formatDuration, plural } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 import { removeProgram } from './environment/program.ts';
+import { leaveFolderIfQueued } from './lane/folder.ts';
 import { releaseTask } from './lane/limits.ts';
 import { removeLane } from './lane/remove-lane.ts';
 import { isFatal, keepWork } from './lane/run-lane.ts';
@@ -147,6 +148,7 @@ async function releaseTasksOf(ws: Workspace, token: string): Promise<void> {
     if (isIn(held.task, 'running')) {
       removeLaneLocks(ws, held.task);
       await keepWork(ws, held);
+      if (refusedPatterns(held.task).length > 0) await orWarn(board, held.id, () => leaveFolderIfQueued(ws, held));
     }
     await endLease(ws, held);
   }

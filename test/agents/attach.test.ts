@@ -13,8 +13,8 @@ test.each<[Harness, string[], RegExp]>([
   ['gemini', ['-e', 'none'], /^--skip-trust -e none -m m1 --resume=-x$/],
   ['opencode', ['--variant', 'high', '--agent', 'own'], /^\/lane --agent own -m m1 --session=-x$/],
 ])('%s is given the session as text, and those of %j that its interface takes', (harness, args, expected) => {
-  const { command, env } = attachCommand({ name: 'own', harness, bin: '/opt/own', model: 'm1', args }, '-x', '/lane');
-  expect([command[0], env]).toEqual(['/opt/own', { PWD: '/lane' }]);
+  const command = attachCommand({ name: 'own', harness, bin: '/opt/own', model: 'm1', args }, '-x', '/lane');
+  expect(command[0]).toBe('/opt/own');
   expect(command.slice(1).join(' ')).toMatch(expected);
 });
 

@@ -14,11 +14,11 @@ const HEADLESS = {
 };
 
 /** Runs a command in a tmux of its own. When it ends, the pane shows `exit <code>`. */
-function inTerminal(box: Sandbox, cwd: string, { command, env }: NonNullable<ReturnType<typeof attachCommand>>) {
+function inTerminal(box: Sandbox, cwd: string, command: string[]) {
   const tmux = (...words: string[]) =>
     execFileSync(findProgram('tmux') ?? 'tmux', ['-u', '-S', join(box.dir, 'tmux'), '-f', '/dev/null', ...words], {
       cwd,
-      env: { ...box.env, ...env },
+      env: { ...box.env, PWD: cwd },
       encoding: 'utf8',
     });
   tmux('new-session', '-d', '-x', '120', '-y', '50', 'sh', '-c', '"$@"; echo "exit $?"; exec cat', 'sh', ...command);

@@ -2,14 +2,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { idKey } from '../../config/ids.ts';
 import type { BranchName, CommitId } from '../../domain/ids.ts';
-import { waitsForPerson } from '../../domain/merge-queue.ts';
-import { laneOf } from '../../domain/state.ts';
+import { isToBeMerged, waitsForPerson } from '../../domain/merge-queue.ts';
+import { isRunningByHand, isStopRequested, laneOf, proofOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { safeNameOf } from '../../domain/task.ts';
 import { readBranches, type Tip } from '../../git/commits.ts';
 import { isForeignWorktree } from '../../git/registrations.ts';
 import { missingTarget } from '../../git/requirements.ts';
 import type { Worktree } from '../../git/worktree.ts';
+import { isUntouched } from '../../pass/checkpoint.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import type { Folder } from '../../store/records.ts';
 import { messageOf } from '../../support/errors.ts';
@@ -106,14 +107,20 @@ function freeBranchName(id: string, existing: readonly string[]): BranchName {
   }
 }
 
-/** Leaves a queued lane's folder to other lanes, unless a person has been sent there. Its work must be committed. */
-export async function leaveFolder(ws: Workspace, held: LeasedTask, worktree: Worktree): Promise<void> {
+/** Leaves the folder of a lane that a run will land to other lanes, unless a person has been sent there. */
+export async function leaveFolderIfQueued(ws: Workspace, held: LeasedTask): Promise<void> {
   const { board, pool } = ws;
-  const { branch, head } = laneOf(held.task);
-  if (pool.get(worktree.path).visited || !pool.open(worktree.path)) return;
+  const { task } = held;
+  if (!isToBeMerged(task, ws.settings) || isRunningByHand(task) || isStopRequested(task)) return;
+  const folder = board.folders.get(task.lane?.worktree ?? '');
+  const worktree = folder?.filled && !folder.visited && pool.open(folder.path);
+  if (!worktree) return;
+  const { branch, head } = laneOf(task);
+  // The work of an unfinished pass stays in the folder if it could not be committed.
+  if (!proofOf(task) && !(await isUntouched(worktree, head, branch))) return;
   // Git lets only one worktree have a branch checked out.
   if ((await worktree.git.attempt(['update-ref', '--no-deref', 'HEAD', head, head])).code !== 0) return;
-  const freed = await asFreed(ws, held.task, pool.get(worktree.path), head);
+  const freed = await asFreed(ws, task, folder, head);
   const hasLeft = board.transact(() => {
     if (pool.get(worktree.path).visited) return false;
     pool.update(worktree.path, freed);

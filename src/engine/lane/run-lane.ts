@@ -1,15 +1,13 @@
 import { hasFailed } from '../../domain/checks.ts';
-import { isToBeMerged } from '../../domain/merge-queue.ts';
 import type { Fault, Pass } from '../../domain/records.ts';
 import { limitReached } from '../../domain/run.ts';
-import type { HookName } from '../../domain/settings.ts';
-import { isIn, isRunningByHand, isStopRequested, isTold, laneOf } from '../../domain/state.ts';
+import { isTold, laneOf } from '../../domain/state.ts';
 import { checksOnlyPass, nextMove } from '../../domain/stop-rules.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
 import { pauseForKnownQuota } from '../../pass/agent-calls.ts';
-import { isUntouched, undoSideEffects } from '../../pass/checkpoint.ts';
-import type { PassPause, PassResult } from '../../pass/job.ts';
+import { undoSideEffects } from '../../pass/checkpoint.ts';
+import type { PassResult } from '../../pass/job.ts';
 import { taskContext } from '../../pass/prompts.ts';
 import { runPass } from '../../pass/run-pass.ts';
 import type { Board, LeasedTask } from '../../store/board.ts';
@@ -21,24 +19,20 @@ import { isDiskFailure, writePrivate } from '../../support/files.ts';
 import { isOutOfHandles } from '../../support/handles.ts';
 import { oneLine } from '../../support/text.ts';
 import { describeRedTarget, targetFailsToo } from '../checks/commit-alone.ts';
-import { CONTEXT_FILE, notifyHook, withPorts } from '../environment/commands.ts';
+import { CONTEXT_FILE, withPorts } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
 import { targetOf } from '../project.ts';
 import { withSharedStateWatch } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
-import { leaveFolder, openWorktree } from './folder.ts';
-import { LaneBudget, releaseTask, waitForQuota } from './limits.ts';
+import { type LaneEnd, recordEnd } from './end-lane.ts';
+import { openWorktree } from './folder.ts';
+import { LaneBudget } from './limits.ts';
 import type { LaneRun } from './pass-host.ts';
-import { backgroundOf, baseOf, commitLane, laneCommandOptions, laneFolder, passHost, passJob } from './pass-host.ts';
+import { backgroundOf, baseOf, commitLane, laneFolder, passHost, passJob } from './pass-host.ts';
 import { resumeByHand, resumeLane, setUpLane } from './prepare.ts';
-import { removeLane } from './remove-lane.ts';
 
 /** Why a lane is started: to run the task's passes, to check work done by hand, or for a person to work in. */
 export type LaneGoal = { kind: 'passes' } | { kind: 'check'; anyScope: boolean } | { kind: 'open' };
-
-/** A run limit or an interruption is not a failure, and the lane resumes later. */
-type LaneEnd =
-  { outcome: 'proved' | 'opened' | 'run-limit' | 'interrupted' } | { outcome: 'failed'; fault: Fault } | PassPause;
 
 /** Returns true for an error after which nothing can be recorded, so that the whole run must end. */
 export function isFatal(error: unknown): boolean {
@@ -220,60 +214,5 @@ export async function keepWork(ws: Workspace, held: LeasedTask): Promise<void> {
   } catch (error) {
     if (isFatal(error)) throw error;
     ws.board.warn(task.id, `Its work could not be committed, and stays in ${worktree.path}: ${messageOf(error)}`);
-  }
-}
-
-/** `run` is missing if the lane never got its folder. The hooks run first, because the folder may then be reused. */
-async function recordEnd(ws: Workspace, held: LeasedTask, end: LaneEnd, run?: LaneRun): Promise<void> {
-  const fail = async (fault: Fault): Promise<void> => {
-    if (run) await runEndHooks(run, fault);
-    held.dispatch({ type: 'failed', fault });
-  };
-  const leaveIfQueued = async (): Promise<void> => {
-    const { task } = held;
-    if (run && isToBeMerged(task, ws.settings) && !isRunningByHand(task) && !isStopRequested(task))
-      await leaveFolder(ws, held, run.worktree);
-  };
-  switch (end.outcome) {
-    case 'opened':
-      return void held.dispatch({ type: 'opened' });
-    case 'proved':
-      if (run) await runEndHooks(run, null);
-      if (held.task.spec.readOnly)
-        return isIn(held.dispatch({ type: 'concluded' }), 'done') ? removeLane(ws, held) : undefined;
-      await leaveIfQueued();
-      return void held.dispatch({ type: 'proved', checks: ws.board.history(held.task).at(-1)?.checks ?? [] });
-    case 'wait':
-      await leaveIfQueued();
-      return releaseTask(ws.board, held, { why: end.why, catchUp: true });
-    case 'interrupted':
-      return releaseTask(ws.board, held, { why: 'Interrupted. Its work is kept.' });
-    case 'run-limit':
-      return releaseTask(ws.board, held, { why: 'The run has reached its limit. Its work is kept.' });
-    case 'quota': {
-      const fault = waitForQuota(ws, held, end);
-      return fault ? fail(fault) : undefined;
-    }
-    default:
-      return fail(end.fault);
-  }
-}
-
-async function runEndHooks(run: LaneRun, fault: Fault | null): Promise<void> {
-  const { ws, held, worktree } = run;
-  const reason = fault?.reason ?? '';
-  const names: HookName[] = reason === 'stale' || reason === 'repeat' ? ['stale', 'laneEnd'] : ['laneEnd'];
-  for (const name of names.filter((each) => ws.settings.hooks[each]?.length)) {
-    if (!ws.pool.open(worktree.path)) return;
-    const { task } = held;
-    const lane = laneOf(task);
-    // Uncommitted work, or a person's edits, must not be mistaken for the hook's changes and undone.
-    const isCommitted = !isRunningByHand(task) && (await isUntouched(worktree, lane.head, lane.branch));
-    await notifyHook(ws, laneCommandOptions(run), name, evidenceFile(ws.board, task, 'hooks.log'), {
-      LANES_STATE: fault ? 'failed' : task.spec.readOnly ? 'done' : 'ready',
-      LANES_REASON: reason,
-      LANES_PASS: String(task.progress.passes),
-    });
-    if (isCommitted) await undoSideEffects(laneFolder(ws, task, worktree), lane, `the ${name} hook`);
   }
 }
