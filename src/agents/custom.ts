@@ -77,8 +77,8 @@ export async function runCustom(request: AgentRequest, command: string, resultFi
 }
 
 function declaredFailure({ blocked, retryAfterSeconds }: ResultFile, { agent }: AgentRequest): AgentFailure | null {
-  if (blocked === true) return { kind: 'blocked', message: `${agent.name} says it is blocked` };
-  if (blocked) return { kind: 'question', message: blocked };
+  if (typeof blocked === 'string' && blocked.trim()) return { kind: 'question', message: blocked };
+  if (blocked) return { kind: 'blocked', message: `${agent.name} says it is blocked` };
   if (retryAfterSeconds === undefined) return null;
   const resetAt = Date.now() + Math.ceil(retryAfterSeconds * 1000);
   return { kind: 'quota', message: `${agent.name} has reached its provider's limit`, resetAt };

@@ -26,7 +26,7 @@ export interface WaitOptions {
 
 export interface Waited {
   exitCode: ExitCode;
-  /** With `any`, the ids of the lanes that ended the wait. */
+  /** With `any`, the ids of the lanes that ended the wait, which may be none. */
   ended: string[] | null;
   timedOut: boolean;
 }
@@ -47,14 +47,15 @@ export function waitFor(
   const old = new Set(
     keys ? [] : board.tasks().flatMap((task) => (isFinished(task) || isIn(task, 'cancelled') ? task.key : [])),
   );
+  const none = any ? [] : null;
   const poll = async (): Promise<Waited | undefined> => {
     await recoverIfNeeded(project);
     const ended = any ? awaited(project, keys).filter((task) => !old.has(task.key) && hasEnded(project, task)) : [];
     if (ended.length > 0)
       return { exitCode: exitCodeFor(ended, undefined), ended: ended.map(({ id }) => id), timedOut: false };
     const exitCode = outcomeOf(project, keys);
-    if (exitCode !== undefined) return { exitCode, ended: null, timedOut: false };
-    return Date.now() >= deadline ? { exitCode: EXIT.waiting, ended: null, timedOut: true } : undefined;
+    if (exitCode !== undefined) return { exitCode, ended: none, timedOut: false };
+    return Date.now() >= deadline ? { exitCode: EXIT.waiting, ended: none, timedOut: true } : undefined;
   };
   return untilBoard(board, poll, signal);
 }

@@ -46,7 +46,8 @@ export function wrongState(task: Task, action: Action | 'diff'): LanesError {
   const asNote = (action === 'tell' || action === 'answer') && actions(task).includes('retry-with-note');
   return new LanesError('wrong-state', {
     id,
-    state: phaseOf(task) === 'merge' ? 'in the merge stage' : stateOf(task),
+    state:
+      phaseOf(task) === 'merge' ? 'in the merge stage' : questionOf(task) ? 'waiting for an answer' : stateOf(task),
     attempt: attemptOf(task, action),
     next: isBusy
       ? [`lanes wait ${quoted}`, `lanes stop ${quoted}`]

@@ -101,6 +101,7 @@ export function requeue(
 /** Replaces a task's spec, and invalidates the evidence for the old spec. */
 export function edit(task: Task, { spec, origin, pathSet, dropsClaims }: TaskEvent & { type: 'edit' }): Task {
   let edited = withPaths({ ...task, spec, origin, ...(dropsClaims && { claimed: [], granted: [] }) }, pathSet);
+  if (dropsClaims) edited = withLane(edited, { awaited: undefined });
   const differs = (...keys: (keyof TaskSpec)[]): boolean =>
     keys.some((key) => !isDeepStrictEqual(task.spec[key], spec[key]));
   const isOtherWork = differs('prompt', 'run', 'context', 'readOnly');

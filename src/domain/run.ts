@@ -30,6 +30,8 @@ export interface Run {
   quotaSpent: boolean;
   /** What the project's checks last said of the target, under `redTarget: wait`. */
   target?: TargetVerdict;
+  /** The last commit of the target that passed. */
+  lastGreen?: CommitId;
   warnings: string[];
   /** The error that ended the run, if any. */
   error: string | null;

@@ -50,6 +50,8 @@ export interface PassHost extends LaneFolder {
   /** Resolves the agent's program on the PATH of the shell that requested the task. */
   locate(agent: AgentChoice): AgentChoice;
   hasWorktree(): boolean;
+  /** Runs `setup` if it has not passed in this folder yet. */
+  finishSetup(): Promise<Fault | null>;
   /** Runs `setup` if the lane reused an earlier task's setup. Returns true if it ran and passed. */
   renewSetup(at: Tip): Promise<boolean>;
 

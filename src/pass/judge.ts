@@ -30,7 +30,8 @@ export async function judge(active: ActivePass, begun: Pass, changes: Changes): 
     emptyChangeFault(changes) ??
     (await scopeFault(active, changes)) ??
     (await conflictMarkerFault(active)) ??
-    unchangedFault(active);
+    unchangedFault(active) ??
+    (await active.host.finishSetup());
   if (fault) return { ...begun, checks: [], review: null, fault };
   const { worktree, claim } = active.host;
   const verified = await withClaimsAnswered(worktree.path, claim, () => verify(active, begun, changes));

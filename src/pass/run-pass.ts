@@ -66,7 +66,10 @@ async function runSteps(active: ActivePass): Promise<Pass> {
     pass = fault ? { ...pass, fault } : await execute(active, pass);
     if (!host.hasWorktree()) return { ...pass, fault: FOLDER_GONE };
     host.worktree.removeLocks(active.lane.branch);
-    active.waitIf(await host.mustWaitForPaths());
+    const why = await host.mustWaitForPaths();
+    // An agent that says it is blocked most likely means the refused path. If not, it asks again afterwards.
+    if (why) active.save(pass);
+    active.waitIf(why && pass.fault?.question ? `${why} Its agent said: ${pass.fault.question}` : why);
     if (!pass.fault && host.worktree.hasCommitsToReplay()) pass = { ...pass, fault: HALF_REBASED };
     pass = active.save({ ...pass, step: 'judge' });
   }

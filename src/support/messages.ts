@@ -49,7 +49,7 @@ const INPUT = {
 
 const NOT_ALLOWED = {
   merge: 'only a ready lane can land',
-  finish: 'only a lane that has work and is not running can be finished',
+  finish: 'only an open, ready, failed or cancelled lane that has work can be finished',
   retry: 'only a failed or cancelled task is retried, or with --note or --fresh a ready or open one',
   'retry-fresh': 'only a failed, cancelled, ready or open task can start over',
   'retry-with-note': 'only a failed, cancelled, ready or open task can be retried with a note',

@@ -53,6 +53,7 @@ function passFor(work: object, hostParts: object = {}) {
     commandOptions: () => ({ cwd: path, env: box.env, timeoutMs: 60_000, tracker }),
     locate: (agent) => agent,
     hasWorktree: () => true,
+    finishSetup: async () => null,
     renewSetup: async () => false,
     tell() {},
     report: (progress) => reports.push(overTheWire(progress)),

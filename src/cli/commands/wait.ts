@@ -3,7 +3,7 @@ import { usageError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { splitIds, taskIds, text } from '../flags.ts';
-import { note, printAll, printJson } from '../print/output.ts';
+import { note, print, printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
 import { reportingSuspended } from '../progress.ts';
 
@@ -26,10 +26,10 @@ export default defineCommand({
       lanes.wait(named, { any, timeoutMs }, context.interruption()),
     );
     const status = lanes.status();
-    const shown = ended ?? named;
-    const tasks = status.tasks.filter(({ id }) => shown.length === 0 || shown.includes(id));
+    const tasks = status.tasks.filter(({ id }) => ended?.includes(id) ?? (named.length === 0 || named.includes(id)));
     if (context.json) printJson({ ...status, tasks, exitCode, timedOut });
-    else printAll(statusLines({ ...status, tasks }));
+    else if (ended?.length !== 0) printAll(statusLines({ ...status, tasks }));
+    else if (!timedOut) print('No lane can end by itself now. `lanes status` lists the tasks.');
     if (timedOut && !context.json) note(`The time is up after ${timeout}. The lanes go on.`);
     return exitCode;
   },

@@ -31,10 +31,12 @@ export function admissible<T extends PlannedTask>(input: PlanInput<T>): T[] {
 export function waitsOf(input: PlanInput): Map<string, Wait[]> {
   const admission = new Admission(input);
   const files = filesOnce(input);
+  const readers = new Set(input.tasks.flatMap(({ id, spec }) => (spec.readOnly ? id : [])));
   const waits = new Map<string, Wait[]>();
   for (const queued of queueOf(input)) {
-    const reasons = admission.consider(queued, MAX_TASKS_NAMED).map(({ task, why, set }) => {
-      return { task, why, path: set ? witness(set, queued.task.pathSet, input.shared, files) : null };
+    const reasons = admission.consider(queued, MAX_TASKS_NAMED).map(({ task, why, set }): Wait => {
+      const path = set ? witness(set, queued.task.pathSet, input.shared, files) : null;
+      return { task, why, path, ...(readers.has(task ?? '') && { readOnly: true }) };
     });
     if (reasons.length > 0) waits.set(queued.task.id, reasons);
   }
@@ -160,10 +162,10 @@ export function missingStrictKeys({ preflight, written }: Settings): ('limits' |
   return preflight === 'strict' ? (['limits', 'retry'] as const).filter((key) => !written[key]) : [];
 }
 
-export function describeWait({ task, why, path }: Wait): string {
+export function describeWait({ task, why, path, readOnly }: Wait): string {
   switch (why) {
     case 'after':
-      return `${task} to land`;
+      return readOnly ? `the result of ${task}` : `${task} to land`;
     case 'paths':
       return `${task}${path === null ? '' : ` on ${path}`}`;
     case 'alone':

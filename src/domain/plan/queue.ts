@@ -30,15 +30,23 @@ export function* queueOf<T extends PlannedTask>({ tasks, selectAll }: PlanInput<
   }
 }
 
-/** Returns the ids of the tasks that may run on a red target: those that fix it, and the read-only ones they are after. */
+/**
+ * Returns the ids of the tasks that may run on a red target: those that fix it, and the read-only ones that they are
+ * after. A fix that comes after an ordinary task is left out, because that task cannot land first.
+ */
 export function targetFixers(tasks: readonly PlannedTask[]): Set<string> {
+  const ordered = planOrder(tasks.filter(isUnfinished));
+  const heldBack = new Set<string>();
+  for (const { id, spec, status } of ordered) {
+    const isOrdinary = !spec.fixesTarget && !spec.readOnly && status.is === 'todo';
+    if (isOrdinary || spec.after.some((other) => heldBack.has(other))) heldBack.add(id);
+  }
   const fixers = new Set<string>();
   const needed = new Set<string>();
-  for (const task of planOrder(tasks.filter(isUnfinished)).reverse()) {
-    const { fixesTarget, readOnly, after } = task.spec;
-    if (!fixesTarget && !(readOnly && needed.has(task.id))) continue;
-    fixers.add(task.id);
-    for (const id of after) needed.add(id);
+  for (const { id, spec } of ordered.reverse()) {
+    if (heldBack.has(id) || !(spec.fixesTarget || (spec.readOnly && needed.has(id)))) continue;
+    fixers.add(id);
+    for (const other of spec.after) needed.add(other);
   }
   return fixers;
 }

@@ -27,4 +27,6 @@ export interface Wait {
   task: string | null;
   why: 'after' | 'paths' | 'alone' | 'width' | 'review' | 'quota' | 'target';
   path: string | null;
+  /** Set when `task` is read-only, and so is waited for until it is done. */
+  readOnly?: true;
 }

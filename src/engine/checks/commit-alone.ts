@@ -47,7 +47,7 @@ export async function tryCommit(ws: Workspace, trial: Trial): Promise<TrialFailu
     if (isKnown()) return knownFailure();
     return onStage(ws, task, { commit: at.commit, base: since?.base, signal }, async (options, worktree) => {
       const setupFailure = await setUp(ws, options, worktree, at, () => log);
-      if (setupFailure) return { ...setupFailure, isSetup: true };
+      if (setupFailure) return { ...setupFailure, summary: `the setup command ${setupFailure.summary}`, isSetup: true };
       // A later command may need what an earlier one builds, so those that are known to pass run too.
       for (const command of commands) {
         const result = await runCheck(options, command, log, subject);

@@ -1,4 +1,4 @@
-import { commandsOf, selectChecks } from '../../domain/checks.ts';
+import { commandsOf, hasFailed, selectChecks } from '../../domain/checks.ts';
 import { short } from '../../domain/ids.ts';
 import type { TargetVerdict } from '../../domain/run.ts';
 import type { Settings } from '../../domain/settings.ts';
@@ -10,7 +10,8 @@ import type { FailedCommand } from '../../pass/commands.ts';
 import { currentRun, updateRun } from '../../store/runs.ts';
 import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import { type Trial, targetFailsToo, targetLog, tryCommit } from './commit-alone.ts';
+import { targetFailsToo, targetLog, tryCommit } from './commit-alone.ts';
+import { stageResults } from './results.ts';
 
 // `redTarget: wait`: the run keeps a verdict on the target's tip, and admits tasks only while that verdict is current.
 
@@ -30,18 +31,15 @@ export async function checkTarget(ws: Workspace, task: Task, signal: AbortSignal
   const { settings } = ws;
   const at = await ws.target.tip();
   const last = lastVerdict(ws);
-  let trial: Pick<Trial, 'commands' | 'since'> = { commands: commandsOf(settings.verify) };
-  if (last && !last.failure) {
-    const changed = (await changesBetween(ws.git, last.commit, at.commit)).map(({ path }) => path);
-    const due = selectChecks(
-      settings.verify.map((check) => ({ check })),
-      changed,
-      'stage',
-    ).filter(({ skipped }) => !skipped);
-    trial = { commands: due.map(({ command }) => command), since: { base: last.commit, changed } };
-  } else if (trial.commands.length > 0 && !last)
-    ws.board.note(null, `Checking ${targetOf(ws)} before any task starts.`);
-  const failed = trial.commands.length > 0 ? await tryCommit(ws, { ...trial, task, at, signal }) : undefined;
+  const base = currentRun(ws.board)?.lastGreen;
+  const since = base && { base, changed: (await changesBetween(ws.git, base, at.commit)).map(({ path }) => path) };
+  const entries = settings.verify.map((check) => ({ check }));
+  const commands =
+    since && last && !last.failure
+      ? selectChecks(entries, since.changed, 'stage').flatMap(({ command, skipped }) => (skipped ? [] : command))
+      : commandsOf(settings.verify);
+  if (!last && commands.length > 0) ws.board.note(null, `Checking ${targetOf(ws)} before any task starts.`);
+  const failed = commands.length > 0 ? await tryCommit(ws, { task, commands, at, since, signal }) : undefined;
   recordVerdict(ws, at, failed, rulesOf(settings));
 }
 
@@ -52,7 +50,10 @@ function recordVerdict(ws: Workspace, at: Tip, failed: FailedCommand | undefined
   board.transact(() => {
     const before = currentRun(board)?.target;
     if (failure && before?.failure && before.commit === at.commit && before.rules === rules) return;
-    updateRun(board, () => ({ target: { commit: at.commit, rules, failure } }));
+    updateRun(board, () => ({
+      target: { commit: at.commit, rules, failure },
+      ...(!failure && { lastGreen: at.commit }),
+    }));
     if (failure) {
       const waiting = 'Only a task with fixesTarget starts until that passes.';
       board.warn(
@@ -74,9 +75,16 @@ export async function waitForRedTarget(
   const isInRun = task.selection !== null && currentRun(ws.board)?.supervisor === ws.token;
   if (ws.settings.redTarget !== 'wait' || !isInRun || task.spec.fixesTarget) return undefined;
   if (isRunningByHand(task) || isHandWork(task)) return undefined;
+  // The target may have begun to fail since it passed, as when a service goes down. That is worth a second look once
+  // the lane has passed the check itself, or its agent has tried in vain to fix it.
+  const hasFailedBefore = ws.board
+    .history(task)
+    .findLast(({ step }) => step === 'done')
+    ?.checks.some((check) => check.command === command && hasFailed(check));
+  if (task.status.is === 'landing' || hasFailedBefore) stageResults(ws).forgetPasses(command);
   const failed = await targetFailsToo(ws, task, command, at, signal);
   if (!failed) return undefined;
   // Otherwise the lane would be admitted again at once, on the word of an older verdict.
   if ((await ws.target.tip()).commit === at.commit) recordVerdict(ws, at, failed, rulesOf(ws.settings));
-  return `${failed.summary} on ${targetOf(ws)} too, so the lane waits for the target. Its work is kept.`;
+  return `On ${targetOf(ws)} too, ${failed.summary}, so the lane waits for the target. Its work is kept.`;
 }

@@ -31,6 +31,11 @@ class StageResults {
     return this.results.get(`${tree} ${command}`);
   }
 
+  forgetPasses(command: string): void {
+    for (const [key, { check, failed }] of this.results)
+      if (check.command === command && !failed) this.results.delete(key);
+  }
+
   add(result: StageResult): void {
     this.results.set(`${result.check.tree} ${result.check.command}`, result);
   }

@@ -125,10 +125,12 @@ async function movesSince(
 /** Tells an agent that its wait for paths is over, and what has changed meanwhile. */
 export async function describeWaitEnded(
   ws: Workspace,
+  { progress }: Task,
   { patterns, base }: NonNullable<Lane['awaited']>,
   tip: Tip,
 ): Promise<string> {
   const { changed, landed } = await movesSince(ws, base, tip);
+  const question = progress.current?.fault?.question;
   const sentences = [
     `The task waited for ${formatList(patterns, 20)}, which you may now change.`,
     landed.length > 0 &&
@@ -138,6 +140,7 @@ export async function describeWaitEnded(
       )}.`,
     changed.length > 0 &&
       `The folder was brought up to ${targetOf(ws)}, which changed ${formatList(changed, 50)}: see \`git diff ${short(base)} ${short(tip.commit)}\`.`,
+    question && `You had said this, and no person has seen it, so ask again if it still stands: ${question}`,
   ];
   return sentences.filter(Boolean).join(' ');
 }

@@ -25,6 +25,7 @@ import type { Workspace } from '../workspace.ts';
 import { rerunSkippedSetup } from '../worktrees/setup.ts';
 import { claimPaths, growScope, waitForPaths } from './claims.ts';
 import { LaneBudget } from './limits.ts';
+import { setUpLane } from './prepare.ts';
 
 // Connects a pass to the board: builds the input of `runPass`, and records what the pass reports.
 
@@ -94,6 +95,7 @@ export function passHost(run: LaneRun): PassHost {
     locate: (agent) =>
       'command' in agent ? agent : { ...agent, bin: findProgram(agent.bin, shellOf(board, held.task)) ?? agent.bin },
     hasWorktree: () => ws.pool.open(worktree.path) !== undefined,
+    finishSetup: () => setUpLane(run),
     renewSetup: (at) => rerunSkippedSetup(ws, laneCommandOptions(run), worktree, at, () => beginSetup(run)),
 
     report: (progress) => void held.dispatch(progress),

@@ -36,7 +36,7 @@ export async function resumeLane(run: LaneRun, tip: Tip): Promise<void> {
     (await changesBetween(ws.git, base, tip.commit)).some(({ path }) => matches(held.task.pathSet, path));
   if (start === 'start-over') await startOver(run, tip);
   else if (base !== tip.commit && (start === 'catch-up' || (await targetChangedItsPaths()))) await catchUp(run, tip);
-  const news = awaited && (await describeWaitEnded(ws, awaited, tip));
+  const news = awaited && (await describeWaitEnded(ws, held.task, awaited, tip));
   held.dispatch({ type: 'resumed', foundTree: tree, news });
 }
 

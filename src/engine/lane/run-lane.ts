@@ -8,7 +8,7 @@ import type { Tip } from '../../git/commits.ts';
 import { pauseForKnownQuota } from '../../pass/agent-calls.ts';
 import { undoSideEffects } from '../../pass/checkpoint.ts';
 import type { PassResult } from '../../pass/job.ts';
-import { taskContext } from '../../pass/prompts.ts';
+import { feedbackOf, taskContext } from '../../pass/prompts.ts';
 import { runPass } from '../../pass/run-pass.ts';
 import type { Board, LeasedTask } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
@@ -69,7 +69,9 @@ async function work(run: LaneRun, goal: LaneGoal, tip: Tip | null): Promise<Lane
   writeContext(ws, held.task);
 
   const fault = await setUpLane(run);
-  if (fault) return { outcome: 'failed', fault };
+  // A broken `setup` may be the very thing to fix. It is then tried again before the checks.
+  if (fault && !(held.task.spec.fixesTarget && goal.kind === 'passes')) return { outcome: 'failed', fault };
+  if (fault && !held.task.conversation.feedback) held.dispatch({ type: 'feedback', feedback: feedbackOf(fault) });
   if (goal.kind === 'open') return { outcome: 'opened' };
   if (goal.kind === 'passes') return loop(run);
 
@@ -176,7 +178,7 @@ async function failedAt(run: LaneRun, fault: Fault, last: Pass): Promise<LaneEnd
 async function redTargetHint(run: LaneRun, last: Pass): Promise<string> {
   const { ws, held, signal } = run;
   const failed = last.checks.find(hasFailed);
-  if (!failed || last.fault?.reason === 'timeout') return '';
+  if (!failed || last.fault?.reason === 'timeout' || held.task.spec.fixesTarget) return '';
   const base = await baseOf(run);
   return describeRedTarget(ws, base, await targetFailsToo(ws, held.task, failed.command, base, signal));
 }

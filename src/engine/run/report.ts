@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { stopWaitingCommand } from '../../domain/actions.ts';
 import { waitsForPerson } from '../../domain/merge-queue.ts';
 import { describeWait, waitsOf } from '../../domain/plan/admit.ts';
 import type { Wait } from '../../domain/plan/types.ts';
@@ -107,7 +108,11 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const redTarget = targetFailure(project);
   /** Says why a wait cannot end without a person. */
-  const obstacleTo = ({ task: id, why }: Wait): string[] => {
+  const obstacleTo = (task: Task, { task: id, why }: Wait): string[] => {
+    if (why === 'target' && task.spec.fixesTarget) {
+      const command = stopWaitingCommand(task, task.spec.after);
+      return [`It is to fix the target, but comes after a task that waits for that fix. Run \`${command}\`.`];
+    }
     if (why === 'target') return [`${redTarget?.summary} ${RED_TARGET_ADVICE}`];
     const other = byId.get(id ?? '');
     const next = other && waitsForPerson(other, project.settings) && nextStep(other);
@@ -121,7 +126,7 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
     const [state, refusal] = [stateOf(task), refusalOf(task)];
     // Waits for a slot or a quota are left out, because the run resolves them by itself.
     const ahead = waits?.get(id)?.filter(({ why }) => why !== 'width' && why !== 'quota') ?? [];
-    const obstacles = new Set(ahead.slice(0, 3).flatMap(obstacleTo));
+    const obstacles = new Set(ahead.slice(0, 3).flatMap((wait) => obstacleTo(task, wait)));
     const waiting =
       ahead.length > 0 ? [`Waits for ${formatList(ahead.map(describeWait), 3)}.`, ...obstacles].join('\n') : null;
     return {

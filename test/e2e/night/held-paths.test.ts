@@ -27,6 +27,7 @@ test('a lane that is refused a claim gives up its slot, and goes on with its wor
   expect(box.prompt('needy', 2)).toMatch(
     /waited for config.txt.* landed meanwhile: .*holder.* which changed config.txt/,
   );
+  expect(box.prompt('needy', 2)).toContain('ask again if it still stands: config.txt is held');
   expect(box.read('config.txt')).toMatch(/^holder\nneedy\n3\n/);
   expect(box.read('needy/file')).toBe('half\n');
 });

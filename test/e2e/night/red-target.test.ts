@@ -53,3 +53,53 @@ test('a lane that meets a red target on the stage waits, and lands with no furth
   expect(landed(box)).toEqual(['a']);
   expect(box.calls('a')).toHaveLength(1);
 });
+
+test('an outage that begins during the run stops it, after one agent has tried twice', async () => {
+  const box = project(
+    { a: { does: `${mark('down')}; work` }, b: {} },
+    { settings: { ...settings, verify: 'test ! -e "$NOTES/down"', parallel: 1 } },
+  );
+  const run = await box.run('--merge');
+  expect(run.code, run.output).toBe(5);
+  expect([box.calls('a').length, box.calls('b').length]).toEqual([2, 0]);
+});
+
+test('a task can fix a broken setup, unless it comes after a task that waits for it', async () => {
+  const box = project(
+    { a: {}, fix: { ...fixer, after: 'a' } },
+    { files: { health: 'broken\n' }, settings: { ...settings, verify: 'true', setup: 'grep fine health' } },
+  );
+  const stuck = await box.run('--merge');
+  expect(stuck.stdout).toContain('the setup command `grep fine health` exited with 1');
+  expect(stuck.stdout).toContain("comes after a task that waits for that fix. Run `lanes edit fix --after ''`.");
+  expect(box.lines('attention')).toEqual(['target']);
+
+  await box.lanes('edit', 'fix', '--after', '');
+  const run = await box.lanes('run', '--merge');
+  expect(run.code, run.output).toBe(0);
+  expect(landed(box)).toEqual(['fix', 'a']);
+  expect(box.lines('calls')).toHaveLength(2);
+});
+
+test('a check that limits itself sees all that has changed since the target last passed', async () => {
+  const verify = '! grep -l broken /dev/null $(cat "$LANES_CHANGED")';
+  const box = project(
+    {
+      a: { readOnly: true, paths: undefined, does: `${mark('begun')}; ${after('broken')}; echo Read.` },
+      b: { after: 'a' },
+    },
+    { settings: { ...settings, verify } },
+  );
+  await box.run('--merge', '--detach');
+  await box.until(() => box.hasNote('begun'));
+  box.commit('Break it', { health: 'broken\n' });
+  box.write(`${box.env.NOTES}/broken`, '');
+  await box.until(() => box.hasNote('attention'));
+  box.commit('Something else', { other: 'fine\n' });
+  await box.until(() => box.lines('attention').length === 2);
+  expect(box.calls('b')).toEqual([]);
+
+  box.commit('Mend it', { health: 'fine\n' });
+  expect((await box.lanes('wait')).code).toBe(0);
+  expect(landed(box)).toEqual(['b']);
+});

@@ -85,7 +85,7 @@ test('wait --any returns at the first lane that ends, and --timeout leaves the l
   const box = project({ quick: { does: `${after('go')}; work` }, slow: { does: `${after('end')}; work` } });
   await box.run('--detach');
   const early = await box.lanes('wait', '--any', '--timeout', '100ms', '--json');
-  expect(early).toMatchObject({ code: 5, json: { timedOut: true, run: { status: 'running' } } });
+  expect(early).toMatchObject({ code: 5, json: { timedOut: true, tasks: [], run: { status: 'running' } } });
 
   const waiting = box.spawn('wait', '--any', '--json');
   box.write(`${box.env.NOTES}/go`, '');
