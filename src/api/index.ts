@@ -12,7 +12,7 @@ export { HARNESSES, type Settings } from '../domain/settings.ts';
 export { isFinishedState, type TaskState } from '../domain/state.ts';
 export type { LogFile } from '../domain/task.ts';
 export type { MergeResult } from '../engine/merge/types.ts';
-export { RED_TARGET_ADVICE, type Report, type ReportEntry } from '../engine/run/report.ts';
+export type { Report, ReportEntry } from '../engine/run/report.ts';
 export type { RunRequest } from '../engine/run/request.ts';
 export { GIT_CHANGES_ADVICE } from '../engine/shared-state/git-settings.ts';
 export { failureExcerpt } from '../exec/failure-excerpt.ts';

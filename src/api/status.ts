@@ -23,8 +23,8 @@ import {
   stateOf,
 } from '../domain/state.ts';
 import type { Answer, ChangeSize, LandingRefusal, Task } from '../domain/task.ts';
-import { nextStepsOn } from '../engine/next-step.ts';
-import { type Project, planInput, targetFailure, taskNamed } from '../engine/project.ts';
+import { nextStepsOn, redTargetAdvice } from '../engine/next-step.ts';
+import { type Project, planInput, taskNamed } from '../engine/project.ts';
 import { evidenceFile } from '../store/board.ts';
 import { deadOwners, isOwnerAlive } from '../store/owners.ts';
 import { currentRun, latestRun, parkedAgents } from '../store/runs.ts';
@@ -121,7 +121,7 @@ export function boardStatus(project: Project): BoardStatus {
     limit,
     run: runStatus(project),
     quota: [...parkedAgents(board)].map(([agent, until]) => ({ agent, until })),
-    redTarget: targetFailure(project)?.summary ?? null,
+    redTarget: redTargetAdvice(project),
     queue: mergeQueue(input.tasks).map(({ id }) => id),
     tasks: input.tasks.map((task) => taskStatus(project, task, waits.get(task.id) ?? [], next(task))),
   };

@@ -15,9 +15,13 @@ export function commandsOf(checks: readonly CheckSpec[]): string[] {
   return [...new Set(checks.map(commandOf))];
 }
 
-/** Returns the project's checks followed by the task's. A read-only task has no change to check. */
+/**
+ * Returns the project's checks followed by the task's. A read-only task has no change to check. A task that fixes the
+ * target skips none of the project's, since any of them may be the one that fails.
+ */
 export function checksOf(spec: TaskSpec, settings: Settings): CheckSpec[] {
-  return spec.readOnly ? [] : [...settings.verify, ...spec.verify];
+  if (spec.readOnly) return [];
+  return [...(spec.fixesTarget ? commandsOf(settings.verify) : settings.verify), ...spec.verify];
 }
 
 /** Returns true if the task makes a change, and no check is set for it. */

@@ -1,8 +1,9 @@
 import { commandLine, failedOnScope, nextCommands, stopWaitingCommand } from '../domain/actions.ts';
-import { isFinished, isIn, lostOf } from '../domain/state.ts';
+import { isFinished, isIn, lostOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import type { Board } from '../store/board.ts';
 import { callingTask } from '../store/owners.ts';
+import { type Project, targetFailure } from './project.ts';
 
 /** Returns a function that suggests the next command for a task that needs a person. */
 export function nextStepsOn(board: Board): (task: Task) => string | null {
@@ -24,4 +25,14 @@ export function nextStepsOn(board: Board): (task: Task) => string | null {
 
 export function hasFailedOnScope(board: Board, task: Task): boolean {
   return isIn(task, 'failed') && failedOnScope(task, board.history(task).at(-1));
+}
+
+/** Says how the target fails its checks and what can end that, while tasks wait for it. */
+export function redTargetAdvice(project: Project): string | null {
+  const failure = targetFailure(project);
+  const fixer = project.board.tasks().find((task) => task.spec.fixesTarget && !task.spec.readOnly && !isFinished(task));
+  const advice = fixer
+    ? `${fixer.id} is to fix that, and is ${stateOf(fixer)}.`
+    : 'Fix that, or add a task with --fixes-target, and run again.';
+  return failure && `${failure.summary} ${advice}`;
 }

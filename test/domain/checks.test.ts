@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { selectChecks } from '../../src/domain/checks.ts';
+import { checksOf, selectChecks } from '../../src/domain/checks.ts';
 
 const select = (checks, changed, place = 'lane') =>
   selectChecks(
@@ -32,4 +32,10 @@ test('a check at the merge waits for the stage, and its paths still count there'
   ];
   expect(select(checks, ['a.txt'])).toEqual(['merge', 'paths']);
   expect(select(checks, ['a.txt'], 'stage')).toEqual(['a', 'paths']);
+});
+
+test("a task that fixes the target runs all of the project's checks, and a read-only task none", () => {
+  const settings = { verify: [{ run: 'e2e', paths: ['web/'], at: 'merge' }] };
+  expect(checksOf({ verify: ['own'], fixesTarget: true }, settings)).toEqual(['e2e', 'own']);
+  expect(checksOf({ verify: [], readOnly: true }, settings)).toEqual([]);
 });

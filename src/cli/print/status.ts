@@ -1,5 +1,4 @@
 import type { BoardStatus, TaskStatus } from '../../api/index.ts';
-import { RED_TARGET_ADVICE } from '../../api/index.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { type Line, nextStepLine, styled, table } from './output.ts';
 import { stateLabel, summaryOf } from './tasks.ts';
@@ -32,7 +31,7 @@ export function statusLines({ tasks, target, parallel, limit, run, quota, redTar
     ...tasks.flatMap((task) => task.next ?? []).slice(0, MAX_NEXT_STEPS),
     ...(needsRun ? ['lanes run'] : []),
   ];
-  const red = redTarget ? [styled('red', `The target is red. ${redTarget} ${RED_TARGET_ADVICE}`)] : [];
+  const red = redTarget ? [styled('red', `The target is red. ${redTarget}`)] : [];
   return [
     `${header.join(', ')}.`,
     ...red,

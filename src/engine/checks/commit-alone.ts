@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { commandOf } from '../../domain/checks.ts';
+import { commandsOf } from '../../domain/checks.ts';
 import { type CommitId, short } from '../../domain/ids.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
@@ -72,14 +72,17 @@ export async function targetFailsToo(
   at: Tip,
   signal: AbortSignal,
 ): Promise<TrialFailure | undefined> {
-  const { verify } = ws.settings;
-  const position = verify.findIndex((check) => commandOf(check) === command);
-  if (position < 0) return undefined;
+  const all = commandsOf(ws.settings.verify);
+  if (!all.includes(command)) return undefined;
   // The check may need what those before it build.
-  const before = stageResults(ws).get(at.tree, command) ? [] : verify.slice(0, position);
-  const commands = [...before.filter((check) => typeof check === 'string'), command];
-  // The task's check has failed either way, and an error here must not hide that.
-  return tryCommit(ws, { task, commands, at, signal }).catch(() => undefined);
+  const commands = stageResults(ws).get(at.tree, command) ? [command] : all.slice(0, all.indexOf(command) + 1);
+  try {
+    return await tryCommit(ws, { task, commands, at, signal });
+  } catch {
+    signal.throwIfAborted();
+    // The task's check has failed either way, and an error here must not hide that.
+    return undefined;
+  }
 }
 
 export function describeRedTarget(ws: Workspace, at: Tip, failed: FailedCommand | undefined): string {

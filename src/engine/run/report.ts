@@ -15,11 +15,9 @@ import { writeJson } from '../../support/files.ts';
 import { EXIT } from '../../support/messages.ts';
 import { formatList } from '../../support/text.ts';
 import { addCost, addTokens, type Tokens } from '../../support/usage.ts';
-import { nextStepsOn } from '../next-step.ts';
+import { nextStepsOn, redTargetAdvice } from '../next-step.ts';
 import type { Project } from '../project.ts';
-import { planInput, targetFailure } from '../project.ts';
-
-export const RED_TARGET_ADVICE = 'Fix that, or add a task with --fixes-target, and run again.';
+import { planInput } from '../project.ts';
 
 export interface ReportEntry {
   id: string;
@@ -106,14 +104,14 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
   const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf(planInput(project)) : undefined;
   const nextStep = nextStepsOn(project.board);
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  const redTarget = targetFailure(project);
+  const redTarget = redTargetAdvice(project);
   /** Says why a wait cannot end without a person. */
   const obstacleTo = (task: Task, { task: id, why }: Wait): string[] => {
     if (why === 'target' && task.spec.fixesTarget) {
       const command = stopWaitingCommand(task, task.spec.after);
       return [`It is to fix the target, but comes after a task that waits for that fix. Run \`${command}\`.`];
     }
-    if (why === 'target') return [`${redTarget?.summary} ${RED_TARGET_ADVICE}`];
+    if (why === 'target') return [redTarget ?? []].flat();
     const other = byId.get(id ?? '');
     const next = other && waitsForPerson(other, project.settings) && nextStep(other);
     return next

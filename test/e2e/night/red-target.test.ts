@@ -103,3 +103,21 @@ test('a check that limits itself sees all that has changed since the target last
   expect((await box.lanes('wait')).code).toBe(0);
   expect(landed(box)).toEqual(['b']);
 });
+
+test("the target is not blamed for a lane's own fault, although its check needs what another one builds", async () => {
+  const verify = [{ run: 'touch built', paths: 'a/' }, 'test -e built && ! grep -sx [12] a/file'];
+  const box = project({ a: {} }, { settings: { ...settings, verify } });
+  const run = await box.run('--merge');
+  expect(run.code, run.output).toBe(0);
+  expect(box.calls('a')).toHaveLength(3);
+});
+
+test('a lane stays ready if the run is stopped while it finds out whose fault a failure is', async () => {
+  const verify = [{ run: `test ! -e a/file && { ${mark('looking')}; ${after('never')}; }`, at: 'merge' }];
+  const box = project({ a: {} }, { settings: { verify } });
+  const run = box.spawn('run', '--merge', box.file);
+  await box.until(() => box.hasNote('looking'));
+  await box.lanes('stop', '--all');
+  expect((await run.done).code).toBe(130);
+  expect((await box.byId()).a.state).toBe('ready');
+});
