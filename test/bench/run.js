@@ -3,12 +3,13 @@ import { execFileSync } from 'node:child_process';
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import * as commands from './commands.js';
+import { night } from './night.js';
 import { sandbox } from './sandbox.js';
 import { stage } from './stage.js';
 import * as throughput from './throughput.js';
 import { view } from './view.js';
 
-const BENCHMARKS = { ...throughput, ...commands, sandbox, stage, view };
+const BENCHMARKS = { ...throughput, ...commands, night, sandbox, stage, view };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { rounds: { type: 'string', default: '3' } },
