@@ -35,11 +35,16 @@ export const commandTask = (id: string, more = {}) => ({
 
 export type Scene = ReturnType<typeof scene>;
 
-export function scene({ settings, files, ...options }: SandboxOptions = {}) {
+interface SceneOptions extends SandboxOptions {
+  /** Makes the agent's script from the one that does a task's usual work. */
+  agent?: (work: string) => string;
+}
+
+export function scene({ settings, files, agent = (work) => work, ...options }: SceneOptions = {}) {
   const box = sandbox({ files: { 'check.sh': CHECK, counter: '', staged: '', edited: '', ...files }, ...options });
   const ledger = box.write(join(box.dir, 'ledger'), '');
   Object.assign(box.env, { LEDGER: ledger, PAUSE: '0' });
-  const agents = { scripted: { command: box.agent(AGENT) } };
+  const agents = { scripted: { command: box.agent(agent(AGENT)) } };
   box.settings({ agent: 'scripted', agents, verify: 'sh check.sh', ...settings });
   const start = box.git('rev-parse', 'HEAD');
   for (const name of ['staged', 'edited', 'untracked']) box.write(name, `The user's ${name} change\n`);

@@ -14,12 +14,16 @@ register('./load-typescript.js', import.meta.url);
 const { soakRound } = await import('./soak-round.ts');
 
 const total = { kills: 0, withChildren: 0, inRecovery: 0, landed: 0, rounds: 0, failures: 0 };
+const aimed = {};
 const began = Date.now();
 let nextSeed = seed;
 
 async function work() {
   while (total.kills < wanted && total.failures < 10) {
-    const { failure, ...counts } = await soakRound(nextSeed++);
+    const round = nextSeed++;
+    // Four seeds in a row cover both depths and both strategies.
+    const { failure, cues, ...counts } = await soakRound(round, { plot: round % 8 < 4 ? 'obstacles' : 'plain' });
+    for (const cue of cues) aimed[cue] = (aimed[cue] ?? 0) + 1;
     for (const [name, count] of Object.entries({ ...counts, rounds: 1, failures: failure ? 1 : 0 }))
       total[name] += count;
     if (failure) console.error(`${failure}\n`);
@@ -32,4 +36,5 @@ async function work() {
 }
 
 await Promise.all(Array.from({ length: jobs }, work));
+for (const [cue, count] of Object.entries(aimed)) console.log(`Right after ${cue}: ${count}`);
 process.exitCode = total.failures > 0 ? 1 : 0;
