@@ -148,7 +148,9 @@ export async function asFreed(
 
 /** Gives a lane a folder again, because it is about to wait for a person. Its work is on its branch either way. */
 export async function restoreFolder(ws: Workspace, held: LeasedTask): Promise<void> {
-  if (!lacksFolder(held.task)) return;
+  const { lane } = held.task;
+  // A crash may have cut an earlier attempt short, and left another lane's files in the folder.
+  if (!lane?.branch || ws.board.folders.get(lane.worktree ?? '')?.filled) return;
   try {
     await openWorktree(ws, held);
   } catch (error) {
@@ -161,7 +163,7 @@ export async function restoreFolder(ws: Workspace, held: LeasedTask): Promise<vo
 export async function restoreFolders(ws: Workspace): Promise<void> {
   const { board } = ws;
   const isDue = (task: Task): boolean =>
-    lacksFolder(task) && task.status.is !== 'unsettled' && waitsForPerson(task, ws.settings);
+    task.lane?.formerFolder !== undefined && task.status.is !== 'unsettled' && waitsForPerson(task, ws.settings);
   for (const { key } of board.tasks().filter(isDue)) {
     const held = board.transact(
       () => isDue(board.task(key)) && board.acquire(key, { type: 'reserve', owner: ws.token }),
@@ -169,5 +171,3 @@ export async function restoreFolders(ws: Workspace): Promise<void> {
     if (held) await restoreFolder(ws, held).finally(() => held.dispatch({ type: 'release' }));
   }
 }
-
-const lacksFolder = ({ lane }: Task): boolean => Boolean(lane?.branch) && lane?.worktree === null;

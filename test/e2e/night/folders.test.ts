@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { findProgram } from '../../../src/exec/find-program.ts';
 import { project } from '../loop/project.ts';
 import { landed } from '../merge/helpers.ts';
-import { after, folders } from './helpers.ts';
+import { after, folders, mark } from './helpers.ts';
 
 const ids = ['a', 'b', 'c', 'd', 'e', 'f'];
 
@@ -44,4 +45,21 @@ test('a lane gets its own folder back as it left it, and its conversation with i
   expect(run.code, run.output).toBe(0);
   expect(box.calls('a')).toEqual(['execute 1 new', 'execute 2 talk']);
   expect(box.note('found')).toBe('kept\n');
+});
+
+test('a folder that a crash left half restored is filled again', async () => {
+  const verify = [{ run: `[ $LANES_TASK != a ] || { ${after('taken')}; false; }`, at: 'merge' }];
+  const box = project(
+    { a: {}, busy: { does: `work; ${after('killed')}` }, b: { does: `work; ${mark('taken')}; ${after('killed')}` } },
+    { settings: { verify, parallel: 2 } },
+  );
+  // Only the checkout of an existing branch has this flag.
+  const kill = `case "$*" in *--no-guess*) mkdir "${box.env.NOTES}/killed" 2> /dev/null && kill -9 $PPID && exit 1;; esac`;
+  box.program('git', `${kill}\nexec ${findProgram('git')} "$@"`);
+  await box.run('--merge');
+  expect(box.hasNote('killed')).toBe(true);
+  await box.run('--merge');
+  const { a } = await box.byId();
+  expect(a.state).toBe('failed');
+  expect(box.read(`${a.worktree}/a/file`)).toBe('1\n');
 });
