@@ -88,7 +88,7 @@ export async function visitLane(ws: Workspace, id: string): Promise<string> {
     const { key, status, lane } = task;
     const folder = lane?.worktree ? pool.update(lane.worktree, { visited: true }) : undefined;
     const isBusy = status.lease || status.is === 'unsettled';
-    if (folder && (isBusy || (folder.filled && pool.open(folder.path)))) return folder.path;
+    if (folder && (isBusy || pool.openFilled(folder.path))) return folder.path;
     return board.acquire(key, { type: 'reserve', owner: ws.token });
   });
   if (typeof held === 'string') return held;

@@ -1,5 +1,7 @@
 // The kinds of flag and argument that commands declare to yargs.
+import { parseDuration } from '../api/index.ts';
 import { usageError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
 
 interface Flag<T> {
   type: 'string';
@@ -45,6 +47,15 @@ function numeric(name: string, describe: string, wanted: string, isValid: (value
     throw new Error(`--${name} must be ${wanted}, and is "${value}".`);
   };
   return { type: 'string', nargs: 1, describe, coerce };
+}
+
+/** Returns a flag's duration in milliseconds. The examples go into the error. */
+export function durationFrom(given: string, flag: string, examples: readonly string[]): number {
+  const ms = parseDuration(given);
+  if (ms !== undefined) return ms;
+  throw usageError(`--${flag} must be a time with its unit, and is "${oneLine(given, 40)}".`, {
+    fix: `Write it as in ${examples.map((example) => `\`--${flag} ${example}\``).join(' or ')}.`,
+  });
 }
 
 /** Joins a message for an agent. It may be given as several words, and after `--` if it starts with a dash. */

@@ -7,7 +7,7 @@ import type { CheckSpec, Settings, TaskSpec } from './settings.ts';
 
 // Which checks a change must pass.
 
-export function commandOf(check: CheckSpec): string {
+function commandOf(check: CheckSpec): string {
   return typeof check === 'string' ? check : check.run;
 }
 

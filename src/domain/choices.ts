@@ -42,6 +42,10 @@ export function executorOf(spec: TaskSpec, settings: Settings): AgentChoice | nu
   return spec.run === undefined ? agentNamed(spec.agent ?? settings.agent, settings, spec) : null;
 }
 
+export function mayGrow(spec: TaskSpec, settings: Settings): boolean {
+  return (spec.scope ?? settings.scope) === 'grow';
+}
+
 export function wantsReview(spec: TaskSpec, settings: Settings): boolean {
   return !spec.readOnly && Boolean(spec.review ?? settings.review);
 }

@@ -43,18 +43,14 @@ export function wrongState(task: Task, action: Action | 'diff'): LanesError {
   const quoted = shellQuote(id);
   const fallback = status.is === 'todo' ? `lanes run --only ${quoted}` : `lanes show ${quoted}`;
   const isBusy = status.lease && !isFinished(task);
-  const asNote = (action === 'tell' || action === 'answer') && actions(task).includes('retry-with-note');
+  const asks = questionOf(task) !== null;
+  const isNote = (action === 'tell' || action === 'answer') && !asks && actions(task).includes('retry-with-note');
+  const next = commandLine(task, isNote ? [{ action: 'retry-with-note' }] : nextCommands(task)) ?? fallback;
   return new LanesError('wrong-state', {
     id,
-    state:
-      phaseOf(task) === 'merge' ? 'in the merge stage' : questionOf(task) ? 'waiting for an answer' : stateOf(task),
+    state: phaseOf(task) === 'merge' ? 'in the merge stage' : asks ? 'waiting for an answer' : stateOf(task),
     attempt: attemptOf(task, action),
-    next: isBusy
-      ? [`lanes wait ${quoted}`, `lanes stop ${quoted}`]
-      : [
-          commandLine(task, asNote && !questionOf(task) ? [{ action: 'retry-with-note' }] : nextCommands(task)) ??
-            fallback,
-        ],
+    next: isBusy ? [`lanes wait ${quoted}`, `lanes stop ${quoted}`] : [next],
   });
 }
 

@@ -77,8 +77,8 @@ export function requeue(
   const isCommand = task.spec.run !== undefined;
   const isRedone = isCommand && mustStartOver(task);
   const asksForMore = note && !isCommand && isIn(task, 'ready', 'open');
-  // If there is nothing new to tell the agent, a pass that had reached its checks resumes there.
   const question = questionOf(task);
+  // If there is nothing new to tell the agent, a pass that had reached its checks resumes there.
   const queued = withLane(fresh || note || answer ? executeAgain(task) : task, {
     start: fresh || isRedone || lane?.start === 'start-over' ? 'start-over' : 'catch-up',
     ...(asksForMore && { needsChange: { from: null } }),

@@ -30,9 +30,10 @@ export function hasFailedOnScope(board: Board, task: Task): boolean {
 /** Says how the target fails its checks and what can end that, while tasks wait for it. */
 export function redTargetAdvice(project: Project): string | null {
   const failure = targetFailure(project);
+  if (!failure) return null;
   const fixer = project.board.tasks().find((task) => task.spec.fixesTarget && !task.spec.readOnly && !isFinished(task));
   const advice = fixer
     ? `${fixer.id} is to fix that, and is ${stateOf(fixer)}.`
     : 'Fix that, or add a task with --fixes-target, and run again.';
-  return failure && `${failure.summary} ${advice}`;
+  return `${failure.summary} ${advice}`;
 }

@@ -172,6 +172,11 @@ export class Worktree {
     this.markIndexOwn();
   }
 
+  /** Points HEAD at the branch, and leaves the index and the files as they are. */
+  async returnTo(branch: BranchName): Promise<void> {
+    await this.git.output(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+  }
+
   /**
    * Removes everything that earlier use left, except what matches `keep`, and checks out what `checkoutArgs` name.
    * A `pristine` worktree is known to have no untracked files to remove.

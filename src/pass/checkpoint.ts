@@ -81,7 +81,7 @@ export async function checkpoint(
     await rescue.commit(earlier, 'commits that the lane moved away from');
   }
   if (head !== branchTip) await git.output(['update-ref', '-m', `lanes: ${what}`, `refs/heads/${lane.branch}`, head]);
-  if (!isOnBranch) await worktree.git.output(['symbolic-ref', 'HEAD', `refs/heads/${lane.branch}`]);
+  if (!isOnBranch) await worktree.returnTo(lane.branch);
   await worktree.endOperations();
   return checkpointAt(git, { base, head, tree });
 }
@@ -152,7 +152,7 @@ export async function undoSideEffects(
 
   await rescue.files(worktree, lane.head, `what ${by} changed`);
   worktree.removeLocks(lane.branch);
-  await worktree.git.output(['symbolic-ref', 'HEAD', `refs/heads/${lane.branch}`]);
+  await worktree.returnTo(lane.branch);
   await worktree.resetTo(lane.head);
   // The files are listed again, because the restored `.gitignore` may hide or reveal other files.
   const newFiles = async (): Promise<StatusEntry[]> =>

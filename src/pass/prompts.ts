@@ -1,6 +1,6 @@
 import { answerInstructions } from '../agents/answer.ts';
 import { checksOf } from '../domain/checks.ts';
-import { passesOf } from '../domain/choices.ts';
+import { mayGrow, passesOf } from '../domain/choices.ts';
 import type { BranchName, CommitId } from '../domain/ids.ts';
 import { short } from '../domain/ids.ts';
 import type { Check, Fault } from '../domain/records.ts';
@@ -55,7 +55,7 @@ export function taskContext(brief: Brief): string {
     ? ['The response answers the task statement in full.', 'No file may change.']
     : [
         'The task statement is carried out in full, and the checks pass.',
-        (spec.scope ?? settings.scope) === 'grow'
+        mayGrow(spec, settings)
           ? 'Files outside the touchpoints below may change only where the task needs it.'
           : 'Only the touchpoints below may change.',
       ];
@@ -114,10 +114,9 @@ function sandboxRules({ level }: SandboxSettings): string[] {
 }
 
 function changeRules({ task, settings }: PassJob, agent: AgentChoice): string[] {
-  const outside =
-    (task.spec.scope ?? settings.scope) === 'grow'
-      ? 'If the task needs a change outside the touchpoints, make it: the file is claimed for you.'
-      : `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`. If another task holds it, leave the file alone, do what you can without it, and stop: you are called again once it is yours.`;
+  const outside = mayGrow(task.spec, settings)
+    ? 'If the task needs a change outside the touchpoints, make it: the file is claimed for you.'
+    : `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`. If another task holds it, leave the file alone, do what you can without it, and stop: you are called again once it is yours.`;
   return [
     'Work in the current folder only. It is a git worktree of your own, and other agents work on other paths meanwhile.',
     outside,

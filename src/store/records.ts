@@ -36,7 +36,6 @@ export interface Folder {
   /** The worktree's git folder. `config` is the fingerprint that the worktree had when it was new. */
   gitDir: string | null;
   config: string;
-  makeMs: number;
   /** The last `setup` that ran here, the tree it ran on, and what it made. */
   setup: { run: string[]; tree: TreeId; made: string[] } | null;
 }

@@ -1,10 +1,9 @@
 import type { Cleaned } from '../../api/index.ts';
-import { Laneway, parseDuration, writeDuration } from '../../api/index.ts';
-import { usageError } from '../../support/errors.ts';
+import { Laneway, writeDuration } from '../../api/index.ts';
 import { EXIT } from '../../support/messages.ts';
-import { oneLine, plural } from '../../support/text.ts';
+import { plural } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
-import { text } from '../flags.ts';
+import { durationFrom, text } from '../flags.ts';
 import { note, printAll, printJson, warningLine } from '../print/output.ts';
 import { withProgress } from '../progress.ts';
 
@@ -36,11 +35,7 @@ export default defineCommand({
 });
 
 function durationOf(given: string): number {
-  const duration = given === '0' ? 0 : parseDuration(given);
-  if (duration !== undefined) return duration;
-  throw usageError(`--older-than must be a time with its unit, and is "${oneLine(given, 40)}".`, {
-    fix: 'Write it as in `--older-than 7d` or `--older-than 12h`.',
-  });
+  return given === '0' ? 0 : durationFrom(given, 'older-than', ['7d', '12h']);
 }
 
 function describe({ dryRun, folders, refs, logs, events, bytes, kept, keptRefs, retainMs }: Cleaned): string[] {

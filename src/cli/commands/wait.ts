@@ -1,8 +1,6 @@
-import { Laneway, parseDuration } from '../../api/index.ts';
-import { usageError } from '../../support/errors.ts';
-import { oneLine } from '../../support/text.ts';
+import { Laneway } from '../../api/index.ts';
 import { defineCommand } from '../command.ts';
-import { splitIds, taskIds, text } from '../flags.ts';
+import { durationFrom, splitIds, taskIds, text } from '../flags.ts';
 import { note, print, printAll, printJson } from '../print/output.ts';
 import { statusLines } from '../print/status.ts';
 import { reportingSuspended } from '../progress.ts';
@@ -19,7 +17,7 @@ export default defineCommand({
     ['wait --any --timeout 10m --json', 'Until some lane ends or needs you, for ten minutes at most'],
   ],
   async handler({ ids, any, timeout }, context) {
-    const timeoutMs = timeout === undefined ? undefined : timeLimit(timeout);
+    const timeoutMs = timeout === undefined ? undefined : durationFrom(timeout.trim(), 'timeout', ['10m']);
     const lanes = await Laneway.openToRead(context.cwd);
     const named = splitIds(ids).map((id) => lanes.resolveId(id));
     const { exitCode, ended, timedOut } = await reportingSuspended(lanes, () =>
@@ -34,11 +32,3 @@ export default defineCommand({
     return exitCode;
   },
 });
-
-function timeLimit(given: string): number {
-  const ms = parseDuration(given.trim());
-  if (ms !== undefined) return ms;
-  throw usageError(`--timeout must be a duration with its unit, and is "${oneLine(given, 60)}".`, {
-    fix: 'Run `lanes wait --timeout 10m`.',
-  });
-}

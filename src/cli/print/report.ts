@@ -61,21 +61,22 @@ function factsOf(entry: ReportEntry): string {
   return facts.filter(Boolean).join(', ');
 }
 
+function entryLines(entry: ReportEntry): Line[] {
+  const { id, title, next } = entry;
+  const text = textOf(entry);
+  return [
+    ['  ', styled('bold', id), title === id ? '' : `  ${oneLine(title, 80)}`, styled('dim', `  (${factsOf(entry)})`)],
+    ...(text === null ? [] : [indent(text, '      ')]),
+    ...(next ? [['    ', nextStepLine(next)]] : []),
+  ];
+}
+
 /** `brief` leaves out what has landed, which a run has just shown. */
 export function reportLines(report: Report, { brief = false } = {}): Line[] {
   const sections = sectionsOf(brief ? { ...report, landed: [] } : report).flatMap(([title, entries]): Line[] => [
     '',
     styled('bold', title),
-    ...entries.flatMap((entry): Line[] => [
-      [
-        '  ',
-        styled('bold', entry.id),
-        entry.title === entry.id ? '' : `  ${oneLine(entry.title, 80)}`,
-        styled('dim', `  (${factsOf(entry)})`),
-      ],
-      ...[textOf(entry) ?? []].flat().map((text) => indent(text, '      ')),
-      ...(entry.next ? [['    ', nextStepLine(entry.next)]] : []),
-    ]),
+    ...entries.flatMap(entryLines),
   ]);
   const warnings = brief ? [] : report.warnings.flatMap((warning) => ['', warningLine(warning)]);
   const flakes = report.flaky.map((flake) => `  ${describeFlake(flake)}`);
@@ -89,11 +90,11 @@ export function reportLines(report: Report, { brief = false } = {}): Line[] {
 
 export function reportMarkdown(report: Report): string {
   const text = (raw: string): string => oneLine(raw, 400).replace(/[\\`*_[\]<>|~&#@!]/g, '\\$&');
-  const block = (raw: string): string => `\n${indent(printable(raw), '      ')}\n`;
+  const block = (raw: string | null): string | null => raw && `\n${indent(printable(raw), '      ')}\n`;
   const entry = (each: ReportEntry): string =>
     [
       `- **${text(each.id)}**: ${text(each.title)} (${text(factsOf(each))})`,
-      ...[textOf(each) ?? []].flat().map(block),
+      block(textOf(each)),
       each.next && `\n  Next:\n${block(each.next)}`,
     ]
       .filter(Boolean)

@@ -1,3 +1,4 @@
+import { mayGrow } from '../../domain/choices.ts';
 import type { UserEvent } from '../../domain/events.ts';
 import { type CommitId, short } from '../../domain/ids.ts';
 import { exactFiles, matches, unionOf } from '../../domain/paths/path-set.ts';
@@ -53,7 +54,9 @@ export async function claimPaths(
 
 /** Under `scope: grow`, claims the free files among those that the lane has touched. */
 export function growScope(project: Project, task: Task, files: readonly string[]): void {
-  const free = mayGrowTo(project, task, files).flatMap(({ kind, path }) => (kind === 'out-of-scope' ? path : []));
+  const free = growableCollisions(project, task, files).flatMap(({ kind, path }) =>
+    kind === 'out-of-scope' ? path : [],
+  );
   if (free.length === 0) return;
   try {
     widen(project.board, task, {
@@ -68,8 +71,8 @@ export function growScope(project: Project, task: Task, files: readonly string[]
   }
 }
 
-function mayGrowTo({ board, settings }: Project, task: Task, files: readonly string[]): Collision[] {
-  if ((task.spec.scope ?? settings.scope) !== 'grow') return [];
+function growableCollisions({ board, settings }: Project, task: Task, files: readonly string[]): Collision[] {
+  if (!mayGrow(task.spec, settings)) return [];
   return scopeCollisions(task, files, board.tasks(), settings).filter(
     (collision) => !collision.protected && !matches(exactFiles([SETTINGS_FILE]), collision.path),
   );
@@ -86,7 +89,7 @@ export async function waitForPaths(
 ): Promise<string | undefined> {
   if (isRunningByHand(held.task)) return undefined;
   const wanted = [
-    ...mayGrowTo(ws, held.task, files).flatMap(({ path, with: holder }) => (holder ? path : [])),
+    ...growableCollisions(ws, held.task, files).flatMap(({ path, with: holder }) => (holder ? path : [])),
     ...(await overtaken(ws, held.task, files)),
   ];
   if (wanted.length > 0)

@@ -52,7 +52,7 @@ export async function openWorktree(
     return held.dispatch({ type: 'lane-created', branch: freeBranchName(held.id, taken), worktree, position });
   });
   const lane = laneOf(task);
-  const existing = folder.filled ? pool.open(folder.path) : undefined;
+  const existing = pool.openFilled(folder.path);
   if (existing) return { worktree: existing, tip, isNew };
 
   if (folder.filled) {
@@ -79,7 +79,7 @@ async function takeFolder(ws: Workspace, task: Task, branchTip: CommitId | undef
     return isAsLeft ? pool.update(folder.path, { holder: key, leftBy: null }) : undefined;
   });
   const worktree = untouched && pool.open(untouched.path);
-  if (worktree) await returnToBranch(worktree, laneOf(task).branch);
+  if (worktree) await worktree.returnTo(laneOf(task).branch);
   return untouched ?? pool.take('lane', key, worktreesDir(ws), former);
 }
 
@@ -112,9 +112,10 @@ export async function leaveFolderIfQueued(ws: Workspace, held: LeasedTask): Prom
   const { board, pool } = ws;
   const { task } = held;
   if (!isToBeMerged(task, ws.settings) || isRunningByHand(task) || isStopRequested(task)) return;
-  const folder = board.folders.get(task.lane?.worktree ?? '');
-  const worktree = folder?.filled && !folder.visited && pool.open(folder.path);
+  const worktree = pool.openFilled(task.lane?.worktree);
   if (!worktree) return;
+  const folder = pool.get(worktree.path);
+  if (folder.visited) return;
   const { branch, head } = laneOf(task);
   // The work of an unfinished pass stays in the folder if it could not be committed.
   if (!proofOf(task) && !(await isUntouched(worktree, head, branch))) return;
@@ -126,11 +127,7 @@ export async function leaveFolderIfQueued(ws: Workspace, held: LeasedTask): Prom
     pool.update(worktree.path, freed);
     return held.dispatch({ type: 'folder-left' });
   });
-  if (!hasLeft) await returnToBranch(worktree, branch);
-}
-
-function returnToBranch({ git }: Worktree, branch: BranchName): Promise<unknown> {
-  return git.output(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+  if (!hasLeft) await worktree.returnTo(branch);
 }
 
 /** Returns the change that frees a task's folder. `head` is the commit that keeps the task's work. */

@@ -203,8 +203,7 @@ async function endAfterError(ws: Workspace, held: LeasedTask, error: unknown, si
 export async function keepWork(ws: Workspace, held: LeasedTask): Promise<void> {
   const { task } = held;
   const { status } = task;
-  const folder = ws.board.folders.get(task.lane?.worktree ?? '');
-  const worktree = folder?.filled ? ws.pool.open(folder.path) : undefined;
+  const worktree = ws.pool.openFilled(task.lane?.worktree);
   if (!worktree || !held.isHeld || status.is !== 'running' || status.returnTo) return;
   try {
     worktree.removeLocks(task.lane?.branch ?? null);

@@ -29,10 +29,9 @@ export async function staleProofReason(
 }
 
 /** Returns the tree of a lane's current files, committed or not. It changes nothing in the lane. */
-export async function currentTree(ws: Pick<Workspace, 'board' | 'git' | 'pool'>, task: Task): Promise<TreeId> {
+export async function currentTree(ws: Pick<Workspace, 'git' | 'pool'>, task: Task): Promise<TreeId> {
   const lane = laneOf(task);
-  const folder = ws.board.folders.get(lane.worktree ?? '');
-  const worktree = folder?.filled ? ws.pool.open(folder.path) : undefined;
+  const worktree = ws.pool.openFilled(lane.worktree);
   if (!worktree) return (await readBranches(ws.git, lane.branch)).get(lane.branch)?.tree ?? lane.tree;
   const { head, tree } = await captureWorktree(worktree);
   return tree ?? (head === null || head === lane.head ? lane.tree : treeOfCommit(ws.git, head));

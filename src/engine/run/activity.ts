@@ -7,7 +7,10 @@ import { currentRun } from '../../store/runs.ts';
 import type { Project } from '../project.ts';
 import { planInput } from '../project.ts';
 
-/** `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane, or fix the target. */
+/**
+ * `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane, or
+ * fix the target.
+ */
 export type RunActivity = 'busy' | 'person' | 'over';
 
 export function runActivity(project: Project): RunActivity {

@@ -111,7 +111,7 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
       const command = stopWaitingCommand(task, task.spec.after);
       return [`It is to fix the target, but comes after a task that waits for that fix. Run \`${command}\`.`];
     }
-    if (why === 'target') return [redTarget ?? []].flat();
+    if (why === 'target') return redTarget ? [redTarget] : [];
     const other = byId.get(id ?? '');
     const next = other && waitsForPerson(other, project.settings) && nextStep(other);
     return next

@@ -105,13 +105,15 @@ export class Supervisor {
       if (isStopRequested(task)) this.jobs.get(task.key)?.stop.abort();
       if (run.adopt && isIn(task, 'todo') && !task.selection) selectTask(board, task, run, run.adopt);
     }
-    const checkTargetFor = (task: Task): void => this.ensure('target', (signal) => checkTarget(ws, task, signal));
+    const checkTargetFor = (task: Task): void => {
+      if (!this.jobs.has('target')) this.launch('target', (signal) => checkTarget(ws, task, signal));
+    };
     for (const held of await admitTasks(ws, checkTargetFor)) {
       this.hasLanesToWatch = true;
       this.launch(held.key, (signal) => runLane(ws, held, { kind: 'passes' }, signal));
     }
-    if (nextToLand(ws)) this.ensure('train', (signal) => landReadyLanes(ws, signal));
-    if (nextNotice(ws)) this.ensure('attention', (signal) => announceAll(ws, signal));
+    if (!this.jobs.has('train') && nextToLand(ws)) this.launch('train', (signal) => landReadyLanes(ws, signal));
+    if (!this.jobs.has('attention') && nextNotice(ws)) this.launch('attention', (signal) => announceAll(ws, signal));
 
     const activity = this.activity();
     this.keepAwake(this.jobs.size > 0 || (!run.paused && activity === 'busy'));
@@ -140,10 +142,6 @@ export class Supervisor {
     }
     this.allowSleep?.();
     this.allowSleep = undefined;
-  }
-
-  private ensure(name: JobName, work: (signal: AbortSignal) => Promise<unknown>): void {
-    if (!this.jobs.has(name)) this.launch(name, work);
   }
 
   private launch(name: JobName, work: (signal: AbortSignal) => Promise<unknown>): void {

@@ -57,7 +57,7 @@ export class Pool {
       while (used.has(prefix + number) || !makeFolder(prefix + number)) number++;
       const path = prefix + number;
       const unused = { filled: false, prepared: false, leftBy: null, visited: false, setup: null };
-      return this.board.folders.put(path, { path, kind, holder, ...unused, gitDir: null, config: '', makeMs: 0 });
+      return this.board.folders.put(path, { path, kind, holder, ...unused, gitDir: null, config: '' });
     });
   }
 
@@ -86,6 +86,11 @@ export class Pool {
     if (isForeignWorktree(this.repo, path)) return undefined;
     const worktree = new Worktree(this.git, path, gitDir);
     return worktree.exists() ? worktree : undefined;
+  }
+
+  /** Like `open`, but only for a folder that holds a complete checkout. */
+  openFilled(path: string | null | undefined): Worktree | undefined {
+    return path && this.board.folders.get(path)?.filled ? this.open(path) : undefined;
   }
 
   /** Returns a `Rescue` that saves work under the task's name and reports it in the task's log. */
@@ -216,10 +221,9 @@ export class Pool {
         this.notPristine.add(path);
       }
     }
-    const started = Date.now();
     const worktree = await this.create(path, commit);
     await worktree.withSignal(signal).wipeAndCheckOut(args, keep, 'new');
-    this.update(path, { makeMs: Date.now() - started, config: worktreeFingerprint(worktree, keep) });
+    this.update(path, { config: worktreeFingerprint(worktree, keep) });
     return worktree;
   }
 
