@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 
 const SRC = fileURLToPath(new URL('../src', import.meta.url));
-const LAYERS = 'support domain config exec store git agents pass engine api tui cli'.split(' ');
+const LAYERS = 'support domain config exec store git forge agents pass engine api tui cli'.split(' ');
 
 const files = readdirSync(SRC, { recursive: true, encoding: 'utf8' }).filter((name) => /\.tsx?$/.test(name));
 const imports = files.flatMap((file) =>
@@ -29,8 +29,8 @@ test('the commands and the view reach the rest through api/index.ts', () => {
   expect(new Set(reached.map(({ path }) => path))).toEqual(new Set(['api/index.ts']));
 });
 
-test('git, the agents and a pass know no board', () => {
-  expect(importsOf('git', 'agents', 'pass').filter(({ path }) => layerOf(path) === 'store')).toEqual([]);
+test('git, the forges, the agents and a pass know no board', () => {
+  expect(importsOf('git', 'forge', 'agents', 'pass').filter(({ path }) => layerOf(path) === 'store')).toEqual([]);
 });
 
 test('the domain touches no file and starts no process', () => {

@@ -84,6 +84,18 @@ export interface SandboxSettings {
   command?: string;
 }
 
+export const MERGE_METHODS = ['fast-forward', 'squash', 'merge', 'rebase'] as const;
+export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+/** Whatever is left out is read from the remote's address. */
+export interface ForgeSettings {
+  kind?: 'github' | 'gitea';
+  /** The forge's web address, with no path to the repository. */
+  url?: string;
+  /** In the form `owner/name`. */
+  repo?: string;
+}
+
 /** `lanes.yaml`, validated and with its defaults filled in. */
 export interface Settings {
   target?: BranchName;

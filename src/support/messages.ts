@@ -306,6 +306,30 @@ const GIT = {
   ],
 } satisfies Messages;
 
+const FORGE = {
+  'forge-unknown': ({ remote }: Facts<'remote'>) => [
+    `The address of the remote ${remote} does not name a repository on a forge.`,
+    'Set `forge: { kind: github or gitea, url: <its web address>, repo: <owner/name> }` in lanes.yaml.',
+  ],
+  'forge-token-missing': ({ kind, url }: Facts<'kind' | 'url'>) => [
+    `There is no token for ${url}.`,
+    kind === 'github'
+      ? 'Run `gh auth login`, or set GH_TOKEN.'
+      : 'Set GITEA_TOKEN. If that forge is GitHub, set `forge: { kind: github }` in lanes.yaml.',
+  ],
+  /** `retryAt` is set when the forge has said how long to stay away. */
+  'forge-unavailable': ({ url, cause }: Facts<'url' | 'cause'> & { retryAt: number | null }) => [
+    `${url} is not answering: ${cause}.`,
+    'Nothing is lost. Run the command again later.',
+    EXIT.failed,
+  ],
+  'forge-refused': ({ url, action, cause }: Facts<'url' | 'action' | 'cause'> & { status: number }) => [
+    `${url} refused to ${action}: ${cause}.`,
+    'Nothing is lost. Run `lanes doctor` to check the token and its rights.',
+    EXIT.failed,
+  ],
+} satisfies Messages;
+
 const SYSTEM = {
   'board-too-new': ({ format, supported }: Record<'format' | 'supported', number>) => [
     `This board has format ${format}, and this Laneway reads up to format ${supported}.`,
@@ -352,7 +376,7 @@ const SYSTEM = {
 
 type Messages = Record<string, (facts: never) => Wording>;
 
-const MESSAGES = { ...INPUT, ...TASKS, ...PATHS, ...LANDINGS, ...PROCESSES, ...SANDBOX, ...GIT, ...SYSTEM };
+const MESSAGES = { ...INPUT, ...TASKS, ...PATHS, ...LANDINGS, ...PROCESSES, ...SANDBOX, ...GIT, ...FORGE, ...SYSTEM };
 
 export type ErrorCode = keyof typeof MESSAGES;
 type FactsByCode = {
