@@ -1,0 +1,278 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import type { BranchName, CommitId } from '../domain/ids.ts';
+import { MERGE_METHODS } from '../domain/settings.ts';
+import { hasCode } from '../support/errors.ts';
+import type { ForgeAddress } from './address.ts';
+import { Client, type RequestLimits } from './client.ts';
+import { ifRefused } from './failure.ts';
+import type {
+  Access,
+  Forge,
+  ForgeCheck,
+  ForgeMerge,
+  ForgeMergeResult,
+  ForgePullRequest,
+  ForgeReview,
+  LineComment,
+  PullRequestText,
+} from './forge.ts';
+import {
+  Branch,
+  ChangedPaths,
+  Commit,
+  isFromOwnBranch,
+  Login,
+  latestOfEach,
+  Pull,
+  Side,
+  Text,
+  toPullRequest,
+} from './replies.ts';
+
+/** The most that Gitea gives by default. */
+const PAGE = { limit: 50 };
+/** The pauses while Gitea works out whether a pull request can be merged. */
+const MERGE_PAUSES_MS = [250, 500, 1000, 1000, 2000, 2000, 3000];
+const VERDICTS: Record<string, ForgeReview['verdict']> = {
+  APPROVED: 'approved',
+  REQUEST_CHANGES: 'changes-requested',
+  COMMENT: 'commented',
+};
+const STATES: Record<string, ForgeCheck['state']> = {
+  success: 'passed',
+  skipped: 'passed',
+  warning: 'passed',
+  failure: 'failed',
+  error: 'failed',
+};
+
+const Repository = z.object({
+  default_branch: Branch,
+  archived: z.boolean(),
+  permissions: z.object({ push: z.boolean() }),
+  allow_fast_forward_only_merge: z.boolean(),
+  allow_squash_merge: z.boolean(),
+  allow_merge_commits: z.boolean(),
+  allow_rebase: z.boolean(),
+});
+const GiteaPull = Pull.extend({
+  // Once the branch is deleted, only the label has its name.
+  head: Side.extend({ label: Branch }).transform(({ label, ...head }) => ({ ...head, ref: label })),
+  merge_base: z.string(),
+});
+type GiteaPull = z.infer<typeof GiteaPull>;
+const Ref = z.object({ object: z.object({ sha: Commit }) });
+const Permission = z.object({ permission: z.string() });
+const Team = z.object({
+  id: z.number(),
+  permission: z.string(),
+  units_map: z.record(z.string(), z.string()).nullable(),
+});
+const Status = z.object({
+  id: z.number(),
+  context: z.string(),
+  status: z.string(),
+  description: Text,
+  target_url: Text,
+});
+const Review = z.object({ id: z.number(), user: Login, state: z.string(), body: Text, dismissed: z.boolean() });
+const Comment = z.object({
+  id: z.number(),
+  user: Login,
+  path: z.string(),
+  position: z.number(),
+  original_position: z.number(),
+  diff_hunk: Text,
+  body: Text,
+});
+
+const allowsPush = (permission = ''): boolean => ['write', 'admin', 'owner'].includes(permission);
+
+/** Gitea 1.22 or later, and Forgejo, which has the same API. */
+export class Gitea implements Forge {
+  readonly #api: Client;
+  readonly #repo: string;
+  readonly #signal: AbortSignal;
+
+  constructor(address: ForgeAddress, token: string, limits: RequestLimits) {
+    this.#api = new Client(address, `${address.url}/api/v1`, token, limits);
+    this.#repo = `/repos/${address.repo}`;
+    this.#signal = limits.signal;
+  }
+
+  async access(): Promise<Access> {
+    const repository = await this.#api.request(Repository, ['show the repository', `GET ${this.#repo}`]);
+    const allowed = {
+      'fast-forward': repository.allow_fast_forward_only_merge,
+      squash: repository.allow_squash_merge,
+      merge: repository.allow_merge_commits,
+      rebase: repository.allow_rebase,
+    };
+    return {
+      user: await this.#api.request(Login, ["name the token's user", 'GET /user']),
+      canWrite: repository.permissions.push && !repository.archived,
+      defaultBranch: repository.default_branch,
+      mergeMethods: MERGE_METHODS.filter((method) => allowed[method]),
+    };
+  }
+
+  async canWrite(user: string): Promise<boolean> {
+    const action = `say whether ${user} can write`;
+    // Only an admin of the repository may ask this about somebody else.
+    const told = await this.#api
+      .request(Permission, [action, `GET ${this.#repo}/collaborators/{user}/permission`, { user }])
+      .catch(ifRefused([403, 404], undefined));
+    if (told) return allowsPush(told.permission);
+
+    // The assignees are those who can write, and also the members of teams that can only read.
+    const assignees = await this.#api.list(Login, [action, `GET ${this.#repo}/assignees`]);
+    if (!assignees.some((name) => name.toLowerCase() === user.toLowerCase())) return false;
+    // A repository that belongs to a person has no teams.
+    const teams = await this.#api.list(Team, [action, `GET ${this.#repo}/teams`]).catch(ifRefused([405], []));
+    const writers = teams.filter((team) => allowsPush(team.units_map?.['repo.code'] ?? team.permission));
+    if (writers.length === teams.length) return true;
+    // A team shows its members only to its members. Somebody who cannot be shown to write is not trusted.
+    for (const { id } of writers) {
+      const member = this.#api.request(Login, [action, 'GET /teams/{id}/members/{user}', { id, user }]);
+      if (await member.catch(ifRefused([403, 404], undefined))) return true;
+    }
+    return false;
+  }
+
+  async pullRequest(number: number): Promise<ForgePullRequest> {
+    return toPullRequest(await this.#pull(number));
+  }
+
+  async findPullRequest(branch: BranchName, base: BranchName): Promise<ForgePullRequest | undefined> {
+    const action = `look for a pull request from ${branch}`;
+    // This gives the oldest. The list cannot be narrowed to a branch, so it is read only if there is one to find.
+    const oldest = await this.#api
+      .request(GiteaPull, [action, `GET ${this.#repo}/pulls/{base}/{branch}`, { base, branch }])
+      .catch(ifRefused([404], undefined));
+    if (!oldest) return undefined;
+    const matches = (pull: Pull): boolean => isFromOwnBranch(pull, branch) && pull.base.ref === base;
+    const query = { ...PAGE, state: 'all', base_branch: base };
+    const pulls = await this.#api.list(GiteaPull, [action, `GET ${this.#repo}/pulls`, query], matches);
+    const newest = pulls.find(matches);
+    return newest && toPullRequest(await this.#withOwnHead(newest));
+  }
+
+  async openPullRequests(base: BranchName, since: number): Promise<ForgePullRequest[]> {
+    const query = { ...PAGE, state: 'open', base_branch: base, sort: 'recentupdate' };
+    const isOld = (pull: Pull): boolean => pull.updated_at < since;
+    const pulls = await this.#api.list(GiteaPull, ['list the pull requests', `GET ${this.#repo}/pulls`, query], isOld);
+    // Older releases ignore `base_branch`.
+    return pulls.filter((pull) => !isOld(pull) && pull.base.ref === base).map(toPullRequest);
+  }
+
+  async filesOf(number: number): Promise<string[]> {
+    const route = `GET ${this.#repo}/pulls/${number}/files`;
+    return (await this.#api.list(ChangedPaths, [`list the files of #${number}`, route, PAGE])).flat();
+  }
+
+  async create(branch: BranchName, base: BranchName, { title, body }: PullRequestText): Promise<ForgePullRequest> {
+    const pull = { head: branch, base, title, body };
+    return toPullRequest(await this.#api.request(GiteaPull, ['open a pull request', `POST ${this.#repo}/pulls`, pull]));
+  }
+
+  update(number: number, { title, body }: PullRequestText): Promise<void> {
+    return this.#api.send([`edit #${number}`, `PATCH ${this.#repo}/pulls/${number}`, { title, body }]);
+  }
+
+  close(number: number): Promise<void> {
+    return this.#api.send([`close #${number}`, `PATCH ${this.#repo}/pulls/${number}`, { state: 'closed' }]);
+  }
+
+  async merge(number: number, { head, method, subject, body }: ForgeMerge): Promise<ForgeMergeResult> {
+    const form = {
+      Do: method === 'fast-forward' ? 'fast-forward-only' : method,
+      head_commit_id: head,
+      MergeTitleField: subject,
+      MergeMessageField: body,
+    };
+    for (let tries = 0; ; tries++) {
+      try {
+        await this.#api.send([`merge #${number}`, `POST ${this.#repo}/pulls/${number}/merge`, form]);
+        return { is: 'merged' };
+      } catch (error) {
+        const refusal = hasCode(error, 'forge-refused') && [404, 405, 409].includes(error.facts.status) && error.facts;
+        // A fast-forward that is not possible gets a bare 500.
+        const mayBeBehind = method === 'fast-forward' && hasCode(error, 'forge-unavailable') && !error.facts.retryAt;
+        if (!refusal && !mayBeBehind) throw error;
+
+        // Each status has several meanings, so the pull request has to say which.
+        const pull = await this.#pull(number);
+        if (pull.head.sha !== head) return { is: 'head-moved' };
+        if (pull.merged_at) return { is: 'merged' };
+        if (pull.state === 'closed') return { is: 'refused', why: 'It is closed' };
+        if (!refusal) {
+          if (pull.merge_base === pull.base.sha) throw error;
+          return { is: 'refused', why: `It is behind ${pull.base.ref}, so it cannot be fast-forwarded` };
+        }
+        if (!/try again later/i.test(refusal.cause)) return { is: 'refused', why: refusal.cause };
+
+        // Gitea says the same of a conflict, and only time tells the two apart.
+        const pause = MERGE_PAUSES_MS[tries];
+        if (!pause) return { is: 'refused', why: `It conflicts with ${pull.base.ref}, or is still being checked` };
+        await sleep(pause, undefined, { signal: this.#signal });
+      }
+    }
+  }
+
+  async checksOf(commit: CommitId): Promise<ForgeCheck[]> {
+    const route = `GET ${this.#repo}/commits/${commit}/statuses`;
+    const statuses = await this.#api.list(Status, ['list the checks', route, { ...PAGE, sort: 'leastindex' }]);
+    return latestOfEach(statuses, ({ context }) => context).map(({ id, context, status, description, target_url }) => ({
+      id: `${commit}/${id}`,
+      name: context,
+      // Gitea Actions reports a cancelled job as a failure with these words.
+      state: description === 'Has been cancelled' ? 'pending' : (STATES[status] ?? 'pending'),
+      summary: description,
+      url: target_url || null,
+    }));
+  }
+
+  async logOf(check: ForgeCheck): Promise<string> {
+    return check.summary;
+  }
+
+  async reviewsOf(number: number): Promise<ForgeReview[]> {
+    // This list has no link to a next page, and is whole if no page is asked for.
+    const route = `GET ${this.#repo}/pulls/${number}/reviews`;
+    const reviews = await this.#api.list(Review, [`list the reviews of #${number}`, route]);
+    return reviews.flatMap(({ id, user, state, body, dismissed }) => {
+      const verdict = VERDICTS[state];
+      return verdict && !dismissed ? { id: String(id), author: user, verdict, body } : [];
+    });
+  }
+
+  async commentsOf(number: number, review: ForgeReview): Promise<LineComment[]> {
+    const route = `GET ${this.#repo}/pulls/${number}/reviews/${review.id}/comments`;
+    const comments = await this.#api.list(Comment, [`list the comments on #${number}`, route]);
+    return comments
+      .sort((a, b) => a.id - b.id)
+      .map(({ user, path, position, original_position, diff_hunk, body }) => ({
+        author: user,
+        path,
+        // These are lines of the new file and of the old one.
+        line: position || original_position || null,
+        hunk: diff_hunk,
+        body,
+      }));
+  }
+
+  async #pull(number: number): Promise<GiteaPull> {
+    return this.#withOwnHead(
+      await this.#api.request(GiteaPull, [`show #${number}`, `GET ${this.#repo}/pulls/${number}`]),
+    );
+  }
+
+  /** Gitea gives the branch's tip as the head, even of a pull request that ended before that commit was pushed. */
+  async #withOwnHead(pull: GiteaPull): Promise<GiteaPull> {
+    if (pull.state === 'open') return pull;
+    const route = `GET ${this.#repo}/git/refs/pull/${pull.number}/head`;
+    const [ref] = await this.#api.list(Ref, [`show #${pull.number}`, route]).catch(ifRefused([404], []));
+    return ref ? { ...pull, head: { ...pull.head, sha: ref.object.sha } } : pull;
+  }
+}
