@@ -25,7 +25,7 @@ export function locateForge(remoteName: string, remoteUrl: string, settings: For
 
 function readRemote(address: string): { url: string; repo: string | undefined } | undefined {
   const remote = URL.parse(address.replace(SCP_LIKE, 'ssh://$1/$2'));
-  if (!remote?.hostname) return undefined;
+  if (!remote?.hostname || remote.protocol === 'file:') return undefined;
   const [, folder = '', repo] = REPOSITORY_PATH.exec(remote.pathname) ?? [];
   if (GITHUB_COM_ALIAS.test(remote.hostname)) return { url: 'https://github.com', repo };
   // The port and the folder of an ssh address say nothing about the web server.

@@ -2,6 +2,7 @@ import { Octokit } from '@octokit/core';
 import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { throttling } from '@octokit/plugin-throttling';
 import * as z from 'zod';
+import { hasCode } from '../support/errors.ts';
 import { setAwakeTimeout } from '../support/timer.ts';
 import type { ForgeAddress } from './address.ts';
 import { forgeError } from './failure.ts';
@@ -10,6 +11,11 @@ import { forgeError } from './failure.ts';
 const MAX_RATE_LIMIT_WAIT_S = 3;
 export const MAX_LOG_BYTES = 64 * 1024;
 const GITHUB_API_VERSION = '2022-11-28';
+
+/** A job's log, without the time at the start of each line. */
+const Log = z
+  .union([z.string(), z.instanceof(ArrayBuffer).transform((bytes) => Buffer.from(bytes).toString())])
+  .transform((log) => log.replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, ''));
 
 export interface RequestLimits {
   signal: AbortSignal;
@@ -67,13 +73,24 @@ export class Client {
   list<T>(item: z.ZodType<T>, [action, route, parameters]: Call, isLast?: (item: T) => boolean): Promise<T[]> {
     return this.#attempt(action, async () => {
       const items: T[] = [];
-      for await (const { data } of this.#octokit.paginate.iterator(route, parameters)) {
-        const page = z.array(item).parse(data);
+      for await (const { data, headers } of this.#octokit.paginate.iterator(route, parameters)) {
+        // Octokit makes up an empty list for a 409 and for a blank page.
+        const page = z.array(item).parse(isJson(headers['content-type']) ? data : undefined);
         items.push(...page);
         if (isLast && page.some(isLast)) break;
       }
       return items;
     });
+  }
+
+  /** Returns the end of a job's log, or '' if it cannot be had. One that expired or was lost never comes back. */
+  async log(call: Call): Promise<string> {
+    try {
+      return await this.request(Log, call);
+    } catch (error) {
+      if (hasCode(error, 'forge-refused') || (hasCode(error, 'forge-unavailable') && !error.facts.retryAt)) return '';
+      throw error;
+    }
   }
 
   async #attempt<T>(action: string, work: () => Promise<T>): Promise<T> {
@@ -95,13 +112,16 @@ export class Client {
     const timer = setAwakeTimeout(timeoutMs, () => late.abort(new Error(`no reply within ${timeoutMs / 1000} s`)));
     try {
       const reply = await fetch(url, { ...init, signal: AbortSignal.any([signal, late.signal]) });
-      const isJson = reply.headers.get('content-type')?.includes('json');
-      return new Response(reply.body && (isJson ? await reply.arrayBuffer() : await readEnd(reply.body)), reply);
+      const isWhole = isJson(reply.headers.get('content-type'));
+      const body = reply.body && (isWhole ? await reply.arrayBuffer() : await readEnd(reply.body));
+      return Object.defineProperty(new Response(body, reply), 'url', { value: reply.url });
     } finally {
       clearTimeout(timer);
     }
   };
 }
+
+const isJson = (contentType: string | null | undefined): boolean => contentType?.includes('json') ?? false;
 
 async function readEnd(body: AsyncIterable<Uint8Array>): Promise<Buffer> {
   let end = Buffer.alloc(0);

@@ -24,7 +24,7 @@ export interface Forge {
   close(number: number): Promise<void>;
   merge(number: number, request: ForgeMerge): Promise<ForgeMergeResult>;
 
-  /** Returns the latest result under each name, from commit statuses and check runs. */
+  /** Returns the latest commit status and the latest check run under each name. */
   checksOf(commit: CommitId): Promise<ForgeCheck[]>;
   /** Returns the end of a check's log, or else whatever the forge itself holds about it. No other server is asked. */
   logOf(check: ForgeCheck): Promise<string>;

@@ -4,7 +4,7 @@ import type { BranchName, CommitId } from '../domain/ids.ts';
 import { MERGE_METHODS } from '../domain/settings.ts';
 import { hasCode } from '../support/errors.ts';
 import type { ForgeAddress } from './address.ts';
-import { Client, type RequestLimits } from './client.ts';
+import { Client, MAX_LOG_BYTES, type RequestLimits } from './client.ts';
 import { ifRefused } from './failure.ts';
 import type {
   Access,
@@ -64,11 +64,7 @@ const GiteaPull = Pull.extend({
 type GiteaPull = z.infer<typeof GiteaPull>;
 const Ref = z.object({ object: z.object({ sha: Commit }) });
 const Permission = z.object({ permission: z.string() });
-const Team = z.object({
-  id: z.number(),
-  permission: z.string(),
-  units_map: z.record(z.string(), z.string()).nullable(),
-});
+const Team = z.object({ id: z.number(), units_map: z.record(z.string(), z.string()).nullable() });
 const Status = z.object({
   id: z.number(),
   context: z.string(),
@@ -76,6 +72,7 @@ const Status = z.object({
   description: Text,
   target_url: Text,
 });
+const RunOrJob = z.object({ id: z.number(), html_url: z.string() });
 const Review = z.object({ id: z.number(), user: Login, state: z.string(), body: Text, dismissed: z.boolean() });
 const Comment = z.object({
   id: z.number(),
@@ -93,11 +90,13 @@ const allowsPush = (permission = ''): boolean => ['write', 'admin', 'owner'].inc
 export class Gitea implements Forge {
   readonly #api: Client;
   readonly #repo: string;
+  readonly #origin: string;
   readonly #signal: AbortSignal;
 
   constructor(address: ForgeAddress, token: string, limits: RequestLimits) {
     this.#api = new Client(address, `${address.url}/api/v1`, token, limits);
     this.#repo = `/repos/${address.repo}`;
+    this.#origin = new URL(address.url).origin;
     this.#signal = limits.signal;
   }
 
@@ -119,18 +118,18 @@ export class Gitea implements Forge {
 
   async canWrite(user: string): Promise<boolean> {
     const action = `say whether ${user} can write`;
-    // Only an admin of the repository may ask this about somebody else.
+    // Only an admin of the repository may ask this about somebody else, and the answer leaves out most teams.
     const told = await this.#api
       .request(Permission, [action, `GET ${this.#repo}/collaborators/{user}/permission`, { user }])
       .catch(ifRefused([403, 404], undefined));
-    if (told) return allowsPush(told.permission);
+    if (allowsPush(told?.permission)) return true;
 
     // The assignees are those who can write, and also the members of teams that can only read.
     const assignees = await this.#api.list(Login, [action, `GET ${this.#repo}/assignees`]);
     if (!assignees.some((name) => name.toLowerCase() === user.toLowerCase())) return false;
     // A repository that belongs to a person has no teams.
     const teams = await this.#api.list(Team, [action, `GET ${this.#repo}/teams`]).catch(ifRefused([405], []));
-    const writers = teams.filter((team) => allowsPush(team.units_map?.['repo.code'] ?? team.permission));
+    const writers = teams.filter((team) => allowsPush(team.units_map?.['repo.code']));
     if (writers.length === teams.length) return true;
     // A team shows its members only to its members. Somebody who cannot be shown to write is not trusted.
     for (const { id } of writers) {
@@ -207,7 +206,8 @@ export class Gitea implements Forge {
         if (pull.merged_at) return { is: 'merged' };
         if (pull.state === 'closed') return { is: 'refused', why: 'It is closed' };
         if (!refusal) {
-          if (pull.merge_base === pull.base.sha) throw error;
+          // If the base is at the head, the merge is still going on.
+          if (pull.base.sha === pull.merge_base || pull.base.sha === head) throw error;
           return { is: 'refused', why: `It is behind ${pull.base.ref}, so it cannot be fast-forwarded` };
         }
         if (!/try again later/i.test(refusal.cause)) return { is: 'refused', why: refusal.cause };
@@ -229,12 +229,17 @@ export class Gitea implements Forge {
       // Gitea Actions reports a cancelled job as a failure with these words.
       state: description === 'Has been cancelled' ? 'pending' : (STATES[status] ?? 'pending'),
       summary: description,
-      url: target_url || null,
+      // Gitea Actions gives only a path.
+      url: target_url.startsWith('/') ? `${this.#origin}${target_url}` : target_url || null,
     }));
   }
 
   async logOf(check: ForgeCheck): Promise<string> {
-    return check.summary;
+    const action = `show the log of ${check.name}`;
+    // Gitea 1.25 lists runs only for the repository's owner. Older releases and Forgejo have no such API.
+    const job = await this.#jobOf(check, action).catch(ifRefused([403, 404], undefined));
+    const log = job && (await this.#api.log([action, `GET ${this.#repo}/actions/jobs/${job.id}/logs`]));
+    return log || check.summary.slice(-MAX_LOG_BYTES);
   }
 
   async reviewsOf(number: number): Promise<ForgeReview[]> {
@@ -260,6 +265,17 @@ export class Gitea implements Forge {
         hunk: diff_hunk,
         body,
       }));
+  }
+
+  /** Returns the job of Gitea Actions that set a status. Only the address of its page connects the two. */
+  async #jobOf({ id, url }: ForgeCheck, action: string): Promise<{ id: number } | undefined> {
+    const [jobPage, runPage] = /(\/actions\/runs\/\d+)\/jobs\/\d+$/.exec(url ?? '') ?? [];
+    if (!jobPage || !runPage) return undefined;
+    const query = { ...PAGE, head_sha: id.split('/')[0] };
+    const runs = await this.#api.list(RunOrJob, [action, `GET ${this.#repo}/actions/runs`, query]);
+    const run = runs.find(({ html_url }) => html_url.endsWith(runPage));
+    const jobs = run && (await this.#api.list(RunOrJob, [action, `GET ${this.#repo}/actions/runs/${run.id}/jobs`]));
+    return jobs?.find(({ html_url }) => html_url.endsWith(jobPage));
   }
 
   async #pull(number: number): Promise<GiteaPull> {

@@ -16,17 +16,7 @@ import type {
   LineComment,
   PullRequestText,
 } from './forge.ts';
-import {
-  Branch,
-  ChangedPaths,
-  isFromOwnBranch,
-  Log,
-  Login,
-  latestOfEach,
-  Pull,
-  Text,
-  toPullRequest,
-} from './replies.ts';
+import { Branch, ChangedPaths, isFromOwnBranch, Login, latestOfEach, Pull, Text, toPullRequest } from './replies.ts';
 
 const PAGE = { per_page: 100 };
 const MAX_MERGE_TRIES = 3;
@@ -212,10 +202,8 @@ export class GitHub implements Forge {
     const action = `show the log of ${check.name}`;
     const { app, output } = await this.#api.request(CheckRun, [action, `GET ${this.#repo}/check-runs/${id}`]);
     if (app?.slug === 'github-actions') {
-      // A job has the id of its check run. Its log may have expired, or need a right that the token lacks.
-      const log = await this.#api
-        .request(Log, [action, `GET ${this.#repo}/actions/jobs/${id}/logs`])
-        .catch(ifRefused([403, 404, 410], ''));
+      // A job has the id of its check run.
+      const log = await this.#api.log([action, `GET ${this.#repo}/actions/jobs/${id}/logs`]);
       if (log) return log;
     }
     return [output.title, output.summary, output.text].filter(Boolean).join('\n\n').slice(-MAX_LOG_BYTES);

@@ -19,11 +19,6 @@ export const Login = z
   .nullable()
   .transform((user) => user?.login ?? 'ghost');
 
-/** A job's log, without the time at the start of each line. */
-export const Log = z
-  .union([z.string(), z.instanceof(ArrayBuffer).transform((bytes) => Buffer.from(bytes).toString())])
-  .transform((log) => log.replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, ''));
-
 export const ChangedPaths = z
   .object({ filename: z.string(), previous_filename: Text })
   .transform((file) => [file.filename, file.previous_filename].filter(Boolean));
