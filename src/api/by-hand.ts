@@ -8,7 +8,7 @@ import { isChanging } from '../domain/plan/admit.ts';
 import { requireAction } from '../domain/refusals.ts';
 import { exitCodeFor } from '../domain/run.ts';
 import { pathSetOf } from '../domain/scope.ts';
-import { hasDelivered, isIn, isStopRequested, stateOf } from '../domain/state.ts';
+import { hasDelivered, isIn, isProved, isStopRequested, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { commandOptionsFor, withPorts } from '../engine/environment/commands.ts';
 import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
@@ -28,6 +28,7 @@ import { act, requireWorkingGit } from './act.ts';
 import type { Incoming } from './add.ts';
 import { prepareToAdd } from './add.ts';
 import { applyEdit } from './change-task.ts';
+import { fetchIfPossible } from './team.ts';
 
 /** Opens a lane for a person to work in, after adding or editing its task. A refusal changes nothing. */
 export async function openLane(
@@ -39,6 +40,7 @@ export async function openLane(
   requireWorkingGit(ws);
   await requireSandbox(ws);
   const { board } = ws;
+  await fetchIfPossible(ws, signal);
   const add = first.add && (await prepareToAdd(ws, first.add));
   const tree = await ws.branches.files(add ? targetForNewTasks(ws) : targetOf(ws));
   const held = board.transact(() => {
@@ -48,7 +50,7 @@ export async function openLane(
     requireAction(task, 'open');
     requireLanded(board, task);
     requireReviewCapacity(ws, task);
-    const pathSet = isIn(task, 'ready') ? task.pathSet : pathSetOf(task, tree);
+    const pathSet = isProved(task) ? task.pathSet : pathSetOf(task, tree);
     return board.acquire(task.key, { type: 'open', owner: ws.token, pathSet, isNew: add !== undefined });
   });
   if (held) await runHere(ws, held, { kind: 'open' }, signal);

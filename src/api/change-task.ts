@@ -5,7 +5,7 @@ import { normalizePattern } from '../config/patterns.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import { requireAction } from '../domain/refusals.ts';
 import { pathSetOf, scopeCollisions } from '../domain/scope.ts';
-import { holdsPaths, isHandWork, isIn } from '../domain/state.ts';
+import { holdsPaths, isHandWork, isIn, isProved } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { claimPaths } from '../engine/lane/claims.ts';
 import { restoreFolders } from '../engine/lane/folder.ts';
@@ -28,7 +28,7 @@ export async function editTask(ws: Workspace, id: string, flags: TaskFlags): Pro
   const changes = flags.paths && lane ? await changesBetween(ws.git, lane.base, lane.head) : [];
   ws.board.transact(() => {
     const edited = applyEdit(ws, id, flags, tree);
-    const files = isIn(edited, 'ready') ? changes.map(({ path }) => path) : [];
+    const files = isProved(edited) ? changes.map(({ path }) => path) : [];
     const outside = scopeCollisions(edited, files, ws.board.tasks(), ws.settings).map(({ path }) => path);
     if (outside.length > 0) throw new LanesError('paths-too-narrow', { id: edited.id, outside });
   });

@@ -7,6 +7,7 @@ export { commandsOf, describeCheck, hasFailed } from '../domain/checks.ts';
 export { short } from '../domain/ids.ts';
 export { literalPattern } from '../domain/paths/syntax.ts';
 export { describeWait } from '../domain/plan/admit.ts';
+export { describePullRequest } from '../domain/pull-request.ts';
 export { type Check, describeCollision, outsidePaths, type Pass, type Review } from '../domain/records.ts';
 export { HARNESSES, type Settings } from '../domain/settings.ts';
 export { isFinishedState, type TaskState } from '../domain/state.ts';

@@ -39,11 +39,13 @@ import { forecastLanes, mergeLanes, revertTask } from './merge.ts';
 import type { Plan, Preflight } from './plan.ts';
 import { makePlan, preflightOfRun } from './plan.ts';
 import type { Requested } from './run.ts';
-import { adjustRun, ensureSupervisor, submitRun, supervise, superviseOrFollow } from './run.ts';
+import { adjustRun, ensureSupervisor, prepareRun, supervise, superviseOrFollow } from './run.ts';
 import type { Split, SplitRequest } from './split/split.ts';
 import type { BoardStatus, RunStatus, Snapshot, TaskDetail, TaskStatus } from './status.ts';
 import { boardStatus, runStatus, snapshotReader, statusOfTask, taskDetail } from './status.ts';
 import { dropTask, freeBoard, stopRun, stopTasks } from './stop.ts';
+import type { SubmittedLanded } from './submit-landed.ts';
+import { type Synced, sync } from './team.ts';
 import type { LogReader, Waited, WaitOptions } from './wait.ts';
 import { followLogs, outcomeOf, waitFor } from './wait.ts';
 import type { Origin } from './why.ts';
@@ -286,11 +288,26 @@ export class Laneway {
     return act(this.project, (ws) => revertTask(ws, id, signal));
   }
 
+  // Pull requests
+
+  submit(options: MergeOptions, signal: AbortSignal): Promise<Merged> {
+    return this.merge({ ...options, submitsOnly: true }, signal);
+  }
+
+  async submitLanded(base: string | undefined, signal: AbortSignal): Promise<SubmittedLanded> {
+    const { submitLanded } = await import('./submit-landed.ts');
+    return act(this.project, (ws) => submitLanded(ws, base, signal));
+  }
+
+  sync(signal: AbortSignal): Promise<Synced> {
+    return act(this.project, (ws) => sync(ws, signal));
+  }
+
   // Runs
 
   /** Adds tasks and hands them to the run. Nothing starts until the run has a supervisor. */
   requestRun(incoming: Incoming | null, request: RunRequest): Promise<Requested> {
-    return act(this.project, (ws) => submitRun(ws, incoming, request));
+    return act(this.project, (ws) => prepareRun(ws, incoming, request));
   }
 
   preflight(): Preflight {

@@ -1,6 +1,7 @@
 import { short } from '../domain/ids.ts';
 import { isUnverified, mergeQueue } from '../domain/merge-queue.ts';
 import { exactFiles } from '../domain/paths/path-set.ts';
+import { isMergeable } from '../domain/pull-request.ts';
 import { wrongState } from '../domain/refusals.ts';
 import { collisionsOf, commitOf, isIn, landedOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
@@ -15,6 +16,7 @@ import type { MergeResult, TrainEntry } from '../engine/merge/types.ts';
 import { hasFailedOnScope } from '../engine/next-step.ts';
 import { type Project, targetOf, taskNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
+import { connect, requireWriteAccess } from '../engine/remote/connection.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { markerName } from '../exec/environment.ts';
 import { isAncestor } from '../git/commits.ts';
@@ -26,6 +28,7 @@ import { EXIT } from '../support/messages.ts';
 import { shellQuote } from '../support/text.ts';
 import { requireWorkingGit } from './act.ts';
 import { finishLane } from './by-hand.ts';
+import { requirePullRequests } from './team.ts';
 
 export interface MergeOptions {
   /** If this is empty, the next ready lane is merged, or every ready lane with `all`. */
@@ -33,6 +36,8 @@ export interface MergeOptions {
   all?: boolean;
   acceptCollisions?: boolean;
   allowUnverified?: boolean;
+  /** Under `land: pr`, stops once each lane is in its pull request. */
+  submitsOnly?: boolean;
 }
 
 export interface Merged {
@@ -47,12 +52,16 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   await requireSandbox(ws);
   const { board } = ws;
   const { acceptCollisions = false } = options;
+  if (options.submitsOnly) requirePullRequests(ws);
+  if (ws.settings.land === 'pr') await requireWriteAccess(await connect(ws, signal));
+  const verb = options.submitsOnly ? 'submit' : 'merge';
   const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
   const results: MergeResult[] = [];
   const codes = new Set<ExitCode>();
   const onResult = (result: MergeResult): void => {
     results.push(result);
-    if (result.outcome !== 'landed') codes.add(result.outcome === 'stopped' ? EXIT.stopped : EXIT.failed);
+    if (result.outcome === 'stopped') codes.add(EXIT.stopped);
+    else if (result.reason || result.outcome === 'refused') codes.add(EXIT.failed);
   };
   const skipLane = (task: Task, error: unknown): void => {
     const { id } = task;
@@ -60,7 +69,11 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
     if (!(error instanceof LanesError) || isFatal(error)) throw error;
     codes.add(hasCode(error, 'paths-held') ? EXIT.waiting : EXIT.failed);
     results.push({ id, outcome: 'refused', commit, reason: null, message: messageOf(error), collisions: [] });
-    board.emit({ type: 'warning', task: id, text: `Not merged. ${messageOf(error)}` });
+    board.emit({
+      type: 'warning',
+      task: id,
+      text: `Not ${verb === 'merge' ? 'merged' : 'submitted'}. ${messageOf(error)}`,
+    });
   };
 
   let pending: Task[] = [];
@@ -84,8 +97,16 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
       const { id } = task;
       const commit = commitOf(task);
       try {
+        // Unless it is named, a lane is not merged before the forge has had the chance to check it.
+        const submitsOnly =
+          options.submitsOnly || (ws.settings.land === 'pr' && named.length === 0 && isIn(task, 'ready'));
         if (!isIn(task, 'merged'))
-          return { held: board.acquire(task.key, { type: 'merge', owner: ws.token }), kind: 'merge', acceptCollisions };
+          return {
+            held: board.acquire(task.key, { type: 'merge', owner: ws.token }),
+            kind: 'merge',
+            acceptCollisions,
+            submitsOnly,
+          };
         results.push({
           id,
           outcome: 'landed',
@@ -106,7 +127,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   };
   if (!(await runOwnTrain(ws, { next, onTurn, onResult, signal }))) return { results, exitCode: EXIT.stopped };
   const mayHaveSkipped = named.length === 0 && (options.all || results.length === 0);
-  if (mayHaveSkipped && warnAboutUnverified(ws, options)) codes.add(EXIT.waiting);
+  if (mayHaveSkipped && warnAboutUnverified(ws, options, verb)) codes.add(EXIT.waiting);
   return { results, exitCode: Object.values(EXIT).find((code) => codes.has(code)) ?? EXIT.done };
 }
 
@@ -130,6 +151,7 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
   const { key } = task;
   const commit = commitOf(task);
   if (!commit || !isIn(task, 'merged')) throw notMerged(board, task);
+  if (ws.settings.land === 'pr') throw new LanesError('revert-by-pull-request', { id: task.id, commit: short(commit) });
   const target = targetOf(ws);
   if (!(await isAncestor(git, commit, (await ws.target.tip()).commit))) {
     throw new LanesError('landing-not-on-target', { id: task.id, commit: short(commit), target });
@@ -169,9 +191,12 @@ function requireOutsideMerge(board: Board): void {
 
 function unnamedLanes(
   { board, settings }: Pick<Project, 'board' | 'settings'>,
-  { all, allowUnverified }: MergeOptions,
+  { all, allowUnverified, submitsOnly }: MergeOptions,
 ): Task[] {
-  const queue = mergeQueue(board.tasks()).filter((task) => allowUnverified || !isUnverified(task, settings));
+  const submitted = submitsOnly ? [] : board.tasks().filter((task) => isIn(task, 'submitted') && isMergeable(task));
+  const queue = [...submitted, ...mergeQueue(board.tasks())].filter(
+    (task) => allowUnverified || !isUnverified(task, settings),
+  );
   return all ? queue : queue.slice(0, 1);
 }
 
@@ -200,13 +225,14 @@ async function runOwnTrain(ws: Workspace, options: TrainOptions): Promise<boolea
 function warnAboutUnverified(
   { board, settings }: Pick<Project, 'board' | 'settings'>,
   { allowUnverified }: MergeOptions,
+  verb: 'merge' | 'submit',
 ): boolean {
   const left = allowUnverified ? [] : mergeQueue(board.tasks()).filter((task) => isUnverified(task, settings));
   for (const { id } of left) {
     board.emit({
       type: 'warning',
       task: id,
-      text: `It is unverified, and lands only by name: \`lanes merge ${shellQuote(id)}\`.`,
+      text: `It is unverified, and lands only by name: \`lanes ${verb} ${shellQuote(id)}\`.`,
     });
   }
   return left.length > 0;

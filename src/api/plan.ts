@@ -7,9 +7,11 @@ import { manualStepWarnings, type PreflightAnswer, preflight, recoveries } from 
 import type { PlanInput, Wait } from '../domain/plan/types.ts';
 import { isFinished, isIn } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
-import { type Project, planInput, targetForNewTasks } from '../engine/project.ts';
+import { heldByColleagues, type Project, planInput, targetForNewTasks } from '../engine/project.ts';
+import { readHolds } from '../engine/remote/holds.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { currentRun } from '../store/runs.ts';
+import { LanesError } from '../support/errors.ts';
 import type { Incoming } from './add.ts';
 import { pathWarningsOf, previewAdding } from './add.ts';
 import { findBlindChecks } from './doctor/blind-checks.ts';
@@ -24,7 +26,7 @@ export interface Plan extends Forecast, Preflight {
   target: string;
   recovery: ReturnType<typeof recoveries>;
   costliest: ReturnType<typeof costliestPattern>;
-  /** The tasks that are in no wave, because they wait for a task that needs a person. */
+  /** The tasks that are in no wave, because they wait for a pull request or for a task that needs a person. */
   blocked: { id: string; waitingOn: Wait[] }[];
 }
 
@@ -34,8 +36,15 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
   const tree = await ws.branches.files(target);
   const current = planInput(ws);
   const tasks = incoming ? previewAdding(ws, incoming, tree) : current.tasks;
+  const unread: string[] = [];
+  const holds = await readHolds(ws).catch((error: unknown) => {
+    if (!(error instanceof LanesError)) throw error;
+    unread.push(`${error.message} Colleagues' pull requests count as they were last read. ${error.fix}`);
+    return ws.board.fact('holds');
+  });
   const input = {
     ...current,
+    holds: heldByColleagues(ws, holds),
     tasks,
     selectAll: true,
     parallel: parallel ?? current.parallel,
@@ -56,6 +65,7 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
     costliest: costliestPattern({ ...input, tasks: suspects }, tree),
     blocked: left.map(({ id }) => ({ id, waitingOn: waits?.get(id) ?? [] })),
     warnings: [
+      ...unread,
       ...pathWarningsOf(todo, tree),
       ...unenforcedBudgetWarnings(input, ws.settings.budget ?? null),
       ...unreliableCheckWarnings(ws, input),

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { watch } from 'chokidar';
 import { requireAgent } from '../agents/adapters.ts';
 import { executorOf, reviewerOf } from '../domain/choices.ts';
+import { hasOpenPullRequest } from '../domain/pull-request.ts';
 import type { Run } from '../domain/run.ts';
 import { exitCodeFor } from '../domain/run.ts';
 import type { TaskState } from '../domain/state.ts';
@@ -32,6 +33,7 @@ import { requireWorkingGit } from './act.ts';
 import type { Incoming } from './add.ts';
 import { type Added, addTasks, prepareToAdd } from './add.ts';
 import { stopRun } from './stop.ts';
+import { reachRemoteFor } from './team.ts';
 import { outcomeOf } from './wait.ts';
 
 export interface Requested {
@@ -44,11 +46,12 @@ export interface Requested {
 }
 
 /** Checks that a run could work, then adds the tasks and selects them for it in one transaction. It starts nothing. */
-export async function submitRun(ws: Workspace, incoming: Incoming | null, request: RunRequest): Promise<Requested> {
-  const { merge, budget, maxPasses } = request;
-  if (merge || budget !== undefined || maxPasses !== undefined)
+export async function prepareRun(ws: Workspace, incoming: Incoming | null, request: RunRequest): Promise<Requested> {
+  const { merge, submit, budget, maxPasses } = request;
+  if (merge || submit || budget !== undefined || maxPasses !== undefined)
     requirePerson(ws.board, "land lanes or change a run's limits");
   requireWorkingGit(ws);
+  await reachRemoteFor(ws, request);
   const weakSandbox = await probeSandbox(ws);
   const add = incoming ? await prepareToAdd(ws, incoming) : undefined;
   if (!add) await ws.target.tip();
@@ -60,14 +63,18 @@ export async function submitRun(ws: Workspace, incoming: Incoming | null, reques
   return ws.board.transact(() => {
     const added = add?.();
     const named = request.only && [...new Set(request.only.map((id) => taskNamed(ws, id)))];
-    const isWanted = (task: Task): boolean => isIn(task, 'todo', 'running', 'ready', 'failed');
+    const isWanted = (task: Task): boolean => isIn(task, 'todo', 'running', 'ready', 'submitted', 'failed');
     const tasks = named ?? ws.board.tasks().filter(isWanted);
     for (const { spec } of tasks.filter((task) => isIn(task, 'todo'))) {
       for (const agent of [executorOf(spec, ws.settings), reviewerOf(spec, ws.settings)]) {
         if (agent) requireAgent(agent);
       }
     }
-    const hasWork = tasks.some((task) => isIn(task, 'todo', 'running') || (isIn(task, 'ready') && request.merge));
+    const hasWork = tasks.some(
+      (task) =>
+        isIn(task, 'todo', 'running', 'submitted') ||
+        (isIn(task, 'ready') && (merge || submit || hasOpenPullRequest(task))),
+    );
     const run = hasWork || currentRun(ws.board) ? requestRun(ws, tasks.filter(isWanted), request) : undefined;
     if (run && weakSandbox) addRunWarning(ws.board, weakSandbox);
     return {

@@ -5,6 +5,7 @@ import { passesOf } from '../domain/choices.ts';
 import { isUnverified, landsByItself, mergeQueue } from '../domain/merge-queue.ts';
 import { waitsOf, widthOf } from '../domain/plan/admit.ts';
 import type { Wait } from '../domain/plan/types.ts';
+import { type PullRequest, pullRequestOf } from '../domain/pull-request.ts';
 import type { Cause, Collision, Landing, Pass, Reason } from '../domain/records.ts';
 import { lastExecuted } from '../domain/records.ts';
 import type { Phase, TaskState } from '../domain/state.ts';
@@ -48,6 +49,7 @@ export interface TaskStatus {
   passes: number;
   costUsd: number | null;
   commit: string | null;
+  pullRequest: PullRequest | null;
   startedAt: number | null;
   endedAt: number | null;
   paths: string[];
@@ -113,7 +115,7 @@ export function boardStatus(project: Project): BoardStatus {
   const { board, settings } = project;
   const input = planInput(project);
   const waits = waitsOf(input);
-  const next = nextStepsOn(board);
+  const next = nextStepsOn(project);
   const { width, limit } = widthOf(settings, currentRun(board)?.parallel ?? null);
   return {
     target: settings.target ?? board.fact('target') ?? null,
@@ -149,7 +151,7 @@ export function taskDetail(project: Project, id: string): TaskDetail {
 
 export function statusOfTask(project: Project, task: Task): TaskStatus {
   const waits = isIn(task, 'todo') ? waitsOf(planInput(project)).get(task.id) : undefined;
-  return taskStatus(project, task, waits ?? [], nextStepsOn(project.board)(task));
+  return taskStatus(project, task, waits ?? [], nextStepsOn(project)(task));
 }
 
 function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: string | null): TaskStatus {
@@ -174,6 +176,7 @@ function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: 
     costUsd,
     session: task.conversation.session?.id ?? null,
     commit: commitOf(task),
+    pullRequest: pullRequestOf(task),
     lost: lostOf(task) !== undefined,
     collisions: collisionsOf(task),
     detail: detailOf(task),

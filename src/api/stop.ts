@@ -21,6 +21,7 @@ import { untilBoard } from '../store/watch.ts';
 import { LanesError } from '../support/errors.ts';
 import { formatDuration } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
+import { closePullRequest } from './team.ts';
 
 /** Cancels one task, and returns once all of its processes have ended. Its work stays in its lane. */
 export async function stopTask(ws: Workspace, id: string, how: { thenOpen?: true } = {}): Promise<Task> {
@@ -70,6 +71,7 @@ export async function dropTask(ws: Workspace, id: string): Promise<Task> {
     await pool.saveLeftovers(folder);
     pool.update(folder, { holder: null });
   }
+  await closePullRequest(ws, held.task);
   return held.task;
 }
 

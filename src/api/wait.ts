@@ -1,4 +1,4 @@
-import { landsByItself, waitsForPerson } from '../domain/merge-queue.ts';
+import { awaitsChecks, landsByItself, waitsForPerson } from '../domain/merge-queue.ts';
 import { waitsOf } from '../domain/plan/admit.ts';
 import type { Wait } from '../domain/plan/types.ts';
 import { exitCodeFor } from '../domain/run.ts';
@@ -95,13 +95,14 @@ function canProgress(project: Project, tasks: readonly Task[]): boolean {
   const isAdopting = Boolean(latestRun(project.board)?.adopt);
   const known = new Map<Task, boolean>();
   const moves = (task: Task): boolean => {
-    if (!isIn(task, 'todo')) return task.status.lease !== undefined || landsByItself(task, project.settings);
+    if (!isIn(task, 'todo'))
+      return task.status.lease !== undefined || landsByItself(task, project.settings) || awaitsChecks(task);
     if (!task.selection) return isAdopting;
     if (!known.has(task)) {
       const isPassing = ({ task: id, why }: Wait): boolean => {
         if (why === 'target') return input.tasks.some((other) => other.spec.fixesTarget && moves(other));
         const ahead = byId.get(id ?? '');
-        return !ahead || moves(ahead);
+        return ahead ? moves(ahead) : why !== 'pull-request';
       };
       known.set(task, true).set(task, (waits?.get(task.id) ?? []).every(isPassing));
     }

@@ -5,7 +5,7 @@ import type { Check, Landing, Review } from '../domain/records.ts';
 import { lastExecuted } from '../domain/records.ts';
 import { type CommitRange, rangeOfLanding } from '../engine/merge/find-change.ts';
 import { TRAILERS } from '../engine/merge/message.ts';
-import { targetOf } from '../engine/project.ts';
+import { targetOf, targetRef } from '../engine/project.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { patchOfFiles } from '../git/changes.ts';
 import { findCommit, hasTrailer, readTrailers } from '../git/commits.ts';
@@ -91,7 +91,7 @@ async function lastCommit(
   line: number | null,
 ): Promise<{ commit: CommitId; text?: string }> {
   const target = targetOf(ws);
-  const ref = `refs/heads/${target}`;
+  const ref = targetRef(ws);
   const { code, stdout, stderr } = await ws.git.attempt(
     line === null
       ? ['rev-list', '-1', '--first-parent', ref, '--', `:(literal)${file}`]

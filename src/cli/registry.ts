@@ -33,6 +33,12 @@ export const COMMANDS: CommandEntry[] = [
   { command: 'diff <id>', describe: 'Print what a task has changed' },
   { command: 'path <id>', describe: "Print a lane's folder" },
   { command: 'merge [ids..]', describe: 'Verify ready lanes on the target, and land them', notForLanes: 'land lanes' },
+  { command: 'submit [ids..]', describe: 'Open or update a pull request for ready lanes', notForLanes: 'submit lanes' },
+  {
+    command: 'sync',
+    describe: 'Fetch, and follow the pull requests of submitted lanes',
+    notForLanes: 'follow pull requests',
+  },
   { command: 'retry [ids..]', describe: 'Queue failed or cancelled tasks again', notForLanes: 'retry tasks' },
   {
     command: 'answer <id> [text..]',

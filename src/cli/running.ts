@@ -11,7 +11,12 @@ import { reportingSuspended, withProgress } from './progress.ts';
 
 export const LANDING_FLAGS = {
   merge: { type: 'boolean', default: false, describe: 'Land lanes as they become ready' },
-  'allow-unverified': { type: 'boolean', default: false, describe: 'With --merge, also land lanes that have no check' },
+  submit: { type: 'boolean', default: false, describe: 'Open a pull request for each lane as it becomes ready' },
+  'allow-unverified': {
+    type: 'boolean',
+    default: false,
+    describe: 'With --merge or --submit, also take lanes that have no check',
+  },
 } as const;
 
 /** Prints the added tasks and the pre-flight summary, before any agent starts. */

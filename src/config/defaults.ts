@@ -6,6 +6,8 @@ const HOUR = 60 * MINUTE;
 
 /** The settings of a repository with no `lanes.yaml`. */
 export const DEFAULT_SETTINGS: Settings = {
+  land: 'local',
+  forge: {},
   agent: 'claude',
   agents: {},
   verify: [],

@@ -152,9 +152,37 @@ const notify = scalar(
   z.union([z.enum(NOTIFY), z.boolean()]),
 );
 
+const remote = scalar('the name of a git remote, such as origin', (text) =>
+  /^\w[\w./-]*$/.test(text.trim()) ? text.trim() : undefined,
+);
+
+const forge = keys({
+  kind: oneOf(['github', 'gitea']).optional().describe('Which API it has. Forgejo counts as gitea.'),
+  url: scalar('a web address with no password, such as https://git.example.com', (text) =>
+    /^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/.test(text.trim()) ? text.trim().replace(/\/+$/, '') : undefined,
+  )
+    .optional()
+    .describe("The forge's web address, without the repository."),
+  repo: scalar('owner/name', (text) => (/^[\w.-]+\/[\w.-]+$/.test(text.trim()) ? text.trim() : undefined))
+    .optional()
+    .describe('The repository, as owner/name.'),
+});
+
+const holds = keys({
+  pullRequests: duration({ maximum: '3650d' })
+    .optional()
+    .describe("A colleague's open pull request holds its files if it was updated within this time."),
+});
+
 export const settingsSchema = keys({
   $schema: schemaKey,
   target: word.optional().describe('The branch that lanes land on. By default, the one checked out when work starts.'),
+  remote: remote.optional().describe('The git remote that the team shares. By default origin, where one is needed.'),
+  land: oneOf(['local', 'push', 'pr'])
+    .optional()
+    .describe("Whether lanes land on the local branch, on the remote's by a push, or through pull requests."),
+  forge: forge.optional().describe("The forge behind the remote. By default it is read from the remote's address."),
+  holds: holds.optional().describe('What holds paths besides lanes.'),
   agent: word
     .optional()
     .describe(`The agent for tasks that name none: ${HARNESSES.join(', ')} or a name under agents.`),

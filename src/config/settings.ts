@@ -4,6 +4,7 @@ import { agentNamed, isHarness } from '../domain/choices.ts';
 import { BraceLimit } from '../domain/paths/syntax.ts';
 import {
   type AgentDefinition,
+  DEFAULT_REMOTE,
   HARNESSES,
   type ReviewSpec,
   type SandboxSettings,
@@ -40,7 +41,7 @@ export function parseSettings(text: string, file: string, root: string): Setting
 
 function withDefaults(written: WrittenSettings, document: Document, root: string): Settings {
   const { $schema, agents, setup, shared, retry, merge, worktrees, hooks, protect, sandbox, ...rest } = written;
-  const { timeout, silence, linger, retain, review, verify, ...asWritten } = rest;
+  const { timeout, silence, linger, retain, review, verify, forge, holds, ...asWritten } = rest;
   const { quotaLimit, ...retries } = retry ?? {};
   const defaults = structuredClone(DEFAULT_SETTINGS);
   const agentEntries = Object.entries(agents ?? {}).map(([name, entry]) => [
@@ -56,9 +57,13 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     checkedAt(document, ['setup', 'inputs', index], () => includedPattern(raw, root)),
   );
   for (const name of Object.keys(written.env ?? {})) checkedAt(document, ['env', name], () => checkVariableName(name));
+  const needsRemote = (written.land ?? defaults.land) !== 'local' || holds?.pullRequests !== undefined;
   return {
     ...defaults,
+    ...(needsRemote && { remote: DEFAULT_REMOTE }),
     ...compact(asWritten),
+    ...compact({ holdsMs: holds?.pullRequests }),
+    forge: compact({ ...forge }),
     ...compact({ timeoutMs: timeout, silenceMs: silence, lingerMs: linger, retainMs: retain }),
     ...compact({ review: reviewOf(written), setup: setup?.run.length ? { run: setup.run, inputs } : undefined }),
     ...compact({ sandbox: sandboxOf(sandbox, root) }),

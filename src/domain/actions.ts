@@ -1,9 +1,10 @@
 import { printable, shellQuote } from '../support/text.ts';
 import type { TaskEvent } from './events.ts';
 import { literalPattern } from './paths/syntax.ts';
+import { isMergeable } from './pull-request.ts';
 import type { Pass } from './records.ts';
 import { outsidePaths } from './records.ts';
-import { collisionsOf, failureOf, isFinished, isHandWork, isIn, proofOf, questionOf } from './state.ts';
+import { collisionsOf, failureOf, isFinished, isHandWork, isIn, isProved, proofOf, questionOf } from './state.ts';
 import type { Task } from './task.ts';
 
 /** What a user can do to a task. `shell` opens a shell in the task's folder and changes nothing on the board. */
@@ -29,15 +30,16 @@ export type Action =
 export function actions(task: Task): Action[] {
   const { status, lane, spec } = task;
   // Nothing can happen until git says whether the task landed. If git never can, the user may drop the task.
-  if (status.is === 'unsettled') return status.returnTo.is === 'ready' ? ['drop'] : [];
+  if (status.is === 'unsettled') return isProved(task) ? ['drop'] : [];
 
   const isIdle = !status.lease;
   const hasStopped = status.is === 'failed' || status.is === 'cancelled';
   // Requeuing a ready or open lane discards its proof or interrupts a person, so it requires a note or `--fresh`.
-  const canBeSentBack = hasStopped || (isIdle && isIn(task, 'ready', 'open'));
+  const canBeSentBack = hasStopped || (isIdle && isIn(task, 'ready', 'submitted', 'open'));
   const allowed: Record<Action, boolean> = {
-    merge: isIdle && !spec.readOnly && isIn(task, 'ready', 'failed') && proofOf(task) !== undefined,
-    finish: isIdle && !spec.readOnly && Boolean(lane?.branch) && (hasStopped || isIn(task, 'open', 'ready')),
+    merge: isIdle && !spec.readOnly && isIn(task, 'ready', 'submitted', 'failed') && proofOf(task) !== undefined,
+    finish:
+      isIdle && !spec.readOnly && Boolean(lane?.branch) && (hasStopped || isIn(task, 'open', 'ready', 'submitted')),
     retry: hasStopped && !isHandWork(task),
     'retry-fresh': canBeSentBack && !isHandWork(task),
     'retry-with-note': canBeSentBack,
@@ -45,7 +47,7 @@ export function actions(task: Task): Action[] {
     tell:
       spec.run === undefined &&
       (status.is === 'running' ? !status.returnTo && !status.stopRequested : status.is === 'todo'),
-    open: isIdle && !spec.readOnly && (hasStopped || isIn(task, 'todo', 'ready')),
+    open: isIdle && !spec.readOnly && (hasStopped || isIn(task, 'todo', 'ready', 'submitted')),
     edit: isIdle && !isFinished(task),
     claim: !isFinished(task) && !spec.readOnly,
     shell: Boolean(lane?.worktree ?? (isIdle && lane?.branch)),
@@ -66,7 +68,7 @@ export function actionOf(event: TaskEvent): Action | undefined {
 
 /** One of the commands that are suggested for a task. */
 export type NextCommand =
-  | { action: 'merge'; acceptCollisions?: true }
+  | { action: 'merge' | 'submit'; acceptCollisions?: true }
   | { action: 'claim'; files: string[] }
   | { action: 'edit'; paths: string[] }
   | { action: 'edit'; budget: number }
@@ -96,6 +98,7 @@ export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason ===
   const again = first('retry', 'open');
   if (status.lease) return [];
   if (status.is === 'ready') return first('merge');
+  if (status.is === 'submitted') return isMergeable(task) ? first('merge') : [];
   if (status.is === 'open') return first('finish');
   if (status.is === 'cancelled') return again;
   if (status.is !== 'failed') return [];

@@ -1,12 +1,13 @@
 import { formatList, plural, shellQuote } from '../support/text.ts';
 import { noneApplies } from './checks.ts';
 import type { BranchName, CommitId, TreeId } from './ids.ts';
-import { short } from './ids.ts';
+import { refOf, short, shortRef } from './ids.ts';
 import type { PathSet } from './paths/path-set.ts';
+import type { Checked, PullRequest, Submission } from './pull-request.ts';
 import type { Check, Collision, Fault, Landing, Pass, Reason } from './records.ts';
 import { describeCollision } from './records.ts';
 import type { TaskSpec } from './settings.ts';
-import { commitOf, isStopRequested, isTold } from './state.ts';
+import { commitOf, detailOf, isStopRequested, isTold } from './state.ts';
 import type {
   ChangeSize,
   Claim,
@@ -57,13 +58,24 @@ export type SystemEvent =
   | { type: 'settled'; hasLanded: boolean; owner: string }
   | { type: 'followed'; target: BranchName; rewrittenAs?: CommitId; isReverted: boolean; lost?: Reverted['lost'] }
   | { type: 'folder-moved'; worktree: string; logs: readonly LogFile[] }
-  | { type: 'logs-expired' };
+  | { type: 'logs-expired' }
+  | PullRequestEvent;
+
+export type PullRequestEvent =
+  /** `hasPush` is true if the branch has the commit that was last on its way there. */
+  | { type: 'branch-seen'; head: CommitId | null; hasPush: boolean }
+  | { type: 'pull-request-seen'; pullRequest: NonNullable<Submission['pullRequest']> }
+  | { type: 'resubmit'; why: string }
+  /** `news` is for the agent, `ids` are the checks and reviews that it tells of, and `limit` is the task's passes. */
+  | { type: 'sent-back'; fault: Fault; news: readonly string[]; ids: readonly string[]; limit: number };
 
 /** Events that only the holder of the task's lease may send. */
 export type LeaseEvent =
   | PassProgress
   | LaneEvent
   | MergeEvent
+  | SubmitEvent
+  | { type: 'merged-on-forge'; landing: Landing; pullRequest: PullRequest }
   | { type: 'release'; why?: string; parkedOn?: string; catchUp?: true }
   | { type: 'lane-removed' };
 
@@ -81,6 +93,7 @@ export type LaneEvent =
   | { type: 'checkpoint'; position?: Position; changes: ChangeSize; collisions: readonly Collision[] }
   | { type: 'consent-needed'; collisions: readonly Collision[] }
   | { type: 'started-over' }
+  | { type: 'branch-merged'; head: CommitId; theirFiles: readonly string[] }
   | { type: 'conflicts-found'; feedback: string; unmarked: string }
   | { type: 'resumed'; foundTree: TreeId; news?: string }
   | { type: 'guidance-taken' }
@@ -102,8 +115,14 @@ export type MergeEvent =
   | { type: 'landing-deferred'; why: string }
   | { type: 'proof-void'; why: string };
 
+export type SubmitEvent =
+  | { type: 'checked'; branch: BranchName; checked: Checked; isToPush: boolean; theirFiles: readonly string[] }
+  | { type: 'submitted'; pullRequest: PullRequest };
+
 /** Returns the log line for an event that has changed a task's public state. */
 export function describeMove(event: TaskEvent, before: Task, task: Task): string {
+  if (event.type === 'pull-request-seen')
+    return `Pull request #${event.pullRequest.number} was closed. Its work is kept.`;
   if (task.status.is === 'cancelled' && (event.type !== 'release' || isStopRequested(before)))
     return 'Stopped. Its work is kept.';
   if (task.status.is === 'todo' && isTold(before) && event.type !== 'release')
@@ -126,7 +145,12 @@ export function describeMove(event: TaskEvent, before: Task, task: Task): string
     case 'concluded':
       return `\`lanes show ${shellQuote(task.id)}\` prints its result.`;
     case 'landing-deferred':
+    case 'resubmit':
       return event.why;
+    case 'submitted':
+      return `Pull request #${event.pullRequest.number}: ${event.pullRequest.url}`;
+    case 'sent-back':
+      return detailOf(task)?.split('\n')[0] ?? `${event.fault.summary} Queued for one more pass.`;
     case 'answer':
       return 'Queued again, with its work and the answer.';
     case 'failed':
@@ -147,6 +171,7 @@ export function describeMove(event: TaskEvent, before: Task, task: Task): string
     case 'proof-void':
       return `${event.why} Run \`lanes finish ${shellQuote(task.id)}\`.`;
     case 'landed':
+    case 'merged-on-forge':
       return describeLanding(event.landing);
     case 'settled':
       return before.status.is === 'unsettled' ? describeLanding(before.status.intent) : '';
@@ -169,9 +194,10 @@ function describeProof(checks: readonly Check[]): string {
   return skipped > 0 ? `${plural(checks.length - skipped, 'check')} passed, ${skipped} skipped` : 'checks passed';
 }
 
-function describeLanding({ kind, target, commit, rewrittenAs, accepted }: Landing): string {
-  const where = `${target} as ${short(rewrittenAs ?? commit)}`;
+function describeLanding({ kind, target, remote, pullRequest, commit, rewrittenAs, accepted }: Landing): string {
+  const where = `${shortRef(refOf(target, remote))} as ${short(rewrittenAs ?? commit)}`;
   if (kind === 'revert') return `Taken out of ${where}.`;
+  if (pullRequest) return `Pull request #${pullRequest} is merged into ${where}.`;
   if (rewrittenAs) return `Already on ${where}.`;
   return `Landed on ${where}${accepted.length > 0 ? `, despite ${formatList(accepted.map(describeCollision))}` : ''}.`;
 }

@@ -109,6 +109,10 @@ export interface Landing {
   task: number;
   id: string;
   target: BranchName;
+  /** Set when the target is a branch of this remote. */
+  remote?: string;
+  /** The number of the pull request that was merged. */
+  pullRequest?: number;
   parent: CommitId;
   commit: CommitId;
   /** The commit that replaced `commit` after a rebase, an amend, a squash or a manual merge. */

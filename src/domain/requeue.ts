@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { TaskEvent } from './events.ts';
 import { unionOf } from './paths/path-set.ts';
 import type { TaskSpec } from './settings.ts';
-import { failedToLand, failureOf, isIn, isStopRequested, questionOf, refusedPatterns } from './state.ts';
-import type { Lane, Merged, Ready, Running, Status, Task } from './task.ts';
+import { failedToLand, failureOf, isIn, isProved, isStopRequested, questionOf, refusedPatterns } from './state.ts';
+import type { Lane, Merged, Merging, Ready, Running, Status, Task } from './task.ts';
 import { executeAgain, withConversation, withLane, withPaths, withProgress } from './update.ts';
 
 // The ways in which a task goes back to work that it had begun: after an interruption, a wait, a retry or an edit.
@@ -18,9 +18,13 @@ export function release(task: Task, how: Waiting = {}): Task {
   if (status.is !== 'landing' && status.is !== 'reverting') return { ...task, status: { ...status, lease: undefined } };
 
   const returnTo: Ready | Merged =
-    status.is === 'landing' ? { is: 'ready', proof: status.proof } : { is: 'merged', landed: status.landed };
+    status.is === 'landing' ? leaveStage(status) : { is: 'merged', landed: status.landed };
   if (status.intent) return { ...task, status: { is: 'unsettled', intent: status.intent, returnTo } };
   return { ...task, status: isStopRequested(task) ? { is: 'cancelled' } : returnTo };
+}
+
+export function leaveStage({ isSubmitted, proof }: Merging): Ready {
+  return { is: isSubmitted ? 'submitted' : 'ready', proof };
 }
 
 function leaveLane(task: Task, status: Running, { parkedOn, catchUp }: Waiting): Task {
@@ -76,7 +80,7 @@ export function requeue(
   const { status, lane, conversation } = task;
   const isCommand = task.spec.run !== undefined;
   const isRedone = isCommand && mustStartOver(task);
-  const asksForMore = note && !isCommand && isIn(task, 'ready', 'open');
+  const asksForMore = note && !isCommand && isIn(task, 'ready', 'submitted', 'open');
   const question = questionOf(task);
   // If there is nothing new to tell the agent, a pass that had reached its checks resumes there.
   const queued = withLane(fresh || note || answer ? executeAgain(task) : task, {
@@ -116,7 +120,7 @@ export function edit(task: Task, { spec, origin, pathSet, dropsClaims }: TaskEve
     if (status.is === 'todo') edited = withProgress(edited, { passesBefore: progress.passes });
   }
   if (status.is === 'open' && spec.readOnly) return requeue(edited, {});
-  if (status.is === 'ready') return isOtherWork ? requeue(edited, {}) : { ...edited, status: { is: 'open' } };
+  if (isProved(task)) return isOtherWork ? requeue(edited, {}) : { ...edited, status: { is: 'open' } };
   return status.is === 'todo' || status.is === 'failed'
     ? { ...edited, status: { ...status, proof: undefined } }
     : edited;
@@ -126,7 +130,7 @@ export function edit(task: Task, { spec, origin, pathSet, dropsClaims }: TaskEve
 function mustStartOver(task: Task): boolean {
   const { status, spec, progress } = task;
   const reason = failureOf(task)?.reason;
-  if (status.is === 'ready' || reason === 'timeout' || failedToLand(task)) return true;
+  if (isProved(task) || reason === 'timeout' || failedToLand(task)) return true;
   // A command with several passes is meant to build on its own output.
   const hasRun = !spec.passes && progress.passes > progress.passesBefore && !progress.current;
   return hasRun && (status.is === 'cancelled' || reason === 'scope');

@@ -100,14 +100,18 @@ export function nextQuotaWait(
   return { until, total: { ms, times: waited.times + Number(parkedUntil === undefined) } };
 }
 
+/** Returns true if a lane has its proof, but has not got as far as the run was asked to take it. */
+export function isLeftToLand(task: Task): boolean {
+  const { merge, submit } = task.selection ?? {};
+  return isIn(task, 'ready') ? Boolean(merge || submit) : isIn(task, 'submitted') && Boolean(merge);
+}
+
 /** Returns the exit code of a run that was asked to do these tasks. */
 export function exitCodeFor(tasks: readonly Task[], run: Run | undefined): ExitCode {
   const anyIn = (state: TaskState): boolean => tasks.some((task) => isIn(task, state));
   const failedFor = (...reasons: Reason[]): boolean =>
     tasks.some(({ status }) => status.is === 'failed' && reasons.includes(status.failure.reason));
-  const undone = tasks.filter(
-    (task) => isIn(task, 'todo', 'running', 'open') || (isIn(task, 'ready') && task.selection?.merge),
-  );
+  const undone = tasks.filter((task) => isIn(task, 'todo', 'running', 'open') || isLeftToLand(task));
 
   if ((run?.stopRequested && undone.length > 0) || anyIn('cancelled')) return EXIT.stopped;
   if (failedFor('budget', 'quota') || (run && limitReached(run) && anyIn('todo'))) return EXIT.limit;

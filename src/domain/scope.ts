@@ -60,10 +60,12 @@ export function protectedAmong(protect: readonly string[], spec: TaskSpec, files
 /** Returns the changed files that the task may not touch, each with the lane that holds it, if any. */
 export function scopeCollisions(
   task: Task,
-  files: readonly string[],
+  changed: readonly string[],
   tasks: readonly Task[],
   settings: Settings,
 ): Collision[] {
+  const theirs = new Set(task.submission?.theirFiles);
+  const files = changed.filter((file) => !theirs.has(file));
   const shared = sharedPaths(settings);
   const guarded = new Set(protectedAmong(settings.protect, task.spec, files));
   const outside = [

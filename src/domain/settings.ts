@@ -99,6 +99,13 @@ export interface ForgeSettings {
 /** `lanes.yaml`, validated and with its defaults filled in. */
 export interface Settings {
   target?: BranchName;
+  /** The name of a git remote. It is set whenever `land` or `holds` needs one. */
+  remote?: string;
+  /** With `push` or `pr`, the target is the remote's branch. */
+  land: 'local' | 'push' | 'pr';
+  forge: ForgeSettings;
+  /** A colleague's open pull request holds its files if it was updated within this time. */
+  holdsMs?: number;
   agent: string;
   model?: string;
   agents: Record<string, AgentDefinition>;
@@ -154,3 +161,4 @@ export type AgentChoice = { name: string; model?: string; args: string[] } & (
 );
 
 export const SETTINGS_FILE = 'lanes.yaml';
+export const DEFAULT_REMOTE = 'origin';

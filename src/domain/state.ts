@@ -6,14 +6,24 @@ import type { Failure, Landed, LandingRefusal, LiveLane, Proof, Reverted, Task }
 // Queries on a task's status. The public state, phase and reason are all derived from the status.
 
 export type TaskState =
-  'todo' | 'running' | 'open' | 'ready' | 'merged' | 'reverted' | 'done' | 'failed' | 'cancelled' | 'dropped';
+  | 'todo'
+  | 'running'
+  | 'open'
+  | 'ready'
+  | 'submitted'
+  | 'merged'
+  | 'reverted'
+  | 'done'
+  | 'failed'
+  | 'cancelled'
+  | 'dropped';
 
 export type Phase = 'setup' | 'agent' | 'verify' | 'review' | 'merge';
 
 type HasStatus = Pick<Task, 'status'>;
 
 export function stateOf({ status }: HasStatus): TaskState {
-  if (status.is === 'landing') return 'ready';
+  if (status.is === 'landing') return status.isSubmitted ? 'submitted' : 'ready';
   if (status.is === 'reverting') return 'merged';
   return status.is === 'unsettled' ? status.returnTo.is : status.is;
 }
@@ -40,9 +50,14 @@ export function hasDelivered(task: HasStatus): boolean {
   return isIn(task, 'merged', 'done');
 }
 
+/** Returns true if the lane has passed its checks, and waits to land. */
+export function isProved(task: HasStatus): boolean {
+  return isIn(task, 'ready', 'submitted');
+}
+
 /** Returns true if the task has work that is in progress or waiting to land. */
 export function isLive(task: HasStatus): boolean {
-  return isIn(task, 'running', 'open', 'ready');
+  return isIn(task, 'running', 'open', 'ready', 'submitted');
 }
 
 /** A merged task holds its paths again while it is being reverted. */
@@ -128,9 +143,9 @@ export function detailOf(task: HasStatus): string | null {
 }
 
 export function refusalOf({ id, status }: Pick<Task, 'id' | 'status'>): LandingRefusal | null {
-  if (status.is !== 'unsettled') return (status.is === 'ready' && status.refusal) || null;
+  if (status.is !== 'unsettled') return ('refusal' in status && status.refusal) || null;
   const [message, fix] = wordingOf('landing-unsettled', { ...status.intent, id });
-  return { message, fix, inTheWay: false };
+  return { message, fix, inTheWay: false, ...(status.intent.remote && { outage: true }) };
 }
 
 export function collisionsOf({ lane }: Pick<Task, 'lane'>): readonly Collision[] {

@@ -13,7 +13,7 @@ export type NextMove =
 export function nextMove(task: Task, history: readonly Pass[], settings: Settings, now: number): NextMove {
   const sinceRetry = history.filter(({ pass, step }) => step === 'done' && pass > task.progress.passesBefore);
   const last = sinceRetry.at(-1);
-  if (last && !last.fault) {
+  if (last && !last.fault && !task.progress.isSentBack) {
     // When the proof is no longer valid, only the checks need to run again.
     const isProved = proofOf(task) !== undefined;
     return isProved ? { to: 'finish' } : { to: 'run-pass', pass: checksOnlyPass(task, settings, now), last: undefined };

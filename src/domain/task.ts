@@ -1,6 +1,7 @@
 import type { Session } from '../support/usage.ts';
 import type { BranchName, CommitId, TreeId } from './ids.ts';
 import type { PathSet } from './paths/path-set.ts';
+import type { Submission } from './pull-request.ts';
 import type { Cause, Collision, Flake, Landing, Pass, Reason } from './records.ts';
 import type { TaskSpec } from './settings.ts';
 
@@ -30,6 +31,8 @@ export interface Task {
   /** The number of leases that have been granted on the task. */
   readonly leases: number;
   readonly lane: Lane | null;
+  /** Set once the lane has been on its way to a pull request. */
+  readonly submission?: Submission;
   readonly progress: Progress;
   readonly conversation: Conversation;
   readonly logs: readonly LogFile[];
@@ -84,8 +87,9 @@ export interface Open extends Idle {
   detail?: string;
 }
 
+/** A lane that has its proof. It is `submitted` while its pull request is open and has all of its work. */
 export interface Ready extends Idle {
-  is: 'ready';
+  is: 'ready' | 'submitted';
   proof: Proof;
   refusal?: LandingRefusal;
 }
@@ -96,6 +100,7 @@ export interface Merging {
   proof: Proof;
   activity: string | null;
   stopRequested?: true;
+  isSubmitted?: true;
   /** Written before the target moves, so that a crash cannot land the task twice. */
   intent?: Landing;
 }
@@ -173,6 +178,8 @@ export interface LandingRefusal {
   message: string;
   fix: string;
   inTheWay: boolean;
+  /** Set when the remote or the forge did not answer. A run tries again once it does. */
+  outage?: true;
 }
 
 export type Landed = Pick<Landing, 'commit' | 'rewrittenAs'>;
@@ -189,6 +196,7 @@ export interface Origin {
 /** What a run was asked to do with a task. */
 export interface Selection {
   merge: boolean;
+  submit?: boolean;
   allowUnverified: boolean;
 }
 
@@ -240,6 +248,8 @@ export interface Progress {
   costUsd: number | null;
   /** How often each check failed and then passed, in the lane or on a stage that was checked for this task. */
   flakes?: readonly Flake[];
+  /** Set while a pass is due because of the pull request, although the last one passed. */
+  isSentBack?: true;
 }
 
 export interface Conversation {

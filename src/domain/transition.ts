@@ -5,9 +5,9 @@ import { noneApplies } from './checks.ts';
 import type { LaneEvent, LeaseEvent, MergeEvent, PassProgress, TaskEvent } from './events.ts';
 import type { PathSet } from './paths/path-set.ts';
 import { unionOf } from './paths/path-set.ts';
-import type { Fault, Landing } from './records.ts';
+import type { Landing } from './records.ts';
 import { addFlake } from './records.ts';
-import { edit, release, requeue, takeGuidance, toCatchUp } from './requeue.ts';
+import { edit, leaveStage, release, requeue, takeGuidance, toCatchUp } from './requeue.ts';
 import {
   failedToLand,
   holdsPaths,
@@ -21,8 +21,17 @@ import {
   proofOf,
   stateOf,
 } from './state.ts';
-import type { Failure, Lease, Merging, Proof, Reverting, Running, Status, Task } from './task.ts';
-import { executeAgain, withConversation, withLane, withPaths, withProgress } from './update.ts';
+import { followPullRequest, submit, withSubmission, withTheirFiles } from './submission.ts';
+import type { Lease, Merging, Proof, Reverting, Running, Status, Task } from './task.ts';
+import {
+  executeAgain,
+  failureFrom,
+  withConversation,
+  withLane,
+  withoutRefusal,
+  withPaths,
+  withProgress,
+} from './update.ts';
 
 /** What a decision needs to know besides the task. */
 export interface Rules {
@@ -116,7 +125,8 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
     }
     case 'merge': {
       const proof = proofOf(task);
-      return proof && to({ is: 'landing', lease: leaseFor(event.owner), proof, activity: null });
+      const origin = status.is === 'submitted' && { isSubmitted: true as const };
+      return proof && to({ is: 'landing', lease: leaseFor(event.owner), proof, activity: null, ...origin });
     }
     case 'revert': {
       const landed = landedOf(task);
@@ -178,6 +188,11 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
       const isElsewhere = lane?.formerFolder !== undefined && lane.formerFolder !== event.worktree;
       return isElsewhere ? withConversation(moved, { session: null }) : moved;
     }
+    case 'branch-seen':
+    case 'pull-request-seen':
+    case 'resubmit':
+    case 'sent-back':
+      return followPullRequest(task, event);
     case 'logs-expired':
       return isFinished(task) ? { ...task, logs: [] } : undefined;
 
@@ -194,7 +209,7 @@ function markUnannounced(before: Task, next: Decision): Decision {
   const wasAtWork = before.status.is === 'landing' || (before.status.is === 'running' && !isRunningByHand(before));
   if (!next || 'refused' in next || !wasAtWork || isStopRequested(before)) return next;
   const { status } = next;
-  if (status.is !== 'ready' && status.is !== 'failed' && status.is !== 'open') return next;
+  if (status.is !== 'ready' && status.is !== 'submitted' && status.is !== 'failed' && status.is !== 'open') return next;
   return { ...next, status: { ...status, unannounced: before.leases } };
 }
 
@@ -209,6 +224,14 @@ function decideForHolder(task: Task, event: LeaseEvent): Decision {
       return release(task, event);
     case 'lane-removed':
       return isFinished(task) ? withLane(task, { branch: null, worktree: null }) : undefined;
+    case 'checked':
+    case 'submitted':
+      return status.is === 'landing' ? submit(task, status, event) : undefined;
+    case 'merged-on-forge': {
+      if (!status.lease || status.is === 'running' || isFinished(task)) return undefined;
+      const pullRequest = { ...event.pullRequest, state: 'merged' as const };
+      return land(withSubmission(task, { pullRequest }), event.landing, status.lease);
+    }
     case 'intend':
     case 'withdraw':
     case 'landed':
@@ -246,6 +269,8 @@ function decideInLane(task: Task, status: Running, event: LaneEvent | PassProgre
       const feedback = [event.feedback, conversation.feedback].filter(Boolean).join('\n\n');
       return executeAgain(withConversation(withLane(task, { unmarkedConflicts }), { feedback }));
     }
+    case 'branch-merged':
+      return withSubmission(withTheirFiles(task, event.theirFiles), { common: event.head, inLane: event.head });
     case 'conflicts-resolved':
       return withLane(task, { unmarkedConflicts: undefined });
     case 'resumed': {
@@ -274,6 +299,7 @@ function decideInLane(task: Task, status: Running, event: LaneEvent | PassProgre
       const counted = withProgress(proof ? withLane(task, { needsChange: undefined }) : task, {
         passes: pass,
         current: null,
+        isSentBack: undefined,
       });
       return {
         ...withConversation(counted, { resume: false, feedback: event.feedback, ...(proof && { news: undefined }) }),
@@ -316,7 +342,7 @@ function decideInMergeStage(task: Task, status: Merging | Reverting, event: Merg
   if (event.type === 'landing-deferred')
     return stopRequested ? release(task) : { ...toCatchUp(task), status: { is: 'todo', proof } };
   if (event.type === 'landing-refused')
-    return stopRequested ? release(task) : { ...task, status: { is: 'ready', proof, refusal: event.refusal } };
+    return stopRequested ? release(task) : { ...task, status: { ...leaveStage(status), refusal: event.refusal } };
   return {
     ...withConversation(withLane(task, { collisions: event.collisions }), { feedback: event.feedback }),
     status: { is: 'failed', failure: failureFrom(event.fault), proof },
@@ -343,12 +369,4 @@ function follow(task: Task, { rewrittenAs, isReverted, lost }: TaskEvent & { typ
   if (is === stateOf(task) || intentOf(task)) return { ...task, status: { ...status, landed } };
   const { lease } = status;
   return { ...task, status: is === 'merged' ? { is, landed, lease } : { is, landed, lease, lost } };
-}
-
-function failureFrom({ reason, cause, question, summary, evidence }: Fault): Failure {
-  return { reason, cause, question, detail: [summary, evidence].filter(Boolean).join('\n') };
-}
-
-function withoutRefusal(task: Task): Task {
-  return task.status.is === 'ready' ? { ...task, status: { ...task.status, refusal: undefined } } : task;
 }

@@ -1,8 +1,8 @@
 import type { PathSet } from './paths/path-set.ts';
 import { matches } from './paths/path-set.ts';
-import type { Collision } from './records.ts';
+import type { Collision, Fault } from './records.ts';
 import { collisionsOf } from './state.ts';
-import type { Conversation, Lane, Progress, Task } from './task.ts';
+import type { Conversation, Failure, Lane, Progress, Task } from './task.ts';
 
 // Copies of a task with one part changed, for `transition` to build on.
 
@@ -27,4 +27,15 @@ export function withProgress(task: Task, change: Partial<Progress>): Task {
 
 export function withConversation(task: Task, change: Partial<Conversation>): Task {
   return { ...task, conversation: { ...task.conversation, ...change } };
+}
+
+export function withoutRefusal(task: Task): Task {
+  const { status } = task;
+  return status.is === 'ready' || status.is === 'submitted'
+    ? { ...task, status: { ...status, refusal: undefined } }
+    : task;
+}
+
+export function failureFrom({ reason, cause, question, summary, evidence }: Fault): Failure {
+  return { reason, cause, question, detail: [summary, evidence].filter(Boolean).join('\n') };
 }

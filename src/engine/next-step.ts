@@ -6,7 +6,7 @@ import { callingTask } from '../store/owners.ts';
 import { type Project, targetFailure } from './project.ts';
 
 /** Returns a function that suggests the next command for a task that needs a person. */
-export function nextStepsOn(board: Board): (task: Task) => string | null {
+export function nextStepsOn({ board, settings }: Project): (task: Task) => string | null {
   // These commands are for the user, so an agent that reads the board is not told to run them.
   if (callingTask(board) !== undefined) return () => null;
   const tasks = board.tasks();
@@ -19,7 +19,11 @@ export function nextStepsOn(board: Board): (task: Task) => string | null {
     if (lost) return isWaitedFor(task) ? lost.restore : null;
     const neverLanding = isIn(task, 'todo') ? task.spec.after.filter((id) => gone.has(id)) : [];
     if (neverLanding.length > 0) return stopWaitingCommand(task, neverLanding);
-    return commandLine(task, nextCommands(task, hasFailedOnScope(board, task)));
+    const submitsFirst = settings.land === 'pr' && !isIn(task, 'submitted');
+    const commands = nextCommands(task, hasFailedOnScope(board, task)).map((command) =>
+      submitsFirst && command.action === 'merge' ? { ...command, action: 'submit' as const } : command,
+    );
+    return commandLine(task, commands);
   };
 }
 

@@ -3,8 +3,10 @@ import { join, resolve } from 'node:path';
 import { DEFAULT_SETTINGS } from '../config/defaults.ts';
 import { idKey } from '../config/ids.ts';
 import { plainText, readText } from '../config/read-text.ts';
-import type { BranchName } from '../domain/ids.ts';
-import type { PlanInput } from '../domain/plan/types.ts';
+import { type BranchName, type RefName, refOf } from '../domain/ids.ts';
+import { exactFiles, type PathSet } from '../domain/paths/path-set.ts';
+import type { HeldByPullRequest, PlanInput } from '../domain/plan/types.ts';
+import type { Hold } from '../domain/pull-request.ts';
 import type { TargetVerdict } from '../domain/run.ts';
 import { sharedPaths } from '../domain/scope.ts';
 import type { Settings } from '../domain/settings.ts';
@@ -20,11 +22,12 @@ import {
   resolveSync,
 } from '../git/repository.ts';
 import { checkedOutBranch } from '../git/requirements.ts';
-import { knownTip } from '../git/target.ts';
+import { commitAtSync } from '../git/target.ts';
 import { Board } from '../store/board.ts';
 import { currentRun, latestRun, parkedAgents } from '../store/runs.ts';
 import { LanesError } from '../support/errors.ts';
 import { readIfExists } from '../support/files.ts';
+import { boundedMemo } from '../support/memo.ts';
 import { followMovedFolders } from './worktrees/moved-folders.ts';
 
 /** A repository with its board and settings. This is all that a read-only command needs. */
@@ -91,6 +94,16 @@ export function targetOf({ repo, board, settings }: Project): BranchName {
   return settings.target ?? board.fact('target') ?? checkedOutBranch(repo);
 }
 
+/** Returns the remote whose branch is the target, or undefined if lanes land on a local branch. */
+export function landingRemote({ settings }: Pick<Project, 'settings'>): string | undefined {
+  return settings.land === 'local' ? undefined : settings.remote;
+}
+
+/** Returns the ref that has the target's tip. For a remote's branch, that is as it was last fetched. */
+export function targetRef(project: Project, branch = targetOf(project)): RefName {
+  return refOf(branch, landingRemote(project));
+}
+
 /** Returns the target for new tasks. It is chosen again whenever the board has no unfinished task. */
 export function targetForNewTasks(project: Project): BranchName {
   const { repo, board, settings } = project;
@@ -124,9 +137,24 @@ export function planInput(project: Project): PlanInput<Task> {
     parallel: run?.parallel ?? null,
     parked: new Set(parkedAgents(board).keys()),
     isTargetRed: targetFailure(project) !== null,
+    holds: settings.holdsMs ? heldByColleagues(project, board.fact('holds')) : [],
     selectAll: !run,
     files: () => targetFiles(project),
   };
+}
+
+/** The planner keeps what it has worked out about a path set, so each is made once. */
+const heldPaths = boundedMemo<PathSet>(1000);
+
+/** Returns those of the colleagues' pull requests that hold their files now. */
+export function heldByColleagues({ settings: { holdsMs } }: Project, holds: readonly Hold[] = []): HeldByPullRequest[] {
+  return holds
+    .filter(({ updatedAt }) => holdsMs !== undefined && updatedAt >= Date.now() - holdsMs)
+    .map(({ number, url, head, files }) => ({
+      number,
+      url,
+      pathSet: heldPaths(`${number} ${head}`, () => exactFiles(files)),
+    }));
 }
 
 /** Returns how the target fails its checks, if tasks wait for that and it has not moved since a run found out. */
@@ -134,9 +162,7 @@ export function targetFailure(project: Project): TargetVerdict['failure'] {
   const { repo, board, settings } = project;
   const verdict = settings.redTarget === 'wait' ? latestRun(board)?.target : undefined;
   if (!verdict?.failure) return null;
-  const target = targetOf(project);
-  const tip = knownTip(repo, target)?.commit ?? resolveSync(repo.commonDir, `refs/heads/${target}`);
-  return tip === verdict.commit ? verdict.failure : null;
+  return commitAtSync(repo, targetRef(project)) === verdict.commit ? verdict.failure : null;
 }
 
 const FILES_FRESH_MS = 10_000;
@@ -147,14 +173,7 @@ const listings = new WeakMap<Project, { at: number; files: string[] }>();
 function targetFiles(project: Project): string[] {
   const known = listings.get(project);
   if (known && Date.now() - known.at < FILES_FRESH_MS) return known.files;
-  const listed = gitSync(
-    project.repo.commonDir,
-    'ls-tree',
-    '-r',
-    '-z',
-    '--name-only',
-    `refs/heads/${targetOf(project)}`,
-  );
+  const listed = gitSync(project.repo.commonDir, 'ls-tree', '-r', '-z', '--name-only', targetRef(project));
   const files = listed.lines.join('\n').split('\0').slice(0, -1);
   listings.set(project, { at: Date.now(), files });
   return files;

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CommitId } from '../domain/ids.ts';
+import { type BranchName, type CommitId, type RefName, refOf } from '../domain/ids.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import type { Landing } from '../domain/records.ts';
 import type { Change } from '../git/changes.ts';
@@ -9,19 +9,23 @@ import type { Tip } from '../git/commits.ts';
 import type { Git } from '../git/git.ts';
 import type { Obstacle } from '../git/move-target.ts';
 import { FAST_FORWARD, findObstacle, locateCheckout, moveTarget } from '../git/move-target.ts';
+import { missingTarget } from '../git/requirements.ts';
 import { readStatus } from '../git/status.ts';
-import type { TargetReader } from '../git/target.ts';
+import { readTip } from '../git/target.ts';
 import { codeOf } from '../support/errors.ts';
 import type { Project } from './project.ts';
-import { targetOf } from './project.ts';
+import { landingRemote, targetOf, targetRef } from './project.ts';
+import type { Connected } from './remote/connection.ts';
+import { fetchBranch, remoteLandings } from './remote/remote-target.ts';
 import { removeLandingLocks } from './stale-locks.ts';
+import type { Workspace } from './workspace.ts';
 
 export type MoveResult = 'moved' | 'outdated' | Obstacle;
 
-/** Where lanes start from and where they land. */
-export interface Target {
-  tip(): Promise<Tip>;
-  files(): Promise<TargetTree>;
+/** How a branch is moved, which differs between a local one and a remote's. */
+export interface Landings {
+  /** Makes the target's tip, or that of another branch, current. */
+  refresh(signal?: AbortSignal, branch?: BranchName): Promise<void>;
   /** Returns whatever would stop a change to these paths from landing now. It changes nothing. */
   obstacleTo(paths: readonly string[]): Promise<Obstacle | undefined>;
   /** Moves the target from the landing's parent to its commit. Returns `outdated` if it is no longer at the parent. */
@@ -34,24 +38,52 @@ export interface Target {
   repair(intent: Landing): Promise<void>;
 }
 
-/** Returns a target that is a branch of the local repository. */
-export function localTarget(project: Project, git: Git, branches: TargetReader): Target {
-  const { repo } = project;
+/** Where lanes start from and where they land. */
+export interface Target extends Landings {
+  tip(): Promise<Tip>;
+  files(): Promise<TargetTree>;
+}
+
+/** A landing is settled where it was begun, even if the settings have changed since. */
+export function openTarget(ws: Omit<Workspace, 'target'>): Target {
+  const [local, remote] = [localLandings(ws), remoteLandings(ws)];
+  const on = (name: string | undefined): Landings => (name ? remote : local);
   return {
-    tip: () => branches.tip(targetOf(project)),
-    files: () => branches.files(targetOf(project)),
-    obstacleTo: (paths) => findObstacle(repo, git, targetOf(project), paths),
+    tip: () => ws.branches.tip(targetOf(ws)),
+    files: () => ws.branches.files(targetOf(ws)),
+    refresh: (signal, branch) => on(landingRemote(ws)).refresh(signal, branch),
+    obstacleTo: (paths) => on(landingRemote(ws)).obstacleTo(paths),
+    land: (landing) => on(landing.remote).land(landing),
+    settle: (intent) => on(intent.remote).settle(intent),
+    repair: (intent) => on(intent.remote).repair(intent),
+  };
+}
+
+/** Returns the tip of a branch that is or will be the target. A remote's branch is fetched only if it never was. */
+export async function tipOfTarget(ws: Project & Connected, branch: BranchName): Promise<Tip> {
+  const tip = await readTip(ws.repo, ws.git, targetRef(ws, branch));
+  if (tip) return tip;
+  if (landingRemote(ws)) return fetchBranch(ws, branch);
+  throw missingTarget(ws.repo, branch);
+}
+
+export async function hasReached(git: Git, commit: CommitId, ref: RefName): ReturnType<Landings['settle']> {
+  const { code } = await git.attempt(['merge-base', '--is-ancestor', commit, ref]);
+  if (code === 0 || code === 1) return code === 0 ? 'landed' : 'absent';
+  // Git also fails if the commit has been pruned. In that case the history is readable and does not contain it.
+  const history = await git.attempt(['rev-list', ref, '--']);
+  if (history.code !== 0) return 'unknown';
+  return history.stdout.includes(commit) ? 'landed' : 'absent';
+}
+
+function localLandings(ws: Project & Connected): Landings {
+  const { repo, git } = ws;
+  return {
+    refresh: async () => {},
+    obstacleTo: (paths) => findObstacle(repo, git, targetOf(ws), paths),
     land: ({ target, parent, commit }) => moveTarget(repo, git, target, parent, commit),
-    async settle({ target, commit }) {
-      const ref = `refs/heads/${target}`;
-      const { code } = await git.attempt(['merge-base', '--is-ancestor', commit, ref]);
-      if (code === 0 || code === 1) return code === 0 ? 'landed' : 'absent';
-      // Git also fails if the commit has been pruned. In that case the history is readable and does not contain it.
-      const history = await git.attempt(['rev-list', ref, '--']);
-      if (history.code !== 0) return 'unknown';
-      return history.stdout.includes(commit) ? 'landed' : 'absent';
-    },
-    repair: (intent) => finishInterruptedLanding(project, git, intent),
+    settle: ({ target, commit }) => hasReached(git, commit, refOf(target)),
+    repair: (intent) => finishInterruptedLanding(ws, git, intent),
   };
 }
 

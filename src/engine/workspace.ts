@@ -6,7 +6,7 @@ import { TargetReader } from '../git/target.ts';
 import type { Project } from './project.ts';
 import { GitSettings } from './shared-state/git-settings.ts';
 import type { Target } from './target.ts';
-import { localTarget } from './target.ts';
+import { openTarget, tipOfTarget } from './target.ts';
 import { Pool } from './worktrees/pool.ts';
 
 /** A project, plus what one process needs in order to change it. */
@@ -37,8 +37,7 @@ export function openWorkspace(project: Project): Workspace {
   const gitSettings = new GitSettings(repo, board, git);
   if (gitSettings.hasChangesOnRecord()) gitSettings.load();
   const pool = new Pool(repo, board, git, () => project.settings.worktrees.keep);
-  const branches = new TargetReader(repo, git);
-  return {
+  const ws: Omit<Workspace, 'target'> = {
     repo,
     board,
     // The board and the target read the project's settings, so the workspace must not keep its own copy.
@@ -53,7 +52,7 @@ export function openWorkspace(project: Project): Workspace {
     git,
     gitSettings,
     pool,
-    branches,
-    target: localTarget(project, git, branches),
+    branches: new TargetReader(git, (branch) => tipOfTarget(ws, branch)),
   };
+  return Object.assign(ws, { target: openTarget(ws) });
 }

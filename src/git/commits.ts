@@ -1,17 +1,27 @@
-import type { BranchName, CommitId, TreeId, Treeish } from '../domain/ids.ts';
+import { type BranchName, type CommitId, type RefName, shortRef, type TreeId, type Treeish } from '../domain/ids.ts';
 import type { Git, GitOptions } from './git.ts';
 import { knownHistory, knownTree, rememberCommit } from './object-cache.ts';
 
-/** Makes a commit for Laneway's own use, without hooks or a signature. */
+/** Signing is quick, unless it is waiting for a passphrase that nobody will type. */
+export const SIGNING_TIMEOUT_MS = 60_000;
+
+/** Makes a commit without hooks, and by default without a signature. */
 export async function makeCommit(
   git: Git,
   tree: TreeId,
   parents: readonly CommitId[],
   message: string,
+  { signs = false } = {},
 ): Promise<CommitId> {
   const distinct = [...new Set(parents)];
-  const args = ['commit-tree', '--no-gpg-sign', tree, ...distinct.flatMap((parent) => ['-p', parent])];
-  const commit = (await git.line(args, { input: `${message}\n` })) as CommitId;
+  const args = [
+    'commit-tree',
+    signs ? '--gpg-sign' : '--no-gpg-sign',
+    tree,
+    ...distinct.flatMap((parent) => ['-p', parent]),
+  ];
+  const options = { input: `${message}\n`, timeoutMs: signs ? SIGNING_TIMEOUT_MS : undefined };
+  const commit = (await git.line(args, options)) as CommitId;
   rememberCommit(commit, tree, distinct.length === 1 ? distinct[0] : undefined);
   return commit;
 }
@@ -77,18 +87,23 @@ export interface Tip {
   tree: TreeId;
 }
 
-/** Returns the branches that have these names or lie under them. */
-export async function readBranches(git: Git, ...patterns: string[]): Promise<Map<BranchName, Tip>> {
-  const format = '--format=%(refname:lstrip=2) %(objectname) %(tree)';
-  const lines = await git.line(['for-each-ref', format, ...patterns.map((pattern) => `refs/heads/${pattern}`)]);
-  const branches = new Map<BranchName, Tip>();
+/** Returns the refs that have these full names or lie under them. */
+export async function readRefs(git: Git, ...patterns: string[]): Promise<Map<RefName, Tip>> {
+  const lines = await git.line(['for-each-ref', '--format=%(refname) %(objectname) %(tree)', ...patterns]);
+  const refs = new Map<RefName, Tip>();
   for (const line of lines.split('\n')) {
-    const [name, commit, tree] = line.split(' ') as [BranchName?, CommitId?, TreeId?];
+    const [name, commit, tree] = line.split(' ') as [RefName?, CommitId?, TreeId?];
     if (!name || !commit || !tree) continue;
-    branches.set(name, { commit, tree });
+    refs.set(name, { commit, tree });
     rememberCommit(commit, tree);
   }
-  return branches;
+  return refs;
+}
+
+/** Returns the branches that have these names or lie under them. */
+export async function readBranches(git: Git, ...patterns: string[]): Promise<Map<BranchName, Tip>> {
+  const refs = await readRefs(git, ...patterns.map((pattern) => `refs/heads/${pattern}`));
+  return new Map([...refs].map(([ref, tip]) => [shortRef(ref) as BranchName, tip]));
 }
 
 /** Returns the fewest commits that keep all of `commits` reachable, apart from those that `known` already reaches. */

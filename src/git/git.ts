@@ -17,6 +17,7 @@ export interface GitOptions {
   encoding?: 'utf8' | 'latin1';
   /** Output past this many bytes is dropped without an error. */
   maxLength?: number;
+  timeoutMs?: number;
 }
 
 export interface GitResult {
@@ -198,7 +199,7 @@ export class Git {
   }
 
   private async run(args: readonly string[], options: GitOptions): Promise<GitResult> {
-    const { input, env, encoding = 'utf8', maxLength } = options;
+    const { input, env, encoding = 'utf8', maxLength, timeoutMs = TIMEOUT_MS } = options;
     let exit: GitExit;
     try {
       exit = await runGit({
@@ -209,7 +210,7 @@ export class Git {
         input: input === undefined ? undefined : Buffer.from(input, encoding),
         maxBytes: maxLength,
         signal: this.context.signal,
-        timeoutMs: TIMEOUT_MS,
+        timeoutMs,
       });
     } catch (error) {
       const isSpawnError = error instanceof Error && 'syscall' in error;
@@ -220,7 +221,7 @@ export class Git {
       throw gitError(this.cwd, args, `it could not be started (${messageOf(error)})`, error);
     }
     const { code, killedBy, timedOut, stdout, stderr } = exit;
-    if (timedOut) throw gitError(this.cwd, args, `it timed out after ${formatDuration(TIMEOUT_MS)}`);
+    if (timedOut) throw gitError(this.cwd, args, `it timed out after ${formatDuration(timeoutMs)}`);
     if (code === null) throw gitError(this.cwd, args, `it was killed by ${killedBy}\n${stderr}`.trim());
     return { code, stdout: stdout.toString(encoding), stderr };
   }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import type { BranchName, CommitId } from '../domain/ids.ts';
+import { type BranchName, type CommitId, refOf } from '../domain/ids.ts';
 import { foldersOf } from '../domain/paths/tree.ts';
 import { isDiskFailure, readIfExists } from '../support/files.ts';
 import { formatList } from '../support/text.ts';
@@ -42,18 +42,18 @@ export async function moveTarget(
   const inTheWay = checkout && (await filesInTheWay(there, pathsWritten(changes)));
   if (inTheWay) return inTheWay;
 
-  const ref = `refs/heads/${target}`;
+  const ref = refOf(target);
   const args = checkout ? [...FAST_FORWARD, to] : ['update-ref', '-m', 'lanes: land', ref, to, from];
   const result = await there.attempt(args);
   const outcomeAt = async (now: CommitId | undefined): Promise<'moved' | 'outdated'> =>
     now && (await isAncestor(git, to, now)) ? 'moved' : 'outdated';
   // A merge moves whichever branch is checked out at that moment, which may no longer be the target.
-  if (result.code === 0) return checkout ? outcomeAt((await readTip(repo, git, target))?.commit) : 'moved';
+  if (result.code === 0) return checkout ? outcomeAt((await readTip(repo, git, ref))?.commit) : 'moved';
   const failure = there.failure(args, result);
   // The files that git had already written must not be mistaken for the user's changes.
   if (isDiskFailure(failure)) throw failure;
   // Git can also fail after it has moved the branch.
-  const now = (await readTip(repo, git, target))?.commit;
+  const now = (await readTip(repo, git, ref))?.commit;
   if (now !== from) return outcomeAt(now);
   const obstacle = await findObstacle(repo, git, target, pathsWritten(changes));
   if (obstacle) return obstacle;

@@ -1,40 +1,43 @@
 import { join } from 'node:path';
-import type { BranchName, CommitId } from '../domain/ids.ts';
+import type { BranchName, CommitId, RefName } from '../domain/ids.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import { treeOf } from '../domain/paths/tree.ts';
 import { fileFingerprint, readIfExists } from '../support/files.ts';
 import { changesBetween } from './changes.ts';
-import { readBranches, type Tip } from './commits.ts';
+import { readRefs, type Tip } from './commits.ts';
 import type { Git } from './git.ts';
-import type { Repository } from './repository.ts';
-import { missingTarget } from './requirements.ts';
+import { type Repository, resolveSync } from './repository.ts';
 
-/** The last tip that git reported for each branch, with the branch's stamp from just before the call. */
+/** The last tip that git reported for each ref, with the ref's stamp from just before the call. */
 const tips = new Map<string, { stamp: string; tip: Tip }>();
 
-const refFile = ({ commonDir }: Repository, branch: BranchName): string => join(commonDir, 'refs/heads', branch);
+const refFile = ({ commonDir }: Repository, ref: RefName): string => join(commonDir, ref);
 
-/** Returns a stamp that changes whenever the branch may have moved, because git replaces one of these files to move it. */
-export function stampOfBranch(repo: Repository, branch: BranchName): string {
+/** Returns a stamp that changes whenever the ref may have moved, because git replaces one of these files to move it. */
+export function stampOfRef(repo: Repository, ref: RefName): string {
   const shared = ['packed-refs', 'reftable/tables.list'].map((name) => join(repo.commonDir, name));
-  return String([refFile(repo, branch), ...shared].map(fileFingerprint));
+  return String([refFile(repo, ref), ...shared].map(fileFingerprint));
 }
 
-/** Returns the tip that git last reported, unless the branch may have moved since. */
-export function knownTip(repo: Repository, branch: BranchName): Tip | undefined {
-  const known = tips.get(refFile(repo, branch));
-  return known?.stamp === stampOfBranch(repo, branch) ? known.tip : undefined;
+/** Returns the tip that git last reported, unless the ref may have moved since. */
+function knownTip(repo: Repository, ref: RefName): Tip | undefined {
+  const known = tips.get(refFile(repo, ref));
+  return known?.stamp === stampOfRef(repo, ref) ? known.tip : undefined;
 }
 
-/** Returns undefined if there is no such branch. Git is asked once for each move of the branch. */
-export async function readTip(repo: Repository, git: Git, branch: BranchName): Promise<Tip | undefined> {
-  const known = knownTip(repo, branch);
+export function commitAtSync(repo: Repository, ref: RefName): CommitId | undefined {
+  return knownTip(repo, ref)?.commit ?? (resolveSync(repo.commonDir, ref) as CommitId | undefined);
+}
+
+/** Returns undefined if there is no such ref. Git is asked once for each move of the ref. */
+export async function readTip(repo: Repository, git: Git, ref: RefName): Promise<Tip | undefined> {
+  const known = knownTip(repo, ref);
   if (known) return known;
-  const stamp = stampOfBranch(repo, branch);
-  const tip = (await readBranches(git, branch)).get(branch);
+  const stamp = stampOfRef(repo, ref);
+  const tip = (await readRefs(git, ref)).get(ref);
   // An alias of another branch moves with no change to its own file.
-  const isAlias = tip && readIfExists(refFile(repo, branch))?.startsWith('ref:');
-  if (tip && !isAlias) tips.set(refFile(repo, branch), { stamp, tip });
+  const isAlias = tip && readIfExists(refFile(repo, ref))?.startsWith('ref:');
+  if (tip && !isAlias) tips.set(refFile(repo, ref), { stamp, tip });
   return tip;
 }
 
@@ -44,15 +47,9 @@ export class TargetReader {
   private reading: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly repo: Repository,
     private readonly git: Git,
+    readonly tip: (branch: BranchName) => Promise<Tip>,
   ) {}
-
-  async tip(branch: BranchName): Promise<Tip> {
-    const tip = await readTip(this.repo, this.git, branch);
-    if (!tip) throw missingTarget(this.repo, branch);
-    return tip;
-  }
 
   files(branch: BranchName): Promise<TargetTree> {
     const read = (): Promise<TargetTree> => this.read(branch);

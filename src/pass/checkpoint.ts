@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { BranchName, CommitId } from '../domain/ids.ts';
+import type { BranchName, CommitId, RefName } from '../domain/ids.ts';
 import type { LiveLane, Position } from '../domain/task.ts';
 import type { Capture } from '../git/capture.ts';
 import type { CountedChange } from '../git/changes.ts';
@@ -35,7 +35,7 @@ export interface Checkpoint {
 export async function checkpoint(
   folder: LaneFolder,
   lane: LiveLane,
-  { id, what, target, isByHand }: { id: string; what: string; target: BranchName; isByHand: boolean },
+  { id, what, target, isByHand }: { id: string; what: string; target: RefName; isByHand: boolean },
 ): Promise<Checkpoint> {
   const { git, worktree, rescue } = folder;
   if (worktree.hasCommitsToReplay()) {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { PassProgress } from '../domain/events.ts';
-import type { BranchName } from '../domain/ids.ts';
+import { type RefName, shortRef } from '../domain/ids.ts';
 import type { Collision, Fault, Pass } from '../domain/records.ts';
 import type { AgentChoice, Settings } from '../domain/settings.ts';
 import type { Conversation, LiveLane, Step, Task } from '../domain/task.ts';
@@ -20,7 +20,7 @@ export interface PassJob {
   lane: LiveLane;
   conversation: Conversation;
   background: Background;
-  target: BranchName;
+  target: RefName;
   settings: Settings;
   /** The folder for the pass's prompts, logs and record. */
   evidenceDir: string;
@@ -120,7 +120,7 @@ export class ActivePass {
   get brief(): Brief {
     const { task, conversation, background, target, settings } = this.job;
     const { claimed } = this.host.claims();
-    return { ...task, claimed, conversation, ...background, target, base: this.lane.base, settings };
+    return { ...task, claimed, conversation, ...background, target: shortRef(target), base: this.lane.base, settings };
   }
 
   save(pass: Pass): Pass {

@@ -1,4 +1,4 @@
-import { type BranchName, type CommitId, short, type TreeId, type Treeish } from '../domain/ids.ts';
+import { type CommitId, type RefName, short, shortRef, type TreeId, type Treeish } from '../domain/ids.ts';
 import type { LiveLane } from '../domain/task.ts';
 import { findCommit, mergeBase } from '../git/commits.ts';
 
@@ -35,11 +35,11 @@ interface Found {
 export async function commonWithTarget(
   git: Git,
   worktree: Worktree,
-  target: BranchName,
+  target: RefName,
   head: CommitId,
 ): Promise<CommitId | undefined> {
   // The user may have deleted or renamed the target. That must not keep a lane's work from being saved.
-  const tip = await findCommit(git, `refs/heads/${target}`);
+  const tip = await findCommit(git, target);
   return tip && mergeBase(git, tip, head, ...worktree.mergeHeads());
 }
 
@@ -48,7 +48,7 @@ export async function findWork(
   git: Git,
   worktree: Worktree,
   lane: LiveLane,
-  target: BranchName,
+  target: RefName,
   found: Found,
 ): Promise<Work> {
   const { base } = lane;
@@ -66,7 +66,7 @@ export async function findWork(
   const branch = found.isByHand ? undefined : await findBranchSwitch(git, worktree, lane, target, head);
   const onto = isNewer ? common : base;
   if (branch && (await cameFrom(git, tree, branch, [base, onto]))) {
-    const correction = `HEAD was moved to ${short(branch)}, which is not on ${target}. Only what was changed from there is kept as the lane's work.`;
+    const correction = `HEAD was moved to ${short(branch)}, which is not on ${shortRef(target)}. Only what was changed from there is kept as the lane's work.`;
     return { base: onto, tree: (await merge(branch, onto)).tree, keepsHistory: false, correction };
   }
 
@@ -81,11 +81,11 @@ export async function findWork(
       // Both sides changed the same lines, and the lane may not have seen the target's change. Keeping the old base
       // makes the merge stage compare them.
       const ofTarget = [...fromBase.keys()].filter((path) => !fromCommon.has(path));
-      const correction = `HEAD was moved to ${target} at ${short(common)}, whose changes to ${formatList(merged.conflicts)} meet the lane's. The lane stays on its earlier base.`;
+      const correction = `HEAD was moved to ${shortRef(target)} at ${short(common)}, whose changes to ${formatList(merged.conflicts)} meet the lane's. The lane stays on its earlier base.`;
       return { base, tree: await withPathsFrom(git, tree, base, ofTarget), keepsHistory: false, correction };
     }
     const repaired = await withPathsFrom(git, merged.tree, tree, merged.conflicts);
-    const correction = `HEAD was moved to ${target} at ${short(common)} without all of its changes. They are now in the lane's files, so that landing does not undo them.`;
+    const correction = `HEAD was moved to ${shortRef(target)} at ${short(common)} without all of its changes. They are now in the lane's files, so that landing does not undo them.`;
     return { base: common, tree: repaired, keepsHistory: true, ...(repaired !== tree && { correction }) };
   }
 
@@ -130,7 +130,7 @@ async function findBranchSwitch(
   git: Git,
   worktree: Worktree,
   lane: LiveLane,
-  target: BranchName,
+  target: RefName,
   head: CommitId,
 ): Promise<CommitId | undefined> {
   const reflog = await worktree.reflog();
@@ -139,6 +139,6 @@ async function findBranchSwitch(
       /^(checkout|reset):/.test(action) && reflog.findIndex((entry) => entry.commit === commit) === index,
   );
   if (jumps.length === 0) return undefined;
-  const beyond = await git.output(['rev-list', '--first-parent', head, `^${lane.head}`, `^refs/heads/${target}`, '--']);
+  const beyond = await git.output(['rev-list', '--first-parent', head, `^${lane.head}`, `^${target}`, '--']);
   return jumps.findLast(({ commit }) => beyond.includes(commit))?.commit;
 }

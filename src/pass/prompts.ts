@@ -1,7 +1,7 @@
 import { answerInstructions } from '../agents/answer.ts';
 import { checksOf } from '../domain/checks.ts';
 import { mayGrow, passesOf } from '../domain/choices.ts';
-import type { BranchName, CommitId } from '../domain/ids.ts';
+import type { CommitId } from '../domain/ids.ts';
 import { short } from '../domain/ids.ts';
 import type { Check, Fault } from '../domain/records.ts';
 import type { AgentChoice, CheckSpec, SandboxSettings, Settings } from '../domain/settings.ts';
@@ -36,7 +36,7 @@ export interface Background {
 
 /** What the executor and the reviewer are both told about the task. */
 export interface Brief extends Pick<Task, 'id' | 'spec' | 'claimed' | 'conversation'>, Background {
-  target: BranchName;
+  target: string;
   base: CommitId;
   settings: Settings;
 }

@@ -23,7 +23,7 @@ interface Format1Task
     Conversation,
     Omit<Progress, 'current'>,
     Pick<Lane, 'changes' | 'collisions' | 'unmarkedConflicts'> {
-  state: TaskState;
+  state: Exclude<TaskState, 'submitted'>;
   granted?: string[];
   owner: string | null;
   phase: Phase | null;

@@ -1,4 +1,5 @@
 import type { BranchName, CommitId, TreeId } from '../domain/ids.ts';
+import type { Hold } from '../domain/pull-request.ts';
 import type { Reason } from '../domain/records.ts';
 import type { TaskState } from '../domain/state.ts';
 import type { ProcessId, TrackedProcess } from '../exec/types.ts';
@@ -58,6 +59,8 @@ export interface Facts {
   followed: { branch: BranchName; commit: CommitId };
   /** The text of the `lanes.yaml` that the last lane ran under, for when that file goes missing. */
   settings: string;
+  /** The open pull requests of colleagues, when they were last read. */
+  holds: Hold[];
 }
 
 export interface ProcessRecord extends TrackedProcess {

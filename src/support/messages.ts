@@ -110,6 +110,7 @@ const TASKS = {
 
 function howToFree(id: string, state: string): string {
   if (state === 'merged') return 'Try again once its revert has ended.';
+  if (state === 'submitted') return 'Try again once its pull request is merged, and `lanes sync` has seen that.';
   const first = state === 'ready' ? '' : `${lanes(state === 'open' ? 'finish' : 'wait', id)} && `;
   return `Try again once that has landed (\`${first}${lanes('merge', id)}\`), or free it with \`${lanes('stop', id)}\`.`;
 }
@@ -145,9 +146,9 @@ const PATHS = {
 } satisfies Messages;
 
 const LANDINGS = {
-  'landing-unsettled': ({ id, kind, target }: Facts<'id' | 'kind' | 'target'>) => [
-    `Git could not tell whether the ${kind} of ${id} reached ${target}.`,
-    `Fix what \`git log ${shellQuote(target)}\` reports, then run \`${lanes(kind, id)}\`.`,
+  'landing-unsettled': ({ id, kind, target, remote }: Facts<'id' | 'kind' | 'target'> & { remote?: string }) => [
+    `Git could not tell whether the ${kind} of ${id} reached ${target}${remote ? ` on ${remote}` : ''}.`,
+    `Fix what \`git ${remote ? `fetch ${remote}` : `log ${shellQuote(target)}`}\` reports, then run \`${lanes(kind, id)}\`.`,
     EXIT.failed,
   ],
   'landing-not-on-target': ({ id, commit, target }: Facts<'id' | 'commit' | 'target'>) => [
@@ -306,7 +307,59 @@ const GIT = {
   ],
 } satisfies Messages;
 
+const REMOTE = {
+  'no-remote': ({ remote }: Facts<'remote'>) => [
+    `This repository has no remote named ${remote}.`,
+    `Run \`git remote add ${remote} <address>\`, or set \`remote\` in lanes.yaml to one that \`git remote\` lists.`,
+  ],
+  'no-remote-branch': ({ remote, branch }: Facts<'remote' | 'branch'>) => [
+    `The remote ${remote} has no branch ${branch}.`,
+    `Name one of its branches, without "${remote}/" in front, or run \`git push ${remote} ${shellQuote(branch)}\`. The target is set by \`target\` in lanes.yaml.`,
+  ],
+  'remote-unavailable': ({ remote, output }: Facts<'remote' | 'output'>) => [
+    `The remote ${remote} cannot be reached: ${output}`,
+    `Nothing is lost. Once \`git fetch ${remote}\` works without asking for anything, run the command again.`,
+    EXIT.failed,
+  ],
+  'push-refused': ({ remote, branch, output }: Facts<'remote' | 'branch' | 'output'>) => [
+    `The remote ${remote} refused the push to ${branch}: ${output}`,
+    'Check that you may push there. For a protected branch, set `land: pr` in lanes.yaml.',
+    EXIT.failed,
+  ],
+  'needs-pull-requests': ({ land }: Facts<'land'>) => [
+    `Lanes are submitted only under \`land: pr\`, and this project has \`land: ${land}\`.`,
+    'Set `land: pr` in lanes.yaml. For one pull request with what has landed locally, run `lanes submit --landed`.',
+  ],
+  'needs-local-target': ({ land }: Facts<'land'>) => [
+    `--landed is for a local target, and under \`land: ${land}\` what lands is on the remote already.`,
+    land === 'pr' ? 'Run `lanes submit --all`.' : 'Run `lanes merge --all`.',
+  ],
+  'branch-diverged': ({ remote, branch, target }: Facts<'remote' | 'branch' | 'target'>) => [
+    `The branch ${branch} on ${remote} has commits that ${target} lacks, and Laneway never pushes by force.`,
+    `On ${target}, run \`git pull --no-rebase ${remote} ${shellQuote(branch)}\`, and then this command again.`,
+    EXIT.failed,
+  ],
+  'merged-elsewhere': (facts: Facts<'remote' | 'base' | 'target' | 'head'> & { number: number }) => [
+    `${facts.target} still has the commits of pull request #${facts.number}, which the forge has merged as other commits.`,
+    `Run \`git rebase --onto ${shellQuote(`${facts.remote}/${facts.base}`)} ${facts.head.slice(0, 12)} ${shellQuote(facts.target)}\`, and then this command again.`,
+    EXIT.failed,
+  ],
+  'merge-not-on-target': ({ id, number, target }: Facts<'id' | 'target'> & { number: number }) => [
+    `The forge calls pull request #${number} merged, but its commit is not on ${target}.`,
+    `Run \`lanes sync\` again. If it went to another branch, give the task up with \`${lanes('drop', id)}\`.`,
+    EXIT.failed,
+  ],
+  'revert-by-pull-request': ({ id, commit }: Facts<'id' | 'commit'>) => [
+    `Under \`land: pr\` the target moves only through pull requests, so ${id} cannot be reverted on it.`,
+    `Revert its pull request on the forge, or run \`${lanes('open', `revert-${id}`)} -- git revert --no-edit ${commit}\`, and finish and submit that lane.`,
+  ],
+} satisfies Messages;
+
 const FORGE = {
+  'forge-read-only': ({ repo, user }: { repo: string; user: string | null }) => [
+    `The token${user ? ` of ${user}` : ''} may not write to ${repo}.`,
+    'Ask for write access, or use a token that may write contents and pull requests.',
+  ],
   'forge-unknown': ({ remote }: Facts<'remote'>) => [
     `The address of the remote ${remote} does not name a repository on a forge.`,
     'Set `forge: { kind: github or gitea, url: <its web address>, repo: <owner/name> }` in lanes.yaml.',
@@ -376,7 +429,18 @@ const SYSTEM = {
 
 type Messages = Record<string, (facts: never) => Wording>;
 
-const MESSAGES = { ...INPUT, ...TASKS, ...PATHS, ...LANDINGS, ...PROCESSES, ...SANDBOX, ...GIT, ...FORGE, ...SYSTEM };
+const MESSAGES = {
+  ...INPUT,
+  ...TASKS,
+  ...PATHS,
+  ...LANDINGS,
+  ...PROCESSES,
+  ...SANDBOX,
+  ...GIT,
+  ...REMOTE,
+  ...FORGE,
+  ...SYSTEM,
+};
 
 export type ErrorCode = keyof typeof MESSAGES;
 type FactsByCode = {

@@ -7,6 +7,7 @@ export const STATE_COLOURS = {
   running: 'cyan',
   open: 'magenta',
   ready: 'green',
+  submitted: 'green',
   merged: 'blue',
   reverted: 'gray',
   done: 'blue',

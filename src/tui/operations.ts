@@ -31,10 +31,17 @@ export class Operations {
   merge(options: MergeOptions): void {
     this.perform(`Merging ${formatList(options.ids) || 'the ready lanes'}`, async (lanes) => {
       const { results } = await lanes.merge(options, this.stopping.signal);
-      const failure = results.find(({ outcome }) => outcome !== 'landed');
-      if (failure) return [`${failure.id} did not land. ${failure.message}`, 'bad'];
+      const failure = results.find(
+        ({ outcome, reason }) => reason || (outcome !== 'landed' && outcome !== 'submitted'),
+      );
+      if (failure)
+        return [`${failure.id}${failure.outcome === 'landed' ? ':' : ' did not land.'} ${failure.message}`, 'bad'];
       if (results.length === 0) return ['Nothing landed. An unverified lane lands only by itself, with m.', 'bad'];
-      return [`Landed ${formatList(results.map(({ id }) => id))}.`, 'good'];
+      const sentence = (verb: string, wanted: string): string[] => {
+        const ids = results.flatMap(({ id, outcome }) => (outcome === wanted ? id : []));
+        return ids.length > 0 ? [`${verb} ${formatList(ids)}.`] : [];
+      };
+      return [[...sentence('Landed', 'landed'), ...sentence('Submitted', 'submitted')].join(' '), 'good'];
     });
   }
 

@@ -9,7 +9,7 @@ import { isFinished, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { requireBubblewrap, requireOwnWorktreesDir } from '../../engine/environment/sandbox-probe.ts';
 import { readCommitPolicy } from '../../engine/merge/commit.ts';
-import { loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
+import { landingRemote, loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
 import { GIT_CHANGES_ADVICE } from '../../engine/shared-state/git-settings.ts';
 import { openWorkspace, type Workspace } from '../../engine/workspace.ts';
 import { proposeIncludedFiles } from '../../engine/worktrees/included-files.ts';
@@ -26,6 +26,7 @@ import { findBlindChecks } from './blind-checks.ts';
 import { describeRedirects, findLeaks } from './leaks.ts';
 import type { SurvivingWork } from './leftovers.ts';
 import { findLeftovers, findSurvivingWork } from './leftovers.ts';
+import { checkForge, checkRemoteTarget } from './remote.ts';
 import { tryTarget } from './target.ts';
 
 export interface Diagnosis {
@@ -63,10 +64,13 @@ export async function examine(cwd: string, trial?: { signal: AbortSignal }): Pro
   if (settings) {
     await findings.check('target', async () => {
       const target = ws ? targetForNewTasks(ws) : (settings.target ?? checkedOutBranch(repo));
+      if (landingRemote({ settings })) return checkRemoteTarget({ repo, settings, git }, target);
       const tip = (await readBranches(git, target)).get(target);
       if (!tip) throw missingTarget(repo, target);
       return ok(`${target}, at ${short(tip.commit)}`);
     });
+    if (settings.land === 'pr' || settings.holdsMs !== undefined || (settings.remote && settings.land === 'local'))
+      await findings.check('forge', () => checkForge({ repo, settings, git }));
     await checkAgents(findings, settings, board?.tasks() ?? []);
     await findings.check('worktrees', () => {
       const dir = worktreesDir({ repo, settings });

@@ -29,10 +29,11 @@ export default defineCommand({
   examples: [
     ['run', 'Run the tasks on the board, and leave the merging to you'],
     ['run tasks.yaml --merge --budget 20 --detach', 'Overnight: land what passes, and spend at most $20'],
+    ['run --submit --detach', 'Open pull requests, and follow their checks and reviews'],
     ['run --parallel 1 --merge', 'One task after another'],
   ],
   async handler(args, context) {
-    const { file, parallel, merge, budget } = args;
+    const { file, parallel, merge, submit, budget } = args;
     const only = args.only ? splitIds(args.only) : null;
     if (only?.length === 0) throw usageError('--only names no task.', { fix: 'Write it as in `--only login docs`.' });
     const lanes = await Laneway.open(context.cwd);
@@ -41,6 +42,7 @@ export default defineCommand({
       only,
       parallel,
       merge,
+      submit,
       budget,
       allowUnverified: args['allow-unverified'],
       maxPasses: args['max-passes'],

@@ -1,5 +1,5 @@
 import type { Pass, TaskDetail } from '../../api/index.ts';
-import { describeCollision, describeWait, Laneway } from '../../api/index.ts';
+import { describeCollision, describePullRequest, describeWait, Laneway } from '../../api/index.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
@@ -26,6 +26,7 @@ function detailLines(task: TaskDetail): Line[] {
     collisions: task.collisions.map(describeCollision).join('; '),
     branch: task.branch,
     folder: task.worktree,
+    'pull request': task.pullRequest && `${describePullRequest(task.pullRequest)}: ${task.pullRequest.url}`,
     commit: task.commit,
     cost: task.costUsd === null ? '' : formatCost(task.costUsd),
     session: task.session,

@@ -13,13 +13,14 @@ export default defineCommand({
     ['start docs --merge', 'Launch a task that is on the board, and land it when it is ready'],
   ],
   async handler(args, context) {
-    const { id, merge } = args;
+    const { id, merge, submit } = args;
     await withProgress(context, async (lanes) => {
       const flags = taskFlagsOf(args);
       const incoming = flags ? await lanes.tasksFromFlags(id, flags) : null;
       const requested = await lanes.requestRun(incoming, {
         only: [id],
         merge,
+        submit,
         allowUnverified: args['allow-unverified'],
       });
       if (!requested.run) {

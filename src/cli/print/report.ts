@@ -1,5 +1,5 @@
 import type { Report, ReportEntry } from '../../api/index.ts';
-import { failureExcerpt } from '../../api/index.ts';
+import { describePullRequest, failureExcerpt } from '../../api/index.ts';
 import { formatCost, formatDuration, oneLine, plural, printable, trimMiddle } from '../../support/text.ts';
 import { ASKS, describeReason } from '../../tui/colours.ts';
 import { indent, type Line, nextStepLine, styled, warningLine } from './output.ts';
@@ -17,7 +17,8 @@ function splitFailed({ failed }: Report): Record<'asking' | 'failed', ReportEntr
   return { asking: failed.filter(({ question }) => question), failed: failed.filter(({ question }) => !question) };
 }
 
-function textOf({ question, result, detail }: ReportEntry): string | null {
+function textOf({ state, question, result, detail, pullRequest }: ReportEntry): string | null {
+  if (state === 'submitted' && pullRequest) return [pullRequest.url, detail].filter(Boolean).join('\n');
   return question ?? (result ? trimMiddle(result.trim(), MAX_DETAIL_LENGTH) : detail && shorten(detail));
 }
 
@@ -25,22 +26,31 @@ const describeFlake = ({ command, count }: Report['flaky'][number]): string =>
   `${oneLine(command, 120)} failed and then passed ${plural(count, 'time')}`;
 
 function headline(report: Report): string {
-  const { run, total, landed, ready, done, unfinished, reverted, dropped, costUsd, wallSeconds, limit } = report;
-  const counts = Object.entries({ landed, ready, done, ...splitFailed(report), unfinished, reverted, dropped }).flatMap(
-    ([what, entries]) => (entries.length > 0 ? `${entries.length} ${what}` : []),
-  );
+  const { run, total, landed, submitted, ready, done, unfinished, reverted, dropped, costUsd, wallSeconds, limit } =
+    report;
+  const counts = Object.entries({
+    landed,
+    submitted,
+    ready,
+    done,
+    ...splitFailed(report),
+    unfinished,
+    reverted,
+    dropped,
+  }).flatMap(([what, entries]) => (entries.length > 0 ? `${entries.length} ${what}` : []));
   const cost = costUsd === null ? '' : `, ${formatCost(costUsd)}`;
   const ending = limit ? ` It stopped at ${LIMITS[limit]}.` : '';
   return `${run === null ? 'The board' : `Run ${run}`}: ${[plural(total, 'task'), ...counts].join(', ')}; ${formatDuration(wallSeconds * 1000)}${cost}.${ending}`;
 }
 
 function sectionsOf(report: Report): [string, ReportEntry[]][] {
-  const { landed, ready, done, unfinished, reverted, dropped } = report;
+  const { landed, submitted, ready, done, unfinished, reverted, dropped } = report;
   const { asking, failed } = splitFailed(report);
   const sections = Object.entries({
     Landed: landed,
     Done: done,
     Questions: asking,
+    'Pull requests': submitted,
     'Ready for review': ready,
     Failed: failed,
     Unfinished: unfinished,
@@ -51,9 +61,10 @@ function sectionsOf(report: Report): [string, ReportEntry[]][] {
 }
 
 function factsOf(entry: ReportEntry): string {
-  const { state, question, commit, passes, costUsd, session } = entry;
+  const { state, question, commit, passes, costUsd, session, pullRequest } = entry;
   const facts = [
     question ? ASKS : state === 'failed' ? describeReason(entry) : state === 'merged' ? commit?.slice(0, 8) : state,
+    pullRequest && describePullRequest(pullRequest),
     passes > 0 && plural(passes, 'pass', 'passes'),
     costUsd !== null && formatCost(costUsd),
     state === 'failed' && session && `session ${session}`,

@@ -1,5 +1,5 @@
 import type { Added, Check, Laneway, Retried, Review, TaskStatus } from '../../api/index.ts';
-import { describeCheck, describeCollision, describeWait, short } from '../../api/index.ts';
+import { describeCheck, describeCollision, describePullRequest, describeWait, short } from '../../api/index.ts';
 import { formatList, oneLine } from '../../support/text.ts';
 import { ASKS, checkColour, describeReason, STATE_COLOURS } from '../../tui/colours.ts';
 import type { Context } from '../command.ts';
@@ -14,6 +14,10 @@ export function stateLabel(task: TaskStatus): Styled {
 
 /** The most important fact about a task's current state, in one line. */
 export function summaryOf(task: TaskStatus): string {
+  return [task.pullRequest && describePullRequest(task.pullRequest), newsOf(task)].filter(Boolean).join('; ');
+}
+
+function newsOf(task: TaskStatus): string {
   const { state, waitingOn, collisions, refusal, detail, activity, unverified, question } = task;
   if (question) return oneLine(question, 160);
   if (waitingOn.length > 0) return `waits for ${formatList(waitingOn.map(describeWait), 3)}`;

@@ -34,9 +34,9 @@ export function waitsOf(input: PlanInput): Map<string, Wait[]> {
   const readers = new Set(input.tasks.flatMap(({ id, spec }) => (spec.readOnly ? id : [])));
   const waits = new Map<string, Wait[]>();
   for (const queued of queueOf(input)) {
-    const reasons = admission.consider(queued, MAX_TASKS_NAMED).map(({ task, why, set }): Wait => {
+    const reasons = admission.consider(queued, MAX_TASKS_NAMED).map(({ task, why, set, ...more }): Wait => {
       const path = set ? witness(set, queued.task.pathSet, input.shared, files) : null;
-      return { task, why, path, ...(readers.has(task ?? '') && { readOnly: true }) };
+      return { task, why, path, ...more, ...(readers.has(task ?? '') && { readOnly: true }) };
     });
     if (reasons.length > 0) waits.set(queued.task.id, reasons);
   }
@@ -85,11 +85,21 @@ class Admission {
    * Returns what blocks the next task in the queue, naming at most `max` tasks for each reason. If nothing blocks it,
    * later calls count it as running.
    */
-  consider({ task, unlanded, willRun }: Queued<PlannedTask>, max: number): Blocker[] {
+  consider({ task, unlanded, heldBy, willRun }: Queued<PlannedTask>, max: number): Blocker[] {
     const alone = whyAlone(task.spec, this.#input.settings);
     const own: Blocker[] = [
       ...unlanded.map((id): Blocker => ({ task: id, why: 'after' })),
-      ...this.#overlapping(task, max).map(({ id, pathSet }): Blocker => ({ task: id, why: 'paths', set: pathSet })),
+      ...this.#overlapping(task, max)
+        .filter(({ id }) => !heldBy.some((held) => held.task === id))
+        .map(({ id, pathSet }): Blocker => ({ task: id, why: 'paths', set: pathSet })),
+      ...heldBy.slice(0, max).map(
+        ({ task: id, number, url, pathSet: set }): Blocker => ({
+          task: id,
+          why: 'pull-request',
+          pullRequest: { number, url },
+          set,
+        }),
+      ),
     ];
     const isParked = this.#isParked(task);
     const blockers = [...own, ...this.#capacityBlockers(task, alone !== null, max)];
@@ -162,12 +172,14 @@ export function missingStrictKeys({ preflight, written }: Settings): ('limits' |
   return preflight === 'strict' ? (['limits', 'retry'] as const).filter((key) => !written[key]) : [];
 }
 
-export function describeWait({ task, why, path, readOnly }: Wait): string {
+export function describeWait({ task, why, path, readOnly, pullRequest }: Wait): string {
   switch (why) {
     case 'after':
       return readOnly ? `the result of ${task}` : `${task} to land`;
     case 'paths':
       return `${task}${path === null ? '' : ` on ${path}`}`;
+    case 'pull-request':
+      return `pull request #${pullRequest?.number}${task ? ` of ${task}` : ''}${path === null ? '' : ` on ${path}`}`;
     case 'alone':
       return task ? `${task} (one of the two runs alone)` : 'its turn to run alone';
     case 'width':

@@ -1,11 +1,15 @@
-import { holdsPaths, isLive } from '../state.ts';
-import type { PlanInput, PlannedTask } from './types.ts';
+import { overlaps } from '../paths/overlap.ts';
+import { hasOpenPullRequest, pullRequestOf } from '../pull-request.ts';
+import { holdsPaths, isIn, isLive } from '../state.ts';
+import type { HeldByPullRequest, PlanInput, PlannedTask } from './types.ts';
 
 export interface Queued<T> {
   readonly task: T;
   /** The ids in its `after` that have not landed yet. */
   readonly unlanded: readonly string[];
-  /** Whether it will run without being retried or selected again. Only such a task reserves its paths. */
+  /** The open pull requests that change its paths. `task` is the lane that one belongs to. */
+  readonly heldBy: readonly (HeldByPullRequest & { task: string | null })[];
+  /** Whether it will run without a person. Only such a task reserves its paths. */
   readonly willRun: boolean;
 }
 
@@ -14,7 +18,9 @@ export function isUnfinished(task: PlannedTask): boolean {
 }
 
 /** Yields the `todo` tasks in plan order. */
-export function* queueOf<T extends PlannedTask>({ tasks, selectAll }: PlanInput<T>): Generator<Queued<T>> {
+export function* queueOf<T extends PlannedTask>(input: PlanInput<T>): Generator<Queued<T>> {
+  const { tasks, selectAll, shared } = input;
+  const pullRequests = holdingPullRequests(input);
   const notLanded = new Set<string>();
   const inProgress = new Set<string>();
   for (const task of tasks) {
@@ -24,10 +30,24 @@ export function* queueOf<T extends PlannedTask>({ tasks, selectAll }: PlanInput<
   for (const task of planOrder(tasks)) {
     if (task.status.is !== 'todo') continue;
     const unlanded = task.spec.after.filter((id) => notLanded.has(id));
-    const willRun = (selectAll || task.selection !== null) && unlanded.every((id) => inProgress.has(id));
+    // Two pull requests must not wait for each other.
+    const heldBy = hasOpenPullRequest(task)
+      ? []
+      : pullRequests.filter(({ pathSet }) => overlaps(pathSet, task.pathSet, shared));
+    const isSelected = selectAll || task.selection !== null;
+    const willRun = isSelected && heldBy.length === 0 && unlanded.every((id) => inProgress.has(id));
     if (willRun) inProgress.add(task.id);
-    yield { task, unlanded, willRun };
+    yield { task, unlanded, heldBy, willRun };
   }
+}
+
+/** A lane that was sent back or has failed holds no paths itself, but its pull request is still open. */
+function holdingPullRequests({ tasks, holds = [] }: PlanInput): Queued<PlannedTask>['heldBy'] {
+  const own = tasks.flatMap((task) => {
+    const pullRequest = hasOpenPullRequest(task) && isIn(task, 'todo', 'failed') && pullRequestOf(task);
+    return pullRequest ? { ...pullRequest, pathSet: task.pathSet, task: task.id } : [];
+  });
+  return [...own, ...holds.map((hold) => ({ ...hold, task: null }))];
 }
 
 /**

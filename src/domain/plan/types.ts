@@ -3,7 +3,7 @@ import type { Settings } from '../settings.ts';
 import type { Task } from '../task.ts';
 
 /** What the planner needs to know of a task. A changed task is a new object. */
-export type PlannedTask = Pick<Task, 'id' | 'spec' | 'status' | 'pathSet' | 'selection'>;
+export type PlannedTask = Pick<Task, 'id' | 'spec' | 'status' | 'pathSet' | 'selection' | 'submission'>;
 
 export interface PlanInput<T extends PlannedTask = PlannedTask> {
   /** In board order. An `after` that names none of them counts as landed. */
@@ -17,16 +17,26 @@ export interface PlanInput<T extends PlannedTask = PlannedTask> {
   parked: ReadonlySet<string>;
   /** True while `redTarget: wait` holds tasks back. */
   isTargetRed: boolean;
+  /** The open pull requests of colleagues. */
+  holds?: readonly HeldByPullRequest[];
   /** Plans as if every task were selected: the view of a board with no run. */
   selectAll: boolean;
   /** The target's files, asked for only when a witness is to be shown. */
   files?: () => readonly string[];
 }
 
+export interface HeldByPullRequest {
+  number: number;
+  url: string;
+  pathSet: PathSet;
+}
+
 export interface Wait {
   task: string | null;
-  why: 'after' | 'paths' | 'alone' | 'width' | 'review' | 'quota' | 'target';
+  why: 'after' | 'paths' | 'alone' | 'width' | 'review' | 'quota' | 'target' | 'pull-request';
   path: string | null;
+  /** The pull request that changes `path`. `task` is set too if it belongs to a lane. */
+  pullRequest?: { number: number; url: string };
   /** Set when `task` is read-only, and so is waited for until it is done. */
   readOnly?: true;
 }

@@ -16,6 +16,7 @@ import type { Workspace } from '../workspace.ts';
 import { programOf } from './program.ts';
 import { redirects } from './redirect.ts';
 import { sandboxFor } from './sandbox.ts';
+import { withoutForgeTokens } from './secrets.ts';
 import { receiveShells } from './shells.ts';
 
 export const CONTEXT_FILE = 'context.md';
@@ -70,7 +71,9 @@ export function commandOptionsFor(
 /** Returns a shell's variables with the `env` setting applied. In a worktree, checkout paths are redirected first. */
 export function environmentIn(ws: Workspace, cwd: string, shell = portableEnvironment()): Variables {
   const gitDir = ws.pool.gitDirOf(cwd);
-  const redirected = { ...shell, ...(gitDir && redirects(ws, shell, cwd, ownFolder(gitDir))) };
+  // Only the user's own hooks run in the checkout.
+  const allowed = cwd === ws.repo.checkout ? shell : withoutForgeTokens(ws.settings, shell);
+  const redirected = { ...allowed, ...(gitDir && redirects(ws, allowed, cwd, ownFolder(gitDir))) };
   return withEnvSetting(ws.settings, cwd, shell, redirected);
 }
 

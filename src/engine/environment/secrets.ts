@@ -1,8 +1,10 @@
 // The well-known credentials that the sandbox hides at the `strict` level. docs/safety.md lists them too.
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Settings } from '../../domain/settings.ts';
 import type { Variables } from '../../exec/environment.ts';
 import { rulesFor, type Sandbox } from '../../exec/sandbox.ts';
+import { FORGE_TOKEN_VARIABLES } from '../../forge/token.ts';
 
 const SECRETS_IN_HOME =
   `.ssh .gnupg .netrc .git-credentials .password-store .local/share/keyrings .aws .azure .oci .kube
@@ -18,10 +20,19 @@ const SECRET_PATH_VARIABLES = [
   'AWS_SHARED_CREDENTIALS_FILE',
   'GOOGLE_APPLICATION_CREDENTIALS',
 ];
-const SECRET_VARIABLES = `GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN GITLAB_TOKEN GITEA_TOKEN
-  AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AZURE_CLIENT_SECRET VAULT_TOKEN`.split(/\s+/);
+const SECRET_VARIABLES = [
+  ...FORGE_TOKEN_VARIABLES,
+  ...`GITLAB_TOKEN AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AZURE_CLIENT_SECRET VAULT_TOKEN`.split(
+    ' ',
+  ),
+];
 /** These are in `/run` or the user's own runtime folder. Their daemons hold keys, or would write on a command's behalf. */
 const SOCKETS = ['docker.sock', 'podman', 'containerd', 'systemd/private', 'dbus', 'bus', 'gnupg', 'keyring'];
+
+/** With a remote, the forge's token is there for Laneway, so it is left out at every level. */
+export function withoutForgeTokens({ remote }: Settings, shell: Variables): Variables {
+  return remote ? { ...shell, ...Object.fromEntries(FORGE_TOKEN_VARIABLES.map((name) => [name, undefined])) } : shell;
+}
 
 /** A variable that is in `wanted` stays, and so does the file that it names. */
 export function hideSecrets(shell: Variables, wanted: Variables): Pick<Sandbox, 'rules' | 'env'> {

@@ -4,13 +4,18 @@ import type { Run } from '../../domain/run.ts';
 import { portableEnvironment, type Variables } from '../../exec/environment.ts';
 import type { Board } from '../../store/board.ts';
 import { listIfExists, readIfExists, writePrivate } from '../../support/files.ts';
+import type { Project } from '../project.ts';
+import { withoutForgeTokens } from './secrets.ts';
 
 // A task runs with the variables of the shell that requested it. They may contain secrets, so they are sent to the
-// supervisor in a private file. The supervisor deletes the file at once and keeps the variables only in memory.
+// supervisor in a private file. The supervisor deletes the file at once and keeps the variables only in memory. A
+// forge's token is never written, so the supervisor uses its own.
 
 interface ShellMessage {
   tasks: number[];
   shell: Variables;
+  /** The names of the variables that were left out. */
+  withheld?: string[];
 }
 
 const supervised = new WeakMap<Board, { run: number; shells: Map<number, Variables> }>();
@@ -18,9 +23,14 @@ const supervised = new WeakMap<Board, { run: number; shells: Map<number, Variabl
 const folderOf = (board: Board): string => join(board.dir, 'shells');
 
 /** Call this in the request's transaction, so that the supervisor never sees a task before its variables. */
-export function sendShell(board: Board, run: Run, tasks: number[]): void {
+export function sendShell({ board, settings }: Project, run: Run, tasks: number[]): void {
   if (tasks.length === 0) return;
-  const message: ShellMessage = { tasks, shell: portableEnvironment() };
+  const shell = withoutForgeTokens(settings, portableEnvironment());
+  const message: ShellMessage = {
+    tasks,
+    shell,
+    withheld: Object.keys(shell).filter((name) => shell[name] === undefined),
+  };
   writePrivate(join(folderOf(board), `${run.id}.${run.requests}`), JSON.stringify(message));
 }
 
@@ -41,7 +51,8 @@ export function receiveShells(board: Board): ReadonlyMap<number, Variables> {
     rmSync(file, { force: true });
     // A power failure can leave the file empty.
     if (!text) continue;
-    const { tasks, shell } = JSON.parse(text) as ShellMessage;
+    const { tasks, shell, withheld = [] } = JSON.parse(text) as ShellMessage;
+    for (const name of withheld) shell[name] = process.env[name];
     for (const key of tasks) own.shells.set(key, shell);
   }
   return own.shells;

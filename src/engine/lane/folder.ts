@@ -8,13 +8,12 @@ import type { Task } from '../../domain/task.ts';
 import { safeNameOf } from '../../domain/task.ts';
 import { readBranches, type Tip } from '../../git/commits.ts';
 import { isForeignWorktree } from '../../git/registrations.ts';
-import { missingTarget } from '../../git/requirements.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import { isUntouched } from '../../pass/checkpoint.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import type { Folder } from '../../store/records.ts';
 import { messageOf } from '../../support/errors.ts';
-import { targetOf, worktreesDir } from '../project.ts';
+import { worktreesDir } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { isStillSetUp } from '../worktrees/setup.ts';
 import { writeConflictNote } from './prepare.ts';
@@ -33,10 +32,7 @@ export async function openWorktree(
 ): Promise<{ worktree: Worktree; tip: Tip; isNew: boolean }> {
   const { board, pool } = ws;
   const isNew = !held.task.lane;
-  const target = targetOf(ws);
-  const branches = await readBranches(ws.git, target, 'lanes', 'lanes-*');
-  const tip = branches.get(target);
-  if (!tip) throw missingTarget(ws.repo, target);
+  const [tip, branches] = await Promise.all([ws.target.tip(), readBranches(ws.git, 'lanes', 'lanes-*')]);
   const ownBranch = held.task.lane?.branch;
   const folder = await takeFolder(ws, held.task, ownBranch ? branches.get(ownBranch)?.commit : undefined);
 
@@ -156,11 +152,16 @@ export async function restoreFolder(ws: Workspace, held: LeasedTask): Promise<vo
   }
 }
 
-/** Restores the folder of each lane that has left the queue in another way than through the merge stage. */
+/**
+ * Restores the folder of each lane that has left the queue in another way than through the merge stage. A submitted
+ * lane needs none, since it is read on the forge.
+ */
 export async function restoreFolders(ws: Workspace): Promise<void> {
   const { board } = ws;
   const isDue = (task: Task): boolean =>
-    task.lane?.formerFolder !== undefined && task.status.is !== 'unsettled' && waitsForPerson(task, ws.settings);
+    task.lane?.formerFolder !== undefined &&
+    !['unsettled', 'submitted'].includes(task.status.is) &&
+    waitsForPerson(task, ws.settings);
   for (const { key } of board.tasks().filter(isDue)) {
     const held = board.transact(
       () => isDue(board.task(key)) && board.acquire(key, { type: 'reserve', owner: ws.token }),

@@ -19,7 +19,7 @@ import { waitForRedTarget } from '../checks/red-target.ts';
 import { recordFlake } from '../checks/results.ts';
 import { commandOptionsFor, shellOf } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
-import { targetFailure, targetOf } from '../project.ts';
+import { targetFailure, targetRef } from '../project.ts';
 import { checkGitSettings, checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { rerunSkippedSetup } from '../worktrees/setup.ts';
@@ -47,7 +47,7 @@ export function passJob({ ws, held }: LaneRun, pass: Pass, anyScope: boolean): P
     lane: laneOf(task),
     conversation: task.conversation,
     background: backgroundOf(ws, task),
-    target: targetOf(ws),
+    target: targetRef(ws),
     settings: ws.settings,
     evidenceDir: evidenceFile(ws.board, task, `pass-${pass.pass}`),
     hiddenPaths: hiddenPaths(ws),
@@ -56,7 +56,7 @@ export function passJob({ ws, held }: LaneRun, pass: Pass, anyScope: boolean): P
   };
 }
 
-function hiddenPaths({ board, repo }: Project): string[] {
+export function hiddenPaths({ board, repo }: Project): string[] {
   return [...board.folders.all().map(({ path }) => path), repo.checkout];
 }
 
@@ -170,7 +170,7 @@ export function beginSetup({ ws, held }: LaneRun): string {
 /** Makes a checkpoint outside a pass. */
 export async function commitLane(ws: Workspace, held: LeasedTask, worktree: Worktree, what: string): Promise<void> {
   const { task } = held;
-  const about = { id: task.id, what, target: targetOf(ws), isByHand: isRunningByHand(task) };
+  const about = { id: task.id, what, target: targetRef(ws), isByHand: isRunningByHand(task) };
   recordChanges(ws, held, await checkpoint(laneFolder(ws, task, worktree), laneOf(task), about));
 }
 

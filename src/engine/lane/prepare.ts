@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type CommitId, short, type TreeId } from '../../domain/ids.ts';
+import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import { matches } from '../../domain/paths/path-set.ts';
 import type { Fault } from '../../domain/records.ts';
 import { isRunningByHand, laneOf, proofOf } from '../../domain/state.ts';
@@ -17,6 +17,7 @@ import { CONFLICT_NOTE } from '../../pass/judge.ts';
 import { formatList } from '../../support/text.ts';
 import { sharedConflictRules } from '../merge/lockfiles.ts';
 import { targetOf } from '../project.ts';
+import { type BranchMerge, branchOf, mergeWithBranch } from '../remote/branch.ts';
 import { setUp } from '../worktrees/setup.ts';
 import { describeWaitEnded } from './claims.ts';
 import type { LaneRun } from './pass-host.ts';
@@ -31,11 +32,14 @@ export async function resumeLane(run: LaneRun, tip: Tip): Promise<void> {
   if (held.task.spec.readOnly) return resumeReading(run, tip);
   await commitLane(ws, held, worktree, 'work found in the lane');
 
-  const { base, tree, start, awaited } = laneOf(held.task);
+  const { tree, start, awaited } = laneOf(held.task);
+  const hasConflicts = start !== 'start-over' && (await takeInBranch(run, tip));
+  const { base } = laneOf(held.task);
   const targetChangedItsPaths = async (): Promise<boolean> =>
     (await changesBetween(ws.git, base, tip.commit)).some(({ path }) => matches(held.task.pathSet, path));
   if (start === 'start-over') await startOver(run, tip);
-  else if (base !== tip.commit && (start === 'catch-up' || (await targetChangedItsPaths()))) await catchUp(run, tip);
+  else if (!hasConflicts && base !== tip.commit && (start === 'catch-up' || (await targetChangedItsPaths())))
+    await catchUp(run, tip);
   const news = awaited && (await describeWaitEnded(ws, held.task, awaited, tip));
   held.dispatch({ type: 'resumed', foundTree: tree, news });
 }
@@ -52,8 +56,9 @@ export async function resumeByHand(run: LaneRun, tip: Tip, { isOpening }: { isOp
   // A rebase in progress is left for the person to finish.
   if (isOpening && worktree.hasCommitsToReplay()) return;
   await commitLane(ws, held, worktree, 'work done by hand');
+  const hasConflicts = isOpening && (await takeInBranch(run, tip));
   const { base, start } = laneOf(held.task);
-  if (isOpening && start === 'catch-up' && base !== tip.commit) await catchUp(run, tip);
+  if (isOpening && !hasConflicts && start === 'catch-up' && base !== tip.commit) await catchUp(run, tip);
 }
 
 async function startOver({ ws, held, worktree, signal }: LaneRun, tip: Tip): Promise<void> {
@@ -66,28 +71,48 @@ async function startOver({ ws, held, worktree, signal }: LaneRun, tip: Tip): Pro
   recordChanges(ws, held, { position: { base: tip.commit, head: tip.commit, tree: tip.tree }, changes: [] });
 }
 
-/**
- * Merges the target into the lane. Conflict markers stay for the agent to resolve, and fail the pass if it does not.
- */
+/** Merges the target into the lane. */
 async function catchUp(run: LaneRun, tip: Tip): Promise<void> {
+  const { ws, held, signal } = run;
+  const lane = laneOf(held.task);
+  const merged = await mergeTrees(ws.git.withSignal(signal), {
+    base: lane.base,
+    ours: tip.commit,
+    theirs: lane.head,
+    settle: sharedConflictRules(ws.settings),
+  });
+  await bringIn(run, tip, { ...merged, name: targetOf(ws), head: tip.commit, base: tip.commit });
+}
+
+/** Merges in what colleagues have pushed to the lane's pull request. Returns true if that left conflicts. */
+async function takeInBranch(run: LaneRun, tip: Tip): Promise<boolean> {
+  const { ws, held } = run;
+  const merge = await mergeWithBranch(ws, held.task, tip.commit);
+  if (!merge) return false;
+  const { head, theirFiles, conflicts } = merge;
+  const onMerged = (): void => void held.dispatch({ type: 'branch-merged', head, theirFiles });
+  await bringIn(run, tip, { ...merge, name: branchOf(held.task) }, onMerged);
+  return conflicts.length > 0;
+}
+
+/** The result of merging the lane with the branch `name`, which is at `head`. */
+type Merged = Omit<BranchMerge, 'theirFiles'> & { name: BranchName };
+
+/** Puts a merge into the lane. Conflict markers stay for the agent to resolve, and fail the pass if it does not. */
+async function bringIn(run: LaneRun, tip: Tip, merged: Merged, onMerged?: () => void): Promise<void> {
   const { ws, held, worktree, signal } = run;
   const { git, pool } = ws;
   const { task } = held;
+  const { name, base, tree, conflicts } = merged;
   const lane = laneOf(task);
-  const target = targetOf(ws);
-  const sides = { base: lane.base, ours: tip.commit, theirs: lane.head };
-  const { tree, conflicts } = await mergeTrees(git.withSignal(signal), {
-    ...sides,
-    settle: sharedConflictRules(ws.settings),
-  });
   // A command cannot be told about a conflict, but it can do its work again.
   if (conflicts.length > 0 && task.spec.run !== undefined && !isRunningByHand(task)) return startOver(run, tip);
-  const unmarked = conflicts.length > 0 ? await recordConflicts(run, tip, tree, conflicts) : [];
+  const unmarked = conflicts.length > 0 ? await recordConflicts(run, merged) : [];
 
-  const hasWork = lane.head !== lane.base;
-  const head = hasWork
-    ? await makeCommit(git, tree, [lane.head, tip.commit], `${task.id}: bring in ${target}`)
-    : tip.commit;
+  const isJustTheTarget = lane.head === lane.base && merged.head === base;
+  const head = isJustTheTarget
+    ? base
+    : await makeCommit(git, tree, [lane.head, merged.head], `${task.id}: bring in ${name}`);
   await pool.rescueFor(task).inTheWay(worktree, lane.tree, tree);
   // If git is interrupted while it writes files, the folder is filled again so they do not count as the lane's work.
   pool.update(worktree.path, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
@@ -97,34 +122,44 @@ async function catchUp(run: LaneRun, tip: Tip): Promise<void> {
   pool.update(worktree.path, { filled: true, leftBy: null });
   // `setup` runs again only when there are no conflicts, because it could not parse a file with markers.
   if (conflicts.length === 0) pool.update(worktree.path, { prepared: false });
-  recordChanges(ws, held, await checkpointAt(git, { base: tip.commit, head, tree }));
+  const checkpoint = await checkpointAt(git, { base, head, tree });
+  ws.board.transact(() => {
+    onMerged?.();
+    recordChanges(ws, held, checkpoint);
+  });
 
   const outcome = conflicts.length > 0 ? `, with conflicts in ${formatList(conflicts)}` : '';
   const advice = unmarked.length > 0 ? ` ${CONFLICT_NOTE} lists those that have no markers.` : '';
-  ws.board.note(task.id, `Brought up to ${target} at ${short(tip.commit)}${outcome}.${advice}`);
+  ws.board.note(task.id, `Brought up to ${name} at ${short(merged.head)}${outcome}.${advice}`);
 }
 
 /** Puts the conflicts into the next prompt, and returns those that have no markers. */
-async function recordConflicts(run: LaneRun, tip: Tip, tree: TreeId, conflicts: string[]): Promise<string[]> {
-  const { ws, held, worktree } = run;
-  const withMarkers = new Set(await filesWithNewMarkers(worktree.git, tip.commit, tree));
+async function recordConflicts(
+  { held, worktree }: LaneRun,
+  { name, head, tree, conflicts }: Merged,
+): Promise<string[]> {
+  const withMarkers = new Set(await filesWithNewMarkers(worktree.git, head, tree));
   const marked = conflicts.filter((path) => withMarkers.has(path));
   const unmarked = conflicts.filter((path) => !withMarkers.has(path));
-  const sides = { target: tip.commit, lane: laneOf(held.task).head };
-  const note = unmarked.length > 0 ? describeUnmarked(unmarked, sides) : '';
-  const markers = `The lane was brought up to ${targetOf(ws)}, and these files conflict: ${formatList(marked, 50)}.
-In each, the first side (${tip.commit}) is the target's and the second is yours. Keep the intent of both, and remove the markers.`;
+  const note =
+    unmarked.length > 0 ? describeUnmarked(unmarked, name, { other: head, lane: laneOf(held.task).head }) : '';
+  const markers = `The lane was brought up to ${name}, and these files conflict: ${formatList(marked, 50)}.
+In each, the first side (${head}) is from ${name} and the second is yours. Keep the intent of both, and remove the markers.`;
   const feedback = [marked.length > 0 && markers, note].filter(Boolean).join('\n\n');
   held.dispatch({ type: 'conflicts-found', feedback, unmarked: note });
   return unmarked;
 }
 
-function describeUnmarked(paths: readonly string[], sides: { target: CommitId; lane: CommitId }): string {
-  return `These conflict with the target, and git could not mark that in them. Each has one side only:
+function describeUnmarked(
+  paths: readonly string[],
+  name: BranchName,
+  sides: Record<'other' | 'lane', CommitId>,
+): string {
+  return `These conflict with ${name}, and git could not mark that in them. Each has one side only:
 
 ${paths.map((path) => `- ${path}`).join('\n')}
 
-The target's side is in commit ${sides.target}, and the lane's in ${sides.lane}: see \`git show <commit>:<path>\`.
+The side of ${name} is in commit ${sides.other}, and the lane's in ${sides.lane}: see \`git show <commit>:<path>\`.
 A name with "~" is a file that was moved aside for a folder. Make each as it should be, then delete ${CONFLICT_NOTE}.
 `;
 }

@@ -1,4 +1,5 @@
 import { hasFailed } from '../../domain/checks.ts';
+import { shortRef } from '../../domain/ids.ts';
 import type { Fault, Pass } from '../../domain/records.ts';
 import { limitReached } from '../../domain/run.ts';
 import { isTold, laneOf } from '../../domain/state.ts';
@@ -21,7 +22,7 @@ import { oneLine } from '../../support/text.ts';
 import { describeRedTarget, targetFailsToo } from '../checks/commit-alone.ts';
 import { CONTEXT_FILE, withPorts } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
-import { targetOf } from '../project.ts';
+import { targetRef } from '../project.ts';
 import { withSharedStateWatch } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { type LaneEnd, recordEnd } from './end-lane.ts';
@@ -149,7 +150,7 @@ function writeContext(project: Project, task: Task): void {
   const brief = {
     ...task,
     ...backgroundOf(project, task),
-    target: targetOf(project),
+    target: shortRef(targetRef(project)),
     base: laneOf(task).base,
     settings: project.settings,
   };

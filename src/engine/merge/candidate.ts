@@ -11,6 +11,7 @@ import { evidenceFile } from '../../store/board.ts';
 import { treeFingerprint } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
 import { stageResults } from '../checks/results.ts';
+import type { Submittal } from '../remote/submit.ts';
 import type { Workspace } from '../workspace.ts';
 import { setUp } from '../worktrees/setup.ts';
 import { onStage } from '../worktrees/stage.ts';
@@ -25,6 +26,8 @@ interface CandidateOptions {
   signal: AbortSignal;
   /** Called as soon as the commit is final, so that the next candidate can be stacked on it. */
   onCommit: (commit: Tip) => void;
+  /** Set for a pull request, whose branch has commits of its own. */
+  submittal?: Submittal;
 }
 
 /** One attempt to land a task on a given parent. It builds and verifies the commit, but moves no ref. */
@@ -38,7 +41,7 @@ export class Candidate {
     private readonly parent: Parent,
     private readonly options: CandidateOptions,
   ) {
-    this.task = request.held.task;
+    this.task = options.submittal?.task ?? request.held.task;
   }
 
   async verify(): Promise<MergeVerdict> {
@@ -53,7 +56,10 @@ export class Candidate {
     }
 
     const message = isRevert ? revertMessage(task) : landingMessage(ws, task, combination.collisions);
-    const parents: Parents = [parent.commit, ...(isRevert ? [] : await extraParents(ws, task, parent.commit))];
+    const parents: Parents = (await options.submittal?.parentsFor(combination.tree)) ?? [
+      parent.commit,
+      ...(isRevert ? [] : await extraParents(ws, task, parent.commit)),
+    ];
     const draft = { commit: await makeCommit(ws.git, combination.tree, parents, message), tree: combination.tree };
     const isFinal =
       !needsRealCommit(readCommitPolicy(ws)) && regenerateCommands(ws.settings, combination.changes).length === 0;

@@ -73,16 +73,19 @@ async function committedChecks(
   }
 }
 
-async function landedSince({ board, git }: MergeContext, task: Task, parent: Parent): Promise<Task[]> {
+async function landedSince({ board, git, settings }: MergeContext, task: Task, parent: Parent): Promise<Task[]> {
   const { base } = laneOf(task);
   const since = await commitsBetween(git, base, parent.commit);
   // A retry moves the base past the task whose check the lane broke, so landings are also selected by time.
   const landings =
     task.progress.passesBefore > 0 ? board.landings.all().filter(({ at }) => at > (task.startedAt ?? at)) : [];
+  // A forge makes the commit that lands.
+  const ofForge = settings.land === 'pr' && since.length > 0 ? board.landings.all() : [];
+  const merged = new Map(ofForge.map((landing) => [landing.rewrittenAs, landing]));
   const others = [
     ...landings.sort((a, b) => a.at - b.at).map((landing) => board.task(landing.task)),
     ...since.flatMap((commit) => {
-      const landing = board.landings.get(commit);
+      const landing = board.landings.get(commit) ?? merged.get(commit);
       return parent.ahead.get(commit) ?? (landing ? board.task(landing.task) : []);
     }),
   ];

@@ -60,7 +60,9 @@ export async function combine(
         ...scopeCollisions(task, files, context.board.tasks(), settings),
         ...(await blame(context, onBoth, base, parent)),
       ];
-  const isHeld = ({ kind }: Collision): boolean => kind !== 'target-changed' || settings.merge.collisions === 'hold';
+  // Holding a lane back asks for a person's eye, which a pull request gets anyway.
+  const holdsChanged = settings.merge.collisions === 'hold' && settings.land !== 'pr';
+  const isHeld = ({ kind }: Collision): boolean => kind !== 'target-changed' || holdsChanged;
   const held = collisions.filter((each) => (request.acceptCollisions ? each.protected : isHeld(each)));
 
   const failed = (reason: MergeFailure['reason'], summary: string): MergeFailure => ({

@@ -10,7 +10,7 @@ import { safeNameOf } from '../../domain/task.ts';
 import { describeDeniedWrite } from '../../exec/denied-write.ts';
 import { rulesFor } from '../../exec/sandbox.ts';
 import { changesBetween } from '../../git/changes.ts';
-import type { Tip } from '../../git/commits.ts';
+import { SIGNING_TIMEOUT_MS, type Tip } from '../../git/commits.ts';
 import { isOn, settingIn } from '../../git/config.ts';
 import { withPathsFrom } from '../../git/merge-trees.ts';
 import { asPrivateRepository } from '../../git/private-repository.ts';
@@ -39,10 +39,7 @@ export function needsRealCommit({ hasHooks, signs, missingHooksPath }: CommitPol
 
 const onlySigns = ({ hasHooks, missingHooksPath }: CommitPolicy): boolean => !hasHooks && !missingHooksPath;
 
-/** Signing is quick, unless it is waiting for a passphrase that nobody will type. */
-const SIGNING_TIMEOUT_MS = 60_000;
-
-/** The target's commit comes first. */
+/** The commit that the new one follows comes first: the target's, or that of the lane's pull request. */
 export type Parents = [CommitId, ...CommitId[]];
 
 interface Draft {

@@ -70,7 +70,7 @@ async function reasonNotToLand(
   { acceptCollisions, allowUnverified }: Allowances,
 ): Promise<string | undefined> {
   if (!allowUnverified && isUnverified(task, ws.settings)) return 'It is unverified, and lands only by name.';
-  if (isIn(task, 'ready', 'failed') && proofOf(task)) return staleProofReason(ws, task);
+  if (isIn(task, 'ready', 'submitted', 'failed') && proofOf(task)) return staleProofReason(ws, task);
   // With `--accept-collisions`, a lane that failed on its scope is checked again before it lands.
   return acceptCollisions && hasFailedOnScope(ws.board, task) ? undefined : notReady(task);
 }

@@ -1,4 +1,4 @@
-import type { CommitId, Treeish } from '../../domain/ids.ts';
+import type { CommitId, TreeId, Treeish } from '../../domain/ids.ts';
 import type { Landing } from '../../domain/records.ts';
 import { sharedRuleFor } from '../../domain/scope.ts';
 import { laneOf } from '../../domain/state.ts';
@@ -7,7 +7,7 @@ import { changesBetween, patchOfFiles } from '../../git/changes.ts';
 import { findCommit, makeCommit, treeOfCommit } from '../../git/commits.ts';
 import { type MergeInput, mergeTrees } from '../../git/merge-trees.ts';
 import { saveCommit } from '../../git/saved-refs.ts';
-import { targetOf } from '../project.ts';
+import { landingRemote, targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { sharedConflictRules } from './lockfiles.ts';
 import { landingMessage } from './message.ts';
@@ -156,25 +156,26 @@ export async function findLaneOnTarget(
 }
 
 /**
- * Returns the record for a lane that a person merged. Its commit is on no branch, and holds only the lane's change for
- * `diff` and `revert`.
+ * Returns the record for a lane that someone else merged. Its commit is on no branch, and holds only
+ * the lane's change for `diff` and `revert`.
  */
 export async function landingByHand(
   ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'git'>,
   task: Task,
   landedIn: CommitId,
+  work: { base: CommitId; tree: TreeId } = laneOf(task),
 ): Promise<Landing> {
   const { git, board } = ws;
-  const { base, tree } = laneOf(task);
-  const commit = await makeCommit(git, tree, [base], landingMessage(ws, task, []));
-  await saveCommit(git, task.record, 'change', commit);
   const landedTree = await treeOfCommit(git, landedIn);
+  const commit = await makeCommit(git, work.tree, [work.base], landingMessage(ws, task, []));
+  await saveCommit(git, task.record, 'change', commit);
   return {
     kind: 'merge',
     task: task.key,
     id: task.id,
     target: targetOf(ws),
-    parent: base,
+    remote: landingRemote(ws),
+    parent: work.base,
     commit,
     rewrittenAs: landedIn,
     checks: (board.history(task).at(-1)?.checks ?? []).filter((check) => check.tree === landedTree),

@@ -6,11 +6,10 @@ import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import type { Landing } from '../../domain/records.ts';
 import { isIn, landedOf, lostOf, stateOf } from '../../domain/state.ts';
 import { findCommit, unreachableTips } from '../../git/commits.ts';
-import { resolveSync } from '../../git/repository.ts';
 import { savedRefName } from '../../git/saved-refs.ts';
-import { knownTip } from '../../git/target.ts';
+import { commitAtSync } from '../../git/target.ts';
 import type { Board } from '../../store/board.ts';
-import type { Project } from '../project.ts';
+import { landingRemote, type Project, targetRef } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { unblockDependants } from './eligibility.ts';
 import { changeStatusIn, rangeOfLanding } from './find-change.ts';
@@ -26,9 +25,9 @@ export async function followTarget(ws: Workspace): Promise<void> {
   const [all, followed] = [board.landings.all(), board.fact('followed')];
   // The tip is read again after the landings, so that no landing is newer than the tip.
   const { commit } = await ws.branches.tip(branch);
-  const landings = all.filter(({ target }) => target === branch);
+  const landings = all.filter(({ target, remote }) => target === branch && remote === landingRemote(ws));
   const lastTip = followed?.branch === branch ? followed.commit : undefined;
-  const moved = await findMoved(ws, landings, { branch, tip: commit, lastTip });
+  const moved = await findMoved(ws, landings, { ref: targetRef(ws, branch), tip: commit, lastTip });
   const refs = await saveDisplaced(ws, moved, commit);
   const now = landings.map((landing) => (moved.has(landing) ? withLocation(landing, moved.get(landing)) : landing));
 
@@ -115,15 +114,11 @@ function recordFollowed(board: Board, key: number, event: Followed): void {
 }
 
 /** Returns the target's tip, unless the landings have already been compared with it. */
-export function unfollowedTip({
-  repo,
-  board,
-  settings,
-}: Project): { branch: BranchName; commit: CommitId } | undefined {
+export function unfollowedTip(project: Project): { branch: BranchName; commit: CommitId } | undefined {
+  const { repo, board, settings } = project;
   const branch = settings.target ?? board.fact('target');
   if (!branch || !board.tasks().some(landedOf)) return undefined;
-  const commit =
-    knownTip(repo, branch)?.commit ?? (resolveSync(repo.commonDir, `refs/heads/${branch}`) as CommitId | undefined);
+  const commit = commitAtSync(repo, targetRef(project, branch));
   const followed = board.fact('followed');
   return !commit || (followed?.branch === branch && followed.commit === commit) ? undefined : { branch, commit };
 }

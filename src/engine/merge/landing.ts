@@ -1,7 +1,7 @@
 import { short } from '../../domain/ids.ts';
 import { automaticRetry } from '../../domain/merge-queue.ts';
 import type { Landing } from '../../domain/records.ts';
-import { isHandWork, landedOf, refusalOf } from '../../domain/state.ts';
+import { failureOf, isHandWork, isIn, isProved, landedOf, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
 import { feedbackOf } from '../../pass/prompts.ts';
@@ -17,6 +17,7 @@ import { commandOptionsFor, notifyHook } from '../environment/commands.ts';
 import { restoreFolder } from '../lane/folder.ts';
 import { removeLane } from '../lane/remove-lane.ts';
 import { isFatal } from '../lane/run-lane.ts';
+import { sendBack } from '../remote/sync.ts';
 import type { MoveResult, Target } from '../target.ts';
 import type { Workspace } from '../workspace.ts';
 import { unblockDependants } from './eligibility.ts';
@@ -115,7 +116,8 @@ export async function recordRejection(
     ws.board.warn(task.id, `${message}\n${fix}`);
     return { ...refused, message };
   }
-  if (rejection.kind !== 'failed') await restoreFolder(ws, held);
+  if (rejection.kind === 'unproved' || (rejection.kind === 'refused' && !isIn(task, 'submitted')))
+    await restoreFolder(ws, held);
   if (rejection.kind === 'unproved') {
     held.dispatch({ type: 'proof-void', why: rejection.message });
     return { ...refused, message: rejection.message };
@@ -125,6 +127,7 @@ export async function recordRejection(
     return { ...refused, message: rejection.message };
   }
 
+  if (ws.settings.land === 'pr' && rejection.reason === 'conflict') return catchUpLater(ws, held, rejection);
   const { check } = rejection;
   const why = check && kind === 'merge' && (await waitForRedTarget(ws, task, check, parent, signal));
   if (why) {
@@ -145,20 +148,34 @@ export async function recordRejection(
   return { ...refused, outcome: 'failed', reason: failure.reason, collisions: failure.collisions, message };
 }
 
+/** Colleagues move a shared target all the time, so a lane that is in conflict with it goes back by itself. */
+function catchUpLater(ws: Workspace, held: LeasedTask, { reason, summary, collisions }: MergeFailure): MergeResult {
+  const { id } = held;
+  return ws.board.transact(() => {
+    const task = held.dispatch({ type: 'release' });
+    if (isProved(task)) sendBack(ws, task, { fault: { reason, summary, evidence: '' }, news: [], ids: [] });
+    const failure = failureOf(held.task);
+    const message = failure?.detail ?? `${summary} It is queued to catch up, which \`lanes run\` does.`;
+    return { id, outcome: failure ? 'failed' : 'refused', commit: null, reason, message, collisions };
+  });
+}
+
 /** Returns the user's files that last blocked a landing. They may include files that a hook changed. */
 export function blockingFiles(board: Board, task: Task): string[] {
   return JSON.parse(readIfExists(evidenceFile(board, task, IN_THE_WAY_FILE)) ?? '[]') as string[];
 }
 
-function refuse(board: Board, { held, kind, acceptCollisions }: TrainEntry, refusal: MergeRefusal): void {
-  const { message, inTheWay } = refusal;
-  const command = `lanes ${kind} ${shellQuote(held.id)}${acceptCollisions ? ' --accept-collisions' : ''}`;
+function refuse(board: Board, { held, kind, acceptCollisions, submitsOnly }: TrainEntry, refusal: MergeRefusal): void {
+  const { message, inTheWay, outage } = refusal;
+  const [verb, done] = submitsOnly ? ['submit', 'submitted'] : [kind, kind === 'merge' ? 'merged' : 'reverted'];
+  const command = `lanes ${verb} ${shellQuote(held.id)}${acceptCollisions ? ' --accept-collisions' : ''}`;
   const fix = `${refusal.fix}, then run \`${command}\`.`;
   if (inTheWay) writeJson(evidenceFile(board, held.task, IN_THE_WAY_FILE), inTheWay);
   board.transact(() => {
-    board.warn(held.id, `Not ${kind === 'merge' ? 'merged' : 'reverted'}. ${message}\n${fix}`);
+    board.warn(held.id, `Not ${done}. ${message}\n${fix}`);
     if (kind === 'revert') held.dispatch({ type: 'release' });
-    else held.dispatch({ type: 'landing-refused', refusal: { message, fix, inTheWay: inTheWay !== undefined } });
+    else
+      held.dispatch({ type: 'landing-refused', refusal: { message, fix, inTheWay: inTheWay !== undefined, outage } });
   });
 }
 

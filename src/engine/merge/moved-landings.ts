@@ -1,4 +1,4 @@
-import type { BranchName, CommitId } from '../../domain/ids.ts';
+import type { CommitId, RefName } from '../../domain/ids.ts';
 import type { Landing } from '../../domain/records.ts';
 import type { CommitTrailers } from '../../git/commits.ts';
 import { hasTrailer, readTrailers } from '../../git/commits.ts';
@@ -21,7 +21,7 @@ const MAX_LATER_EDITS = 5;
 export async function findMoved(
   context: MergeContext,
   landings: readonly Landing[],
-  { branch, tip, lastTip }: { branch: BranchName; tip: CommitId; lastTip: CommitId | undefined },
+  { ref, tip, lastTip }: { ref: RefName; tip: CommitId; lastTip: CommitId | undefined },
 ): Promise<Map<Landing, CommitId | null>> {
   const commits = [...new Set(landings.flatMap(({ commit, rewrittenAs }) => [commit, rewrittenAs ?? commit]))];
   const known = byCommit(await readTrailers(context.git, commits, '--no-walk'));
@@ -38,7 +38,7 @@ export async function findMoved(
     let place = [commit, rewrittenAs].find(isOn);
     if (!place) {
       written ??= await readTrailers(context.git, fresh);
-      reflog ??= await readReflog(context, branch);
+      reflog ??= await readReflog(context, ref);
       // When an id has been reused, only the author date tells the commits apart. A rewrite preserves that date.
       const dateOf = (each: Landing): string | undefined => known.get(each.commit)?.authoredAt;
       const sameId = landings.filter((other) => other !== landing && other.id === id && other.kind === kind);
@@ -123,9 +123,9 @@ interface ReflogEntry {
 }
 
 /** Returns the branch's reflog, oldest first. It is empty if git keeps no reflog. */
-async function readReflog({ git }: MergeContext, branch: BranchName): Promise<ReflogEntry[]> {
+async function readReflog({ git }: MergeContext, ref: RefName): Promise<ReflogEntry[]> {
   const flags = ['--walk-reflogs', `--max-count=${MAX_FORMER_TIPS}`, '--format=%H %gs'];
-  const stdout = await git.output(['log', ...flags, `refs/heads/${branch}`, '--']);
+  const stdout = await git.output(['log', ...flags, ref, '--']);
   return [...stdout.matchAll(/^(\w+) (commit \(amend\))?/gm)]
     .map(([, commit = '', amend]) => ({ commit: commit as CommitId, isAmend: amend !== undefined }))
     .reverse();

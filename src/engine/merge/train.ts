@@ -1,12 +1,17 @@
+import { pullRequestOf } from '../../domain/pull-request.ts';
 import type { Landing } from '../../domain/records.ts';
 import { isStopRequested } from '../../domain/state.ts';
 import type { Tip } from '../../git/commits.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import { withLock } from '../../store/locks.ts';
 import { untilBoard } from '../../store/watch.ts';
-import { LanesError } from '../../support/errors.ts';
+import { hasCode, LanesError } from '../../support/errors.ts';
 import { isFatal } from '../lane/run-lane.ts';
-import { targetOf } from '../project.ts';
+import { landingRemote, targetOf } from '../project.ts';
+import { isOutage } from '../remote/connection.ts';
+import { completeMerge } from '../remote/merged.ts';
+import { followLocally } from '../remote/remote-target.ts';
+import { askToMerge, prepareSubmittal, publish, type Submittal } from '../remote/submit.ts';
 import { checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { Candidate } from './candidate.ts';
@@ -15,7 +20,16 @@ import { adjustVerdictForTarget, staleProofReason } from './eligibility.ts';
 import { findLaneOnTarget, landingByHand } from './find-change.ts';
 import { followTarget } from './follow.ts';
 import { afterLanding, land, recordLanding, recordRejection } from './landing.ts';
-import type { MergeRefusal, MergeResult, MergeVerdict, Present, Rejection, TrainEntry } from './types.ts';
+import type {
+  MergedOnForge,
+  MergeRefusal,
+  MergeResult,
+  MergeVerdict,
+  Present,
+  Rejection,
+  TrainEntry,
+  Verified,
+} from './types.ts';
 
 const MAX_REBUILDS = 5;
 
@@ -48,6 +62,8 @@ class Train {
   /** Leased tasks that are not being built yet, in order. */
   private waiting: TrainEntry[] = [];
   private readonly rebuilds = new Map<number, number>();
+  /** Once a fetch has failed, the rest of the train is refused without waiting for the remote again. */
+  private unreachable: MergeRefusal | undefined;
 
   constructor(
     private readonly ws: Workspace,
@@ -79,27 +95,31 @@ class Train {
 
   private async startBuilds(): Promise<void> {
     const { ws } = this;
-    while (this.builds.length < ws.settings.merge.depth) {
+    // Each pull request stands on the target alone.
+    while (this.builds.length < (ws.settings.land === 'pr' ? 1 : ws.settings.merge.depth)) {
       const entry = this.waiting[0] ?? ws.board.transact(this.options.next);
       if (!entry) return;
       // The entry counts as waiting until its build exists, so that an error here still releases its lease.
       this.waiting[0] = entry;
+      if (this.builds.length === 0) await this.fetchTarget();
       const parent = this.builds.at(-1)?.next ?? Promise.resolve(await this.targetTip());
       this.waiting.shift();
-      this.builds.push(new Build(ws, entry, parent));
+      this.builds.push(new Build(ws, entry, parent, this.unreachable));
     }
   }
 
-  private async actOn(front: Build, verdict: MergeVerdict | Present): Promise<void> {
+  private async actOn(front: Build, verdict: Verdict): Promise<void> {
     const { ws } = this;
-    const { held, kind } = front.entry;
+    const { held, kind, submitsOnly } = front.entry;
+    if (verdict.kind === 'merged') return this.complete(front, verdict);
+    if (verdict.kind === 'verified' && !submitsOnly) await this.fetchTarget();
     const parent = await front.parent;
     // The proof is checked last, because someone may have edited the lane while the checks ran.
     const staleReason = kind === 'merge' && (await staleProofReason(ws, held.task));
     if (staleReason) return this.reject(front, { kind: 'unproved', message: staleReason });
     await followTarget(ws);
 
-    const outcome = adjustVerdictForTarget(ws.board, held.task, kind, verdict);
+    const outcome = adjustVerdictForTarget(ws.board, held.task, kind, this.unreachable ?? verdict);
     if (outcome.kind !== 'verified') {
       if ((await this.targetTip()).commit !== parent.commit) return this.rebuild(front);
       if (outcome.kind !== 'present') return this.reject(front, outcome);
@@ -108,10 +128,12 @@ class Train {
       return this.finish(held, byHand);
     }
 
-    const { commit, checks, accepted } = outcome;
-    const move = { target: targetOf(ws), parent: parent.commit, commit };
-    const landing: Landing = { kind, task: held.key, id: held.id, ...move, checks, accepted, at: Date.now() };
     await checkSharedState(ws);
+    if (front.submittal) return this.submit(front, front.submittal, outcome);
+
+    const { commit, checks, accepted } = outcome;
+    const move = { target: targetOf(ws), remote: landingRemote(ws), parent: parent.commit, commit };
+    const landing: Landing = { kind, task: held.key, id: held.id, ...move, checks, accepted, at: Date.now() };
     const moved = await land(ws, held, landing).catch(refusalFor);
     if (moved === 'moved') return this.finish(held, landing);
     if (moved === 'outdated') return this.rebuild(front);
@@ -119,16 +141,57 @@ class Train {
     return this.reject(front, 'kind' in moved ? moved : { kind: 'refused', inTheWay: moved.paths, ...moved });
   }
 
-  private async finish(held: LeasedTask, landing: Landing): Promise<void> {
-    const { id, target, commit, rewrittenAs, accepted } = landing;
+  private async submit(front: Build, submittal: Submittal, verified: Verified): Promise<void> {
+    const { ws } = this;
+    const { signal } = this.options;
+    const { entry } = front;
+    const { held, submitsOnly } = entry;
+    const parent = await front.parent;
+    if (!submitsOnly && (await this.targetTip()).commit !== parent.commit) return this.rebuild(front);
+    const deliver = async (): Promise<'published' | 'outdated' | MergedOnForge | MergeRefusal> => {
+      const result = await publish(ws, entry, submittal, verified, parent, signal);
+      return result === 'published' && !submitsOnly ? askToMerge(ws, held.task, parent, signal) : result;
+    };
+    const result = await deliver().catch(refusalFor);
+    if (result === 'outdated') return this.rebuild(front, "Its pull request's branch");
+    if (result !== 'published')
+      return result.kind === 'merged' ? this.complete(front, result) : this.reject(front, result);
+
+    const task = held.dispatch({ type: 'release' });
+    const pullRequest = pullRequestOf(task) ?? undefined;
+    this.builds.shift();
+    this.options.onResult?.({
+      id: task.id,
+      outcome: 'submitted',
+      commit: task.submission?.head ?? null,
+      reason: null,
+      message: `It is in pull request #${pullRequest?.number}.`,
+      collisions: verified.accepted,
+      pullRequest,
+    });
+  }
+
+  private async complete(front: Build, { pullRequest }: MergedOnForge): Promise<void> {
+    const { held } = front.entry;
+    const completed = await completeMerge(this.ws, held, pullRequest, this.options.signal).catch(refusalFor);
+    if ('kind' in completed) return this.reject(front, completed);
+    const { landing, failure } = completed;
+    await followLocally(this.ws, landing.target, landing.rewrittenAs ?? landing.commit);
+    return this.finish(held, landing, failure);
+  }
+
+  private async finish(held: LeasedTask, landing: Landing, failure?: string): Promise<void> {
+    const { id, target, commit, rewrittenAs, accepted, pullRequest } = landing;
+    const done = rewrittenAs && !pullRequest ? `It is on ${target} already.` : `Landed on ${target}.`;
     this.builds.shift();
     this.options.onResult?.({
       id,
       outcome: 'landed',
       commit: rewrittenAs ?? commit,
-      reason: null,
-      message: rewrittenAs ? `It is on ${target} already.` : `Landed on ${target}.`,
+      reason: failure ? 'integration' : null,
+      message: failure ? `${done} ${failure}` : done,
       collisions: accepted,
+      pullRequest: pullRequestOf(held.task) ?? undefined,
     });
     await afterLanding(this.ws, held, landing, this.options.signal);
   }
@@ -142,14 +205,14 @@ class Train {
   }
 
   /** Builds the train again after someone else has moved the target. */
-  private async rebuild(front: Build): Promise<void> {
+  private async rebuild(front: Build, what = 'The target'): Promise<void> {
     const { key, id } = front.entry.held;
     const times = (this.rebuilds.get(key) ?? 0) + 1;
     this.rebuilds.set(key, times);
     if (times > MAX_REBUILDS) {
-      const message = `The target moved ${times} times while this was being verified.`;
+      const message = `${what} moved ${times} times while this was being verified.`;
       await this.reject(front, { kind: 'refused', message, fix: 'Wait until it is quiet' });
-    } else this.ws.board.note(id, 'The target has moved, so it is built and verified again.');
+    } else this.ws.board.note(id, `${what} has moved, so it is built and verified again.`);
     await this.discardFrom(0);
   }
 
@@ -178,25 +241,34 @@ class Train {
     await Promise.all(builds.map((build) => build.discard()));
   }
 
+  private async fetchTarget(): Promise<void> {
+    this.unreachable ??= await this.ws.target.refresh(this.options.signal).then(() => undefined, refusalFor);
+  }
+
   private async targetTip(): Promise<Parent> {
     await checkSharedState(this.ws);
     return { ...(await this.ws.target.tip()), ahead: new Map() };
   }
 }
 
+type Verdict = MergeVerdict | Present | MergedOnForge;
+
 /** One position in the train: a candidate that is built and verified in the background. */
 class Build {
   /** The parent for the next build: this build's commit, or its own parent if it makes no commit. */
   readonly next: Promise<Parent>;
+  /** Set under `land: pr`. */
+  submittal: Submittal | undefined;
   private readonly stop = new AbortController();
   /** Undefined while the build waits for the commit of the build ahead, which may take a long time. */
   private work: Promise<void> | undefined;
-  private ending: { verdict: MergeVerdict | Present } | { error: unknown } | undefined;
+  private ending: { verdict: Verdict } | { error: unknown } | undefined;
 
   constructor(
     ws: Workspace,
     readonly entry: TrainEntry,
     readonly parent: Promise<Parent>,
+    refusal: MergeRefusal | undefined,
   ) {
     let stackOn: (parent: Parent) => void = () => {};
     this.next = new Promise((resolve) => {
@@ -208,7 +280,7 @@ class Build {
       try {
         this.stop.signal.throwIfAborted();
         this.work = built;
-        this.ending = { verdict: await this.judge(ws, below, onCommit).catch(refusalFor) };
+        this.ending = { verdict: refusal ?? (await this.judge(ws, below, onCommit).catch(refusalFor)) };
       } catch (error) {
         this.ending = { error };
       }
@@ -217,16 +289,19 @@ class Build {
     });
   }
 
-  private async judge(ws: Workspace, parent: Parent, onCommit: (made: Tip) => void): Promise<MergeVerdict | Present> {
+  private async judge(ws: Workspace, parent: Parent, onCommit: (made: Tip) => void): Promise<Verdict> {
     const { entry, stop } = this;
     const context = { ...ws, git: ws.git.withSignal(stop.signal) };
+    const submittal = ws.settings.land === 'pr' ? await prepareSubmittal(ws, entry, parent, stop.signal) : undefined;
+    if (submittal && submittal.kind !== 'submittal') return submittal;
+    this.submittal = submittal;
     const landedIn = entry.kind === 'merge' && (await findLaneOnTarget(context, entry.held.task, parent.commit));
     if (landedIn) return { kind: 'present', landedIn };
-    return new Candidate(ws, entry, parent, { signal: stop.signal, onCommit }).verify();
+    return new Candidate(ws, entry, parent, { signal: stop.signal, onCommit, submittal }).verify();
   }
 
   /** Returns undefined while the build is still being verified. */
-  verdict(): MergeVerdict | Present | undefined {
+  verdict(): Verdict | undefined {
     if (this.ending && 'error' in this.ending) throw this.ending.error;
     return this.ending?.verdict;
   }
@@ -241,5 +316,12 @@ class Build {
 /** Turns an error that is not the lane's fault, such as a git failure, into a refusal. Other errors are rethrown. */
 function refusalFor(error: unknown): MergeRefusal {
   if (!(error instanceof LanesError) || isFatal(error)) throw error;
-  return { kind: 'refused', message: error.message, fix: 'Fix that' };
+  const { message } = error;
+  if (isOutage(error)) return { kind: 'refused', message, fix: 'Wait until it answers', outage: true };
+  if (hasCode(error, 'push-refused')) return { kind: 'refused', message, fix: error.fix.replace(/\.$/, '') };
+  return {
+    kind: 'refused',
+    message,
+    fix: hasCode(error, 'forge-refused') ? 'See what `lanes doctor` says' : 'Fix that',
+  };
 }

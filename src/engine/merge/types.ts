@@ -1,5 +1,7 @@
 import type { CommitId } from '../../domain/ids.ts';
+import type { PullRequest } from '../../domain/pull-request.ts';
 import type { Cause, Check, Collision, Reason } from '../../domain/records.ts';
+import type { ForgePullRequest } from '../../forge/forge.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -11,6 +13,8 @@ export interface MergeRequest {
 /** A request whose task the train has leased. */
 export interface TrainEntry extends MergeRequest {
   held: LeasedTask;
+  /** Under `land: pr`, the lane goes to its pull request, and the forge is not asked to merge that. */
+  submitsOnly?: boolean;
 }
 
 /** The lane caused the problem, so the task fails. */
@@ -35,9 +39,11 @@ export interface MergeRefusal {
   fix: string;
   /** Set when only the user's checkout blocked the landing. Lists the blocking files, if there are any. */
   inTheWay?: string[];
+  /** Set when the remote or the forge did not answer. */
+  outage?: true;
 }
 
-interface Verified {
+export interface Verified {
   kind: 'verified';
   commit: CommitId;
   checks: Check[];
@@ -50,17 +56,24 @@ export interface Present {
   landedIn: CommitId;
 }
 
+export interface MergedOnForge {
+  kind: 'merged';
+  pullRequest: ForgePullRequest;
+}
+
 /** `unproved`: the lane is no longer the tree that was proved. `unsettled`: git could not tell whether it landed. */
 export type Rejection = MergeFailure | MergeRefusal | { kind: 'unproved'; message: string } | { kind: 'unsettled' };
 export type MergeVerdict = Verified | MergeFailure | MergeRefusal;
 
 export interface MergeResult {
   id: string;
-  outcome: 'landed' | 'failed' | 'refused' | 'stopped';
+  outcome: 'landed' | 'submitted' | 'failed' | 'refused' | 'stopped';
   commit: CommitId | null;
+  /** With `landed`, it is `integration` if the forge landed a tree that fails its checks. */
   reason: Reason | null;
   message: string;
   collisions: Collision[];
+  pullRequest?: PullRequest;
 }
 
 /** The context for computing a merge. This moves no ref, so its git calls may be interrupted. */

@@ -1,15 +1,16 @@
-import { landsByItself } from '../../domain/merge-queue.ts';
+import { awaitsChecks, landsByItself } from '../../domain/merge-queue.ts';
 import { admissible, waitsOf } from '../../domain/plan/admit.ts';
+import { hasOpenPullRequest } from '../../domain/pull-request.ts';
 import { limitReached } from '../../domain/run.ts';
-import { isIn, refusalOf, stateOf } from '../../domain/state.ts';
+import { isFinished, isIn, refusalOf, stateOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { currentRun } from '../../store/runs.ts';
 import type { Project } from '../project.ts';
 import { planInput } from '../project.ts';
 
 /**
- * `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane, or
- * fix the target.
+ * `busy` means that the run can make progress by itself. `person` means that someone must merge or finish a lane,
+ * review a pull request, or fix the target or the way to the remote.
  */
 export type RunActivity = 'busy' | 'person' | 'over';
 
@@ -20,17 +21,26 @@ export function runActivity(project: Project): RunActivity {
   const input = planInput(project);
   if (input.tasks.some((task) => task.status.lease || landsByItself(task, settings))) return 'busy';
   if (limitReached(run)) return 'over';
+  // A check that the forge never finishes must not keep a run busy for ever.
+  const isBeingChecked = (task: Task): boolean =>
+    task.selection !== null &&
+    awaitsChecks(task) &&
+    Date.now() - (task.submission?.checked?.at ?? 0) < settings.timeoutMs;
+  if (input.tasks.some(isBeingChecked)) return 'busy';
   // The run also counts as busy while admission is paused or an agent waits for its quota.
   if (admissible({ ...input, parked: new Set() }).length > 0) return 'busy';
 
   const states = new Map(input.tasks.map((task) => [task.id, stateOf(task)]));
   const waits = waitsOf({ ...input, files: undefined });
   const isForPerson = (task: Task): boolean => {
-    if (isIn(task, 'ready')) return Boolean(task.selection?.merge && refusalOf(task)?.inTheWay);
+    const { inTheWay, outage } = refusalOf(task) ?? {};
+    if (task.selection && (outage || (hasOpenPullRequest(task) && !isFinished(task)))) return true;
+    if (isIn(task, 'ready')) return Boolean(task.selection?.merge && inTheWay);
     const reasons = task.selection ? (waits.get(task.id) ?? []) : [];
     return reasons.some(
       ({ task: other, why }) =>
-        why === 'review' || why === 'target' || ['ready', 'open'].includes(states.get(other ?? '') ?? ''),
+        ['review', 'target', 'pull-request'].includes(why) ||
+        ['ready', 'submitted', 'open'].includes(states.get(other ?? '') ?? ''),
     );
   };
   return input.tasks.some(isForPerson) ? 'person' : 'over';

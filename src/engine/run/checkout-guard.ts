@@ -7,7 +7,7 @@ import { addRunWarning } from '../../store/runs.ts';
 import { hasCode } from '../../support/errors.ts';
 import { tryLstat } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
-import { targetOf } from '../project.ts';
+import { landingRemote, targetOf, targetRef } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 
 interface CheckoutState {
@@ -73,7 +73,9 @@ export class CheckoutGuard {
   private async movesBetween(from: CommitId | null | undefined, to: CommitId | null | undefined): Promise<string[]> {
     if (!from || !to || from === to) return [];
     const { git, board } = this.ws;
-    const commits = await git.line(['rev-list', '--first-parent', `${from}..${to}`]);
+    // What a remote target has is no lane's doing.
+    const fetched = landingRemote(this.ws) ? [`^${targetRef(this.ws)}`] : [];
+    const commits = await git.line(['rev-list', '--first-parent', `${from}..${to}`, ...fetched]);
     const others = commits.split('\n').filter((commit) => commit && !board.landings.get(commit));
     const lost = (await isAncestor(git, from, to)) ? [] : [`a move away from commit ${short(from)}`];
     return [...lost, ...others.map((commit) => `commit ${short(commit)}`)];

@@ -3,6 +3,7 @@ import { stopWaitingCommand } from '../../domain/actions.ts';
 import { waitsForPerson } from '../../domain/merge-queue.ts';
 import { describeWait, waitsOf } from '../../domain/plan/admit.ts';
 import type { Wait } from '../../domain/plan/types.ts';
+import { type PullRequest, pullRequestOf } from '../../domain/pull-request.ts';
 import type { Cause, Flake, Reason } from '../../domain/records.ts';
 import { addFlake, lastExecuted } from '../../domain/records.ts';
 import type { Run } from '../../domain/run.ts';
@@ -31,6 +32,7 @@ export interface ReportEntry {
   detail: string | null;
   session: string | null;
   commit: string | null;
+  pullRequest: PullRequest | null;
   passes: number;
   costUsd: number | null;
   /** The command that moves the task forward. */
@@ -40,11 +42,12 @@ export interface ReportEntry {
 export interface Report {
   run: number | null;
   total: number;
-  /** The number of tasks that are ready, have landed or are done. */
+  /** The number of tasks that are ready, are submitted, have landed or are done. */
   succeeded: number;
   failed: ReportEntry[];
   landed: ReportEntry[];
   ready: ReportEntry[];
+  submitted: ReportEntry[];
   done: ReportEntry[];
   /** The tasks that are to do, running, open or cancelled. */
   unfinished: ReportEntry[];
@@ -69,16 +72,22 @@ export function buildReport(project: Project, run: Run | undefined): Report {
   const entryOf = entriesOn(project);
   const inStates = (...states: TaskState[]): ReportEntry[] =>
     tasks.filter((task) => isIn(task, ...states)).map(entryOf);
-  const [landed, ready, done] = [inStates('merged'), inStates('ready'), inStates('done')];
+  const [landed, ready, submitted, done] = [
+    inStates('merged'),
+    inStates('ready'),
+    inStates('submitted'),
+    inStates('done'),
+  ];
   const runs = run ? [run] : board.runs.all();
   const passes = tasks.flatMap((task) => board.history(task)).filter((pass) => !run || pass.run === run.id);
   return {
     run: run?.id ?? null,
     total: tasks.length,
-    succeeded: landed.length + ready.length + done.length,
+    succeeded: landed.length + ready.length + submitted.length + done.length,
     failed: inStates('failed'),
     landed,
     ready,
+    submitted,
     done,
     unfinished: inStates('todo', 'running', 'open', 'cancelled'),
     reverted: inStates('reverted'),
@@ -102,7 +111,7 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
   const tasks = project.board.tasks();
   const isOver = currentRun(project.board) === undefined;
   const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf(planInput(project)) : undefined;
-  const nextStep = nextStepsOn(project.board);
+  const nextStep = nextStepsOn(project);
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const redTarget = redTargetAdvice(project);
   /** Says why a wait cannot end without a person. */
@@ -138,6 +147,7 @@ function entriesOn(project: Project): (task: Task) => ReportEntry {
       detail: refusal ? `${refusal.message}\n${refusal.fix}` : (detailOf(task) ?? waiting),
       session: task.conversation.session?.id ?? null,
       commit: commitOf(task),
+      pullRequest: pullRequestOf(task),
       passes,
       costUsd,
       next: state === 'todo' && isOver && !waiting ? 'lanes run' : nextStep(task),

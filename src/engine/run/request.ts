@@ -1,5 +1,5 @@
 import type { Run } from '../../domain/run.ts';
-import { exitCodeFor, newRun } from '../../domain/run.ts';
+import { exitCodeFor, isLeftToLand, newRun } from '../../domain/run.ts';
 import { isIn } from '../../domain/state.ts';
 import type { Selection, Task } from '../../domain/task.ts';
 import type { Board } from '../../store/board.ts';
@@ -24,7 +24,7 @@ export interface RunRequest extends Selection {
 /** Adds tasks to the current run, or starts a new run. Call it in a transaction. */
 export function requestRun(project: Project, tasks: readonly Task[], request: RunRequest): Run {
   const { board } = project;
-  const { only, merge, allowUnverified, parallel, budget, maxPasses, file } = request;
+  const { only, merge, submit, allowUnverified, parallel, budget, maxPasses, file } = request;
   const current = currentRun(board);
   const before = current ?? beginRun(project);
   if (current && budget !== undefined && budget !== current.budget) {
@@ -33,7 +33,7 @@ export function requestRun(project: Project, tasks: readonly Task[], request: Ru
   const isAbandoned = !isOwnerAlive(board, before.supervisor);
   const run = board.runs.put(String(before.id), {
     ...before,
-    adopt: before.adopt ?? (only ? null : { merge, allowUnverified }),
+    adopt: before.adopt ?? (only ? null : { merge, submit, allowUnverified }),
     files: file ? [...new Set([...before.files, file])] : before.files,
     requests: before.requests + 1,
     parallel: parallel ?? before.parallel,
@@ -47,7 +47,7 @@ export function requestRun(project: Project, tasks: readonly Task[], request: Ru
   const needsShell = (task: Task): boolean =>
     task.run !== run.id || !task.selection || (only !== null && (!isIn(task, 'running') || isAbandoned));
   sendShell(
-    board,
+    project,
     run,
     tasks.filter(needsShell).map(({ key }) => key),
   );
@@ -60,6 +60,7 @@ export function selectTask(board: Board, task: Task, run: Run, asked: Selection)
   const had = task.run === run.id ? task.selection : null;
   const selection = {
     merge: asked.merge || Boolean(had?.merge),
+    submit: asked.submit || had?.submit,
     allowUnverified: asked.allowUnverified || Boolean(had?.allowUnverified),
   };
   board.dispatch(task.key, { type: 'select', run: run.id, selection });
@@ -76,7 +77,7 @@ export function becomeSupervisor({ board, token }: Pick<Workspace, 'board' | 'to
     const withoutShell = board
       .tasks()
       .filter(({ key, selection }) => selection && !shells.has(key))
-      .filter((task) => isIn(task, 'todo', 'running') || (isIn(task, 'ready') && task.selection?.merge));
+      .filter((task) => isIn(task, 'todo', 'running') || isLeftToLand(task));
     if (withoutShell.length > 0) {
       const ids = formatList(withoutShell.map(({ id }) => id));
       const text = `The environment of ${ids} was lost when the run was interrupted. The environment of the shell that resumed the run is used instead.`;

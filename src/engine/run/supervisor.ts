@@ -20,6 +20,7 @@ import type { TrainEntry } from '../merge/types.ts';
 import type { Project } from '../project.ts';
 import { loadSettings, targetOf } from '../project.ts';
 import { recover } from '../recovery.ts';
+import { Poller } from '../remote/poller.ts';
 import { GIT_CHANGES_ADVICE } from '../shared-state/git-settings.ts';
 import { checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
@@ -32,12 +33,13 @@ import { endRun, selectTask } from './request.ts';
 const MAINTENANCE_INTERVAL_MS = 2000;
 
 /** A running lane, by its task's key, or one of the run's other jobs. */
-type JobName = number | 'train' | 'target' | 'attention';
+type JobName = number | 'train' | 'target' | 'attention' | 'sync';
 
 /** Drives the current run: admits tasks, starts their lanes, lands them, and ends the run. */
 export class Supervisor {
   private readonly jobs = new Map<JobName, { stop: AbortController; done: Promise<void> }>();
   private readonly guard: CheckoutGuard;
+  private readonly poller: Poller;
   private failure: { error: unknown } | undefined;
   private requestsSeen: number;
   private maintainedAt = Date.now();
@@ -51,6 +53,7 @@ export class Supervisor {
     private readonly options: { resident: boolean; signal: AbortSignal },
   ) {
     this.guard = new CheckoutGuard(ws);
+    this.poller = new Poller(ws);
     this.requestsSeen = run.requests;
   }
 
@@ -114,9 +117,10 @@ export class Supervisor {
     }
     if (!this.jobs.has('train') && nextToLand(ws)) this.launch('train', (signal) => landReadyLanes(ws, signal));
     if (!this.jobs.has('attention') && nextNotice(ws)) this.launch('attention', (signal) => announceAll(ws, signal));
+    if (!this.jobs.has('sync') && this.poller.isDue()) this.launch('sync', (signal) => this.poller.poll(signal));
 
     const activity = this.activity();
-    this.keepAwake(this.jobs.size > 0 || (!run.paused && activity === 'busy'));
+    this.keepAwake(this.hasWork() || (!run.paused && activity === 'busy'));
     if (!this.isOver(activity)) return undefined;
     await this.checkCheckout();
     // This is checked again under the write lock, so that a task that was just added is not left behind.
@@ -124,11 +128,16 @@ export class Supervisor {
   }
 
   private activity(): RunActivity {
-    return this.jobs.size > 0 ? 'busy' : runActivity(this.ws);
+    return this.hasWork() ? 'busy' : runActivity(this.ws);
+  }
+
+  /** Asking the remote for news is no work. */
+  private hasWork(): boolean {
+    return this.jobs.size > Number(this.jobs.has('sync'));
   }
 
   private isOver(activity: RunActivity): boolean {
-    if (activity === 'busy' || nextNotice(this.ws)) return false;
+    if (activity === 'busy' || this.jobs.size > 0 || nextNotice(this.ws)) return false;
     const { board } = this.ws;
     if (currentRun(board)?.adopt && board.tasks().some((task) => isIn(task, 'todo') && !task.selection)) return false;
     return activity === 'over' || !this.options.resident;
@@ -174,7 +183,7 @@ export class Supervisor {
     await checkSharedState(this.ws);
     await retryUnblocked(this.ws);
     if (this.hasLanesToWatch) await this.checkCheckout();
-    this.hasLanesToWatch = this.jobs.size > 0;
+    this.hasLanesToWatch = this.hasWork();
     writeRunFiles(this.ws, run);
     this.maintainedAt = Date.now();
   }
@@ -189,10 +198,9 @@ export class Supervisor {
     this.requestsSeen = run.requests;
     forgetListing(this.ws.repo);
     try {
-      this.ws.settings = {
-        ...(await loadSettings(this.ws.repo, this.ws.board)),
-        target: this.ws.settings.target,
-      };
+      const { target, land, remote } = this.ws.settings;
+      const settings = await loadSettings(this.ws.repo, this.ws.board);
+      this.ws.settings = { ...settings, target, land, remote: remote ?? settings.remote };
     } catch (error) {
       if (!(error instanceof LanesError)) throw error;
       this.ws.board.emit({
@@ -229,7 +237,10 @@ export class Supervisor {
 }
 
 function nextToLand({ board, settings }: Project): Task | undefined {
-  return mergeQueue(board.tasks()).find((task) => !task.status.lease && landsByItself(task, settings));
+  const submitted = board.tasks().filter((task) => isIn(task, 'submitted'));
+  return [...mergeQueue(board.tasks()), ...submitted].find(
+    (task) => !task.status.lease && landsByItself(task, settings),
+  );
 }
 
 /** Lands the lanes that the run was asked to merge, until none is ready. */
@@ -237,7 +248,9 @@ function landReadyLanes(ws: Workspace, signal: AbortSignal): Promise<void> {
   const next = (): TrainEntry | undefined => {
     const task = nextToLand(ws);
     const held = task && ws.board.acquire(task.key, { type: 'merge', owner: ws.token });
-    return held && { held, kind: 'merge', acceptCollisions: false };
+    // The forge checks a pull request before the run asks it to merge.
+    const submitsOnly = ws.settings.land === 'pr' && task && isIn(task, 'ready');
+    return held && { held, kind: 'merge', acceptCollisions: false, submitsOnly };
   };
   return runTrain(ws, { next, onTurn: () => recover(ws), signal });
 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
+import { type BranchName, type CommitId, refOf, short } from '../../domain/ids.ts';
 import { intentOf, isIn } from '../../domain/state.ts';
 import { changesBetween } from '../../git/changes.ts';
 import { findCommit, isAncestor, listCommits } from '../../git/commits.ts';
 import { locateCheckout } from '../../git/move-target.ts';
 import { REPOSITORY_RECORD, restoreHint, saveCommit } from '../../git/saved-refs.ts';
-import { readTip, stampOfBranch } from '../../git/target.ts';
+import { readTip, stampOfRef } from '../../git/target.ts';
 import type { Board } from '../../store/board.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
 import { addRunWarning } from '../../store/runs.ts';
@@ -85,7 +85,7 @@ function setWatchers(board: Board, change: (tokens: string[]) => string[]): void
 export function stampOfRefs(project: Project): { stash: string; target: string } {
   const { repo } = project;
   const stash = ['logs/refs/stash', 'reftable/tables.list'].map((name) => fileFingerprint(join(repo.commonDir, name)));
-  return { stash: String(stash), target: stampOfBranch(repo, targetOf(project)) };
+  return { stash: String(stash), target: stampOfRef(repo, refOf(targetOf(project))) };
 }
 
 /** Reports changes to the stash since the last check. */
@@ -115,19 +115,12 @@ export async function checkTarget(ws: Workspace, lanesRan: boolean): Promise<voi
   const { git, board } = ws;
   const branch = targetOf(ws);
   const seen = board.fact('targetSeen');
-  let commit = (await readTip(ws.repo, git, branch))?.commit;
+  let commit = (await readTip(ws.repo, git, refOf(branch)))?.commit;
   if (seen?.branch === branch && seen.commit === commit) return;
 
   if (lanesRan && seen?.branch === branch && !isOnlyLandings(ws.board, seen.commit, commit)) {
     const before = commit && (await tipBeforeLaneMove(ws, branch, seen.commit, commit));
-    const undo = [
-      'update-ref',
-      '-m',
-      'lanes: undo a move by a lane',
-      `refs/heads/${branch}`,
-      before ?? '',
-      commit ?? '',
-    ];
+    const undo = ['update-ref', '-m', 'lanes: undo a move by a lane', refOf(branch), before ?? '', commit ?? ''];
     if (commit && before && (await git.attempt(undo)).code === 0) {
       const ref = await saveCommit(git, REPOSITORY_RECORD, 'moved-to', commit);
       addRunWarning(

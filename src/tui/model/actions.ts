@@ -21,12 +21,13 @@ export function availableActions(
 }
 
 function taskActions({ actions, state, reason, collisions }: TaskStatus): Partial<Record<ViewAction, boolean>> {
+  const isProved = state === 'ready' || state === 'submitted';
   return {
-    merge: actions.includes('merge') && (state === 'ready' || reason === 'collision'),
+    merge: actions.includes('merge') && (isProved || reason === 'collision'),
     claim: actions.includes('claim') && outsidePaths(collisions).length > 0,
     retry: actions.includes('retry-with-note') && state !== 'open',
     tell: actions.includes('tell') || actions.includes('answer'),
-    verify: actions.includes('finish') && state !== 'ready',
+    verify: actions.includes('finish') && !isProved,
     stop: actions.includes('stop'),
     drop: actions.includes('drop'),
     shell: actions.includes('shell'),

@@ -8,6 +8,7 @@ const RANKS: Record<TaskState, number> = {
   open: 0,
   failed: 1,
   ready: 2,
+  submitted: 2,
   cancelled: 3,
   todo: 4,
   merged: 5,

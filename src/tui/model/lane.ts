@@ -1,5 +1,11 @@
 import type { TaskState, TaskStatus } from '../../api/index.ts';
-import { describeCollision, describeWait, isFinishedState, outsidePaths } from '../../api/index.ts';
+import {
+  describeCollision,
+  describePullRequest,
+  describeWait,
+  isFinishedState,
+  outsidePaths,
+} from '../../api/index.ts';
 import { formatCost, formatDuration, formatList, oneLine } from '../../support/text.ts';
 import { ASKS, STATE_COLOURS } from '../colours.ts';
 import { type Line, line, type Style, span } from './text.ts';
@@ -45,6 +51,7 @@ const STATE_SIGNS: Record<TaskState, string> = {
   running: '●',
   open: '◆',
   ready: '✓',
+  submitted: '↑',
   merged: '»',
   reverted: '«',
   done: '=',
@@ -62,13 +69,13 @@ export function laneOf(task: TaskStatus, now: number): Lane {
     phase: task.phase ?? '',
     failure: state === 'failed' && !task.question ? (reason ?? '') : '',
     asks: task.question !== null,
-    isReady: state === 'ready',
+    isReady: state === 'ready' || state === 'submitted',
     isFinished: isFinishedState(task.state),
     pass: allowance.pass > 0 ? `${allowance.pass}/${allowance.of}` : '',
     changes: changes?.files ? changes : null,
     cost: costUsd === null ? '' : formatCost(costUsd),
     elapsed: elapsedTime(task, now),
-    note: noteOf(task),
+    note: [...pullRequestNote(task), ...noteOf(task)],
     alert: alertOf(task),
     outsidePaths: outsidePaths(task.collisions).map(({ path }) => path),
     collisions: reason === 'collision' ? task.collisions.map(({ path }) => path) : null,
@@ -90,6 +97,12 @@ export function elapsedTime({ startedAt, endedAt }: TaskStatus, now: number): st
 }
 
 const firstLine = (text: string): string => oneLine(text.split('\n', 1)[0] ?? '', MAX_NOTE_LENGTH);
+
+function pullRequestNote({ pullRequest }: TaskStatus): Line {
+  if (!pullRequest) return [];
+  const needsWork = pullRequest.checks === 'failed' || pullRequest.review === 'changes-requested';
+  return line(`${describePullRequest(pullRequest)} `, needsWork ? 'yellow' : 'cyan');
+}
 
 function noteOf({ id, title, state, detail, activity, unverified, question, cause }: TaskStatus): Line {
   if (question) return line(firstLine(question), 'yellow');

@@ -4,6 +4,7 @@ import {
   commandsOf,
   describeCheck,
   describeCollision,
+  describePullRequest,
   describeWait,
   hasFailed,
   outsidePaths,
@@ -40,7 +41,7 @@ export function outcomeLines(task: TaskDetail): Line[] {
 }
 
 function statusLines(task: TaskDetail): Line[] {
-  const { state, phase, question, detail, refusal, waitingOn, next, commit, worktree } = task;
+  const { state, phase, question, detail, refusal, waitingOn, next, commit, worktree, pullRequest } = task;
   if (state === 'done') return section('Result', indented(task.response));
   if (phase !== null || state === 'running') return [];
   if (state === 'todo')
@@ -55,6 +56,7 @@ function statusLines(task: TaskDetail): Line[] {
   const label = `${sign} ${name}${name === 'failed' ? ` (${describeReason(task)})` : ''} `;
   return [
     [span(label, style, 'bold'), span(about ?? '')],
+    ...(pullRequest ? [line(`  ${describePullRequest(pullRequest)}: ${pullRequest.url}`)] : []),
     ...(refusal ? [line(`! ${refusal.message}`, 'red'), line(`  ${refusal.fix}`)] : []),
     ...(next && !refusal ? [line(`→ ${next}`, 'dim')] : []),
   ];

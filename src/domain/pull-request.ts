@@ -1,0 +1,82 @@
+import type { BranchName, CommitId, TreeId } from './ids.ts';
+import type { Check, Collision } from './records.ts';
+
+// What the board knows of a lane's pull request, and of the branch on the remote that it comes from.
+
+export interface PullRequest {
+  number: number;
+  url: string;
+  /** What the forge's own checks say of the branch's last commit. */
+  checks: 'none' | 'pending' | 'passed' | 'failed';
+  review: 'none' | 'approved' | 'changes-requested';
+}
+
+/** A candidate that passed its checks on `base`, the tip of the target at that time. */
+export interface Checked {
+  commit: CommitId;
+  base: CommitId;
+  tree: TreeId;
+  /** The checkpoint of the lane that it was built from. */
+  lane: CommitId;
+  /** Set when it includes commits from the branch that the lane does not have. */
+  isAheadOfLane?: true;
+  checks: Check[];
+  accepted: Collision[];
+  at: number;
+}
+
+export interface Submission {
+  readonly branch: BranchName;
+  /** The branch's commit when it was last seen, or null if the remote has no such branch. */
+  readonly head: CommitId | null;
+  /** The last candidate whose work is on the branch. */
+  readonly checked?: Checked;
+  /** Written before a push, so that after a crash the commit is not taken for a colleague's. */
+  readonly pushing?: Checked;
+  /** A commit whose work both the lane and the branch have. Merges between the two start from it. */
+  readonly common?: CommitId;
+  /** The last commit of the branch whose work is all in the lane. */
+  readonly inLane?: CommitId;
+  /** The files that colleagues changed on the branch. They are not the lane's collisions. */
+  readonly theirFiles: readonly string[];
+  /** The ids of the failed checks and the reviews that have been acted on. */
+  readonly handled: readonly string[];
+  readonly pullRequest?: PullRequest & { state: 'open' | 'closed' | 'merged' };
+}
+
+type Submitter = { readonly submission?: Submission };
+
+export function pullRequestOf({ submission }: Submitter): PullRequest | null {
+  if (!submission?.pullRequest) return null;
+  const { state, ...shown } = submission.pullRequest;
+  return shown;
+}
+
+export function hasOpenPullRequest({ submission }: Submitter): boolean {
+  return submission?.pullRequest?.state === 'open';
+}
+
+/** Returns true if nothing that Laneway has seen on the forge speaks against merging. */
+export function isMergeable({ submission }: Submitter): boolean {
+  const { checks, review } = submission?.pullRequest ?? {};
+  return (checks === 'none' || checks === 'passed') && review !== 'changes-requested';
+}
+
+/** Returns the branch's commit, if it has work that the lane lacks. */
+export function headAheadOfLane({ submission }: Submitter): CommitId | undefined {
+  return submission?.head && submission.head !== submission.inLane ? submission.head : undefined;
+}
+
+export function describePullRequest({ number, checks, review }: PullRequest): string {
+  const ofChecks = checks === 'none' ? 'no checks' : `checks ${checks}`;
+  return `#${number}, ${ofChecks}, ${review === 'none' ? 'no review' : review.replace('-', ' ')}`;
+}
+
+/** An open pull request of a colleague. */
+export interface Hold {
+  number: number;
+  url: string;
+  head: CommitId;
+  updatedAt: number;
+  files: string[];
+}

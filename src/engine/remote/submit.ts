@@ -1,0 +1,170 @@
+import type { BranchName, CommitId, TreeId } from '../../domain/ids.ts';
+import { type Checked, hasOpenPullRequest, type PullRequest, pullRequestOf } from '../../domain/pull-request.ts';
+import type { MergeMethod } from '../../domain/settings.ts';
+import { laneOf } from '../../domain/state.ts';
+import { withTheirFiles } from '../../domain/submission.ts';
+import type { Task } from '../../domain/task.ts';
+import type { Forge, ForgePullRequest } from '../../forge/forge.ts';
+import { isAncestor, makeCommit, type Tip, treeOfCommit } from '../../git/commits.ts';
+import { formatList } from '../../support/text.ts';
+import type { Parents } from '../merge/commit.ts';
+import { landingMessage } from '../merge/message.ts';
+import type { MergedOnForge, MergeFailure, MergeRefusal, TrainEntry, Verified } from '../merge/types.ts';
+import { targetOf } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
+import { branchOf, fetchOwnBranch, mergeWithBranch, parentsOnBranch } from './branch.ts';
+import { connect, remoteOf } from './connection.ts';
+import { describeWork, fillTemplate, type Parts, readTemplate, refill } from './description.ts';
+import { readPullRequest, recordPullRequest } from './sync.ts';
+
+// The merge stage under `land: pr`. A candidate is built and checked as ever, and then goes to a pull request.
+
+/** What a candidate for a pull request is built from. */
+export interface Submittal {
+  kind: 'submittal';
+  /** The task, with whatever colleagues have pushed merged into its lane. */
+  task: Task;
+  isAheadOfLane: boolean;
+  /** False if the pull request has the lane's work, which is only checked again before a merge. */
+  isToPush: boolean;
+  parentsFor(tree: TreeId): Promise<Parents>;
+}
+
+export async function prepareSubmittal(
+  ws: Workspace,
+  { held, submitsOnly }: TrainEntry,
+  parent: Tip,
+  signal: AbortSignal,
+): Promise<Submittal | MergedOnForge | MergeFailure> {
+  if (held.task.submission) {
+    const pullRequest = await readPullRequest(ws, (await connect(ws, signal)).forge, held.task);
+    if (pullRequest?.state === 'merged') return { kind: 'merged', pullRequest };
+    if (pullRequest) recordPullRequest(ws, held.task, pullRequest);
+    await fetchOwnBranch(ws, held.task, signal);
+  }
+  const { task } = held;
+  const lane = laneOf(task);
+  const { head, checked } = task.submission ?? {};
+  const isToPush = Boolean(submitsOnly) || !hasOpenPullRequest(task) || checked?.lane !== lane.head;
+  const parentsFor = async (tree: TreeId): Promise<Parents> =>
+    head && isToPush ? parentsOnBranch(ws, head, parent.commit, tree) : [parent.commit];
+
+  const merge = await mergeWithBranch(ws, task, parent.commit);
+  if (!merge) return { kind: 'submittal', task, isAheadOfLane: false, isToPush, parentsFor };
+  const { base, tree, conflicts, theirFiles } = merge;
+  if (conflicts.length > 0) {
+    const summary = `It conflicts with what was pushed to ${branchOf(task)}, in ${formatList(conflicts, 20)}.`;
+    return { kind: 'failed', reason: 'conflict', summary, evidence: '', collisions: [] };
+  }
+  const position = { base, tree, head: await makeCommit(ws.git, tree, [base], 'The lane and its branch') };
+  const merged = { ...withTheirFiles(task, theirFiles), lane: { ...lane, ...position } };
+  return { kind: 'submittal', task: merged, isAheadOfLane: true, isToPush, parentsFor };
+}
+
+/** Pushes a verified candidate, and opens or updates its pull request. Every step is safe to repeat. */
+export async function publish(
+  ws: Workspace,
+  { held }: TrainEntry,
+  { task, isAheadOfLane, isToPush }: Submittal,
+  { commit: made, checks, accepted }: Verified,
+  parent: Tip,
+  signal: AbortSignal,
+): Promise<'published' | 'outdated'> {
+  const { git, board } = ws;
+  const branch = branchOf(task);
+  const head = task.submission?.head;
+  const tree = await treeOfCommit(git, made);
+  const isThere = head && (await treeOfCommit(git, head)) === tree && (await isAncestor(git, parent.commit, head));
+  const commit = isThere ? head : made;
+  const from = { base: parent.commit, lane: laneOf(held.task).head, ...(isAheadOfLane && { isAheadOfLane }) };
+  const checked: Checked = { commit, tree, ...from, checks, accepted, at: Date.now() };
+  held.dispatch({ type: 'checked', branch, checked, isToPush, theirFiles: task.submission?.theirFiles ?? [] });
+  board.database.flush();
+  if (!isToPush) return 'published';
+
+  const { forge } = await connect(ws, signal);
+  held.dispatch({ type: 'activity', text: 'pushing' });
+  if (!isThere && (await remoteOf(ws).push(commit, branch)) === 'behind') return 'outdated';
+  board.dispatch(held.key, { type: 'branch-seen', head: commit, hasPush: true });
+
+  const known = hasOpenPullRequest(task) ? pullRequestOf(task) : null;
+  const { number, url } = await openOrUpdate(ws, forge, {
+    // The one that is on record may have ended just now, and must not get a successor.
+    found: known ? await forge.pullRequest(known.number) : await findOpen(forge, branch, targetOf(ws)),
+    branch,
+    base: { name: targetOf(ws), commit: parent.commit },
+    title: landingMessage(ws, task, []).split('\n')[0] ?? task.id,
+    parts: describeWork(ws, [{ ...checked, task }]),
+  });
+  // A forge takes a moment to start its checks, and a run must not take that for having none.
+  const hasChecks = known ? known.checks !== 'none' : (await forge.checksOf(parent.commit)).length > 0;
+  const state: PullRequest['checks'] = known && isThere ? known.checks : hasChecks ? 'pending' : 'none';
+  held.dispatch({ type: 'submitted', pullRequest: { number, url, checks: state, review: known?.review ?? 'none' } });
+  return 'published';
+}
+
+export async function findOpen(
+  forge: Forge,
+  branch: BranchName,
+  base: BranchName,
+): Promise<ForgePullRequest | undefined> {
+  const found = await forge.findPullRequest(branch, base);
+  return found?.state === 'open' ? found : undefined;
+}
+
+interface Proposal {
+  found: ForgePullRequest | undefined;
+  branch: BranchName;
+  base: { name: BranchName; commit: CommitId };
+  title: string;
+  parts: Parts;
+}
+
+/** A pull request that exists keeps its title, which a person may have changed. */
+export async function openOrUpdate(
+  { git }: Pick<Workspace, 'git'>,
+  forge: Forge,
+  { found, branch, base, title, parts }: Proposal,
+): Promise<ForgePullRequest> {
+  if (!found)
+    return forge.create(branch, base.name, { title, body: fillTemplate(await readTemplate(git, base.commit), parts) });
+  const body = refill(found.body, parts);
+  if (body !== found.body) await forge.update(found.number, { title: found.title, body });
+  return found;
+}
+
+/** Asks the forge to merge a pull request, provided that its branch is still at the commit that was checked. */
+export async function askToMerge(
+  ws: Workspace,
+  task: Task,
+  parent: Tip,
+  signal: AbortSignal,
+): Promise<MergedOnForge | MergeRefusal | 'outdated'> {
+  const { head, checked, pullRequest } = task.submission ?? {};
+  if (!head || !pullRequest) throw new Error(`Task ${task.id} has no pull request.`);
+  const { forge } = await connect(ws, signal);
+  const { mergeMethods } = await forge.access();
+  const isOneOnTip = (await ws.git.line(['rev-parse', `${head}^@`])) === parent.commit;
+  // Only a fast-forward makes sure that the tree which lands is the one that was checked.
+  const wanted: MergeMethod[] =
+    ws.settings.merge.strategy === 'merge' ? ['merge', 'squash'] : isOneOnTip ? ['fast-forward', 'squash'] : ['squash'];
+  const method = [...wanted, ...mergeMethods].find((each) => mergeMethods.includes(each)) ?? 'squash';
+  const [subject = '', ...body] = landingMessage(ws, task, checked?.accepted ?? []).split('\n');
+
+  const { number } = pullRequest;
+  const result = await forge.merge(number, {
+    head,
+    method,
+    subject: `${subject} (#${number})`,
+    body: body.join('\n').trim(),
+  });
+  if (result.is === 'head-moved') return 'outdated';
+  const after = await forge.pullRequest(number);
+  if (after.state === 'merged') return { kind: 'merged', pullRequest: after };
+  const why = result.is === 'refused' ? result.why.replace(/\.$/, '') : 'it has only queued it';
+  return {
+    kind: 'refused',
+    message: `The forge has not merged pull request #${number}: ${why}.`,
+    fix: `See to that at ${after.url}`,
+  };
+}

@@ -1,0 +1,193 @@
+import { isDeepStrictEqual } from 'node:util';
+import { passesOf } from '../../domain/choices.ts';
+import type { CommitId } from '../../domain/ids.ts';
+import { hasOpenPullRequest, type PullRequest } from '../../domain/pull-request.ts';
+import { isFinished, isIn, isRunningByHand, refusalOf } from '../../domain/state.ts';
+import type { Task } from '../../domain/task.ts';
+import type { Forge, ForgePullRequest } from '../../forge/forge.ts';
+import { isAncestor } from '../../git/commits.ts';
+import type { LeasedTask } from '../../store/board.ts';
+import { tryLock, withLock } from '../../store/locks.ts';
+import { untilBoard } from '../../store/watch.ts';
+import { hasCode, type LanesError } from '../../support/errors.ts';
+import { formatList } from '../../support/text.ts';
+import { restoreFolders } from '../lane/folder.ts';
+import { followTarget } from '../merge/follow.ts';
+import { afterLanding } from '../merge/landing.ts';
+import { sharedConflictRules } from '../merge/lockfiles.ts';
+import { type Project, targetOf } from '../project.ts';
+import { recover } from '../recovery.ts';
+import type { Workspace } from '../workspace.ts';
+import { branchOf, fetchOwnBranch, mergeAsForge } from './branch.ts';
+import { type Connection, connect } from './connection.ts';
+import { type Feedback, newFeedback, readVerdicts } from './feedback.ts';
+import { readHolds } from './holds.ts';
+import { completeMerge } from './merged.ts';
+import { followLocally } from './remote-target.ts';
+
+// Brings the board up to date with the remote and the forge. Nothing here calls an agent.
+
+/** How long after a push the forge may take to report that its checks have begun. */
+const CHECKS_START_MS = 30_000;
+
+/** A lane whose submission was cut off is followed too, since its pull request may exist. */
+export function isFollowed(task: Task): boolean {
+  return (
+    task.submission !== undefined && !isFinished(task) && (hasOpenPullRequest(task) || !task.submission.pullRequest)
+  );
+}
+
+/** Fetches the target, and reads which paths colleagues hold. */
+export async function syncTarget(ws: Workspace, signal?: AbortSignal, branch = targetOf(ws)): Promise<void> {
+  const { board } = ws;
+  // The fetch comes second, so that the target has every pull request that has stopped holding its files.
+  const holds = await readHolds(ws, signal);
+  await ws.target.refresh(signal, branch);
+  if (!isDeepStrictEqual(holds, board.fact('holds') ?? [])) board.setFact('holds', holds);
+  await followTarget(ws);
+}
+
+/** Lets a run try again with the lanes that an outage held back. */
+export function endOutage({ board }: Project): void {
+  for (const task of board.tasks()) {
+    if (task.status.is !== 'unsettled' && refusalOf(task)?.outage) board.dispatch(task.key, { type: 'unblock' });
+  }
+}
+
+export interface Synced {
+  /** What kept single pull requests from being followed. An outage is thrown instead. */
+  errors: { id: string; error: LanesError }[];
+  /** The ids of the tasks that were merged into a tree which fails its checks. */
+  failing: string[];
+}
+
+/** Reads the pull request of each of these tasks once, and acts on it. */
+export async function syncPullRequests(ws: Workspace, tasks: readonly Task[], signal: AbortSignal): Promise<Synced> {
+  const synced: Synced = { errors: [], failing: [] };
+  const syncAll = async (): Promise<void> => {
+    const connection = await connect(ws, signal);
+    for (const { key, id } of tasks) {
+      try {
+        if ((await syncLane(ws, connection, ws.board.task(key), signal)) === 'failing') synced.failing.push(id);
+      } catch (error) {
+        if (!hasCode(error, 'forge-refused', 'merge-not-on-target', 'git-failed')) throw error;
+        synced.errors.push({ id, error });
+      }
+    }
+    await restoreFolders(ws);
+  };
+  if (tasks.length > 0) await withLock(ws.board.dir, 'sync', syncAll, { signal });
+  return synced;
+}
+
+export function readPullRequest(project: Project, forge: Forge, task: Task): Promise<ForgePullRequest | undefined> {
+  const known = task.submission?.pullRequest;
+  return known?.state === 'open'
+    ? forge.pullRequest(known.number)
+    : forge.findPullRequest(branchOf(task), targetOf(project));
+}
+
+/** Records an open or closed pull request. Its checks and review stay as they were unless `states` has them. */
+export function recordPullRequest(
+  { board }: Project,
+  { key, id }: Task,
+  { number, url, state }: ForgePullRequest,
+  states?: Pick<PullRequest, 'checks' | 'review'>,
+): Task {
+  const before = board.task(key).submission?.pullRequest;
+  const { checks = 'none', review = 'none' } = states ?? before ?? {};
+  const task = board.dispatch(key, { type: 'pull-request-seen', pullRequest: { number, url, checks, review, state } });
+  if (state === 'closed' && before?.state !== state && !isIn(task, 'cancelled'))
+    board.warn(id, `Pull request #${number} was closed.`);
+  return task;
+}
+
+async function syncLane(
+  ws: Workspace,
+  connection: Connection,
+  task: Task,
+  signal: AbortSignal,
+): Promise<'failing' | undefined> {
+  const { board } = ws;
+  // The merge stage reads the pull request itself.
+  if (!isFollowed(task) || task.status.is === 'landing') return undefined;
+  const found = await readPullRequest(ws, connection.forge, task);
+  if (!found) return undefined;
+  if (found.state === 'merged') return takeMerged(ws, task, found, signal);
+  /** What was read is out of date if the lane has been worked on meanwhile. */
+  const ifCurrent = (act: () => void): void =>
+    board.transact(() => void (board.task(task.key).leases === task.leases && act()));
+  if (found.state === 'closed' || task.status.lease) return void ifCurrent(() => recordPullRequest(ws, task, found));
+
+  const isKnown = found.head === task.submission?.head && !task.submission.pushing;
+  const {
+    head,
+    checked,
+    pullRequest,
+    handled = [],
+  } = (isKnown ? task : await fetchOwnBranch(ws, task, signal)).submission ?? {};
+  if (!head) return undefined;
+  const verdicts = await readVerdicts(connection, found.number, head);
+  const isStarting =
+    verdicts.checks.length === 0 &&
+    pullRequest?.checks === 'pending' &&
+    Date.now() - (checked?.at ?? 0) < CHECKS_START_MS;
+  const states = isStarting ? { ...verdicts.states, checks: 'pending' as const } : verdicts.states;
+
+  const isSubmitted = isIn(task, 'submitted');
+  const feedback = isSubmitted ? await newFeedback(connection, found.number, verdicts, handled) : undefined;
+  const conflict = isSubmitted && !feedback ? await conflictWithTarget(ws, head) : undefined;
+  ifCurrent(() => {
+    const now = recordPullRequest(ws, task, found, states);
+    const due = feedback ?? conflict;
+    if (!due || !isIn(now, 'submitted')) return;
+    if (typeof due === 'string') board.dispatch(task.key, { type: 'resubmit', why: due });
+    else sendBack(ws, now, due);
+  });
+  return undefined;
+}
+
+/** Queues a lane for one more pass. Each return counts against the task's passes. */
+export function sendBack({ board, settings }: Project, { key, spec }: Task, feedback: Feedback): void {
+  const limit = spec.run === undefined ? passesOf(spec, settings) : settings.passes;
+  board.dispatch(key, { type: 'sent-back', ...feedback, limit });
+}
+
+/** Returns why the branch must be caught up. It is only a sentence if the rules for shared files settle it all. */
+async function conflictWithTarget(ws: Workspace, head: CommitId): Promise<Feedback | string | undefined> {
+  const { commit: tip } = await ws.target.tip();
+  if (await isAncestor(ws.git, tip, head)) return undefined;
+  const { conflicts } = await mergeAsForge(ws, head, tip);
+  if (conflicts.length === 0) return undefined;
+  const summary = `Its pull request conflicts with ${targetOf(ws)} in ${formatList(conflicts, 20)}.`;
+  const ruled = await mergeAsForge(ws, head, tip, sharedConflictRules(ws.settings, { willRegenerate: true }));
+  if (ruled.conflicts.length === 0) return `${summary} Submitting it again settles that.`;
+  return { fault: { reason: 'conflict', summary, evidence: '' }, news: [], ids: [] };
+}
+
+async function takeMerged(
+  ws: Workspace,
+  { key }: Task,
+  found: ForgePullRequest,
+  signal: AbortSignal,
+): Promise<'failing' | undefined> {
+  const { board } = ws;
+  const take = (): LeasedTask | null | undefined => {
+    const task = board.task(key);
+    // A person who works in the lane is not interrupted, and the merge stage finds out by itself.
+    if (isFinished(task) || isIn(task, 'open') || isRunningByHand(task) || task.status.is === 'landing') return null;
+    if (isIn(task, 'running')) board.dispatch(key, { type: 'stop' });
+    return task.status.lease ? undefined : board.acquire(key, { type: 'reserve', owner: ws.token });
+  };
+  const held = await untilBoard(board, () => recover(ws).then(() => board.transact(take)), signal);
+  if (!held) return undefined;
+  try {
+    const { landing, failure } = await completeMerge(ws, held, found, signal);
+    const release = tryLock(board.dir, 'merge');
+    if (release) await followLocally(ws, landing.target, landing.rewrittenAs ?? landing.commit).finally(release);
+    await afterLanding(ws, held, landing, signal);
+    return failure ? 'failing' : undefined;
+  } finally {
+    if (held.isHeld && !isFinished(held.task)) held.dispatch({ type: 'release' });
+  }
+}
