@@ -105,8 +105,10 @@ export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason ===
   if (allowed.includes('answer')) return [{ action: 'answer' }];
 
   const { reason, cause } = status.failure;
-  const outside = outsidePaths(collisionsOf(task)).map(({ path }) => path);
-  const isProtected = collisionsOf(task).some((collision) => collision.protected);
+  // A read-only task cannot be given paths.
+  const collisions = spec.readOnly ? [] : collisionsOf(task);
+  const outside = outsidePaths(collisions).map(({ path }) => path);
+  const isProtected = collisions.some((collision) => collision.protected);
   if (isProtected && (isOnScope || reason === 'collision')) return declare(task, outside);
   const canRetry = allowed.includes('retry');
   switch (reason) {

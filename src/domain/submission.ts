@@ -50,7 +50,8 @@ export function followPullRequest(task: Task, event: PullRequestEvent): Task | u
       if (isDeepStrictEqual(pullRequest, submission?.pullRequest)) return task;
       // What made the forge refuse a merge may be over now.
       const seen = withSubmission(status.is === 'submitted' ? withoutRefusal(task) : task, { pullRequest });
-      if (pullRequest.state !== 'closed' || isFinished(task) || status.is === 'open') return seen;
+      if (pullRequest.state !== 'closed' || isFinished(task) || status.is === 'open' || status.is === 'unsettled')
+        return seen;
       if (status.is === 'running' || status.is === 'landing')
         return { ...seen, status: { ...status, stopRequested: true as const } };
       return { ...seen, status: { is: 'cancelled', lease: status.lease } };
@@ -58,7 +59,7 @@ export function followPullRequest(task: Task, event: PullRequestEvent): Task | u
     case 'resubmit':
       return status.is === 'submitted' ? { ...task, status: { ...status, is: 'ready' } } : undefined;
     case 'sent-back':
-      return isProved(task) && !status.lease ? sendBack(task, event) : undefined;
+      return isProved(task) && !status.lease && status.is !== 'unsettled' ? sendBack(task, event) : undefined;
   }
 }
 

@@ -290,7 +290,7 @@ const GIT = {
     facts.remote
       ? `The target ${facts.target} names a branch of the remote ${facts.remote}, and lanes land on a local branch.`
       : `The target branch ${facts.target} does not exist.`,
-    howToSetTarget(facts),
+    `${howToSetTarget(facts)}${facts.remote ? ' To land on the remote, also set `land: push` or `land: pr`.' : ''}`,
   ],
   'target-is-lane': ({ target, id }: Facts<'target' | 'id'>) => [
     `${target} is the branch of the lane ${id}, and cannot be the target.`,

@@ -18,6 +18,10 @@ test.each(['', '# nothing yet\n', '---\n', '{}', 'verify:\nretry:\nmerge: { dept
 test('every key is read, into plain JSON', () => {
   expect(read(readText(join(FIXTURES, 'lanes.yaml')))).toStrictEqual({
     target: 'trunk',
+    remote: 'upstream',
+    land: 'pr',
+    forge: { kind: 'gitea', url: 'https://git.example.com', repo: 'team/app' },
+    holdsMs: 604_800_000,
     agent: 'quick',
     model: 'small',
     agents: {

@@ -22,6 +22,7 @@ import { transition } from '../../src/domain/transition.ts';
 
 const FILES = ['a', 'b', 'c'];
 const REASONS = ['setup', 'agent', 'timeout', 'budget', 'scope', 'verify', 'review', 'stale', 'bug'];
+const PULL_REQUEST = { number: 1, url: 'url', checks: 'none', review: 'none' };
 const SIZE = { files: 1, added: 1, removed: 0 };
 const owner = 'me';
 
@@ -79,6 +80,16 @@ const upkeepEvents = (die) => [
   { type: 'unblock' },
   { type: 'claim-refused', patterns: [FILES[die % 3]], paths: exactFiles([FILES[die % 3]]) },
   { type: 'done-in-file' },
+  { type: 'branch-seen', head: `pushed-${die % 2}`, hasPush: die % 3 > 0 },
+  { type: 'pull-request-seen', pullRequest: { ...PULL_REQUEST, state: die % 8 ? 'open' : 'closed' } },
+  { type: 'resubmit', why: 'It conflicts.' },
+  {
+    type: 'sent-back',
+    fault: { reason: die % 2 ? 'conflict' : 'review', summary: 'No.', evidence: '' },
+    news: ['Change it'],
+    ids: [`review ${die}`],
+    limit: die % 5,
+  },
   { type: 'settled', hasLanded: die % 2 === 0, owner },
   {
     type: 'followed',
@@ -121,6 +132,10 @@ function leaseEvents(task, die) {
     },
     { type: 'intend', landing },
     { type: 'withdraw' },
+    { type: 'checked', branch: 'lanes/t', checked: { commit: 'pushed-0', tree }, isToPush: true, theirFiles: [] },
+    { type: 'submitted', pullRequest: PULL_REQUEST },
+    { type: 'branch-merged', head: 'pushed-1', theirFiles: [] },
+    { type: 'merged-on-forge', landing, pullRequest: PULL_REQUEST },
     { type: 'landed', landing },
     { type: 'landing-refused', refusal: { message: 'No.', fix: 'Wait.', inTheWay: false } },
     { type: 'landing-failed', fault: fault(die % 2 ? 'conflict' : 'collision'), collisions, feedback: '' },
@@ -139,25 +154,54 @@ const WEIGHTS = {
   concluded: 20,
   merge: 12,
   intend: 8,
+  checked: 16,
+  submitted: 30,
   release: 3,
   retry: 3,
 };
-const weightOf = ({ type }, die) =>
-  ['drop', 'done-in-file'].includes(type) ? Number(die % 16 === 0) : (WEIGHTS[type] ?? 1);
+const FORGE_EVENTS = [
+  'checked',
+  'submitted',
+  'branch-seen',
+  'branch-merged',
+  'pull-request-seen',
+  'resubmit',
+  'sent-back',
+];
+
+function weightOf({ type }, { status }, die, hasForge) {
+  if (!hasForge && [...FORGE_EVENTS, 'merged-on-forge'].includes(type)) return 0;
+  if (type === 'release' ? status.isSubmitted : type === 'sent-back' && status.is === 'submitted') return 40;
+  return ['drop', 'done-in-file', 'merged-on-forge'].includes(type) ? Number(die % 16 === 0) : (WEIGHTS[type] ?? 1);
+}
 
 /** The promises that an accepted event has broken. */
 function broken(before, event, after, others, proofs) {
   const overlaps = (other) => FILES.some((file) => matches(other.pathSet, file) && matches(after.pathSet, file));
-  const isWaitingForPerson = !after.status.lease && ['failed', 'cancelled', 'open', 'ready'].includes(after.status.is);
+  const isWaitingForPerson =
+    !after.status.lease && ['failed', 'cancelled', 'open', 'ready', 'submitted'].includes(after.status.is);
   const [next] = nextCommands(after);
   const promises = {
     'two live lanes never hold one path': !holdsPaths(after) || !others.filter(holdsPaths).some(overlaps),
-    'only a proved lane is ready': !isIn(after, 'ready') || after.status.is === 'unsettled' || proofOf(after),
+    'only a proved lane is ready':
+      !isIn(after, 'ready', 'submitted') || after.status.is === 'unsettled' || proofOf(after),
     'a proof is for this tree, task and checks': !proofOf(after) || proofs.has(claimOf(after)),
-    'only a ready lane lands': landedOf(before) || !landedOf(after) || isIn(before, 'ready'),
+    'only a ready lane lands, unless a forge has merged it':
+      landedOf(before) || !landedOf(after) || isIn(before, 'ready', 'submitted') || event.type === 'merged-on-forge',
+    'a submitted lane has a pull request, and holds its paths':
+      !isIn(after, 'submitted') || (after.submission.pullRequest && holdsPaths(after)),
+    'feedback is never acted on twice': (before.submission?.handled ?? []).every((id) =>
+      after.submission.handled.includes(id),
+    ),
+    'a pull request gets no pass beyond the limit':
+      event.type !== 'sent-back' ||
+      !after.progress.isSentBack ||
+      after.progress.passes - after.progress.passesBefore < event.limit,
     'no task lands twice': !landedOf(before) || landedOf(after)?.commit === landedOf(before).commit,
     'an intent ends only on an answer from git, or by drop':
-      !intentOf(before) || intentOf(after) || ['landed', 'withdraw', 'settled', 'drop'].includes(event.type),
+      !intentOf(before) ||
+      intentOf(after) ||
+      ['landed', 'merged-on-forge', 'withdraw', 'settled', 'drop'].includes(event.type),
     'a lane keeps its branch until its task is finished':
       !before.lane?.branch || after.lane.branch || isFinished(after),
     'only a checkpoint moves a lane':
@@ -183,7 +227,7 @@ function broken(before, event, after, others, proofs) {
   return Object.keys(promises).filter((promise) => !promises[promise]);
 }
 
-function walk(dice, reached) {
+function walk(dice, hasForge, reached) {
   const tasks = firstBoard();
   const proofs = tasks.map(() => new Set());
   const leases = tasks.map(() => []);
@@ -223,7 +267,7 @@ function walk(dice, reached) {
       const hasPassed = event.type === 'pass-finished' && !event.pass.fault;
       const known = hasPassed ? new Set(proofs[key]).add(claimOf(task)) : proofs[key];
       for (const promise of broken(task, event, after, others, known)) fault(promise, event);
-      return Array(weightOf(event, die)).fill({ after, known });
+      return Array(weightOf(event, task, die, hasForge)).fill({ after, known });
     });
     if (JSON.stringify(task) !== frozen) faults.push('transition changed its argument');
     if (faults.length > 0) return faults;
@@ -244,9 +288,10 @@ test('no sequence of events breaks a promise', () => {
   fc.assert(
     fc.property(
       fc.array(step, { maxLength: 200, size: 'max' }),
-      (dice) => void expect(walk(dice, reached)).toEqual([]),
+      fc.boolean(),
+      (dice, hasForge) => void expect(walk(dice, hasForge, reached)).toEqual([]),
     ),
-    { seed: 1, numRuns: 100 },
+    { seed: 1, numRuns: 160, endOnFailure: true },
   );
 
   // The walks must have gone far enough to say something.
@@ -258,14 +303,18 @@ test('no sequence of events breaks a promise', () => {
     'unsettled → merged',
   ];
   const more = ['unsettled → ready', 'reverting → reverted', 'reverted → merged', 'running → open', 'ready → todo'];
-  expect([...reached]).toEqual(
-    expect.arrayContaining([
+  expect(
+    [
       ...moves,
       ...more,
       'running → done',
+      'landing → submitted',
+      'submitted → todo',
+      'submitted → failed',
+      'submitted → landing',
       'landing → todo',
       'running → cancelled',
       'cancelled → dropped',
-    ]),
-  );
+    ].filter((move) => !reached.has(move)),
+  ).toEqual([]);
 });

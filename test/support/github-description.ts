@@ -1,6 +1,5 @@
 // Holds the stand-in for GitHub, and its callers, to GitHub's published description of its API.
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
 
@@ -17,7 +16,7 @@ interface Schema {
   oneOf?: Schema[];
 }
 
-const FILE = createRequire(import.meta.url).resolve('@octokit/openapi/generated/api.github.com.json');
+const FILE = new URL('openapi/node_modules/@octokit/openapi/generated/api.github.com.json', import.meta.url);
 const BLANKS = { string: 'x', integer: 1, number: 1, boolean: false, array: [], object: {} };
 const FORMATTED = { uri: 'https://example.com/', email: 'x@example.com', 'date-time': '2020-01-01T00:00:00Z' };
 

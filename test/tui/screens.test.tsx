@@ -63,6 +63,18 @@ test('the busy screen tells the run, each lane, the waits and the queue', async 
   expect(screen).toMatch(/\[Log\].*login[\s\S]*> Read src\/auth\/a.ts/);
 });
 
+test('a submitted lane shows its pull request, checks and review', async () => {
+  const view = await cockpitWith([{ id: 'login', paths: 'src/auth/' }]);
+  view.move('login', 'ready');
+  const held = view.board.acquire(view.task('login').key, { type: 'merge', owner: 'other' });
+  held.dispatch({ type: 'checked', branch: 'lanes/login', checked: {}, isToPush: true, theirFiles: [] });
+  held.dispatch({ type: 'submitted', pullRequest: { number: 12, url: '', checks: 'passed', review: 'approved' } });
+  held.dispatch({ type: 'release' });
+  view.cockpit.refresh();
+
+  expect(view.screen(80, 24)).toMatch(/login .*submitted .*#12, checks passed, approved/);
+});
+
 test('the smallest screen keeps the whole header, the trespass, the queue, the log and the way out', async () => {
   const screen = (await busy()).screen(50, 12);
   for (const text of [

@@ -39,14 +39,13 @@ echo "Wrote call $((n + 1)) of $LANES_TASK."`;
 export const writes = (id: string, more = {}) => ({ id, paths: `${id}.txt`, prompt: `Write ${id}.txt`, ...more });
 
 /** A project whose remote is this repository on a forge. Git has no credentials for it, and Laneway has dev's token. */
-export function teamOn(
+export async function teamOn(
   forge,
   { settings = {}, files = { 'README.md': '# Project\n' }, via = (url: string) => url } = {},
 ) {
-  const box = sandbox({
-    files,
-    settings: { land: 'pr', verify: 'check', agent: 'writer', agents: { writer: { command: 'writer' } }, ...settings },
-  });
+  const agent = { agent: 'writer', agents: { writer: { command: 'writer' } } };
+  const where = forge.kind === 'github' && { forge: { kind: forge.kind, url: forge.url, repo: forge.repo } };
+  const box = sandbox({ files, settings: { land: 'pr', verify: 'check', ...agent, ...where, ...settings } });
   const calls = join(box.dir, 'calls');
   box.write(join(calls, '.keep'), '');
   box.program('check', 'true');
@@ -54,6 +53,8 @@ export function teamOn(
   box.env.CALLS = calls;
   box.env[forge.kind === 'github' ? 'GH_TOKEN' : 'GITEA_TOKEN'] = forge.dev.token;
   box.git('push', '--quiet', forge.dev.pushUrl, 'main');
+  // Gitea has no pull requests for a repository until it has processed the first push.
+  await box.until(async () => !(await forge.dev.api('GET', '')).empty);
   box.git('remote', 'add', 'origin', via(forge.cloneUrl));
   return {
     box,

@@ -10,7 +10,9 @@ const TEMPLATE = '## What changed\n\n<!-- Say it briefly. -->\n\n## Checklist\n\
 describeWithGitea('pull requests', () => {
   test('a lane is submitted once, is sent back once for each failure and review, and keeps what a colleague pushed', async () => {
     const forge = await giteaRepository({ isPrivate: true });
-    const { box, colleague, prompts } = teamOn(forge, { files: { '.github/PULL_REQUEST_TEMPLATE.md': TEMPLATE } });
+    const { box, colleague, prompts } = await teamOn(forge, {
+      files: { '.github/PULL_REQUEST_TEMPLATE.md': TEMPLATE },
+    });
     box.program('check', `env >> ${box.dir}/seen`);
     box.program('during-pass', `env >> ${box.dir}/seen`);
     await makeReady(box, writes('a', { prompt: 'Write a.txt for @stranger. Fixes #9' }));
@@ -70,7 +72,7 @@ describeWithGitea('pull requests', () => {
 
   test('merge lands the checked tree where it can, and checks and names any other', async () => {
     const forge = await giteaRepository();
-    const { box, colleague } = teamOn(forge);
+    const { box, colleague } = await teamOn(forge);
     await succeeds(box, 'run', '--submit', '--parallel', '1', box.tasks([adds('a'), adds('b'), adds('c'), adds('d')]));
     const [a] = await forge.pulls();
 
@@ -116,7 +118,7 @@ describeWithGitea('pull requests', () => {
   test('a forge that is down, refusing or losing replies costs no work, no pass and no second pull request', async () => {
     const forge = await giteaRepository({ isPrivate: true });
     const proxy = await faultProxy(forge.url);
-    const { box, prompts } = teamOn(forge, {
+    const { box, prompts } = await teamOn(forge, {
       via: proxy.via,
       settings: { passes: 1, env: { GITEA_TOKEN: '$GITEA_TOKEN' } },
     });
@@ -158,7 +160,7 @@ describeWithGitea('pull requests', () => {
 
   test("a colleague's pull request holds its files, and a night's work goes into one of its own", async () => {
     const forge = await giteaRepository();
-    const { box, colleague } = teamOn(forge, { settings: { land: 'local', holds: { pullRequests: '7d' } } });
+    const { box, colleague } = await teamOn(forge, { settings: { land: 'local', holds: { pullRequests: '7d' } } });
     for (const [user, file] of [
       [forge.colleague, 'a.txt'],
       [forge.stranger, 'b.txt'],

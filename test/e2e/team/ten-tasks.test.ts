@@ -7,7 +7,7 @@ import { teamOn, writes } from './helpers.ts';
 describeWithGitea('a team', () => {
   test('ten tasks are merged through a failing status, a review, a conflicting push and a kill -9', async () => {
     const forge = await giteaRepository();
-    const { box, colleague, prompts } = teamOn(forge);
+    const { box, colleague, prompts } = await teamOn(forge);
     await forge.protect('main', { checks: ['ci'], approvals: 1 });
     const ids = [...'abcdefghij'];
     const file = box.tasks(ids.map((id) => writes(id, id === 'j' ? { after: 'a', verify: 'test -e a.txt' } : {})));
