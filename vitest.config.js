@@ -11,7 +11,12 @@ export default defineConfig({
       {
         extends: true,
         // What these test runs in child processes, so their files can share workers and the modules that are loaded.
-        test: { name: 'e2e', include: ['test/e2e/**/*.test.{ts,tsx}'], isolate: false },
+        test: {
+          name: 'e2e',
+          include: ['test/e2e/**/*.test.{ts,tsx}'],
+          isolate: false,
+          globalSetup: 'test/support/precompile.ts',
+        },
       },
       {
         extends: true,

@@ -18,7 +18,7 @@ test.each(['trunk', 'alias'])('the tip of %s is current however the branch is mo
   for (const steps of [[toFirst], [toSecond], [toFirst], [pack], [toSecond, pack], [toFirst], [remove], [toSecond]]) {
     for (const step of steps) step();
     const expected = box.git('for-each-ref', '--format=%(objectname)', 'refs/heads/trunk') || undefined;
-    expect((await readTip(repo, git, branch))?.commit).toBe(expected);
+    expect((await readTip(repo, git, `refs/heads/${branch}`))?.commit).toBe(expected);
   }
 });
 

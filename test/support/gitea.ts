@@ -1,4 +1,4 @@
-// A real Gitea on loopback, one for each test file that asks for a repository.
+// A real Gitea on loopback, one for each `describeWithGitea` that asks for a repository.
 //
 //   describeWithGitea('submit', () => {
 //     test('opens a pull request', async () => {
@@ -59,8 +59,6 @@ let server: ReturnType<typeof start> | undefined;
 let stop: (() => Promise<void>) | undefined;
 let serial = 0;
 
-afterAll(() => stop?.());
-
 /** Works like `describe`. Where Gitea is missing, it skips the tests and says so. */
 export function describeWithGitea(name: string, tests: () => void): void {
   if (!GITEA) {
@@ -68,7 +66,13 @@ export function describeWithGitea(name: string, tests: () => void): void {
     // Vitest drops what `console` prints in a file whose tests are all skipped.
     process.stderr.write(`Skipped "${name}", which needs gitea on PATH. ${fix}.\n`);
   }
-  describe.runIf(GITEA)(name, tests);
+  describe.runIf(GITEA)(name, () => {
+    afterAll(async () => {
+      await stop?.();
+      [server, stop] = [undefined, undefined];
+    });
+    tests();
+  });
 }
 
 async function start() {

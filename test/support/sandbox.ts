@@ -21,6 +21,8 @@ import { until } from './until.ts';
 export { until };
 
 export const LANES_BIN = fileURLToPath(new URL('../../bin/lanes.js', import.meta.url));
+/** See `precompile.ts`. The soak and the tests of real agents run without it. */
+const LAUNCHER = process.env.PRECOMPILED_LANES ? [process.env.PRECOMPILED_LANES] : [];
 
 const GIT_CONFIG = `[user]
   name = Test User
@@ -79,7 +81,7 @@ export function sandbox(options: SandboxOptions = {}) {
     const { words, ...how } = parse(args);
     return launch(program, words, how);
   };
-  const spawn = (...args: Arguments) => start(process.execPath, LANES_BIN, ...args);
+  const spawn = (...args: Arguments) => start(process.execPath, ...LAUNCHER, LANES_BIN, ...args);
   const lanes = (...args: Arguments) => spawn(...args).done;
   const git = (...args: Arguments) => {
     const { words, stdin, ...how } = parse(args);

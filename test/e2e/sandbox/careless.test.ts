@@ -125,7 +125,8 @@ describe.runIf(hasBwrap).each(['repo', 'strict'])('at the level %s', (level) => 
 
       const run = await lanes('run', '--only', 'a', '--merge');
       expect(run.code, run.output).toBe(0);
-      expect(run.output).not.toContain('warning');
+      // The run may or may not see the agent's mistake before it is undone.
+      expect(run.output).not.toMatch(/warning(?!: Wrote outside its paths: README\.md \(not declared\)\.$)/m);
       expect(treeFingerprint(outside)).toBe(before);
       expect(box.git('show', '--format=', '--name-only')).toBe('a.txt\nb.txt');
       expect(box.git('status', '--porcelain')).toBe('');
