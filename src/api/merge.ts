@@ -62,6 +62,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
     results.push(result);
     if (result.outcome === 'stopped') codes.add(EXIT.stopped);
     else if (result.reason || result.outcome === 'refused') codes.add(EXIT.failed);
+    else if (result.outcome === 'submitted' && verb === 'merge') codes.add(EXIT.waiting);
   };
   const skipLane = (task: Task, error: unknown): void => {
     const { id } = task;
@@ -106,6 +107,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
             kind: 'merge',
             acceptCollisions,
             submitsOnly,
+            isNamed: named.length > 0,
           };
         results.push({
           id,

@@ -6,6 +6,7 @@ import { restoreFolders } from '../engine/lane/folder.ts';
 import { removeLane } from '../engine/lane/remove-lane.ts';
 import { taskNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
+import { closePullRequest } from '../engine/remote/submit.ts';
 import { writeRunFiles } from '../engine/run/report.ts';
 import { endRun } from '../engine/run/request.ts';
 import type { Workspace } from '../engine/workspace.ts';
@@ -21,7 +22,6 @@ import { untilBoard } from '../store/watch.ts';
 import { LanesError } from '../support/errors.ts';
 import { formatDuration } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
-import { closePullRequest } from './team.ts';
 
 /** Cancels one task, and returns once all of its processes have ended. Its work stays in its lane. */
 export async function stopTask(ws: Workspace, id: string, how: { thenOpen?: true } = {}): Promise<Task> {

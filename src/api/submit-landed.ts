@@ -36,9 +36,10 @@ export async function submitLanded(
   const { commit: tip } = await ws.target.tip();
 
   const commits = await listCommits(git, '--reverse', `${baseTip}..${tip}`);
-  const merged = [...board.archived(), ...board.tasks()].filter((task) => isIn(task, 'merged'));
-  const works = commits
-    .flatMap((commit) => merged.filter((task) => commitOf(task) === commit))
+  const all = [...board.archived(), ...board.tasks()];
+  const landed = commits.flatMap((commit) => all.filter((task) => commitOf(task) === commit));
+  const works = landed
+    .filter((task) => isIn(task, 'merged'))
     .flatMap((task) => {
       const landing = board.landings.get(landedOf(task)?.commit ?? '');
       return landing ? { ...landing, task, base: landing.parent } : [];
@@ -47,8 +48,8 @@ export async function submitLanded(
   const nothing = { pullRequest: null, base, tasks: [] };
   if (!first) return nothing;
 
-  // The first task names the branch, so that later work goes to the same pull request.
-  const branch = `lanes/landed-${first.task.record}` as BranchName;
+  // The first task names the branch, even if it has been reverted, so that later work goes to the same pull request.
+  const branch = `lanes/landed-${(landed[0] ?? first.task).record}` as BranchName;
   const submit = async (): Promise<SubmittedLanded> => {
     const found = await forge.findPullRequest(branch, base);
     const target = targetOf(ws);

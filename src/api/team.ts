@@ -1,10 +1,10 @@
-import { hasOpenPullRequest, type PullRequest, pullRequestOf } from '../domain/pull-request.ts';
+import { type PullRequest, pullRequestOf } from '../domain/pull-request.ts';
 import type { TaskState } from '../domain/state.ts';
 import { stateOf } from '../domain/state.ts';
-import type { Selection, Task } from '../domain/task.ts';
+import type { Selection } from '../domain/task.ts';
 import { landingRemote, type Project, targetForNewTasks } from '../engine/project.ts';
 import { connect, isOutage, remoteOf, requireWriteAccess } from '../engine/remote/connection.ts';
-import { endOutage, isFollowed, readPullRequest, syncPullRequests, syncTarget } from '../engine/remote/sync.ts';
+import { heldByOutage, isFollowed, syncPullRequests, syncTarget } from '../engine/remote/sync.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { LanesError, messageOf } from '../support/errors.ts';
 import { EXIT, type ExitCode } from '../support/messages.ts';
@@ -30,7 +30,7 @@ export async function sync(ws: Workspace, signal: AbortSignal): Promise<Synced> 
   const followed = board.tasks().filter(isFollowed);
   const { errors, failing } = await syncPullRequests(ws, followed, signal);
   for (const { id, error } of errors) board.warn(id, messageOf(error));
-  endOutage(ws);
+  for (const { key } of heldByOutage(ws)) board.dispatch(key, { type: 'unblock' });
   return {
     tasks: followed
       .map(({ key }) => board.task(key))
@@ -61,22 +61,5 @@ export async function fetchIfPossible(ws: Workspace, signal?: AbortSignal): Prom
   } catch (error) {
     if (!isOutage(error)) throw error;
     ws.board.warn(null, `${error.message} Lanes start from the target as it was last fetched.`);
-  }
-}
-
-/** Closes the pull request of a task that has been dropped, so that nobody reviews or merges it. */
-export async function closePullRequest(ws: Workspace, task: Task): Promise<void> {
-  if (!task.submission || (task.submission.pullRequest && !hasOpenPullRequest(task))) return;
-  try {
-    const { forge } = await connect(ws);
-    const found = await readPullRequest(ws, forge, task);
-    if (found?.state === 'merged') ws.board.warn(task.id, `Pull request #${found.number} has been merged already.`);
-    if (found?.state !== 'open') return;
-    await forge.close(found.number);
-    ws.board.note(task.id, `Closed pull request #${found.number}.`);
-  } catch (error) {
-    if (!(error instanceof LanesError)) throw error;
-    const where = pullRequestOf(task)?.url ?? `the branch ${task.submission.branch}`;
-    ws.board.warn(task.id, `${error.message} Close its pull request yourself: ${where}`);
   }
 }

@@ -1,7 +1,7 @@
 import { printable, shellQuote } from '../support/text.ts';
 import type { TaskEvent } from './events.ts';
 import { literalPattern } from './paths/syntax.ts';
-import { isMergeable } from './pull-request.ts';
+import { isMergeable, pullRequestOf } from './pull-request.ts';
 import type { Pass } from './records.ts';
 import { outsidePaths } from './records.ts';
 import { collisionsOf, failureOf, isFinished, isHandWork, isIn, isProved, proofOf, questionOf } from './state.ts';
@@ -98,7 +98,9 @@ export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason ===
   const again = first('retry', 'open');
   if (status.lease) return [];
   if (status.is === 'ready') return first('merge');
-  if (status.is === 'submitted') return isMergeable(task) ? first('merge') : [];
+  if (status.is === 'submitted' && isMergeable(task)) return first('merge');
+  // The lane has had its pass for a check that still fails.
+  if (status.is === 'submitted') return pullRequestOf(task)?.checks === 'failed' ? [{ action: 'retry-with-note' }] : [];
   if (status.is === 'open') return first('finish');
   if (status.is === 'cancelled') return again;
   if (status.is !== 'failed') return [];

@@ -22,13 +22,14 @@ export interface Checked {
   isAheadOfLane?: true;
   checks: Check[];
   accepted: Collision[];
-  at: number;
 }
 
 export interface Submission {
   readonly branch: BranchName;
   /** The branch's commit when it was last seen, or null if the remote has no such branch. */
   readonly head: CommitId | null;
+  /** When the branch was first seen at that commit. */
+  readonly movedAt?: number;
   /** The last candidate whose work is on the branch. */
   readonly checked?: Checked;
   /** Written before a push, so that after a crash the commit is not taken for a colleague's. */
@@ -37,18 +38,20 @@ export interface Submission {
   readonly common?: CommitId;
   /** The last commit of the branch whose work is all in the lane. */
   readonly inLane?: CommitId;
-  /** The files that colleagues changed on the branch. They are not the lane's collisions. */
+  /** Set when the lane has started over since `common`, and so has lost `theirFiles`. */
+  readonly isStartedOver?: true;
+  /** The files that colleagues changed on the branch. They are no collisions while the lane leaves them alone. */
   readonly theirFiles: readonly string[];
   /** The ids of the failed checks and the reviews that have been acted on. */
   readonly handled: readonly string[];
-  readonly pullRequest?: PullRequest & { state: 'open' | 'closed' | 'merged' };
+  readonly pullRequest?: PullRequest & { state: 'open' | 'closed' | 'merged'; updatedAt?: number };
 }
 
 type Submitter = { readonly submission?: Submission };
 
 export function pullRequestOf({ submission }: Submitter): PullRequest | null {
   if (!submission?.pullRequest) return null;
-  const { state, ...shown } = submission.pullRequest;
+  const { state, updatedAt, ...shown } = submission.pullRequest;
   return shown;
 }
 
@@ -60,6 +63,19 @@ export function hasOpenPullRequest({ submission }: Submitter): boolean {
 export function isMergeable({ submission }: Submitter): boolean {
   const { checks, review } = submission?.pullRequest ?? {};
   return (checks === 'none' || checks === 'passed') && review !== 'changes-requested';
+}
+
+/** How long after a push a forge may take to report that its checks have begun. */
+const CHECKS_START_MS = 30_000;
+
+/** Returns `pending` for a new commit that has no checks yet, if some are expected. */
+export function checksOnceStarted(
+  { submission }: Submitter,
+  seen: PullRequest['checks'],
+  now: number,
+): PullRequest['checks'] {
+  const areExpected = (submission?.pullRequest?.checks ?? 'none') !== 'none';
+  return seen === 'none' && areExpected && now - (submission?.movedAt ?? 0) < CHECKS_START_MS ? 'pending' : seen;
 }
 
 /** Returns the branch's commit, if it has work that the lane lacks. */

@@ -92,7 +92,10 @@ export function requeue(
     ...withProgress(queued, { passesBefore: task.progress.passes }),
     status: { is: 'todo', lease: status.lease },
     conversation: {
-      ...(fresh ? { session: null, feedback: null } : conversation),
+      // What a pull request asks for is read only once, so it outlasts the conversation.
+      ...(fresh
+        ? { session: null, feedback: null, ...(task.submission && { news: conversation.news }) }
+        : conversation),
       resume: !fresh,
       notes: note ? [...conversation.notes, note] : conversation.notes,
       answers: question

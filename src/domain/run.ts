@@ -32,6 +32,8 @@ export interface Run {
   target?: TargetVerdict;
   /** The last commit of the target that passed. */
   lastGreen?: CommitId;
+  /** Set once a forge has landed a tree that fails its checks. */
+  landedRed?: true;
   warnings: string[];
   /** The error that ended the run, if any. */
   error: string | null;
@@ -116,6 +118,6 @@ export function exitCodeFor(tasks: readonly Task[], run: Run | undefined): ExitC
   if ((run?.stopRequested && undone.length > 0) || anyIn('cancelled')) return EXIT.stopped;
   if (failedFor('budget', 'quota') || (run && limitReached(run) && anyIn('todo'))) return EXIT.limit;
   if (failedFor('stale', 'repeat')) return EXIT.stalled;
-  if (run?.error || anyIn('failed') || undone.some(refusalOf)) return EXIT.failed;
+  if (run?.error || run?.landedRed || anyIn('failed') || undone.some(refusalOf)) return EXIT.failed;
   return undone.length > 0 ? EXIT.waiting : EXIT.done;
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PullRequestEvent, SubmitEvent } from './events.ts';
+import type { CommitId } from './ids.ts';
 import type { Submission } from './pull-request.ts';
 import { requeue, toCatchUp } from './requeue.ts';
 import { isFinished, isHandWork, isProved, proofOf } from './state.ts';
@@ -16,6 +17,11 @@ export function withTheirFiles(task: Task, files: readonly string[]): Task {
   return withSubmission(task, { theirFiles: [...new Set([...(task.submission?.theirFiles ?? []), ...files])] });
 }
 
+/** Records that the lane and its branch both have the work of `common`. */
+export function inStep(task: Task, common: CommitId, inLane: CommitId | undefined): Task {
+  return withSubmission(task, { common, inLane, isStartedOver: undefined });
+}
+
 /** Applies a step of the merge stage that puts a lane on its pull request. */
 export function submit(task: Task, status: Merging, event: SubmitEvent): Task | undefined {
   if (event.type === 'submitted') {
@@ -30,20 +36,15 @@ export function submit(task: Task, status: Merging, event: SubmitEvent): Task | 
 }
 
 /** Applies what was seen on the remote or the forge. */
-export function followPullRequest(task: Task, event: PullRequestEvent): Task | undefined {
+export function followPullRequest(task: Task, event: PullRequestEvent, now: number): Task | undefined {
   const { status, submission } = task;
   switch (event.type) {
     case 'branch-seen': {
+      const moved = submission?.head === event.head ? task : withSubmission(task, { head: event.head, movedAt: now });
       const pushed = event.hasPush && submission?.pushing;
-      if (!pushed) return submission?.head === event.head ? task : withSubmission(task, { head: event.head });
+      if (!pushed) return moved;
       const inLane = pushed.isAheadOfLane ? undefined : pushed.commit;
-      return withSubmission(task, {
-        head: event.head,
-        checked: pushed,
-        pushing: undefined,
-        common: pushed.lane,
-        inLane,
-      });
+      return withSubmission(inStep(moved, pushed.lane, inLane), { checked: pushed, pushing: undefined });
     }
     case 'pull-request-seen': {
       const { pullRequest } = event;

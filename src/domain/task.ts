@@ -180,6 +180,8 @@ export interface LandingRefusal {
   inTheWay: boolean;
   /** Set when the remote or the forge did not answer. A run tries again once it does. */
   outage?: true;
+  /** Set when the forge has said how long to stay away. */
+  retryAt?: number;
 }
 
 export type Landed = Pick<Landing, 'commit' | 'rewrittenAs'>;

@@ -21,7 +21,7 @@ import {
   proofOf,
   stateOf,
 } from './state.ts';
-import { followPullRequest, submit, withSubmission, withTheirFiles } from './submission.ts';
+import { followPullRequest, inStep, submit, withSubmission, withTheirFiles } from './submission.ts';
 import type { Lease, Merging, Proof, Reverting, Running, Status, Task } from './task.ts';
 import {
   executeAgain,
@@ -192,7 +192,7 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
     case 'pull-request-seen':
     case 'resubmit':
     case 'sent-back':
-      return followPullRequest(task, event);
+      return followPullRequest(task, event, rules.now);
     case 'logs-expired':
       return isFinished(task) ? { ...task, logs: [] } : undefined;
 
@@ -262,15 +262,17 @@ function decideInLane(task: Task, status: Running, event: LaneEvent | PassProgre
     }
     case 'consent-needed':
       return withLane(task, { collisions: event.collisions });
-    case 'started-over':
-      return executeAgain(withLane(task, { needsChange: undefined, unmarkedConflicts: undefined }));
+    case 'started-over': {
+      const emptied = withSubmission(task, { inLane: undefined, isStartedOver: true });
+      return executeAgain(withLane(emptied, { needsChange: undefined, unmarkedConflicts: undefined }));
+    }
     case 'conflicts-found': {
       const unmarkedConflicts = [lane?.unmarkedConflicts, event.unmarked].filter(Boolean).join('\n') || undefined;
       const feedback = [event.feedback, conversation.feedback].filter(Boolean).join('\n\n');
       return executeAgain(withConversation(withLane(task, { unmarkedConflicts }), { feedback }));
     }
     case 'branch-merged':
-      return withSubmission(withTheirFiles(task, event.theirFiles), { common: event.head, inLane: event.head });
+      return inStep(withTheirFiles(task, event.theirFiles), event.head, event.head);
     case 'conflicts-resolved':
       return withLane(task, { unmarkedConflicts: undefined });
     case 'resumed': {

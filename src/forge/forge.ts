@@ -69,7 +69,8 @@ export interface ForgeMerge {
   body: string;
 }
 
-export type ForgeMergeResult = { is: 'merged' } | { is: 'head-moved' } | { is: 'refused'; why: string };
+/** `behind` means that the forge will merge it only once its branch has the base's tip. */
+export type ForgeMergeResult = { is: 'merged' | 'head-moved' | 'behind' } | { is: 'refused'; why: string };
 
 export interface ForgeCheck {
   /** Differs for each run of a check, and is the same each time that run is read. */

@@ -208,8 +208,9 @@ export class Gitea implements Forge {
         if (!refusal) {
           // If the base is at the head, the merge is still going on.
           if (pull.base.sha === pull.merge_base || pull.base.sha === head) throw error;
-          return { is: 'refused', why: `It is behind ${pull.base.ref}, so it cannot be fast-forwarded` };
+          return { is: 'behind' };
         }
+        if (/branch is behind/i.test(refusal.cause)) return { is: 'behind' };
         if (!/try again later/i.test(refusal.cause)) return { is: 'refused', why: refusal.cause };
 
         // Gitea says the same of a conflict, and only time tells the two apart.

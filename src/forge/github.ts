@@ -52,6 +52,7 @@ const Status = z.object({
   description: Text,
   target_url: Text,
 });
+const PullInFull = Pull.extend({ mergeable_state: z.string() });
 const CheckRun = z.object({
   id: z.number(),
   name: z.string(),
@@ -164,9 +165,10 @@ export class GitHub implements Forge {
         if (!hasCode(error, 'forge-refused') || ![405, 409, 422].includes(error.facts.status)) throw error;
         const { status, cause } = error.facts;
         if (status === 409) return { is: 'head-moved' };
-        const pull = await this.pullRequest(number);
-        if (pull.head !== head) return { is: 'head-moved' };
-        if (pull.state === 'merged') return { is: 'merged' };
+        const pull = await this.#api.request(PullInFull, [`show #${number}`, `GET ${this.#repo}/pulls/${number}`]);
+        if (pull.head.sha !== head) return { is: 'head-moved' };
+        if (pull.merged_at) return { is: 'merged' };
+        if (pull.mergeable_state === 'behind') return { is: 'behind' };
         // It lost a race with another merge. The client leaves a pause before the next try.
         if (!/base branch was modified/i.test(cause) || tries === MAX_MERGE_TRIES) return { is: 'refused', why: cause };
       }

@@ -3,7 +3,7 @@ import { LanesError } from '../support/errors.ts';
 import type { ForgeAddress } from './address.ts';
 
 const VARIABLES = { github: ['GH_TOKEN', 'GITHUB_TOKEN'], gitea: ['GITEA_TOKEN'] };
-/** `gh auth token` reads these for a GitHub Enterprise Server. */
+/** As with `gh`, these come first for a GitHub Enterprise Server. */
 const GH_ENTERPRISE_VARIABLES = ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'];
 /** A locked keyring can keep `gh` waiting. */
 const GH_TIMEOUT_MS = 10_000;
@@ -18,11 +18,13 @@ export interface ForgeToken {
 }
 
 export async function findToken({ kind, url }: ForgeAddress): Promise<ForgeToken> {
-  for (const source of VARIABLES[kind]) {
+  const { host } = new URL(url);
+  const isEnterprise = kind === 'github' && !/^github\.com$|\.ghe\.com$/.test(host);
+  for (const source of [...(isEnterprise ? GH_ENTERPRISE_VARIABLES : []), ...VARIABLES[kind]]) {
     const value = process.env[source]?.trim();
     if (value) return { value, source };
   }
-  const value = kind === 'github' && (await askGh(new URL(url).host));
+  const value = kind === 'github' && (await askGh(host));
   if (!value) throw new LanesError('forge-token-missing', { kind, url });
   return { value, source: 'gh auth token' };
 }

@@ -102,9 +102,14 @@ export class Remote {
     const url = await this.url();
     const token = await this.tokenFor(url);
     if (!token) return result;
-    // A credential helper would store the token, and an argument would show it to other users.
+    // A credential helper would store the token, and an argument would show it to other users. After a redirect, git
+    // would send the header to the other host.
     this.login = {
-      args: [`--config-env=http.${new URL(url).origin}/.extraHeader=LANES_AUTHORIZATION`],
+      args: [
+        '-c',
+        'http.followRedirects=false',
+        `--config-env=http.${new URL(url).origin}/.extraHeader=LANES_AUTHORIZATION`,
+      ],
       env: { LANES_AUTHORIZATION: `Authorization: Basic ${btoa(`x-access-token:${token}`)}` },
     };
     return this.call(args, signal, timeoutMs);

@@ -207,13 +207,21 @@ export function forgeContract(repository: () => Promise<Hosted>, pageSize: numbe
     expect(first).toMatchObject({ parents: [expect.any(String), heads.a], message: 'Land it\n\nBecause.' });
 
     const behind = await forge.merge(b, { ...MESSAGE, head: heads.b, method: 'fast-forward' });
-    expect(behind).toEqual({ is: 'refused', why: expect.stringContaining('fast-forward') });
+    expect(behind.is).toBe(hosted.kind === 'gitea' ? 'behind' : 'refused');
     for (const _ of ['once', 'again'])
       expect(await forge.merge(b, { ...MESSAGE, head: heads.b, method: 'rebase' })).toEqual({ is: 'merged' });
     const second = landed();
     expect(second).toMatchObject({ parents: [first.id], message: 'Change b' });
     expect(box.git('ls-tree', '--name-only', second.id)).toBe('README.md\na.txt\nb.txt');
     expect(await forge.findPullRequest('lanes/b', 'main')).toMatchObject({ state: 'merged', mergeCommit: second.id });
+  });
+
+  test('says when a branch must be brought up to date', async () => {
+    const hosted = await repository();
+    const { forge, heads, propose } = await seed(hosted, { a: { 'a.txt': 'a\n' }, b: { 'b.txt': 'b\n' } });
+    await hosted.protect('lanes/b', { upToDate: true });
+    const number = await propose('a', 'lanes/b');
+    expect(await forge.merge(number, { ...MESSAGE, head: heads.a, method: 'squash' })).toEqual({ is: 'behind' });
   });
 
   test('does not merge a conflict, or a pull request that was closed', async () => {

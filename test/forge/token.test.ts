@@ -23,6 +23,9 @@ test('the token for GitHub comes from GH_TOKEN, then GITHUB_TOKEN, then gh', asy
   expect(await findToken(GITHUB)).toEqual({ value: 'one', source: 'GH_TOKEN' });
   given({ GH_TOKEN: '', GITHUB_TOKEN: 'two' }, gh);
   expect(await findToken(GITHUB)).toEqual({ value: 'two', source: 'GITHUB_TOKEN' });
+  given({ GH_TOKEN: 'one', GH_ENTERPRISE_TOKEN: 'own' }, gh);
+  expect((await findToken(GITHUB)).value).toBe('own');
+  expect((await findToken({ ...GITHUB, url: 'https://github.com' })).value).toBe('one');
   given({}, gh);
   expect(await findToken(GITHUB)).toEqual({
     value: 'auth token --hostname github.acme.example 1',

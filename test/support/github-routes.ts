@@ -87,11 +87,14 @@ export function githubRoutes({ page, git, protections, checkRuns, logUrls }: Hos
     statuses.filter(({ sha }) => sha === commit).map(({ sha: _, ...status }) => status);
   const baseOf = (pull: Pull) => (pull.merged_at ? pull.base.sha : (git.tip(pull.base.ref) as string));
 
+  const isBehind = (pull: Pull) =>
+    protections.get(pull.base.ref)?.upToDate && !git.contains(pull.head.sha, baseOf(pull));
+
   function obstacle(pull: Pull): string | undefined {
     if (pull.state !== 'open') return 'Pull Request is not mergeable';
     const protection = protections.get(pull.base.ref);
     if (!protection) return undefined;
-    const { checks = [], approvals = 0, upToDate } = protection;
+    const { checks = [], approvals = 0 } = protection;
     const hasPassed = (name: string) =>
       statusesOf(pull.head.sha).findLast(({ context }) => context === name)?.state === 'success' ||
       checkRuns.findLast((run) => run.head_sha === pull.head.sha && run.name === name)?.conclusion === 'success';
@@ -102,7 +105,7 @@ export function githubRoutes({ page, git, protections, checkRuns, logUrls }: Hos
     if (verdicts.includes('CHANGES_REQUESTED')) return 'Changes were requested by a reviewer with write access.';
     if (verdicts.filter((state) => state === 'APPROVED').length < approvals)
       return `At least ${approvals} approving review is required by reviewers with write access.`;
-    return upToDate && !git.contains(pull.head.sha, baseOf(pull)) ? 'Head branch is out of date.' : undefined;
+    return isBehind(pull) ? 'Head branch is out of date.' : undefined;
   }
 
   const routes: Record<string, (call: Call) => Answer> = {
@@ -156,7 +159,7 @@ export function githubRoutes({ page, git, protections, checkRuns, logUrls }: Hos
       return [201, pulls.at(-1)];
     },
 
-    [`GET ${PULL}`]: onPull((pull) => [200, pull]),
+    [`GET ${PULL}`]: onPull((pull) => [200, { ...pull, mergeable_state: isBehind(pull) ? 'behind' : 'unknown' }]),
 
     [`PATCH ${PULL}`]: onPull((pull, { user, body: { base, ...changes } }) => {
       if (!canWrite(user)) return FORBIDDEN;

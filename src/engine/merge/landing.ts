@@ -17,7 +17,7 @@ import { commandOptionsFor, notifyHook } from '../environment/commands.ts';
 import { restoreFolder } from '../lane/folder.ts';
 import { removeLane } from '../lane/remove-lane.ts';
 import { isFatal } from '../lane/run-lane.ts';
-import { sendBack } from '../remote/sync.ts';
+import { conflictFeedback, sendBack } from '../remote/sync.ts';
 import type { MoveResult, Target } from '../target.ts';
 import type { Workspace } from '../workspace.ts';
 import { unblockDependants } from './eligibility.ts';
@@ -153,7 +153,7 @@ function catchUpLater(ws: Workspace, held: LeasedTask, { reason, summary, collis
   const { id } = held;
   return ws.board.transact(() => {
     const task = held.dispatch({ type: 'release' });
-    if (isProved(task)) sendBack(ws, task, { fault: { reason, summary, evidence: '' }, news: [], ids: [] });
+    if (isProved(task)) sendBack(ws, task, conflictFeedback(summary));
     const failure = failureOf(held.task);
     const message = failure?.detail ?? `${summary} It is queued to catch up, which \`lanes run\` does.`;
     return { id, outcome: failure ? 'failed' : 'refused', commit: null, reason, message, collisions };
@@ -166,7 +166,7 @@ export function blockingFiles(board: Board, task: Task): string[] {
 }
 
 function refuse(board: Board, { held, kind, acceptCollisions, submitsOnly }: TrainEntry, refusal: MergeRefusal): void {
-  const { message, inTheWay, outage } = refusal;
+  const { message, inTheWay, outage, retryAt } = refusal;
   const [verb, done] = submitsOnly ? ['submit', 'submitted'] : [kind, kind === 'merge' ? 'merged' : 'reverted'];
   const command = `lanes ${verb} ${shellQuote(held.id)}${acceptCollisions ? ' --accept-collisions' : ''}`;
   const fix = `${refusal.fix}, then run \`${command}\`.`;
@@ -175,7 +175,10 @@ function refuse(board: Board, { held, kind, acceptCollisions, submitsOnly }: Tra
     board.warn(held.id, `Not ${done}. ${message}\n${fix}`);
     if (kind === 'revert') held.dispatch({ type: 'release' });
     else
-      held.dispatch({ type: 'landing-refused', refusal: { message, fix, inTheWay: inTheWay !== undefined, outage } });
+      held.dispatch({
+        type: 'landing-refused',
+        refusal: { message, fix, inTheWay: inTheWay !== undefined, outage, retryAt },
+      });
   });
 }
 

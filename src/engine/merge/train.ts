@@ -11,7 +11,7 @@ import { landingRemote, targetOf } from '../project.ts';
 import { isOutage } from '../remote/connection.ts';
 import { completeMerge } from '../remote/merged.ts';
 import { followLocally } from '../remote/remote-target.ts';
-import { askToMerge, prepareSubmittal, publish, type Submittal } from '../remote/submit.ts';
+import { askToMerge, closePullRequest, prepareSubmittal, publish, type Submittal } from '../remote/submit.ts';
 import { checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { Candidate } from './candidate.ts';
@@ -125,6 +125,7 @@ class Train {
       if (outcome.kind !== 'present') return this.reject(front, outcome);
       const byHand = await landingByHand(ws, held.task, outcome.landedIn);
       recordLanding(ws.board, byHand, () => held.dispatch({ type: 'landed', landing: byHand }));
+      await closePullRequest(ws, held.task);
       return this.finish(held, byHand);
     }
 
@@ -148,12 +149,17 @@ class Train {
     const { held, submitsOnly } = entry;
     const parent = await front.parent;
     if (!submitsOnly && (await this.targetTip()).commit !== parent.commit) return this.rebuild(front);
-    const deliver = async (): Promise<'published' | 'outdated' | MergedOnForge | MergeRefusal> => {
+    const deliver = async (): ReturnType<typeof askToMerge> => {
       const result = await publish(ws, entry, submittal, verified, parent, signal);
-      return result === 'published' && !submitsOnly ? askToMerge(ws, held.task, parent, signal) : result;
+      return result === 'published' && !submitsOnly ? askToMerge(ws, entry, parent, signal) : result;
     };
     const result = await deliver().catch(refusalFor);
-    if (result === 'outdated') return this.rebuild(front, "Its pull request's branch");
+    if (result === 'outdated') return this.rebuild(front, "The target or its pull request's branch");
+    if (result === 'behind') {
+      ws.board.note(held.id, 'The forge merges only a branch that is up to date, so it is submitted again.');
+      entry.submitsOnly = true;
+      return this.discardFrom(0);
+    }
     if (result !== 'published')
       return result.kind === 'merged' ? this.complete(front, result) : this.reject(front, result);
 
@@ -317,7 +323,8 @@ class Build {
 function refusalFor(error: unknown): MergeRefusal {
   if (!(error instanceof LanesError) || isFatal(error)) throw error;
   const { message } = error;
-  if (isOutage(error)) return { kind: 'refused', message, fix: 'Wait until it answers', outage: true };
+  const retryAt = hasCode(error, 'forge-unavailable') ? (error.facts.retryAt ?? undefined) : undefined;
+  if (isOutage(error)) return { kind: 'refused', message, fix: 'Wait until it answers', outage: true, retryAt };
   if (hasCode(error, 'push-refused')) return { kind: 'refused', message, fix: error.fix.replace(/\.$/, '') };
   return {
     kind: 'refused',

@@ -15,6 +15,8 @@ export interface TrainEntry extends MergeRequest {
   held: LeasedTask;
   /** Under `land: pr`, the lane goes to its pull request, and the forge is not asked to merge that. */
   submitsOnly?: boolean;
+  /** A person asked for this very lane, so only the forge's own rules keep its pull request from being merged. */
+  isNamed?: boolean;
 }
 
 /** The lane caused the problem, so the task fails. */
@@ -41,6 +43,7 @@ export interface MergeRefusal {
   inTheWay?: string[];
   /** Set when the remote or the forge did not answer. */
   outage?: true;
+  retryAt?: number;
 }
 
 export interface Verified {

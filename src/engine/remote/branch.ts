@@ -2,7 +2,9 @@ import type { BranchName, CommitId, TreeId } from '../../domain/ids.ts';
 import { headAheadOfLane } from '../../domain/pull-request.ts';
 import { laneOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
+import { changesBetween } from '../../git/changes.ts';
 import { findCommit, isAncestor, makeCommit, mergeBase } from '../../git/commits.ts';
+import type { Git } from '../../git/git.ts';
 import { mergeTrees, withPathsFrom } from '../../git/merge-trees.ts';
 import { type Parents, readCommitPolicy } from '../merge/commit.ts';
 import { filesIn } from '../merge/find-change.ts';
@@ -52,7 +54,7 @@ export async function mergeWithBranch(
   if (!head) return undefined;
   const lane = laneOf(task);
   const { tree, conflicts } = await mergeTrees(git, {
-    base: task.submission?.common ?? lane.base,
+    base: await commonWork(git, task, head),
     ours: head,
     theirs: lane.head,
     settle: sharedConflictRules(settings),
@@ -62,6 +64,28 @@ export async function mergeWithBranch(
   const own = new Set(await filesIn(context, { base: lane.base, head: lane.tree }));
   const theirFiles = (await filesIn(context, { base, head: tree })).filter((path) => !own.has(path));
   return { head, base, tree, conflicts, theirFiles };
+}
+
+/** Returns the work that the lane and its branch share, on the last commit of the target that both of them have. */
+async function commonWork(git: Git, task: Task, head: CommitId): Promise<CommitId> {
+  const { base } = laneOf(task);
+  const { common = base, theirFiles = [], isStartedOver } = task.submission ?? {};
+  const shared = (await mergeBase(git, base, head)) ?? base;
+  const older = (await mergeBase(git, common, shared)) ?? shared;
+  if (older === shared && !isStartedOver) return common;
+  const { tree } = await mergeTrees(git, { base: older, ours: shared, theirs: common, settle: () => undefined });
+  const kept = await withPathsFrom(git, tree, shared, isStartedOver ? theirFiles : []);
+  return makeCommit(git, kept, [shared], 'What the lane and its branch share');
+}
+
+/** Returns those of the colleagues' files that the lane has as they left them. */
+export async function untouchedFiles(context: MergeContext, task: Task): Promise<string[]> {
+  const { head, theirFiles = [] } = task.submission ?? {};
+  if (!head || theirFiles.length === 0) return [];
+  const { base, tree } = laneOf(task);
+  const theirs = await mergeAsForge(context, head, base);
+  const touched = new Set((await changesBetween(context.git, theirs.tree, tree)).map(({ path }) => path));
+  return theirFiles.filter((path) => !touched.has(path));
 }
 
 /** Merges the target into the branch as a forge would, with no rule of Laneway's. */

@@ -21,8 +21,10 @@ export function remoteOf(ws: Connected, name = ws.settings.remote ?? DEFAULT_REM
   if (known?.name === name) return known;
   const remote = new Remote(ws.repo, ws.git, name, async (url) => {
     try {
-      const address = locateForge(name, url, ws.settings.forge);
-      // The token goes to no other server than its forge.
+      const { land, holdsMs, forge } = ws.settings;
+      const address = locateForge(name, url, forge);
+      // The token goes to no other server than its forge. A server that is only pushed to may not be a Gitea.
+      if (land === 'push' && holdsMs === undefined && address.kind === 'gitea' && !forge.kind) return undefined;
       return url.replace(/\/\/[^/]*@/, '//').startsWith(`${address.url}/`)
         ? (await findToken(address)).value
         : undefined;

@@ -62,6 +62,9 @@ export async function newFeedback(
 
   const logs: string[] = [];
   for (const check of failed.slice(0, MAX_CHECKS)) logs.push(describeLog(check, await connection.forge.logOf(check)));
+  for (const check of failed.slice(MAX_CHECKS)) logs.push(describeLog(check, oneLine(check.summary)));
+  // A log that cannot be had comes back empty. This throws if the forge is down, so that no pass is spent without it.
+  if (failed.length > 0) await connection.forge.pullRequest(number);
   const remarks: string[] = [];
   for (const review of reviews) {
     const comments = await byColleagues(connection, await connection.forge.commentsOf(number, review));

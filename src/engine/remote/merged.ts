@@ -4,9 +4,9 @@ import type { Check, Landing } from '../../domain/records.ts';
 import { laneOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import type { ForgePullRequest } from '../../forge/forge.ts';
-import { findCommit, isAncestor, type Tip, treeOfCommit } from '../../git/commits.ts';
+import { findCommit, isAncestor, mergeBase, type Tip, treeOfCommit } from '../../git/commits.ts';
 import { evidenceFile, type LeasedTask } from '../../store/board.ts';
-import { addRunWarning } from '../../store/runs.ts';
+import { addRunWarning, updateRun } from '../../store/runs.ts';
 import { LanesError } from '../../support/errors.ts';
 import { tryCommit } from '../checks/commit-alone.ts';
 import { stageResults } from '../checks/results.ts';
@@ -42,8 +42,14 @@ export async function completeMerge(
     throw new LanesError('merge-not-on-target', { id: task.id, number, target: targetOf(ws) });
 
   const landed = { commit, tree: await treeOfCommit(git, commit) };
-  const { checked } = task.submission ?? {};
-  const work = checked && (await findCommit(git, checked.commit)) ? checked : laneOf(task);
+  const { checked, head: pushed } = task.submission ?? {};
+  const lane = laneOf(task);
+  // The forge may have merged it just before the last push.
+  const isEarlier = pushed && pushed !== head && (await findCommit(git, head)) && (await isAncestor(git, head, pushed));
+  const known = checked && (await findCommit(git, checked.commit)) ? checked : lane;
+  const work = isEarlier
+    ? { base: (await mergeBase(git, head, known.base)) ?? known.base, tree: await treeOfCommit(git, head) }
+    : known;
   const isAsChecked = landed.tree === checked?.tree;
   const { checks, failure } = isAsChecked
     ? { checks: checked.checks, failure: undefined }
@@ -64,14 +70,17 @@ export async function completeMerge(
   recordLanding(board, landing, () => held.dispatch({ type: 'merged-on-forge', landing, pullRequest }));
 
   const differs = `The forge landed ${short(commit)}, whose tree is not the one that was checked.`;
-  if (failure) addRunWarning(board, `${task.id}: ${differs} ${failure}`);
-  else if (!isAsChecked)
+  if (failure) {
+    updateRun(board, ({ endedAt }) => (endedAt === null ? { landedRed: true } : {}));
+    addRunWarning(board, `${task.id}: ${differs} ${failure}`);
+  } else if (!isAsChecked)
     board.note(
       task.id,
       `${differs} ${checks.length > 0 ? 'It has now passed the checks.' : 'No check applies to it.'}`,
     );
-  if (checked && checked.lane !== laneOf(task).head) {
-    const rest = `\`git diff ${short(checked.lane)} ${short(laneOf(task).head)}\``;
+  const later = isEarlier ? [head, pushed] : checked && checked.lane !== lane.head && [checked.lane, lane.head];
+  if (later) {
+    const rest = `\`git diff ${later.map(short).join(' ')}\``;
     board.warn(task.id, `Its later work was not in the pull request yet. It is saved, and ${rest} shows it.`);
   }
   return { landing, failure };

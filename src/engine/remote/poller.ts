@@ -1,15 +1,18 @@
 import type { CommitId } from '../../domain/ids.ts';
 import { matches } from '../../domain/paths/path-set.ts';
+import { isIn, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { hasCode, LanesError, messageOf } from '../../support/errors.ts';
 import { isFatal } from '../lane/run-lane.ts';
 import { filesIn } from '../merge/find-change.ts';
 import { landingRemote } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import { endOutage, isFollowed, syncPullRequests, syncTarget } from './sync.ts';
+import { heldByOutage, isFollowed, syncPullRequests, syncTarget } from './sync.ts';
 
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 120_000;
+/** A write that keeps failing while reads succeed is no outage, and is left to a person. */
+const MAX_RETRIES = 8;
 
 /** When something was last read, and since when it has looked as it does. */
 interface Watched {
@@ -27,6 +30,7 @@ export class Poller {
   private tip: CommitId | undefined;
   private failingSince: number | undefined;
   private notBefore = 0;
+  private readonly retries = new Map<number, { count: number; notBefore: number }>();
   private readonly said = new Set<string>();
 
   constructor(private readonly ws: Workspace) {}
@@ -52,13 +56,26 @@ export class Poller {
         this.failingSince = undefined;
         this.said.clear();
       }
-      endOutage(ws);
+      this.retryHeldLanes();
     } catch (error) {
       if (!(error instanceof LanesError) || isFatal(error)) throw error;
       if (this.failingSince === undefined) ws.board.warn(null, `${error.message} The run goes on, and will try again.`);
       this.failingSince ??= Date.now();
+      this.retries.clear();
       const retryAt = hasCode(error, 'forge-unavailable') ? error.facts.retryAt : null;
       this.notBefore = Math.max(retryAt ?? 0, Date.now() + pauseAfter(Date.now() - this.failingSince));
+    }
+  }
+
+  /** Lets the run try again with the lanes that an outage held back, at pauses that double. */
+  private retryHeldLanes(): void {
+    const { board } = this.ws;
+    for (const key of this.retries.keys()) if (!isIn(board.task(key), 'ready', 'submitted')) this.retries.delete(key);
+    for (const task of heldByOutage(this.ws)) {
+      const { count = 0, notBefore = 0 } = this.retries.get(task.key) ?? {};
+      if (count === MAX_RETRIES || Date.now() < Math.max(notBefore, refusalOf(task)?.retryAt ?? 0)) continue;
+      this.retries.set(task.key, { count: count + 1, notBefore: Date.now() + MIN_PAUSE_MS * 2 ** (count + 1) });
+      board.dispatch(task.key, { type: 'unblock' });
     }
   }
 

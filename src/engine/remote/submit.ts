@@ -1,23 +1,40 @@
 import type { BranchName, CommitId, TreeId } from '../../domain/ids.ts';
-import { type Checked, hasOpenPullRequest, type PullRequest, pullRequestOf } from '../../domain/pull-request.ts';
+import {
+  type Checked,
+  hasOpenPullRequest,
+  isMergeable,
+  type PullRequest,
+  pullRequestOf,
+} from '../../domain/pull-request.ts';
 import type { MergeMethod } from '../../domain/settings.ts';
 import { laneOf } from '../../domain/state.ts';
-import { withTheirFiles } from '../../domain/submission.ts';
+import { withSubmission, withTheirFiles } from '../../domain/submission.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Forge, ForgePullRequest } from '../../forge/forge.ts';
 import { isAncestor, makeCommit, type Tip, treeOfCommit } from '../../git/commits.ts';
+import { LanesError } from '../../support/errors.ts';
 import { formatList } from '../../support/text.ts';
 import type { Parents } from '../merge/commit.ts';
 import { landingMessage } from '../merge/message.ts';
 import type { MergedOnForge, MergeFailure, MergeRefusal, TrainEntry, Verified } from '../merge/types.ts';
 import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import { branchOf, fetchOwnBranch, mergeWithBranch, parentsOnBranch } from './branch.ts';
+import {
+  type BranchMerge,
+  branchOf,
+  fetchOwnBranch,
+  mergeWithBranch,
+  parentsOnBranch,
+  untouchedFiles,
+} from './branch.ts';
 import { connect, remoteOf } from './connection.ts';
 import { describeWork, fillTemplate, type Parts, readTemplate, refill } from './description.ts';
+import { readVerdicts } from './feedback.ts';
 import { readPullRequest, recordPullRequest } from './sync.ts';
 
 // The merge stage under `land: pr`. A candidate is built and checked as ever, and then goes to a pull request.
+
+const WORKFLOW_FOLDERS = ['.github/workflows', '.gitea/workflows', '.forgejo/workflows'];
 
 /** What a candidate for a pull request is built from. */
 export interface Submittal {
@@ -50,15 +67,18 @@ export async function prepareSubmittal(
     head && isToPush ? parentsOnBranch(ws, head, parent.commit, tree) : [parent.commit];
 
   const merge = await mergeWithBranch(ws, task, parent.commit);
-  if (!merge) return { kind: 'submittal', task, isAheadOfLane: false, isToPush, parentsFor };
-  const { base, tree, conflicts, theirFiles } = merge;
-  if (conflicts.length > 0) {
-    const summary = `It conflicts with what was pushed to ${branchOf(task)}, in ${formatList(conflicts, 20)}.`;
+  if (merge && merge.conflicts.length > 0) {
+    const summary = `It conflicts with what was pushed to ${branchOf(task)}, in ${formatList(merge.conflicts, 20)}.`;
     return { kind: 'failed', reason: 'conflict', summary, evidence: '', collisions: [] };
   }
-  const position = { base, tree, head: await makeCommit(ws.git, tree, [base], 'The lane and its branch') };
-  const merged = { ...withTheirFiles(task, theirFiles), lane: { ...lane, ...position } };
-  return { kind: 'submittal', task: merged, isAheadOfLane: true, isToPush, parentsFor };
+  const whole = merge ? await withMerge(ws, task, merge) : task;
+  const judged = withSubmission(whole, { theirFiles: await untouchedFiles(ws, whole) });
+  return { kind: 'submittal', task: judged, isAheadOfLane: merge !== undefined, isToPush, parentsFor };
+}
+
+async function withMerge({ git }: Workspace, task: Task, { base, tree, theirFiles }: BranchMerge): Promise<Task> {
+  const head = await makeCommit(git, tree, [base], 'The lane and its branch');
+  return { ...withTheirFiles(task, theirFiles), lane: { ...laneOf(task), base, tree, head } };
 }
 
 /** Pushes a verified candidate, and opens or updates its pull request. Every step is safe to repeat. */
@@ -69,7 +89,7 @@ export async function publish(
   { commit: made, checks, accepted }: Verified,
   parent: Tip,
   signal: AbortSignal,
-): Promise<'published' | 'outdated'> {
+): Promise<'published' | 'outdated' | MergedOnForge> {
   const { git, board } = ws;
   const branch = branchOf(task);
   const head = task.submission?.head;
@@ -77,37 +97,42 @@ export async function publish(
   const isThere = head && (await treeOfCommit(git, head)) === tree && (await isAncestor(git, parent.commit, head));
   const commit = isThere ? head : made;
   const from = { base: parent.commit, lane: laneOf(held.task).head, ...(isAheadOfLane && { isAheadOfLane }) };
-  const checked: Checked = { commit, tree, ...from, checks, accepted, at: Date.now() };
+  const checked: Checked = { commit, tree, ...from, checks, accepted };
+  const { forge } = await connect(ws, signal);
+  const known = hasOpenPullRequest(task) ? pullRequestOf(task) : null;
+  // The one that is on record may have ended during the checks, and must not get a successor.
+  const found = known ? await forge.pullRequest(known.number) : await findOpen(forge, branch, targetOf(ws));
+  if (found?.state === 'merged') return { kind: 'merged', pullRequest: found };
   held.dispatch({ type: 'checked', branch, checked, isToPush, theirFiles: task.submission?.theirFiles ?? [] });
   board.database.flush();
   if (!isToPush) return 'published';
 
-  const { forge } = await connect(ws, signal);
   held.dispatch({ type: 'activity', text: 'pushing' });
   if (!isThere && (await remoteOf(ws).push(commit, branch)) === 'behind') return 'outdated';
   board.dispatch(held.key, { type: 'branch-seen', head: commit, hasPush: true });
 
-  const known = hasOpenPullRequest(task) ? pullRequestOf(task) : null;
   const { number, url } = await openOrUpdate(ws, forge, {
-    // The one that is on record may have ended just now, and must not get a successor.
-    found: known ? await forge.pullRequest(known.number) : await findOpen(forge, branch, targetOf(ws)),
+    found,
     branch,
     base: { name: targetOf(ws), commit: parent.commit },
     title: landingMessage(ws, task, []).split('\n')[0] ?? task.id,
     parts: describeWork(ws, [{ ...checked, task }]),
   });
   // A forge takes a moment to start its checks, and a run must not take that for having none.
-  const hasChecks = known ? known.checks !== 'none' : (await forge.checksOf(parent.commit)).length > 0;
+  const hasChecks = known ? known.checks !== 'none' : await mayHaveChecks(ws, forge, task, parent.commit);
   const state: PullRequest['checks'] = known && isThere ? known.checks : hasChecks ? 'pending' : 'none';
   held.dispatch({ type: 'submitted', pullRequest: { number, url, checks: state, review: known?.review ?? 'none' } });
   return 'published';
 }
 
-export async function findOpen(
-  forge: Forge,
-  branch: BranchName,
-  base: BranchName,
-): Promise<ForgePullRequest | undefined> {
+/** Checks that run only for pull requests leave no trace on the target. A run that merges gives them time in any case. */
+async function mayHaveChecks({ git }: Workspace, forge: Forge, task: Task, tip: CommitId): Promise<boolean> {
+  if (task.selection?.merge) return true;
+  const workflows = await git.fields(['ls-tree', '-z', '--name-only', '--full-tree', tip, '--', ...WORKFLOW_FOLDERS]);
+  return workflows.length > 0 || (await forge.checksOf(tip)).length > 0;
+}
+
+async function findOpen(forge: Forge, branch: BranchName, base: BranchName): Promise<ForgePullRequest | undefined> {
   const found = await forge.findPullRequest(branch, base);
   return found?.state === 'open' ? found : undefined;
 }
@@ -133,16 +158,25 @@ export async function openOrUpdate(
   return found;
 }
 
-/** Asks the forge to merge a pull request, provided that its branch is still at the commit that was checked. */
+/**
+ * Asks the forge to merge a pull request, provided that its branch is still at the commit that was checked. Returns
+ * `published` if nobody has named the lane, and its checks or reviews now speak against merging.
+ */
 export async function askToMerge(
   ws: Workspace,
-  task: Task,
+  { held: { task }, isNamed }: TrainEntry,
   parent: Tip,
   signal: AbortSignal,
-): Promise<MergedOnForge | MergeRefusal | 'outdated'> {
+): Promise<MergedOnForge | MergeRefusal | 'published' | 'outdated' | 'behind'> {
   const { head, checked, pullRequest } = task.submission ?? {};
   if (!head || !pullRequest) throw new Error(`Task ${task.id} has no pull request.`);
-  const { forge } = await connect(ws, signal);
+  const connection = await connect(ws, signal);
+  const { forge } = connection;
+  const { number } = pullRequest;
+  if (!isNamed) {
+    const { states } = await readVerdicts(connection, number, head);
+    if (!isMergeable(recordPullRequest(ws, task, pullRequest, states))) return 'published';
+  }
   const { mergeMethods } = await forge.access();
   const isOneOnTip = (await ws.git.line(['rev-parse', `${head}^@`])) === parent.commit;
   // Only a fast-forward makes sure that the tree which lands is the one that was checked.
@@ -151,7 +185,6 @@ export async function askToMerge(
   const method = [...wanted, ...mergeMethods].find((each) => mergeMethods.includes(each)) ?? 'squash';
   const [subject = '', ...body] = landingMessage(ws, task, checked?.accepted ?? []).split('\n');
 
-  const { number } = pullRequest;
   const result = await forge.merge(number, {
     head,
     method,
@@ -159,6 +192,8 @@ export async function askToMerge(
     body: body.join('\n').trim(),
   });
   if (result.is === 'head-moved') return 'outdated';
+  // If the branch has the tip that was fetched, the target has moved since.
+  if (result.is === 'behind') return (await isAncestor(ws.git, parent.commit, head)) ? 'outdated' : 'behind';
   const after = await forge.pullRequest(number);
   if (after.state === 'merged') return { kind: 'merged', pullRequest: after };
   const why = result.is === 'refused' ? result.why.replace(/\.$/, '') : 'it has only queued it';
@@ -167,4 +202,21 @@ export async function askToMerge(
     message: `The forge has not merged pull request #${number}: ${why}.`,
     fix: `See to that at ${after.url}`,
   };
+}
+
+/** Closes the pull request of a task that has ended without it, so that nobody reviews or merges it. */
+export async function closePullRequest(ws: Workspace, task: Task): Promise<void> {
+  if (!task.submission) return;
+  try {
+    const { forge } = await connect(ws);
+    const found = await readPullRequest(ws, forge, task);
+    if (found?.state === 'merged') ws.board.warn(task.id, `Pull request #${found.number} has been merged already.`);
+    if (found?.state !== 'open') return;
+    await forge.close(found.number);
+    ws.board.note(task.id, `Closed pull request #${found.number}.`);
+  } catch (error) {
+    if (!(error instanceof LanesError)) throw error;
+    const where = pullRequestOf(task)?.url ?? `the branch ${task.submission.branch}`;
+    ws.board.warn(task.id, `${error.message} Close its pull request yourself: ${where}`);
+  }
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { passesOf } from '../../domain/choices.ts';
 import type { CommitId } from '../../domain/ids.ts';
-import { hasOpenPullRequest, type PullRequest } from '../../domain/pull-request.ts';
+import { checksOnceStarted, hasOpenPullRequest, type PullRequest, type Submission } from '../../domain/pull-request.ts';
 import { isFinished, isIn, isRunningByHand, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Forge, ForgePullRequest } from '../../forge/forge.ts';
@@ -27,9 +27,6 @@ import { followLocally } from './remote-target.ts';
 
 // Brings the board up to date with the remote and the forge. Nothing here calls an agent.
 
-/** How long after a push the forge may take to report that its checks have begun. */
-const CHECKS_START_MS = 30_000;
-
 /** A lane whose submission was cut off is followed too, since its pull request may exist. */
 export function isFollowed(task: Task): boolean {
   return (
@@ -47,14 +44,11 @@ export async function syncTarget(ws: Workspace, signal?: AbortSignal, branch = t
   await followTarget(ws);
 }
 
-/** Lets a run try again with the lanes that an outage held back. */
-export function endOutage({ board }: Project): void {
-  for (const task of board.tasks()) {
-    if (task.status.is !== 'unsettled' && refusalOf(task)?.outage) board.dispatch(task.key, { type: 'unblock' });
-  }
+export function heldByOutage({ board }: Project): Task[] {
+  return board.tasks().filter((task) => task.status.is !== 'unsettled' && refusalOf(task)?.outage);
 }
 
-export interface Synced {
+interface Problems {
   /** What kept single pull requests from being followed. An outage is thrown instead. */
   errors: { id: string; error: LanesError }[];
   /** The ids of the tasks that were merged into a tree which fails its checks. */
@@ -62,22 +56,22 @@ export interface Synced {
 }
 
 /** Reads the pull request of each of these tasks once, and acts on it. */
-export async function syncPullRequests(ws: Workspace, tasks: readonly Task[], signal: AbortSignal): Promise<Synced> {
-  const synced: Synced = { errors: [], failing: [] };
+export async function syncPullRequests(ws: Workspace, tasks: readonly Task[], signal: AbortSignal): Promise<Problems> {
+  const problems: Problems = { errors: [], failing: [] };
   const syncAll = async (): Promise<void> => {
     const connection = await connect(ws, signal);
     for (const { key, id } of tasks) {
       try {
-        if ((await syncLane(ws, connection, ws.board.task(key), signal)) === 'failing') synced.failing.push(id);
+        if ((await syncLane(ws, connection, ws.board.task(key), signal)) === 'failing') problems.failing.push(id);
       } catch (error) {
         if (!hasCode(error, 'forge-refused', 'merge-not-on-target', 'git-failed')) throw error;
-        synced.errors.push({ id, error });
+        problems.errors.push({ id, error });
       }
     }
     await restoreFolders(ws);
   };
   if (tasks.length > 0) await withLock(ws.board.dir, 'sync', syncAll, { signal });
-  return synced;
+  return problems;
 }
 
 export function readPullRequest(project: Project, forge: Forge, task: Task): Promise<ForgePullRequest | undefined> {
@@ -91,12 +85,14 @@ export function readPullRequest(project: Project, forge: Forge, task: Task): Pro
 export function recordPullRequest(
   { board }: Project,
   { key, id }: Task,
-  { number, url, state }: ForgePullRequest,
+  { number, url, state, updatedAt }: Omit<NonNullable<Submission['pullRequest']>, 'checks' | 'review'>,
   states?: Pick<PullRequest, 'checks' | 'review'>,
 ): Task {
   const before = board.task(key).submission?.pullRequest;
-  const { checks = 'none', review = 'none' } = states ?? before ?? {};
-  const task = board.dispatch(key, { type: 'pull-request-seen', pullRequest: { number, url, checks, review, state } });
+  const { checks: seen = 'none', review = 'none' } = states ?? before ?? {};
+  const checks = checksOnceStarted(board.task(key), seen, Date.now());
+  const pullRequest = { number, url, checks, review, state, ...(updatedAt && { updatedAt }) };
+  const task = board.dispatch(key, { type: 'pull-request-seen', pullRequest });
   if (state === 'closed' && before?.state !== state && !isIn(task, 'cancelled'))
     board.warn(id, `Pull request #${number} was closed.`);
   return task;
@@ -120,29 +116,19 @@ async function syncLane(
   if (found.state === 'closed' || task.status.lease) return void ifCurrent(() => recordPullRequest(ws, task, found));
 
   const isKnown = found.head === task.submission?.head && !task.submission.pushing;
-  const {
-    head,
-    checked,
-    pullRequest,
-    handled = [],
-  } = (isKnown ? task : await fetchOwnBranch(ws, task, signal)).submission ?? {};
+  const { head, handled = [] } = (isKnown ? task : await fetchOwnBranch(ws, task, signal)).submission ?? {};
   if (!head) return undefined;
   const verdicts = await readVerdicts(connection, found.number, head);
-  const isStarting =
-    verdicts.checks.length === 0 &&
-    pullRequest?.checks === 'pending' &&
-    Date.now() - (checked?.at ?? 0) < CHECKS_START_MS;
-  const states = isStarting ? { ...verdicts.states, checks: 'pending' as const } : verdicts.states;
-
   const isSubmitted = isIn(task, 'submitted');
   const feedback = isSubmitted ? await newFeedback(connection, found.number, verdicts, handled) : undefined;
   const conflict = isSubmitted && !feedback ? await conflictWithTarget(ws, head) : undefined;
   ifCurrent(() => {
-    const now = recordPullRequest(ws, task, found, states);
-    const due = feedback ?? conflict;
-    if (!due || !isIn(now, 'submitted')) return;
-    if (typeof due === 'string') board.dispatch(task.key, { type: 'resubmit', why: due });
-    else sendBack(ws, now, due);
+    const now = recordPullRequest(ws, task, found, verdicts.states);
+    if (!isIn(now, 'submitted')) return;
+    if (feedback) sendBack(ws, now, feedback);
+    else if (conflict?.needsPass) sendBack(ws, now, conflictFeedback(conflict.summary));
+    else if (conflict)
+      board.dispatch(task.key, { type: 'resubmit', why: `${conflict.summary} Submitting it again settles that.` });
   });
   return undefined;
 }
@@ -153,16 +139,22 @@ export function sendBack({ board, settings }: Project, { key, spec }: Task, feed
   board.dispatch(key, { type: 'sent-back', ...feedback, limit });
 }
 
-/** Returns why the branch must be caught up. It is only a sentence if the rules for shared files settle it all. */
-async function conflictWithTarget(ws: Workspace, head: CommitId): Promise<Feedback | string | undefined> {
+export function conflictFeedback(summary: string): Feedback {
+  return { fault: { reason: 'conflict', summary, evidence: '' }, news: [], ids: [] };
+}
+
+/** A conflict needs no pass if the rules for shared files settle it all. */
+async function conflictWithTarget(
+  ws: Workspace,
+  head: CommitId,
+): Promise<{ summary: string; needsPass: boolean } | undefined> {
   const { commit: tip } = await ws.target.tip();
   if (await isAncestor(ws.git, tip, head)) return undefined;
   const { conflicts } = await mergeAsForge(ws, head, tip);
   if (conflicts.length === 0) return undefined;
   const summary = `Its pull request conflicts with ${targetOf(ws)} in ${formatList(conflicts, 20)}.`;
   const ruled = await mergeAsForge(ws, head, tip, sharedConflictRules(ws.settings, { willRegenerate: true }));
-  if (ruled.conflicts.length === 0) return `${summary} Submitting it again settles that.`;
-  return { fault: { reason: 'conflict', summary, evidence: '' }, news: [], ids: [] };
+  return { summary, needsPass: ruled.conflicts.length > 0 };
 }
 
 async function takeMerged(

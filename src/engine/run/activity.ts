@@ -23,9 +23,10 @@ export function runActivity(project: Project): RunActivity {
   if (limitReached(run)) return 'over';
   // A check that the forge never finishes must not keep a run busy for ever.
   const isBeingChecked = (task: Task): boolean =>
+    settings.land === 'pr' &&
     task.selection !== null &&
     awaitsChecks(task) &&
-    Date.now() - (task.submission?.checked?.at ?? 0) < settings.timeoutMs;
+    Date.now() - (task.submission?.movedAt ?? 0) < settings.timeoutMs;
   if (input.tasks.some(isBeingChecked)) return 'busy';
   // The run also counts as busy while admission is paused or an agent waits for its quota.
   if (admissible({ ...input, parked: new Set() }).length > 0) return 'busy';
@@ -34,7 +35,8 @@ export function runActivity(project: Project): RunActivity {
   const waits = waitsOf({ ...input, files: undefined });
   const isForPerson = (task: Task): boolean => {
     const { inTheWay, outage } = refusalOf(task) ?? {};
-    if (task.selection && (outage || (hasOpenPullRequest(task) && !isFinished(task)))) return true;
+    const isOnForge = settings.land === 'pr' && hasOpenPullRequest(task) && !isFinished(task);
+    if (task.selection && (outage || isOnForge)) return true;
     if (isIn(task, 'ready')) return Boolean(task.selection?.merge && inTheWay);
     const reasons = task.selection ? (waits.get(task.id) ?? []) : [];
     return reasons.some(

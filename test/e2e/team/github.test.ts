@@ -7,7 +7,6 @@ test("run --merge gives the agent a failed job's log, and merges once the checks
   const forge = await githubRepository();
   const { box, colleague, prompts } = await teamOn(forge);
   await forge.protect('main', { checks: ['test'] });
-  forge.addCheckRun(box.git('rev-parse', 'main'), 'test', 'success');
   const headAfter = (old?: string) =>
     box.until(async () => {
       const head = (await forge.pulls())[0]?.head.sha;
@@ -63,18 +62,24 @@ test('a conflict in a shared file is caught up with no agent, and one with a col
   expect(colleague.git('merge-base', 'FETCH_HEAD', theirs)).toBe(theirs);
 });
 
-test('a pull request that is merged during a pass stops the agent, whose later work is kept', async () => {
+test.each([
+  ['a pass', 'during-pass'],
+  ['the checks of its fix', 'in-stage'],
+])('a pull request that is merged during %s lands as it was, and the later work is kept', async (_, program) => {
   const forge = await githubRepository();
   const { box, colleague } = await teamOn(forge);
+  box.program('check', 'case $PWD in */stage-*) ! command -v in-stage || in-stage;; esac');
   await succeeds(box, 'run', '--submit', box.tasks([writes('a')]));
   const gate = box.gate();
-  box.program('during-pass', `${gate}`);
+  box.program(program, `${gate}`);
   await forge.review(forge.colleague, 1, 'request-changes', 'One more line.');
   const run = box.spawn('run', '--submit');
   await gate.reached();
 
   await forge.review(forge.colleague, 1, 'approve');
   await forge.mergePull(1, 'squash');
+  // An agent is stopped, and the stage finds out when it goes to push.
+  if (program === 'in-stage') gate.open();
 
   expect((await run.done).code, run.output).toBe(0);
   expect([(await box.task('a')).state, colleague.read('main', 'a.txt')]).toEqual(['merged', 'call 1']);
@@ -101,4 +106,64 @@ test('a commit hook applies to what is pushed, and a lane that fails on the tip 
     [],
     expect.stringContaining('Hooked: yes'),
   ]);
+});
+
+test("a colleague's file is kept through a moving target and a fresh start, and is not the agent's to change", async () => {
+  const forge = await githubRepository();
+  const { box, colleague } = await teamOn(forge, { files: { 'flag.txt': 'off\n' } });
+  await makeReady(box, writes('a'));
+  colleague.push('main', { 'flag.txt': 'on\n' });
+  await succeeds(box, 'submit');
+  const [{ head }] = await forge.pulls();
+  const onBranch = () => ['flag.txt', 'notes.txt', 'a.txt'].map((path) => colleague.read(head.ref, path));
+
+  colleague.push('main', { 'flag.txt': 'off\n' });
+  await succeeds(box, 'retry', 'a', '--note', 'More');
+  const gate = box.gate();
+  box.program('during-pass', `${gate}`);
+  const run = box.spawn('run');
+  await gate.reached();
+  colleague.push(head.ref, { 'notes.txt': 'theirs\n' });
+  gate.open();
+  expect((await run.done).code, run.output).toBe(0);
+  expect(onBranch()).toEqual(['off', 'theirs', 'call 1\ncall 2']);
+
+  box.program('during-pass', 'echo mine > notes.txt');
+  await succeeds(box, 'retry', 'a', '--note', 'More');
+  expect((await box.lanes('run')).code).toBe(1);
+  expect(await box.task('a')).toMatchObject({ reason: 'collision', collisions: [{ path: 'notes.txt' }] });
+
+  box.program('during-pass', 'true');
+  await succeeds(box, 'retry', 'a', '--fresh');
+  await succeeds(box, 'run');
+  expect(onBranch()).toEqual(['off', 'theirs', 'call 4']);
+});
+
+test('merge --all reads the reviews first, and updates a branch that the forge calls behind', async () => {
+  const forge = await githubRepository();
+  const { box } = await teamOn(forge);
+  await forge.protect('main', { upToDate: true });
+  await succeeds(box, 'run', '--submit', '--parallel', '1', box.tasks([adds('a'), adds('b'), adds('c')]));
+  await forge.review(forge.colleague, 3, 'request-changes', 'Wait.');
+
+  const all = await box.lanes('merge', '--all', '--json');
+
+  expect([all.code, all.json.results]).toMatchObject([
+    5,
+    [{ outcome: 'landed' }, { outcome: 'submitted' }, { pullRequest: { review: 'changes-requested' } }],
+  ]);
+  expect((await succeeds(box, 'merge', 'b', '--json')).json.results).toMatchObject([{ outcome: 'landed' }]);
+});
+
+test('a run exits 1 when the forge has landed a tree that fails its checks', async () => {
+  const forge = await githubRepository();
+  const { box, colleague } = await teamOn(forge);
+  await succeeds(box, 'run', '--submit', box.tasks([adds('a')]));
+  colleague.push('main', { 'theirs.txt': '' });
+  box.program('check', '[ ! -e theirs.txt ]');
+  await forge.mergePull(1);
+
+  const run = await box.lanes('run', '--submit');
+
+  expect([run.code, run.output]).toEqual([1, expect.stringContaining('not the one that was checked')]);
 });

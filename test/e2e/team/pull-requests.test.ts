@@ -182,9 +182,10 @@ describeWithGitea('pull requests', () => {
     });
     await forge.colleague.api('PATCH', 'pulls/1', { state: 'closed' });
     await succeeds(box, 'run', '--merge');
+    await succeeds(box, 'revert', 'b');
     await succeeds(box, 'submit', '--landed', '--base', 'main');
     const [, , pull, ...others] = await forge.pulls();
-    expect([others, pull.body]).toEqual([[], expect.stringMatching(/\[b\][\s\S]*\[c\][\s\S]*\[a\]/)]);
+    expect([others, pull.body]).toEqual([[], expect.stringMatching(/^[^[]*\[c\][\s\S]*\[a\]/)]);
     expect(colleague.read(pull.head.ref, 'a.txt')).toBe('a');
     expect(filesWith(join(box.root, '.git'), forge.dev.token)).toEqual([]);
   });
