@@ -6,7 +6,7 @@ import { restoreFolders } from '../engine/lane/folder.ts';
 import { removeLane } from '../engine/lane/remove-lane.ts';
 import { taskNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
-import { closePullRequest } from '../engine/remote/submit.ts';
+import { closePullRequest } from '../engine/remote/pull-request.ts';
 import { writeRunFiles } from '../engine/run/report.ts';
 import { endRun } from '../engine/run/request.ts';
 import type { Workspace } from '../engine/workspace.ts';

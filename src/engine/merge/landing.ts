@@ -17,7 +17,7 @@ import { commandOptionsFor, notifyHook } from '../environment/commands.ts';
 import { restoreFolder } from '../lane/folder.ts';
 import { removeLane } from '../lane/remove-lane.ts';
 import { isFatal } from '../lane/run-lane.ts';
-import { conflictFeedback, sendBack } from '../remote/sync.ts';
+import { conflictFeedback, sendBack } from '../remote/feedback.ts';
 import type { MoveResult, Target } from '../target.ts';
 import type { Workspace } from '../workspace.ts';
 import { unblockDependants } from './eligibility.ts';

@@ -1,10 +1,13 @@
+import { passesOf } from '../../domain/choices.ts';
 import type { CommitId } from '../../domain/ids.ts';
 import type { PullRequest } from '../../domain/pull-request.ts';
 import type { Fault } from '../../domain/records.ts';
+import type { Task } from '../../domain/task.ts';
 import { failureExcerpt } from '../../exec/failure-excerpt.ts';
 import type { ForgeCheck, ForgeReview, LineComment } from '../../forge/forge.ts';
 import { fenced } from '../../pass/prompts.ts';
 import { formatList, oneLine, printable, trimMiddle } from '../../support/text.ts';
+import type { Project } from '../project.ts';
 import { byColleagues, type Connection } from './connection.ts';
 
 // What a pull request's checks and reviews ask of its lane. All of it is other people's text, so it is only quoted.
@@ -103,4 +106,14 @@ function describeComment({ author, path, line, hunk, body }: LineComment): strin
   return [`${oneLine(path, 400)}${line === null ? '' : `:${line}`}`, code, `${author}: ${body}`]
     .filter(Boolean)
     .join('\n');
+}
+
+/** Queues a lane for one more pass. Each return counts against the task's passes. */
+export function sendBack({ board, settings }: Project, { key, spec }: Task, feedback: Feedback): void {
+  const limit = spec.run === undefined ? passesOf(spec, settings) : settings.passes;
+  board.dispatch(key, { type: 'sent-back', ...feedback, limit });
+}
+
+export function conflictFeedback(summary: string): Feedback {
+  return { fault: { reason: 'conflict', summary, evidence: '' }, news: [], ids: [] };
 }

@@ -1,22 +1,14 @@
 import type { BranchName, CommitId, TreeId } from '../../domain/ids.ts';
-import {
-  type Checked,
-  hasOpenPullRequest,
-  isMergeable,
-  type PullRequest,
-  pullRequestOf,
-} from '../../domain/pull-request.ts';
-import type { MergeMethod } from '../../domain/settings.ts';
+import { type Checked, hasOpenPullRequest, type PullRequest, pullRequestOf } from '../../domain/pull-request.ts';
 import { laneOf } from '../../domain/state.ts';
 import { withSubmission, withTheirFiles } from '../../domain/submission.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Forge, ForgePullRequest } from '../../forge/forge.ts';
 import { isAncestor, makeCommit, type Tip, treeOfCommit } from '../../git/commits.ts';
-import { LanesError } from '../../support/errors.ts';
 import { formatList } from '../../support/text.ts';
 import type { Parents } from '../merge/commit.ts';
 import { landingMessage } from '../merge/message.ts';
-import type { MergedOnForge, MergeFailure, MergeRefusal, TrainEntry, Verified } from '../merge/types.ts';
+import type { MergedOnForge, MergeFailure, TrainEntry, Verified } from '../merge/types.ts';
 import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import {
@@ -29,8 +21,7 @@ import {
 } from './branch.ts';
 import { connect, remoteOf } from './connection.ts';
 import { describeWork, fillTemplate, type Parts, readTemplate, refill } from './description.ts';
-import { readVerdicts } from './feedback.ts';
-import { readPullRequest, recordPullRequest } from './sync.ts';
+import { readPullRequest, recordPullRequest } from './pull-request.ts';
 
 // The merge stage under `land: pr`. A candidate is built and checked as ever, and then goes to a pull request.
 
@@ -156,67 +147,4 @@ export async function openOrUpdate(
   const body = refill(found.body, parts);
   if (body !== found.body) await forge.update(found.number, { title: found.title, body });
   return found;
-}
-
-/**
- * Asks the forge to merge a pull request, provided that its branch is still at the commit that was checked. Returns
- * `published` if nobody has named the lane, and its checks or reviews now speak against merging.
- */
-export async function askToMerge(
-  ws: Workspace,
-  { held: { task }, isNamed }: TrainEntry,
-  parent: Tip,
-  signal: AbortSignal,
-): Promise<MergedOnForge | MergeRefusal | 'published' | 'outdated' | 'behind'> {
-  const { head, checked, pullRequest } = task.submission ?? {};
-  if (!head || !pullRequest) throw new Error(`Task ${task.id} has no pull request.`);
-  const connection = await connect(ws, signal);
-  const { forge } = connection;
-  const { number } = pullRequest;
-  if (!isNamed) {
-    const { states } = await readVerdicts(connection, number, head);
-    if (!isMergeable(recordPullRequest(ws, task, pullRequest, states))) return 'published';
-  }
-  const { mergeMethods } = await forge.access();
-  const isOneOnTip = (await ws.git.line(['rev-parse', `${head}^@`])) === parent.commit;
-  // Only a fast-forward makes sure that the tree which lands is the one that was checked.
-  const wanted: MergeMethod[] =
-    ws.settings.merge.strategy === 'merge' ? ['merge', 'squash'] : isOneOnTip ? ['fast-forward', 'squash'] : ['squash'];
-  const method = [...wanted, ...mergeMethods].find((each) => mergeMethods.includes(each)) ?? 'squash';
-  const [subject = '', ...body] = landingMessage(ws, task, checked?.accepted ?? []).split('\n');
-
-  const result = await forge.merge(number, {
-    head,
-    method,
-    subject: `${subject} (#${number})`,
-    body: body.join('\n').trim(),
-  });
-  if (result.is === 'head-moved') return 'outdated';
-  // If the branch has the tip that was fetched, the target has moved since.
-  if (result.is === 'behind') return (await isAncestor(ws.git, parent.commit, head)) ? 'outdated' : 'behind';
-  const after = await forge.pullRequest(number);
-  if (after.state === 'merged') return { kind: 'merged', pullRequest: after };
-  const why = result.is === 'refused' ? result.why.replace(/\.$/, '') : 'it has only queued it';
-  return {
-    kind: 'refused',
-    message: `The forge has not merged pull request #${number}: ${why}.`,
-    fix: `See to that at ${after.url}`,
-  };
-}
-
-/** Closes the pull request of a task that has ended without it, so that nobody reviews or merges it. */
-export async function closePullRequest(ws: Workspace, task: Task): Promise<void> {
-  if (!task.submission) return;
-  try {
-    const { forge } = await connect(ws);
-    const found = await readPullRequest(ws, forge, task);
-    if (found?.state === 'merged') ws.board.warn(task.id, `Pull request #${found.number} has been merged already.`);
-    if (found?.state !== 'open') return;
-    await forge.close(found.number);
-    ws.board.note(task.id, `Closed pull request #${found.number}.`);
-  } catch (error) {
-    if (!(error instanceof LanesError)) throw error;
-    const where = pullRequestOf(task)?.url ?? `the branch ${task.submission.branch}`;
-    ws.board.warn(task.id, `${error.message} Close its pull request yourself: ${where}`);
-  }
 }

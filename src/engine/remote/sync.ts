@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { passesOf } from '../../domain/choices.ts';
 import type { CommitId } from '../../domain/ids.ts';
-import { checksOnceStarted, hasOpenPullRequest, type PullRequest, type Submission } from '../../domain/pull-request.ts';
+import { hasOpenPullRequest } from '../../domain/pull-request.ts';
 import { isFinished, isIn, isRunningByHand, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
-import type { Forge, ForgePullRequest } from '../../forge/forge.ts';
+import type { ForgePullRequest } from '../../forge/forge.ts';
 import { isAncestor } from '../../git/commits.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import { tryLock, withLock } from '../../store/locks.ts';
@@ -18,11 +17,12 @@ import { sharedConflictRules } from '../merge/lockfiles.ts';
 import { type Project, targetOf } from '../project.ts';
 import { recover } from '../recovery.ts';
 import type { Workspace } from '../workspace.ts';
-import { branchOf, fetchOwnBranch, mergeAsForge } from './branch.ts';
+import { fetchOwnBranch, mergeAsForge } from './branch.ts';
 import { type Connection, connect } from './connection.ts';
-import { type Feedback, newFeedback, readVerdicts } from './feedback.ts';
+import { conflictFeedback, newFeedback, readVerdicts, sendBack } from './feedback.ts';
 import { readHolds } from './holds.ts';
-import { completeMerge } from './merged.ts';
+import { completeMerge } from './merge.ts';
+import { readPullRequest, recordPullRequest } from './pull-request.ts';
 import { followLocally } from './remote-target.ts';
 
 // Brings the board up to date with the remote and the forge. Nothing here calls an agent.
@@ -74,30 +74,6 @@ export async function syncPullRequests(ws: Workspace, tasks: readonly Task[], si
   return problems;
 }
 
-export function readPullRequest(project: Project, forge: Forge, task: Task): Promise<ForgePullRequest | undefined> {
-  const known = task.submission?.pullRequest;
-  return known?.state === 'open'
-    ? forge.pullRequest(known.number)
-    : forge.findPullRequest(branchOf(task), targetOf(project));
-}
-
-/** Records an open or closed pull request. Its checks and review stay as they were unless `states` has them. */
-export function recordPullRequest(
-  { board }: Project,
-  { key, id }: Task,
-  { number, url, state, updatedAt }: Omit<NonNullable<Submission['pullRequest']>, 'checks' | 'review'>,
-  states?: Pick<PullRequest, 'checks' | 'review'>,
-): Task {
-  const before = board.task(key).submission?.pullRequest;
-  const { checks: seen = 'none', review = 'none' } = states ?? before ?? {};
-  const checks = checksOnceStarted(board.task(key), seen, Date.now());
-  const pullRequest = { number, url, checks, review, state, ...(updatedAt && { updatedAt }) };
-  const task = board.dispatch(key, { type: 'pull-request-seen', pullRequest });
-  if (state === 'closed' && before?.state !== state && !isIn(task, 'cancelled'))
-    board.warn(id, `Pull request #${number} was closed.`);
-  return task;
-}
-
 async function syncLane(
   ws: Workspace,
   connection: Connection,
@@ -131,16 +107,6 @@ async function syncLane(
       board.dispatch(task.key, { type: 'resubmit', why: `${conflict.summary} Submitting it again settles that.` });
   });
   return undefined;
-}
-
-/** Queues a lane for one more pass. Each return counts against the task's passes. */
-export function sendBack({ board, settings }: Project, { key, spec }: Task, feedback: Feedback): void {
-  const limit = spec.run === undefined ? passesOf(spec, settings) : settings.passes;
-  board.dispatch(key, { type: 'sent-back', ...feedback, limit });
-}
-
-export function conflictFeedback(summary: string): Feedback {
-  return { fault: { reason: 'conflict', summary, evidence: '' }, news: [], ids: [] };
 }
 
 /** A conflict needs no pass if the rules for shared files settle it all. */

@@ -1,6 +1,8 @@
 import { checksOf, selectChecks } from '../../domain/checks.ts';
 import { short } from '../../domain/ids.ts';
+import { isMergeable } from '../../domain/pull-request.ts';
 import type { Check, Landing } from '../../domain/records.ts';
+import type { MergeMethod } from '../../domain/settings.ts';
 import { laneOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import type { ForgePullRequest } from '../../forge/forge.ts';
@@ -12,10 +14,61 @@ import { tryCommit } from '../checks/commit-alone.ts';
 import { stageResults } from '../checks/results.ts';
 import { filesIn, landingByHand } from '../merge/find-change.ts';
 import { recordLanding } from '../merge/landing.ts';
+import { landingMessage } from '../merge/message.ts';
+import type { MergedOnForge, MergeRefusal, TrainEntry } from '../merge/types.ts';
 import { landingRemote, targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { connect } from './connection.ts';
 import { readVerdicts } from './feedback.ts';
+import { recordPullRequest } from './pull-request.ts';
+
+// Merging on the forge: asking for it, and recording what has landed.
+
+/**
+ * Asks the forge to merge a pull request, provided that its branch is still at the commit that was checked. Returns
+ * `published` if nobody has named the lane, and its checks or reviews now speak against merging.
+ */
+export async function askToMerge(
+  ws: Workspace,
+  { held: { task }, isNamed }: TrainEntry,
+  parent: Tip,
+  signal: AbortSignal,
+): Promise<MergedOnForge | MergeRefusal | 'published' | 'outdated' | 'behind'> {
+  const { head, checked, pullRequest } = task.submission ?? {};
+  if (!head || !pullRequest) throw new Error(`Task ${task.id} has no pull request.`);
+  const connection = await connect(ws, signal);
+  const { forge } = connection;
+  const { number } = pullRequest;
+  if (!isNamed) {
+    const { states } = await readVerdicts(connection, number, head);
+    if (!isMergeable(recordPullRequest(ws, task, pullRequest, states))) return 'published';
+  }
+  const { mergeMethods } = await forge.access();
+  const isOneOnTip = (await ws.git.line(['rev-parse', `${head}^@`])) === parent.commit;
+  // Only a fast-forward makes sure that the tree which lands is the one that was checked.
+  const wanted: MergeMethod[] =
+    ws.settings.merge.strategy === 'merge' ? ['merge', 'squash'] : isOneOnTip ? ['fast-forward', 'squash'] : ['squash'];
+  const method = [...wanted, ...mergeMethods].find((each) => mergeMethods.includes(each)) ?? 'squash';
+  const [subject = '', ...body] = landingMessage(ws, task, checked?.accepted ?? []).split('\n');
+
+  const result = await forge.merge(number, {
+    head,
+    method,
+    subject: `${subject} (#${number})`,
+    body: body.join('\n').trim(),
+  });
+  if (result.is === 'head-moved') return 'outdated';
+  // If the branch has the tip that was fetched, the target has moved since.
+  if (result.is === 'behind') return (await isAncestor(ws.git, parent.commit, head)) ? 'outdated' : 'behind';
+  const after = await forge.pullRequest(number);
+  if (after.state === 'merged') return { kind: 'merged', pullRequest: after };
+  const why = result.is === 'refused' ? result.why.replace(/\.$/, '') : 'it has only queued it';
+  return {
+    kind: 'refused',
+    message: `The forge has not merged pull request #${number}: ${why}.`,
+    fix: `See to that at ${after.url}`,
+  };
+}
 
 export interface Completed {
   landing: Landing;
