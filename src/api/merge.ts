@@ -153,7 +153,12 @@ export async function revertTask(ws: Workspace, id: string, signal: AbortSignal)
   const { key } = task;
   const commit = commitOf(task);
   if (!commit || !isIn(task, 'merged')) throw notMerged(board, task);
-  if (ws.settings.land === 'pr') throw new LanesError('revert-by-pull-request', { id: task.id, commit: short(commit) });
+  if (ws.settings.land === 'pr')
+    throw new LanesError('revert-by-pull-request', {
+      id: task.id,
+      commit: short(commit),
+      paths: [...task.spec.paths, ...task.claimed],
+    });
   const target = targetOf(ws);
   if (!(await isAncestor(git, commit, (await ws.target.tip()).commit))) {
     throw new LanesError('landing-not-on-target', { id: task.id, commit: short(commit), target });

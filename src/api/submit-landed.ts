@@ -75,6 +75,7 @@ export async function submitLanded(
       title: oneLine(
         works.length > 1 ? `${plural(works.length, 'task')}: ${formatList(tasks)}` : first.task.spec.title,
       ),
+      retitles: found && (found.title === oneLine(first.task.spec.title) || /^\d+ tasks: /.test(found.title)),
       parts: describeWork(ws, works),
     });
     if (!(await isAncestor(git, baseTip, tip)))

@@ -52,6 +52,7 @@ export async function reachRemoteFor(ws: Workspace, { merge, submit }: Selection
   if (land === 'pr' && (merge || submit)) await requireWriteAccess(await connect(ws));
   if (merge || submit || holdsMs !== undefined) await syncTarget(ws, undefined, targetForNewTasks(ws));
   else await fetchIfPossible(ws);
+  if (land !== 'local' && (merge || submit)) await remoteOf(ws).checkPush();
 }
 
 /** Work that stays on this machine can go on from the target as it was last fetched. */

@@ -102,7 +102,10 @@ export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason ===
   // The lane has had its pass for a check that still fails.
   if (status.is === 'submitted') return pullRequestOf(task)?.checks === 'failed' ? [{ action: 'retry-with-note' }] : [];
   if (status.is === 'open') return first('finish');
-  if (status.is === 'cancelled') return again;
+  if (status.is === 'cancelled') {
+    const isOnBranch = task.lane && task.submission?.checked?.lane === task.lane.head && allowed.includes('finish');
+    return isOnBranch ? [{ action: 'finish' }, { action: 'submit' }] : again;
+  }
   if (status.is !== 'failed') return [];
   if (allowed.includes('answer')) return [{ action: 'answer' }];
 

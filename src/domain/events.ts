@@ -3,7 +3,7 @@ import { noneApplies } from './checks.ts';
 import type { BranchName, CommitId, TreeId } from './ids.ts';
 import { refOf, short, shortRef } from './ids.ts';
 import type { PathSet } from './paths/path-set.ts';
-import type { Checked, PullRequest, Submission } from './pull-request.ts';
+import { type Checked, hasOpenPullRequest, type PullRequest, type Submission } from './pull-request.ts';
 import type { Check, Collision, Fault, Landing, Pass, Reason } from './records.ts';
 import { describeCollision } from './records.ts';
 import type { TaskSpec } from './settings.ts';
@@ -124,7 +124,7 @@ export function describeMove(event: TaskEvent, before: Task, task: Task): string
   if (event.type === 'pull-request-seen')
     return `Pull request #${event.pullRequest.number} was closed. Its work is kept.`;
   if (task.status.is === 'cancelled' && (event.type !== 'release' || isStopRequested(before)))
-    return 'Stopped. Its work is kept.';
+    return `Stopped. Its work is kept${hasOpenPullRequest(task) ? ', and its pull request stays open' : ''}.`;
   if (task.status.is === 'todo' && isTold(before) && event.type !== 'release')
     return 'Queued again, with its guidance.';
   if (task.status.is === 'open' && isStopRequested(before)) return `Open in ${task.lane?.worktree}.`;

@@ -9,6 +9,10 @@ export interface PullRequest {
   /** What the forge's own checks say of the branch's last commit. */
   checks: 'none' | 'pending' | 'passed' | 'failed';
   review: 'none' | 'approved' | 'changes-requested';
+  /** Set if it was closed without being merged. */
+  closed?: true;
+  /** Set if someone has pointed it at this branch instead of the target. */
+  otherBase?: BranchName;
 }
 
 /** A candidate that passed its checks on `base`, the tip of the target at that time. */
@@ -52,7 +56,7 @@ type Submitter = { readonly submission?: Submission };
 export function pullRequestOf({ submission }: Submitter): PullRequest | null {
   if (!submission?.pullRequest) return null;
   const { state, updatedAt, ...shown } = submission.pullRequest;
-  return shown;
+  return state === 'closed' ? { ...shown, closed: true } : shown;
 }
 
 export function hasOpenPullRequest({ submission }: Submitter): boolean {
@@ -61,8 +65,8 @@ export function hasOpenPullRequest({ submission }: Submitter): boolean {
 
 /** Returns true if nothing that Laneway has seen on the forge speaks against merging. */
 export function isMergeable({ submission }: Submitter): boolean {
-  const { checks, review } = submission?.pullRequest ?? {};
-  return (checks === 'none' || checks === 'passed') && review !== 'changes-requested';
+  const { checks, review, otherBase } = submission?.pullRequest ?? {};
+  return (checks === 'none' || checks === 'passed') && review !== 'changes-requested' && !otherBase;
 }
 
 /** How long after a push a forge may take to report that its checks have begun. */
@@ -83,16 +87,18 @@ export function headAheadOfLane({ submission }: Submitter): CommitId | undefined
   return submission?.head && submission.head !== submission.inLane ? submission.head : undefined;
 }
 
-export function describePullRequest({ number, checks, review }: PullRequest): string {
+export function describePullRequest({ number, checks, review, closed, otherBase }: PullRequest): string {
+  if (closed || otherBase) return `#${number}, ${closed ? 'closed' : `pointed at ${otherBase}`}`;
   const ofChecks = checks === 'none' ? 'no checks' : `checks ${checks}`;
   return `#${number}, ${ofChecks}, ${review === 'none' ? 'no review' : review.replace('-', ' ')}`;
 }
 
-/** An open pull request of a colleague. */
+/** A pull request of a colleague that is open, or merged and not yet on the local target. */
 export interface Hold {
   number: number;
   url: string;
   head: CommitId;
   updatedAt: number;
   files: string[];
+  mergeCommit?: CommitId;
 }

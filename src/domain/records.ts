@@ -113,6 +113,8 @@ export interface Landing {
   remote?: string;
   /** The number of the pull request that was merged. */
   pullRequest?: number;
+  /** Set if a forge landed a tree that then failed a check. */
+  failure?: string;
   parent: CommitId;
   commit: CommitId;
   /** The commit that replaced `commit` after a rebase, an amend, a squash or a manual merge. */

@@ -138,6 +138,7 @@ export function failedToLand(task: HasStatus): boolean {
 
 export function detailOf(task: HasStatus): string | null {
   const { status } = task;
+  if (status.is === 'merged') return status.landed.failure ?? null;
   const shown = (status.is === 'running' && status.returnTo) || status;
   return (shown.is === 'open' ? shown.detail : (failureOf(task) ?? lostOf(task))?.detail) ?? null;
 }

@@ -51,7 +51,15 @@ export function followPullRequest(task: Task, event: PullRequestEvent, now: numb
       if (isDeepStrictEqual(pullRequest, submission?.pullRequest)) return task;
       // What made the forge refuse a merge may be over now.
       const seen = withSubmission(status.is === 'submitted' ? withoutRefusal(task) : task, { pullRequest });
-      if (pullRequest.state !== 'closed' || isFinished(task) || status.is === 'open' || status.is === 'unsettled')
+      const before = submission?.pullRequest;
+      const wasClosed = before?.state === 'closed' && before.number === pullRequest.number;
+      if (
+        pullRequest.state !== 'closed' ||
+        wasClosed ||
+        isFinished(task) ||
+        status.is === 'open' ||
+        status.is === 'unsettled'
+      )
         return seen;
       if (status.is === 'running' || status.is === 'landing')
         return { ...seen, status: { ...status, stopRequested: true as const } };

@@ -184,7 +184,7 @@ export interface LandingRefusal {
   retryAt?: number;
 }
 
-export type Landed = Pick<Landing, 'commit' | 'rewrittenAs'>;
+export type Landed = Pick<Landing, 'commit' | 'rewrittenAs' | 'failure'>;
 
 export interface Origin {
   /** The full path of the task's file, or `-` for stdin. */

@@ -352,12 +352,12 @@ function decideInMergeStage(task: Task, status: Merging | Reverting, event: Merg
 }
 
 /** The lease stays until the lane's branch and folder have been freed. */
-function land(task: Task, { commit, rewrittenAs, accepted }: Landing, lease: Lease): Task {
+function land(task: Task, { commit, rewrittenAs, accepted, failure }: Landing, lease: Lease): Task {
   const landed = landedOf(task);
   if (landed) return { ...task, status: { is: 'reverted', landed, lease } };
   return {
     ...withLane(task, { collisions: accepted }),
-    status: { is: 'merged', landed: { commit, rewrittenAs }, lease },
+    status: { is: 'merged', landed: { commit, rewrittenAs, failure }, lease },
   };
 }
 
@@ -366,7 +366,7 @@ function follow(task: Task, { rewrittenAs, isReverted, lost }: TaskEvent & { typ
   const { status } = task;
   if (status.is === 'unsettled') return task;
   if (!('landed' in status)) return undefined;
-  const landed = { commit: status.landed.commit, rewrittenAs };
+  const landed = { ...status.landed, rewrittenAs };
   const is = isReverted || lost ? 'reverted' : 'merged';
   if (is === stateOf(task) || intentOf(task)) return { ...task, status: { ...status, landed } };
   const { lease } = status;

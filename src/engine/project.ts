@@ -150,9 +150,10 @@ const heldPaths = boundedMemo<PathSet>(1000);
 export function heldByColleagues({ settings: { holdsMs } }: Project, holds: readonly Hold[] = []): HeldByPullRequest[] {
   return holds
     .filter(({ updatedAt }) => holdsMs !== undefined && updatedAt >= Date.now() - holdsMs)
-    .map(({ number, url, head, files }) => ({
+    .map(({ number, url, head, files, mergeCommit }) => ({
       number,
       url,
+      ...(mergeCommit && { merged: true as const }),
       pathSet: heldPaths(`${number} ${head}`, () => exactFiles(files)),
     }));
 }

@@ -22,6 +22,7 @@ export async function diffSummary({ checkout }: Repository, from: Treeish, to: T
     const git = simpleGit({
       baseDir: checkout,
       config,
+      allowConfig: config.map((setting) => setting.replace(/=.*/s, '')),
       // By default, a failure that prints nothing to stderr counts as success.
       errors: (error, { exitCode }) => error ?? (exitCode === 0 ? undefined : new Error(`exit code ${exitCode}`)),
     });

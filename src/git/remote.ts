@@ -65,6 +65,12 @@ export class Remote {
     }
   }
 
+  /** Throws unless git can log in for a push. The pattern matches no ref. */
+  async checkPush(): Promise<void> {
+    const { code, stderr } = await this.call([...PUSH, '--dry-run', this.name, 'refs/lanes/none/*:refs/lanes/none/*']);
+    if (code !== 0) throw await this.unavailable(stderr);
+  }
+
   /** Moves a branch forward to `commit`, or creates it. If this throws `remote-unavailable`, it may have moved. */
   async push(commit: CommitId, branch: BranchName): Promise<'pushed' | 'behind'> {
     // Git LFS uploads from the pre-push hook, and hooks are off.
@@ -118,12 +124,16 @@ export class Remote {
   private async unavailable(output: string): Promise<LanesError> {
     // Git takes the name of a missing remote for a path.
     await this.url();
-    return new LanesError('remote-unavailable', { remote: this.name, output: summarise(output) });
+    return new LanesError('remote-unavailable', {
+      remote: this.name,
+      output: summarise(output),
+      needsLogin: NEEDS_LOGIN.test(output),
+    });
   }
 }
 
 /** Returns git's words in one line, without any password that an address has. */
 function summarise(output: string): string {
-  const words = output.replace(/^(hint:.*|error: failed to push.*|(fatal|error|remote): )/gm, '');
+  const words = output.replace(/^(hint:.*|error: failed to push.*|((fatal|error|remote):[ \t]*)+)/gm, '');
   return `${oneLine(words.replace(/\/\/[^\s/]+@/g, '//'), 600).replace(/\.$/, '')}.`;
 }

@@ -314,11 +314,18 @@ const REMOTE = {
   ],
   'no-remote-branch': ({ remote, branch }: Facts<'remote' | 'branch'>) => [
     `The remote ${remote} has no branch ${branch}.`,
-    `Name one of its branches, without "${remote}/" in front, or run \`git push ${remote} ${shellQuote(branch)}\`. The target is set by \`target\` in lanes.yaml.`,
+    `Set \`target\` in lanes.yaml to the branch that work should land on, such as \`target: main\`. If that is ${branch}, run \`git push ${remote} ${shellQuote(branch)}\`.`,
   ],
-  'remote-unavailable': ({ remote, output }: Facts<'remote' | 'output'>) => [
-    `The remote ${remote} cannot be reached: ${output}`,
-    `Nothing is lost. Once \`git fetch ${remote}\` works without asking for anything, run the command again.`,
+  'remote-unavailable': ({ remote, output, needsLogin }: Facts<'remote' | 'output'> & { needsLogin: boolean }) => [
+    `The remote ${remote} ${needsLogin ? 'wants a login' : 'cannot be reached'}: ${output}`,
+    needsLogin
+      ? "Give git credentials that it need not ask for, or set `forge.kind` in lanes.yaml and the forge's token."
+      : `Nothing is lost. Once \`git fetch ${remote}\` works without asking for anything, run the command again.`,
+    EXIT.failed,
+  ],
+  'pull-request-retargeted': ({ id, number, base, target }: Facts<'id' | 'base' | 'target'> & { number: number }) => [
+    `Pull request #${number} now goes into ${base}, and ${id} is checked only against ${target}.`,
+    `Set its base back to ${target} on the forge.`,
     EXIT.failed,
   ],
   'push-refused': ({ remote, branch, output }: Facts<'remote' | 'branch' | 'output'>) => [
@@ -349,9 +356,9 @@ const REMOTE = {
     `Run \`lanes sync\` again. If it went to another branch, give the task up with \`${lanes('drop', id)}\`.`,
     EXIT.failed,
   ],
-  'revert-by-pull-request': ({ id, commit }: Facts<'id' | 'commit'>) => [
+  'revert-by-pull-request': ({ id, commit, paths }: Facts<'id' | 'commit'> & { paths: readonly string[] }) => [
     `Under \`land: pr\` the target moves only through pull requests, so ${id} cannot be reverted on it.`,
-    `Revert its pull request on the forge, or run \`${lanes('open', `revert-${id}`)} -- git revert --no-edit ${commit}\`, and finish and submit that lane.`,
+    `Revert its pull request on the forge, or run \`${lanes('open', `revert-${id}`)}${paths.length > 0 ? ` --paths ${paths.map(shellQuote).join(' ')}` : ''} -- git revert --no-edit ${commit}\`, and finish and submit that lane.`,
   ],
 } satisfies Messages;
 

@@ -3,11 +3,12 @@ import { type Connected, connect, remoteOf, requireWriteAccess } from '../../eng
 import { LanesError } from '../../support/errors.ts';
 import { ok, type Verdict } from './doctor.ts';
 
-/** Asks the remote for the target, and fetches nothing. */
+/** Asks the remote for the target, and whether git can log in to push. Nothing is fetched or pushed. */
 export async function checkRemoteTarget(ws: Connected, branch: BranchName): Promise<Verdict> {
   const remote = remoteOf(ws);
   const commit = await remote.peek(branch);
   if (!commit) throw new LanesError('no-remote-branch', { remote: remote.name, branch });
+  await remote.checkPush();
   return ok(`${branch} on ${remote.name}, at ${short(commit)}`);
 }
 

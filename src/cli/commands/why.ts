@@ -4,7 +4,8 @@ import { defineCommand } from '../command.ts';
 import { type Line, printAll, printJson, styled } from '../print/output.ts';
 import { blockLines, checkLines, reviewLines } from '../print/tasks.ts';
 
-const NOT_CHECKED = 'this commit was made or rewritten by hand, and its tree is not the one that was checked';
+const NOT_CHECKED =
+  'this commit was made or rewritten by hand or by a forge, and its tree is not the one that was checked';
 
 export default defineCommand({
   builder: (yargs) =>

@@ -93,10 +93,10 @@ class Admission {
         .filter(({ id }) => !heldBy.some((held) => held.task === id))
         .map(({ id, pathSet }): Blocker => ({ task: id, why: 'paths', set: pathSet })),
       ...heldBy.slice(0, max).map(
-        ({ task: id, number, url, pathSet: set }): Blocker => ({
+        ({ task: id, number, url, merged, pathSet: set }): Blocker => ({
           task: id,
           why: 'pull-request',
-          pullRequest: { number, url },
+          pullRequest: { number, url, ...(merged && { merged }) },
           set,
         }),
       ),
@@ -179,7 +179,7 @@ export function describeWait({ task, why, path, readOnly, pullRequest }: Wait): 
     case 'paths':
       return `${task}${path === null ? '' : ` on ${path}`}`;
     case 'pull-request':
-      return `pull request #${pullRequest?.number}${task ? ` of ${task}` : ''}${path === null ? '' : ` on ${path}`}`;
+      return `pull request #${pullRequest?.number}${task ? ` of ${task}` : pullRequest?.merged ? ' (merged: pull it into the target)' : ''}${path === null ? '' : ` on ${path}`}`;
     case 'alone':
       return task ? `${task} (one of the two runs alone)` : 'its turn to run alone';
     case 'width':

@@ -122,7 +122,8 @@ export function manualStepWarnings(input: PlanInput): string[] {
   const sentences: string[] = [];
 
   const merge = waitingFor(unmerged, queue, input);
-  if (merge) sentences.push(`${merge} to be merged. Run lanes merge as lanes become ready, or add --merge.`);
+  const how = input.settings.land === 'pr' ? 'Merge their pull requests' : 'Run lanes merge as lanes become ready';
+  if (merge) sentences.push(`${merge} to be merged. ${how}, or add --merge.`);
   if (unverified.length > 0) {
     const behind = waitingFor(unverified, queue, input);
     const fact = `${idsOf(unverified)} will not land without a check${behind ? `, and ${behind}` : ''}`;

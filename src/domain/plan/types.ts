@@ -28,6 +28,8 @@ export interface PlanInput<T extends PlannedTask = PlannedTask> {
 export interface HeldByPullRequest {
   number: number;
   url: string;
+  /** Set once it is merged, while the local target lacks it. */
+  merged?: true;
   pathSet: PathSet;
 }
 
@@ -36,7 +38,7 @@ export interface Wait {
   why: 'after' | 'paths' | 'alone' | 'width' | 'review' | 'quota' | 'target' | 'pull-request';
   path: string | null;
   /** The pull request that changes `path`. `task` is set too if it belongs to a lane. */
-  pullRequest?: { number: number; url: string };
+  pullRequest?: Omit<HeldByPullRequest, 'pathSet'>;
   /** Set when `task` is read-only, and so is waited for until it is done. */
   readOnly?: true;
 }

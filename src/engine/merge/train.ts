@@ -157,7 +157,10 @@ class Train {
     const result = await deliver().catch(refusalFor);
     if (result === 'outdated') return this.rebuild(front, "The target or its pull request's branch");
     if (result === 'behind') {
-      ws.board.note(held.id, 'The forge merges only a branch that is up to date, so it is submitted again.');
+      ws.board.note(
+        held.id,
+        'The forge merges only a branch that is up to date, so it is submitted again. Merge it once that is checked.',
+      );
       entry.submitsOnly = true;
       return this.discardFrom(0);
     }
@@ -180,15 +183,14 @@ class Train {
 
   private async complete(front: Build, { pullRequest }: MergedOnForge): Promise<void> {
     const { held } = front.entry;
-    const completed = await completeMerge(this.ws, held, pullRequest, this.options.signal).catch(refusalFor);
-    if ('kind' in completed) return this.reject(front, completed);
-    const { landing, failure } = completed;
+    const landing = await completeMerge(this.ws, held, pullRequest, this.options.signal).catch(refusalFor);
+    if (landing.kind === 'refused') return this.reject(front, landing);
     await followLocally(this.ws, landing.target, landing.rewrittenAs ?? landing.commit);
-    return this.finish(held, landing, failure);
+    return this.finish(held, landing);
   }
 
-  private async finish(held: LeasedTask, landing: Landing, failure?: string): Promise<void> {
-    const { id, target, commit, rewrittenAs, accepted, pullRequest } = landing;
+  private async finish(held: LeasedTask, landing: Landing): Promise<void> {
+    const { id, target, commit, rewrittenAs, accepted, pullRequest, failure } = landing;
     const done = rewrittenAs && !pullRequest ? `It is on ${target} already.` : `Landed on ${target}.`;
     this.builds.shift();
     this.options.onResult?.({
@@ -325,8 +327,11 @@ function refusalFor(error: unknown): MergeRefusal {
   if (!(error instanceof LanesError) || isFatal(error)) throw error;
   const { message } = error;
   const retryAt = hasCode(error, 'forge-unavailable') ? (error.facts.retryAt ?? undefined) : undefined;
+  if (hasCode(error, 'remote-unavailable') && error.facts.needsLogin)
+    return { kind: 'refused', message, fix: error.fix.replace(/\.$/, '') };
   if (isOutage(error)) return { kind: 'refused', message, fix: 'Wait until it answers', outage: true, retryAt };
-  if (hasCode(error, 'push-refused')) return { kind: 'refused', message, fix: error.fix.replace(/\.$/, '') };
+  if (hasCode(error, 'push-refused', 'pull-request-retargeted'))
+    return { kind: 'refused', message, fix: error.fix.replace(/\.$/, '') };
   return {
     kind: 'refused',
     message,

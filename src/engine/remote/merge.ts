@@ -1,6 +1,6 @@
 import { checksOf, selectChecks } from '../../domain/checks.ts';
-import { short } from '../../domain/ids.ts';
-import { isMergeable } from '../../domain/pull-request.ts';
+import { type CommitId, short } from '../../domain/ids.ts';
+import { describePullRequest, isMergeable, pullRequestOf } from '../../domain/pull-request.ts';
 import type { Check, Landing } from '../../domain/records.ts';
 import type { MergeMethod } from '../../domain/settings.ts';
 import { laneOf } from '../../domain/state.ts';
@@ -20,7 +20,7 @@ import { landingRemote, targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import { connect } from './connection.ts';
 import { readVerdicts } from './feedback.ts';
-import { recordPullRequest } from './pull-request.ts';
+import { otherBaseError, recordPullRequest } from './pull-request.ts';
 
 // Merging on the forge: asking for it, and recording what has landed.
 
@@ -39,9 +39,15 @@ export async function askToMerge(
   const connection = await connect(ws, signal);
   const { forge } = connection;
   const { number } = pullRequest;
-  if (!isNamed) {
-    const { states } = await readVerdicts(connection, number, head);
-    if (!isMergeable(recordPullRequest(ws, task, pullRequest, states))) return 'published';
+  const { states } = await readVerdicts(connection, number, head);
+  const found = await forge.pullRequest(number);
+  if (found.state === 'merged') return { kind: 'merged', pullRequest: found };
+  if (found.base !== targetOf(ws)) throw otherBaseError(ws, task, found);
+  const seen = recordPullRequest(ws, task, found, states);
+  if (!isMergeable(seen)) {
+    if (!isNamed) return 'published';
+    const news = describePullRequest(pullRequestOf(seen) ?? pullRequest);
+    ws.board.warn(task.id, `Asking for the merge because you named the lane, despite this: ${news}.`);
   }
   const { mergeMethods } = await forge.access();
   const isOneOnTip = (await ws.git.line(['rev-parse', `${head}^@`])) === parent.commit;
@@ -70,12 +76,6 @@ export async function askToMerge(
   };
 }
 
-export interface Completed {
-  landing: Landing;
-  /** Set if the tree that landed fails a check. */
-  failure?: string;
-}
-
 /**
  * Records a pull request that the forge has merged, by whatever method and whoever asked. A forge may land a tree that
  * nobody has checked, so such a tree is checked first.
@@ -85,7 +85,7 @@ export async function completeMerge(
   held: LeasedTask,
   { number, url, mergeCommit, head }: ForgePullRequest,
   signal: AbortSignal,
-): Promise<Completed> {
+): Promise<Landing> {
   const { git, board } = ws;
   const { task } = held;
   const { states } = await readVerdicts(await connect(ws, signal), number, head);
@@ -117,27 +117,30 @@ export async function completeMerge(
       : await landingByHand(ws, task, commit, work)),
     pullRequest: number,
     checks,
+    ...(failure && { failure }),
     accepted: checked?.accepted ?? [],
   };
   const pullRequest = { number, url, ...states };
   recordLanding(board, landing, () => held.dispatch({ type: 'merged-on-forge', landing, pullRequest }));
 
-  const differs = `The forge landed ${short(commit)}, whose tree is not the one that was checked.`;
   if (failure) {
     updateRun(board, ({ endedAt }) => (endedAt === null ? { landedRed: true } : {}));
-    addRunWarning(board, `${task.id}: ${differs} ${failure}`);
+    addRunWarning(board, `${task.id}: ${failure}`);
   } else if (!isAsChecked)
     board.note(
       task.id,
-      `${differs} ${checks.length > 0 ? 'It has now passed the checks.' : 'No check applies to it.'}`,
+      `${differs(commit)} ${checks.length > 0 ? 'It has now passed the checks.' : 'No check applies to it.'}`,
     );
   const later = isEarlier ? [head, pushed] : checked && checked.lane !== lane.head && [checked.lane, lane.head];
   if (later) {
     const rest = `\`git diff ${later.map(short).join(' ')}\``;
     board.warn(task.id, `Its later work was not in the pull request yet. It is saved, and ${rest} shows it.`);
   }
-  return { landing, failure };
+  return landing;
 }
+
+const differs = (commit: CommitId): string =>
+  `The forge landed ${short(commit)}, whose tree is not the one that was checked.`;
 
 async function checkLanded(
   ws: Workspace,
@@ -154,6 +157,7 @@ async function checkLanded(
   return {
     checks: commands.flatMap((command) => stageResults(ws).get(at.tree, command)?.check ?? []),
     failure:
-      failed && `On it, ${failed.summary}. The output is in ${log}. Fix ${targetOf(ws)}, or revert the pull request.`,
+      failed &&
+      `${differs(at.commit)} On it, ${failed.summary}. The output is in ${log}. Fix ${targetOf(ws)}, or revert the pull request.`,
   };
 }

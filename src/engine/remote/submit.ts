@@ -1,6 +1,6 @@
-import type { BranchName, CommitId, TreeId } from '../../domain/ids.ts';
+import { type BranchName, type CommitId, short, type TreeId } from '../../domain/ids.ts';
 import { type Checked, hasOpenPullRequest, type PullRequest, pullRequestOf } from '../../domain/pull-request.ts';
-import { laneOf } from '../../domain/state.ts';
+import { isIn, laneOf } from '../../domain/state.ts';
 import { withSubmission, withTheirFiles } from '../../domain/submission.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Forge, ForgePullRequest } from '../../forge/forge.ts';
@@ -21,7 +21,7 @@ import {
 } from './branch.ts';
 import { connect, remoteOf } from './connection.ts';
 import { describeWork, fillTemplate, type Parts, readTemplate, refill } from './description.ts';
-import { readPullRequest, recordPullRequest } from './pull-request.ts';
+import { otherBaseError, readPullRequest, recordPullRequest } from './pull-request.ts';
 
 // The merge stage under `land: pr`. A candidate is built and checked as ever, and then goes to a pull request.
 
@@ -94,6 +94,7 @@ export async function publish(
   // The one that is on record may have ended during the checks, and must not get a successor.
   const found = known ? await forge.pullRequest(known.number) : await findOpen(forge, branch, targetOf(ws));
   if (found?.state === 'merged') return { kind: 'merged', pullRequest: found };
+  if (found && found.base !== targetOf(ws)) throw otherBaseError(ws, task, found);
   held.dispatch({ type: 'checked', branch, checked, isToPush, theirFiles: task.submission?.theirFiles ?? [] });
   board.database.flush();
   if (!isToPush) return 'published';
@@ -109,6 +110,8 @@ export async function publish(
     title: landingMessage(ws, task, []).split('\n')[0] ?? task.id,
     parts: describeWork(ws, [{ ...checked, task }]),
   });
+  // Only a change of state is reported by itself.
+  if (isIn(task, 'submitted')) board.note(task.id, `Pull request #${number} is at ${short(commit)}: ${url}`);
   // A forge takes a moment to start its checks, and a run must not take that for having none.
   const hasChecks = known ? known.checks !== 'none' : await mayHaveChecks(ws, forge, task, parent.commit);
   const state: PullRequest['checks'] = known && isThere ? known.checks : hasChecks ? 'pending' : 'none';
@@ -133,6 +136,8 @@ interface Proposal {
   branch: BranchName;
   base: { name: BranchName; commit: CommitId };
   title: string;
+  /** Set if the title that the pull request has is Laneway's, and out of date. */
+  retitles?: boolean;
   parts: Parts;
 }
 
@@ -140,11 +145,11 @@ interface Proposal {
 export async function openOrUpdate(
   { git }: Pick<Workspace, 'git'>,
   forge: Forge,
-  { found, branch, base, title, parts }: Proposal,
+  { found, branch, base, title, retitles, parts }: Proposal,
 ): Promise<ForgePullRequest> {
   if (!found)
     return forge.create(branch, base.name, { title, body: fillTemplate(await readTemplate(git, base.commit), parts) });
   const body = refill(found.body, parts);
-  if (body !== found.body) await forge.update(found.number, { title: found.title, body });
+  if (body !== found.body) await forge.update(found.number, { title: retitles ? title : found.title, body });
   return found;
 }

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { CommitId } from '../../domain/ids.ts';
-import { hasOpenPullRequest } from '../../domain/pull-request.ts';
+import { type CommitId, short } from '../../domain/ids.ts';
 import { isFinished, isIn, isRunningByHand, refusalOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import type { ForgePullRequest } from '../../forge/forge.ts';
@@ -27,11 +26,9 @@ import { followLocally } from './remote-target.ts';
 
 // Brings the board up to date with the remote and the forge. Nothing here calls an agent.
 
-/** A lane whose submission was cut off is followed too, since its pull request may exist. */
+/** A submission that was cut off may have a pull request, and one that was closed may be opened again. */
 export function isFollowed(task: Task): boolean {
-  return (
-    task.submission !== undefined && !isFinished(task) && (hasOpenPullRequest(task) || !task.submission.pullRequest)
-  );
+  return task.submission !== undefined && !isFinished(task);
 }
 
 /** Fetches the target, and reads which paths colleagues hold. */
@@ -94,6 +91,8 @@ async function syncLane(
   const isKnown = found.head === task.submission?.head && !task.submission.pushing;
   const { head, handled = [] } = (isKnown ? task : await fetchOwnBranch(ws, task, signal)).submission ?? {};
   if (!head) return undefined;
+  if (head !== task.submission?.head && !task.submission?.pushing)
+    board.note(task.id, `Someone has pushed to its branch, which is now at ${short(head)}. That is kept.`);
   const verdicts = await readVerdicts(connection, found.number, head);
   const isSubmitted = isIn(task, 'submitted');
   const feedback = isSubmitted ? await newFeedback(connection, found.number, verdicts, handled) : undefined;
@@ -140,11 +139,11 @@ async function takeMerged(
   const held = await untilBoard(board, () => recover(ws).then(() => board.transact(take)), signal);
   if (!held) return undefined;
   try {
-    const { landing, failure } = await completeMerge(ws, held, found, signal);
+    const landing = await completeMerge(ws, held, found, signal);
     const release = tryLock(board.dir, 'merge');
     if (release) await followLocally(ws, landing.target, landing.rewrittenAs ?? landing.commit).finally(release);
     await afterLanding(ws, held, landing, signal);
-    return failure ? 'failing' : undefined;
+    return landing.failure ? 'failing' : undefined;
   } finally {
     if (held.isHeld && !isFinished(held.task)) held.dispatch({ type: 'release' });
   }

@@ -101,7 +101,7 @@ const firstLine = (text: string): string => oneLine(text.split('\n', 1)[0] ?? ''
 function pullRequestNote({ pullRequest }: TaskStatus): Line {
   if (!pullRequest) return [];
   const needsWork = pullRequest.checks === 'failed' || pullRequest.review === 'changes-requested';
-  return line(`${describePullRequest(pullRequest)} `, needsWork ? 'yellow' : 'cyan');
+  return line(`${describePullRequest(pullRequest)} · `, needsWork ? 'yellow' : 'cyan');
 }
 
 function noteOf({ id, title, state, detail, activity, unverified, question, cause }: TaskStatus): Line {

@@ -46,7 +46,8 @@ test('--stat gives real names, and lists a rename under both of them', async () 
     { path: 'renamed {é}', added: 10, removed: 0, binary: false },
   ];
   expect(new Set(files)).toEqual(new Set(expected));
-  const { stdout } = await succeeds(box, 'diff', 'a', '--stat');
+  const { stdout, stderr } = await succeeds(box, 'diff', 'a', '--stat');
+  expect(stderr).toBe('');
   for (const name of ['"quoted"', 'old "name"', 'é "修复" 😀', 'back\\101slash', 'new<U+000A>line'])
     expect(stdout).toContain(`  ${name}\n`);
 });

@@ -166,4 +166,42 @@ test('a run exits 1 when the forge has landed a tree that fails its checks', asy
   const run = await box.lanes('run', '--submit');
 
   expect([run.code, run.output]).toEqual([1, expect.stringContaining('not the one that was checked')]);
+  expect(await box.task('a')).toMatchObject({ state: 'merged', detail: expect.stringContaining('On it, `check`') });
+});
+
+test('a pull request that is pointed elsewhere is not merged, and one that is opened again is followed', async () => {
+  const forge = await githubRepository();
+  const { box, colleague } = await teamOn(forge);
+  await succeeds(box, 'run', '--submit', box.tasks([adds('a')]));
+  const release = colleague.push('release', { 'theirs.txt': '' }, 'main');
+  await forge.colleague.api('PATCH', 'pulls/1', { base: 'release' });
+
+  const merge = await box.lanes('merge', 'a');
+  expect([merge.code, merge.output]).toEqual([1, expect.stringContaining('now goes into release')]);
+  expect(box.git('rev-parse', 'release', { cwd: forge.cloneUrl })).toBe(release);
+
+  await forge.colleague.api('PATCH', 'pulls/1', { base: 'main', state: 'closed' });
+  await succeeds(box, 'sync');
+  expect(await box.task('a')).toMatchObject({
+    pullRequest: { closed: true },
+    next: 'lanes finish a && lanes submit a',
+  });
+  await forge.colleague.api('PATCH', 'pulls/1', { state: 'open' });
+  await forge.mergePull(1);
+  expect((await succeeds(box, 'sync', '--json')).json.tasks).toMatchObject([{ state: 'merged' }]);
+});
+
+test("a colleague's merged pull request holds its files until a local target has it", async () => {
+  const forge = await githubRepository();
+  const { box, colleague } = await teamOn(forge, { settings: { land: 'local', holds: { pullRequests: '7d' } } });
+  colleague.push('theirs', { 'a.txt': 'theirs\n' }, 'main');
+  await forge.colleague.api('POST', 'pulls', { head: 'theirs', base: 'main', title: 'Theirs' });
+  await succeeds(box, 'sync');
+  await forge.mergePull(1, 'squash');
+
+  const run = await box.lanes('run', box.tasks([adds('a')]));
+  expect([run.code, run.output]).toEqual([5, expect.stringContaining('#1 (merged: pull it into the target)')]);
+
+  box.git('pull', '--quiet', 'origin', 'main');
+  await succeeds(box, 'run');
 });

@@ -158,6 +158,16 @@ describeWithGitea('pull requests', () => {
     await succeeds(box, 'stop', '--all');
   });
 
+  test('a run that is to push refuses to start if git cannot log in', async () => {
+    const { box, prompts } = await teamOn(await giteaRepository(), { settings: { land: 'push' } });
+    const file = box.tasks([writes('a')]);
+    const run = await box.lanes('run', '--merge', file);
+    expect([run.code, run.output, prompts('a')]).toEqual([1, expect.stringContaining('wants a login'), []]);
+
+    box.write('lanes.yaml', `${box.read('lanes.yaml')}forge: { kind: gitea }\n`);
+    await succeeds(box, 'run', '--merge', file);
+  });
+
   test("a colleague's pull request holds its files, and a night's work goes into one of its own", async () => {
     const forge = await giteaRepository();
     const { box, colleague } = await teamOn(forge, { settings: { land: 'local', holds: { pullRequests: '7d' } } });
@@ -186,6 +196,7 @@ describeWithGitea('pull requests', () => {
     await succeeds(box, 'submit', '--landed', '--base', 'main');
     const [, , pull, ...others] = await forge.pulls();
     expect([others, pull.body]).toEqual([[], expect.stringMatching(/^[^[]*\[c\][\s\S]*\[a\]/)]);
+    expect(pull.title).toBe('2 tasks: c, a');
     expect(colleague.read(pull.head.ref, 'a.txt')).toBe('a');
     expect(filesWith(join(box.root, '.git'), forge.dev.token)).toEqual([]);
   });
