@@ -31,7 +31,8 @@ const SCHEMA = `
 const LOG_BYTES = 4 * 1024 * 1024;
 /** This is long enough for a short command of an older Laneway to finish. */
 const MIGRATION_WAIT_MS = 3000;
-const WAIT_WHEN_BUSY = 'PRAGMA busy_timeout = 30000';
+const BUSY_WAIT_MS = 30_000;
+const WAIT_WHEN_BUSY = `PRAGMA busy_timeout = ${BUSY_WAIT_MS}`;
 
 export const isBusy = (error: unknown): boolean => codeOf(error)?.startsWith('SQLITE_BUSY') ?? false;
 
@@ -159,7 +160,8 @@ export class BoardDatabase {
         throw new LanesError('board-too-new', { format, supported: BOARD_FORMAT }, { where: this.file });
       }
       this.checkPages(database);
-      database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      useWriteAheadLog(database);
+      database.exec('PRAGMA synchronous = NORMAL');
       database.exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = ${LOG_BYTES}`);
       return database;
     });
@@ -254,6 +256,21 @@ function tryToLockOthersOut(database: Database.Database): boolean {
   } catch (error) {
     if (isBusy(error)) return false;
     throw error;
+  }
+}
+
+/**
+ * A board that was restored from a copy may have no log yet. SQLite asks for the write lock to start one while it holds
+ * a read lock, and so fails at once, whatever the busy timeout, if another process is doing the same.
+ */
+function useWriteAheadLog(database: Database.Database): void {
+  for (const deadline = Date.now() + BUSY_WAIT_MS; ; pause(10)) {
+    try {
+      database.exec('PRAGMA journal_mode = WAL');
+      return;
+    } catch (error) {
+      if (!isBusy(error) || Date.now() > deadline) throw error;
+    }
   }
 }
 

@@ -1,6 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import Database from 'libsql';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Board } from '../../src/store/board.ts';
 import { scratch } from '../support/scratch.ts';
 import { boardProcesses } from './processes.ts';
@@ -45,6 +46,22 @@ test('a process killed inside a transaction leaves none of it', async () => {
   const board = new Board(boardDir);
   add(board, 'next');
   expect(board.tasks().map(({ id }) => id)).toEqual(['kept', 'next']);
+});
+
+test('a board that has no log yet opens once another connection has let go of the write lock', () => {
+  const { dir } = scratch();
+  const file = join(dir, 'board.db');
+  copyFileSync(new URL('../../fixtures/board-format-2/board.db', import.meta.url), file);
+  const other = new Database(file);
+  other.exec('BEGIN IMMEDIATE');
+  // Opening blocks this thread, so the lock is given up in place of the pause between attempts.
+  const pause = vi.spyOn(Atomics, 'wait').mockImplementation(() => {
+    other.exec('ROLLBACK');
+    return 'ok';
+  });
+  onTestFinished(() => pause.mockRestore());
+  expect(new Board(dir).tasks()).not.toEqual([]);
+  expect(existsSync(`${file}-wal`)).toBe(true);
 });
 
 test('a transaction that fails is undone, on disk and in memory', () => {
