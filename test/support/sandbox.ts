@@ -119,6 +119,8 @@ export function sandbox(options: SandboxOptions = {}) {
     start,
     /** The shell words that run the built command, for a script that calls it. */
     lanesCommand: `node ${shellQuote(LANES_BIN)}`,
+    /** The same from bytecode, as `lanes` runs it. This is for tests in which it does not matter how Node loads it. */
+    precompiledCommand: ['node', ...LAUNCHER, LANES_BIN].map(shellQuote).join(' '),
     /** Returns stdout without its last newline, and throws when git fails. */
     git,
     /** Paths are absolute or start at the checkout. Returns the full path. */

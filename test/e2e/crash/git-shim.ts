@@ -10,7 +10,7 @@ const EFFECTS = 'checkout|checkout-index|clean|merge|read-tree|reset|symbolic-re
  * Puts a `git` on PATH that lists each effect that Laneway asks for, and can run a script in place of one.
  * In that script, `$VICTIM` is the `lanes` process and `real "$@"` makes the call.
  */
-export function shimGit(box: Pick<Sandbox, 'dir' | 'lanesCommand' | 'program' | 'read' | 'start' | 'write'>) {
+export function shimGit(box: Pick<Sandbox, 'dir' | 'precompiledCommand' | 'program' | 'read' | 'start' | 'write'>) {
   const log = join(box.dir, 'effects');
   box.program(
     'git',
@@ -28,7 +28,7 @@ eval "$SHIM_SCRIPT"`,
     lanes(command: string[], effect: string, script: string) {
       box.write(log, '');
       const env = { SHIM_AT: effect, SHIM_SCRIPT: script };
-      return box.start('sh', '-c', `VICTIM=$$ exec ${box.lanesCommand} "$@"`, 'sh', ...command, { env }).done;
+      return box.start('sh', '-c', `VICTIM=$$ exec ${box.precompiledCommand} "$@"`, 'sh', ...command, { env }).done;
     },
     /** The effects of the last such command, in order. */
     effects() {

@@ -64,7 +64,7 @@ test('the commands that a failure names fix it; drop saves the work', async () =
   const box = project({ strays: { does: `work; echo x > '-odd [1]'`, passes: 1 }, fixed: fails, hopeless: fails });
   await box.run();
   const { strays, fixed } = await box.byId();
-  box.program('lanes', `exec ${box.lanesCommand} "$@"`);
+  box.program('lanes', `exec ${box.precompiledCommand} "$@"`);
   expect(await box.start('sh', '-c', strays.next).done).toMatchObject({ code: 0 });
 
   expect(await box.lanes('finish', 'fixed')).toMatchObject({ code: 1 });

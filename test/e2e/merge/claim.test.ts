@@ -45,7 +45,7 @@ describe('an agent claims from inside its lane', () => {
   test.for(Object.entries(sandboxes))('%s', async ([, confine], { skip }) => {
     if (confine && !canMount) skip('This machine cannot make a mount namespace.');
     const box = withAgent(confine ? `exec ${unshare} -rm claimer` : 'exec claimer');
-    const claim = (path: string) => `${box.lanesCommand} claim a ${path} 2>&1; echo "exit $?"`;
+    const claim = (path: string) => `${box.precompiledCommand} claim a ${path} 2>&1; echo "exit $?"`;
     box.program(
       'claimer',
       `GIT=${box.root}/.git

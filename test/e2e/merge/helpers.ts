@@ -47,7 +47,7 @@ export function snapshot(box: Sandbox) {
 
 /** Runs a line as a user would paste it. */
 export function paste(box: Sandbox, line: string) {
-  box.program('lanes', `exec ${box.lanesCommand} "$@"`);
+  box.program('lanes', `exec ${box.precompiledCommand} "$@"`);
   return box.start('sh', '-c', line).done;
 }
 

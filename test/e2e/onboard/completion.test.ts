@@ -13,7 +13,7 @@ const savedScript = (shell: string) => join(import.meta.dirname, `../../cli/save
 
 beforeAll(async () => {
   box = sandbox({ manual: true });
-  box.program('lanes', `exec ${box.lanesCommand} "$@"`);
+  box.program('lanes', `exec ${box.precompiledCommand} "$@"`);
   await box.lanes('add', '--file', box.tasks(['login', 'logout', 'api:v2', ODD_ID].map((id) => ({ id, run: 'true' }))));
   for (const shell of ['bash', 'zsh']) box.write(currentScript(shell), (await box.lanes('completion', shell)).stdout);
 });
