@@ -36,6 +36,7 @@ test.each([
     rmSync(join(installed, part), { recursive: true });
   // The run has had no use for the reader of Markdown so far.
   box.write(file, item('a', `  - run: \`${claim}\`\n`) + item('b'));
+  await until(() => box.exists('b.txt'));
   await until(async () => (await box.task('b')).state === 'merged');
   gate.open();
 

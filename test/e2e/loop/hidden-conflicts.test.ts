@@ -2,29 +2,37 @@
 import { expect, test } from 'vitest';
 import { project } from './project.ts';
 
-test.each([
-  ['a binary file', { 'a/f': '\0base' }, 'printf "\\0lane" > a/f', 'printf "\\0target" > a/f'],
-  ['a file that the target deleted', { 'a/f': 'base\n' }, 'echo lane >> a/f', 'rm a/f'],
-  ['a file that meets a folder', { 'a/other': '' }, 'mkdir a/f; touch a/f/x', 'touch a/f'],
-])('a conflict in %s holds the lane until its note is deleted', async (_, files, lane, target) => {
-  const box = project({ a: { passes: 1, does: `work; ${lane}` } }, { files });
+test('a conflict that leaves no markers holds the lane until its note is deleted', async () => {
+  const box = project(
+    {
+      binary: { passes: 1, does: 'work; printf "\\0lane" > binary/f' },
+      deleted: { passes: 1, does: 'work; echo lane >> deleted/f' },
+      folder: { passes: 1, does: 'work; mkdir folder/f; touch folder/f/x' },
+    },
+    { files: { 'binary/f': '\0base', 'deleted/f': 'base\n', 'folder/other': '' } },
+  );
+  const ids = ['binary', 'deleted', 'folder'];
+  const retryWith = async (script: string) => {
+    for (const id of ids) box.script(id, script);
+    await box.lanes('retry', ...ids);
+    return box.lanes('run', '--merge');
+  };
   await box.run();
-  await box.start('sh', '-c', target).done;
-  box.commit();
-  expect(await box.lanes('merge', 'a')).toMatchObject({ code: 1 });
+  box.git('rm', 'deleted/f');
+  box.commit('Meanwhile', { 'binary/f': '\0target', 'folder/f': '' });
+  expect(await box.lanes('merge', '--all', '--json')).toMatchObject({
+    code: 1,
+    json: { results: ids.map(() => ({ outcome: 'failed' })) },
+  });
 
-  box.script('a', 'true');
-  await box.lanes('retry', 'a');
-  expect(await box.lanes('run', '--merge')).toMatchObject({ code: 1 });
-  expect(await box.task('a')).toMatchObject({ reason: 'conflict' });
-  expect(box.prompt('a', 2)).toMatch(/- a\/f.*delete LANES-CONFLICTS\.txt/s);
+  expect(await retryWith('true')).toMatchObject({ code: 1 });
+  expect((await box.status()).tasks).toMatchObject(ids.map((id) => ({ id, reason: 'conflict' })));
+  for (const id of ids) expect(box.prompt(id, 2)).toMatch(new RegExp(`- ${id}/f.*delete LANES-CONFLICTS\\.txt`, 's'));
   // The note comes back with the folder.
   await box.lanes('clean', '--all');
-  expect(await box.lanes('finish', 'a')).toMatchObject({ code: 1 });
+  for (const id of ids) expect(await box.lanes('finish', id), id).toMatchObject({ code: 1 });
 
-  box.script('a', 'rm LANES-CONFLICTS.txt');
-  await box.lanes('retry', 'a');
-  expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
+  expect(await retryWith('rm LANES-CONFLICTS.txt')).toMatchObject({ code: 0 });
   expect(box.git('log', '--all', '--format=%h', '--', 'LANES-CONFLICTS.txt')).toBe('');
 });
 

@@ -1,23 +1,46 @@
-import { describe, expect, test } from 'vitest';
-import { project, replaceLine, succeeds, TEN_LINES } from '../merge/helpers.ts';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { Sandbox } from '../../support/sandbox.ts';
+import { project, replaceLine, succeeds, TEN_LINES, tasksOf } from '../merge/helpers.ts';
 
 const EDIT = 'echo lane > src/b';
 
-/** The user commits to `src/a` and `other` while the lane runs `script`. */
-async function meanwhile(script: string, settings = {}) {
-  const box = project({ files: { 'src/a': TEN_LINES, 'src/b': 'old\n', other: 'old\n' }, settings });
-  const gate = box.gate();
-  const run = box.spawn('run', box.tasks([{ id: 'b', paths: 'src/', run: `${gate}; ${script}` }]));
-  await gate.reached();
-  const mine = box.commit('Mine', { 'src/a': TEN_LINES.replace('2', 'mine').replace('9', 'also'), other: 'mine\n' });
-  gate.open();
-  const { output } = await run.done;
-  await box.lanes('merge', 'b');
-  return { box, output, changed: box.git('diff', '--name-only', mine, 'main') };
+/**
+ * One run with a lane for each script, which has a folder of its own. The user commits to `src/a` and `other` in each
+ * folder while the lanes run, and then merges them. Returns a function that tells what became of a script.
+ */
+function meanwhile(scripts: string[], settings = {}) {
+  const ids = scripts.map((_, index) => `t${index}`);
+  const inEachFolder = (files: Record<string, string>) =>
+    Object.fromEntries(ids.flatMap((id) => Object.entries(files).map(([path, text]) => [`${id}/${path}`, text])));
+  let box: Sandbox;
+  let output: string;
+  let tasks: Awaited<ReturnType<typeof tasksOf>>;
+
+  beforeAll(async () => {
+    const files = inEachFolder({ 'src/a': TEN_LINES, 'src/b': 'old\n', other: 'old\n' });
+    box = project({ manual: true, files, settings: { parallel: ids.length, ...settings } });
+    const gates = ids.map((id) => box.gate(id));
+    const lanes = ids.map((id, at) => ({ id, paths: `${id}/src/`, run: `${gates[at]}; cd ${id}; ${scripts[at]}` }));
+    const run = box.spawn('run', box.tasks(lanes));
+    await Promise.all(gates.map((gate) => gate.reached()));
+    box.commit('Mine', inEachFolder({ 'src/a': TEN_LINES.replace('2', 'mine').replace('9', 'also'), other: 'mine\n' }));
+    for (const gate of gates) gate.open();
+    ({ output } = await run.done);
+    await box.lanes('merge', '--all');
+    tasks = await tasksOf(box);
+  });
+  afterAll(() => box.dispose());
+
+  return (script: string) => {
+    const id = ids[scripts.indexOf(script)];
+    const landing = ['log', `--grep=^Lane: ${id}$`, '--format=', '--name-only', 'main'];
+    const changed = box.git(...landing).replaceAll(`${id}/`, '');
+    return { task: tasks[id], output, changed, a: box.read(`${id}/src/a`) };
+  };
 }
 
 describe.each(['strict', 'grow'])("under scope: %s, the user's commit survives", (scope) => {
-  test.each([
+  const scripts = [
     `${EDIT}; git add -A; git reset --soft main; git commit -qm tidy`,
     `${EDIT}; git reset -q main`,
     `${EDIT}; git commit -qam mine; git merge -q -s ours main -m merge`,
@@ -25,29 +48,32 @@ describe.each(['strict', 'grow'])("under scope: %s, the user's commit survives",
     `git reset -q --hard main; ${EDIT}`,
     `${EDIT}; git commit -qam mine; git rebase -q main`,
     `${EDIT}; git commit -qam mine; git merge -q --no-commit --no-ff main`,
-  ])('%s', async (script) => {
-    const { changed, output } = await meanwhile(script, { scope });
+  ];
+  const outcomeOf = meanwhile(scripts, { scope });
+
+  test.each(scripts)('%s', (script) => {
+    const { changed, output } = outcomeOf(script);
     expect(changed, output).toBe('src/b');
   });
 });
 
-test.each(['true', 'git rebase main || git rebase --abort', 'git checkout main -- other'])(
-  'a soft reset over the same lines is a collision, and not an overwrite, after `%s`',
-  async (before) => {
-    const edit = `${replaceLine('src/a', '2', 'lane')}; git commit -qam mine`;
-    const { box, changed } = await meanwhile(`${edit}; ${before}; git reset -q --soft main`);
-    expect(changed).toBe('');
-    expect(await box.task('b')).toMatchObject({ reason: 'collision' });
-  },
-);
+describe('over lines that the user changed', () => {
+  const edit = `${replaceLine('src/a', '2', 'lane')}; git commit -qam mine`;
+  const unseen = ['true', 'git rebase main || git rebase --abort', 'git checkout main -- other'];
+  const softReset = (before: string) => `${edit}; ${before}; git reset -q --soft main`;
+  const seen = [
+    `git reset -q --hard main; ${replaceLine('src/a', 'mine', 'both')}`,
+    `${edit}; git merge main; git checkout --ours src/a; ${replaceLine('src/a', 'lane', 'both')}`,
+  ];
+  const outcomeOf = meanwhile([...unseen.map(softReset), ...seen]);
 
-test.each([
-  `git reset -q --hard main; ${replaceLine('src/a', 'mine', 'both')}`,
-  `${replaceLine('src/a', '2', 'lane')}; git commit -qam mine; git merge main; git checkout --ours src/a; ${replaceLine('src/a', 'lane', 'both')}`,
-])('lines that the lane has seen and changed are its work: %s', async (script) => {
-  const { box, changed } = await meanwhile(script);
-  expect(changed).toBe('src/a');
-  expect(box.read('src/a')).toContain('both');
+  test.each(unseen)('a soft reset is a collision, and not an overwrite, after `%s`', (before) => {
+    expect(outcomeOf(softReset(before))).toMatchObject({ changed: '', task: { reason: 'collision' } });
+  });
+
+  test.each(seen)('what the lane has seen and changed is its work: %s', (script) => {
+    expect(outcomeOf(script)).toMatchObject({ changed: 'src/a', a: expect.stringContaining('both') });
+  });
 });
 
 test.each([
@@ -97,16 +123,17 @@ test.each([
   expect(box.git('rev-list', '--merges', '--count', 'main')).toBe('1');
 });
 
-test.each(['git merge -q main', 'git rebase -q main', 'git merge -q main; git stash'])(
-  'after `%s` a lane may take back what the target added',
-  async (bringIn) => {
-    const { box, output } = await meanwhile(
-      `${EDIT}; git commit -qam mine; ${bringIn}; ${replaceLine('src/a', 'also', '9')}`,
-    );
-    expect(box.read('src/a')).toBe(TEN_LINES.replace('2', 'mine'));
+describe('a lane may take back what the target added', () => {
+  const ways = ['git merge -q main', 'git rebase -q main', 'git merge -q main; git stash'];
+  const script = (bringIn: string) => `${EDIT}; git commit -qam mine; ${bringIn}; ${replaceLine('src/a', 'also', '9')}`;
+  const outcomeOf = meanwhile(ways.map(script));
+
+  test.each(ways)('after `%s`', (bringIn) => {
+    const { a, output } = outcomeOf(script(bringIn));
+    expect(a).toBe(TEN_LINES.replace('2', 'mine'));
     expect(output).not.toContain('HEAD was moved');
-  },
-);
+  });
+});
 
 test('a reset to an older commit is named, and an edit to lines that changed since is a collision', async () => {
   const box = project({ files: { a: 'old\n' } });

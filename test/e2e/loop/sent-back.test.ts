@@ -1,21 +1,20 @@
 import { expect, test } from 'vitest';
 import { APPROVE, project } from './project.ts';
 
-test.each([
-  ['edit', 'a', '--prompt', 'Something else'],
-  ['retry', 'a', '--note', 'Also this'],
-])('after `%s %s %s`, the earlier work alone does not make a lane ready', async (...words) => {
-  const box = project({ a: { passes: 1 } });
+test('after a new prompt or a note, the earlier work alone does not make a lane ready', async () => {
+  const box = project({ edited: { passes: 1 }, noted: { passes: 1 } });
+  const ids = ['edited', 'noted'];
   await box.run();
-  await box.lanes(...words);
-  box.script('a', 'echo "Which one do you mean?"');
+  await box.lanes('edit', 'edited', '--prompt', 'Something else');
+  await box.lanes('retry', 'noted', '--note', 'Also this');
+  for (const id of ids) box.script(id, 'echo "Which one do you mean?"');
   expect(await box.lanes('run', '--merge')).toMatchObject({ code: 1 });
-  expect(await box.task('a')).toMatchObject({ state: 'failed', reason: 'no-changes' });
+  expect((await box.status()).tasks).toMatchObject(ids.map((id) => ({ id, state: 'failed', reason: 'no-changes' })));
 
-  box.script('a', 'work');
-  await box.lanes('retry', 'a');
+  for (const id of ids) box.script(id, 'work');
+  await box.lanes('retry', ...ids);
   expect(await box.lanes('run', '--merge')).toMatchObject({ code: 0 });
-  expect(box.read('a/file')).toBe('3\n');
+  expect([box.read('edited/file'), box.read('noted/file')]).toEqual(['3\n', '3\n']);
 });
 
 test('neither a change that is taken back nor one of the target counts, and one before a crash does', async () => {

@@ -3,17 +3,20 @@ import { adds, landed, project, succeeds } from './helpers.ts';
 
 const STRAYS = 'echo half > a.txt; echo > stray';
 
-test.each([
-  ['crashed', { run: `${STRAYS}; exit 1` }],
-  ['ran out of time', { run: `${STRAYS}; sleep 600`, timeout: '2s' }],
-  ['crashed in the pass after it strayed', { run: `${STRAYS}; test $LANES_PASS = 1`, passes: 2 }],
-  ['fails its own check', { run: STRAYS, verify: 'false' }],
-  ['left conflict markers', { run: `${STRAYS}; printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > a.txt` }],
-])('accepting collisions does not land a task that %s', async (_, how) => {
+test('accepting collisions does not land a task that failed for another reason too', async () => {
   const box = project();
-  await box.lanes('run', box.tasks([adds('a', how)]));
-  expect((await box.lanes('merge', 'a', '--accept-collisions')).code).toBe(1);
-  expect([landed(box), (await box.task('a')).state]).toEqual([[], 'failed']);
+  const strays = 'echo half > $LANES_TASK.txt; echo > $LANES_TASK.stray';
+  const tasks = [
+    adds('crashed', { run: `${strays}; exit 1` }),
+    adds('timed-out', { run: `${strays}; sleep 600`, timeout: '2s' }),
+    adds('crashed-in-next-pass', { run: `${strays}; test $LANES_PASS = 1`, passes: 2 }),
+    adds('fails-its-check', { run: strays, verify: 'false' }),
+    adds('left-markers', { run: `${strays}; printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > $LANES_TASK.txt` }),
+  ];
+  await box.lanes('run', box.tasks(tasks));
+  for (const { id } of tasks) expect((await box.lanes('merge', id, '--accept-collisions')).code, id).toBe(1);
+  expect(landed(box)).toEqual([]);
+  expect((await box.status()).tasks).toMatchObject(tasks.map(({ id }) => ({ id, state: 'failed' })));
 });
 
 test('work that broke off is not offered for landing, until a person has called it finished', async () => {

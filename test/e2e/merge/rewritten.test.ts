@@ -3,10 +3,7 @@ import type { Sandbox } from '../../support/sandbox.ts';
 import { adds, landed, makeReady, paste, project, replaceLine, succeeds, TEN_LINES, tasksOf } from './helpers.ts';
 
 /** Lands the tasks in this order. */
-async function land(box: Sandbox, ...tasks: object[]) {
-  await makeReady(box, ...tasks);
-  await succeeds(box, 'merge', '--all');
-}
+const land = (box: Sandbox, ...tasks: object[]) => succeeds(box, 'run', '--merge', '--parallel', '1', box.tasks(tasks));
 
 /** As `git pull --rebase` does. */
 function rebase(box: Sandbox, from: string) {
@@ -91,7 +88,9 @@ test.each(['squash', 'merge'].flatMap((strategy) => REWRITES.map(([name, how]) =
   async (_, strategy, rewrite) => {
     const box = project({ settings: { merge: { strategy } } });
     const start = box.git('rev-parse', 'main');
-    await land(box, adds('a'), adds('b'));
+    // Both lanes begin at `start`, which shows in the history under `strategy: merge`.
+    await makeReady(box, adds('a'), adds('b'));
+    await succeeds(box, 'merge', '--all');
     rewrite(box, start);
     const files = box.git('ls-files').split('\n');
     const { a, b } = await tasksOf(box);
@@ -110,8 +109,7 @@ test('tasks that changed the same line are all found in their squash', async () 
   const box = project({ files: { 'list.txt': TEN_LINES } });
   const start = box.git('rev-parse', 'main');
   const edits = (id: string, from: string) => ({ id, paths: 'list.txt', run: replaceLine('list.txt', from, id) });
-  await land(box, edits('a', '5'));
-  await land(box, edits('b', 'a'));
+  await land(box, edits('a', '5'), edits('b', 'a'));
   const merged = { state: 'merged', commit: squash(box, start) };
   expect(await tasksOf(box)).toMatchObject({ a: merged, b: merged });
   expect((await box.lanes('why', 'list.txt:5', '--json')).json.task).toBe('b');
@@ -186,24 +184,31 @@ test('an id goes back to the task that landed under it, once its namesake is dro
   expect(box.exists('a.txt')).toBe(false);
 });
 
-test.each([
-  ['squashed', (box: Sandbox) => box.commit('Mine', { 'a.txt': 'a\n', 'mine.txt': 'mine\n' })],
-  ['merged', (box: Sandbox) => box.git('merge', '--no-ff', '--no-edit', 'lanes/a')],
-  ['fast-forwarded', (box: Sandbox) => box.git('merge', '--ff-only', 'lanes/a')],
-])('a lane that was %s by hand is merged with no commit, and can be reverted', async (_, bringIn) => {
+test('a lane that was fast-forwarded, merged or squashed by hand is merged with no commit, and can be reverted', async () => {
   const box = project();
-  await makeReady(box, adds('a'));
-  bringIn(box);
-  const commit = box.git('rev-parse', 'main');
+  const bringIn = {
+    forwarded: () => box.git('merge', '--ff-only', 'lanes/forwarded'),
+    merged: () => box.git('merge', '--no-ff', '--no-edit', 'lanes/merged'),
+    squashed: () => box.commit('Mine', { 'squashed.txt': 'squashed\n', 'mine.txt': 'mine\n' }),
+  };
+  const ids = Object.keys(bringIn);
+  await makeReady(box, ...ids.map((id) => adds(id)));
+  const expected = Object.entries(bringIn).map(([id, byHand]) => {
+    byHand();
+    return { id, state: 'merged', commit: box.git('rev-parse', 'main'), collisions: [] };
+  });
   const tip = box.commit('Later', { 'later.txt': 'later\n' });
   const { queue } = (await succeeds(box, 'merge', '--dry-run', '--json')).json;
-  expect(queue).toMatchObject([{ lands: true, alreadyOnTarget: true }]);
-  await succeeds(box, 'merge', 'a');
-  expect(await box.task('a')).toMatchObject({ state: 'merged', commit, collisions: [] });
+  expect(queue).toMatchObject(ids.map((id) => ({ id, lands: true, alreadyOnTarget: true })));
+  await succeeds(box, 'merge', ...ids);
+  expect((await box.status()).tasks).toMatchObject(expected);
   expect(box.git('rev-parse', 'main')).toBe(tip);
 
-  await succeeds(box, 'revert', 'a');
-  expect(box.git('diff', '--name-status', tip, 'main')).toBe('D\ta.txt');
+  for (const id of ids) {
+    const before = box.git('rev-parse', 'main');
+    await succeeds(box, 'revert', id);
+    expect(box.git('diff', '--name-status', before, 'main')).toBe(`D\t${id}.txt`);
+  }
 });
 
 test('a lane of which the target has only a part is not taken for merged', async () => {

@@ -1,14 +1,14 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { isAlive } from '../../../src/exec/platform.ts';
 import { Board } from '../../../src/store/board.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { exits, folder, writes } from './helpers.ts';
 
 /** A run that is held in a command, or in the check of a merge, which holds the merge lock. */
-async function liveRun(held: 'run' | 'merge' = 'run') {
-  const box = sandbox();
+async function liveRun(held: 'run' | 'merge' = 'run', options = {}) {
+  const box = sandbox(options);
   const gate = box.gate();
   const hold = `case $PWD in */repo.lanes/${held === 'run' ? 'lane' : 'stage'}-*) ${gate};; esac`;
   const task = writes('a', { run: `echo a > a.txt; ${hold}`, verify: `test -s a.txt && ${hold}` });
@@ -18,32 +18,44 @@ async function liveRun(held: 'run' | 'merge' = 'run') {
   const run = box.spawn('run', '--merge', box.tasks([{ ...task, run: `${moveOn}; ${task.run}` }]));
   await gate.reached();
   const board = new Board(join(box.root, '.git/lanes'));
+  let copies = 0;
   const copy = async () => {
-    await box.start('cp', '-a', box.root, join(box.dir, 'copy')).done;
-    return { cwd: join(box.dir, 'copy') };
+    const cwd = join(box.dir, `copy-${++copies}`);
+    await box.start('cp', '-a', box.root, cwd).done;
+    return { cwd };
   };
   return { box, gate, run, board, copy, children: board.children.all() };
 }
 
-test.each([
-  ['run', 0, 'stop --all'],
-  ['run', 0, 'stop a'],
-  ['run', 0, 'drop a'],
-  ['run', 130, 'wait'],
-  ['run', 0, 'clean --all'],
-  ['run', 0, 'run --merge'],
-  ['merge', 0, 'merge a'],
-] as const)('a copy made during a %s exits %i from `%s`, and leaves the original alone', async (held, code, words) => {
-  const { box, gate, run, copy, children } = await liveRun(held);
-  const inCopy = await copy();
-  await exits(code, box, ...words.split(' '), inCopy);
-  expect(box.exists(join(inCopy.cwd, 'a.txt'))).toBe(words.includes('merge'));
+describe.each([
+  {
+    held: 'run' as const,
+    exitCodes: { 'stop --all': 0, 'stop a': 0, 'drop a': 0, wait: 130, 'clean --all': 0, 'run --merge': 0 },
+  },
+  { held: 'merge' as const, exitCodes: { 'merge a': 0 } },
+])('a copy made during a $held', ({ held, exitCodes }) => {
+  let original: Awaited<ReturnType<typeof liveRun>>;
+  beforeAll(async () => {
+    original = await liveRun(held, { manual: true });
+  });
+  afterAll(() => original.box.dispose());
 
-  expect(children.map(isAlive)).toEqual([true]);
-  expect(box.read(folder(box, 'lane-1/a.txt'))).toBe('a\n');
-  gate.open();
-  expect(await run.done).toMatchObject({ code: 0 });
-  expect(box.read('a.txt')).toBe('a\n');
+  test.each(Object.entries(exitCodes))('`%s` exits %i, and leaves the original alone', async (words, code) => {
+    const { box, copy, children } = original;
+    const inCopy = await copy();
+    await exits(code, box, ...words.split(' '), inCopy);
+    expect(box.exists(join(inCopy.cwd, 'a.txt'))).toBe(words.includes('merge'));
+
+    expect(children.map(isAlive)).toEqual([true]);
+    expect(box.read(folder(box, 'lane-1/a.txt'))).toBe('a\n');
+  });
+
+  test('the original then lands its task', async () => {
+    const { box, gate, run } = original;
+    gate.open();
+    expect(await run.done).toMatchObject({ code: 0 });
+    expect(box.read('a.txt')).toBe('a\n');
+  });
 });
 
 test.runIf(process.platform === 'linux')('so does a copy of a run whose record does not name its board', async () => {

@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { sandbox } from '../../support/sandbox.ts';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { type Sandbox, sandbox } from '../../support/sandbox.ts';
 
 const files = { 'src/auth.ts': 'auth\n', 'src/ui.css': 'ui\n', 'docs/guide.md': 'guide\n' };
 
@@ -182,23 +182,31 @@ test('the target is fixed while tasks are unfinished, and chosen anew afterwards
   expect([box.git('ls-tree', 'main', 'b.txt'), box.exists('b.txt')]).toEqual(['', true]);
 });
 
-test.each([
-  [['run', '--only', 'nope'], /no task "nope"/],
-  [['add', 'b', '--paths', '../outside'], /outside/],
-  [['add', 'b', '--after', 'frist'], /Did you mean "first"/],
-  [['add', 'b', '--agent', 'cluade'], /Did you mean "claude"/],
-  [['run'], /claude is not installed.*\n.*npm install/],
-  [['retry', 'first'], /first is todo/],
-])('%j exits 2 with the cause and the fix, and changes nothing', async (args, message) => {
-  const box = sandbox();
-  await box.lanes('add', 'first', '--prompt', 'Do it');
-  const before = await box.status();
-  const { code, stdout, stderr } = await box.lanes(...args);
-  expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
-  expect(stderr).toMatch(message);
-  expect(stderr.trimEnd().split('\n')).toHaveLength(2);
-  expect(await box.status()).toEqual(before);
-  expect(box.git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
+describe('a mistaken command', () => {
+  let box: Sandbox;
+  let before: unknown;
+  beforeAll(async () => {
+    box = sandbox({ manual: true });
+    await box.lanes('add', 'first', '--prompt', 'Do it');
+    before = await box.status();
+  });
+  afterAll(() => box.dispose());
+
+  test.each([
+    [['run', '--only', 'nope'], /no task "nope"/],
+    [['add', 'b', '--paths', '../outside'], /outside/],
+    [['add', 'b', '--after', 'frist'], /Did you mean "first"/],
+    [['add', 'b', '--agent', 'cluade'], /Did you mean "claude"/],
+    [['run'], /claude is not installed.*\n.*npm install/],
+    [['retry', 'first'], /first is todo/],
+  ])('%j exits 2 with the cause and the fix, and changes nothing', async (args, message) => {
+    const { code, stdout, stderr } = await box.lanes(...args);
+    expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
+    expect(stderr).toMatch(message);
+    expect(stderr.trimEnd().split('\n')).toHaveLength(2);
+    expect(await box.status()).toEqual(before);
+    expect(box.git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
+  });
 });
 
 test("what a killed setup made is not taken for the lane's work, also after a catch-up", async () => {
