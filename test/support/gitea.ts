@@ -66,7 +66,8 @@ export function describeWithGitea(name: string, tests: () => void): void {
     // Vitest drops what `console` prints in a file whose tests are all skipped.
     process.stderr.write(`Skipped "${name}", which needs gitea on PATH. ${fix}.\n`);
   }
-  describe.runIf(GITEA)(name, () => {
+  // Gitea starts itself three times for each push, so these tests are long.
+  describe.runIf(GITEA)(name, { timeout: 300_000 }, () => {
     afterAll(async () => {
       await stop?.();
       [server, stop] = [undefined, undefined];

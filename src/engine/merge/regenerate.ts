@@ -89,7 +89,9 @@ export async function regenerateKeepingVersions(
       const text = lost.some(isDropped) ? start(texts) : await textAt(context.git, best.tree, path);
       writeFileSync(join(worktree.path, path), text, 'latin1');
     }
-    const made = await regenerate(context, options, worktree, tree, commands, log);
+    // Otherwise the first command would be blamed for the texts of the others' files.
+    const started = (await captureWorktree(worktree, { stage: true })).tree ?? tree;
+    const made = await regenerate(context, options, worktree, started, commands, log);
     if (typeof made !== 'string') continue;
     const losses = await lossesIn(context.git, made, lockfiles);
     if (countOf(losses) < countOf(best.losses)) best = { tree: made, losses };

@@ -19,20 +19,18 @@ fs.writeFileSync(file, {
 }[file] + '\\n');
 `;
 
-async function withLockfile(file: string, settings = {}) {
-  const box = project({
-    files: { 'deps/alpha': '', 'deps/bravo': '' },
-    settings: { shared: { [file]: { regenerate: `relock ${file}` } }, ...settings },
-  });
+async function withLockfiles(files: string[], settings = {}) {
+  const shared = Object.fromEntries(files.map((file) => [file, { regenerate: `relock ${file}` }]));
+  const box = project({ files: { 'deps/alpha': '', 'deps/bravo': '' }, settings: { shared, ...settings } });
   box.program('relock', RELOCK);
-  await box.start('relock', file).done;
+  for (const file of files) await box.start('relock', file).done;
   box.commit('Lock');
   const installs = (id: string, pins: string) => ({
     id,
     paths: `deps/${id}`,
-    run: `touch deps/${id}; relock ${file} ${pins}`,
+    run: [`touch deps/${id}`, ...files.map((file) => `relock ${file} ${pins}`)].join('; '),
   });
-  const versions = (): Versions =>
+  const versions = (file = files[0]): Versions =>
     Object.fromEntries(
       [...box.read(file).matchAll(/(\w+)(?:\W+version\W+|@)([\d.]+)/g)].map((match) => match.slice(1)),
     );
@@ -41,21 +39,19 @@ async function withLockfile(file: string, settings = {}) {
 
 const BOTH = { alpha: '1.0.1', bravo: '1.2.0', x: '2.0.0', y: '3.0.0' };
 
-test.each(['package-lock.json', 'Cargo.lock', 'pnpm-lock.yaml'])(
-  '%s keeps the versions of both lanes',
-  async (file) => {
-    const { box, installs, versions } = await withLockfile(file);
-    await makeReady(box, installs('x', 'x@2.0.0 bravo@1.2.0'), installs('y', 'y@3.0.0 alpha@1.0.1'));
-    await succeeds(box, 'merge', '--all');
-    expect(versions()).toEqual(BOTH);
+test('each of several lockfiles keeps the versions of both lanes', async () => {
+  const files = ['package-lock.json', 'Cargo.lock', 'pnpm-lock.yaml'];
+  const { box, installs, versions } = await withLockfiles(files);
+  await makeReady(box, installs('x', 'x@2.0.0 bravo@1.2.0'), installs('y', 'y@3.0.0 alpha@1.0.1'));
+  await succeeds(box, 'merge', '--all');
+  for (const file of files) expect(versions(file), file).toEqual(BOTH);
 
-    await succeeds(box, 'revert', 'x');
-    expect(versions()).toEqual({ alpha: '1.0.1', bravo: '1.0.0', y: '3.0.0' });
-  },
-);
+  await succeeds(box, 'revert', 'x');
+  for (const file of files) expect(versions(file), file).toEqual({ alpha: '1.0.1', bravo: '1.0.0', y: '3.0.0' });
+});
 
 test('a lane whose versions cannot be kept is held, and a retry keeps those of both', async () => {
-  const { box, installs, versions } = await withLockfile('one-line.lock');
+  const { box, installs, versions } = await withLockfiles(['one-line.lock']);
   await makeReady(box, installs('x', 'x@2.0.0 bravo@1.2.0'), installs('y', 'y@3.0.0 alpha@1.0.1'));
   const held = await box.lanes('merge', '--all', '--accept-collisions');
   expect(held).toMatchObject({ code: 1, output: expect.stringMatching(/one-line.lock has .* in place of the/) });
@@ -67,7 +63,7 @@ test('a lane whose versions cannot be kept is held, and a retry keeps those of b
 });
 
 test('of two upgrades of one package the higher lands, and a downgrade is held until it is accepted', async () => {
-  const { box, installs, versions } = await withLockfile('package-lock.json');
+  const { box, installs, versions } = await withLockfiles(['package-lock.json']);
   await makeReady(box, installs('x', 'alpha@1.2.0'), installs('y', 'alpha@1.10.0'), installs('z', 'alpha@0.9.0'));
   expect((await box.lanes('merge', '--all')).output).toContain("alpha 1.10.0 in place of the target's 1.2.0");
   expect([landed(box), versions().alpha]).toEqual([['x', 'y'], '1.10.0']);
@@ -78,7 +74,7 @@ test.each([
   ['package-lock.json', 'merged by key', '"1.0.1"'],
   ['one-line.lock', 'left as a conflict', '<<<<<<<'],
 ])('when a lane catches up, %s is %s and keeps its versions', async (file, _, sign) => {
-  const { box, installs } = await withLockfile(file);
+  const { box, installs } = await withLockfiles([file]);
   await makeReady(box, installs('x', 'x@2.0.0 bravo@1.2.0'), installs('y', 'y@3.0.0 alpha@1.0.1'));
   box.program('check', '! test -e deps/y');
   await box.lanes('merge', '--all');

@@ -64,5 +64,5 @@ describeWithGitea('a team', () => {
       'call 1\ncall 2',
       'theirs\ncall 1\ncall 2',
     ]);
-  }, 300_000);
+  }, 480_000);
 });
