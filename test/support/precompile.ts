@@ -33,13 +33,20 @@ export default async function precompile(): Promise<() => void> {
     minifyWhitespace: true,
   });
   const dir = mkdtempSync(join(tmpdir(), 'lanes-precompiled-'));
-  const files = { 'lanes.js': asAscii(code), bytecode: '', 'start.cjs': LAUNCHER };
+  const files = { 'lanes.js': asAscii(deferEmojiPattern(code)), bytecode: '', 'start.cjs': LAUNCHER };
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
   const launcher = join(dir, 'start.cjs');
   await warmUp(launcher);
   process.env.PRECOMPILED_LANES = launcher;
   return () => rmSync(dir, { recursive: true });
 }
+
+/** string-width makes this pattern as it loads, which is a tenth of a start, and needs it only outside ASCII. */
+const deferEmojiPattern = (code: string) =>
+  code.replace(
+    /\brgiEmojiRegex=(new RegExp\("[^"]*","v"\)),/,
+    'rgiEmojiRegex={test:text=>(rgiEmojiRegex=$1).test(text)},',
+  );
 
 /** ASCII is read without decoding. esbuild has escaped all else but regular expressions. */
 const asAscii = (code: string) =>
