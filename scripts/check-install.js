@@ -27,7 +27,7 @@ function check(label, source) {
   if (printed !== version) throw new Error(`lanes --version printed "${printed}", not "${version}".`);
   const notices = join(prefix, 'lib/node_modules', name, 'dist/THIRD-PARTY-NOTICES.txt');
   if (!existsSync(notices)) throw new Error(`The installed package lacks ${notices}.`);
-  run(lanes, ['demo'], { cwd: home, env });
+  run(lanes, ['demo'], { cwd: home, env: { ...env, DEMO_PACE: '0' } });
 }
 
 try {
