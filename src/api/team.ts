@@ -4,7 +4,7 @@ import { stateOf } from '../domain/state.ts';
 import type { Selection } from '../domain/task.ts';
 import { landingRemote, type Project, targetForNewTasks } from '../engine/project.ts';
 import { connect, isOutage, remoteOf, requireWriteAccess } from '../engine/remote/connection.ts';
-import { heldByOutage, isFollowed, syncPullRequests, syncTarget } from '../engine/remote/sync.ts';
+import { followsRemote, heldByOutage, isFollowed, syncPullRequests, syncTarget } from '../engine/remote/sync.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { LanesError, messageOf } from '../support/errors.ts';
 import { EXIT, type ExitCode } from '../support/messages.ts';
@@ -20,7 +20,7 @@ export interface Synced {
   exitCode: ExitCode;
 }
 
-/** Fetches, and reads each open pull request once. */
+/** Fetches, and reads the pull request of each unfinished task once. */
 export async function sync(ws: Workspace, signal: AbortSignal): Promise<Synced> {
   const { board } = ws;
   requireWorkingGit(ws);
@@ -48,7 +48,7 @@ export function requirePullRequests({ settings: { land } }: Project): void {
 export async function reachRemoteFor(ws: Workspace, { merge, submit }: Selection): Promise<void> {
   const { land, holdsMs } = ws.settings;
   if (submit) requirePullRequests(ws);
-  if (land === 'local' && holdsMs === undefined) return;
+  if (!followsRemote(ws)) return;
   if (land === 'pr' && (merge || submit)) await requireWriteAccess(await connect(ws));
   if (merge || submit || holdsMs !== undefined) await syncTarget(ws, undefined, targetForNewTasks(ws));
   else await fetchIfPossible(ws);

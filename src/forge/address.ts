@@ -31,3 +31,9 @@ function readRemote(address: string): { url: string; repo: string | undefined } 
   // The port and the folder of an ssh address say nothing about the web server.
   return { url: /^https?:$/.test(remote.protocol) ? `${remote.origin}${folder}` : `https://${remote.hostname}`, repo };
 }
+
+/** Returns true if GitHub itself runs this forge. Any other GitHub is an Enterprise Server. */
+export function isGitHubCloud(url: string): boolean {
+  const { hostname } = new URL(url);
+  return hostname === 'github.com' || hostname.endsWith('.ghe.com');
+}

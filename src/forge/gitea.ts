@@ -15,20 +15,9 @@ import type {
   ForgePullRequest,
   ForgeReview,
   LineComment,
-  PullRequestText,
 } from './forge.ts';
-import {
-  Branch,
-  ChangedPaths,
-  Commit,
-  isFromOwnBranch,
-  Login,
-  latestOfEach,
-  Pull,
-  Side,
-  Text,
-  toPullRequest,
-} from './replies.ts';
+import { Branch, Commit, isFromOwnBranch, Login, latestOfEach, Pull, Side, Text, toPullRequest } from './replies.ts';
+import { RestForge } from './rest-forge.ts';
 
 /** The most that Gitea gives by default. */
 const PAGE = { limit: 50 };
@@ -87,21 +76,20 @@ const Comment = z.object({
 const allowsPush = (permission = ''): boolean => ['write', 'admin', 'owner'].includes(permission);
 
 /** Gitea 1.22 or later, and Forgejo, which has the same API. */
-export class Gitea implements Forge {
-  readonly #api: Client;
-  readonly #repo: string;
+export class Gitea extends RestForge implements Forge {
+  protected readonly page = PAGE;
+  protected readonly pullReply = GiteaPull;
   readonly #origin: string;
   readonly #signal: AbortSignal;
 
   constructor(address: ForgeAddress, token: string, limits: RequestLimits) {
-    this.#api = new Client(address, `${address.url}/api/v1`, token, limits);
-    this.#repo = `/repos/${address.repo}`;
+    super(new Client(address, `${address.url}/api/v1`, token, limits), address.repo);
     this.#origin = new URL(address.url).origin;
     this.#signal = limits.signal;
   }
 
   async access(): Promise<Access> {
-    const repository = await this.#api.request(Repository, ['show the repository', `GET ${this.#repo}`]);
+    const repository = await this.api.request(Repository, ['show the repository', `GET ${this.repo}`]);
     const allowed = {
       'fast-forward': repository.allow_fast_forward_only_merge,
       squash: repository.allow_squash_merge,
@@ -109,7 +97,7 @@ export class Gitea implements Forge {
       rebase: repository.allow_rebase,
     };
     return {
-      user: await this.#api.request(Login, ["name the token's user", 'GET /user']),
+      user: await this.api.request(Login, ["name the token's user", 'GET /user']),
       canWrite: repository.permissions.push && !repository.archived,
       defaultBranch: repository.default_branch,
       mergeMethods: MERGE_METHODS.filter((method) => allowed[method]),
@@ -119,21 +107,21 @@ export class Gitea implements Forge {
   async canWrite(user: string): Promise<boolean> {
     const action = `say whether ${user} can write`;
     // Only an admin of the repository may ask this about somebody else, and the answer leaves out most teams.
-    const told = await this.#api
-      .request(Permission, [action, `GET ${this.#repo}/collaborators/{user}/permission`, { user }])
+    const told = await this.api
+      .request(Permission, [action, `GET ${this.repo}/collaborators/{user}/permission`, { user }])
       .catch(ifRefused([403, 404], undefined));
     if (allowsPush(told?.permission)) return true;
 
     // The assignees are those who can write, and also the members of teams that can only read.
-    const assignees = await this.#api.list(Login, [action, `GET ${this.#repo}/assignees`]);
+    const assignees = await this.api.list(Login, [action, `GET ${this.repo}/assignees`]);
     if (!assignees.some((name) => name.toLowerCase() === user.toLowerCase())) return false;
     // A repository that belongs to a person has no teams.
-    const teams = await this.#api.list(Team, [action, `GET ${this.#repo}/teams`]).catch(ifRefused([405], []));
+    const teams = await this.api.list(Team, [action, `GET ${this.repo}/teams`]).catch(ifRefused([405], []));
     const writers = teams.filter((team) => allowsPush(team.units_map?.['repo.code']));
     if (writers.length === teams.length) return true;
     // A team shows its members only to its members. Somebody who cannot be shown to write is not trusted.
     for (const { id } of writers) {
-      const member = this.#api.request(Login, [action, 'GET /teams/{id}/members/{user}', { id, user }]);
+      const member = this.api.request(Login, [action, 'GET /teams/{id}/members/{user}', { id, user }]);
       if (await member.catch(ifRefused([403, 404], undefined))) return true;
     }
     return false;
@@ -146,13 +134,13 @@ export class Gitea implements Forge {
   async findPullRequest(branch: BranchName, base: BranchName): Promise<ForgePullRequest | undefined> {
     const action = `look for a pull request from ${branch}`;
     // This gives the oldest. The list cannot be narrowed to a branch, so it is read only if there is one to find.
-    const oldest = await this.#api
-      .request(GiteaPull, [action, `GET ${this.#repo}/pulls/{base}/{branch}`, { base, branch }])
+    const oldest = await this.api
+      .request(GiteaPull, [action, `GET ${this.repo}/pulls/{base}/{branch}`, { base, branch }])
       .catch(ifRefused([404], undefined));
     if (!oldest) return undefined;
     const matches = (pull: Pull): boolean => isFromOwnBranch(pull, branch) && pull.base.ref === base;
     const query = { ...PAGE, state: 'all', base_branch: base };
-    const pulls = await this.#api.list(GiteaPull, [action, `GET ${this.#repo}/pulls`, query], matches);
+    const pulls = await this.api.list(GiteaPull, [action, `GET ${this.repo}/pulls`, query], matches);
     const newest = pulls.find(matches);
     return newest && toPullRequest(await this.#withOwnHead(newest));
   }
@@ -160,27 +148,9 @@ export class Gitea implements Forge {
   async openPullRequests(base: BranchName, since: number): Promise<ForgePullRequest[]> {
     const query = { ...PAGE, state: 'open', base_branch: base, sort: 'recentupdate' };
     const isOld = (pull: Pull): boolean => pull.updated_at < since;
-    const pulls = await this.#api.list(GiteaPull, ['list the pull requests', `GET ${this.#repo}/pulls`, query], isOld);
+    const pulls = await this.api.list(GiteaPull, ['list the pull requests', `GET ${this.repo}/pulls`, query], isOld);
     // Older releases ignore `base_branch`.
     return pulls.filter((pull) => !isOld(pull) && pull.base.ref === base).map(toPullRequest);
-  }
-
-  async filesOf(number: number): Promise<string[]> {
-    const route = `GET ${this.#repo}/pulls/${number}/files`;
-    return (await this.#api.list(ChangedPaths, [`list the files of #${number}`, route, PAGE])).flat();
-  }
-
-  async create(branch: BranchName, base: BranchName, { title, body }: PullRequestText): Promise<ForgePullRequest> {
-    const pull = { head: branch, base, title, body };
-    return toPullRequest(await this.#api.request(GiteaPull, ['open a pull request', `POST ${this.#repo}/pulls`, pull]));
-  }
-
-  update(number: number, { title, body }: PullRequestText): Promise<void> {
-    return this.#api.send([`edit #${number}`, `PATCH ${this.#repo}/pulls/${number}`, { title, body }]);
-  }
-
-  close(number: number): Promise<void> {
-    return this.#api.send([`close #${number}`, `PATCH ${this.#repo}/pulls/${number}`, { state: 'closed' }]);
   }
 
   async merge(number: number, { head, method, subject, body }: ForgeMerge): Promise<ForgeMergeResult> {
@@ -192,7 +162,7 @@ export class Gitea implements Forge {
     };
     for (let tries = 0; ; tries++) {
       try {
-        await this.#api.send([`merge #${number}`, `POST ${this.#repo}/pulls/${number}/merge`, form]);
+        await this.api.send([`merge #${number}`, `POST ${this.repo}/pulls/${number}/merge`, form]);
         return { is: 'merged' };
       } catch (error) {
         const refusal = hasCode(error, 'forge-refused') && [404, 405, 409].includes(error.facts.status) && error.facts;
@@ -222,8 +192,8 @@ export class Gitea implements Forge {
   }
 
   async checksOf(commit: CommitId): Promise<ForgeCheck[]> {
-    const route = `GET ${this.#repo}/commits/${commit}/statuses`;
-    const statuses = await this.#api.list(Status, ['list the checks', route, { ...PAGE, sort: 'leastindex' }]);
+    const route = `GET ${this.repo}/commits/${commit}/statuses`;
+    const statuses = await this.api.list(Status, ['list the checks', route, { ...PAGE, sort: 'leastindex' }]);
     return latestOfEach(statuses, ({ context }) => context).map(({ id, context, status, description, target_url }) => ({
       id: `${commit}/${id}`,
       name: context,
@@ -239,14 +209,14 @@ export class Gitea implements Forge {
     const action = `show the log of ${check.name}`;
     // Gitea 1.25 lists runs only for the repository's owner. Older releases and Forgejo have no such API.
     const job = await this.#jobOf(check, action).catch(ifRefused([403, 404], undefined));
-    const log = job && (await this.#api.log([action, `GET ${this.#repo}/actions/jobs/${job.id}/logs`]));
+    const log = job && (await this.api.log([action, `GET ${this.repo}/actions/jobs/${job.id}/logs`]));
     return log || check.summary.slice(-MAX_LOG_BYTES);
   }
 
   async reviewsOf(number: number): Promise<ForgeReview[]> {
     // This list has no link to a next page, and is whole if no page is asked for.
-    const route = `GET ${this.#repo}/pulls/${number}/reviews`;
-    const reviews = await this.#api.list(Review, [`list the reviews of #${number}`, route]);
+    const route = `GET ${this.repo}/pulls/${number}/reviews`;
+    const reviews = await this.api.list(Review, [`list the reviews of #${number}`, route]);
     return reviews.flatMap(({ id, user, state, body, dismissed }) => {
       const verdict = VERDICTS[state];
       return verdict && !dismissed ? { id: String(id), author: user, verdict, body } : [];
@@ -254,8 +224,8 @@ export class Gitea implements Forge {
   }
 
   async commentsOf(number: number, review: ForgeReview): Promise<LineComment[]> {
-    const route = `GET ${this.#repo}/pulls/${number}/reviews/${review.id}/comments`;
-    const comments = await this.#api.list(Comment, [`list the comments on #${number}`, route]);
+    const route = `GET ${this.repo}/pulls/${number}/reviews/${review.id}/comments`;
+    const comments = await this.api.list(Comment, [`list the comments on #${number}`, route]);
     return comments
       .sort((a, b) => a.id - b.id)
       .map(({ user, path, position, original_position, diff_hunk, body }) => ({
@@ -273,23 +243,23 @@ export class Gitea implements Forge {
     const [jobPage, runPage] = /(\/actions\/runs\/\d+)\/jobs\/\d+$/.exec(url ?? '') ?? [];
     if (!jobPage || !runPage) return undefined;
     const query = { ...PAGE, head_sha: id.split('/')[0] };
-    const runs = await this.#api.list(RunOrJob, [action, `GET ${this.#repo}/actions/runs`, query]);
+    const runs = await this.api.list(RunOrJob, [action, `GET ${this.repo}/actions/runs`, query]);
     const run = runs.find(({ html_url }) => html_url.endsWith(runPage));
-    const jobs = run && (await this.#api.list(RunOrJob, [action, `GET ${this.#repo}/actions/runs/${run.id}/jobs`]));
+    const jobs = run && (await this.api.list(RunOrJob, [action, `GET ${this.repo}/actions/runs/${run.id}/jobs`]));
     return jobs?.find(({ html_url }) => html_url.endsWith(jobPage));
   }
 
   async #pull(number: number): Promise<GiteaPull> {
     return this.#withOwnHead(
-      await this.#api.request(GiteaPull, [`show #${number}`, `GET ${this.#repo}/pulls/${number}`]),
+      await this.api.request(GiteaPull, [`show #${number}`, `GET ${this.repo}/pulls/${number}`]),
     );
   }
 
   /** Gitea gives the branch's tip as the head, even of a pull request that ended before that commit was pushed. */
   async #withOwnHead(pull: GiteaPull): Promise<GiteaPull> {
     if (pull.state === 'open') return pull;
-    const route = `GET ${this.#repo}/git/refs/pull/${pull.number}/head`;
-    const [ref] = await this.#api.list(Ref, [`show #${pull.number}`, route]).catch(ifRefused([404], []));
+    const route = `GET ${this.repo}/git/refs/pull/${pull.number}/head`;
+    const [ref] = await this.api.list(Ref, [`show #${pull.number}`, route]).catch(ifRefused([404], []));
     return ref ? { ...pull, head: { ...pull.head, sha: ref.object.sha } } : pull;
   }
 }

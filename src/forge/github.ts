@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { BranchName, CommitId } from '../domain/ids.ts';
 import { MERGE_METHODS } from '../domain/settings.ts';
 import { hasCode } from '../support/errors.ts';
-import type { ForgeAddress } from './address.ts';
+import { type ForgeAddress, isGitHubCloud } from './address.ts';
 import { Client, MAX_LOG_BYTES, type RequestLimits } from './client.ts';
 import { ifRefused } from './failure.ts';
 import type {
@@ -14,9 +14,9 @@ import type {
   ForgePullRequest,
   ForgeReview,
   LineComment,
-  PullRequestText,
 } from './forge.ts';
-import { Branch, ChangedPaths, isFromOwnBranch, Login, latestOfEach, Pull, Text, toPullRequest } from './replies.ts';
+import { Branch, isFromOwnBranch, Login, latestOfEach, Pull, Text, toPullRequest } from './replies.ts';
+import { RestForge } from './rest-forge.ts';
 
 const PAGE = { per_page: 100 };
 const MAX_MERGE_TRIES = 3;
@@ -74,25 +74,23 @@ const Comment = z.object({
 });
 
 export function apiUrlOf(url: string): string {
-  const { hostname } = new URL(url);
-  return hostname === 'github.com' || hostname.endsWith('.ghe.com') ? `https://api.${hostname}` : `${url}/api/v3`;
+  return isGitHubCloud(url) ? `https://api.${new URL(url).hostname}` : `${url}/api/v3`;
 }
 
 /** GitHub.com, GitHub Enterprise Cloud and GitHub Enterprise Server. */
-export class GitHub implements Forge {
-  readonly #api: Client;
-  readonly #repo: string;
+export class GitHub extends RestForge implements Forge {
+  protected readonly page = PAGE;
+  protected readonly pullReply = Pull;
   readonly #owner: string;
 
   constructor(address: ForgeAddress, token: string, limits: RequestLimits) {
-    this.#api = new Client(address, apiUrlOf(address.url), token, limits);
-    this.#repo = `/repos/${address.repo}`;
+    super(new Client(address, apiUrlOf(address.url), token, limits), address.repo);
     this.#owner = address.repo.slice(0, address.repo.indexOf('/'));
   }
 
   async access(): Promise<Access> {
-    const repository = await this.#api.request(Repository, ['show the repository', `GET ${this.#repo}`]);
-    const user = await this.#api.request(Login, ["name the token's user", 'GET /user']).catch(ifRefused([403], null));
+    const repository = await this.api.request(Repository, ['show the repository', `GET ${this.repo}`]);
+    const user = await this.api.request(Login, ["name the token's user", 'GET /user']).catch(ifRefused([403], null));
     // `permissions` are those of a user, and an app has none.
     const canPush = user ? repository.permissions?.push === true : repository.allow_merge_commit !== undefined;
     const allowed = {
@@ -110,48 +108,30 @@ export class GitHub implements Forge {
   }
 
   async canWrite(user: string): Promise<boolean> {
-    const route = `GET ${this.#repo}/collaborators/{user}/permission`;
-    const told = await this.#api
+    const route = `GET ${this.repo}/collaborators/{user}/permission`;
+    const told = await this.api
       .request(Permission, [`say whether ${user} can write`, route, { user }])
       .catch(ifRefused([404], undefined));
     return told?.permission === 'write' || told?.permission === 'admin';
   }
 
   async pullRequest(number: number): Promise<ForgePullRequest> {
-    return toPullRequest(await this.#api.request(Pull, [`show #${number}`, `GET ${this.#repo}/pulls/${number}`]));
+    return toPullRequest(await this.api.request(Pull, [`show #${number}`, `GET ${this.repo}/pulls/${number}`]));
   }
 
   async findPullRequest(branch: BranchName, base: BranchName): Promise<ForgePullRequest | undefined> {
     const query = { ...PAGE, state: 'all', head: `${this.#owner}:${branch}`, base, sort: 'created', direction: 'desc' };
     const matches = (pull: Pull): boolean => isFromOwnBranch(pull, branch);
     const action = `look for a pull request from ${branch}`;
-    const pulls = await this.#api.list(Pull, [action, `GET ${this.#repo}/pulls`, query], matches);
+    const pulls = await this.api.list(Pull, [action, `GET ${this.repo}/pulls`, query], matches);
     return pulls.filter(matches).map(toPullRequest)[0];
   }
 
   async openPullRequests(base: BranchName, since: number): Promise<ForgePullRequest[]> {
     const query = { ...PAGE, state: 'open', base, sort: 'updated', direction: 'desc' };
     const isOld = (pull: Pull): boolean => pull.updated_at < since;
-    const pulls = await this.#api.list(Pull, ['list the pull requests', `GET ${this.#repo}/pulls`, query], isOld);
+    const pulls = await this.api.list(Pull, ['list the pull requests', `GET ${this.repo}/pulls`, query], isOld);
     return pulls.filter((pull) => !isOld(pull)).map(toPullRequest);
-  }
-
-  async filesOf(number: number): Promise<string[]> {
-    const route = `GET ${this.#repo}/pulls/${number}/files`;
-    return (await this.#api.list(ChangedPaths, [`list the files of #${number}`, route, PAGE])).flat();
-  }
-
-  async create(branch: BranchName, base: BranchName, { title, body }: PullRequestText): Promise<ForgePullRequest> {
-    const pull = { head: branch, base, title, body };
-    return toPullRequest(await this.#api.request(Pull, ['open a pull request', `POST ${this.#repo}/pulls`, pull]));
-  }
-
-  update(number: number, { title, body }: PullRequestText): Promise<void> {
-    return this.#api.send([`edit #${number}`, `PATCH ${this.#repo}/pulls/${number}`, { title, body }]);
-  }
-
-  close(number: number): Promise<void> {
-    return this.#api.send([`close #${number}`, `PATCH ${this.#repo}/pulls/${number}`, { state: 'closed' }]);
   }
 
   async merge(number: number, { head, method, subject, body }: ForgeMerge): Promise<ForgeMergeResult> {
@@ -159,13 +139,13 @@ export class GitHub implements Forge {
     const form = { sha: head, merge_method: method, commit_title: subject, commit_message: body };
     for (let tries = 1; ; tries++) {
       try {
-        await this.#api.send([`merge #${number}`, `PUT ${this.#repo}/pulls/${number}/merge`, form]);
+        await this.api.send([`merge #${number}`, `PUT ${this.repo}/pulls/${number}/merge`, form]);
         return { is: 'merged' };
       } catch (error) {
         if (!hasCode(error, 'forge-refused') || ![405, 409, 422].includes(error.facts.status)) throw error;
         const { status, cause } = error.facts;
         if (status === 409) return { is: 'head-moved' };
-        const pull = await this.#api.request(PullInFull, [`show #${number}`, `GET ${this.#repo}/pulls/${number}`]);
+        const pull = await this.api.request(PullInFull, [`show #${number}`, `GET ${this.repo}/pulls/${number}`]);
         if (pull.head.sha !== head) return { is: 'head-moved' };
         if (pull.merged_at) return { is: 'merged' };
         if (pull.mergeable_state === 'behind') return { is: 'behind' };
@@ -177,8 +157,8 @@ export class GitHub implements Forge {
 
   async checksOf(commit: CommitId): Promise<ForgeCheck[]> {
     const action = 'list the checks';
-    const statuses = await this.#api.list(Status, [action, `GET ${this.#repo}/commits/${commit}/statuses`, PAGE]);
-    const runs = await this.#api.list(CheckRun, [action, `GET ${this.#repo}/commits/${commit}/check-runs`, PAGE]);
+    const statuses = await this.api.list(Status, [action, `GET ${this.repo}/commits/${commit}/statuses`, PAGE]);
+    const runs = await this.api.list(CheckRun, [action, `GET ${this.repo}/commits/${commit}/check-runs`, PAGE]);
     // A status and a check run may share a name. GitHub then requires both, so both are returned.
     return [
       ...latestOfEach(statuses, ({ context }) => context).map((status) => ({
@@ -202,18 +182,18 @@ export class GitHub implements Forge {
     const [kind, id] = check.id.split('/');
     if (kind !== 'run') return check.summary;
     const action = `show the log of ${check.name}`;
-    const { app, output } = await this.#api.request(CheckRun, [action, `GET ${this.#repo}/check-runs/${id}`]);
+    const { app, output } = await this.api.request(CheckRun, [action, `GET ${this.repo}/check-runs/${id}`]);
     if (app?.slug === 'github-actions') {
       // A job has the id of its check run.
-      const log = await this.#api.log([action, `GET ${this.#repo}/actions/jobs/${id}/logs`]);
+      const log = await this.api.log([action, `GET ${this.repo}/actions/jobs/${id}/logs`]);
       if (log) return log;
     }
     return [output.title, output.summary, output.text].filter(Boolean).join('\n\n').slice(-MAX_LOG_BYTES);
   }
 
   async reviewsOf(number: number): Promise<ForgeReview[]> {
-    const route = `GET ${this.#repo}/pulls/${number}/reviews`;
-    const reviews = await this.#api.list(Review, [`list the reviews of #${number}`, route, PAGE]);
+    const route = `GET ${this.repo}/pulls/${number}/reviews`;
+    const reviews = await this.api.list(Review, [`list the reviews of #${number}`, route, PAGE]);
     return reviews.flatMap(({ id, user, state, body }) => {
       const verdict = VERDICTS[state];
       return verdict ? { id: String(id), author: user, verdict, body } : [];
@@ -222,8 +202,8 @@ export class GitHub implements Forge {
 
   async commentsOf(number: number, review: ForgeReview): Promise<LineComment[]> {
     // The list of one review's comments has the older form, with places in the diff rather than lines.
-    const route = `GET ${this.#repo}/pulls/${number}/comments`;
-    const comments = await this.#api.list(Comment, [`list the comments on #${number}`, route, PAGE]);
+    const route = `GET ${this.repo}/pulls/${number}/comments`;
+    const comments = await this.api.list(Comment, [`list the comments on #${number}`, route, PAGE]);
     return comments
       .filter((comment) => String(comment.pull_request_review_id) === review.id)
       .map(({ user, path, subject_type, line, original_line, diff_hunk, body }) => ({

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { LanesError } from '../support/errors.ts';
-import type { ForgeAddress } from './address.ts';
+import { type ForgeAddress, isGitHubCloud } from './address.ts';
 
 const VARIABLES = { github: ['GH_TOKEN', 'GITHUB_TOKEN'], gitea: ['GITEA_TOKEN'] };
 /** As with `gh`, these come first for a GitHub Enterprise Server. */
@@ -18,13 +18,12 @@ export interface ForgeToken {
 }
 
 export async function findToken({ kind, url }: ForgeAddress): Promise<ForgeToken> {
-  const { host } = new URL(url);
-  const isEnterprise = kind === 'github' && !/^github\.com$|\.ghe\.com$/.test(host);
+  const isEnterprise = kind === 'github' && !isGitHubCloud(url);
   for (const source of [...(isEnterprise ? GH_ENTERPRISE_VARIABLES : []), ...VARIABLES[kind]]) {
     const value = process.env[source]?.trim();
     if (value) return { value, source };
   }
-  const value = kind === 'github' && (await askGh(host));
+  const value = kind === 'github' && (await askGh(new URL(url).host));
   if (!value) throw new LanesError('forge-token-missing', { kind, url });
   return { value, source: 'gh auth token' };
 }

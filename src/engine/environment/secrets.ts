@@ -22,9 +22,12 @@ const SECRET_PATH_VARIABLES = [
 ];
 const SECRET_VARIABLES = [
   ...FORGE_TOKEN_VARIABLES,
-  ...`GITLAB_TOKEN AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AZURE_CLIENT_SECRET VAULT_TOKEN`.split(
-    ' ',
-  ),
+  'GITLAB_TOKEN',
+  'AWS_ACCESS_KEY_ID',
+  'AWS_SECRET_ACCESS_KEY',
+  'AWS_SESSION_TOKEN',
+  'AZURE_CLIENT_SECRET',
+  'VAULT_TOKEN',
 ];
 /** These are in `/run` or the user's own runtime folder. Their daemons hold keys, or would write on a command's behalf. */
 const SOCKETS = ['docker.sock', 'podman', 'containerd', 'systemd/private', 'dbus', 'bus', 'gnupg', 'keyring'];

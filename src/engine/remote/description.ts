@@ -25,7 +25,7 @@ const MAX_PART_LENGTH = 15_000;
 const MAX_TEMPLATE_LENGTH = 15_000;
 const TEMPLATE_FOLDERS = ['.github', '.gitea', '.forgejo', 'docs'];
 
-export type Proved = Pick<Landing, 'checks' | 'accepted' | 'commit'> & { task: Task; base: CommitId };
+type Proved = Pick<Landing, 'checks' | 'accepted' | 'commit'> & { task: Task; base: CommitId };
 
 /** Describes the work of one or more tasks. */
 export function describeWork(project: Project, works: readonly Proved[]): Parts {

@@ -7,7 +7,7 @@ import { isFatal } from '../lane/run-lane.ts';
 import { filesIn } from '../merge/find-change.ts';
 import { landingRemote } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import { heldByOutage, isFollowed, syncPullRequests, syncTarget } from './sync.ts';
+import { followsRemote, heldByOutage, isFollowed, syncPullRequests, syncTarget } from './sync.ts';
 
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 120_000;
@@ -36,8 +36,7 @@ export class Poller {
   constructor(private readonly ws: Workspace) {}
 
   isDue(): boolean {
-    const { settings } = this.ws;
-    if (Date.now() < this.notBefore || (settings.land === 'local' && settings.holdsMs === undefined)) return false;
+    if (Date.now() < this.notBefore || !followsRemote(this.ws)) return false;
     return this.isTargetDue() || this.dueTasks().length > 0;
   }
 

@@ -141,7 +141,7 @@ interface Proposal {
   parts: Parts;
 }
 
-/** A pull request that exists keeps its title, which a person may have changed. */
+/** A pull request that exists keeps its title unless `retitles` is set, since a person may have changed it. */
 export async function openOrUpdate(
   { git }: Pick<Workspace, 'git'>,
   forge: Forge,

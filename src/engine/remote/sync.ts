@@ -26,6 +26,11 @@ import { followLocally } from './remote-target.ts';
 
 // Brings the board up to date with the remote and the forge. Nothing here calls an agent.
 
+/** Returns true if a run has anything to read from the remote or its forge. */
+export function followsRemote({ settings }: Project): boolean {
+  return settings.land !== 'local' || settings.holdsMs !== undefined;
+}
+
 /** A submission that was cut off may have a pull request, and one that was closed may be opened again. */
 export function isFollowed(task: Task): boolean {
   return task.submission !== undefined && !isFinished(task);
