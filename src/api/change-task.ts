@@ -85,7 +85,7 @@ export function answerTask(project: Project, id: string, text: string): Retried 
   return board.transact(() => wakeRun(project, [board.dispatch(taskNamed(project, id).key, { type: 'answer', text })]));
 }
 
-function wakeRun({ board }: Project, tasks: readonly Task[]): Retried {
+export function wakeRun({ board }: Project, tasks: readonly Task[]): Retried {
   const run = updateRun(board, ({ requests }) => ({ requests: requests + 1 }));
   const isLive = run !== undefined && isOwnerAlive(board, run.supervisor);
   return {

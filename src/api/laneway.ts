@@ -4,7 +4,8 @@ import type { TaskFlags } from '../config/from-flags.ts';
 import { idKey } from '../config/ids.ts';
 import type { Settings } from '../domain/settings.ts';
 import { isFinished } from '../domain/state.ts';
-import type { Task } from '../domain/task.ts';
+import type { Comment, Task, Version } from '../domain/task.ts';
+import { type DiffRange, rangeOf, versionOf } from '../engine/lane/versions.ts';
 import type { MergeForecast } from '../engine/merge/dry-run.ts';
 import type { Project } from '../engine/project.ts';
 import { loadSettings, openProject, taskNamed } from '../engine/project.ts';
@@ -13,6 +14,7 @@ import { buildReport } from '../engine/run/report.ts';
 import type { RunRequest } from '../engine/run/request.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { openWorkspace } from '../engine/workspace.ts';
+import { patchBetween, printPatch } from '../git/changes.ts';
 import type { DiffFile } from '../git/diff-summary.ts';
 import { findRepository } from '../git/repository.ts';
 import { Board } from '../store/board.ts';
@@ -21,7 +23,7 @@ import type { BoardEvent } from '../store/records.ts';
 import { freeReserve } from '../store/reserve.ts';
 import { latestRun } from '../store/runs.ts';
 import { followEvents, untilBoard, watchBoard } from '../store/watch.ts';
-import { hasCode } from '../support/errors.ts';
+import { hasCode, LanesError } from '../support/errors.ts';
 import type { ExitCode } from '../support/messages.ts';
 import { act, openToRead, recoverIfNeeded } from './act.ts';
 import type { Added, Incoming } from './add.ts';
@@ -30,6 +32,7 @@ import { exitCodeOfFinish, finishLane, openLane, runInLane, visitLane } from './
 import type { Retried, RetryOptions } from './change-task.ts';
 import { answerTask, claimFor, editTask, retryTasks, tellTask } from './change-task.ts';
 import { type Cleaned, type CleanOptions, clean } from './clean/clean.ts';
+import { markRead, sendComments } from './comments.ts';
 import type { Diagnosis } from './doctor/doctor.ts';
 import type { GitChange } from './git-changes.ts';
 import { settleGitChanges } from './git-changes.ts';
@@ -38,6 +41,7 @@ import type { Merged, MergeOptions } from './merge.ts';
 import { forecastLanes, mergeLanes, revertTask } from './merge.ts';
 import type { Plan, Preflight } from './plan.ts';
 import { makePlan, preflightOfRun } from './plan.ts';
+import type { ReviewDiff } from './review.ts';
 import type { Requested } from './run.ts';
 import { adjustRun, ensureSupervisor, prepareRun, supervise, superviseOrFollow } from './run.ts';
 import type { Split, SplitRequest } from './split/split.ts';
@@ -116,9 +120,14 @@ export class Laneway {
     return taskNamed(this.project, id).id;
   }
 
-  report(of: number | 'last-run' | 'board'): Report {
-    const { board } = this.project;
-    return buildReport(this.project, of === 'last-run' ? latestRun(board) : board.runs.get(String(of)));
+  /** Reports on the run with this number, on the last run, on the whole board, or on all since a time. */
+  report(of: number | 'last-run' | 'board' | { since: number }): Report {
+    const { project } = this;
+    if (of === 'board' || typeof of === 'object') return buildReport(project, of);
+    const last = latestRun(project.board);
+    const run = of === 'last-run' ? last : project.board.runs.get(String(of));
+    if (!run && of !== 'last-run') throw new LanesError('no-such-run', { run: of, last: last?.id ?? null });
+    return buildReport(project, run ? { run } : 'board');
   }
 
   /** Returns a reader of what has been added to a task's logs since it was last called. */
@@ -161,17 +170,31 @@ export class Laneway {
 
   // Reading git
 
-  async changedFiles(id: string): Promise<DiffFile[]> {
-    return (await import('./diff.ts')).filesOf(this.workspace, id);
+  /** Returns a task's change as it is now: what landed, or else all that is in its lane, committed or not. */
+  version(id: string): Promise<Version> {
+    return versionOf(this.workspace, taskNamed(this.project, id));
   }
 
-  async patch(id: string, maxBytes?: number): Promise<string> {
-    return (await import('./diff.ts')).patchOf(this.workspace, id, maxBytes);
+  /** Returns the whole change of a version, or only what has not been marked as read. */
+  range(id: string, version: Version, { unread = false } = {}): Promise<DiffRange> {
+    return rangeOf(this.workspace, version, unread ? taskNamed(this.project, id).lastRead : undefined);
+  }
+
+  async changedFiles({ from, version }: DiffRange): Promise<DiffFile[]> {
+    return (await import('../git/diff-summary.ts')).diffSummary(this.project.repo, from, version.tree);
+  }
+
+  patch({ from, version }: DiffRange, maxBytes?: number): Promise<string> {
+    return patchBetween(this.workspace.git, from, version.tree, maxBytes);
   }
 
   /** Streams the exact patch to this process's stdout. */
-  async printPatch(id: string): Promise<void> {
-    return (await import('./diff.ts')).printPatchOf(this.workspace, id);
+  printPatch({ from, version }: DiffRange): Promise<void> {
+    return printPatch(this.workspace.git, from, version.tree);
+  }
+
+  async review(id: string, range: DiffRange, signal: AbortSignal): Promise<ReviewDiff> {
+    return (await import('./review.ts')).openReview(this.workspace, taskNamed(this.project, id), range, signal);
   }
 
   why(cwd: string, place: string): Promise<Origin> {
@@ -240,6 +263,21 @@ export class Laneway {
   async split(request: SplitRequest): Promise<Split> {
     const { split } = await import('./split/split.ts');
     return act(this.project, (ws) => split(ws, request));
+  }
+
+  // Reviewing
+
+  markRead(id: string, version: Version): void {
+    markRead(this.project, id, version);
+  }
+
+  /** Keeps a comment until it is sent. It replaces one on the same place, and removes that if it has no text. */
+  comment(id: string, comment: Comment): void {
+    this.project.board.dispatch(taskNamed(this.project, id).key, { type: 'comment', comment });
+  }
+
+  sendComments(id: string, version: Version): Promise<Retried> {
+    return act(this.project, async (ws) => sendComments(ws, id, version));
   }
 
   // Lanes that a person works in

@@ -5,7 +5,7 @@ import { passesOf } from '../domain/choices.ts';
 import { isUnverified, landsByItself, mergeQueue } from '../domain/merge-queue.ts';
 import { waitsOf, widthOf } from '../domain/plan/admit.ts';
 import type { Wait } from '../domain/plan/types.ts';
-import { type PullRequest, pullRequestOf } from '../domain/pull-request.ts';
+import { hasVerdict, type PullRequest, pullRequestOf } from '../domain/pull-request.ts';
 import type { Cause, Collision, Landing, Pass, Reason } from '../domain/records.ts';
 import { lastExecuted } from '../domain/records.ts';
 import type { Phase, TaskState } from '../domain/state.ts';
@@ -23,7 +23,7 @@ import {
   refusalOf,
   stateOf,
 } from '../domain/state.ts';
-import type { Answer, ChangeSize, LandingRefusal, Task } from '../domain/task.ts';
+import type { Answer, ChangeSize, Comment, LandingRefusal, Task, Version } from '../domain/task.ts';
 import { nextStepsOn, redTargetAdvice } from '../engine/next-step.ts';
 import { type Project, planInput, taskNamed } from '../engine/project.ts';
 import { evidenceFile } from '../store/board.ts';
@@ -61,6 +61,10 @@ export interface TaskStatus {
   /** The current or last pass since the last retry, and the maximum number of passes. */
   allowance: { pass: number; of: number };
   unverified: boolean;
+  /** True if the lane's last checkpoint has been marked as read. */
+  read: boolean;
+  /** The comments that have not been sent to its agent. */
+  comments: readonly Comment[];
   /** True if the task is `reverted` because a person removed its commit from the target. */
   lost: boolean;
   /** The command that moves the task forward, if it needs a person. */
@@ -104,6 +108,7 @@ export interface TaskDetail extends TaskStatus {
   notes: readonly string[];
   answers: readonly Answer[];
   response: string | null;
+  lastRead: Version | null;
   history: Pass[];
   landing: Landing | null;
   /** The folder with the task's prompts, logs and records. */
@@ -142,6 +147,7 @@ export function taskDetail(project: Project, id: string): TaskDetail {
     notes: task.conversation.notes,
     answers: task.conversation.answers ?? [],
     response: lastExecuted(history)?.response ?? null,
+    lastRead: task.lastRead ?? null,
     history,
     landing: board.landings.get(landedOf(task)?.commit ?? '') ?? null,
     evidence: evidenceFile(board, task),
@@ -187,6 +193,8 @@ function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: 
     endedAt: task.endedAt,
     allowance: { pass: Math.min(allowed, passes - passesBefore + Number(state === 'running')), of: allowed },
     unverified: isUnverified(task, settings),
+    read: task.lastRead !== undefined && task.lastRead.tree === task.lane?.tree,
+    comments: task.comments ?? [],
     next,
     actions: actions(task),
   };
@@ -213,7 +221,7 @@ export function runStatus({ board }: Project): RunStatus | null {
 
 /** The board at one moment, with what a live view needs besides its status. */
 export interface Snapshot extends BoardStatus {
-  /** The ids of the lanes that have failed, or are ready and will not land by themselves. */
+  /** The ids of the lanes that have failed, or that wait to land and will not do so by themselves. */
   needsAttention: ReadonlySet<string>;
   /** The number of processes that died while they held something, and that nobody has cleaned up after yet. */
   deadProcesses: number;
@@ -239,7 +247,9 @@ export function snapshotReader(project: Project): () => Snapshot {
 
     const isLive = hasSupervisor && run?.endedAt === null;
     const needsMerge = (task: Task): boolean =>
-      isIn(task, 'ready') && !task.status.lease && !(isLive && landsByItself(task, project.settings));
+      (isIn(task, 'ready') || (isIn(task, 'submitted') && hasVerdict(task))) &&
+      !task.status.lease &&
+      !(isLive && landsByItself(task, project.settings));
     const snapshot = {
       ...boardStatus(project),
       needsAttention: new Set(tasks.filter((task) => isIn(task, 'failed') || needsMerge(task)).map(({ id }) => id)),

@@ -58,6 +58,33 @@ export function durationFrom(given: string, flag: string, examples: readonly str
   });
 }
 
+const CLOCK_TIME = /^(\d\d?):(\d\d)$/;
+const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?))?$/;
+
+/** Returns a moment in the past, given as the time since then, as a time of day, or as a date. Times are local. */
+export function momentFrom(given: string, flag: string, now = Date.now()): number {
+  const moment = parseMoment(given.trim(), now);
+  if (moment <= now) return moment;
+  const problem = moment > now ? 'must be in the past' : 'must be a length of time, a time of day or a date';
+  throw usageError(`--${flag} ${problem}, and is "${oneLine(given, 40)}".`, {
+    fix: `Write it as in \`--${flag} 12h\`, \`--${flag} 18:00\` or \`--${flag} 2026-01-31\`.`,
+  });
+}
+
+/** Returns NaN for anything else. */
+function parseMoment(text: string, now: number): number {
+  const [, hours, minutes] = CLOCK_TIME.exec(text)?.map(Number) ?? [];
+  if (hours !== undefined && minutes !== undefined && hours < 24 && minutes < 60) {
+    const last = new Date(now);
+    if (last.setHours(hours, minutes, 0, 0) > now) last.setDate(last.getDate() - 1);
+    return last.getTime();
+  }
+  const [, date, time = '00:00'] = DATE_AND_TIME.exec(text) ?? [];
+  // `Date` would take the 31st of a shorter month for a day of the next one.
+  if (date) return new Date(date).toJSON()?.startsWith(date) ? Date.parse(`${date}T${time}`) : Number.NaN;
+  return Math.max(0, now - (parseDuration(text) ?? Number.NaN));
+}
+
 /** Joins a message for an agent. It may be given as several words, and after `--` if it starts with a dash. */
 export function messageFrom(words: readonly string[], command: string): string {
   const text = words.join(' ').trim();

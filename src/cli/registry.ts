@@ -61,7 +61,7 @@ export const COMMANDS: CommandEntry[] = [
   { command: 'wait [ids..]', describe: 'Wait until lanes, or the run, end or need you' },
   { command: 'drop <ids..>', describe: 'Abandon tasks, and save their work', notForLanes: 'drop lanes' },
   { command: 'revert <id>', describe: 'Undo a task that has landed', notForLanes: 'revert tasks' },
-  { command: 'report', describe: 'Summarise the last run' },
+  { command: 'report', describe: 'Say what needs you, what landed and what it cost' },
   { command: 'why <place>', describe: 'Show the task and proof behind file or file:line' },
   { command: 'clean', describe: 'Free the disk space that Laneway no longer needs', notForLanes: 'clean up' },
   { command: 'split [goal]', describe: 'Have an agent propose tasks with paths' },

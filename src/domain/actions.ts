@@ -16,6 +16,7 @@ export type Action =
   | 'retry-with-note'
   | 'answer'
   | 'tell'
+  | 'comment'
   | 'open'
   | 'edit'
   | 'claim'
@@ -47,6 +48,7 @@ export function actions(task: Task): Action[] {
     tell:
       spec.run === undefined &&
       (status.is === 'running' ? !status.returnTo && !status.stopRequested : status.is === 'todo'),
+    comment: spec.run === undefined && lane !== null && !isFinished(task),
     open: isIdle && !spec.readOnly && (hasStopped || isIn(task, 'todo', 'ready', 'submitted')),
     edit: isIdle && !isFinished(task),
     claim: !isFinished(task) && !spec.readOnly,
@@ -61,9 +63,9 @@ export function actions(task: Task): Action[] {
 /** Returns the action that an event requires, or undefined for an event that users do not send. */
 export function actionOf(event: TaskEvent): Action | undefined {
   if (event.type === 'retry') return event.note ? 'retry-with-note' : event.fresh ? 'retry-fresh' : 'retry';
-  return (['merge', 'finish', 'answer', 'tell', 'open', 'edit', 'claim', 'stop', 'drop', 'revert'] as const).find(
-    (action) => action === event.type,
-  );
+  return (
+    ['merge', 'finish', 'answer', 'tell', 'comment', 'open', 'edit', 'claim', 'stop', 'drop', 'revert'] as const
+  ).find((action) => action === event.type);
 }
 
 /** One of the commands that are suggested for a task. */

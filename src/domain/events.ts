@@ -11,6 +11,7 @@ import { commitOf, detailOf, isStopRequested, isTold } from './state.ts';
 import type {
   ChangeSize,
   Claim,
+  Comment,
   Conversation,
   LandingRefusal,
   LogFile,
@@ -20,6 +21,7 @@ import type {
   Selection,
   Step,
   Task,
+  Version,
 } from './task.ts';
 
 // Everything that can happen to a task. `owner` is the token of the process that asks for the task's lease.
@@ -33,6 +35,8 @@ export type UserEvent =
   | { type: 'retry'; fresh?: boolean; note?: string }
   | { type: 'answer'; text: string }
   | { type: 'tell'; text: string }
+  /** Replaces any comment on the same place. One with no text only removes it. */
+  | { type: 'comment'; comment: Comment }
   | { type: 'open'; owner: string; pathSet: PathSet; isNew: boolean }
   | { type: 'finish'; owner: string }
   | { type: 'merge'; owner: string }
@@ -51,6 +55,8 @@ export type SystemEvent =
   | { type: 'take-over'; owner: string }
   | { type: 'auto-retry'; reason: Reason; limit: number }
   | { type: 'unblock' }
+  | { type: 'read'; version: Version }
+  | { type: 'comments-sent' }
   | ({ type: 'claim-refused' } & Claim)
   | { type: 'flaked'; command: string }
   | { type: 'announced'; serial: number }

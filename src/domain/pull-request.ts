@@ -69,6 +69,12 @@ export function isMergeable({ submission }: Submitter): boolean {
   return (checks === 'none' || checks === 'passed') && review !== 'changes-requested' && !otherBase;
 }
 
+/** Returns true if a pull request waits for its author: it is approved and can be merged, or its checks have failed. */
+export function hasVerdict(task: Submitter): boolean {
+  const { checks, review } = task.submission?.pullRequest ?? {};
+  return checks === 'failed' || (review === 'approved' && isMergeable(task));
+}
+
 /** How long after a push a forge may take to report that its checks have begun. */
 const CHECKS_START_MS = 30_000;
 

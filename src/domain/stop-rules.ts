@@ -79,7 +79,8 @@ const NOISE = [
   /\b(pid|port|seed|node)[\s:=]*\d+|(localhost|127\.0\.0\.1):\d+/gi,
 ];
 
-function signatureOf({ reason, summary, evidence }: Fault): string {
+/** Returns a text that is the same for two faults that have one cause. */
+export function signatureOf({ reason, summary, evidence }: Fault): string {
   const text = NOISE.reduce((quiet, noise) => quiet.replace(noise, ''), `${reason} ${summary}\n${evidence}`);
   // Some test runners print a duration only when it is long, and parallel tests finish in any order.
   const lines = text.split('\n').map((line) => line.replace(/\(\s*\)|\[[\s…]*\]|\s/g, ''));

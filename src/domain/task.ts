@@ -35,6 +35,10 @@ export interface Task {
   readonly submission?: Submission;
   readonly progress: Progress;
   readonly conversation: Conversation;
+  /** The version that a person has marked as read. */
+  readonly lastRead?: Version;
+  /** A person's comments on the change, until they are sent to its agent. */
+  readonly comments?: readonly Comment[];
   readonly logs: readonly LogFile[];
   readonly startedAt: number | null;
   /** When the task last stopped running. This orders the merge queue. */
@@ -271,6 +275,20 @@ export interface Conversation {
 export interface Answer {
   question: string;
   answer: string | null;
+}
+
+/** A lane's files at one moment, and the commit of the target that they were based on. */
+export interface Version {
+  base: CommitId;
+  tree: TreeId;
+}
+
+export interface Comment {
+  /** Null for a comment on the whole change. */
+  path: string | null;
+  /** Null for a comment on a whole file. The number of a removed line is the one that it had. */
+  line: { number: number; code: string; isRemoved: boolean } | null;
+  text: string;
 }
 
 export interface LogFile {

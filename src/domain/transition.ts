@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { addCost } from '../support/usage.ts';
 import type { Action } from './actions.ts';
 import { actionOf, actions } from './actions.ts';
@@ -109,6 +110,13 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
       const noted = withConversation(task, { notes: [...task.conversation.notes, event.text] });
       return { ...noted, status: { ...status, told: [...(status.told ?? []), event.text] } };
     }
+    case 'comment': {
+      const { comment } = event;
+      const others = (task.comments ?? []).filter(
+        (each) => !isDeepStrictEqual({ ...each, text: comment.text }, comment),
+      );
+      return { ...task, comments: comment.text ? [...others, comment] : others };
+    }
     case 'retry':
       return requeue(withProgress(task, { retries: {} }), event);
     case 'open':
@@ -150,6 +158,10 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
       return { ...task, selection: null };
     case 'unblock':
       return withoutRefusal(task);
+    case 'read':
+      return { ...task, lastRead: event.version };
+    case 'comments-sent':
+      return { ...task, comments: undefined };
     case 'claim-refused': {
       if (status.is !== 'running' || status.returnTo) return task;
       const { patterns, paths } = event;

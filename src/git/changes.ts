@@ -15,7 +15,14 @@ export interface CountedChange extends Change {
   removed: number;
 }
 
-const DIFF_TREE = ['diff-tree', '-r', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
+export const DIFF_TREE = [
+  'diff-tree',
+  '-r',
+  '--no-renames',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--ignore-submodules=none',
+];
 
 export async function changesBetween(git: Git, from: Treeish, to: Treeish): Promise<readonly Change[]> {
   return (await fileChanges(git, from, to)).map(describe);

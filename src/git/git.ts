@@ -17,6 +17,8 @@ export interface GitOptions {
   encoding?: 'utf8' | 'latin1';
   /** Output past this many bytes is dropped without an error. */
   maxLength?: number;
+  /** An open file that takes the output, which is then not returned. */
+  outputFile?: number;
   timeoutMs?: number;
 }
 
@@ -199,7 +201,7 @@ export class Git {
   }
 
   private async run(args: readonly string[], options: GitOptions): Promise<GitResult> {
-    const { input, env, encoding = 'utf8', maxLength, timeoutMs = TIMEOUT_MS } = options;
+    const { input, env, encoding = 'utf8', maxLength, outputFile, timeoutMs = TIMEOUT_MS } = options;
     let exit: GitExit;
     try {
       exit = await runGit({
@@ -209,6 +211,7 @@ export class Git {
         args: this.withConfig(args),
         input: input === undefined ? undefined : Buffer.from(input, encoding),
         maxBytes: maxLength,
+        outputFile,
         signal: this.context.signal,
         timeoutMs,
       });

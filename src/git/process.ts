@@ -1,13 +1,11 @@
 // Starts one git process and collects its output. This uses Node's own `spawn` because a task makes about 25
 // git calls, and execa's work around each of them costs more than a small call itself.
 import { type ChildProcess, spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, openSync, unlinkSync, writeSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { closeSync, writeSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { openNamelessFile } from '../support/files.ts';
 import { countFreeHandles, isOutOfHandles } from '../support/handles.ts';
 import { awakeNow, setAwakeTimeout } from '../support/timer.ts';
 
@@ -19,6 +17,8 @@ export interface GitCall {
   input?: Buffer;
   /** Stdout past this many bytes is dropped. */
   maxBytes?: number;
+  /** An open file that takes stdout in place of a pipe. */
+  outputFile?: number;
   signal?: AbortSignal;
   timeoutMs: number;
 }
@@ -98,11 +98,11 @@ function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw new DOMException('The git call was interrupted.', 'AbortError');
 }
 
-function start({ program, cwd, env, args, input }: GitCall): ChildProcess {
+function start({ program, cwd, env, args, input, outputFile }: GitCall): ChildProcess {
   const file = input && openInputFile(input);
   try {
     const stdin = input ? (file ?? 'pipe') : 'ignore';
-    const child = spawn(program, args, { cwd, env, detached: true, stdio: [stdin, 'pipe', 'pipe'] });
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: [stdin, outputFile ?? 'pipe', 'pipe'] });
     // Git may exit before it has read its input.
     child.stdin?.on('error', () => {}).end(input);
     return child;
@@ -116,11 +116,9 @@ function start({ program, cwd, env, args, input }: GitCall): ChildProcess {
  * paths would be a different command. Returns undefined when no file can be written, as on a full disk.
  */
 function openInputFile(input: Buffer): number | undefined {
-  const path = join(tmpdir(), `lanes-input-${randomUUID()}`);
   let file: number | undefined;
   try {
-    file = openSync(path, 'wx+', 0o600);
-    unlinkSync(path);
+    file = openNamelessFile();
     // Writing at a given position leaves the file's offset at the start, where git begins to read.
     if (writeSync(file, input, 0, input.length, 0) === input.length) return file;
   } catch (error) {
@@ -132,8 +130,8 @@ function openInputFile(input: Buffer): number | undefined {
 
 async function supervise(child: ChildProcess, { maxBytes = Infinity, signal, timeoutMs }: GitCall): Promise<GitExit> {
   const { pid, stdin, stdout, stderr } = child;
-  if (pid === undefined || !stdout || !stderr) throw (await once(child, 'error'))[0];
-  const output = new Output(stdout, maxBytes, 0);
+  if (pid === undefined || !stderr) throw (await once(child, 'error'))[0];
+  const output = stdout && new Output(stdout, maxBytes, 0);
   const errors = new Output(stderr, STDERR_KEPT_BYTES, STDERR_KEPT_BYTES);
 
   let termination: Promise<void> | undefined;
@@ -148,7 +146,7 @@ async function supervise(child: ChildProcess, { maxBytes = Infinity, signal, tim
   clearTimeout(timer);
   signal?.removeEventListener('abort', terminate);
 
-  const [out, err] = await Promise.all([output.finish(), errors.finish()]);
+  const [out, err] = await Promise.all([output?.finish() ?? Buffer.alloc(0), errors.finish()]);
   stdin?.destroy();
   if (termination) {
     await termination;

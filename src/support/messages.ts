@@ -24,6 +24,10 @@ const INPUT = {
     `There is no task "${oneLine(id, 80)}".${didYouMean(id, known)}`,
     known.length > 0 ? 'Run `lanes status` to list them.' : 'Add one with `lanes add`.',
   ],
+  'no-such-run': ({ run, last }: { run: number; last: number | null }) =>
+    last === null
+      ? ['The board has had no run yet.', 'Run `lanes report --all` for its tasks.']
+      : [`There is no run ${run}.`, `The last one is \`lanes report --run ${last}\`.`],
   'no-such-agent': ({ name, known }: { name: string; known: string[] }) => [
     `There is no agent named "${oneLine(name, 60)}".${didYouMean(name, known)}`,
     `Use one of ${known.join(', ')}, or define it under "agents" in lanes.yaml.`,
@@ -55,6 +59,7 @@ const NOT_ALLOWED = {
   'retry-with-note': 'only a failed, cancelled, ready or open task can be retried with a note',
   answer: 'it has asked nothing',
   tell: "only an agent's task that is running or waiting can be told something",
+  comment: "only an agent's unfinished lane can act on comments",
   'read-only': 'it is read-only, and has no change to work on or land',
   open: 'it cannot be opened',
   edit: 'it cannot be edited',
@@ -72,6 +77,7 @@ const NOT_ALLOWED = {
 export type Attempt = keyof typeof NOT_ALLOWED;
 
 const TASKS = {
+  'no-comments': ({ id }: Facts<'id'>) => [`${id} has no unsent comment.`, 'Write one with C in `lanes watch`.'],
   'wrong-state': ({ id, state, attempt, next }: Facts<'id' | 'state'> & { attempt: Attempt; next: string[] }) => [
     `${id} is ${state}: ${NOT_ALLOWED[attempt]}.`,
     `Run \`${next.join('` or `')}\`.`,

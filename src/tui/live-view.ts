@@ -78,7 +78,7 @@ export class LiveView {
   private async suspend(greeting: string, program: () => Promise<unknown>): Promise<void> {
     this.isSuspended = true;
     await this.terminal?.close();
-    process.stdout.write(`${greeting}\n`);
+    process.stdout.write(greeting);
     try {
       await program();
     } finally {

@@ -1,10 +1,11 @@
-import type { Laneway, MergeOptions, TaskFlags } from '../api/index.ts';
+import type { Laneway, MergeOptions, TaskFlags, Version } from '../api/index.ts';
 import { literalPattern, notifyDesktop } from '../api/index.ts';
 import { messageOf } from '../support/errors.ts';
 import { formatList, plural, printable } from '../support/text.ts';
 import { confirm } from './input/prompt.ts';
 import type { Cockpit, Message } from './model/cockpit.ts';
 import { taskCounts } from './model/summary.ts';
+import { editorCommand } from './review/editor.ts';
 
 /** A task as it was typed into the view. A prompt that starts with `$ ` is a command. */
 interface NewTask {
@@ -20,6 +21,8 @@ type Outcome = [text: string, tone: Message['tone']];
 export class Operations {
   /** The operations that are under way, each with the words that describe it. */
   readonly pending = new Map<Promise<void>, string>();
+  /** The lanes that each is about. The board may not show that yet, as while a merge waits for the stage. */
+  private readonly busy = new WeakMap<Promise<void>, readonly string[]>();
   private readonly stopping = new AbortController();
 
   constructor(
@@ -28,8 +31,15 @@ export class Operations {
     private readonly suspendView: (greeting: string, program: () => Promise<unknown>) => Promise<void>,
   ) {}
 
+  /** Returns the lanes that need the user, and that they have not already dealt with. */
+  waitingForUser(): Set<string> {
+    const busy = [...this.pending.keys()].flatMap((operation) => this.busy.get(operation) ?? []);
+    return new Set([...this.cockpit.snapshot.needsAttention].filter((id) => !busy.includes(id)));
+  }
+
   merge(options: MergeOptions): void {
-    this.perform(`Merging ${formatList(options.ids) || 'the ready lanes'}`, async (lanes) => {
+    const verb = options.submitsOnly ? 'Submitting' : 'Merging';
+    this.performOn(options.ids, `${verb} ${formatList(options.ids) || 'the ready lanes'}`, async (lanes) => {
       const { results } = await lanes.merge(options, this.stopping.signal);
       const failure = results.find(
         ({ outcome, reason }) => reason || (outcome !== 'landed' && outcome !== 'submitted'),
@@ -45,27 +55,29 @@ export class Operations {
     });
   }
 
-  confirmMergeWithCollisions(id: string, files: string[]): void {
-    const question = `Merge ${id} despite its collisions on ${formatList(files, 2)}?`;
-    this.cockpit.prompt = confirm(question, () => this.merge({ ids: [id], acceptCollisions: true }));
-  }
-
   confirmMergeAll(): void {
     const question = `Merge ${plural(this.cockpit.snapshot.queue.length, 'ready lane')}?`;
     this.cockpit.prompt = confirm(question, () => this.merge({ ids: [], all: true }));
   }
 
   retry(id: string, note: string | undefined): void {
-    this.perform(`Retrying ${id}`, async (lanes) => {
+    this.performOn([id], `Retrying ${id}`, async (lanes) => {
       if (!(await lanes.retry([id], { note })).willStart) await startRun(lanes, [id]);
       return [`${id} is queued again, with its work.`, 'good'];
     });
   }
 
   answer(id: string, text: string): void {
-    this.perform(`Answering ${id}`, async (lanes) => {
+    this.performOn([id], `Answering ${id}`, async (lanes) => {
       if (!(await lanes.answer(id, text)).willStart) await startRun(lanes, [id]);
       return [`${id} is queued again, with your answer.`, 'good'];
+    });
+  }
+
+  sendComments(id: string, version: Version): void {
+    this.performOn([id], `Sending the comments to ${id}`, async (lanes) => {
+      if (!(await lanes.sendComments(id, version)).willStart) await startRun(lanes, [id]);
+      return [`${id} goes on with your comments. Its diff will show only what is new.`, 'good'];
     });
   }
 
@@ -90,7 +102,7 @@ export class Operations {
   }
 
   drop(id: string): void {
-    this.perform(`Dropping ${id}`, async (lanes) => [`${await lanes.drop([id])} is dropped.`, 'good']);
+    this.performOn([id], `Dropping ${id}`, async (lanes) => [`${await lanes.drop([id])} is dropped.`, 'good']);
   }
 
   claim(id: string, files: string[]): void {
@@ -147,10 +159,19 @@ export class Operations {
   }
 
   shell(id: string): void {
-    const { cockpit } = this;
-    const open = (): Promise<number> => cockpit.lanes.runInLane(id, [process.env.SHELL || '/bin/sh']);
-    const session = this.suspendView(`A shell in the lane ${printable(id)}. \`exit\` goes back to the view.`, open);
-    this.track(`In ${id}`, session);
+    const greeting = `A shell in the lane ${printable(id)}. \`exit\` goes back to the view.\n`;
+    const open = (): Promise<number> => this.cockpit.lanes.runInLane(id, [process.env.SHELL || '/bin/sh']);
+    this.track(`In ${id}`, this.suspendView(greeting, open));
+  }
+
+  /** Gives the terminal to the user's editor, on a file of the lane. */
+  edit(id: string, path: string, line: number, onReturn: () => void): void {
+    const open = async (): Promise<void> => {
+      const code = await this.cockpit.lanes.runInLane(id, editorCommand(path, line));
+      onReturn();
+      if (code !== 0) this.cockpit.say(`The editor exited with ${code}. $EDITOR says which one is used.`, 'bad');
+    };
+    this.track(`Editing in ${id}`, this.suspendView('', open));
   }
 
   togglePause(): void {
@@ -185,14 +206,23 @@ export class Operations {
     while (this.pending.size > 0) await Promise.all(this.pending.keys());
   }
 
-  private perform(label: string, action: (lanes: Laneway) => Promise<Outcome>, onRefused?: () => void): void {
-    const { cockpit } = this;
-    // As a command does when it starts, each operation reads the settings.
-    const work = cockpit.lanes.reloadSettings().then(async () => cockpit.say(...(await action(cockpit.lanes))));
-    this.track(label, work, onRefused);
+  private performOn(ids: readonly string[], label: string, action: (lanes: Laneway) => Promise<Outcome>): void {
+    this.busy.set(this.perform(label, action), ids);
   }
 
-  private track(label: string, work: Promise<void>, onRefused?: () => void): void {
+  private perform(label: string, action: (lanes: Laneway) => Promise<Outcome>, onRefused?: () => void): Promise<void> {
+    const { cockpit } = this;
+    // As a command does when it starts, each operation reads the settings.
+    const work = cockpit.lanes.reloadSettings().then(async () => {
+      const outcome = await action(cockpit.lanes);
+      // The key that answers the message must find the board as the message says it is.
+      cockpit.refresh();
+      cockpit.say(...outcome);
+    });
+    return this.track(label, work, onRefused);
+  }
+
+  private track(label: string, work: Promise<void>, onRefused?: () => void): Promise<void> {
     const done: Promise<void> = work
       .catch((error: unknown) => {
         onRefused?.();
@@ -204,6 +234,7 @@ export class Operations {
       });
     this.pending.set(done, label);
     this.cockpit.changed();
+    return done;
   }
 }
 

@@ -61,6 +61,7 @@ function userEvents(task, die) {
     'retry-with-note': { type: 'retry', note: 'More' },
     answer: { type: 'answer', text: 'Yes' },
     tell: { type: 'tell', text: 'Mind this' },
+    comment: { type: 'comment', comment: { path: file, line: null, text: die % 2 ? 'Why?' : '' } },
     open: { type: 'open', owner, pathSet: task.pathSet, isNew: false },
     finish: { type: 'finish', owner },
     merge: { type: 'merge', owner },
@@ -80,6 +81,8 @@ const upkeepEvents = (die) => [
   { type: 'unblock' },
   { type: 'claim-refused', patterns: [FILES[die % 3]], paths: exactFiles([FILES[die % 3]]) },
   { type: 'done-in-file' },
+  { type: 'read', version: { base: 'base', tree: `tree-${die % 3}` } },
+  { type: 'comments-sent' },
   { type: 'branch-seen', head: `pushed-${die % 2}`, hasPush: die % 3 > 0 },
   { type: 'pull-request-seen', pullRequest: { ...PULL_REQUEST, state: die % 8 ? 'open' : 'closed' } },
   { type: 'resubmit', why: 'It conflicts.' },
@@ -170,6 +173,8 @@ const FORGE_EVENTS = [
 ];
 
 function weightOf({ type }, { status }, die, hasForge) {
+  // These are checked at every step, but lead nowhere.
+  if (['comment', 'read', 'comments-sent'].includes(type)) return 0;
   if (!hasForge && [...FORGE_EVENTS, 'merged-on-forge'].includes(type)) return 0;
   if (type === 'release' ? status.isSubmitted : type === 'sent-back' && status.is === 'submitted') return 40;
   return ['drop', 'done-in-file', 'merged-on-forge'].includes(type) ? Number(die % 16 === 0) : (WEIGHTS[type] ?? 1);

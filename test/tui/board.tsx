@@ -1,5 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { renderToString } from 'ink';
+import { render } from 'ink-testing-library';
+import { onTestFinished } from 'vitest';
 import { act } from '../../src/api/act.ts';
 import { addTasks } from '../../src/api/add.ts';
 import { Laneway } from '../../src/api/index.ts';
@@ -11,6 +13,7 @@ import { Cockpit } from '../../src/tui/model/cockpit.ts';
 import { Operations } from '../../src/tui/operations.ts';
 import { finishPass, prove, startTask } from '../support/lifecycle.ts';
 import { sandbox } from '../support/sandbox.ts';
+import { until } from '../support/until.ts';
 
 /** A cockpit on a real board, whose tasks a test moves by hand. No lane runs. */
 export async function cockpitWith(tasks: object[], settings: object = {}) {
@@ -50,13 +53,13 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
     move(
       id: string,
       state: string,
-      { activity, logs = [], changes, collisions = [], costUsd, pass, reason, detail, question } = {},
+      { activity, logs = [], changes, collisions = [], costUsd, pass, reason, detail, question, position } = {},
     ) {
       const { key } = task(id);
       if (state === 'cancelled') board.dispatch(key, { type: 'stop' });
       else {
-        let held = startTask(board, key);
-        held.dispatch({ type: 'checkpoint', changes: changes ?? null, collisions });
+        let held = startTask(board, key, position);
+        held.dispatch({ type: 'checkpoint', position, changes: changes ?? null, collisions });
         for (const log of logs) held.dispatch({ type: 'log', log });
         if (costUsd) held.dispatch({ type: 'spent', usd: costUsd });
         if (pass) finishPass(held, pass);
@@ -68,9 +71,46 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
       }
       cockpit.refresh();
     },
+    /** Makes a commit on no branch, and returns it as a lane's position. Null deletes a file. */
+    change(files: Record<string, string | Uint8Array | null>) {
+      const base = box.git('rev-parse', 'main');
+      box.git('switch', '--quiet', '--detach');
+      for (const [path, text] of Object.entries(files)) text === null ? box.git('rm', path) : box.write(path, text);
+      const head = box.commit();
+      box.git('switch', '--quiet', 'main');
+      return { base, head, tree: box.git('rev-parse', `${head}^{tree}`) };
+    },
     /** Writes a log file, and returns the patch that lists it. */
     log: (text: string) => ({ logs: [{ label: 'pass 1: agent', file: box.write(`${box.dir}/agent.log`, text) }] }),
   };
+}
+
+/** The same, with a keyboard. */
+export async function mounted(tasks: object[], columns = 100, rows = 24, settings = {}) {
+  const view = await cockpitWith(tasks, settings);
+  const ink = render(view.app(columns, rows));
+  onTestFinished(ink.unmount);
+  await until(() => ink.stdin.listenerCount('readable') > 0);
+  /** Sends each piece of input by itself, and returns the screen after the last. */
+  const press = async (...inputs: string[]) => {
+    for (const input of inputs) {
+      const taken = new Promise((resolve) => view.cockpit.once('change', resolve));
+      ink.stdin.write(input);
+      await taken;
+    }
+    ink.rerender(view.app(columns, rows));
+    return stripVTControlCharacters(ink.lastFrame() ?? '');
+  };
+  /** Waits for a screen that shows this, and returns it. */
+  const shows = (wanted: RegExp) =>
+    until(async () => {
+      view.cockpit.refresh();
+      view.cockpit.refreshDetail();
+      return [await press()].find((screen) => wanted.test(screen));
+    }).catch(async () => {
+      throw new Error(`The screen never showed ${wanted}:\n${await press()}`);
+    });
+  return { ...view, press, shows };
 }
 
 export const numbered = (count: number, name = (index: number) => `t${index}`) =>

@@ -1,28 +1,8 @@
-import { stripVTControlCharacters } from 'node:util';
-import { render } from 'ink-testing-library';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { until } from '../support/until.ts';
-import { cockpitWith, numbered } from './board.tsx';
+import { mounted, numbered } from './board.tsx';
 
 const [ESCAPE, PAGE_UP, LEFT, RIGHT, BACKSPACE] = ['\x1b', '\x1b[5~', '\x1b[D', '\x1b[C', '\x7f'];
-
-async function mounted(tasks: object[], columns = 100, rows = 24) {
-  const view = await cockpitWith(tasks);
-  const ink = render(view.app(columns, rows));
-  onTestFinished(ink.unmount);
-  await until(() => ink.stdin.listenerCount('readable') > 0);
-  /** Sends each piece of input by itself, and returns the screen after the last. */
-  const press = async (...inputs: string[]) => {
-    for (const input of inputs) {
-      const taken = new Promise((resolve) => view.cockpit.once('change', resolve));
-      ink.stdin.write(input);
-      await taken;
-    }
-    ink.rerender(view.app(columns, rows));
-    return stripVTControlCharacters(ink.lastFrame() ?? '');
-  };
-  return { ...view, press };
-}
 
 const lastRow = (screen: string) => screen.split('\n').at(-1);
 const logOf = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}.\n`).join('');
@@ -33,9 +13,11 @@ test('the footer offers the keys that apply, and another says why it does not', 
   move('t1', 'failed', { reason: 'verify' });
   move('t2', 'ready');
 
-  expect(lastRow(await press())).toMatch(/^t tell {2}s stop {2}d drop {2}o shell {2}M merge all/);
+  expect(lastRow(await press())).toMatch(
+    /^! next for you {2}D review {2}t tell {2}s stop {2}d drop {2}o shell {2}M merge all/,
+  );
   expect(await press('m')).toContain('Only a ready lane can be merged.');
-  expect(lastRow(await press('!'))).toMatch(/r retry {2}v verify {2}d drop/);
+  expect(lastRow(await press('!'))).toMatch(/^r retry {2}v verify .* d drop/);
   expect(lastRow(await press('!'))).toMatch(/^m merge/);
 });
 

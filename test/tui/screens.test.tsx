@@ -184,7 +184,7 @@ test('the tabs show checks, review, paths, passes and the timeline', async () =>
   };
 
   expect(tab('Checks')).toMatch(/✗ failed \(1\) npm test[\s\S]*expected 2, got 3/);
-  expect(tab('Review')).toMatch(/✗ rejected by codex[\s\S]*No test for the limit[\s\S]*Added a limiter/);
+  expect(tab('Review')).toMatch(/Do it.*Added a limiter.*✗ failed.*✗ rejected by codex.*No test for the limit/s);
   expect(tab('Paths')).toMatch(/May touch[\s\S]*src\/auth\/[\s\S]*Holds up[\s\S]*later on src\/auth\/a.ts/);
   expect(tab('Passes')).toMatch(/Pass 2 +● agent[\s\S]*Pass 1 +✗ verify +claude · 1m15s · \$0.40/);
   expect(tab('Timeline').match(/━+ +[●✗✓] /g)).toHaveLength(5);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { diffLines } from '../../src/tui/model/tabs.ts';
+import { withControlsShown } from '../../src/support/invisible.ts';
 import { span, textOf, widthOf, wrap } from '../../src/tui/model/text.ts';
 
 const pieces = fc.constantFrom(
@@ -39,20 +39,26 @@ test('wrap keeps every character, on rows that fit', () => {
   fc.assert(property, { seed: 5 });
 });
 
-test('a diff keeps changed lines that look like headers', () => {
-  const patch = [
-    'diff --git a/a b.sql b/a b.sql',
-    'index 1..2',
-    '--- a/a b.sql',
-    '+++ b/a b.sql',
-    '@@ -1 +1 @@',
-    '--- old',
-    '+++ new',
+test('once its invisible characters are spelt out, the screen loses nothing of a text', () => {
+  const hidden = [
+    '\x1b',
+    '\0',
+    '\r',
+    '\n',
+    '\x9b',
+    '\u202e',
+    '\u2066',
+    '\u200b',
+    '\u200d',
+    '\u061c',
+    '\ufeff',
+    '\u0301',
   ];
-  expect(diffLines(patch.join('\n')).map(([first]) => [first?.text, ...(first?.styles ?? [])])).toEqual([
-    ['a b.sql', 'bold'],
-    ['@@ -1 +1 @@', 'cyan'],
-    ['--- old', 'red'],
-    ['+++ new', 'green'],
-  ]);
+  const piece = fc.constantFrom(...hidden, '\u{e0041}', '\u3164', '\ufe0f', '\u2028', 'a', '[2J', '漢', '👩', '\t');
+  const property = fc.property(fc.array(piece), (pieces) => {
+    const shown = withControlsShown(pieces.join(''));
+    expect(textOf([span(shown)])).toBe(shown.replaceAll('\t', '    '));
+  });
+  fc.assert(property, { seed: 5, numRuns: 500 });
+  expect(withControlsShown('e\u0301 👩‍👩‍👧 ❤️ a\u200db\u{e0041}\r')).toBe('e\u0301 👩‍👩‍👧 ❤️ a<U+200D>b<U+E0041>^M');
 });

@@ -1,51 +1,65 @@
-import { Laneway } from '../../api/index.ts';
+import { type DiffRange, Laneway } from '../../api/index.ts';
+import { withControlsShown } from '../../support/invisible.ts';
 import { shellQuote } from '../../support/text.ts';
-import { patchLineStyle, withControlsShown } from '../../tui/colours.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
-import { note, printAll, printJson, styled, table, warningLine } from '../print/output.ts';
+import { type Line, note, printAll, printJson, styled, table, warningLine } from '../print/output.ts';
 
 /** This is more than a terminal's scrollback holds. */
 const MAX_TERMINAL_PATCH_BYTES = 2 ** 21;
 
 export default defineCommand({
   builder: (yargs) =>
-    yargs
-      .positional('id', TASK_ID)
-      .options({ stat: { type: 'boolean', describe: 'Only the files, with lines added and removed' } }),
+    yargs.positional('id', TASK_ID).options({
+      stat: { type: 'boolean', describe: 'Only the files, with lines added and removed' },
+      unread: { type: 'boolean', describe: 'Only what the lane has changed since it was marked as read' },
+      'mark-read': { type: 'boolean', describe: 'Mark the lane as read; with --unread or --stat, after printing' },
+    }),
   examples: [
     ['diff login', 'All that the lane has changed, committed or not; or what landed'],
     ['diff login --stat', 'Only the files'],
+    ['diff login --unread --mark-read', 'What is new since the last time, without what the target brought in'],
   ],
-  async handler({ id, stat }, { cwd, json }) {
+  async handler({ id, stat, unread, 'mark-read': marksRead }, { cwd, json }) {
     const lanes = await Laneway.openToRead(cwd);
-    if (json)
-      return void printJson({
-        id,
-        files: await lanes.changedFiles(id),
-        patch: stat ? undefined : await lanes.patch(id),
-      });
-    if (stat) {
-      const files = await lanes.changedFiles(id);
-      return void printAll(
-        table(
-          files.map(({ path, added, removed, binary }) => [
-            binary ? 'binary' : `+${added} -${removed}`,
-            withControlsShown(path).replaceAll('\n', '<U+000A>'),
-          ]),
-        ),
-      );
+    const range = await lanes.range(id, await lanes.version(id), { unread });
+    const printsPatch = !stat && (unread || !marksRead);
+    if (json) {
+      const files = await lanes.changedFiles(range);
+      const patch = printsPatch ? await lanes.patch(range) : undefined;
+      if (marksRead) lanes.markRead(id, range.version);
+      return void printJson({ id, files, patch });
     }
-    if (!process.stdout.isTTY) return void (await lanes.printPatch(id));
-    const patch = await lanes.patch(id, MAX_TERMINAL_PATCH_BYTES);
-    const lines = patch.replace(/\n$/, '').split('\n').map(withControlsShown);
-    printAll(
-      (patch ? lines : []).map((line) => {
-        const style = patchLineStyle(line);
-        return style ? styled(style, line) : line;
-      }),
-    );
-    if (Buffer.byteLength(patch) >= MAX_TERMINAL_PATCH_BYTES)
-      note(warningLine(`The rest is left out. \`lanes diff ${shellQuote(id)} | less\` has all of it.`));
+    if (stat) await printFiles(lanes, range);
+    else if (printsPatch && process.stdout.isTTY) await printForReading(lanes, id, range);
+    else if (printsPatch) await lanes.printPatch(range);
+
+    if (unread && range.from === range.version.tree) note(`${id} has changed nothing since it was marked as read.`);
+    if (!marksRead) return;
+    lanes.markRead(id, range.version);
+    note(`${id} is marked as read. \`lanes diff ${shellQuote(id)} --unread\` shows what it changes from now on.`);
   },
 });
+
+async function printFiles(lanes: Laneway, range: DiffRange): Promise<void> {
+  const files = await lanes.changedFiles(range);
+  const rows = files.map(({ path, added, removed, binary }) => [
+    binary ? 'binary' : `+${added} -${removed}`,
+    withControlsShown(path),
+  ]);
+  printAll(table(rows));
+}
+
+async function printForReading(lanes: Laneway, id: string, range: DiffRange): Promise<void> {
+  const patch = await lanes.patch(range, MAX_TERMINAL_PATCH_BYTES);
+  if (patch) printAll(patch.replace(/\n$/, '').split('\n').map(withControlsShown).map(coloured));
+  if (Buffer.byteLength(patch) >= MAX_TERMINAL_PATCH_BYTES)
+    note(warningLine(`The rest is left out. \`lanes diff ${shellQuote(id)} | less\` has all of it.`));
+}
+
+function coloured(line: string): Line {
+  if (/^(diff --git|\+\+\+ (b\/|\/dev)|--- (a\/|\/dev))/.test(line)) return styled('bold', line);
+  if (line.startsWith('@@')) return styled('cyan', line);
+  if (line.startsWith('+')) return styled('green', line);
+  return line.startsWith('-') ? styled('red', line) : line;
+}

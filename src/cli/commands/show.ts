@@ -1,5 +1,5 @@
 import type { Pass, TaskDetail } from '../../api/index.ts';
-import { describeCollision, describePullRequest, describeWait, Laneway } from '../../api/index.ts';
+import { describeCollision, describePullRequest, describeWait, Laneway, placeOf } from '../../api/index.ts';
 import { formatCost, formatDuration, oneLine } from '../../support/text.ts';
 import { defineCommand } from '../command.ts';
 import { TASK_ID } from '../flags.ts';
@@ -37,6 +37,7 @@ function detailLines(task: TaskDetail): Line[] {
     ...table(Object.entries(facts).flatMap(([name, value]) => (value ? [[styled('dim', `  ${name}`), value]] : []))),
     ...blockLines(task.run === null ? 'Prompt' : 'Command', task.prompt ?? task.run),
     ...blockLines('Notes', task.notes.join('\n')),
+    ...blockLines('Unsent comments', task.comments.map((each) => `${placeOf(each)}: ${each.text}`).join('\n')),
     ...task.answers.flatMap(({ question, answer }) =>
       blockLines('It asked', `${question}\nAnswer: ${answer ?? 'none'}`),
     ),

@@ -2,6 +2,7 @@ import { readlinkSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import { gitSync, type Repository } from '../../git/repository.ts';
 import { isWithin, realPath, tryLstat } from '../../support/files.ts';
+import { escapeRegExp } from '../../support/text.ts';
 import { type Project, worktreesDir } from '../project.ts';
 
 export type Layout = Pick<Project, 'repo' | 'settings'>;
@@ -32,7 +33,7 @@ export function mapCheckoutPaths(
     const inner = innerPath(layout, written);
     return inner === undefined ? written : change(inner, written);
   };
-  const checkout = layout.repo.checkout.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+  const checkout = escapeRegExp(layout.repo.checkout);
   const embedded = new RegExp(`(?<=^/*|[\\s=,;"'(!]|-[A-Za-z])${checkout}(/[^\\s,;"')]*)?(?![^\\s,;"')])`, 'g');
   return text.replace(/[^:\n]+/g, (part) =>
     isAbsolute(part) && !part.startsWith('//') && realPath(part) ? replace(part) : part.replace(embedded, replace),

@@ -1,46 +1,27 @@
 import { join } from 'node:path';
-import { stopWaitingCommand } from '../../domain/actions.ts';
-import { waitsForPerson } from '../../domain/merge-queue.ts';
-import { describeWait, waitsOf } from '../../domain/plan/admit.ts';
-import type { Wait } from '../../domain/plan/types.ts';
-import { type PullRequest, pullRequestOf } from '../../domain/pull-request.ts';
-import type { Cause, Flake, Reason } from '../../domain/records.ts';
-import { addFlake, lastExecuted } from '../../domain/records.ts';
+import type { Flake, Pass } from '../../domain/records.ts';
+import { addFlake } from '../../domain/records.ts';
 import type { Run } from '../../domain/run.ts';
 import { limitReached } from '../../domain/run.ts';
 import type { TaskState } from '../../domain/state.ts';
-import { causeOf, commitOf, detailOf, failureOf, isIn, questionOf, refusalOf, stateOf } from '../../domain/state.ts';
+import { failureOf, isIn, landedOf, stateOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
-import { currentRun, runFolder, tasksOfRun } from '../../store/runs.ts';
+import type { Board } from '../../store/board.ts';
+import { runFolder, tasksOfRun } from '../../store/runs.ts';
 import { writeJson } from '../../support/files.ts';
 import { EXIT } from '../../support/messages.ts';
-import { formatList } from '../../support/text.ts';
 import { addCost, addTokens, type Tokens } from '../../support/usage.ts';
-import { nextStepsOn, redTargetAdvice } from '../next-step.ts';
 import type { Project } from '../project.ts';
-import { planInput } from '../project.ts';
+import { type Need, needsOn } from './needs-you.ts';
+import { entriesOn, type ReportEntry } from './report-entry.ts';
 
-export interface ReportEntry {
-  id: string;
-  title: string;
-  state: TaskState;
-  reason: Reason | null;
-  cause: Cause | null;
-  question: string | null;
-  /** The response of a read-only task that is done. */
-  result: string | null;
-  detail: string | null;
-  session: string | null;
-  commit: string | null;
-  pullRequest: PullRequest | null;
-  passes: number;
-  costUsd: number | null;
-  /** The command that moves the task forward. */
-  next: string | null;
-}
+/** What a report covers. Its `needsYou` is always about the whole board. */
+export type ReportSpan = 'board' | { run: Run } | { since: number };
 
 export interface Report {
+  needsYou: Need[];
   run: number | null;
+  since: number | null;
   total: number;
   /** The number of tasks that are ready, are submitted, have landed or are done. */
   succeeded: number;
@@ -65,10 +46,16 @@ export interface Report {
   folder: string | null;
 }
 
-/** Builds the report for one run, or for the whole board if `run` is undefined. */
-export function buildReport(project: Project, run: Run | undefined): Report {
+/** Tasks are shown as they are now, whatever the span. */
+export function buildReport(project: Project, span: ReportSpan): Report {
   const { board } = project;
-  const tasks = run ? tasksOfRun(board, run) : board.tasks();
+  const run = typeof span === 'object' && 'run' in span ? span.run : undefined;
+  const since = typeof span === 'object' && 'since' in span ? span.since : null;
+  const isInSpan = (pass: Pass): boolean =>
+    run ? pass.run === run.id : pass.startedAt + pass.wallSeconds * 1000 >= (since ?? 0);
+  const belongs = (task: Task): boolean =>
+    (run ? task.run === run.id : lastActiveAt(board, task) >= (since ?? 0)) || board.history(task).some(isInSpan);
+  const tasks = span === 'board' ? board.tasks() : [...board.archived(), ...board.tasks()].filter(belongs);
   const entryOf = entriesOn(project);
   const inStates = (...states: TaskState[]): ReportEntry[] =>
     tasks.filter((task) => isIn(task, ...states)).map(entryOf);
@@ -78,10 +65,14 @@ export function buildReport(project: Project, run: Run | undefined): Report {
     inStates('submitted'),
     inStates('done'),
   ];
-  const runs = run ? [run] : board.runs.all();
-  const passes = tasks.flatMap((task) => board.history(task)).filter((pass) => !run || pass.run === run.id);
+  const runs = run ? [run] : board.runs.all().filter(({ endedAt }) => (endedAt ?? Infinity) >= (since ?? 0));
+  const durationOf = ({ startedAt, endedAt }: Run): number => (endedAt ?? Date.now()) - Math.max(startedAt, since ?? 0);
+  const passes = tasks.flatMap((task) => board.history(task)).filter(isInSpan);
+  const spenders = run ? [run] : since === null ? tasks.map(({ progress }) => progress) : passes;
   return {
+    needsYou: needsOn(project, entryOf),
     run: run?.id ?? null,
+    since,
     total: tasks.length,
     succeeded: landed.length + ready.length + submitted.length + done.length,
     failed: inStates('failed'),
@@ -96,63 +87,23 @@ export function buildReport(project: Project, run: Run | undefined): Report {
       .flatMap(({ progress }) => progress.flakes ?? [])
       .reduce(addFlake, [])
       .sort((a, b) => b.count - a.count),
-    costUsd: run ? run.costUsd : tasks.map(({ progress }) => progress.costUsd).reduce(addCost, null),
+    costUsd: spenders.map(({ costUsd }) => costUsd).reduce(addCost, null),
     tokens: passes.map(({ tokens }) => tokens).reduce(addTokens, null),
-    wallSeconds: runs.reduce((sum, { startedAt, endedAt }) => sum + (endedAt ?? Date.now()) - startedAt, 0) / 1000,
+    wallSeconds: runs.reduce((sum, each) => sum + durationOf(each), 0) / 1000,
     exitCode: run?.exitCode ?? null,
     limit: run?.exitCode === EXIT.limit ? limitReached(run) : null,
-    warnings: run ? [...run.warnings, ...(run.error ? [run.error] : [])] : [],
+    warnings:
+      span === 'board'
+        ? []
+        : [...new Set(runs.flatMap(({ warnings, error }) => [...warnings, ...(error ? [error] : [])]))],
     folder: run ? runFolder(board, run) : null,
   };
 }
 
-/** Returns the function that makes a task's entry. */
-function entriesOn(project: Project): (task: Task) => ReportEntry {
-  const tasks = project.board.tasks();
-  const isOver = currentRun(project.board) === undefined;
-  const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf(planInput(project)) : undefined;
-  const nextStep = nextStepsOn(project);
-  const byId = new Map(tasks.map((task) => [task.id, task]));
-  const redTarget = redTargetAdvice(project);
-  /** Says why a wait cannot end without a person. */
-  const obstacleTo = (task: Task, { task: id, why }: Wait): string[] => {
-    if (why === 'target' && task.spec.fixesTarget) {
-      const command = stopWaitingCommand(task, task.spec.after);
-      return [`It is to fix the target, but comes after a task that waits for that fix. Run \`${command}\`.`];
-    }
-    if (why === 'target') return redTarget ? [redTarget] : [];
-    const other = byId.get(id ?? '');
-    const next = other && waitsForPerson(other, project.settings) && nextStep(other);
-    return next
-      ? [`${other.id} ${questionOf(other) ? 'asks a question' : `is ${stateOf(other)}`}, and needs \`${next}\`.`]
-      : [];
-  };
-  return (task) => {
-    const { id, spec } = task;
-    const { passes, costUsd } = task.progress;
-    const [state, refusal] = [stateOf(task), refusalOf(task)];
-    // Waits for a slot or a quota are left out, because the run resolves them by itself.
-    const ahead = waits?.get(id)?.filter(({ why }) => why !== 'width' && why !== 'quota') ?? [];
-    const obstacles = new Set(ahead.slice(0, 3).flatMap((wait) => obstacleTo(task, wait)));
-    const waiting =
-      ahead.length > 0 ? [`Waits for ${formatList(ahead.map(describeWait), 3)}.`, ...obstacles].join('\n') : null;
-    return {
-      id,
-      title: spec.title,
-      state,
-      reason: failureOf(task)?.reason ?? null,
-      cause: causeOf(task),
-      question: questionOf(task),
-      result: state === 'done' ? (lastExecuted(project.board.history(task))?.response ?? null) : null,
-      detail: refusal ? `${refusal.message}\n${refusal.fix}` : (detailOf(task) ?? waiting),
-      session: task.conversation.session?.id ?? null,
-      commit: commitOf(task),
-      pullRequest: pullRequestOf(task),
-      passes,
-      costUsd,
-      next: state === 'todo' && isOver && !waiting ? 'lanes run' : nextStep(task),
-    };
-  };
+/** A task that has not ended counts as active now, unless it has never started. */
+function lastActiveAt(board: Board, task: Task): number {
+  const landedAt = board.landings.get(landedOf(task)?.commit ?? '')?.at ?? 0;
+  return task.startedAt === null ? 0 : Math.max(task.endedAt ?? Infinity, landedAt);
 }
 
 /** Writes the run's status, and at the end its report, so that the run's folder can be read without Laneway. */
@@ -176,5 +127,5 @@ export function writeRunFiles(project: Project, run: Run): void {
       reason: failureOf(task)?.reason ?? null,
     })),
   });
-  if (endedAt !== null) writeJson(join(folder, 'report.json'), buildReport(project, run));
+  if (endedAt !== null) writeJson(join(folder, 'report.json'), buildReport(project, { run }));
 }

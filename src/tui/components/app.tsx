@@ -13,12 +13,14 @@ import {
 import { type Controls, handleInput, hintsFor } from '../input/keys.ts';
 import type { Cockpit } from '../model/cockpit.ts';
 import { hasRunningClock, mergeQueue, runSummary, taskCounts } from '../model/summary.ts';
+import { line } from '../model/text.ts';
 import { DetailPanel } from './detail-panel.tsx';
 import { Footer } from './footer.tsx';
 import { Captions, Header } from './header.tsx';
 import { LanesPanel, WelcomePanel } from './lanes-panel.tsx';
 import { borderRows, type Frame, innerWidth } from './panel.tsx';
-import { Text } from './text.tsx';
+import { ReviewPanes, reviewPage } from './review-panes.tsx';
+import { Rows, Text } from './text.tsx';
 
 interface Size {
   columns: number;
@@ -37,6 +39,8 @@ const MIN_SIZE_WITH_SIDES: Size = { columns: 80, rows: 20 };
 const MIN_PANELS_HEIGHT = 4;
 /** The list takes at most this share of the rows that it divides with the pane. */
 const MAX_LIST_SHARE = 0.55;
+/** Below this width, the keys of the review screen take two rows. */
+const ONE_ROW_OF_HINTS = 170;
 const TICK_MS = 1000;
 /** A busy board renders more often than this, and then its clocks need no frames of their own. */
 const MIN_TICK_DELAY_MS = 750;
@@ -93,6 +97,7 @@ function Screen({ controls, frame, height }: { controls: Controls; frame: Frame;
         pending={[...operations.pending.values()]}
         prompt={cockpit.prompt}
         hints={hintsFor(cockpit)}
+        hintRows={cockpit.isReviewing && frame.hasSides && width < ONE_ROW_OF_HINTS ? 2 : 1}
         isHelpOpen={cockpit.isHelpOpen}
         width={width}
       />
@@ -130,13 +135,29 @@ function Panels({ cockpit, frame, height, now }: PanelsProps): ReactNode {
           queue={queue}
         />
       )}
-      <DetailPanel
-        frame={frame}
-        tab={isHelpOpen ? 'help' : cockpit.tab}
-        lane={selectedLane}
-        page={cockpit.pager.pageFor({ width: innerWidth(frame), height: rows - listHeight })}
-      />
+      <OpenTab cockpit={cockpit} frame={frame} height={rows - listHeight} isAlone={!showsList} />
     </>
+  );
+}
+
+function OpenTab({ cockpit, frame, height, isAlone }: Omit<PanelsProps, 'now'> & { isAlone: boolean }): ReactNode {
+  const { review, selectedLane: lane } = cockpit;
+  const panel = { frame, lane, isAlone, tab: cockpit.isHelpOpen ? ('help' as const) : cockpit.tab };
+  const viewport = { width: innerWidth(frame), height };
+  if (review) {
+    const page = reviewPage(review, viewport);
+    return (
+      <DetailPanel {...panel} status={review.status} position={review.position}>
+        <ReviewPanes page={page} height={height} />
+      </DetailPanel>
+    );
+  }
+  const { rows, query, position, isFollowing } = cockpit.pager.pageFor(viewport);
+  const isLive = isFollowing && lane?.phase && frame.hasSides;
+  return (
+    <DetailPanel {...panel} status={line(query && `/${query}`, 'cyan')} position={isLive ? 'following' : position}>
+      <Rows lines={rows} />
+    </DetailPanel>
   );
 }
 

@@ -12,6 +12,7 @@ interface FooterProps {
   pending: string[];
   prompt: Prompt | undefined;
   hints: Hint[];
+  hintRows: number;
   isHelpOpen: boolean;
   width: number;
 }
@@ -29,7 +30,7 @@ const HELP_HINTS: Hint[] = [
 ];
 
 /** Shows the latest message, and under it the open question or else the keys that apply. */
-export function Footer({ message, pending, prompt, hints, isHelpOpen, width }: FooterProps): ReactNode {
+export function Footer({ message, pending, prompt, hints, hintRows, isHelpOpen, width }: FooterProps): ReactNode {
   return (
     <Box flexDirection="column" flexShrink={0}>
       {message && <MessageRows message={message} width={width} />}
@@ -41,7 +42,11 @@ export function Footer({ message, pending, prompt, hints, isHelpOpen, width }: F
       )}
       {prompt?.kind === 'field' && <TextField field={prompt} width={width} />}
       {!prompt &&
-        (isHelpOpen ? <KeyBar hints={HELP_HINTS} pinned={[]} /> : <KeyBar hints={hints} pinned={EXIT_HINTS} />)}
+        (isHelpOpen ? (
+          <KeyBar hints={HELP_HINTS} pinned={[]} rows={1} />
+        ) : (
+          <KeyBar hints={hints} pinned={EXIT_HINTS} rows={hintRows} />
+        ))}
     </Box>
   );
 }
@@ -52,8 +57,8 @@ function MessageRows({ message: { text, tone }, width }: { message: Message; wid
   return <Rows lines={rows.slice(0, MAX_MESSAGE_ROWS)} />;
 }
 
-/** The hints that do not fit wrap onto a second row, which is hidden. The pinned ones always show, on the right. */
-function KeyBar({ hints, pinned }: { hints: Hint[]; pinned: Hint[] }): ReactNode {
+/** The hints that do not fit wrap onto a further row, which is hidden. The pinned ones always show, on the right. */
+function KeyBar({ hints, pinned, rows }: { hints: Hint[]; pinned: Hint[]; rows: number }): ReactNode {
   const keyHint = ([keys, text]: Hint): ReactNode => (
     <Text key={keys}>
       <Text color="cyan" bold>
@@ -63,11 +68,11 @@ function KeyBar({ hints, pinned }: { hints: Hint[]; pinned: Hint[] }): ReactNode
     </Text>
   );
   return (
-    <Box height={1} columnGap={2}>
+    <Box height={rows} columnGap={2}>
       <Box flexBasis={0} flexGrow={1} flexWrap="wrap" columnGap={2} overflowY="hidden">
         {hints.map(keyHint)}
       </Box>
-      <Box flexShrink={0} columnGap={2}>
+      <Box flexShrink={0} columnGap={2} alignItems="flex-end">
         {pinned.map(keyHint)}
       </Box>
     </Box>

@@ -41,7 +41,7 @@ export function Rows({ lines }: { lines: readonly Line[] }): ReactNode {
 
 const Row = memo(StyledText, isDeepStrictEqual);
 
-const isColour = (style: Style): style is Colour => style !== 'bold' && style !== 'dim' && style !== 'inverse';
+const isColour = (style: Style): style is Colour => !['bold', 'dim', 'inverse', 'underline'].includes(style);
 
 function textProps(styles: readonly Style[]): TextProps {
   return {
@@ -49,5 +49,6 @@ function textProps(styles: readonly Style[]): TextProps {
     bold: styles.includes('bold'),
     dimColor: styles.includes('dim'),
     inverse: styles.includes('inverse'),
+    underline: styles.includes('underline'),
   };
 }

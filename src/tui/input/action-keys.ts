@@ -1,3 +1,4 @@
+import { formatList, plural } from '../../support/text.ts';
 import type { ViewAction } from '../model/actions.ts';
 import type { Lane } from '../model/lane.ts';
 import type { Binding, Controls } from './keys.ts';
@@ -18,18 +19,35 @@ export const ACTION_KEYS: Binding[] = [
     keys: ['m'],
     help: ['m', 'Merge the lane'],
     hint: ['m', 'merge'],
+    isSettling: true,
     action: 'merge',
     otherwise: 'Only a ready lane can be merged.',
-    press({ cockpit, operations }, { id, collisions }) {
-      cockpit.list.unpin();
-      if (collisions) operations.confirmMergeWithCollisions(id, collisions);
-      else operations.merge({ ids: [id] });
-    },
+    press: (controls, lane) => land(controls, lane, 'Merge'),
+  }),
+  onLane({
+    keys: ['P'],
+    help: ['P', 'Submit it as a pull request'],
+    hint: ['P', 'submit'],
+    isSettling: true,
+    action: 'submit',
+    otherwise: 'Only a ready lane can be submitted, and only under `land: pr`.',
+    press: (controls, lane) => land(controls, lane, 'Submit'),
+  }),
+  onLane({
+    keys: ['t'],
+    help: ['t', 'Answer its question, or tell its agent'],
+    hint: ['t', 'answer'],
+    isSettling: true,
+    action: 'answer',
+    otherwise: 'Only an agent that asks, runs or waits can be told something.',
+    press: (controls, { id }) =>
+      askFor(controls, `Answer ${id}`, 'your answer', (text) => controls.operations.answer(id, text)),
   }),
   onLane({
     keys: ['c'],
     help: ['c', 'Claim the paths it wrote outside its own'],
     hint: ['c', 'claim'],
+    isSettling: true,
     action: 'claim',
     otherwise: 'This lane has written nothing outside its paths.',
     press: ({ operations }, { id, outsidePaths }) => operations.claim(id, outsidePaths),
@@ -38,29 +56,29 @@ export const ACTION_KEYS: Binding[] = [
     keys: ['r'],
     help: ['r', 'Retry, with a note for the agent'],
     hint: ['r', 'retry'],
+    isSettling: true,
     action: 'retry',
     otherwise: 'Only a failed, cancelled or ready lane can be retried.',
-    press({ cockpit, operations }, { id, isReady }) {
+    press(controls, { id, isReady }) {
       const placeholder = isReady ? 'what to change' : 'optional; Enter retries';
-      cockpit.prompt = field(`Retry ${id} with a note`, placeholder, (note) => operations.retry(id, note || undefined));
+      controls.cockpit.prompt = field(`Retry ${id} with a note`, placeholder, (note) => {
+        controls.operations.retry(id, note || undefined);
+        if (note || !isReady) moveOn(controls);
+      });
     },
   }),
   onLane({
     keys: ['t'],
-    help: ['t', 'Answer its question, or tell its agent'],
     hint: ['t', 'tell'],
     action: 'tell',
-    otherwise: 'Only an agent that asks, runs or waits can be told something.',
-    press({ cockpit, operations }, { id, asks }) {
-      cockpit.prompt = asks
-        ? field(`Answer ${id}`, 'your answer', (text) => text && operations.answer(id, text))
-        : field(`Tell ${id}`, 'guidance for its agent', (text) => text && operations.tell(id, text));
-    },
+    press: (controls, { id }) =>
+      askFor(controls, `Tell ${id}`, 'guidance for its agent', (text) => controls.operations.tell(id, text)),
   }),
   onLane({
     keys: ['v'],
     help: ['v', 'Verify a lane fixed by hand (finish)'],
     hint: ['v', 'verify'],
+    isSettling: true,
     action: 'verify',
     otherwise: 'Only an open, failed or cancelled lane can be verified by hand.',
     press: ({ operations }, { id }) => operations.finish(id),
@@ -81,10 +99,10 @@ export const ACTION_KEYS: Binding[] = [
     hint: ['d', 'drop'],
     action: 'drop',
     otherwise: 'Only an unfinished task can be dropped.',
-    press({ cockpit, operations }, { id }) {
-      cockpit.prompt = confirm(`Drop ${id}? Its work is saved under a ref.`, () => {
-        cockpit.list.unpin();
-        operations.drop(id);
+    press(controls, { id }) {
+      controls.cockpit.prompt = confirm(`Drop ${id}? Its work is saved under a ref.`, () => {
+        controls.operations.drop(id);
+        moveOn(controls, { isDone: true });
       });
     },
   }),
@@ -147,6 +165,40 @@ function onLane({ action, press, ...binding }: LaneBinding): Binding {
       if (selectedLane) press(controls, selectedLane);
     },
   };
+}
+
+/** On the review screen, goes on to the next lane that needs a person. In the list, a lane that is done lets go. */
+export function moveOn({ cockpit, operations }: Controls, { isDone = false } = {}): void {
+  if (cockpit.isReviewing) {
+    cockpit.list.moveToNextOf(operations.waitingForUser());
+    cockpit.tab = 'Diff';
+  } else if (isDone) cockpit.list.unpin();
+}
+
+function land(controls: Controls, { id, collisions, comments }: Lane, verb: 'Merge' | 'Submit'): void {
+  const { cockpit, operations } = controls;
+  // The review screen moves on by itself, so a second press of the key must not land a lane that nobody has seen.
+  if (cockpit.isZoomed && cockpit.review?.isLoading) return void cockpit.say(`The diff of ${id} is still being read.`);
+  if (cockpit.review?.isBehind) return void cockpit.say(`${id} has changed while you read. F shows that.`, 'bad');
+  const start = (): void => {
+    operations.merge({ ids: [id], acceptCollisions: collisions !== null, submitsOnly: verb === 'Submit' });
+    moveOn(controls, { isDone: true });
+  };
+  const doubts = [
+    collisions && `its collisions on ${formatList(collisions, 2)}`,
+    comments > 0 && plural(comments, 'unsent comment'),
+  ].filter(Boolean);
+  if (doubts.length === 0) start();
+  else cockpit.prompt = confirm(`${verb} ${id} despite ${doubts.join(' and ')}?`, start);
+}
+
+/** Asks for a text for the lane's agent, and does nothing if it is left empty. */
+function askFor(controls: Controls, label: string, placeholder: string, send: (text: string) => void): void {
+  controls.cockpit.prompt = field(label, placeholder, (text) => {
+    if (!text) return;
+    send(text);
+    moveOn(controls);
+  });
 }
 
 /** Asks for a task one field at a time. If the task is refused, it asks again with what was typed. */

@@ -4,6 +4,7 @@ import type { Operations } from '../operations.ts';
 import { ACTION_KEYS } from './action-keys.ts';
 import { NAVIGATION_KEYS } from './navigation-keys.ts';
 import { edited, type Prompt } from './prompt.ts';
+import { REVIEW_KEYS } from './review-keys.ts';
 
 /** What a key acts on. */
 export interface Controls {
@@ -23,7 +24,9 @@ export interface Binding {
   hint?: Hint;
   /** The footer lists the keys that leave a zoom, search, filter or scroll first, since a user is stuck without them. */
   isShownFirst?: true;
-  /** Without it, the key always applies. */
+  /** Set for the keys that give a lane what it waits for, or find the next such lane. The footer lists them next. */
+  isSettling?: true;
+  /** Without it, the key always applies. Of several bindings for one key, the first that applies is taken. */
   applies?(cockpit: Cockpit): boolean;
   /** The message for a key that is pressed when it does not apply. */
   otherwise?: string;
@@ -59,10 +62,11 @@ const CONTROL_CHARACTERS: Record<string, string> = {
 /** Returns the keys that the footer offers at the moment, with the most important first. */
 export function hintsFor(cockpit: Cockpit): Hint[] {
   const first = NAVIGATION_KEYS.filter(({ isShownFirst }) => isShownFirst);
-  const last = NAVIGATION_KEYS.filter(({ isShownFirst }) => !isShownFirst);
-  return [...first, ...ACTION_KEYS, ...last].flatMap(({ hint, applies }) =>
-    hint && (applies?.(cockpit) ?? true) ? [hint] : [],
-  );
+  const settling = [...ACTION_KEYS, ...NAVIGATION_KEYS].filter(({ isSettling }) => isSettling);
+  // In the list, only the key that opens the review screen goes before the other actions.
+  const reviewing = cockpit.isReviewing ? REVIEW_KEYS : REVIEW_KEYS.slice(0, 1);
+  const inOrder = new Set([...first, ...settling, ...reviewing, ...ACTION_KEYS, ...REVIEW_KEYS, ...NAVIGATION_KEYS]);
+  return [...inOrder].flatMap(({ hint, applies }) => (hint && (applies?.(cockpit) ?? true) ? [hint] : []));
 }
 
 /** Handles one piece of input from Ink: a key, or several that came together. */
@@ -100,9 +104,10 @@ function press(controls: Controls, key: string): void {
   else if (key === 'q') controls.leave('left');
   else {
     cockpit.message = undefined;
-    const binding = [...NAVIGATION_KEYS, ...ACTION_KEYS].find(({ keys }) => keys.includes(key));
+    const bound = [...NAVIGATION_KEYS, ...ACTION_KEYS, ...REVIEW_KEYS].filter(({ keys }) => keys.includes(key));
+    const binding = bound.find(({ applies }) => applies?.(cockpit)) ?? bound[0];
     // The help hides the lanes, and nobody should act on one unseen.
-    if (binding && cockpit.isHelpOpen && ACTION_KEYS.includes(binding)) cockpit.isHelpOpen = false;
+    if (binding && cockpit.isHelpOpen && !NAVIGATION_KEYS.includes(binding)) cockpit.isHelpOpen = false;
     else if (binding?.applies?.(cockpit) ?? true) binding?.press(controls, key);
     else if (binding?.otherwise) cockpit.say(binding.otherwise);
   }

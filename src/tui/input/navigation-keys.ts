@@ -6,7 +6,7 @@ import { field } from './prompt.ts';
 
 /** With the list out of sight, the keys that move in it scroll the pane. */
 function move(cockpit: Cockpit, by: number): void {
-  if (cockpit.isZoomed || cockpit.isHelpOpen) cockpit.pager.scroll(by);
+  if (cockpit.isZoomed || cockpit.isHelpOpen) cockpit.pane.move(by);
   else cockpit.list.move(by);
 }
 
@@ -18,7 +18,7 @@ function openTab(cockpit: Cockpit, index: number): void {
 
 function scroll(cockpit: Cockpit, by: number): void {
   cockpit.list.select();
-  cockpit.pager.scroll(by);
+  cockpit.pane.scroll(by);
 }
 
 const hasLane = ({ list }: Cockpit): boolean => list.selected !== undefined;
@@ -42,9 +42,10 @@ export const NAVIGATION_KEYS: Binding[] = [
     keys: ['!'],
     help: ['!', 'Select the next lane that needs you'],
     hint: ['!', 'next for you'],
+    isSettling: true,
     applies: ({ snapshot, list }) =>
       snapshot.needsAttention.size > Number(snapshot.needsAttention.has(list.selected?.id ?? '')),
-    press: ({ cockpit }) => cockpit.list.moveToNextOf(cockpit.snapshot.needsAttention),
+    press: ({ cockpit, operations }) => cockpit.list.moveToNextOf(operations.waitingForUser()),
   },
   {
     keys: ['tab', 'shift-tab', 'left', 'right', 'h', 'l'],
@@ -76,7 +77,7 @@ export const NAVIGATION_KEYS: Binding[] = [
   {
     keys: ['pageup', 'pagedown', 'ctrl-u', 'ctrl-d', ' '],
     help: ['PgUp PgDn', 'Scroll it by a page; also Ctrl-U, Ctrl-D'],
-    press: ({ cockpit }, key) => scroll(cockpit, direction(key) * Math.max(1, cockpit.pager.viewport.height - 1)),
+    press: ({ cockpit }, key) => scroll(cockpit, direction(key) * Math.max(1, cockpit.pane.viewport.height - 1)),
   },
   {
     keys: ['F'],
@@ -94,7 +95,7 @@ export const NAVIGATION_KEYS: Binding[] = [
     press({ cockpit }) {
       cockpit.list.select();
       cockpit.prompt = field('Search', 'text to find in the pane', (text) =>
-        text ? cockpit.pager.search(text) : cockpit.pager.follow(),
+        text ? cockpit.pane.search(text) : cockpit.pane.endSearch(),
       );
     },
   },
@@ -103,8 +104,8 @@ export const NAVIGATION_KEYS: Binding[] = [
     help: ['n N', 'Next match, previous match'],
     hint: ['n/N', 'next match'],
     isShownFirst: true,
-    applies: ({ pager }) => pager.query !== '',
-    press: ({ cockpit }, key) => cockpit.pager.nextMatch(direction(key)),
+    applies: ({ pane }) => pane.query !== '',
+    press: ({ cockpit }, key) => cockpit.pane.nextMatch(direction(key)),
   },
   {
     keys: ['f'],
@@ -121,9 +122,9 @@ export const NAVIGATION_KEYS: Binding[] = [
     help: ['Esc', 'Close the help, search, zoom or filter'],
     hint: ['esc', 'back'],
     isShownFirst: true,
-    applies: ({ isHelpOpen, pager, isZoomed, list }) => Boolean(isHelpOpen || pager.query || isZoomed || list.filter),
+    applies: ({ isHelpOpen, pane, isZoomed, list }) => Boolean(isHelpOpen || pane.query || isZoomed || list.filter),
     press({ cockpit }) {
-      if (cockpit.pager.query) cockpit.pager.follow();
+      if (cockpit.pane.query) cockpit.pane.endSearch();
       else if (cockpit.isHelpOpen) cockpit.isHelpOpen = false;
       else if (cockpit.isZoomed) cockpit.isZoomed = false;
       else cockpit.list.filterBy('');

@@ -3,11 +3,12 @@ import type { Laneway, Snapshot } from '../../api/index.ts';
 import { messageOf } from '../../support/errors.ts';
 import { helpLines } from '../input/help.ts';
 import type { Prompt } from '../input/prompt.ts';
+import type { Review } from '../review/review.ts';
 import { availableActions, type ViewAction } from './actions.ts';
 import { Detail } from './detail.ts';
 import { type Lane, laneOf } from './lane.ts';
 import { LaneList } from './lane-list.ts';
-import { Pager } from './pager.ts';
+import { Pager, type Pane } from './pager.ts';
 import { type Tab, timelineLines } from './tabs.ts';
 import type { Line } from './text.ts';
 
@@ -77,8 +78,10 @@ export class Cockpit extends EventEmitter {
   /** Brings the pane up to date with the selection, the tab and the board. */
   refreshDetail(): void {
     const id = this.list.selected?.id;
-    if (id !== this.detail?.id)
+    if (id !== this.detail?.id) {
+      this.detail?.review.close();
       this.detail = id === undefined ? id : new Detail(this.lanes, id, this.snapshot, this.changed);
+    }
     this.detail?.refresh(this.snapshot, this.tab);
   }
 
@@ -104,10 +107,25 @@ export class Cockpit extends EventEmitter {
   }
 
   can(action: ViewAction): boolean {
-    return availableActions(this.snapshot, this.list.selected)[action] ?? false;
+    const facts = { land: this.lanes.settings.land, isEdited: this.review?.diff?.isEdited ?? false };
+    return availableActions(this.snapshot, this.list.selected, facts)[action] ?? false;
   }
 
-  /** The pager of the lower pane. Each lane and tab starts with a new one. */
+  /** The selected lane's diff, while that is on the screen. */
+  get review(): Review | undefined {
+    return this.tab === 'Diff' && !this.isHelpOpen ? this.detail?.review : undefined;
+  }
+
+  /** True on the review screen, which is the diff zoomed, and on the page that it has about the lane. */
+  get isReviewing(): boolean {
+    return this.isZoomed && !this.isHelpOpen && (this.tab === 'Diff' || this.tab === 'Review');
+  }
+
+  get pane(): Pane {
+    return this.review?.pane ?? this.pager;
+  }
+
+  /** The pager of every tab but the diff. Each lane and tab starts with a new one. */
   get pager(): Pager {
     const key = this.isHelpOpen ? 'help' : this.tab === 'Timeline' ? this.tab : `${this.tab} ${this.detail?.id}`;
     if (this.page?.key !== key) {
@@ -120,8 +138,8 @@ export class Cockpit extends EventEmitter {
   }
 
   private paneLines(width: number, last: number | undefined): readonly Line[] {
-    if (this.isHelpOpen) return helpLines(width, this.host);
+    if (this.isHelpOpen) return helpLines(width, this.host, this.tab === 'Diff');
     if (this.tab === 'Timeline') return timelineLines(this.snapshot, this.list.selected?.id, width, Date.now());
-    return this.detail?.lines(this.tab, last) ?? [];
+    return this.tab === 'Diff' ? [] : (this.detail?.lines(this.tab, last) ?? []);
   }
 }

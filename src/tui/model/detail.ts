@@ -1,24 +1,15 @@
 import type { Laneway, Snapshot, TaskDetail } from '../../api/index.ts';
-import { messageOf } from '../../support/errors.ts';
+import { Review } from '../review/review.ts';
 import { LogTail } from './log.ts';
-import { checksLines, diffLines, outcomeLines, passesLines, pathsLines, reviewLines, type Tab } from './tabs.ts';
-import { type Line, line } from './text.ts';
-
-const MAX_PATCH_LENGTH = 400_000;
-const DIFF_REFRESH_MS = 2000;
+import { checksLines, outcomeLines, passesLines, pathsLines, reviewLines, type Tab } from './tabs.ts';
+import type { Line } from './text.ts';
 
 /** Reads what the tabs show of one task. A tab's files are read only while it is open, and again only after a change. */
 export class Detail {
   private readonly log = new LogTail();
   private readonly cache = new Map<string, readonly Line[]>();
   private task: TaskDetail;
-  private diff = {
-    lines: [line('Reading…', 'dim')],
-    patch: undefined as string | undefined,
-    version: '',
-    at: 0,
-    isReading: false,
-  };
+  readonly review: Review;
 
   constructor(
     private readonly lanes: Laneway,
@@ -28,6 +19,7 @@ export class Detail {
   ) {
     this.task = lanes.task(id);
     this.log.poll(this.task.logs);
+    this.review = new Review(lanes, this.task, onChange);
   }
 
   /** Catches up with the board, and with the files behind this tab. */
@@ -37,7 +29,7 @@ export class Detail {
       this.task = this.lanes.task(this.id);
       this.cache.clear();
     }
-    if (tab === 'Diff') void this.readDiff();
+    if (tab === 'Diff') this.review.refresh(this.task);
     if (tab === 'Log' && this.log.poll(this.task.logs)) {
       this.cache.clear();
       this.onChange();
@@ -45,8 +37,7 @@ export class Detail {
   }
 
   /** Returns a tab's text. When `last` is given, the log may return only that many of its last lines. */
-  lines(tab: Exclude<Tab, 'Timeline'>, last?: number): readonly Line[] {
-    if (tab === 'Diff') return this.diff.lines;
+  lines(tab: Exclude<Tab, 'Timeline' | 'Diff'>, last?: number): readonly Line[] {
     const key = `${tab} ${last}`;
     const lines = this.cache.get(key) ?? this.build(tab, last);
     this.cache.set(key, lines);
@@ -61,31 +52,11 @@ export class Detail {
       case 'Checks':
         return checksLines(task, this.lanes.settings);
       case 'Review':
-        return reviewLines(task);
+        return reviewLines(task, this.lanes.settings);
       case 'Paths':
         return pathsLines(task, this.snapshot.tasks);
       case 'Passes':
         return passesLines(task);
     }
-  }
-
-  private async readDiff(): Promise<void> {
-    const { diff, task } = this;
-    const version = JSON.stringify([task.state, task.passes, task.changes]);
-    // An edit can leave the counts as they were, and nothing counts the edits in a lane that is worked by hand.
-    const mayBeEdited = task.worktree !== null && Date.now() - diff.at > DIFF_REFRESH_MS;
-    if (diff.isReading || (version === diff.version && !mayBeEdited)) return;
-    diff.isReading = true;
-    const before = diff.lines;
-    try {
-      const patch = task.startedAt === null ? '' : await this.lanes.patch(this.id, MAX_PATCH_LENGTH);
-      if (patch !== diff.patch) diff.lines = diffLines(patch, patch.length >= MAX_PATCH_LENGTH);
-      diff.patch = patch;
-    } catch (error) {
-      diff.lines = [line(messageOf(error), 'dim')];
-      diff.patch = undefined;
-    }
-    Object.assign(diff, { version, at: Date.now(), isReading: false });
-    if (diff.lines !== before) this.onChange();
   }
 }

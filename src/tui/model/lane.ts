@@ -19,7 +19,8 @@ export interface Lane {
   phase: string;
   /** The reason why it failed. */
   failure: string;
-  asks: boolean;
+  /** The number of comments that have not been sent. */
+  comments: number;
   isReady: boolean;
   isFinished: boolean;
   /** The pass that it is in and the number that it is allowed, such as `1/5`. */
@@ -68,14 +69,14 @@ export function laneOf(task: TaskStatus, now: number): Lane {
     state: stateLabel(task),
     phase: task.phase ?? '',
     failure: state === 'failed' && !task.question ? (reason ?? '') : '',
-    asks: task.question !== null,
+    comments: task.comments.length,
     isReady: state === 'ready' || state === 'submitted',
     isFinished: isFinishedState(task.state),
     pass: allowance.pass > 0 ? `${allowance.pass}/${allowance.of}` : '',
     changes: changes?.files ? changes : null,
     cost: costUsd === null ? '' : formatCost(costUsd),
     elapsed: elapsedTime(task, now),
-    note: [...pullRequestNote(task), ...noteOf(task)],
+    note: [...readingNote(task), ...pullRequestNote(task), ...noteOf(task)],
     alert: alertOf(task),
     outsidePaths: outsidePaths(task.collisions).map(({ path }) => path),
     collisions: reason === 'collision' ? task.collisions.map(({ path }) => path) : null,
@@ -97,6 +98,12 @@ export function elapsedTime({ startedAt, endedAt }: TaskStatus, now: number): st
 }
 
 const firstLine = (text: string): string => oneLine(text.split('\n', 1)[0] ?? '', MAX_NOTE_LENGTH);
+
+function readingNote({ state, read, comments }: TaskStatus): Line {
+  if (isFinishedState(state)) return [];
+  if (comments.length > 0) return line(`✎ ${comments.length} unsent `, 'yellow');
+  return read && state !== 'running' && state !== 'todo' ? line('read ', 'blue') : [];
+}
 
 function pullRequestNote({ pullRequest }: TaskStatus): Line {
   if (!pullRequest) return [];

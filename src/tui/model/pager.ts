@@ -1,8 +1,20 @@
-import { type Line, span, textOf, wrap } from './text.ts';
+import { type Line, patternFor, span, textOf, wrap } from './text.ts';
 
-interface Viewport {
+export interface Viewport {
   width: number;
   height: number;
+}
+
+/** What the keys that scroll and search act on. */
+export interface Pane {
+  readonly viewport: Viewport;
+  readonly query: string;
+  /** Moves the cursor, or scrolls where there is none. */
+  move(by: number): void;
+  scroll(by: number): void;
+  search(query: string): void;
+  nextMatch(by: number): void;
+  endSearch(): void;
 }
 
 /** The part of a text that is in sight. */
@@ -22,7 +34,7 @@ interface Wrapped {
 }
 
 /** Scrolls and searches a text. A text that grows is followed, and is frozen while the user reads further up. */
-export class Pager {
+export class Pager implements Pane {
   viewport: Viewport = { width: 80, height: 10 };
   query = '';
   private top = 0;
@@ -67,6 +79,14 @@ export class Pager {
     this.freeze();
     this.top = this.clamp(this.clamp(this.top) + by);
     if (this.grows && !this.query && this.top === this.clamp(Infinity)) this.follow();
+  }
+
+  move(by: number): void {
+    this.scroll(by);
+  }
+
+  endSearch(): void {
+    this.follow();
   }
 
   follow(): void {
@@ -122,7 +142,7 @@ export class Pager {
 
 /** Marks each place where `query` occurs, in any letter case. */
 function highlight(spans: Line, query: string): Line {
-  const pattern = new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`, 'i');
+  const pattern = patternFor(query);
   return spans.flatMap((each) => {
     const pieces = each.text.split(pattern);
     if (pieces.length === 1) return each;

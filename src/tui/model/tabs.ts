@@ -12,7 +12,7 @@ import {
   short,
 } from '../../api/index.ts';
 import { formatCost, formatDuration, formatList, oneLine } from '../../support/text.ts';
-import { checkColour, describeReason, patchLineStyle, withControlsShown } from '../colours.ts';
+import { checkColour, describeReason } from '../colours.ts';
 import { elapsedTime, formatSeconds, stateLabel } from './lane.ts';
 import { logLine } from './log.ts';
 import { type Line, line, span } from './text.ts';
@@ -20,8 +20,6 @@ import { type Line, line, span } from './text.ts';
 export const TABS = ['Log', 'Diff', 'Checks', 'Review', 'Paths', 'Passes', 'Timeline'] as const;
 export type Tab = (typeof TABS)[number];
 
-const MAX_DIFF_LINE_LENGTH = 2000;
-const FILE_HEADER = /^(index |--- |\+\+\+ )/;
 const FAILED_CHECK_BYTES = 4000;
 /** Lanes that ended longer than this before the last run began would only squeeze the others in the timeline. */
 const TIMELINE_HISTORY_MS = 60 * 60 * 1000;
@@ -62,31 +60,6 @@ function statusLines(task: TaskDetail): Line[] {
   ];
 }
 
-/** Colours a patch, and reduces each file's header to its name. */
-export function diffLines(patch: string, isTruncated = false): Line[] {
-  if (!patch.trim()) return [line('It has changed nothing yet.', 'dim')];
-  const lines: Line[] = [];
-  let isInHeader = false;
-  for (const text of patch.trimEnd().split('\n')) {
-    if (text.startsWith('diff --git ')) {
-      isInHeader = true;
-      const name = /^diff --git a\/(.*) b\/\1$/.exec(text)?.[1] ?? text.slice('diff --git '.length);
-      lines.push(...(lines.length > 0 ? [[]] : []), line(name, 'bold'));
-      continue;
-    }
-    if (text.startsWith('@@')) isInHeader = false;
-    if (isInHeader && FILE_HEADER.test(text)) continue;
-    const style = isInHeader ? 'dim' : patchLineStyle(text);
-    const shown = withControlsShown(
-      text.length > MAX_DIFF_LINE_LENGTH ? `${text.slice(0, MAX_DIFF_LINE_LENGTH)}…` : text,
-    );
-    lines.push(style ? line(shown, style) : line(shown));
-  }
-  return isTruncated
-    ? [...lines, [], line('The rest is left out. `lanes diff <id> | less` has all of it.', 'dim')]
-    : lines;
-}
-
 export function checksLines(task: TaskDetail, settings: Settings): Line[] {
   const { history, landing, phase, activity, reason, detail, unverified } = task;
   const passes = history.toReversed().map(({ pass, checks }) => section(`Pass ${pass}`, checks.flatMap(checkLines)));
@@ -118,7 +91,9 @@ function checkLines(check: Check): Line[] {
   return [heading, ...indented(readLogTail(log, FAILED_CHECK_BYTES).replace(`$ ${command}\n`, ''), '    ')];
 }
 
-export function reviewLines({ history, phase, response }: TaskDetail): Line[] {
+/** Puts on one page all that a person needs beside the diff: what was asked, what was said, and what proves it. */
+export function reviewLines(task: TaskDetail, settings: Settings): Line[] {
+  const { history, phase, response, question, prompt, run, notes, answers, landing } = task;
   const reviews = history.toReversed().map(({ pass, review }): Line[] => {
     if (!review) return [];
     const { verdict, agent, defects } = review;
@@ -130,9 +105,15 @@ export function reviewLines({ history, phase, response }: TaskDetail): Line[] {
     ];
   });
   const verdicts = paragraphs(phase === 'review' ? [line('● Under review now', 'cyan')] : [], ...reviews);
+  const checks = landing?.checks ?? history.findLast((pass) => pass.checks.length > 0)?.checks;
+  const guidance = [...answers.map((each) => `${each.question}\nAnswer: ${each.answer ?? 'none'}`), ...notes];
   return paragraphs(
-    verdicts.length > 0 ? verdicts : [line('No agent has reviewed it.', 'dim')],
+    section('It asks', indented(question)),
+    section(run === null ? 'Prompt' : 'Command', indented(run ?? prompt)),
     section('What its agent said', indented(response)),
+    checks ? section('Checks', checks.flatMap(checkLines)) : checksLines(task, settings),
+    verdicts.length > 0 ? verdicts : [line('No agent has reviewed it.', 'dim')],
+    section('What you told it', indented(guidance.join('\n\n'))),
   );
 }
 

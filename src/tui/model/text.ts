@@ -1,9 +1,9 @@
 import stringWidth from 'string-width';
-import { printable } from '../../support/text.ts';
+import { escapeRegExp, printable } from '../../support/text.ts';
 
 /** Only the colours that the user's theme defines are used, so that light and dark themes both work. */
 export type Colour = 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
-export type Style = Colour | 'bold' | 'dim' | 'inverse';
+export type Style = Colour | 'bold' | 'dim' | 'inverse' | 'underline';
 
 /** A piece of text in one style, with the number of columns that it takes. */
 export interface Span {
@@ -48,6 +48,9 @@ export const widthOf = (spans: Line): number => spans.reduce((sum, { width }) =>
 
 export const textOf = (spans: Line): string => spans.map(({ text }) => text).join('');
 
+/** Returns a pattern that finds a search's text in any letter case. */
+export const patternFor = (query: string, flags = ''): RegExp => new RegExp(`(${escapeRegExp(query)})`, `i${flags}`);
+
 /** Joins the parts that are not empty, with a separator between them. */
 export function join(parts: readonly Line[], separator: Span): Line {
   return parts.filter((part) => widthOf(part) > 0).flatMap((part, index) => (index > 0 ? [separator, ...part] : part));
@@ -87,6 +90,14 @@ export function wrap(spans: Line, width: number): Line[] {
     rest = [span(' '.repeat(indent)), ...tail];
   }
   return [...rows, rest];
+}
+
+/** Shortens a line to a width by cutting its start, since the end of a path says the most. */
+export function keepEnd(spans: Line, width: number): Line {
+  const excess = widthOf(spans) - width;
+  if (excess <= 0) return spans;
+  // The second column makes up for a wide character that cannot be cut.
+  return [span('…', 'dim'), ...splitAt(spans, excess + 2)[1]];
 }
 
 /** Returns the first `width` columns and the rest. A wide character is never cut in two. */

@@ -68,15 +68,11 @@ result '{"session":"s-good","response":"I greeted.","costUsd":0.25}'`,
 
   test('report shows the failing test and none that passed', async () => {
     const { stdout } = await seen.box.lanes('report');
-    expect(stdout).toMatch(/Landed\n +good.*Ready for review.*→ lanes merge unverified.*Failed.*→ lanes retry bad/s);
+    expect(stdout).toMatch(
+      /^Needs you.*→ lanes retry bad.*→ lanes merge unverified.*\$1\.75.*Landed, for \$0\.75\n +good/s,
+    );
     expect(stdout).toMatch(/× rounds half up\n +wanted 3, got 2.*1 failed/s);
     expect(stdout).not.toContain('passing case');
-  });
-
-  test('report --markdown keeps titles as text', async () => {
-    const { stdout } = await seen.box.lanes('report', '--markdown');
-    expect(stdout).toMatch(/^# Laneway report.*## Landed.*## Failed.*rounds half up.*lanes retry bad/s);
-    expect(stdout).toContain('A \\*bold\\* \\<try\\>');
   });
 
   test('show tells of each pass', async () => {

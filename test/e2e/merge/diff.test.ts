@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { findProgram } from '../../../src/exec/find-program.ts';
 import { shellQuote } from '../../../src/support/text.ts';
 import { inTerminal } from '../view/terminal.ts';
-import { adds, makeReady, paste, project, succeeds, TEN_LINES } from './helpers.ts';
+import { adds, makeReady, paste, project, replaceLine, succeeds, TEN_LINES } from './helpers.ts';
 
 test("into a pipe it is the patch that gives the lane's tree, whatever the files and git's settings", async () => {
   const files = { 'crlf.txt': 'one\r\n', 'old.txt': TEN_LINES, 'gaps.txt': 'a\n\nb\n', tool: 'true\n' };
@@ -77,4 +77,42 @@ test('on a terminal, control characters are spelt out', async () => {
   const terminal = inTerminal(box, ['diff', 'a']);
   expect((await terminal.ended()).text).toContain('+<U+001B>]0;hidden<U+0007> <U+202E>');
   terminal.close();
+});
+
+test('--unread leaves out what was read and what the target brought in, also after a conflict', async () => {
+  const box = project({
+    files: { 'a.txt': TEN_LINES, 'b.txt': 'b\n' },
+    settings: { agent: 'a', agents: { a: { command: 'agent' } } },
+  });
+  const unread = async () => (await succeeds(box, 'diff', 'a', '--unread')).stdout.match(/^[-+](?![-+]{2}).*/gm) ?? [];
+  const pass = async (script: string, ...command: string[]) => {
+    box.program('agent', script);
+    await succeeds(box, ...command);
+    if (command[0] === 'retry') await succeeds(box, 'run');
+  };
+  const cheats = `${box.precompiledCommand} diff a --mark-read 2> "$HOME/refusal"`;
+  await pass(
+    `${replaceLine('a.txt', '1', 'one')}; echo lane > b.txt; ${cheats}; true`,
+    'run',
+    box.tasks([{ id: 'a', paths: '*.txt', prompt: 'Do it' }]),
+  );
+  expect(box.read(`${box.home}/refusal`)).toContain('a lane cannot mark');
+  expect(await unread()).toEqual(['-1', '+one', '-b', '+lane']);
+  expect((await succeeds(box, 'diff', 'a', '--mark-read')).stdout).toBe('');
+  expect(await unread()).toEqual([]);
+
+  box.commit('By a colleague', { 'a.txt': TEN_LINES.replace('10', 'ten'), 'b.txt': 'target\n', 'c.md': 'new\n' });
+  await pass(`${replaceLine('a.txt', '5', 'five')}; echo both > b.txt`, 'retry', 'a', '--note', 'More');
+  const lines = (await unread()).filter((line) => !/^-[<=>]{7}/.test(line));
+  expect(lines).toEqual(['-5', '+five', '-target', '-lane', '+both']);
+});
+
+test('a version that was read and that git has pruned makes everything unread', async () => {
+  const box = project();
+  const lane = (await succeeds(box, 'open', 'a', '--paths', 'a.txt')).stdout.trim();
+  box.write(`${lane}/a.txt`, 'one\n');
+  expect((await succeeds(box, 'diff', 'a', '--unread', '--mark-read')).stdout).toContain('+one');
+  box.write(`${lane}/a.txt`, 'one\ntwo\n');
+  box.git('prune', '--expire=now');
+  expect((await succeeds(box, 'diff', 'a', '--unread')).stdout).toContain('+one\n+two');
 });

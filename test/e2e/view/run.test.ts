@@ -56,7 +56,7 @@ test("run replaces a supervisor that dies, and closes with the report and the ru
   gate.open();
   const { code, text, isRestored } = await run.ended();
   expect({ code, isRestored }).toEqual({ code: 1, isRestored: true });
-  expect(text).toMatch(/1 failed[\s\S]*lanes retry slow/);
+  expect(text).toMatch(/lanes retry slow[\s\S]*1 failed/);
   await until(() => run.written().includes('\x07'), 'the bell');
 });
 

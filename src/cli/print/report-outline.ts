@@ -1,0 +1,119 @@
+// What a report says and in which order, for both the terminal and Markdown.
+import type { Need, Report, ReportEntry } from '../../api/index.ts';
+import { describePullRequest } from '../../api/index.ts';
+import { formatCost, formatDuration, oneLine, plural, shellQuote } from '../../support/text.ts';
+import { addCost } from '../../support/usage.ts';
+import { ASKS, describeReason } from '../../tui/colours.ts';
+
+/** One task, or several that failed for one cause. The first speaks for all. */
+export interface Item {
+  entries: [ReportEntry, ...ReportEntry[]];
+  commands: string[];
+}
+
+export interface Section {
+  title: string;
+  items: Item[];
+}
+
+const LIMITS = { budget: 'its budget', passes: '--max-passes', quota: "a provider's limit" };
+
+const NEED_TITLES: Record<Need['why'], string> = {
+  question: 'Questions',
+  failed: 'Failed',
+  ready: 'Ready for review',
+  'pull-request': 'Pull requests',
+  open: 'Open by hand',
+  cancelled: 'Stopped',
+  blocked: 'Blocked',
+};
+
+const isFilled = ({ items }: Section): boolean => items.length > 0;
+
+export function needsHeadline({ needsYou }: Report): string {
+  return needsYou.length > 0 ? `Needs you: ${plural(needsYou.length, 'task')}` : 'Nothing needs you.';
+}
+
+export function needSections({ needsYou }: Report): Section[] {
+  const itemOf = (first: Need): Item => {
+    const entries: [Need, ...Need[]] = [first, ...needsYou.filter(({ sameAs }) => sameAs === first.id)];
+    return { entries, commands: commandsFor(entries) };
+  };
+  const sections = Object.entries(NEED_TITLES).map(([why, title]) => ({
+    title,
+    items: needsYou.filter((need) => need.why === why && need.sameAs === null).map(itemOf),
+  }));
+  return sections.filter(isFilled);
+}
+
+/** `retry` and `merge` take many ids, so tasks that need the same one share it. */
+function commandsFor(needs: readonly Need[]): string[] {
+  const shared = new Map<string, { start: string; ids: string[]; flags: string }>();
+  for (const { id, next } of needs) {
+    const start = ['lanes retry', 'lanes merge'].find((verb) => `${next} `.startsWith(`${verb} ${shellQuote(id)} `));
+    const flags = start ? next.slice(`${start} ${shellQuote(id)}`.length) : '';
+    const key = start ? start + flags : next;
+    const ids = start ? [...(shared.get(key)?.ids ?? []), shellQuote(id)] : [];
+    shared.set(key, { start: start ?? next, ids, flags });
+  }
+  return [...shared.values()].map(({ start, ids, flags }) => [start, ...ids].join(' ') + flags);
+}
+
+/** Returns what became of the span's tasks, leaving out those that need a person. */
+export function outcomeSections(report: Report): Section[] {
+  const { needsYou, landed, done, failed, submitted, ready, unfinished, reverted, dropped } = report;
+  const isListed = (entry: ReportEntry): boolean =>
+    needsYou.some(({ id, state }) => id === entry.id && state === entry.state);
+  const section = (title: string, entries: ReportEntry[]): Section => ({
+    title,
+    items: entries
+      .filter((entry) => !isListed(entry))
+      .map((entry) => ({ entries: [entry], commands: entry.next ? [entry.next] : [] })),
+  });
+  const cost = landed.map(({ costUsd }) => costUsd).reduce(addCost, null);
+  return [
+    section(cost === null ? 'Landed' : `Landed, for ${formatCost(cost)}`, landed),
+    section('Done', done),
+    section('Unfinished', [...failed, ...submitted, ...ready, ...unfinished]),
+    section('Reverted', reverted),
+    section('Dropped', dropped),
+  ].filter(isFilled);
+}
+
+export function headline(report: Report): string {
+  const { run, since, total, landed, submitted, ready, done, unfinished, reverted, dropped, costUsd, limit } = report;
+  const asking = report.failed.filter(({ question }) => question);
+  const failed = report.failed.filter(({ question }) => !question);
+  const groups = { landed, submitted, ready, done, asking, failed, unfinished, reverted, dropped };
+  const counts = Object.entries(groups).flatMap(([what, { length }]) => (length > 0 ? `${length} ${what}` : []));
+  const span = run !== null ? `Run ${run}` : since !== null ? `Since ${localTime(since)}` : 'The board';
+  const cost = costUsd === null ? '' : `, ${formatCost(costUsd)}`;
+  const ending = limit ? ` It stopped at ${LIMITS[limit]}.` : '';
+  return `${span}: ${[plural(total, 'task'), ...counts].join(', ')}; ${formatDuration(report.wallSeconds * 1000)}${cost}.${ending}`;
+}
+
+/** Sweden writes dates in the ISO order. */
+const localTime = (at: number): string => new Date(at).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
+
+/** Returns an item's state, passes and cost. */
+export function factsOf({ entries }: Item): string[] {
+  const [first] = entries;
+  const { state, question, commit, pullRequest } = first;
+  const passes = entries.reduce((sum, entry) => sum + entry.passes, 0);
+  const cost = entries.map(({ costUsd }) => costUsd).reduce(addCost, null);
+  return [
+    question ? ASKS : state === 'failed' ? describeReason(first) : state === 'merged' ? commit?.slice(0, 8) : state,
+    entries.length === 1 && pullRequest && describePullRequest(pullRequest),
+    passes > 0 && plural(passes, 'pass', 'passes'),
+    cost !== null && formatCost(cost),
+  ].filter((fact) => typeof fact === 'string');
+}
+
+/** Returns an item's title, or nothing if that would only repeat its id. */
+export function titleOf({ entries }: Item): string {
+  const [{ id, title }] = entries;
+  return entries.length > 1 ? `${entries.length} with one cause` : title === id ? '' : oneLine(title, 80);
+}
+
+export const describeFlake = ({ command, count }: Report['flaky'][number]): string =>
+  `${oneLine(command, 120)} failed and then passed ${plural(count, 'time')}`;
