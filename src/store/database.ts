@@ -117,6 +117,7 @@ export class BoardDatabase {
    * SQLite up to 3.51.2 can lose commits when one connection restarts the log while another checkpoints it
    * (sqlite.org/wal.html#walresetbug). Only a writer can restart the log, so this checkpoints under the write lock.
    * Automatic checkpoints are off, and TRUNCATE mode is avoided because it proceeds when it cannot get that lock.
+   * libsql holds SQLite 3.45.1, so this is needed until it has a later version than 3.51.2.
    */
   private checkpointIfDue(): void {
     if ((statSync(`${this.file}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= LOG_BYTES) return;
