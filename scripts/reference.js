@@ -64,7 +64,7 @@ const page = [
   '`lanes.yaml` is optional, and is read from the root of your checkout, never from a lane. A time has a unit: `90s`, `1h30m`, `2d`.',
   keyTable(schemaOf('lanes')),
   '## Task keys',
-  '[Tasks](tasks.md) has the file formats, and [paths](paths.md) the patterns.',
+  '[Tasks and paths](reference/tasks.md) has the file formats and the patterns.',
   keyTable(schemaOf('tasks').anyOf[0].items),
   read('reference-end.md'),
 ].join('\n\n');

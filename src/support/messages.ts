@@ -217,7 +217,7 @@ const OR_WITHOUT = 'To run without one, set `sandbox: off` in lanes.yaml.';
 const SANDBOX = {
   'sandbox-unsupported': () => [
     'The sandbox cannot start: it uses bubblewrap, which exists only on Linux.',
-    `Set \`sandbox.command\` to a wrapper of your own, as docs/safety.md shows. ${OR_WITHOUT}`,
+    `Set \`sandbox.command\` to a wrapper of your own, as docs/reference/environment.md shows. ${OR_WITHOUT}`,
   ],
   'sandbox-not-installed': () => [
     'The sandbox cannot start: bwrap is not on PATH.',
@@ -233,7 +233,7 @@ const SANDBOX = {
   ],
   'sandbox-wrapper-failed': ({ cause }: Facts<'cause'>) => [
     `The sandbox cannot start through \`sandbox.command\`: ${cause}.`,
-    `Make the wrapper run its arguments as a command, as docs/safety.md shows. ${OR_WITHOUT}`,
+    `Make the wrapper run its arguments as a command, as docs/reference/environment.md shows. ${OR_WITHOUT}`,
   ],
   'sandbox-write': ({ path, cause }: Facts<'path' | 'cause'>) => [
     `\`sandbox.write\` names ${path}, which does not exist and cannot be created (${cause}).`,

@@ -38,7 +38,7 @@ test('a variable can extend itself, or keep the value that the shell gave it', a
 });
 
 test('the recipe in the manual works as written', async () => {
-  const page = readFileSync(new URL('../../../docs/environment.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../../docs/reference/environment.md', import.meta.url), 'utf8');
   const [, settings] = /^```yaml\n(.*?)^```/ms.exec(page) ?? [];
   const check = `#!/usr/bin/env node
     require('fs').writeFileSync(process.env.DATABASE_FILE, '', { flag: 'wx' });
