@@ -103,8 +103,11 @@ function node(read: ReadFile): Toolchain | undefined {
 }
 
 function cargo(read: ReadFile): Toolchain | undefined {
-  if (read('Cargo.toml') === undefined) return undefined;
-  const common = { program: 'cargo', test: 'cargo test', keep: ['/target'] };
+  const manifest = read('Cargo.toml');
+  if (manifest === undefined) return undefined;
+  // In a workspace whose root is a package, Cargo tests only that package, unless `default-members` names others.
+  const testsAll = /^\s*\[workspace[\].]/m.test(manifest) && !/^\s*default-members\s*=/m.test(manifest);
+  const common = { program: 'cargo', test: testsAll ? 'cargo test --workspace' : 'cargo test', keep: ['/target'] };
   if (read('Cargo.lock') === undefined) return { ...common, inputs: [] };
   return {
     ...common,
@@ -131,10 +134,12 @@ function go(read: ReadFile): Toolchain | undefined {
 function uv(read: ReadFile): Toolchain | undefined {
   const lockfile = read('uv.lock');
   if (lockfile === undefined) return undefined;
+  // By default, uv installs only the members of a workspace that its root package depends on.
+  const scope = /^members = \[/m.test(lockfile) ? ' --all-packages' : '';
   return {
     program: 'uv',
-    test: /^name = "pytest"/m.test(lockfile) ? 'uv run pytest' : undefined,
-    install: 'uv sync --locked',
+    test: /^name = "pytest"/m.test(lockfile) ? `uv run${scope} pytest` : undefined,
+    install: `uv sync --locked${scope}`,
     inputs: ['**/pyproject.toml', 'uv.lock'],
     keep: ['.venv'],
     lock: { file: 'uv.lock', regenerate: 'uv lock' },

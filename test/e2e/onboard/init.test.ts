@@ -99,6 +99,22 @@ test.each([
     },
   ],
   [
+    'workspaces of cargo and uv',
+    {
+      'Cargo.toml': '[package]\nname = "app"\n\n[workspace]\nmembers = ["crates/*"]\n',
+      'uv.lock': '[manifest]\nmembers = [\n    "app",\n    "kit",\n]\n\n[[package]]\nname = "pytest"\n',
+    },
+    {
+      verify: ['cargo test --workspace', 'uv run --all-packages pytest'],
+      setup: { run: ['uv sync --locked --all-packages'] },
+    },
+  ],
+  [
+    'a cargo workspace that chooses its default members',
+    { 'Cargo.toml': '[workspace]\nmembers = ["app", "firmware"]\ndefault-members = ["app"]\n' },
+    { verify: ['cargo test'] },
+  ],
+  [
     'yarn berry',
     { 'package.json': TESTED, 'yarn.lock': '# Generated\n\n__metadata:\n  version: 8\n' },
     { setup: { run: ['yarn install --immutable'], inputs: ['**/package.json', 'yarn.lock'] } },
