@@ -4,10 +4,7 @@
 //     test('opens a pull request', async () => {
 //       const forge = await giteaRepository();
 //       box.git('push', forge.dev.pushUrl, 'main');
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { chownSync, mkdtempSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -23,6 +20,7 @@ import {
   type StatusState,
 } from './forge-user.ts';
 import { writeFile } from './scratch.ts';
+import { freePort, unprivilegedUser } from './servers.ts';
 import { until } from './until.ts';
 
 const GITEA = findProgram('gitea');
@@ -81,7 +79,7 @@ async function start() {
   const port = await freePort();
   const config = writeFile(join(dir, 'app.ini'), settings(dir, port));
   // Gitea refuses to run as root.
-  const user = process.getuid?.() === 0 ? { uid: idOfNobody('-u'), gid: idOfNobody('-g') } : undefined;
+  const user = unprivilegedUser();
   if (user) for (const path of [dir, config]) chownSync(path, user.uid, user.gid);
   const run = execa({ ...user, cwd: dir, env: { PATH: process.env.PATH, HOME: dir }, extendEnv: false });
   const gitea = (args: string, options = {}) => run(GITEA as string, ['--config', config, ...args.split(' ')], options);
@@ -106,16 +104,6 @@ async function start() {
   await until(async () => web.exitCode !== null || (await fetch(`${url}/api/healthz`)).ok, 'Gitea to start');
   if (web.exitCode !== null) throw new Error(`Gitea did not start:\n${(await web).all}`);
   return { url, tokens };
-}
-
-const idOfNobody = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }
 
 export type GiteaRepository = Awaited<ReturnType<typeof giteaRepository>>;
