@@ -52,16 +52,6 @@ const commands = [];
 for (const [name] of overview.matchAll(/(?<=^ {2}lanes )[a-z-]+/gm))
   commands.push(`### ${name}`, fenced((await help(name)).replace(GLOBAL_OPTIONS, '')));
 
-/** Links in reference-end.md whose subject is on another page. */
-const MOVED = {
-  'environment.md': 'reference/environment.md',
-  'safety.md#your-own-wrapper': 'reference/environment.md#your-own-wrapper',
-  'lanes.md#hooks': 'reference/runs.md#hooks',
-  'safety.md#reused-folders': 'reference/storage.md#reused-folders',
-  'checks.md#run-a-check-only-where-it-matters': '#settings',
-  'agents.md#refused-tools': 'reference/agents.md#refused-tools',
-};
-
 const page = [
   '<!-- Written by scripts/reference.js: change the help, the schemas or scripts/reference-end.md, and run it. -->',
   '# Reference',
@@ -76,7 +66,7 @@ const page = [
   '## Task keys',
   '[Tasks and paths](reference/tasks.md) has the file formats and the patterns.',
   keyTable(schemaOf('tasks').anyOf[0].items),
-  read('reference-end.md').replace(/(?<=\]\()[^)]+/g, (link) => MOVED[link] ?? link),
+  read('reference-end.md'),
 ].join('\n\n');
 
 if (process.argv.includes('--print')) process.stdout.write(page);

@@ -1,6 +1,6 @@
-// Takes docs/cockpit.svg from the real demo, in tmux: `node scripts/screenshot.js`, after a build.
+// Takes the manual's pictures from the real command, in tmux: `node scripts/screenshot.js`, after a build.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -22,17 +22,53 @@ async function screenWith(...patterns) {
     const screen = tmux('capture-pane', '-p', '-e', '-N');
     if (patterns.every((pattern) => pattern.test(screen))) return screen;
   }
-  throw new Error(`The demo never showed ${patterns.join(' and ')}.`);
+  throw new Error(`The view never showed ${patterns.join(' and ')}.`);
 }
 
-const demo = [process.execPath, inRepository('bin/lanes.js'), 'demo'];
-tmux('new-session', '-d', '-x', String(SIZE.columns), '-y', String(SIZE.rows), ...demo, ';', 'set', 'status', 'off');
+const lanes = [process.execPath, inRepository('bin/lanes.js')];
+
+async function take(name, cwd, command, play) {
+  const size = ['-x', String(SIZE.columns), '-y', String(SIZE.rows)];
+  tmux('new-session', '-d', '-s', name, '-c', cwd, ...size, ...lanes, command, ';', 'set', 'status', 'off');
+  writeFileSync(inRepository(`docs/${name}.svg`), terminalSvg(await play(), SIZE));
+}
+
+/** Returns the demo's repository after two of its tasks have run, with both waiting for a review. */
+function morningAfter() {
+  const cwd = join(folder, 'shop');
+  const run = (program, ...args) => execFileSync(program, args, { cwd, env: { ...env, DEMO_PACE: '0' } });
+  cpSync(inRepository('fixtures/demo/project'), cwd, { recursive: true });
+  for (const file of ['agent.js', 'tasks.yaml', 'lanes.yaml'])
+    cpSync(inRepository(`fixtures/demo/${file}`), join(cwd, file));
+  run('sh', '-ec', 'git init -qb main; git config user.name Demo; git config user.email demo@example.com');
+  run('sh', '-ec', 'git add --all; git commit -qm "Start the shop"');
+  run(...lanes, 'run', 'tasks.yaml', '--only', 'currency', 'coupons');
+  return cwd;
+}
+
 try {
-  await screenWith(/running/);
-  tmux('send-keys', '2');
-  // The busiest moment: one lane is in the merge stage, one writes outside its paths, and two tasks wait.
-  const screen = await screenWith(/verifying/, /outside its paths:/, /formatMoney/);
-  writeFileSync(inRepository('docs/cockpit.svg'), terminalSvg(screen, SIZE));
+  await take('review', morningAfter(), 'watch', async () => {
+    await screenWith(/need you/);
+    tmux('send-keys', 'D');
+    await screenWith(/SIGNS/);
+    tmux(
+      'send-keys',
+      '/',
+      'SIGNS[',
+      'Enter',
+      'C',
+      'An unknown currency would print "undefined". Throw for it.',
+      'Enter',
+    );
+    await screenWith(/unsent/);
+    tmux('send-keys', 'Escape');
+    return screenWith(/^(?![\s\S]*next match)/);
+  });
+  await take('cockpit', folder, 'demo', async () => {
+    await screenWith(/running/);
+    // The busiest moment: one lane is in the merge stage, one writes outside its paths, and two tasks wait.
+    return screenWith(/verifying/, /outside its paths:/);
+  });
 } finally {
   // The demo takes the closing of its terminal as `q`, and cleans up.
   tmux('kill-server');

@@ -7,9 +7,9 @@ import { night } from './night.js';
 import { sandbox } from './sandbox.js';
 import { stage } from './stage.js';
 import * as throughput from './throughput.js';
-import { view } from './view.js';
+import { review, view } from './view.js';
 
-const BENCHMARKS = { ...throughput, ...commands, night, sandbox, stage, view };
+const BENCHMARKS = { ...throughput, ...commands, night, sandbox, stage, view, review };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { rounds: { type: 'string', default: '3' } },

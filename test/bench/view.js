@@ -1,10 +1,10 @@
 // The live view, in tmux, on Linux: `node test/bench/view.js`.
 import { execFileSync, spawn } from 'node:child_process';
-import { readFileSync, watch, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { LANES, median, range, withRepository } from './harness.js';
+import { LANES, median, range, seconds, withRepository } from './harness.js';
 
 const LANE_COUNT = 30;
 const TASK_COUNT = 1000;
@@ -59,6 +59,63 @@ export function view(rounds = 3) {
       await repo.lanes(['stop', '--all']);
     }
   });
+}
+
+const DIFFS = {
+  '5,000 new files of 20 lines': { files: 5000, lines: 20 },
+  '50 MB in one new file': { files: 1, lines: 1_000_000 },
+  '50 MB in 500 new files': { files: 500, lines: 2000 },
+};
+const MAX_REVIEW_MB = 300;
+
+/** Opens a large diff on the review screen, and searches it to its end. Git alone writes the same patch to nowhere. */
+export async function review(rounds = 3) {
+  const rows = [];
+  for (const [name, { files, lines }] of Object.entries(DIFFS)) {
+    const row = await withRepository(200, { verify: 'true' }, async (repo) => {
+      const lane = (await repo.lanes(['open', 'big', '--paths', 'big/'])).stdout.trim();
+      mkdirSync(join(lane, 'big'));
+      for (const file of range(files)) {
+        const text = range(lines).map((line) =>
+          `export const value${line} = compute(${file}, ${line});`.padEnd(49, '/'),
+        );
+        writeFileSync(join(lane, `big/${file}.ts`), `${text.join('\n')}\n`);
+      }
+      await repo.lanes(['finish', 'big']);
+      const samples = [];
+      for (const _ of range(rounds)) {
+        const git = await repo.time('sh', ['-c', 'git diff-tree -r -p main lanes/big > /dev/null']);
+        samples.push({ git: git.ms, ...(await openAndSearch(repo)) });
+      }
+      const [ms, git] = ['ms', 'git'].map((key) => median(samples.map((sample) => sample[key])));
+      const peak = Math.max(...samples.map(({ peak }) => peak));
+      return {
+        name: `Review: ${name}`,
+        measured: `opens in ${seconds(ms)}`,
+        against: `git alone, ${seconds(git)}`,
+        result: `${(ms / git).toFixed(1)}; ${peak.toFixed(0)} MB`,
+        target: `${MAX_REVIEW_MB} MB`,
+        isMet: peak < MAX_REVIEW_MB,
+      };
+    });
+    rows.push(row);
+  }
+  return rows;
+}
+
+async function openAndSearch(repo) {
+  const terminal = openTerminal(repo);
+  try {
+    await sleep(2000);
+    terminal.resize(200, 50);
+    await sleep(1000);
+    const pressedAt = performance.now();
+    const [shownAt] = await Promise.all([terminal.shows('value0'), terminal.press('D')]);
+    await Promise.all([terminal.shows('no match'), terminal.press('G', '/', 'missing', 'Enter')]);
+    return { ms: shownAt - pressedAt, peak: memoryMb(terminal.pid, 'VmHWM') };
+  } finally {
+    terminal.close();
+  }
 }
 
 async function untilAgentsRun(repo) {
@@ -142,7 +199,7 @@ function memoryMb(pid, field) {
 /** `lanes watch` in a tmux of its own. A client in control mode gets what the view writes as it writes it. */
 function openTerminal({ dir, root }) {
   const options = { cwd: root, env: { PATH: process.env.PATH, HOME: dir, LANG: 'C.UTF-8' }, encoding: 'utf8' };
-  const server = ['-S', join(dir, 'tmux'), '-f', '/dev/null'];
+  const server = ['-S', join(dir, `tmux-${performance.now()}`), '-f', '/dev/null'];
   const tmux = (...args) => execFileSync('tmux', [...server, ...args], options);
   const pid = Number(tmux('new-session', '-d', '-P', '-F', '#{pane_pid}', process.execPath, LANES, 'watch'));
   const client = spawn('tmux', [...server, '-C', 'attach'], options);
@@ -161,6 +218,7 @@ function openTerminal({ dir, root }) {
   return {
     pid,
     shows,
+    press: (...keys) => tmux('send-keys', ...keys),
     resize: (columns, rows) => tmux('resize-window', '-x', String(columns), '-y', String(rows)),
     close: () => tmux('kill-server'),
   };

@@ -78,6 +78,14 @@ test('a backlog lands overnight, and the hook passes on a question for you to an
   expect(box.git('ls-files', 'src', 'docs')).toBe('docs/export.md\nsrc/auth/lock.ts\nsrc/export/csv.ts');
 });
 
+test('the morning starts with the report, and a lane that is sent back shows only its new change', async () => {
+  const box = project({ 'lanes.yaml': 'verify: "true"' }, 'mkdir -p csv; echo "pass $LANES_PASS" >> csv/export.ts');
+  await box.lanes('run', box.tasks([{ id: 'export', prompt: 'Export invoices', paths: 'csv/' }]));
+  const output = await follow(box, ...blocksIn(page('review'), 'sh'));
+  expect(output).toMatch(/^Needs you: 1 task.*→ lanes merge export.*\*\*Ready for review\*\*/s);
+  expect(output).toMatch(/\n\+pass 1\n.*\n pass 1\n\+pass 2\n/s);
+});
+
 test('a failed lane is retried with a note, and then fixed by hand', async () => {
   const box = project({ 'src/auth/limit.ts': 'old\n' }, 'echo "$prompt" > "$HOME/prompt"');
   box.env.EDITOR = box.program('edit', 'echo fixed > "$1"');
