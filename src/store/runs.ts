@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Run } from '../domain/run.ts';
 import type { Task } from '../domain/task.ts';
 import type { Board } from './board.ts';
+import { isOwnerAlive } from './owners.ts';
 
 export function latestRun(board: Board): Run | undefined {
   const id = board.fact('run');
@@ -12,6 +13,10 @@ export function latestRun(board: Board): Run | undefined {
 export function currentRun(board: Board): Run | undefined {
   const run = latestRun(board);
   return run?.endedAt === null ? run : undefined;
+}
+
+export function hasLiveRun(board: Board): boolean {
+  return isOwnerAlive(board, currentRun(board)?.supervisor ?? null);
 }
 
 export function updateRun(board: Board, patch: (run: Run) => Partial<Run>): Run | undefined {

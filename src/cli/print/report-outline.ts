@@ -5,7 +5,7 @@ import { formatCost, formatDuration, oneLine, plural, shellQuote } from '../../s
 import { addCost } from '../../support/usage.ts';
 import { ASKS, describeReason } from '../../tui/colours.ts';
 
-/** One task, or several that failed for one cause. The first speaks for all. */
+/** One task, or several that need a person for one cause. The first speaks for all. */
 export interface Item {
   entries: [ReportEntry, ...ReportEntry[]];
   commands: string[];
@@ -26,6 +26,8 @@ const NEED_TITLES: Record<Need['why'], string> = {
   open: 'Open by hand',
   cancelled: 'Stopped',
   blocked: 'Blocked',
+  target: 'Waiting for a red target',
+  queued: 'Waiting for a run',
 };
 
 const isFilled = ({ items }: Section): boolean => items.length > 0;
@@ -111,8 +113,9 @@ export function factsOf({ entries }: Item): string[] {
 
 /** Returns an item's title, or nothing if that would only repeat its id. */
 export function titleOf({ entries }: Item): string {
-  const [{ id, title }] = entries;
-  return entries.length > 1 ? `${entries.length} with one cause` : title === id ? '' : oneLine(title, 80);
+  const [{ id, title, state }] = entries;
+  if (entries.length > 1) return `${entries.length} ${state === 'failed' ? 'with one cause' : 'tasks'}`;
+  return title === id ? '' : oneLine(title, 80);
 }
 
 export const describeFlake = ({ command, count }: Report['flaky'][number]): string =>

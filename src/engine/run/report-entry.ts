@@ -8,7 +8,7 @@ import { lastExecuted } from '../../domain/records.ts';
 import type { TaskState } from '../../domain/state.ts';
 import { causeOf, commitOf, detailOf, failureOf, isIn, questionOf, refusalOf, stateOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
-import { currentRun } from '../../store/runs.ts';
+import { hasLiveRun } from '../../store/runs.ts';
 import { formatList } from '../../support/text.ts';
 import { nextStepsOn, redTargetAdvice } from '../next-step.ts';
 import type { Project } from '../project.ts';
@@ -24,6 +24,7 @@ export interface ReportEntry {
   /** The response of a read-only task that is done. */
   result: string | null;
   detail: string | null;
+  waitingOn: Wait[];
   session: string | null;
   commit: string | null;
   pullRequest: PullRequest | null;
@@ -36,7 +37,7 @@ export interface ReportEntry {
 /** Returns the function that makes a task's entry. */
 export function entriesOn(project: Project): (task: Task) => ReportEntry {
   const tasks = project.board.tasks();
-  const isOver = currentRun(project.board) === undefined;
+  const isOver = !hasLiveRun(project.board);
   const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf(planInput(project)) : undefined;
   const nextStep = nextStepsOn(project);
   const byId = new Map(tasks.map((task) => [task.id, task]));
@@ -72,6 +73,7 @@ export function entriesOn(project: Project): (task: Task) => ReportEntry {
       question: questionOf(task),
       result: state === 'done' ? (lastExecuted(project.board.history(task))?.response ?? null) : null,
       detail: refusal ? `${refusal.message}\n${refusal.fix}` : (detailOf(task) ?? waiting),
+      waitingOn: ahead,
       session: task.conversation.session?.id ?? null,
       commit: commitOf(task),
       pullRequest: pullRequestOf(task),

@@ -56,7 +56,10 @@ test('says that a budget cannot bind an agent that reports no cost', async () =>
 test('--max-passes bounds all lanes together, and the next run goes on with their counts', async () => {
   const box = project({ a: { verify: passesAt('a', 3) }, b: { verify: passesAt('b', 3) }, c: {} });
   const run = await box.run('--max-passes', '3', '--parallel', '2');
-  expect(run).toMatchObject({ code: 4, stdout: expect.stringMatching(/stopped at --max-passes.*→ lanes run/s) });
+  expect(run).toMatchObject({
+    code: 4,
+    stdout: expect.stringMatching(/Waiting for a run.*→ lanes run.*stopped at --max-passes/s),
+  });
   expect(box.lines('calls')).toHaveLength(3);
 
   expect(await box.lanes('run')).toMatchObject({ code: 0 });

@@ -18,6 +18,7 @@ test('no agent is called on a red target until a task that fixes it has landed',
   expect(stuck.stdout).toMatch(
     /Waits for the target to pass its checks.\n +On main at \w+, `git rev-parse.* exited with 1/,
   );
+  expect(stuck.stdout).toMatch(/Needs you: 2 tasks.*a, b +2 tasks.*→ lanes add fix-target --fixes-target/s);
   expect(box.lines('calls')).toEqual([]);
   expect(box.lines('attention')).toEqual(['target']);
   expect((await box.byId()).a.waitingOn).toEqual([{ task: null, why: 'target', path: null }]);
