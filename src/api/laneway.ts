@@ -193,8 +193,8 @@ export class Laneway {
     return printPatch(this.workspace.git, from, version.tree);
   }
 
-  async review(id: string, range: DiffRange, signal: AbortSignal): Promise<ReviewDiff> {
-    return (await import('./review.ts')).openReview(this.workspace, taskNamed(this.project, id), range, signal);
+  async review(id: string, range: DiffRange): Promise<ReviewDiff> {
+    return (await import('./review.ts')).openReview(this.workspace, taskNamed(this.project, id), range);
   }
 
   why(cwd: string, place: string): Promise<Origin> {

@@ -1,9 +1,9 @@
-import { short } from '../domain/ids.ts';
+import { short, type TreeId } from '../domain/ids.ts';
 import { isUnverified, mergeQueue } from '../domain/merge-queue.ts';
 import { exactFiles } from '../domain/paths/path-set.ts';
 import { isMergeable } from '../domain/pull-request.ts';
 import { wrongState } from '../domain/refusals.ts';
-import { collisionsOf, commitOf, isIn, landedOf, stateOf } from '../domain/state.ts';
+import { collisionsOf, commitOf, isIn, landedOf, proofOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { announceAll } from '../engine/attention.ts';
 import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
@@ -38,6 +38,8 @@ export interface MergeOptions {
   allowUnverified?: boolean;
   /** Under `land: pr`, stops once each lane is in its pull request. */
   submitsOnly?: boolean;
+  /** The files that a person has looked at. A lane that has other files by its turn is refused. */
+  tree?: TreeId;
 }
 
 export interface Merged {
@@ -103,7 +105,10 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
           options.submitsOnly || (ws.settings.land === 'pr' && named.length === 0 && isIn(task, 'ready'));
         if (!isIn(task, 'merged'))
           return {
-            held: board.acquire(task.key, { type: 'merge', owner: ws.token }),
+            held: board.transact(() => {
+              requireTree(board.task(task.key), options.tree);
+              return board.acquire(task.key, { type: 'merge', owner: ws.token });
+            }),
             kind: 'merge',
             acceptCollisions,
             submitsOnly,
@@ -131,6 +136,11 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   const mayHaveSkipped = named.length === 0 && (options.all || results.length === 0);
   if (mayHaveSkipped && warnAboutUnverified(ws, options, verb)) codes.add(EXIT.waiting);
   return { results, exitCode: Object.values(EXIT).find((code) => codes.has(code)) ?? EXIT.done };
+}
+
+function requireTree(task: Task, tree: TreeId | undefined): void {
+  const proof = proofOf(task);
+  if (tree && proof && proof.tree !== tree) throw new LanesError('not-the-version-seen', { id: task.id });
 }
 
 /** Predicts the result of merging the named lanes, or the whole queue if no ids are given. */

@@ -11,7 +11,7 @@ import { matches } from '../domain/paths/path-set.ts';
 import { namedBy, sharedRuleFor } from '../domain/scope.ts';
 import { SETTINGS_FILE, type Settings } from '../domain/settings.ts';
 import { collisionsOf, isProved, proofOf } from '../domain/state.ts';
-import type { Task, Version } from '../domain/task.ts';
+import type { Task } from '../domain/task.ts';
 import type { DiffRange } from '../engine/lane/versions.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { changesBetween } from '../git/changes.ts';
@@ -32,9 +32,11 @@ export interface ReviewFile {
 
 export interface ReviewDiff {
   range: DiffRange;
+  /** Until `complete` settles, their lines are still coming in, and only their names decide their order. */
   files: ReviewFile[];
-  /** True if the lane's files are no longer those that passed its checks. */
-  isEdited: boolean;
+  complete: Promise<void>;
+  /** True if these files are not the ones that passed the lane's checks. */
+  isUnproved: boolean;
   /** Reads the lines of a file that git takes for binary. */
   readAsText(file: ReviewFile): Promise<void>;
   /** Frees the temporary files. No line can be read afterwards. */
@@ -43,32 +45,33 @@ export interface ReviewDiff {
 
 type Reader = Pick<Workspace, 'repo' | 'settings' | 'git'>;
 
-export async function openReview(ws: Reader, task: Task, range: DiffRange, signal: AbortSignal): Promise<ReviewDiff> {
-  const git = ws.git.withSignal(signal);
+export async function openReview(ws: Reader, task: Task, range: DiffRange): Promise<ReviewDiff> {
   const { version, from, conflicts } = range;
-  const opening = openPatch(git, from, version.tree);
-  const [patch, { ofPath, kindOf }] = await Promise.all([opening, judgeNames({ ...ws, git }, task, version)]).catch(
-    async (error: unknown) => {
-      (await opening).close();
-      throw error;
-    },
-  );
+  const changed = (await changesBetween(ws.git, version.base, version.tree)).map(({ path }) => path);
+  const [ofPath, kindOf] = [pathConcerns(task, ws.settings, changed), await kindsOf(ws, changed)];
+  const patch = await openPatch(ws.git, from, version.tree);
+  let patches: Patch[] | undefined = [patch];
 
   const files = patch.files.map((file): ReviewFile => {
-    const concerns = [...new Set([...ofPath(file.path), ...ofPath(file.oldPath)]), ...contentConcerns(file)];
+    const concerns = [...new Set([...ofPath(file.path), ...ofPath(file.oldPath)])];
     return { patch: file, concerns, kind: kindOf(file.path), hadConflict: conflicts.includes(file.path) };
   });
   const rank = ({ concerns, kind }: ReviewFile): number => (concerns.length > 0 ? 0 : 2) + Number(kind !== null);
-  let patches: Patch[] | undefined = [patch];
-  return {
+  const inOrder = (): ReviewFile[] => files.toSorted((a, b) => rank(a) - rank(b));
+  const diff: ReviewDiff = {
     range,
-    files: files.sort((a, b) => rank(a) - rank(b)),
-    isEdited: isProved(task) && proofOf(task)?.tree !== version.tree,
+    files: inOrder(),
+    complete: patch.complete.then(() => {
+      for (const file of patches ? files : []) file.concerns.push(...contentConcerns(file.patch));
+      diff.files = inOrder();
+    }),
+    isUnproved: isProved(task) && proofOf(task)?.tree !== version.tree,
     async readAsText(file) {
       const { path, oldPath } = file.patch;
-      const text = await openPatch(git, from, version.tree, [path, oldPath]);
+      const text = await openPatch(ws.git, from, version.tree, [path, oldPath]);
       if (!patches) return text.close();
       patches.push(text);
+      await text.complete;
       file.patch = text.files.find((each) => each.path === path) ?? file.patch;
     },
     close() {
@@ -76,20 +79,11 @@ export async function openReview(ws: Reader, task: Task, range: DiffRange, signa
       patches = undefined;
     },
   };
-}
-
-interface NameRules {
-  ofPath(path: string): string[];
-  kindOf(path: string): ReviewFile['kind'];
-}
-
-async function judgeNames(ws: Reader, task: Task, { base, tree }: Version): Promise<NameRules> {
-  const changed = (await changesBetween(ws.git, base, tree)).map(({ path }) => path);
-  return { ofPath: pathConcerns(task, ws.settings, changed), kindOf: await kindsOf(ws, changed) };
+  return diff;
 }
 
 /** Only a file that the whole change touches can be out of place. An unread diff also has those that were put back. */
-function pathConcerns(task: Task, settings: Settings, changed: readonly string[]): NameRules['ofPath'] {
+function pathConcerns(task: Task, settings: Settings, changed: readonly string[]): (path: string) => string[] {
   const { paths } = task.spec;
   const guarded = new Set(namedBy([...settings.protect, SETTINGS_FILE], changed));
   const declared = new Set(namedBy(paths.some((each) => !each.startsWith('!')) ? paths : ['**', ...paths], changed));
@@ -124,7 +118,10 @@ function contentConcerns(file: FilePatch): string[] {
 }
 
 /** The attributes come from the user's checkout, so that a lane cannot fold its own files by editing `.gitattributes`. */
-async function kindsOf({ repo, git, settings }: Reader, paths: readonly string[]): Promise<NameRules['kindOf']> {
+async function kindsOf(
+  { repo, git, settings }: Reader,
+  paths: readonly string[],
+): Promise<(path: string) => ReviewFile['kind']> {
   const input = paths.map((path) => `${path}\0`).join('');
   const fields = await git.in(repo.checkout).fields(['check-attr', '-z', '--stdin', 'linguist-generated'], { input });
   const attributes = new Map(paths.map((path, index) => [path, fields[index * 3 + 2]]));

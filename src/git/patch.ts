@@ -1,4 +1,5 @@
-import { closeSync, createReadStream, readSync } from 'node:fs';
+import { closeSync, readSync } from 'node:fs';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Treeish } from '../domain/ids.ts';
 import { openNamelessFile } from '../support/files.ts';
 import { DIFF_TREE } from './changes.ts';
@@ -30,6 +31,8 @@ const BLOCK_LINES = 400;
 const BLOCK_BYTES = 64 * 1024;
 /** This much of a line tells what kind it is. */
 const HEAD_BYTES = 64;
+const CHUNK_BYTES = 512 * 1024;
+const POLL_MS = 20;
 const HUNK_HEADER = /^@@ -(\d+)\S* \+(\d+)/;
 
 /** One file's part of a patch. */
@@ -51,6 +54,8 @@ export class FilePatch {
     readonly oldPath: string,
     /** Git's mode on each side, such as `100644`. */
     readonly modes: readonly [old: string, new: string],
+    /** The id of the new content. */
+    readonly blob: string,
   ) {}
 
   /** Returns the lines around the one at `index`, with the index of the first. */
@@ -80,51 +85,68 @@ export class FilePatch {
 }
 
 export interface Patch {
+  /** Their lines and counts fill in while git writes them. */
   files: FilePatch[];
+  /** Settles when all lines are there, or when git has failed. */
+  complete: Promise<void>;
   /** Frees the temporary file. No line can be read afterwards. */
   close(): void;
 }
 
 /** With `asText`, the patch has only those paths, and has their lines even if git takes them for binary. */
 export async function openPatch(git: Git, from: Treeish, to: Treeish, asText: readonly string[] = []): Promise<Patch> {
-  const plain = git.in(git.cwd, {}, ['diff.suppressBlankEmpty=false']);
+  const closing = new AbortController();
+  const plain = git.in(git.cwd, {}, ['diff.suppressBlankEmpty=false']).withSignal(closing.signal);
   const flags = [...DIFF_TREE, '--find-renames', ...(asText.length > 0 ? ['--text'] : [])];
   const range = [from, to, '--', ...asText.map((path) => `:(literal)${path}`)];
+  const fields = await plain.fields([...flags, '--raw', '-z', ...range]);
   const file = openNamelessFile();
-  try {
-    const [fields] = await Promise.all([
-      plain.fields([...flags, '--raw', '-z', ...range]),
-      plain.output([...flags, '--patch', ...range], { outputFile: file }),
-    ]);
-    const files = filesIn(fields, file);
-    await forEachLine(file, indexer(files));
-    return { files, close: () => closeSync(file) };
-  } catch (error) {
-    closeSync(file);
-    throw error;
-  }
+  const files = filesIn(fields, file);
+  const writing = plain.output([...flags, '--patch', ...range], { outputFile: file });
+  const complete = forEachLine(growing(file, writing, closing.signal), indexer(files));
+  // A patch may be closed before anyone has waited for it.
+  complete.catch(() => {});
+  const close = (): void => {
+    if (!closing.signal.aborted) closeSync(file);
+    closing.abort();
+  };
+  return { files, complete, close };
 }
 
 function filesIn(rawFields: readonly string[], file: number): FilePatch[] {
   const files: FilePatch[] = [];
   for (let at = 0; at < rawFields.length; at++) {
-    const [oldMode = '', newMode = '', , , letters = ''] = (rawFields[at] ?? '').slice(1).split(' ');
+    const [oldMode = '', newMode = '', , blob = '', letters = ''] = (rawFields[at] ?? '').slice(1).split(' ');
     const status = letters[0] as FilePatch['status'];
     const oldPath = rawFields[++at] ?? '';
     const path = status === 'R' ? (rawFields[++at] ?? '') : oldPath;
-    files.push(new FilePatch(file, status, path, oldPath, [oldMode, newMode]));
+    files.push(new FilePatch(file, status, path, oldPath, [oldMode, newMode], blob));
   }
   return files;
+}
+
+/** Yields a file's bytes as they arrive, until its writer has ended. */
+async function* growing(file: number, writing: Promise<unknown>, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const bytes = Buffer.allocUnsafe(CHUNK_BYTES);
+  const ended = Promise.allSettled([writing]).then(() => true);
+  for (let offset = 0, hasEnded = false; ; await nextTurn()) {
+    signal.throwIfAborted();
+    const length = readSync(file, bytes, 0, bytes.length, offset);
+    offset += length;
+    if (length > 0) yield bytes.subarray(0, length);
+    else if (hasEnded) return void (await writing);
+    else hasEnded = await Promise.race([ended, sleep(POLL_MS, false)]);
+  }
 }
 
 /** Takes the start of a line, the offset of its first byte and that of its line break. */
 type LineVisitor = (head: string, start: number, end: number) => void;
 
 /** Node's `readline` would also end a line at a carriage return, and would hold the whole of a long one. */
-async function forEachLine(file: number, visit: LineVisitor): Promise<void> {
+async function forEachLine(chunks: AsyncIterable<Buffer>, visit: LineVisitor): Promise<void> {
   let [head, start, offset] = ['', 0, 0];
-  const stream = createReadStream('', { fd: file, start: 0, encoding: 'latin1', autoClose: false });
-  for await (const text of stream.iterator({ destroyOnReturn: false }) as AsyncIterable<string>) {
+  for await (const chunk of chunks) {
+    const text = chunk.toString('latin1');
     for (let from = 0, end = 0; end >= 0; from = end + 1) {
       end = text.indexOf('\n', from);
       if (head.length < HEAD_BYTES) head += text.slice(from, end < 0 ? undefined : end);

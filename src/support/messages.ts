@@ -77,6 +77,10 @@ const NOT_ALLOWED = {
 export type Attempt = keyof typeof NOT_ALLOWED;
 
 const TASKS = {
+  'not-the-version-seen': ({ id }: Facts<'id'>) => [
+    `The diff that you saw of ${id} is not the one that passed its checks.`,
+    `Read it again. If you have edited it, check it with \`${lanes('finish', id)}\`.`,
+  ],
   'no-comments': ({ id }: Facts<'id'>) => [`${id} has no unsent comment.`, 'Write one with C in `lanes watch`.'],
   'wrong-state': ({ id, state, attempt, next }: Facts<'id' | 'state'> & { attempt: Attempt; next: string[] }) => [
     `${id} is ${state}: ${NOT_ALLOWED[attempt]}.`,

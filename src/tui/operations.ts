@@ -56,7 +56,10 @@ export class Operations {
   }
 
   confirmMergeAll(): void {
-    const question = `Merge ${plural(this.cockpit.snapshot.queue.length, 'ready lane')}?`;
+    const { queue, tasks } = this.cockpit.snapshot;
+    const commented = tasks.flatMap(({ id, comments }) => (queue.includes(id) && comments.length > 0 ? id : []));
+    const doubt = commented.length > 0 ? ` despite the unsent comments on ${formatList(commented, 2)}` : '';
+    const question = `Merge ${plural(queue.length, 'ready lane')}${doubt}?`;
     this.cockpit.prompt = confirm(question, () => this.merge({ ids: [], all: true }));
   }
 

@@ -10,6 +10,7 @@ async function lastCommit(box: Sandbox, asText?: string[]) {
   const [from, to] = [box.git('rev-parse', 'HEAD~'), box.git('rev-parse', 'HEAD')];
   const patch = await openPatch(Git.at(join(box.root, '.git')), from, to, asText);
   onTestFinished(patch.close);
+  await patch.complete;
   return Object.fromEntries(patch.files.map((file) => [file.path, file]));
 }
 

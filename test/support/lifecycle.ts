@@ -7,7 +7,8 @@ const POSITION = { base: 'b'.repeat(40), head: 'c'.repeat(40), tree: 'd'.repeat(
 export function startTask(board: Board, key: number, position = POSITION): LeasedTask {
   if (board.task(key).status.lease) return new LeasedTask(board, board.task(key));
   const held = board.acquire(key, { type: 'start', owner: 'test' });
-  held.dispatch({ type: 'lane-created', branch: `lanes/${held.id}`, worktree: `/lanes/${key}`, position });
+  if (!held.task.lane)
+    held.dispatch({ type: 'lane-created', branch: `lanes/${held.id}`, worktree: `/lanes/${key}`, position });
   held.dispatch({ type: 'step', step: 'agent' });
   return held;
 }

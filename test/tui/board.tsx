@@ -44,6 +44,7 @@ export async function cockpitWith(tasks: object[], settings: object = {}) {
     project,
     board,
     cockpit,
+    controls,
     endings,
     task,
     app,

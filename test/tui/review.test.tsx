@@ -2,7 +2,7 @@ import stringWidth from 'string-width';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { changedWords } from '../../src/tui/review/changed-words.ts';
 import { editorCommand } from '../../src/tui/review/editor.ts';
-import { mounted } from './board.tsx';
+import { mounted, numbered } from './board.tsx';
 
 const ESCAPE = '\x1b';
 const numbers = (count: number) => Array.from({ length: count }, (_, index) => `const n${index + 1} = 1;\n`).join('');
@@ -138,6 +138,9 @@ test('a diff stands still while it is read, and only what was on the screen is m
   move('a', 'ready', { position: change({ 'src/a.ts': EDITED.replace('n5 = 2', 'n5 = 9') }) });
   expect(await shows(/It has changed: F/)).toContain('n5 = 2');
   expect(await press('m')).toContain('a has changed while you read');
+  await press('i', 'm', 'y');
+  await shows(/a did not land. The diff that you saw/);
+  await press('i', 'j');
 
   await press('x');
   const unread = await shows(/Since you read it: 1 file, \+1 -1/);
@@ -147,6 +150,29 @@ test('a diff stands still while it is read, and only what was on the screen is m
   await shows(/You have read all of it/);
   await press('u');
   await shows(/n30 = 3/);
+});
+
+test('a lane that has come to rest changes on the screen only when asked, and says where', async () => {
+  const { press, shows, move, change, board, task } = await reviewing({ 'src/a.ts': EDITED, 'src/b.ts': 'b\n' });
+  board.dispatch(task('a').key, { type: 'retry', note: 'More' });
+  move('a', 'ready', { position: change({ 'src/a.ts': EDITED, 'src/b.ts': 'newer\n' }) });
+  expect(await shows(/It has changed: F/)).not.toMatch(/newer|Edited/);
+  await press('j', 'F');
+  expect(await shows(/\+newer/)).toContain('Changed: src/b.ts');
+});
+
+test('a held key lands only the lane that was read', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { press, shows, move, change, controls, task } = await mounted(numbered(2));
+  for (const id of ['0', '1']) move(`t${id}`, 'ready', { position: change({ [`src/${id}/a`]: `text ${id}\n` }) });
+  await press('D');
+  await shows(/text 0/);
+  await press('m');
+  await shows(/text 1/);
+  expect(await press('m')).toContain('That key came twice');
+  await controls.operations.settled();
+  expect(task('t1').status.is).toBe('ready');
 });
 
 test('changed words are marked in the lines that belong together, and in no others', () => {

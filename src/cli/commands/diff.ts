@@ -13,7 +13,7 @@ export default defineCommand({
     yargs.positional('id', TASK_ID).options({
       stat: { type: 'boolean', describe: 'Only the files, with lines added and removed' },
       unread: { type: 'boolean', describe: 'Only what the lane has changed since it was marked as read' },
-      'mark-read': { type: 'boolean', describe: 'Mark the lane as read; with --unread or --stat, after printing' },
+      'mark-read': { type: 'boolean', describe: 'Then mark the version that was printed as read' },
     }),
   examples: [
     ['diff login', 'All that the lane has changed, committed or not; or what landed'],
@@ -23,16 +23,17 @@ export default defineCommand({
   async handler({ id, stat, unread, 'mark-read': marksRead }, { cwd, json }) {
     const lanes = await Laneway.openToRead(cwd);
     const range = await lanes.range(id, await lanes.version(id), { unread });
-    const printsPatch = !stat && (unread || !marksRead);
     if (json) {
-      const files = await lanes.changedFiles(range);
-      const patch = printsPatch ? await lanes.patch(range) : undefined;
+      const [files, patch] = [await lanes.changedFiles(range), stat ? undefined : await lanes.patch(range)];
       if (marksRead) lanes.markRead(id, range.version);
       return void printJson({ id, files, patch });
     }
     if (stat) await printFiles(lanes, range);
-    else if (printsPatch && process.stdout.isTTY) await printForReading(lanes, id, range);
-    else if (printsPatch) await lanes.printPatch(range);
+    else if (!process.stdout.isTTY) await lanes.printPatch(range);
+    else if (!(await printForReading(lanes, range))) {
+      const command = ['lanes diff', shellQuote(id), unread && '--unread', marksRead && '--mark-read'].filter(Boolean);
+      return void note(warningLine(`The rest is left out. \`${command.join(' ')} | less\` has all of it.`));
+    }
 
     if (unread && range.from === range.version.tree) note(`${id} has changed nothing since it was marked as read.`);
     if (!marksRead) return;
@@ -50,11 +51,11 @@ async function printFiles(lanes: Laneway, range: DiffRange): Promise<void> {
   printAll(table(rows));
 }
 
-async function printForReading(lanes: Laneway, id: string, range: DiffRange): Promise<void> {
+/** Returns false if the patch was too long to print whole. */
+async function printForReading(lanes: Laneway, range: DiffRange): Promise<boolean> {
   const patch = await lanes.patch(range, MAX_TERMINAL_PATCH_BYTES);
   if (patch) printAll(patch.replace(/\n$/, '').split('\n').map(withControlsShown).map(coloured));
-  if (Buffer.byteLength(patch) >= MAX_TERMINAL_PATCH_BYTES)
-    note(warningLine(`The rest is left out. \`lanes diff ${shellQuote(id)} | less\` has all of it.`));
+  return Buffer.byteLength(patch) < MAX_TERMINAL_PATCH_BYTES;
 }
 
 function coloured(line: string): Line {

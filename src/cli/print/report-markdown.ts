@@ -1,5 +1,5 @@
 // Chats share only a little of Markdown, so this uses bold text, flat lists and code spans, and nothing else.
-// It has a line for each item, and no output of checks, which is long and may hold secrets.
+// It has a line for each item, and no output of checks or commands, which is long and may hold secrets.
 import type { Report } from '../../api/index.ts';
 import { formatList, oneLine } from '../../support/text.ts';
 import type { Item, Section } from './report-outline.ts';
@@ -39,8 +39,8 @@ function list(title: string, items: string[]): string {
 
 function itemLine(item: Item): string {
   const { entries, commands } = item;
-  const [{ id, state, question, result, detail, pullRequest }] = entries;
-  const text = question ?? result ?? detail?.split('\n', 1)[0];
+  const [{ id, state, question, detail, pullRequest }] = entries;
+  const text = question ?? detail?.split('\n', 1)[0];
   const [command] = commands;
   // A command that has been shortened must not be offered.
   const next = commands.length > 1 || (command ?? '').length > MAX_COMMAND_LENGTH ? 'lanes report' : command;
@@ -71,7 +71,7 @@ function asCode(raw: string): string {
 function asText(raw: string): string {
   return oneLine(raw, MAX_TEXT_LENGTH).replace(/`[^`]+`(?=[.,:;)]*(?: |$))|\S+/g, (word) => {
     if (/^`[^`]+`$/.test(word)) return word;
-    return /[\\`*_[\]<>|~&#@]|:\S|^\W*www\./i.test(word) ? asCode(word) : word;
+    return /[\\`*_[\]<>|~&#@]|:\S|\/\/|\w\.[a-z]{2}/i.test(word) ? asCode(word) : word;
   });
 }
 

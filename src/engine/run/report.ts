@@ -53,8 +53,8 @@ export function buildReport(project: Project, span: ReportSpan): Report {
   const since = typeof span === 'object' && 'since' in span ? span.since : null;
   const isInSpan = (pass: Pass): boolean =>
     run ? pass.run === run.id : pass.startedAt + pass.wallSeconds * 1000 >= (since ?? 0);
-  const belongs = (task: Task): boolean =>
-    (run ? task.run === run.id : lastActiveAt(board, task) >= (since ?? 0)) || board.history(task).some(isInSpan);
+  const isActive = since === null ? (task: Task): boolean => task.run === run?.id : activeSince(board, since);
+  const belongs = (task: Task): boolean => isActive(task) || board.history(task).some(isInSpan);
   const tasks = span === 'board' ? board.tasks() : [...board.archived(), ...board.tasks()].filter(belongs);
   const entryOf = entriesOn(project);
   const inStates = (...states: TaskState[]): ReportEntry[] =>
@@ -100,10 +100,17 @@ export function buildReport(project: Project, span: ReportSpan): Report {
   };
 }
 
-/** A task that has not ended counts as active now, unless it has never started. */
-function lastActiveAt(board: Board, task: Task): number {
-  const landedAt = board.landings.get(landedOf(task)?.commit ?? '')?.at ?? 0;
-  return task.startedAt === null ? 0 : Math.max(task.endedAt ?? Infinity, landedAt);
+/** Returns a test for the tasks that are running, or have changed their state since a time. */
+function activeSince(board: Board, since: number): (task: Task) => boolean {
+  const moved = new Set(
+    board.eventsAfter(0).flatMap(({ type, at, task }) => (type === 'state' && at >= since ? task : [])),
+  );
+  // An event names a task by its id, which an archived task may share with a newer one.
+  const current = new Set(board.tasks());
+  return (task) =>
+    isIn(task, 'running') ||
+    (current.has(task) && moved.has(task.id)) ||
+    (board.landings.get(landedOf(task)?.commit ?? '')?.at ?? -1) >= since;
 }
 
 /** Writes the run's status, and at the end its report, so that the run's folder can be read without Laneway. */

@@ -145,9 +145,9 @@ function OpenTab({ cockpit, frame, height, isAlone }: Omit<PanelsProps, 'now'> &
   const panel = { frame, lane, isAlone, tab: cockpit.isHelpOpen ? ('help' as const) : cockpit.tab };
   const viewport = { width: innerWidth(frame), height };
   if (review) {
-    const page = reviewPage(review, viewport);
+    const page = reviewPage(review.pane, viewport);
     return (
-      <DetailPanel {...panel} status={review.status} position={review.position}>
+      <DetailPanel {...panel} status={review.status} position={review.pane.position}>
         <ReviewPanes page={page} height={height} />
       </DetailPanel>
     );

@@ -2,7 +2,7 @@ import { Box } from 'ink';
 import type { ReactNode } from 'react';
 import type { Viewport } from '../model/pager.ts';
 import type { Line } from '../model/text.ts';
-import type { Review } from '../review/review.ts';
+import type { DiffPane } from '../review/diff-pane.ts';
 import { Rows } from './text.tsx';
 
 /** From this width on, the files are beside the hunks. Below it, they are above them. */
@@ -20,16 +20,16 @@ export interface ReviewPage {
 }
 
 /** Divides the room between the list of files and the hunks, and returns the rows of both. */
-export function reviewPage(review: Review, { width, height }: Viewport): ReviewPage {
-  const count = review.pane.document.files.length;
+export function reviewPage(pane: DiffPane, { width, height }: Viewport): ReviewPage {
+  const count = pane.document.files.length;
   if (width >= SIDE_BY_SIDE && count > 0) {
     const listWidth = Math.max(LIST_WIDTH.min, Math.min(LIST_WIDTH.max, Math.floor(width * LIST_SHARE)));
-    const hunks = review.pane.rowsFor({ width: width - listWidth - DIVIDER_WIDTH, height });
-    return { hunks, files: review.fileRows(listWidth, height), listWidth };
+    const hunks = pane.rowsFor({ width: width - listWidth - DIVIDER_WIDTH, height });
+    return { hunks, files: pane.fileRows(listWidth, height), listWidth };
   }
   const listHeight = Math.min(count, Math.floor((height - 2) * LIST_SHARE));
-  const hunks = review.pane.rowsFor({ width, height: height - (listHeight > 0 ? listHeight + 1 : 0) });
-  return { hunks, files: review.fileRows(width, listHeight), listWidth: null };
+  const hunks = pane.rowsFor({ width, height: height - (listHeight > 0 ? listHeight + 1 : 0) });
+  return { hunks, files: pane.fileRows(width, listHeight), listWidth: null };
 }
 
 export function ReviewPanes({ page, height }: { page: ReviewPage; height: number }): ReactNode {

@@ -1,8 +1,8 @@
-import { formatList, plural } from '../../support/text.ts';
 import type { ViewAction } from '../model/actions.ts';
 import type { Lane } from '../model/lane.ts';
 import type { Binding, Controls } from './keys.ts';
 import { confirm, field } from './prompt.ts';
+import { land, moveOn } from './settling.ts';
 
 const NO_RUN = 'No run is under way. R starts one.';
 
@@ -165,31 +165,6 @@ function onLane({ action, press, ...binding }: LaneBinding): Binding {
       if (selectedLane) press(controls, selectedLane);
     },
   };
-}
-
-/** On the review screen, goes on to the next lane that needs a person. In the list, a lane that is done lets go. */
-export function moveOn({ cockpit, operations }: Controls, { isDone = false } = {}): void {
-  if (cockpit.isReviewing) {
-    cockpit.list.moveToNextOf(operations.waitingForUser());
-    cockpit.tab = 'Diff';
-  } else if (isDone) cockpit.list.unpin();
-}
-
-function land(controls: Controls, { id, collisions, comments }: Lane, verb: 'Merge' | 'Submit'): void {
-  const { cockpit, operations } = controls;
-  // The review screen moves on by itself, so a second press of the key must not land a lane that nobody has seen.
-  if (cockpit.isZoomed && cockpit.review?.isLoading) return void cockpit.say(`The diff of ${id} is still being read.`);
-  if (cockpit.review?.isBehind) return void cockpit.say(`${id} has changed while you read. F shows that.`, 'bad');
-  const start = (): void => {
-    operations.merge({ ids: [id], acceptCollisions: collisions !== null, submitsOnly: verb === 'Submit' });
-    moveOn(controls, { isDone: true });
-  };
-  const doubts = [
-    collisions && `its collisions on ${formatList(collisions, 2)}`,
-    comments > 0 && plural(comments, 'unsent comment'),
-  ].filter(Boolean);
-  if (doubts.length === 0) start();
-  else cockpit.prompt = confirm(`${verb} ${id} despite ${doubts.join(' and ')}?`, start);
 }
 
 /** Asks for a text for the lane's agent, and does nothing if it is left empty. */

@@ -3,8 +3,8 @@ import type { Cockpit } from '../model/cockpit.ts';
 import type { Operations } from '../operations.ts';
 import { ACTION_KEYS } from './action-keys.ts';
 import { NAVIGATION_KEYS } from './navigation-keys.ts';
-import { edited, type Prompt } from './prompt.ts';
-import { REVIEW_KEYS } from './review-keys.ts';
+import { edited, type Field, type Prompt } from './prompt.ts';
+import { OPEN_REVIEW, REVIEW_KEYS } from './review-keys.ts';
 
 /** What a key acts on. */
 export interface Controls {
@@ -63,8 +63,7 @@ const CONTROL_CHARACTERS: Record<string, string> = {
 export function hintsFor(cockpit: Cockpit): Hint[] {
   const first = NAVIGATION_KEYS.filter(({ isShownFirst }) => isShownFirst);
   const settling = [...ACTION_KEYS, ...NAVIGATION_KEYS].filter(({ isSettling }) => isSettling);
-  // In the list, only the key that opens the review screen goes before the other actions.
-  const reviewing = cockpit.isReviewing ? REVIEW_KEYS : REVIEW_KEYS.slice(0, 1);
+  const reviewing = cockpit.isReviewing ? REVIEW_KEYS : [OPEN_REVIEW];
   const inOrder = new Set([...first, ...settling, ...reviewing, ...ACTION_KEYS, ...REVIEW_KEYS, ...NAVIGATION_KEYS]);
   return [...inOrder].flatMap(({ hint, applies }) => (hint && (applies?.(cockpit) ?? true) ? [hint] : []));
 }
@@ -98,6 +97,7 @@ function namesOf(input: string, key: Key): string[] {
 
 function press(controls: Controls, key: string): void {
   const { cockpit } = controls;
+  if (key !== 'm' && key !== 'P') cockpit.landingKeyAt = undefined;
   if (cockpit.prompt) answer(cockpit, cockpit.prompt, key);
   else if (key === 'ctrl-c') controls.leave('interrupted');
   else if (key === 'q' && cockpit.isHelpOpen) cockpit.isHelpOpen = false;
@@ -118,11 +118,21 @@ function answer(cockpit: Cockpit, prompt: Prompt, key: string): void {
   cockpit.prompt = undefined;
   if (prompt.kind === 'confirm') {
     if (key.toLowerCase() === 'y') prompt.onYes();
-  } else if (key === 'enter') prompt.onSubmit((prompt.before + prompt.after).trim());
+  } else if (key === 'enter') submit(cockpit, prompt);
   else if (key === 'escape' || key === 'ctrl-c') prompt.onEdit?.('');
   else {
     const next = edited(prompt, key);
     cockpit.prompt = next;
     prompt.onEdit?.(next.before + next.after);
+  }
+}
+
+/** A text that is refused stays in its field. */
+function submit(cockpit: Cockpit, field: Field): void {
+  try {
+    field.onSubmit((field.before + field.after).trim());
+  } catch (error) {
+    cockpit.prompt = field;
+    throw error;
   }
 }

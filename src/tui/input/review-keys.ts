@@ -1,35 +1,37 @@
 import { placeOf } from '../../api/index.ts';
 import type { Cockpit } from '../model/cockpit.ts';
-import type { Review } from '../review/review.ts';
-import { moveOn } from './action-keys.ts';
+import type { LaneReview } from '../review/lane-review.ts';
 import type { Binding, Controls } from './keys.ts';
 import { field } from './prompt.ts';
+import { moveOn, versionOf } from './settling.ts';
 
 const NO_DIFF = "That key needs a diff on the screen. D opens the lane's.";
 const REGULAR_FILE = /^100/;
 
-const hasFiles = ({ review }: Cockpit): boolean => Boolean(review?.diff?.files.length);
+const hasFiles = ({ review }: Cockpit): boolean => Boolean(review?.hasFiles);
 const hasComments = ({ list }: Cockpit): boolean => Boolean(list.selected?.comments.length);
+
+export const OPEN_REVIEW: Binding = {
+  keys: ['D'],
+  help: ['D', 'Review the lane: its diff on the whole screen'],
+  hint: ['D', 'review'],
+  applies: ({ list, review, isZoomed }) => Boolean(list.selected?.startedAt) && !(review && isZoomed),
+  press({ cockpit }) {
+    cockpit.list.select();
+    Object.assign(cockpit, { tab: 'Diff', isZoomed: true });
+  },
+};
 
 /** The keys of the review screen. They also work in the Diff tab when that is not zoomed. */
 export const REVIEW_KEYS: Binding[] = [
-  {
-    keys: ['D'],
-    help: ['D', 'Review the lane: its diff on the whole screen'],
-    hint: ['D', 'review'],
-    applies: ({ list, review, isZoomed }) => Boolean(list.selected?.startedAt) && !(review && isZoomed),
-    press({ cockpit }) {
-      cockpit.list.select();
-      Object.assign(cockpit, { tab: 'Diff', isZoomed: true });
-    },
-  },
+  OPEN_REVIEW,
   inDiff({
     keys: ['F'],
     help: ['F', 'Show what it has changed while you read'],
     hint: ['F', 'reload'],
     applies: ({ review }) => Boolean(review?.isBehind),
     otherwise: undefined,
-    press: (_, review) => review.follow(),
+    press: (_, review) => review.reload(),
   }),
   inDiff({
     keys: ['S'],
@@ -38,8 +40,7 @@ export const REVIEW_KEYS: Binding[] = [
     applies: (cockpit) => hasComments(cockpit) && cockpit.can('comment'),
     otherwise: 'This lane has no comment to send. C in its diff writes one.',
     press(controls, review, id) {
-      if (!review.version) return;
-      controls.operations.sendComments(id, review.version);
+      controls.operations.sendComments(id, versionOf(review));
       review.showAll(false);
       moveOn(controls);
     },
@@ -66,6 +67,7 @@ export const REVIEW_KEYS: Binding[] = [
     otherwise: "Comments go on the diff of an agent's unfinished lane.",
     press({ cockpit }, { pane }, id) {
       const { comment } = pane;
+      pane.isInUse = true;
       const save = (text: string): void => {
         cockpit.lanes.comment(id, { ...comment, text });
         cockpit.refresh();
@@ -79,8 +81,7 @@ export const REVIEW_KEYS: Binding[] = [
     hint: ['x', 'mark read'],
     applies: hasFiles,
     press({ cockpit }, review, id) {
-      if (!review.version) return;
-      cockpit.lanes.markRead(id, review.version);
+      cockpit.lanes.markRead(id, versionOf(review));
       review.showAll(false);
       cockpit.refresh();
       cockpit.say(`${id} is marked as read.`, 'good');
@@ -90,7 +91,7 @@ export const REVIEW_KEYS: Binding[] = [
     keys: ['u'],
     help: ['u', 'Only what is unread, or the whole change'],
     hint: ['u', 'all/unread'],
-    applies: ({ review }) => Boolean(review?.canShowUnread),
+    applies: ({ review }) => Boolean(review?.hasMark),
     otherwise: 'Nothing of this lane is marked as read. x in its diff marks it.',
     press: (_, review) => review.showAll(),
   }),
@@ -109,7 +110,7 @@ export const REVIEW_KEYS: Binding[] = [
     keys: ['z'],
     help: ['z', 'Fold or unfold the file'],
     hint: ['z', 'fold'],
-    applies: ({ review }) => review?.file !== undefined,
+    applies: ({ review }) => review?.pane.file !== undefined,
     otherwise: 'Move to a file of the diff first, with ].',
     press: ({ cockpit }, review) =>
       void review.toggleFold().then(cockpit.changed, (error: unknown) => cockpit.showError(error)),
@@ -118,22 +119,22 @@ export const REVIEW_KEYS: Binding[] = [
     keys: ['e'],
     help: ['e', 'Open the file at this line in $EDITOR'],
     hint: ['e', 'edit'],
-    applies: (cockpit) => cockpit.can('shell') && REGULAR_FILE.test(cockpit.review?.file?.patch.modes[1] ?? ''),
+    applies: (cockpit) => cockpit.can('shell') && REGULAR_FILE.test(cockpit.review?.pane.file?.patch.modes[1] ?? ''),
     otherwise: "Only a file that is in a lane's folder can be opened. Move to one in the diff.",
     press({ operations }, review, id) {
       const { document, cursor } = review.pane;
-      const patch = review.file?.patch;
+      const patch = review.pane.file?.patch;
       if (!patch) return;
       const here = document.lineAt(cursor);
       const hunk = patch.hunks.find((start) => start > cursor.line) ?? -1;
       const line = here && here.sign !== '@' ? here : document.lineAt({ ...cursor, line: hunk });
-      operations.edit(id, patch.path, Math.max(1, line?.newNumber ?? 1), () => review.follow());
+      operations.edit(id, patch.path, Math.max(1, line?.newNumber ?? 1), () => review.reload());
     },
   }),
 ];
 
 interface DiffBinding extends Omit<Binding, 'press'> {
-  press(controls: Controls, review: Review, id: string, key: string): void;
+  press(controls: Controls, review: LaneReview, id: string, key: string): void;
 }
 
 /** Makes a binding that acts on the diff on the screen. */

@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
-import type { Laneway, Snapshot } from '../../api/index.ts';
+import type { Laneway, Snapshot, Version } from '../../api/index.ts';
 import { messageOf } from '../../support/errors.ts';
 import { helpLines } from '../input/help.ts';
 import type { Prompt } from '../input/prompt.ts';
-import type { Review } from '../review/review.ts';
+import type { LaneReview } from '../review/lane-review.ts';
 import { availableActions, type ViewAction } from './actions.ts';
 import { Detail } from './detail.ts';
 import { type Lane, laneOf } from './lane.ts';
@@ -35,6 +35,8 @@ export class Cockpit extends EventEmitter {
   isHelpOpen = false;
   prompt: Prompt | undefined;
   message: Message | undefined;
+  /** When a key that lands a lane was last pressed on the review screen, if no other key has been since. */
+  landingKeyAt: number | undefined;
   /** The demo's commentary. */
   captions: readonly string[] = [];
 
@@ -107,18 +109,23 @@ export class Cockpit extends EventEmitter {
   }
 
   can(action: ViewAction): boolean {
-    const facts = { land: this.lanes.settings.land, isEdited: this.review?.diff?.isEdited ?? false };
+    const facts = { land: this.lanes.settings.land, isEdited: this.review?.isEdited ?? false };
     return availableActions(this.snapshot, this.list.selected, facts)[action] ?? false;
   }
 
   /** The selected lane's diff, while that is on the screen. */
-  get review(): Review | undefined {
+  get review(): LaneReview | undefined {
     return this.tab === 'Diff' && !this.isHelpOpen ? this.detail?.review : undefined;
   }
 
   /** True on the review screen, which is the diff zoomed, and on the page that it has about the lane. */
   get isReviewing(): boolean {
     return this.isZoomed && !this.isHelpOpen && (this.tab === 'Diff' || this.tab === 'Review');
+  }
+
+  /** The version of the selected lane that the user has in front of them, or has just left for the page about it. */
+  get seen(): Version | undefined {
+    return this.review || this.isReviewing ? this.detail?.review.version : undefined;
   }
 
   get pane(): Pane {

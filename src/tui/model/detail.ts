@@ -1,5 +1,5 @@
 import type { Laneway, Snapshot, TaskDetail } from '../../api/index.ts';
-import { Review } from '../review/review.ts';
+import { LaneReview } from '../review/lane-review.ts';
 import { LogTail } from './log.ts';
 import { checksLines, outcomeLines, passesLines, pathsLines, reviewLines, type Tab } from './tabs.ts';
 import type { Line } from './text.ts';
@@ -9,7 +9,7 @@ export class Detail {
   private readonly log = new LogTail();
   private readonly cache = new Map<string, readonly Line[]>();
   private task: TaskDetail;
-  readonly review: Review;
+  readonly review: LaneReview;
 
   constructor(
     private readonly lanes: Laneway,
@@ -19,7 +19,7 @@ export class Detail {
   ) {
     this.task = lanes.task(id);
     this.log.poll(this.task.logs);
-    this.review = new Review(lanes, this.task, onChange);
+    this.review = new LaneReview(lanes, this.task, onChange);
   }
 
   /** Catches up with the board, and with the files behind this tab. */

@@ -1,7 +1,8 @@
-import type { Comment } from '../../api/index.ts';
+import type { Comment, ReviewFile } from '../../api/index.ts';
 import type { Pane, Viewport } from '../model/pager.ts';
 import { type Line, span } from '../model/text.ts';
 import { DiffDocument, type Place, type Row, TOP } from './document.ts';
+import { fileRow } from './rows.ts';
 
 /** One row of a place. */
 interface Position extends Place {
@@ -20,24 +21,28 @@ const startOf = (place: Place): Position => ({ ...place, row: 0 });
 export class DiffPane implements Pane {
   viewport: Viewport = { width: 80, height: 10 };
   query = '';
-  /** False if the search has found nothing. */
-  hasMatch = false;
-  /** Set once the user has moved, after which the diff must not change under them. */
-  hasMoved = false;
+  /** Set once the user has moved or commented, after which the diff must not change under them. */
+  isInUse = false;
   document = new DiffDocument([], new Set());
   cursor = startOf(TOP);
+  private hasMatch = false;
   private top = startOf(TOP);
+  private firstListed = 0;
 
-  /** Shows another version of the diff, at the same file if it still has that. */
-  show(document: DiffDocument): void {
+  get file(): ReviewFile | undefined {
+    return this.document.files[this.cursor.file];
+  }
+
+  /** Shows another version of the diff, from its top or at the same file if it still has that. */
+  show(document: DiffDocument, keepsPlace: boolean): void {
     const carry = (position: Position): Position => {
-      const path = this.document.files[position.file]?.patch.path;
+      const path = keepsPlace ? this.document.files[position.file]?.patch.path : undefined;
       const file = document.files.findIndex(({ patch }) => patch.path === path);
       return file < 0 ? startOf(TOP) : { ...position, file };
     };
     [this.cursor, this.top, this.document] = [carry(this.cursor), carry(this.top), document];
     // The cursor starts on the first change, unless that could scroll the notices out of sight.
-    const first = this.hasMoved || this.cursor.file >= 0 ? undefined : document.nextHunk(TOP, 1);
+    const first = keepsPlace ? undefined : document.nextHunk(TOP, 1);
     if (first && compare(startOf(first), this.step(this.top, this.viewport.height / 2)) <= 0)
       this.cursor = startOf(first);
   }
@@ -52,6 +57,30 @@ export class DiffPane implements Pane {
       rows.push([compare(position, this.cursor) === 0 ? span('▸', 'cyan', 'bold', 'inverse') : span(' '), ...text]);
     }
     return rows;
+  }
+
+  /** Returns the rows of the file list, scrolled no further than it takes to show the cursor's file. */
+  fileRows(width: number, height: number): Line[] {
+    const { document, cursor } = this;
+    const index = Math.max(0, cursor.file);
+    this.firstListed = Math.max(
+      0,
+      index - height + 1,
+      Math.min(this.firstListed, index, document.files.length - height),
+    );
+    return document.files
+      .slice(this.firstListed, this.firstListed + height)
+      .map((file) => fileRow(file, { isSelected: file === this.file, comments: document.commentCountOf(file) }, width));
+  }
+
+  get position(): string {
+    const { cursor, document, query, hasMatch } = this;
+    if (query && !hasMatch) return 'no match';
+    if (!this.file) return '';
+    const { hunks } = this.file.patch;
+    const hunk = Math.max(1, hunks.findLastIndex((start) => start <= cursor.line) + 1);
+    const ofHunks = hunks.length > 1 && !document.isFolded(this.file) ? `, hunk ${hunk} of ${hunks.length}` : '';
+    return `file ${cursor.file + 1} of ${document.files.length}${ofHunks}`;
   }
 
   move(by: number): void {
@@ -112,7 +141,7 @@ export class DiffPane implements Pane {
 
   private goTo(cursor: Position, margin = 0): void {
     this.cursor = cursor;
-    this.hasMoved = true;
+    this.isInUse = true;
     this.settle(margin);
   }
 

@@ -35,6 +35,8 @@ export class DiffDocument {
   private comments: readonly Comment[] = [];
   private commentsAt = new Map<string, Comment[]>();
   private blocks: Block[] = [];
+  /** One key asks for the same rows several times. They are forgotten with their block. */
+  private readonly laidOut = new WeakMap<PatchLine, { key: string; rows: Line[] }>();
 
   constructor(
     readonly files: readonly ReviewFile[],
@@ -153,7 +155,12 @@ export class DiffDocument {
     const line = this.lineAt(place);
     if (!line) return headingRows(file, this.isFolded(file), width, query);
     const digits = Math.max(2, String(file.patch.highestNumber).length);
-    return codeRows(line, { width, digits, query, changed: this.blockAt(place)?.changed.get(line) });
+    const key = `${width} ${digits} ${query}`;
+    const known = this.laidOut.get(line);
+    if (known?.key === key) return known.rows;
+    const rows = codeRows(line, { width, digits, query, changed: this.blockAt(place)?.changed.get(line) });
+    this.laidOut.set(line, { key, rows });
+    return rows;
   }
 
   private blockAt(place: Place): Block | undefined {

@@ -31,16 +31,21 @@ const GAP = span(' ');
 
 /** Styles a text from the repository, with its changed words, the matches of a search and its invisible characters. */
 function marked(text: string, styles: Style[], query: string, changed: readonly Stretch[] = []): Span[] {
-  const found = query ? [...text.matchAll(patternFor(query, 'g'))] : [];
-  const matches = found.map(({ 0: match, index }): Stretch => [index, index + match.length]);
-  const edges = [...new Set([0, ...changed.flat(), ...matches.flat()])].sort((a, b) => a - b);
-  return edges.flatMap((edge, index) => {
-    const covers = ([from, to]: Stretch): boolean => from <= edge && edge < to;
-    const own: Style[] = matches.some(covers) ? MATCH : changed.some(covers) ? [...styles, 'inverse'] : styles;
-    return splitAtControls(text.slice(edge, edges[index + 1])).map((piece, at) =>
-      span(piece, ...(at % 2 ? CONTROL : own)),
-    );
-  });
+  const looks: Style[][] = [styles, [...styles, 'inverse'], MATCH];
+  const lookAt = new Uint8Array(text.length);
+  for (const [from, to] of changed) lookAt.fill(1, from, to);
+  for (const { 0: match, index } of query ? text.matchAll(patternFor(query, 'g')) : [])
+    lookAt.fill(2, index, index + match.length);
+
+  const spans: Span[] = [];
+  for (let from = 0, to = 1; to <= text.length; to++) {
+    if (lookAt[to] === lookAt[from]) continue;
+    const own = looks[lookAt[from] ?? 0] ?? styles;
+    for (const [at, piece] of splitAtControls(text.slice(from, to)).entries())
+      spans.push(span(piece, ...(at % 2 ? CONTROL : own)));
+    from = to;
+  }
+  return spans;
 }
 
 interface CodeOptions {

@@ -98,7 +98,7 @@ test('--unread leaves out what was read and what the target brought in, also aft
   );
   expect(box.read(`${box.home}/refusal`)).toContain('a lane cannot mark');
   expect(await unread()).toEqual(['-1', '+one', '-b', '+lane']);
-  expect((await succeeds(box, 'diff', 'a', '--mark-read')).stdout).toBe('');
+  expect((await succeeds(box, 'diff', 'a', '--mark-read')).stdout).toContain('+one');
   expect(await unread()).toEqual([]);
 
   box.commit('By a colleague', { 'a.txt': TEN_LINES.replace('10', 'ten'), 'b.txt': 'target\n', 'c.md': 'new\n' });

@@ -4,7 +4,7 @@ import { momentFrom } from '../../../src/cli/flags.ts';
 import { sharedRun } from '../loop/project.ts';
 import { succeeds } from '../merge/helpers.ts';
 
-const HOSTILE = '*bold* <b>x</b> [a](http://x.invalid) @everyone `a`b`` www.x.invalid #1 &amp;';
+const HOSTILE = '*bold* <b>x</b> [a](http://x.invalid) @everyone `a`b`` www.x.invalid //x.com/a x.com #1 &amp;';
 const NO_DATABASE = 'echo "$PWD/$LANES_TASK: no database (pid $$)"; false';
 const seen = sharedRun(
   {
@@ -49,6 +49,8 @@ test('--run and --since choose the tasks and the cost', async () => {
   const recent = await report('--since', betweenRuns);
   expect([recent.total, ids(recent.ready), recent.costUsd]).toEqual([1, ['late'], 2]);
   expect(await report('--since', '1h')).toMatchObject({ run: null, succeeded: 2, costUsd: 3 });
+  await succeeds(seen.box, 'drop', 'waits');
+  expect(ids((await report('--since', betweenRuns)).dropped)).toEqual(['waits']);
   expect((await seen.box.lanes('report', '--run', '9')).stderr).toContain('lanes report --run 2');
   expect(await seen.box.lanes('report', '--run', '1', '--all')).toMatchObject({ code: 2 });
 });
@@ -61,7 +63,7 @@ test("--markdown has a line for each item, and an agent's text is only text in i
     .parse(stdout, {})
     .flatMap(({ content, children }) => (content.includes('@everyone') ? (children ?? []) : []));
   expect(new Set(inItems.map(({ type }) => type))).toEqual(new Set(['text', 'code_inline']));
-  expect(inItems.filter(({ type, content }) => type === 'text' && /[@#&<]/.test(content))).toEqual([]);
+  expect(inItems.filter(({ type, content }) => type === 'text' && /[@#&<]|x\./.test(content))).toEqual([]);
 });
 
 test('a time is a length, a time of day or a date, and anything else is refused', () => {
