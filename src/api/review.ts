@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import {
   ABOUT_TESTS,
   hasBinaryName,
@@ -104,12 +105,14 @@ function pathConcerns(task: Task, settings: Settings, changed: readonly string[]
 function contentConcerns(file: FilePatch): string[] {
   const { path, oldPath, status, isBinary } = file;
   if (status === 'D') return isTestFile(path) ? ['test file deleted'] : [];
+  const stoppedBeingTest = (before: string, after: string): boolean => isTestFile(before) && !isTestFile(after);
   const linesAboutTests = function* (): Generator<{ sign: string; text: string }> {
     for (const [, line] of file.search(ABOUT_TESTS)) yield line;
   };
   const { removed, skipped } = testChanges(mayHoldTests(path) ? linesAboutTests() : []);
   return [
-    isTestFile(oldPath) && !isTestFile(path) && 'moved out of the tests',
+    (stoppedBeingTest(oldPath, path) || stoppedBeingTest(basename(oldPath), basename(path))) &&
+      'no longer named as a test',
     removed > 0 && `${plural(removed, 'test')} removed`,
     skipped > 0 && `${plural(skipped, 'test')} skipped`,
     // One NUL byte would otherwise hide all the code in a file.

@@ -221,7 +221,7 @@ export function runStatus({ board }: Project): RunStatus | null {
 
 /** The board at one moment, with what a live view needs besides its status. */
 export interface Snapshot extends BoardStatus {
-  /** The ids of the lanes that have failed, or that wait to land and will not do so by themselves. */
+  /** The ids of the lanes that have failed, are open or stopped, or wait to land and will not do so by themselves. */
   needsAttention: ReadonlySet<string>;
   /** The number of processes that died while they held something, and that nobody has cleaned up after yet. */
   deadProcesses: number;
@@ -246,13 +246,14 @@ export function snapshotReader(project: Project): () => Snapshot {
       return last.snapshot;
 
     const isLive = hasSupervisor && run?.endedAt === null;
-    const needsMerge = (task: Task): boolean =>
-      (isIn(task, 'ready') || (isIn(task, 'submitted') && hasVerdict(task))) &&
-      !task.status.lease &&
-      !(isLive && landsByItself(task, project.settings));
+    const needsPerson = (task: Task): boolean => {
+      const waitsToLand = isIn(task, 'ready') || (isIn(task, 'submitted') && hasVerdict(task));
+      if (!waitsToLand) return isIn(task, 'failed', 'open', 'cancelled');
+      return !task.status.lease && !(isLive && landsByItself(task, project.settings));
+    };
     const snapshot = {
       ...boardStatus(project),
-      needsAttention: new Set(tasks.filter((task) => isIn(task, 'failed') || needsMerge(task)).map(({ id }) => id)),
+      needsAttention: new Set(tasks.filter(needsPerson).map(({ id }) => id)),
       deadProcesses,
       adoptsTasks: isLive && run.adopt !== null,
       lastRequest: `${run?.id} ${run?.requests}`,

@@ -176,7 +176,11 @@ const holds = keys({
 
 export const settingsSchema = keys({
   $schema: schemaKey,
-  target: word.optional().describe('The branch that lanes land on. By default, the one checked out when work starts.'),
+  target: word
+    .optional()
+    .describe(
+      'The branch that lanes land on. By default, the one checked out when a task is added to a board with no unfinished task.',
+    ),
   remote: remote.optional().describe('The git remote that the team shares. By default origin, where one is needed.'),
   land: oneOf(['local', 'push', 'pr'])
     .optional()

@@ -127,6 +127,9 @@ export function nextCommands(task: Task, isOnScope = failureOf(task)?.reason ===
     case 'collision':
       if (cause === 'also-conflicts') return again;
       return allowed.includes('merge') ? [{ action: 'merge', acceptCollisions: true }] : first('finish');
+    case 'integration':
+      // The lane is not at fault, so another pass would be wasted.
+      return cause === 'red-target' ? first('merge', 'retry', 'open') : again;
     case 'stale':
     case 'repeat':
     case 'no-changes':

@@ -21,7 +21,7 @@ export type Reason =
   | 'bug';
 
 /** Distinguishes failures that have the same reason. For `stale` and `repeat`, it is the reason of the last pass. */
-export type Cause = 'no-verdict' | 'also-conflicts' | Reason;
+export type Cause = 'no-verdict' | 'also-conflicts' | 'red-target' | Reason;
 
 export interface Collision {
   kind: 'out-of-scope' | 'claimed' | 'target-changed';

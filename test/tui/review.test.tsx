@@ -10,6 +10,7 @@ const BEFORE = {
   'src/a.ts': numbers(40),
   'src/b.ts': numbers(3),
   'test/old.test.ts': 'x\n',
+  'test/off.test.ts': 'off\n',
   'test/a.test.ts': "it('a')\n",
 };
 const EDITED = numbers(40).replace('n5 = 1', 'n5 = 2').replace('n30 = 1', 'n30 = 3');
@@ -43,6 +44,8 @@ test('what needs an eye comes first, and what tools write comes last and folded'
     'stray.txt': 'stray\n',
     'test/a.test.ts': "it.skip('a')\n",
     'test/old.test.ts': null,
+    'test/off.test.ts': null,
+    'test/off.test.ts.bak': 'off\n',
   };
   const checks = [{ command: 'npm test', exitCode: 0, tree: 'abc', flaky: true }];
   const { first, press, shows } = await reviewing(files, {
@@ -52,10 +55,10 @@ test('what needs an eye comes first, and what tools write comes last and folded'
   });
 
   expect(listed(first).join()).toBe(
-    '!A ci.yml,!A src/nul.ts,!A stray.txt,!M test/a.test.ts,!D test/old.test.ts,M .gitattributes,M src/a.ts,M src/b.ts,A src/api.ts,A src/yarn.lock',
+    '!A ci.yml,!A src/nul.ts,!A stray.txt,!M test/a.test.ts,!R test/off.test.ts.bak,!D test/old.test.ts,M .gitattributes,M src/a.ts,M src/b.ts,A src/api.ts,A src/yarn.lock',
   );
   expect(first).toMatch(
-    /Flaky: npm test.*5 need an eye.*! protected.*binary.*! outside its paths.*1 test skipped.*test file deleted/s,
+    /Flaky: npm test.*6 need an eye.*! protected.*binary.*! outside its paths.*1 test skipped.*test file deleted/s,
   );
   expect(first).toMatch(/\+by the agent.*generated: z unfolds it.*lockfile: z unfolds it/s);
   expect(first).not.toMatch(/generated text|locked text/);

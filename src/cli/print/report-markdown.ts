@@ -13,7 +13,7 @@ import {
   titleOf,
 } from './report-outline.ts';
 
-const MAX_ITEMS = 12;
+const MAX_ITEMS = 8;
 const MAX_TEXT_LENGTH = 200;
 const MAX_COMMAND_LENGTH = 400;
 

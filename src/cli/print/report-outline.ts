@@ -97,15 +97,18 @@ export function headline(report: Report): string {
 /** Sweden writes dates in the ISO order. */
 const localTime = (at: number): string => new Date(at).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
 
-/** Returns an item's state, passes and cost. */
+/** Returns an item's state, size, passes and cost. */
 export function factsOf({ entries }: Item): string[] {
   const [first] = entries;
-  const { state, question, commit, pullRequest } = first;
+  const { state, question, commit, pullRequest, changes, unverified, unsentComments } = first;
   const passes = entries.reduce((sum, entry) => sum + entry.passes, 0);
   const cost = entries.map(({ costUsd }) => costUsd).reduce(addCost, null);
   return [
     question ? ASKS : state === 'failed' ? describeReason(first) : state === 'merged' ? commit?.slice(0, 8) : state,
     entries.length === 1 && pullRequest && describePullRequest(pullRequest),
+    state === 'ready' && changes && `${plural(changes.files, 'file')} +${changes.added} -${changes.removed}`,
+    state === 'ready' && unverified && 'unverified',
+    entries.length === 1 && unsentComments > 0 && plural(unsentComments, 'unsent comment'),
     passes > 0 && plural(passes, 'pass', 'passes'),
     cost !== null && formatCost(cost),
   ].filter((fact) => typeof fact === 'string');

@@ -56,8 +56,9 @@ function textOf({ state, question, result, detail, pullRequest }: ReportEntry): 
   return question ?? (result ? trimMiddle(result.trim(), MAX_DETAIL_LENGTH) : detail && shorten(detail));
 }
 
-/** The first line says what went wrong, and what follows is output. */
+/** The first line says what went wrong, and what follows is output, which that line may have quoted already. */
 function shorten(detail: string): string {
   const [summary = '', ...output] = detail.split('\n');
-  return `${oneLine(summary, MAX_DETAIL_LENGTH)}\n${failureExcerpt(output.join('\n'), MAX_DETAIL_LENGTH)}`.trimEnd();
+  const excerpt = failureExcerpt(output.join('\n'), MAX_DETAIL_LENGTH);
+  return `${oneLine(summary, MAX_DETAIL_LENGTH)}\n${summary.includes(excerpt.trim()) ? '' : excerpt}`.trimEnd();
 }

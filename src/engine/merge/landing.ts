@@ -200,7 +200,12 @@ async function fail(
     isTargetRed && `Once that is fixed, \`lanes merge ${id}\` takes the lane as it is.`,
     cause === 'also-conflicts' && resolve,
   ];
-  const fault = { reason, cause, summary: sentences.filter(Boolean).join(' '), evidence };
+  const fault = {
+    reason,
+    cause: isTargetRed ? ('red-target' as const) : cause,
+    summary: sentences.filter(Boolean).join(' '),
+    evidence,
+  };
   const retry = !isTargetRed && currentRun(board)?.id === held.task.run && automaticRetry(held.task, failure, settings);
   if (!retry) await restoreFolder(ws, held);
   board.transact(() => {

@@ -1,5 +1,5 @@
 import { stopWaitingCommand } from '../../domain/actions.ts';
-import { waitsForPerson } from '../../domain/merge-queue.ts';
+import { isUnverified, waitsForPerson } from '../../domain/merge-queue.ts';
 import { describeWait, waitsOf } from '../../domain/plan/admit.ts';
 import type { Wait } from '../../domain/plan/types.ts';
 import { type PullRequest, pullRequestOf } from '../../domain/pull-request.ts';
@@ -7,8 +7,8 @@ import type { Cause, Reason } from '../../domain/records.ts';
 import { lastExecuted } from '../../domain/records.ts';
 import type { TaskState } from '../../domain/state.ts';
 import { causeOf, commitOf, detailOf, failureOf, isIn, questionOf, refusalOf, stateOf } from '../../domain/state.ts';
-import type { Task } from '../../domain/task.ts';
-import { hasLiveRun } from '../../store/runs.ts';
+import type { ChangeSize, Task } from '../../domain/task.ts';
+import { currentRun, hasLiveRun } from '../../store/runs.ts';
 import { formatList } from '../../support/text.ts';
 import { nextStepsOn, redTargetAdvice } from '../next-step.ts';
 import type { Project } from '../project.ts';
@@ -28,6 +28,9 @@ export interface ReportEntry {
   session: string | null;
   commit: string | null;
   pullRequest: PullRequest | null;
+  changes: ChangeSize | null;
+  unverified: boolean;
+  unsentComments: number;
   passes: number;
   costUsd: number | null;
   /** The command that moves the task forward. */
@@ -37,7 +40,8 @@ export interface ReportEntry {
 /** Returns the function that makes a task's entry. */
 export function entriesOn(project: Project): (task: Task) => ReportEntry {
   const tasks = project.board.tasks();
-  const isOver = !hasLiveRun(project.board);
+  const isLive = hasLiveRun(project.board);
+  const isTaken = ({ selection }: Task): boolean => isLive && Boolean(selection ?? currentRun(project.board)?.adopt);
   const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf(planInput(project)) : undefined;
   const nextStep = nextStepsOn(project);
   const byId = new Map(tasks.map((task) => [task.id, task]));
@@ -77,9 +81,12 @@ export function entriesOn(project: Project): (task: Task) => ReportEntry {
       session: task.conversation.session?.id ?? null,
       commit: commitOf(task),
       pullRequest: pullRequestOf(task),
+      changes: task.lane?.changes ?? null,
+      unverified: isUnverified(task, project.settings),
+      unsentComments: task.comments?.length ?? 0,
       passes,
       costUsd,
-      next: state === 'todo' && isOver && !waiting ? 'lanes run' : nextStep(task),
+      next: state === 'todo' && !isTaken(task) && !waiting ? 'lanes run' : nextStep(task),
     };
   };
 }

@@ -1,4 +1,4 @@
-import { placeOf } from '../../api/index.ts';
+import { placeOf, type ReviewFile } from '../../api/index.ts';
 import type { Cockpit } from '../model/cockpit.ts';
 import type { LaneReview } from '../review/lane-review.ts';
 import type { Binding, Controls } from './keys.ts';
@@ -6,8 +6,10 @@ import { field } from './prompt.ts';
 import { moveOn, versionOf } from './settling.ts';
 
 const NO_DIFF = "That key needs a diff on the screen. D opens the lane's.";
-const REGULAR_FILE = /^100/;
 
+/** A name that is not UTF-8 cannot be passed on to a program. */
+const isEditable = ({ patch }: ReviewFile): boolean =>
+  patch.modes[1].startsWith('100') && !patch.path.includes('\ufffd');
 const hasFiles = ({ review }: Cockpit): boolean => Boolean(review?.hasFiles);
 const hasComments = ({ list }: Cockpit): boolean => Boolean(list.selected?.comments.length);
 
@@ -119,8 +121,12 @@ export const REVIEW_KEYS: Binding[] = [
     keys: ['e'],
     help: ['e', 'Open the file at this line in $EDITOR'],
     hint: ['e', 'edit'],
-    applies: (cockpit) => cockpit.can('shell') && REGULAR_FILE.test(cockpit.review?.pane.file?.patch.modes[1] ?? ''),
-    otherwise: "Only a file that is in a lane's folder can be opened. Move to one in the diff.",
+    applies: (cockpit) => {
+      const file = cockpit.review?.pane.file;
+      return file !== undefined && isEditable(file) && cockpit.can('shell');
+    },
+    otherwise:
+      "e opens the file under the cursor, if that is an ordinary file in a lane's folder. o opens a shell there.",
     press({ operations }, review, id) {
       const { document, cursor } = review.pane;
       const patch = review.pane.file?.patch;

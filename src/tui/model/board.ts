@@ -46,6 +46,8 @@ export function followBoard(cockpit: Cockpit, listeners: BoardListeners): () => 
 
     const news = now.tasks
       .filter(({ id }) => now.needsAttention.has(id) && !before.needsAttention.has(id))
+      // The user has done these themselves.
+      .filter(({ state }) => state !== 'open' && state !== 'cancelled')
       .map(({ id, state, question }) => (question ? `${id} asks a question` : `${id} is ${state}`));
     if (news.length > 0) listeners.onAttention(news);
     if (hasLiveRun(before) && now.run?.status === 'abandoned' && now.run.id === before.run?.id)

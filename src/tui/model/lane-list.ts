@@ -17,6 +17,9 @@ const RANKS: Record<TaskState, number> = {
   dropped: 5,
 };
 
+/** A question is the quickest to deal with, so it goes before the other failures. */
+const rankOf = ({ state, question }: TaskStatus): number => RANKS[state] - (question ? 0.5 : 0);
+
 /** The rows of the list: their order, the filter, and which one is selected. */
 export class LaneList {
   rows: TaskStatus[] = [];
@@ -41,7 +44,7 @@ export class LaneList {
   setTasks(tasks: readonly TaskStatus[]): void {
     this.tasks = tasks;
     const words = this.filter.toLowerCase().split(' ').filter(Boolean);
-    this.rows = tasks.filter((task) => matches(task, words)).sort((a, b) => RANKS[a.state] - RANKS[b.state]);
+    this.rows = tasks.filter((task) => matches(task, words)).sort((a, b) => rankOf(a) - rankOf(b));
     const { selected } = this;
     const isInactive = selected && (isFinishedState(selected.state) || selected.state === 'todo');
     this.selectedId = (isInactive && !this.isPinned ? this.rows[0] : selected)?.id ?? this.selectedId;

@@ -187,7 +187,10 @@ export class LaneReview {
   private describe(document: DiffDocument): DiffDocument {
     const { task, diff, problem, isLoading, isEdited } = this;
     const summary = problem ? line(problem, 'red') : isLoading && !diff ? line('Reading…', 'dim') : summaryOf(diff);
-    document.notices = [...noticesOf(task, { isEdited, isUnread: diff?.range.isUnread ?? false }), summary];
+    document.notices = [
+      ...noticesOf(task, { isEdited, isUnread: diff?.range.isUnread ?? false }),
+      ...(task.readOnly ? [] : [summary]),
+    ];
     document.setComments(task.comments);
     return document;
   }

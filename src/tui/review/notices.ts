@@ -19,6 +19,7 @@ export function noticesOf(task: TaskDetail, { isUnread, isEdited }: Record<'isUn
   // The files' own marks say this too, except for those that were read before.
   const outside = isUnread ? outsidePaths(collisions).map(({ path }) => path) : [];
   return [
+    task.readOnly && line('It is read-only, so it has no diff. i shows its answer.', 'dim'),
     question && notice('? It asks: ', question, 'yellow'),
     state === 'failed' && !question && notice(`✗ ${describeReason(task)}: `, detail?.split('\n', 1)[0] ?? '', 'red'),
     refusal && notice('! ', `${refusal.message} ${refusal.fix}`, 'red'),

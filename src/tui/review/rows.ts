@@ -92,7 +92,7 @@ export function headingRows(file: ReviewFile, isFolded: boolean, width: number, 
     patch.status === 'D' && `deleted ${before}`,
     patch.status === 'R' && `renamed from ${patch.oldPath}`,
     patch.status !== 'A' && patch.status !== 'D' && before !== after && `${before} → ${after}`,
-    hadConflict && 'it conflicted with the target, so the old side has both versions',
+    hadConflict && "it had a conflict: the old side has the target's version, and then the one that you read",
     patch.isBinary ? 'z shows it as text' : isFolded && `${kind ?? 'folded'}: z unfolds it`,
   ].filter((fact) => fact !== false);
   const notes = join(

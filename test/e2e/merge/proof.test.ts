@@ -108,7 +108,7 @@ test('a target that is red by itself is named, and costs no retry', async () => 
   box.commit('Break it', { broken: '' });
   const run = await box.lanes('run', '--merge');
   expect(run.code).toBe(1);
-  expect(run.output).toMatch(/The target itself fails.*`lanes merge a`/);
+  expect(run.output).toMatch(/The target itself fails.*`lanes merge a`.*→ lanes merge a/s);
   expect(run.output).not.toContain('Retry 1');
 
   box.git('revert', '--no-edit', 'HEAD');

@@ -66,6 +66,11 @@ test("--markdown has a line for each item, and an agent's text is only text in i
   expect(inItems.filter(({ type, content }) => type === 'text' && /[@#&<]|x\./.test(content))).toEqual([]);
 });
 
+test('a task that has been queued again needs a person until a run takes it', async () => {
+  await succeeds(seen.box, 'retry', 'users', 'orders');
+  expect((await succeeds(seen.box, 'report')).stdout).toMatch(/Waiting for a run\n +users, orders .*\n +→ lanes run\n/);
+});
+
 test('a time is a length, a time of day or a date, and anything else is refused', () => {
   const now = new Date(2026, 2, 10, 8, 30).getTime();
   const moments = ['12h', '8:00', '18:00', '2026-03-01', '2026-03-09 22:15'].map((text) =>
