@@ -102,12 +102,12 @@ export async function mounted(tasks: object[], columns = 100, rows = 24, setting
     ink.rerender(view.app(columns, rows));
     return stripVTControlCharacters(ink.lastFrame() ?? '');
   };
-  /** Waits for a screen that shows this, and returns it. */
+  /** Waits for a screen that shows this and has been read in full, and returns it. */
   const shows = (wanted: RegExp) =>
     until(async () => {
       view.cockpit.refresh();
       view.cockpit.refreshDetail();
-      return [await press()].find((screen) => wanted.test(screen));
+      return [await press()].find((screen) => wanted.test(screen) && !/reading…/i.test(screen));
     }).catch(async () => {
       throw new Error(`The screen never showed ${wanted}:\n${await press()}`);
     });

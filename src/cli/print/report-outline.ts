@@ -64,12 +64,12 @@ function commandsFor(needs: readonly Need[]): string[] {
 /** Returns what became of the span's tasks, leaving out those that need a person. */
 export function outcomeSections(report: Report): Section[] {
   const { needsYou, landed, done, failed, submitted, ready, unfinished, reverted, dropped } = report;
-  const isListed = (entry: ReportEntry): boolean =>
-    needsYou.some(({ id, state }) => id === entry.id && state === entry.state);
+  // An archived task may have the id of a listed one, but not its state.
+  const listed = new Map(needsYou.map(({ id, state }) => [id, state]));
   const section = (title: string, entries: ReportEntry[]): Section => ({
     title,
     items: entries
-      .filter((entry) => !isListed(entry))
+      .filter(({ id, state }) => listed.get(id) !== state)
       .map((entry) => ({ entries: [entry], commands: entry.next ? [entry.next] : [] })),
   });
   const cost = landed.map(({ costUsd }) => costUsd).reduce(addCost, null);

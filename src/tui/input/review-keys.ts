@@ -20,7 +20,8 @@ export const OPEN_REVIEW: Binding = {
   applies: ({ list, review, isZoomed }) => Boolean(list.selected?.startedAt) && !(review && isZoomed),
   press({ cockpit }) {
     cockpit.list.select();
-    Object.assign(cockpit, { tab: 'Diff', isZoomed: true });
+    cockpit.tab = 'Diff';
+    cockpit.isZoomed = true;
   },
 };
 

@@ -11,8 +11,9 @@ import { noticesOf, summaryOf } from './notices.ts';
 
 /** An edit can leave the board as it was, and nothing counts the edits in a lane that is worked by hand. */
 const POLL_MS = 2000;
-/** A diff that takes longer than this is shown while it comes in. A quicker one would only flicker. */
-const PATIENCE_MS = 80;
+/** A diff is shown while it comes in if it has many files or takes long. A quicker one would only flicker. */
+const MANY_FILES = 100;
+const PATIENCE_MS = 250;
 const AT_WORK = ['todo', 'running', 'open'];
 
 /**
@@ -164,7 +165,8 @@ export class LaneReview {
   /** Waits for all of a diff. If it is the first and is slow, its files are shown as they come. */
   private async read(diff: ReviewDiff): Promise<ReviewDiff> {
     try {
-      const isQuick = await Promise.race([diff.complete.then(() => true), sleep(PATIENCE_MS, false)]);
+      const patience = sleep(diff.files.length > MANY_FILES ? 0 : PATIENCE_MS, false, { ref: false });
+      const isQuick = await Promise.race([diff.complete.then(() => true), patience]);
       if (this.isClosed) diff.close();
       else if (!isQuick && this.isLoading) {
         this.show(diff, false);

@@ -5,6 +5,9 @@ import { makeReady, succeeds, TEN_LINES } from '../merge/helpers.ts';
 import { teamOn, writes } from '../team/helpers.ts';
 import { inTerminal } from './terminal.ts';
 
+/** On a slow machine, a diff's lines can show before git has ended. */
+const WHOLE = /^(?!.*reading…)/s;
+
 test('three lanes are reviewed from the keyboard: one is answered, one lands, and one is sent back', async () => {
   const box = project(
     {
@@ -21,7 +24,7 @@ test('three lanes are reviewed from the keyboard: one is answered, one lands, an
   const evening = inTerminal(box, ['watch'], size);
   await evening.shows('3 need you');
   evening.press('G', 'D');
-  await evening.shows('+first-work');
+  await evening.shows(WHOLE, '+first-work');
   evening.press('.', 'C');
   await evening.shows('rough/old:11');
   evening.enter('Make it $(five)');
@@ -36,15 +39,15 @@ test('three lanes are reviewed from the keyboard: one is answered, one lands, an
   view.press('t');
   await view.shows('Answer asks');
   view.enter('SQLite');
-  await view.shows('+landed-work');
+  await view.shows(WHOLE, '+landed-work');
   view.press('m');
-  await view.shows('+first-work', '✎ Make it $(five)', '1/3 landed', '! next for you');
+  await view.shows(WHOLE, '+first-work', '✎ Make it $(five)', '1/3 landed', '! next for you');
   view.press('S');
   await view.shows('+answered');
   await box.until(async () => (await box.task('rough')).passes === 2);
   await view.shows('! next for you');
   view.press('!');
-  const unread = await view.shows('Since you read it: 1 file', '+polished', '✓ ready');
+  const unread = await view.shows(WHOLE, 'Since you read it: 1 file', '+polished', '✓ ready');
   expect(unread).not.toMatch(/first-work|retries|landed-work|unsent/);
 
   expect(box.git('show', 'main:good/file')).toBe('landed-work');
@@ -62,7 +65,7 @@ test('a line is opened in the editor, and the edit is checked and submitted', as
   const view = inTerminal(box, ['watch'], { env: { EDITOR: 'editor --wait' } });
   await view.shows('1 needs you');
   view.press('D');
-  await view.shows('+call 1');
+  await view.shows(WHOLE, '+call 1');
   view.press('e');
   await view.shows('+--wait +11', 'Edited: its checks no longer count');
   view.press('v');
