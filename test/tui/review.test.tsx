@@ -143,7 +143,6 @@ test('a diff stands still while it is read, and only what was on the screen is m
   expect(await press('m')).toContain('a has changed while you read');
   await press('i', 'm', 'y');
   await shows(/a did not land. The diff that you saw/);
-  await press('i', 'j');
 
   await press('x');
   const unread = await shows(/Since you read it: 1 file, \+1 -1/);

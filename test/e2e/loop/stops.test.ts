@@ -31,7 +31,9 @@ describe('failures', () => {
     ['command', 'agent', 1, /no such rule/],
   ])('%s fails as %s after %i passes', (id, reason, passes, detail) => {
     expect(seen.tasks[id]).toMatchObject({ state: 'failed', reason, passes, detail: expect.stringMatching(detail) });
-    expect(seen.run.stdout).toContain(`→ ${seen.tasks[id].next}`);
+    // The two that changed nothing have one cause, and so share a command.
+    const { next } = seen.tasks[id];
+    expect(seen.run.stdout).toContain(`→ ${reason === 'no-changes' ? next.replace(id, 'parrot asks') : next}`);
   });
 
   test('the run goes on past them, and exits 1', () => {

@@ -14,7 +14,7 @@ test('a question is shown as one, and every later pass and the reviewer see it w
   const first = await box.run();
   expect(first.code).toBe(1);
   expect(first.stdout).toContain(`db: asks. ${QUESTION}`);
-  expect(first.stdout).toMatch(/1 asking, 1 failed.*Questions\n {2}db .*\(asks.*lanes answer db "<your answer>"/s);
+  expect(first.stdout).toMatch(/Questions\n {2}db .*\(asks.*lanes answer db "<your answer>".*1 asking, 1 failed/s);
   expect((await box.lanes('status')).stdout).toMatch(/db +asks +pass 1\/5 +Postgres or/);
   expect((await box.byId()).db).toMatchObject({ state: 'failed', reason: 'agent', question: QUESTION });
 
