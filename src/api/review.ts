@@ -120,7 +120,7 @@ function contentConcerns(file: FilePatch): string[] {
   ].filter((concern) => concern !== false);
 }
 
-/** The attributes come from the user's checkout, so that a lane cannot fold its own files by editing `.gitattributes`. */
+/** The attributes come from the user's checkout, so that a lane cannot fold a file by editing `.gitattributes`. */
 async function kindsOf(
   { repo, git, settings }: Reader,
   paths: readonly string[],

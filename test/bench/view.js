@@ -111,6 +111,8 @@ async function openAndSearch(repo) {
     await sleep(1000);
     const pressedAt = performance.now();
     const [shownAt] = await Promise.all([terminal.shows('value0'), terminal.press('D')]);
+    // The rest of the diff comes in behind its first lines.
+    await sleep(3000);
     await Promise.all([terminal.shows('no match'), terminal.press('G', '/', 'missing', 'Enter')]);
     return { ms: shownAt - pressedAt, peak: memoryMb(terminal.pid, 'VmHWM') };
   } finally {

@@ -159,8 +159,9 @@ test('a lane that has come to rest changes on the screen only when asked, and sa
   board.dispatch(task('a').key, { type: 'retry', note: 'More' });
   move('a', 'ready', { position: change({ 'src/a.ts': EDITED, 'src/b.ts': 'newer\n' }) });
   expect(await shows(/It has changed: F/)).not.toMatch(/newer|Edited/);
-  await press('j', 'F');
-  expect(await shows(/\+newer/)).toContain('Changed: src/b.ts');
+  expect(await press('j', '/', 'newer', '\r')).toContain('no match');
+  await press('F');
+  expect(atCursor(await shows(/Changed: src\/b.ts/))).toBe('1 +newer');
 });
 
 test('a held key lands only the lane that was read', async () => {

@@ -1,4 +1,5 @@
-// The well-known credentials that the sandbox hides at the `strict` level. docs/reference/environment.md lists them too.
+// The well-known credentials that the sandbox hides at the `strict` level.
+// docs/reference/environment.md lists them too.
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Settings } from '../../domain/settings.ts';

@@ -32,8 +32,8 @@ export async function versionOf(ws: Reader, task: Task): Promise<Version> {
 }
 
 /**
- * Returns the whole change, or what is new in it since `lastRead`. If the lane has a newer base by now, what was read is
- * merged into that base as the lane itself was, so that the target's changes are on both sides and do not show.
+ * Returns the whole change, or what is new in it since `lastRead`. If the lane has a newer base by now, what was read
+ * is merged into that base as the lane itself was, so that the target's changes are on both sides and do not show.
  */
 export async function rangeOf({ git, settings }: Reader, version: Version, lastRead?: Version): Promise<DiffRange> {
   // No ref keeps a version that was read. If git has pruned it, everything counts as unread.

@@ -10,8 +10,8 @@ import type { Project } from '../project.ts';
 import type { ReportEntry } from './report-entry.ts';
 
 /**
- * In the order of the list. `blocked` waits for a task that will never land, `target` for a fix that no task is to make,
- * and `queued` for a run, because the one that had it is over.
+ * In the order of the list. `blocked` waits for a task that will never land, `target` for a fix that no task is to
+ * make, and `queued` for a run, because the one that had it is over.
  */
 const WHYS = [
   'question',

@@ -14,7 +14,10 @@ const EXIT_HELP: Record<Host, [q: string, ctrlC: string]> = {
   demo: ['End the demo', 'The same'],
 };
 
-/** Lists every key, in two columns where they fit, and in a diff those of the review first. The help is a text like any tab's, so that it can be searched. */
+/**
+ * Lists every key, in two columns where they fit. In a diff, the review's keys come first. The help is a text like any
+ * tab's, so that it can be searched.
+ */
 export function helpLines(width: number, host: Host, isInDiff: boolean): Line[] {
   const entry = (keys: string, text: string): Line => [span(` ${keys}`.padEnd(KEY_WIDTH), 'cyan', 'bold'), span(text)];
   const entries = (bindings: readonly Binding[]): Line[] =>

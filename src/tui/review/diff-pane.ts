@@ -45,6 +45,8 @@ export class DiffPane implements Pane {
     const first = keepsPlace ? undefined : document.nextHunk(TOP, 1);
     if (first && compare(startOf(first), this.step(this.top, this.viewport.height / 2)) <= 0)
       this.cursor = startOf(first);
+    // The search may have been made before all lines were there.
+    if (this.query && !this.hasMatch) this.nextMatch(1);
   }
 
   /** Returns the rows for a pane of this size, and remembers the size for the keys that scroll. */
@@ -145,7 +147,7 @@ export class DiffPane implements Pane {
     this.settle(margin);
   }
 
-  /** Scrolls no further than it takes to show the cursor with its line's comment, and leaves no empty rows under the end. */
+  /** Scrolls just enough to show the cursor's line with its comment, and leaves no empty rows under the end. */
   private settle(margin = 0): void {
     const { height } = this.viewport;
     this.cursor = this.step(this.cursor, 0);
