@@ -16,8 +16,8 @@ import { openWorkspace } from '../engine/workspace.ts';
 import { changesBetween } from '../git/changes.ts';
 import { findRepository } from '../git/repository.ts';
 import { postClaim } from '../pass/claim-box.ts';
-import { callingTask, isOwnerAlive, requirePerson } from '../store/owners.ts';
-import { updateRun } from '../store/runs.ts';
+import { callingTask, requirePerson } from '../store/owners.ts';
+import { takenByRun, updateRun } from '../store/runs.ts';
 import { hasCode, LanesError } from '../support/errors.ts';
 import { checkAgainstBoard } from './add.ts';
 
@@ -86,11 +86,10 @@ export function answerTask(project: Project, id: string, text: string): Retried 
 }
 
 export function wakeRun({ board }: Project, tasks: readonly Task[]): Retried {
-  const run = updateRun(board, ({ requests }) => ({ requests: requests + 1 }));
-  const isLive = run !== undefined && isOwnerAlive(board, run.supervisor);
+  updateRun(board, ({ requests }) => ({ requests: requests + 1 }));
   return {
     queued: tasks.map(({ id }) => id),
-    willStart: isLive && tasks.every(({ selection }) => selection ?? run.adopt),
+    willStart: tasks.every(takenByRun(board)),
     wasToMerge: tasks.every(({ selection }) => selection?.merge),
   };
 }

@@ -19,6 +19,12 @@ export function hasLiveRun(board: Board): boolean {
   return isOwnerAlive(board, currentRun(board)?.supervisor ?? null);
 }
 
+/** Returns a test for the tasks that a live run starts without being asked again. */
+export function takenByRun(board: Board): (task: Task) => boolean {
+  const [isLive, adopt] = [hasLiveRun(board), currentRun(board)?.adopt];
+  return ({ selection }) => isLive && Boolean(selection ?? adopt);
+}
+
 export function updateRun(board: Board, patch: (run: Run) => Partial<Run>): Run | undefined {
   return board.change(() => {
     const run = currentRun(board);

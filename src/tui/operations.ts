@@ -1,4 +1,4 @@
-import type { Laneway, MergeOptions, TaskFlags, Version } from '../api/index.ts';
+import type { Laneway, MergeOptions, Retried, TaskFlags, Version } from '../api/index.ts';
 import { literalPattern, notifyDesktop } from '../api/index.ts';
 import { messageOf } from '../support/errors.ts';
 import { formatList, plural, printable } from '../support/text.ts';
@@ -64,23 +64,23 @@ export class Operations {
   }
 
   retry(id: string, note: string | undefined): void {
-    this.performOn([id], `Retrying ${id}`, async (lanes) => {
-      if (!(await lanes.retry([id], { note })).willStart) await startRun(lanes, [id]);
-      return [`${id} is queued again, with its work.`, 'good'];
-    });
+    this.requeue(id, `Retrying ${id}`, (lanes) => lanes.retry([id], { note }), `${id} is queued again, with its work.`);
   }
 
   answer(id: string, text: string): void {
-    this.performOn([id], `Answering ${id}`, async (lanes) => {
-      if (!(await lanes.answer(id, text)).willStart) await startRun(lanes, [id]);
-      return [`${id} is queued again, with your answer.`, 'good'];
-    });
+    this.requeue(id, `Answering ${id}`, (lanes) => lanes.answer(id, text), `${id} is queued again, with your answer.`);
   }
 
   sendComments(id: string, version: Version): void {
-    this.performOn([id], `Sending the comments to ${id}`, async (lanes) => {
-      if (!(await lanes.sendComments(id, version)).willStart) await startRun(lanes, [id]);
-      return [`${id} goes on with your comments. Its diff will show only what is new.`, 'good'];
+    const done = `${id} goes on with your comments. Its diff will show only what is new.`;
+    this.requeue(id, `Sending the comments to ${id}`, (lanes) => lanes.sendComments(id, version), done);
+  }
+
+  /** Queues a lane again, and starts a run for it if none would take it. */
+  private requeue(id: string, label: string, queue: (lanes: Laneway) => Promise<Retried>, done: string): void {
+    this.performOn([id], label, async (lanes) => {
+      if (!(await queue(lanes)).willStart) await startRun(lanes, [id]);
+      return [done, 'good'];
     });
   }
 

@@ -2,16 +2,7 @@
 // It has a line for each item, and no output of checks or commands, which is long and may hold secrets.
 import type { Report } from '../../api/index.ts';
 import { formatList, oneLine } from '../../support/text.ts';
-import type { Item, Section } from './report-outline.ts';
-import {
-  describeFlake,
-  factsOf,
-  headline,
-  needSections,
-  needsHeadline,
-  outcomeSections,
-  titleOf,
-} from './report-outline.ts';
+import { type Item, outlineOf, type Section } from './report-outline.ts';
 
 const MAX_ITEMS = 8;
 const MAX_TEXT_LENGTH = 200;
@@ -19,12 +10,10 @@ const MAX_COMMAND_LENGTH = 400;
 
 export function reportMarkdown(report: Report): string {
   const section = ({ title, items }: Section): string => list(title, items.map(itemLine));
+  const { needs, outcome, flakes } = outlineOf(report);
   return [
-    `**${needsHeadline(report)}**`,
-    ...needSections(report).map(section),
-    `**${headline(report)}**`,
-    ...outcomeSections(report).map(section),
-    list('Flaky checks', report.flaky.map(describeFlake).map(asText)),
+    ...[needs, outcome].flatMap(({ headline, sections }) => [`**${headline}**`, ...sections.map(section)]),
+    list('Flaky checks', flakes.map(asText)),
     list('Warnings', report.warnings.map(asText)),
   ]
     .filter(Boolean)
@@ -37,20 +26,18 @@ function list(title: string, items: string[]): string {
   return items.length > 0 ? [`**${title}**`, ...shown.map((item) => `- ${item}`)].join('\n') : '';
 }
 
-function itemLine(item: Item): string {
-  const { entries, commands } = item;
-  const [{ id, state, question, detail, pullRequest }] = entries;
+function itemLine({ ids, first, title, facts, commands }: Item): string {
+  const { state, question, detail, pullRequest } = first;
   const text = question ?? detail?.split('\n', 1)[0];
   const [command] = commands;
   // A command that has been shortened must not be offered.
   const next = commands.length > 1 || (command ?? '').length > MAX_COMMAND_LENGTH ? 'lanes report' : command;
-  const ids = entries.length > 1 ? formatList(entries.map((entry) => asCode(entry.id))) : asCode(id);
+  // In a chat, `#12` may become a link to a channel or to another repository's issue.
+  const about = facts.join(', ').replace(/#(?=\d)/, 'PR ');
   return [
-    ids,
-    asText(titleOf(item)),
-    `(${factsOf(item)
-      .join(', ')
-      .replace(/#(?=\d)/, 'PR ')})${text ? `: ${asText(text)}` : ''}`,
+    formatList(ids.map(asCode)),
+    asText(title),
+    `(${about})${text ? `: ${asText(text)}` : ''}`,
     state === 'submitted' && pullRequest && asLink(pullRequest.url),
     next && `→ ${asCode(next)}`,
   ]

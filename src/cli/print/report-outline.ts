@@ -5,15 +5,34 @@ import { formatCost, formatDuration, oneLine, plural, shellQuote } from '../../s
 import { addCost } from '../../support/usage.ts';
 import { ASKS, describeReason } from '../../tui/colours.ts';
 
-/** One task, or several that need a person for one cause. The first speaks for all. */
+/** One task, or several that need a person for one cause. */
 export interface Item {
-  entries: [ReportEntry, ...ReportEntry[]];
+  ids: string[];
+  /** The task that speaks for all. */
+  first: ReportEntry;
+  /** This is empty if it would only repeat the id. */
+  title: string;
+  /** The state, size, passes and cost. */
+  facts: string[];
   commands: string[];
 }
+
+type Entries = readonly [ReportEntry, ...ReportEntry[]];
 
 export interface Section {
   title: string;
   items: Item[];
+}
+
+interface Part {
+  headline: string;
+  sections: Section[];
+}
+
+export interface Outline {
+  needs: Part;
+  outcome: Part;
+  flakes: string[];
 }
 
 const LIMITS = { budget: 'its budget', passes: '--max-passes', quota: "a provider's limit" };
@@ -32,18 +51,39 @@ const NEED_TITLES: Record<Need['why'], string> = {
 
 const isFilled = ({ items }: Section): boolean => items.length > 0;
 
-export function needsHeadline({ needsYou }: Report): string {
-  return needsYou.length > 0 ? `Needs you: ${plural(needsYou.length, 'task')}` : 'Nothing needs you.';
+/** `brief` leaves out the landings, which a run has just shown. */
+export function outlineOf(report: Report, { brief = false } = {}): Outline {
+  const { length } = report.needsYou;
+  return {
+    needs: {
+      headline: length > 0 ? `Needs you: ${plural(length, 'task')}` : 'Nothing needs you.',
+      sections: needSections(report),
+    },
+    outcome: { headline: headline(report), sections: outcomeSections(brief ? { ...report, landed: [] } : report) },
+    flakes: report.flaky.map(
+      ({ command, count }) => `${oneLine(command, 120)} failed and then passed ${plural(count, 'time')}`,
+    ),
+  };
 }
 
-export function needSections({ needsYou }: Report): Section[] {
-  const itemOf = (first: Need): Item => {
-    const entries: [Need, ...Need[]] = [first, ...needsYou.filter(({ sameAs }) => sameAs === first.id)];
-    return { entries, commands: commandsFor(entries) };
+function itemOf(entries: Entries, commands: string[]): Item {
+  return {
+    ids: entries.map(({ id }) => id),
+    first: entries[0],
+    title: titleOf(entries),
+    facts: factsOf(entries),
+    commands,
+  };
+}
+
+function needSections({ needsYou }: Report): Section[] {
+  const groupOf = (first: Need): Item => {
+    const entries = [first, ...needsYou.filter(({ sameAs }) => sameAs === first.id)] as const;
+    return itemOf(entries, commandsFor(entries));
   };
   const sections = Object.entries(NEED_TITLES).map(([why, title]) => ({
     title,
-    items: needsYou.filter((need) => need.why === why && need.sameAs === null).map(itemOf),
+    items: needsYou.filter((need) => need.why === why && need.sameAs === null).map(groupOf),
   }));
   return sections.filter(isFilled);
 }
@@ -62,7 +102,7 @@ function commandsFor(needs: readonly Need[]): string[] {
 }
 
 /** Returns what became of the span's tasks, leaving out those that need a person. */
-export function outcomeSections(report: Report): Section[] {
+function outcomeSections(report: Report): Section[] {
   const { needsYou, landed, done, failed, submitted, ready, unfinished, reverted, dropped } = report;
   // An archived task may have the id of a listed one, but not its state.
   const listed = new Map(needsYou.map(({ id, state }) => [id, state]));
@@ -70,7 +110,7 @@ export function outcomeSections(report: Report): Section[] {
     title,
     items: entries
       .filter(({ id, state }) => listed.get(id) !== state)
-      .map((entry) => ({ entries: [entry], commands: entry.next ? [entry.next] : [] })),
+      .map((entry) => itemOf([entry], entry.next ? [entry.next] : [])),
   });
   const cost = landed.map(({ costUsd }) => costUsd).reduce(addCost, null);
   return [
@@ -82,7 +122,7 @@ export function outcomeSections(report: Report): Section[] {
   ].filter(isFilled);
 }
 
-export function headline(report: Report): string {
+function headline(report: Report): string {
   const { run, since, total, landed, submitted, ready, done, unfinished, reverted, dropped, costUsd, limit } = report;
   const asking = report.failed.filter(({ question }) => question);
   const failed = report.failed.filter(({ question }) => !question);
@@ -97,8 +137,7 @@ export function headline(report: Report): string {
 /** Sweden writes dates in the ISO order. */
 const localTime = (at: number): string => new Date(at).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
 
-/** Returns an item's state, size, passes and cost. */
-export function factsOf({ entries }: Item): string[] {
+function factsOf(entries: Entries): string[] {
   const [first] = entries;
   const { state, question, commit, pullRequest, changes, unverified, unsentComments } = first;
   const passes = entries.reduce((sum, entry) => sum + entry.passes, 0);
@@ -114,12 +153,8 @@ export function factsOf({ entries }: Item): string[] {
   ].filter((fact) => typeof fact === 'string');
 }
 
-/** Returns an item's title, or nothing if that would only repeat its id. */
-export function titleOf({ entries }: Item): string {
+function titleOf(entries: Entries): string {
   const [{ id, title, state }] = entries;
   if (entries.length > 1) return `${entries.length} ${state === 'failed' ? 'with one cause' : 'tasks'}`;
   return title === id ? '' : oneLine(title, 80);
 }
-
-export const describeFlake = ({ command, count }: Report['flaky'][number]): string =>
-  `${oneLine(command, 120)} failed and then passed ${plural(count, 'time')}`;

@@ -2,29 +2,20 @@ import type { Report, ReportEntry } from '../../api/index.ts';
 import { failureExcerpt } from '../../api/index.ts';
 import { formatList, oneLine, trimMiddle } from '../../support/text.ts';
 import { indent, type Line, nextStepLine, styled, warningLine } from './output.ts';
-import type { Item, Section } from './report-outline.ts';
-import {
-  describeFlake,
-  factsOf,
-  headline,
-  needSections,
-  needsHeadline,
-  outcomeSections,
-  titleOf,
-} from './report-outline.ts';
+import { type Item, outlineOf, type Section } from './report-outline.ts';
 
 const MAX_DETAIL_LENGTH = 900;
 const MAX_IDS = 12;
 
 /** `brief` leaves out what a run has just shown: its landings and warnings. */
 export function reportLines(report: Report, { brief = false } = {}): Line[] {
-  const needs = [styled('bold', needsHeadline(report)), ...needSections(report).flatMap(sectionLines), ''];
-  const flakes = report.flaky.map((flake) => `  ${describeFlake(flake)}`);
+  const { needs, outcome, flakes } = outlineOf(report, { brief });
+  const needLines = [styled('bold', needs.headline), ...needs.sections.flatMap(sectionLines), ''];
   return [
-    ...(brief && report.needsYou.length === 0 ? [] : needs),
-    styled('bold', headline(report)),
-    ...outcomeSections(brief ? { ...report, landed: [] } : report).flatMap(sectionLines),
-    ...(flakes.length > 0 ? ['', styled('bold', 'Flaky checks'), ...flakes] : []),
+    ...(brief && report.needsYou.length === 0 ? [] : needLines),
+    styled('bold', outcome.headline),
+    ...outcome.sections.flatMap(sectionLines),
+    ...(flakes.length > 0 ? ['', styled('bold', 'Flaky checks'), ...flakes.map((flake) => `  ${flake}`)] : []),
     ...(brief ? [] : report.warnings.flatMap((warning) => ['', warningLine(warning)])),
   ];
 }
@@ -33,18 +24,15 @@ function sectionLines({ title, items }: Section): Line[] {
   return ['', styled('bold', title), ...items.flatMap(itemLines)];
 }
 
-function itemLines(item: Item): Line[] {
-  const { entries, commands } = item;
-  const [first] = entries;
-  const ids = entries.map(({ id }) => id);
+function itemLines({ ids, first, title, facts, commands }: Item): Line[] {
   const session = ids.length === 1 && first.state === 'failed' && first.session ? [`session ${first.session}`] : [];
-  const [title, text] = [titleOf(item), textOf(first)];
+  const text = textOf(first);
   return [
     [
       '  ',
       styled('bold', formatList(ids, MAX_IDS)),
       title && `  ${title}`,
-      styled('dim', `  (${[...factsOf(item), ...session].join(', ')})`),
+      styled('dim', `  (${[...facts, ...session].join(', ')})`),
     ],
     ...(text === null ? [] : [indent(text, '      ')]),
     ...commands.map((command): Line => ['    ', nextStepLine(command)]),

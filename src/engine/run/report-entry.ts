@@ -8,7 +8,7 @@ import { lastExecuted } from '../../domain/records.ts';
 import type { TaskState } from '../../domain/state.ts';
 import { causeOf, commitOf, detailOf, failureOf, isIn, questionOf, refusalOf, stateOf } from '../../domain/state.ts';
 import type { ChangeSize, Task } from '../../domain/task.ts';
-import { currentRun, hasLiveRun } from '../../store/runs.ts';
+import { takenByRun } from '../../store/runs.ts';
 import { formatList } from '../../support/text.ts';
 import { nextStepsOn, redTargetAdvice } from '../next-step.ts';
 import type { Project } from '../project.ts';
@@ -40,8 +40,7 @@ export interface ReportEntry {
 /** Returns the function that makes a task's entry. */
 export function entriesOn(project: Project): (task: Task) => ReportEntry {
   const tasks = project.board.tasks();
-  const isLive = hasLiveRun(project.board);
-  const isTaken = ({ selection }: Task): boolean => isLive && Boolean(selection ?? currentRun(project.board)?.adopt);
+  const isTaken = takenByRun(project.board);
   const waits = tasks.some((task) => isIn(task, 'todo')) ? waitsOf(planInput(project)) : undefined;
   const nextStep = nextStepsOn(project);
   const byId = new Map(tasks.map((task) => [task.id, task]));

@@ -9,6 +9,7 @@ import type { Task } from '../../domain/task.ts';
 import type { Board } from '../../store/board.ts';
 import { runFolder, tasksOfRun } from '../../store/runs.ts';
 import { writeJson } from '../../support/files.ts';
+import { weakMemo } from '../../support/memo.ts';
 import { EXIT } from '../../support/messages.ts';
 import { addCost, addTokens, type Tokens } from '../../support/usage.ts';
 import type { Project } from '../project.ts';
@@ -56,7 +57,8 @@ export function buildReport(project: Project, span: ReportSpan): Report {
   const isActive = since === null ? (task: Task): boolean => task.run === run?.id : activeSince(board, since);
   const belongs = (task: Task): boolean => isActive(task) || board.history(task).some(isInSpan);
   const tasks = span === 'board' ? board.tasks() : [...board.archived(), ...board.tasks()].filter(belongs);
-  const entryOf = entriesOn(project);
+  // Most tasks are asked for twice: for what needs a person, and for the span.
+  const entryOf = weakMemo(entriesOn(project));
   const inStates = (...states: TaskState[]): ReportEntry[] =>
     tasks.filter((task) => isIn(task, ...states)).map(entryOf);
   const [landed, ready, submitted, done] = [

@@ -3,7 +3,7 @@ import type { Cockpit } from '../model/cockpit.ts';
 import type { LaneReview } from '../review/lane-review.ts';
 import type { Binding, Controls } from './keys.ts';
 import { field } from './prompt.ts';
-import { moveOn, versionOf } from './settling.ts';
+import { moveOn, requireVersion } from './settling.ts';
 
 const NO_DIFF = "That key needs a diff on the screen. D opens the lane's.";
 
@@ -43,7 +43,7 @@ export const REVIEW_KEYS: Binding[] = [
     applies: (cockpit) => hasComments(cockpit) && cockpit.can('comment'),
     otherwise: 'This lane has no comment to send. C in its diff writes one.',
     press(controls, review, id) {
-      controls.operations.sendComments(id, versionOf(review));
+      controls.operations.sendComments(id, requireVersion(review));
       review.showAll(false);
       moveOn(controls);
     },
@@ -84,7 +84,7 @@ export const REVIEW_KEYS: Binding[] = [
     hint: ['x', 'mark read'],
     applies: hasFiles,
     press({ cockpit }, review, id) {
-      cockpit.lanes.markRead(id, versionOf(review));
+      cockpit.lanes.markRead(id, requireVersion(review));
       review.showAll(false);
       cockpit.refresh();
       cockpit.say(`${id} is marked as read.`, 'good');

@@ -17,7 +17,7 @@ export function moveOn({ cockpit, operations }: Controls, { isDone = false } = {
   } else if (isDone) cockpit.list.unpin();
 }
 
-export function versionOf({ version }: LaneReview): Version {
+export function requireVersion({ version }: LaneReview): Version {
   if (!version) throw new Error('That has to wait until the whole diff is on the screen.');
   return version;
 }
@@ -29,7 +29,7 @@ export function land(controls: Controls, { id, collisions, comments }: Lane, ver
   if (isRepeat) return void cockpit.say(`That key came twice, so ${id} is left for you to read.`);
   if (cockpit.review?.isBehind) return void cockpit.say(`${id} has changed while you read. F shows that.`, 'bad');
 
-  const seen = cockpit.review && cockpit.isZoomed ? versionOf(cockpit.review) : cockpit.seen;
+  const seen = cockpit.review && cockpit.isZoomed ? requireVersion(cockpit.review) : cockpit.seen;
   const start = (): void => {
     operations.merge({
       ids: [id],

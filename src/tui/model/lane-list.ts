@@ -1,6 +1,7 @@
 import type { TaskState, TaskStatus } from '../../api/index.ts';
 import { isFinishedState } from '../../api/index.ts';
 import { type Lane, laneOf } from './lane.ts';
+import { scrolledTo } from './pager.ts';
 
 /** Live lanes come first, then those that need a person, waiting tasks and finished ones. Ties keep the board's order. */
 const RANKS: Record<TaskState, number> = {
@@ -78,8 +79,7 @@ export class LaneList {
 
   /** Returns the lanes that fit, scrolled no further than it takes to show the selected one. */
   visible(height: number, now: number): Lane[] {
-    const { index } = this;
-    this.top = Math.max(0, index - height + 1, Math.min(this.top, index, this.rows.length - height));
+    this.top = scrolledTo(this.index, { top: this.top, height, length: this.rows.length });
     return this.rows.slice(this.top, this.top + height).map((task) => laneOf(task, now));
   }
 }

@@ -33,6 +33,14 @@ interface Wrapped {
   matches: number[];
 }
 
+/** Returns the first row in sight of a list, moved no further from `top` than it takes to show the row at `index`. */
+export function scrolledTo(
+  index: number,
+  { top, height, length }: Record<'top' | 'height' | 'length', number>,
+): number {
+  return Math.max(0, index - height + 1, Math.min(top, index, length - height));
+}
+
 /** Scrolls and searches a text. A text that grows is followed, and is frozen while the user reads further up. */
 export class Pager implements Pane {
   viewport: Viewport = { width: 80, height: 10 };

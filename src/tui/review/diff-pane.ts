@@ -1,5 +1,5 @@
 import type { Comment, ReviewFile } from '../../api/index.ts';
-import type { Pane, Viewport } from '../model/pager.ts';
+import { type Pane, scrolledTo, type Viewport } from '../model/pager.ts';
 import { type Line, span } from '../model/text.ts';
 import { DiffDocument, type Place, type Row, TOP } from './document.ts';
 import { fileRow } from './rows.ts';
@@ -64,12 +64,8 @@ export class DiffPane implements Pane {
   /** Returns the rows of the file list, scrolled no further than it takes to show the cursor's file. */
   fileRows(width: number, height: number): Line[] {
     const { document, cursor } = this;
-    const index = Math.max(0, cursor.file);
-    this.firstListed = Math.max(
-      0,
-      index - height + 1,
-      Math.min(this.firstListed, index, document.files.length - height),
-    );
+    const { length } = document.files;
+    this.firstListed = scrolledTo(Math.max(0, cursor.file), { top: this.firstListed, height, length });
     return document.files
       .slice(this.firstListed, this.firstListed + height)
       .map((file) => fileRow(file, { isSelected: file === this.file, comments: document.commentCountOf(file) }, width));

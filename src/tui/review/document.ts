@@ -132,13 +132,13 @@ export class DiffDocument {
     this.comments = comments;
     this.commentsAt = new Map();
     for (const comment of comments) {
-      const key = keyOf(this.placeOf(comment));
+      const key = keyOf(this.findPlace(comment));
       this.commentsAt.set(key, [...(this.commentsAt.get(key) ?? []), comment]);
     }
   }
 
   /** A comment whose line is not in this diff goes among the notices, so that every comment can be seen and changed. */
-  private placeOf({ path, line }: Comment): Place {
+  private findPlace({ path, line }: Comment): Place {
     const file = this.files.findIndex(({ patch }) => patch.path === path);
     if (!line) return { file, line: -1 };
     for (const [index, each] of this.files[file]?.patch.search(patternFor(line.code)) ?? []) {
