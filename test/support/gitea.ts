@@ -27,6 +27,8 @@ const GITEA = findProgram('gitea');
 const USERS = ['owner', 'dev', 'colleague', 'stranger'] as const;
 const EVENTS = { approve: 'APPROVED', 'request-changes': 'REQUEST_CHANGES', comment: 'COMMENT' };
 
+// Queues in memory are quicker, but one can note an item as waiting after it has been taken, and never accept it again.
+// That would leave a pull request unchecked for good, so those checks keep Gitea's default queue.
 const settings = (dir: string, port: number) => `WORK_PATH = ${dir}
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -42,6 +44,8 @@ SQLITE_TIMEOUT = 20000
 INSTALL_LOCK = true
 [queue]
 TYPE = channel
+[queue.pr_patch_checker]
+TYPE = level
 [indexer]
 ISSUE_INDEXER_TYPE = db
 REPO_INDEXER_ENABLED = false
@@ -101,9 +105,13 @@ async function start() {
 
   const url = `http://127.0.0.1:${port}`;
   web = gitea('web', { reject: false, all: true });
+  let log = '';
+  web.all.on('data', (chunk) => {
+    log += chunk;
+  });
   await until(async () => web.exitCode !== null || (await fetch(`${url}/api/healthz`)).ok, 'Gitea to start');
-  if (web.exitCode !== null) throw new Error(`Gitea did not start:\n${(await web).all}`);
-  return { url, tokens };
+  if (web.exitCode !== null) throw new Error(`Gitea did not start:\n${log}`);
+  return { url, tokens, log: () => log };
 }
 
 export type GiteaRepository = Awaited<ReturnType<typeof giteaRepository>>;
@@ -111,7 +119,7 @@ export type GiteaRepository = Awaited<ReturnType<typeof giteaRepository>>;
 /** Makes an empty repository whose default branch is `main`, and which allows every merge method. */
 export async function giteaRepository({ isPrivate = false } = {}) {
   server ??= start();
-  const { url, tokens } = await server;
+  const { url, tokens, log } = await server;
   const name = `project-${++serial}`;
   const repo = `owner/${name}`;
   const cloneUrl = `${url}/${repo}.git`;
@@ -159,7 +167,7 @@ export async function giteaRepository({ isPrivate = false } = {}) {
       const outcome = await until(async () => {
         const answer = await attempt();
         return !/try again later/.test(answer) && answer;
-      }, `Gitea to find #${number} free of conflicts`);
+      }, `Gitea to find #${number} free of conflicts`).catch((error) => `${error.message}. Its log:\n${log()}`);
       if (outcome !== 'merged') throw new Error(outcome);
     },
     /** The first 50 pull requests in any state, oldest first, as the API gives them. */
