@@ -219,8 +219,8 @@ export class Laneway {
   /** Reads a task file in any supported format. `skipped` has a message for each item that was left out. */
   async tasksFromFile(file: string, cwd: string): Promise<Incoming & { skipped: string[] }> {
     const { readTasks } = await import('../config/read-tasks.ts');
-    const { tasks, skipped, finished } = await readTasks(file, { cwd, root: this.project.repo.checkout });
-    return { tasks, skipped, finished, file: file === '-' ? file : resolve(cwd, file) };
+    const list = await readTasks(file, { cwd, root: this.project.repo.checkout });
+    return { ...list, file: file === '-' ? file : resolve(cwd, file) };
   }
 
   add(incoming: Incoming): Promise<Added> {

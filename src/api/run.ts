@@ -155,8 +155,8 @@ function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'bra
   const read = async (file: string): Promise<void> => {
     try {
       const { readTasks } = await import('../config/read-tasks.ts');
-      const { tasks, finished } = await readTasks(file, { cwd: ws.repo.checkout, root: ws.repo.checkout });
-      const { added, replaced, skipped, warnings } = await addTasks(ws, { tasks, finished, file });
+      const list = await readTasks(file, { cwd: ws.repo.checkout, root: ws.repo.checkout });
+      const { added, replaced, skipped, warnings } = await addTasks(ws, { ...list, file });
       const ids = [...added, ...replaced];
       if (ids.length > 0) board.emit({ type: 'note', task: null, text: `Read ${formatList(ids)} from ${file}.` });
       for (const text of [...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`), ...warnings]) {

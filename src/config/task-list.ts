@@ -18,19 +18,22 @@ export interface TaskList {
   skipped: string[];
   /** Ids of the items that the source marks as done. */
   finished: string[];
+  /** The name of a plan whose ids, such as `T001`, are used again by other plans. */
+  plan?: string;
 }
 
 /**
  * Applies the rules common to all formats: it limits the count, rejects duplicate ids and drops finished dependencies.
  */
-export function taskListOf({ format, tasks, skipped, finished }: TaskList): TaskList {
+export function taskListOf(list: TaskList): TaskList {
+  const { tasks, skipped, finished } = list;
   checkTaskCount(tasks.length, tasks.at(-1)?.where);
   checkDistinct(tasks);
-  if (finished.length === 0) return { format, tasks, skipped, finished };
+  if (finished.length === 0) return list;
   const done = new Set(finished);
   for (const { spec } of tasks) done.delete(spec.id);
   return {
-    format,
+    ...list,
     tasks: tasks.map(({ spec, where }) => ({
       spec: { ...spec, after: spec.after.filter((id) => !done.has(id)) },
       where,
