@@ -4,7 +4,7 @@ import { checkTaskCount } from '../config/limits.ts';
 import { checkAfter } from '../config/task-list.ts';
 import { executorOf, reviewerOf } from '../domain/choices.ts';
 import { pathWarnings } from '../domain/paths/resolve.ts';
-import { BraceLimit } from '../domain/paths/syntax.ts';
+import { BraceLimit, literalPattern } from '../domain/paths/syntax.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import { pathSetOf } from '../domain/scope.ts';
 import type { TaskSpec } from '../domain/settings.ts';
@@ -14,8 +14,9 @@ import { newTask } from '../domain/task.ts';
 import { type Project, targetForNewTasks } from '../engine/project.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Board } from '../store/board.ts';
-import { LanesError } from '../support/errors.ts';
+import { LanesError, withLocation } from '../support/errors.ts';
 import { shellQuote } from '../support/text.ts';
+import { type Incoming, resolveIncoming } from './incoming.ts';
 
 export interface Added {
   added: string[];
@@ -30,11 +31,12 @@ export interface Added {
 /** Reads what is needed from git, and returns a function that adds all tasks or none. Call that in a transaction. */
 export async function prepareToAdd(
   ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'branches'>,
-  incoming: Incoming,
+  written: Incoming,
 ): Promise<() => Added> {
   const { board } = ws;
   const target = targetForNewTasks(ws);
   const tree = await ws.branches.files(target);
+  const incoming = resolveIncoming(ws, written, tree);
   // Bad input is refused before anything is written.
   const before = new Set(board.tasks());
   const warnings = pathWarningsOf(
@@ -46,7 +48,7 @@ export async function prepareToAdd(
     const steps = stepsFor(ws, incoming);
     if (board.tasks().every(isFinished) && steps.some(({ action }) => action === 'add'))
       board.setFact('target', target);
-    for (const step of steps) applyStep(ws.board, step, tree, incoming.file);
+    for (const step of steps) applyStep(ws.board, step, tree, incoming);
     const idsOf = (...actions: Step['action'][]): string[] =>
       steps.filter(({ action }) => actions.includes(action)).map(({ spec }) => spec.id);
     return {
@@ -63,13 +65,13 @@ export async function prepareToAdd(
   };
 }
 
-function applyStep(board: Board, step: Step, tree: TargetTree, file: string | undefined): void {
+function applyStep(board: Board, step: Step, tree: TargetTree, { file, plan }: Incoming): void {
   const { action, spec, existing } = step;
   if (action === 'replace' || action === 'unblock') {
     board.dispatch(existing.key, {
       type: 'edit',
       spec,
-      origin: { ...existing.origin, file, unedited: step.unedited },
+      origin: { ...existing.origin, file, plan: plan ?? existing.origin.plan, unedited: step.unedited },
       dropsClaims: false,
       pathSet: pathSetOf({ ...existing, spec }, tree),
     });
@@ -79,7 +81,7 @@ function applyStep(board: Board, step: Step, tree: TargetTree, file: string | un
     board.setArchived(existing.key, true);
   } else if (action === 'add') {
     if (existing) board.setArchived(existing.key, true);
-    board.add({ spec, pathSet: pathSetOf({ spec, claimed: [] }, tree), origin: { file } });
+    board.add({ spec, pathSet: pathSetOf({ spec, claimed: [] }, tree), origin: { file, plan } });
   }
 }
 
@@ -90,7 +92,7 @@ export async function addTasks(
   return ws.board.transact(await prepareToAdd(ws, incoming));
 }
 
-/** Returns the board's tasks as they would be after adding. It changes nothing. */
+/** Returns the board's tasks as they would be after adding resolved tasks. It changes nothing. */
 export function previewAdding(project: Project, incoming: Incoming, tree: TargetTree): Task[] {
   const tasks = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
   for (const { action, spec, where, existing } of stepsFor(project, incoming)) {
@@ -99,26 +101,25 @@ export function previewAdding(project: Project, incoming: Incoming, tree: Target
     const pathSet = withLocation(where, () => pathSetOf({ spec, claimed: existing?.claimed ?? [] }, tree));
     tasks.set(
       idKey(spec.id),
-      action === 'add' ? newTask({ key: 0, record: '', spec, pathSet, origin: {} }) : { ...existing, spec, pathSet },
+      action === 'add'
+        ? newTask({ key: 0, record: '', spec, pathSet, origin: { file: incoming.file } })
+        : { ...existing, spec, pathSet },
     );
   }
   return [...tasks.values()];
 }
 
 export function pathWarningsOf(tasks: readonly Task[], tree: TargetTree): string[] {
-  return tasks.flatMap(({ id, spec }) => pathWarnings(spec.paths, tree).map((warning) => `${id}: ${warning}`));
+  const globInList = ({ member, paths }: TaskSpec): string[] =>
+    member?.item.includes('*') && paths.includes(literalPattern(member.item)) && !tree.kind(member.item)
+      ? ['An item of a list is taken as it stands. For a glob, write "each" without a list.']
+      : [];
+  return tasks.flatMap(({ id, spec }) =>
+    [...pathWarnings(spec.paths, tree), ...globInList(spec)].map((warning) => `${id}: ${warning}`),
+  );
 }
 
 // The functions below decide what adding does to each task. None of them writes.
-
-/** Tasks to be added, from a file or from the command line. */
-export interface Incoming {
-  tasks: { spec: TaskSpec; where?: string }[];
-  /** The file's full path, or `-` for stdin. */
-  file?: string;
-  /** The ids that the file marks as done. */
-  finished?: readonly string[];
-}
 
 export type Step = { spec: TaskSpec; where?: string } & (
   | { action: 'add'; existing: Task | undefined }
@@ -210,7 +211,7 @@ export function checkAgainstBoard({ board, settings }: Project, changed: Incomin
   checkBraces(others, changed);
   // A finished task's dependencies are ignored, so that they cannot form a cycle with a new task that reuses an id.
   const specs = others.map((task) => (isFinished(task) ? { ...task.spec, after: [] } : task.spec));
-  checkAfter(changed, specs, (id) => board.archived().some((task) => task.id === id));
+  checkAfter(changed, specs, (id) => board.archived().some((task) => id === task.id || id === task.spec.member?.group));
 }
 
 function checkBraces(others: readonly Task[], changed: Incoming['tasks']): void {
@@ -220,14 +221,5 @@ function checkBraces(others: readonly Task[], changed: Incoming['tasks']): void 
   const unfinished: Incoming['tasks'] = others.filter((task) => !isFinished(task));
   for (const { spec, where } of [...unfinished, ...changed]) {
     for (const pattern of spec.paths) withLocation(where, () => braces.add(pattern));
-  }
-}
-
-export function withLocation<T>(where: string | undefined, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    if (!(error instanceof LanesError) || error.where) throw error;
-    throw error.at(where);
   }
 }

@@ -25,9 +25,9 @@ import { LanesError } from '../support/errors.ts';
 import type { ExitCode } from '../support/messages.ts';
 import { EXIT } from '../support/messages.ts';
 import { act, requireWorkingGit } from './act.ts';
-import type { Incoming } from './add.ts';
 import { prepareToAdd } from './add.ts';
 import { applyEdit } from './change-task.ts';
+import type { Incoming } from './incoming.ts';
 import { fetchIfPossible } from './team.ts';
 
 /** Opens a lane for a person to work in, after adding or editing its task. A refusal changes nothing. */

@@ -10,7 +10,7 @@ import type { Task } from '../domain/task.ts';
 import { claimPaths } from '../engine/lane/claims.ts';
 import { restoreFolders } from '../engine/lane/folder.ts';
 import type { Project } from '../engine/project.ts';
-import { openProject, taskNamed } from '../engine/project.ts';
+import { openProject, taskNamed, tasksNamed } from '../engine/project.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { openWorkspace } from '../engine/workspace.ts';
 import { changesBetween } from '../git/changes.ts';
@@ -20,6 +20,7 @@ import { callingTask, requirePerson } from '../store/owners.ts';
 import { takenByRun, updateRun } from '../store/runs.ts';
 import { hasCode, LanesError } from '../support/errors.ts';
 import { checkAgainstBoard } from './add.ts';
+import { groupsInAfter } from './incoming.ts';
 
 /** Changes a task that is not running. A ready lane whose task or checks change is no longer ready. */
 export async function editTask(ws: Workspace, id: string, flags: TaskFlags): Promise<Task> {
@@ -39,7 +40,7 @@ export async function editTask(ws: Workspace, id: string, flags: TaskFlags): Pro
 export function applyEdit(project: Project, id: string, flags: TaskFlags, tree: TargetTree): Task {
   const task = taskNamed(project, id);
   requireAction(task, 'edit');
-  const spec = editSpec(task.spec, flags, project.repo.checkout);
+  const spec = groupsInAfter(project.board.tasks())(editSpec(task.spec, flags, project.repo.checkout));
   checkAgainstBoard(project, [{ spec }]);
   const hasNewPaths = flags.paths !== undefined || spec.readOnly !== task.spec.readOnly;
   return project.board.dispatch(task.key, {
@@ -71,7 +72,7 @@ export function retryTasks(project: Project, ids: readonly string[] | 'failed', 
     const chosen =
       ids === 'failed'
         ? board.tasks().filter((task) => isIn(task, 'failed') && (options.note || !isHandWork(task)))
-        : [...new Set(ids.map((id) => taskNamed(project, id)))];
+        : tasksNamed(project, ids, (task) => isIn(task, 'failed', 'cancelled'));
     return wakeRun(
       project,
       chosen.map(({ key }) => board.dispatch(key, { type: 'retry', ...options })),

@@ -1,5 +1,6 @@
 import { reportsCost } from '../agents/adapters.ts';
 import { executorOf, reviewerOf } from '../domain/choices.ts';
+import { membersOf } from '../domain/groups.ts';
 import { waitsOf } from '../domain/plan/admit.ts';
 import { costliestPattern } from '../domain/plan/advice.ts';
 import { type Forecast, forecast } from '../domain/plan/forecast.ts';
@@ -12,10 +13,10 @@ import { readHolds } from '../engine/remote/holds.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { currentRun } from '../store/runs.ts';
 import { LanesError } from '../support/errors.ts';
-import type { Incoming } from './add.ts';
 import { pathWarningsOf, previewAdding } from './add.ts';
 import { findBlindChecks } from './doctor/blind-checks.ts';
 import { findLeaks } from './doctor/leaks.ts';
+import { type Incoming, resolveIncoming } from './incoming.ts';
 
 export interface Preflight {
   preflight: PreflightAnswer[];
@@ -26,6 +27,8 @@ export interface Plan extends Forecast, Preflight {
   target: string;
   recovery: ReturnType<typeof recoveries>;
   costliest: ReturnType<typeof costliestPattern>;
+  /** The groups that `each` made, with their tasks that have not started. */
+  groups: { id: string; tasks: string[] }[];
   /** The tasks that are in no wave, because they wait for a pull request or for a task that needs a person. */
   blocked: { id: string; waitingOn: Wait[] }[];
 }
@@ -35,7 +38,7 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
   const target = targetForNewTasks(ws);
   const tree = await ws.branches.files(target);
   const current = planInput(ws);
-  const tasks = incoming ? previewAdding(ws, incoming, tree) : current.tasks;
+  const tasks = incoming ? previewAdding(ws, resolveIncoming(ws, incoming, tree), tree) : current.tasks;
   const unread: string[] = [];
   const holds = await readHolds(ws).catch((error: unknown) => {
     if (!(error instanceof LanesError)) throw error;
@@ -60,6 +63,7 @@ export async function makePlan(ws: Workspace, incoming: Incoming | null, paralle
   return {
     ...plan,
     target,
+    groups: [...membersOf(todo)].map(([id, members]) => ({ id, tasks: members.map((task) => task.id) })),
     preflight: preflight(input),
     recovery: recoveries(ws.settings),
     costliest: costliestPattern({ ...input, tasks: suspects }, tree),

@@ -13,7 +13,7 @@ import type { Task } from '../domain/task.ts';
 import { copyProgram } from '../engine/environment/program.ts';
 import { probeSandbox } from '../engine/environment/sandbox-probe.ts';
 import { discardShells, receiveShells } from '../engine/environment/shells.ts';
-import { type Project, taskNamed } from '../engine/project.ts';
+import { type Project, tasksNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
 import { becomeSupervisor, type RunRequest, requestRun } from '../engine/run/request.ts';
 import { Supervisor } from '../engine/run/supervisor.ts';
@@ -30,8 +30,8 @@ import { EXIT } from '../support/messages.ts';
 import { selfCommand } from '../support/self.ts';
 import { formatList } from '../support/text.ts';
 import { requireWorkingGit } from './act.ts';
-import type { Incoming } from './add.ts';
 import { type Added, addTasks, prepareToAdd } from './add.ts';
+import type { Incoming } from './incoming.ts';
 import { stopRun } from './stop.ts';
 import { reachRemoteFor } from './team.ts';
 import { outcomeOf } from './wait.ts';
@@ -62,7 +62,7 @@ export async function prepareRun(ws: Workspace, incoming: Incoming | null, reque
   });
   return ws.board.transact(() => {
     const added = add?.();
-    const named = request.only && [...new Set(request.only.map((id) => taskNamed(ws, id)))];
+    const named = request.only && tasksNamed(ws, request.only, () => true);
     const isWanted = (task: Task): boolean => isIn(task, 'todo', 'running', 'ready', 'submitted', 'failed');
     const tasks = named ?? ws.board.tasks().filter(isWanted);
     for (const { spec } of tasks.filter((task) => isIn(task, 'todo'))) {

@@ -34,6 +34,9 @@ import { currentRun, latestRun, parkedAgents } from '../store/runs.ts';
 export interface TaskStatus {
   id: string;
   title: string;
+  /** The group and the item, if `each` made the task. */
+  group: string | null;
+  item: string | null;
   state: TaskState;
   phase: Phase | null;
   reason: Reason | null;
@@ -168,6 +171,8 @@ function taskStatus({ settings }: Project, task: Task, waitingOn: Wait[], next: 
   return {
     id: task.id,
     title: spec.title,
+    group: spec.member?.group ?? null,
+    item: spec.member?.item ?? null,
     state,
     phase: phaseOf(task),
     reason: failureOf(task)?.reason ?? null,

@@ -103,3 +103,5 @@ export function taskIds(describe: string): { type: 'string'; array: true; demand
 export function splitIds(ids: readonly string[]): string[] {
   return ids.flatMap((id) => id.split(',')).filter(Boolean);
 }
+
+export const EXPAND = { type: 'boolean', describe: 'List every task, also those of a group that `each` made' } as const;

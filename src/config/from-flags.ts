@@ -1,11 +1,13 @@
-import type { TaskSpec } from '../domain/settings.ts';
+import type { TaskSpec, WrittenTask } from '../domain/settings.ts';
 import { compact, type KeyPath } from './document.ts';
 import { readNative } from './formats/native.ts';
 import { taskListOf } from './task-list.ts';
-import { buildSpec, taskData } from './task-spec.ts';
+import { AGENT_KEYS, buildSpec, taskData } from './task-spec.ts';
 
 /** The keys of a task, as they are given on the command line. */
 export interface TaskFlags {
+  /** Only a new task takes this. */
+  each?: string | readonly string[];
   title?: string;
   prompt?: string;
   run?: string;
@@ -28,16 +30,16 @@ export interface TaskFlags {
   unknowns?: readonly string[];
 }
 
-export function specFromFlags(id: string, flags: TaskFlags, root: string): TaskSpec {
-  return withFlags({ id }, flags, root);
+export function specFromFlags(id: string, flags: TaskFlags, root: string): WrittenTask {
+  return withFlags(compact({ id, each: flags.each }), flags, root);
 }
 
 /** Applies flags to a task. A new prompt removes its command, and a new command removes its prompt and agent. */
 export function editSpec(spec: TaskSpec, flags: TaskFlags, root: string): TaskSpec {
   const base = taskData(spec);
   if (flags.prompt !== undefined) delete base.run;
-  if (flags.run !== undefined) for (const key of ['prompt', 'agent', 'model', 'args']) delete base[key];
-  return withFlags(base, flags, root);
+  if (flags.run !== undefined) for (const key of AGENT_KEYS) delete base[key];
+  return compact({ ...withFlags(base, flags, root), member: spec.member });
 }
 
 /** Builds tasks from data in the shape of a task file, such as a plan that an agent proposes. */
@@ -49,7 +51,7 @@ export function specsFromData(data: unknown, root: string): TaskSpec[] {
   return taskListOf(readNative({ data, where }, root)).tasks.map(({ spec }) => spec);
 }
 
-function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string): TaskSpec {
+function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string): WrittenTask {
   // Callers may pass all their parsed arguments, so the task's keys are picked by name.
   const { title, prompt, run, paths, verify, after, agent, model, args, passes, timeout, budget, review, scope } =
     flags;

@@ -1,4 +1,4 @@
-import type { TaskSpec } from '../domain/settings.ts';
+import type { TaskSpec, WrittenTask } from '../domain/settings.ts';
 import { inputError } from '../support/errors.ts';
 import { didYouMean } from '../support/suggest.ts';
 import { formatList, plural } from '../support/text.ts';
@@ -6,7 +6,7 @@ import { idKey } from './ids.ts';
 import { checkTaskCount } from './limits.ts';
 
 export interface LocatedTask {
-  spec: TaskSpec;
+  spec: WrittenTask;
   /** The location of the task, as `file:line`. */
   where: string;
 }

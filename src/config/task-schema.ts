@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { isId } from './ids.ts';
-import { MAX_ID_LENGTH } from './limits.ts';
+import { MAX_ID_LENGTH, MAX_LIST_LENGTH } from './limits.ts';
 import {
   args,
   command,
@@ -50,8 +50,13 @@ export const checks = listOf(
 
 const notes = listOf(prose).optional();
 
-const shape = {
-  id: id.describe(`The task's name in commands and in its branch: ${ID_RULE}.`),
+const each = z.union([
+  scalar('one glob, such as packages/*/, or a list of items', (text) => text),
+  z.array(prose).max(MAX_LIST_LENGTH),
+]);
+
+/** The keys that `defaults` can give to every task of a file. */
+const shared = {
   title: prose.optional().describe('One line for lists and the commit message. By default, the start of the prompt.'),
   prompt: prose.optional().describe('What the agent is to do. Without it, the title is the task.'),
   run: command.optional().describe('A shell command to run in place of an agent.'),
@@ -61,7 +66,10 @@ const shape = {
   verify: checks.optional().describe("Commands that must pass, on top of the project's."),
   after: listOf(ids)
     .optional()
-    .describe('Ids of tasks that must land, or be done, first. The prompt includes their results.'),
+    .describe('Ids of tasks or groups that must land, or be done, first. The prompt includes their results.'),
+  each: each
+    .optional()
+    .describe('A glob on the target, or a list. It makes one task for each item, and fills in `{item}`.'),
   readOnly: flag.optional().describe('The task holds no path and changes no file. Its response is its result.'),
   fixesTarget: flag.optional().describe('The task runs although the target fails its checks.'),
   agent: word.optional().describe("The agent for this task, in place of the project's."),
@@ -84,6 +92,8 @@ const shape = {
     .describe('Background for the agent and the reviewer.'),
 };
 
+const shape = { id: id.describe(`The task's name in commands and in its branch: ${ID_RULE}.`), ...shared };
+
 export const TASK_KEYS = Object.keys(shape);
 export const taskSchema = keys(shape);
 
@@ -92,5 +102,10 @@ export const schemaKey = word.optional().describe('The JSON Schema of this file,
 /** Returns the schema of a task file whose tasks are read by the `task` schema. */
 export function taskFileOf<T>(task: z.ZodType<T>): z.ZodType<T[] | { tasks?: T[] }> {
   const list = z.array(task, 'a list of tasks, each starting with "- id:"');
-  return z.union([list, keys({ $schema: schemaKey, tasks: list.optional().describe('The tasks, in order.') })]);
+  const file = keys({
+    $schema: schemaKey,
+    defaults: keys(shared).optional().describe('Keys for each task of this file that does not set them itself.'),
+    tasks: list.optional().describe('The tasks, in order.'),
+  });
+  return z.union([list, file]);
 }

@@ -1,6 +1,6 @@
 import { isMap, isScalar, isSeq, visit, Document as YamlDocument } from 'yaml';
 import { BraceLimit } from '../domain/paths/syntax.ts';
-import type { TaskContext, TaskSpec } from '../domain/settings.ts';
+import type { TaskContext, TaskSpec, WrittenTask } from '../domain/settings.ts';
 import { inputError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { normalizeChecks } from './checks.ts';
@@ -12,19 +12,25 @@ import { validate } from './validate.ts';
 
 const DERIVED_TITLE_LENGTH = 72;
 
+/** What is filled in for each item of `each`. */
+export const ITEM = '{item}';
+/** The keys that a task with `run` cannot have, and those that a read-only task cannot have. */
+export const AGENT_KEYS = ['prompt', 'agent', 'model', 'args'] as const;
+export const CHANGE_KEYS = ['paths', 'verify', 'review', 'scope'] as const;
+
 const distinct = (items: readonly string[] = []): string[] => [...new Set(items)];
 
 /** Validates one task, from a file of any format or from flags. All the tasks of one file share the `inFile` limit. */
-export function buildSpec(document: Document, root: string, inFile?: BraceLimit): TaskSpec {
+export function buildSpec(document: Document, root: string, inFile?: BraceLimit): WrittenTask {
   const task = validate(taskSchema, document);
-  const forAgent = (['prompt', 'agent', 'model', 'args'] as const).find((key) => task[key] !== undefined);
+  const forAgent = AGENT_KEYS.find((key) => task[key] !== undefined);
   if (task.run !== undefined && forAgent) {
     throw inputError(`Task ${task.id} has both "run" and "${forAgent}".`, {
       where: document.where(['run']),
       fix: 'Keep one: "run" is a command in place of an agent. A command that checks the work goes under "verify".',
     });
   }
-  const forChange = (['paths', 'verify', 'review', 'scope'] as const).find((key) => [task[key]].flat()[0]);
+  const forChange = CHANGE_KEYS.find((key) => [task[key]].flat()[0]);
   if (task.readOnly && forChange) {
     throw inputError(`Task ${task.id} has both "readOnly" and "${forChange}".`, {
       where: document.where(['readOnly']),
@@ -38,12 +44,18 @@ export function buildSpec(document: Document, root: string, inFile?: BraceLimit)
       return inFile?.add(pattern) ?? pattern;
     }),
   );
+  const { each } = task;
+  const defaultPaths = each === undefined || task.readOnly ? [] : [ITEM];
   return compact({
     id: task.id,
+    each:
+      typeof each === 'string'
+        ? checkedAt(document, ['each'], () => normalizePattern(each, root))
+        : each && distinct(each),
     title: oneLine(task.title ?? '') || derivedTitle(task),
     prompt: task.prompt,
     run: task.run,
-    paths: distinct(paths),
+    paths: distinct(nonEmpty(paths) ?? defaultPaths),
     verify: normalizeChecks(task.verify ?? [], document, root),
     after: distinct(task.after?.flat()),
     agent: task.agent,
@@ -75,10 +87,11 @@ function contextOf(written: Partial<TaskContext> = {}): TaskContext | undefined 
 const nonEmpty = <T>(list: T[] | undefined): T[] | undefined => (list?.length ? list : undefined);
 
 /** The inverse of `buildSpec`. It returns a task as a task file would have it, without default values. */
-export function taskData(spec: TaskSpec): Record<string, unknown> {
+export function taskData(spec: WrittenTask): Record<string, unknown> {
   const { context } = spec;
   return compact({
     id: spec.id,
+    each: spec.each,
     title: spec.title === derivedTitle(spec) ? undefined : spec.title,
     prompt: spec.prompt,
     run: spec.run,
@@ -110,7 +123,7 @@ const MAX_ONE_LINE_LIST = 80;
 const ONE_LINE_KEYS = new Set<unknown>(['paths', 'after', 'args']);
 
 /** Formats tasks as a YAML file for a person to edit. Reading the file back produces the same tasks. */
-export function renderTaskFile(specs: readonly TaskSpec[]): string {
+export function renderTaskFile(specs: readonly WrittenTask[]): string {
   const document = new YamlDocument({ tasks: specs.map(taskData) }, { aliasDuplicateObjects: false });
   visit(document, {
     Pair(_, { key, value }) {

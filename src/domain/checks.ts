@@ -1,3 +1,4 @@
+import { shellQuote } from '../support/text.ts';
 import type { TreeId } from './ids.ts';
 import { matches } from './paths/path-set.ts';
 import { resolvePaths } from './paths/resolve.ts';
@@ -7,8 +8,12 @@ import type { CheckSpec, Settings, TaskSpec } from './settings.ts';
 
 // Which checks a change must pass.
 
-function commandOf(check: CheckSpec): string {
+export function commandOf(check: CheckSpec): string {
   return typeof check === 'string' ? check : check.run;
+}
+
+export function withCommand(check: CheckSpec, run: string): CheckSpec {
+  return typeof check === 'string' ? run : { ...check, run };
 }
 
 export function commandsOf(checks: readonly CheckSpec[]): string[] {
@@ -21,7 +26,17 @@ export function commandsOf(checks: readonly CheckSpec[]): string[] {
  */
 export function checksOf(spec: TaskSpec, settings: Settings): CheckSpec[] {
   if (spec.readOnly) return [];
-  return [...(spec.fixesTarget ? commandsOf(settings.verify) : settings.verify), ...spec.verify];
+  return [...(spec.fixesTarget ? commandsOf(settings.verify) : settings.verify), ...ownChecksOf(spec)];
+}
+
+/**
+ * Returns the checks that a task adds. Results are kept by command, and other tasks run these checks too, so a command
+ * has to carry its item with it.
+ */
+export function ownChecksOf({ verify, member }: TaskSpec): CheckSpec[] {
+  if (!member) return verify;
+  const prefix = `export LANES_ITEM=${shellQuote(member.item)}; `;
+  return verify.map((check) => withCommand(check, prefix + commandOf(check)));
 }
 
 /** Returns true if the task makes a change, and no check is set for it. */

@@ -82,3 +82,6 @@ export function scopeCollisions(
     };
   });
 }
+
+/** Returns true if a task makes a change and does not say where, so that it holds every path. */
+export const lacksPaths = ({ paths, readOnly }: TaskSpec): boolean => paths.length === 0 && !readOnly;

@@ -46,6 +46,13 @@ export interface TaskSpec {
   readOnly?: true;
   /** The task runs even while `redTarget: wait` holds the others back. */
   fixesTarget?: true;
+  /** Set if `each` made the task. `group` is the id that was written beside `each`. */
+  member?: { group: string; item: string };
+}
+
+/** A task before it is added. With `each`, a glob on the target or a list of items, it stands for a group of tasks. */
+export interface WrittenTask extends TaskSpec {
+  each?: string | string[];
 }
 
 type ScopeRule = 'strict' | 'grow';

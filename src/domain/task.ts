@@ -193,6 +193,8 @@ export type Landed = Pick<Landing, 'commit' | 'rewrittenAs' | 'failure'>;
 export interface Origin {
   /** The full path of the task's file, or `-` for stdin. */
   file?: string;
+  /** The name of the plan that the file holds, if other plans use the same ids. */
+  plan?: string;
   /** The spec as it was first added. Set once `lanes edit` has changed it. */
   unedited?: TaskSpec;
   /** Set when `lanes open` created the task. */

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { DEFAULT_SETTINGS } from '../config/defaults.ts';
 import { idKey } from '../config/ids.ts';
 import { plainText, readText } from '../config/read-text.ts';
+import { membersOf } from '../domain/groups.ts';
 import { type BranchName, type RefName, refOf } from '../domain/ids.ts';
 import { exactFiles, type PathSet } from '../domain/paths/path-set.ts';
 import type { HeldByPullRequest, PlanInput } from '../domain/plan/types.ts';
@@ -11,7 +12,7 @@ import type { TargetVerdict } from '../domain/run.ts';
 import { sharedPaths } from '../domain/scope.ts';
 import type { Settings } from '../domain/settings.ts';
 import { SETTINGS_FILE } from '../domain/settings.ts';
-import { isFinished } from '../domain/state.ts';
+import { isFinished, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import {
   checkoutGitDir,
@@ -124,6 +125,23 @@ export function taskNamed({ board }: Pick<Project, 'board'>, id: string): Task {
   const task = tasks.find((each) => each.id === id) ?? tasks.find((each) => idKey(each.id) === idKey(id));
   if (task) return task;
   throw new LanesError('no-such-task', { id, known: tasks.map((each) => each.id) });
+}
+
+/** Returns the tasks with these ids. The name of a group stands for those of its members that `fits` accepts. */
+export function tasksNamed(
+  project: Pick<Project, 'board'>,
+  names: readonly string[],
+  fits: (task: Task) => boolean,
+): Task[] {
+  const groups = membersOf(project.board.tasks());
+  const named = names.flatMap((name) => {
+    const members = groups.get(name);
+    if (!members) return taskNamed(project, name);
+    const fitting = members.filter(fits);
+    if (fitting.length === 0) throw new LanesError('no-fitting-member', { group: name, states: members.map(stateOf) });
+    return fitting;
+  });
+  return [...new Set(named)];
 }
 
 /** Returns the planner's input. Without a run, every task is treated as selected. */

@@ -30,6 +30,7 @@ const NOT_INHERITED = new Set([
   // These belong to an outer lane when Laneway runs inside one.
   'LANES_BASE',
   'LANES_HOOK',
+  'LANES_ITEM',
   'LANES_PASS',
   'LANES_PORT',
   'LANES_PROMPT_FILE',

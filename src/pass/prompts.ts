@@ -65,6 +65,7 @@ export function taskContext(brief: Brief): string {
       'Task statement',
       spec.prompt ?? (spec.run === undefined ? spec.title : `Run this command:\n\n${fenced(spec.run)}`),
     ),
+    section('Item', spec.member && describeItem(spec.member.item)),
     section('Desired outcome', outcome ?? usualOutcome),
     section('Known facts', list([...facts, `The work starts from ${target} at ${short(base)}.`])),
     section('How the target fails its checks', brief.targetFailure),
@@ -75,6 +76,10 @@ export function taskContext(brief: Brief): string {
     section('Questions to the user', list((conversation.answers ?? []).map(describeAnswer))),
     section('Guidance from the user', list(conversation.notes)),
   );
+}
+
+function describeItem(item: string): string {
+  return `Other tasks do the same for other items. This task is only for this one, which is also in $LANES_ITEM:\n\n${fenced(item)}`;
 }
 
 function describeCheckSpec(check: CheckSpec): string {

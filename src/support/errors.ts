@@ -65,3 +65,13 @@ export function isAbortBy(signal: AbortSignal, error: unknown): boolean {
 export function isBug(error: unknown): boolean {
   return !(error instanceof LanesError) && !/^E[A-Z0-9]+$/.test(codeOf(error) ?? '');
 }
+
+/** Runs `action`, and gives this location to an error that has none. */
+export function withLocation<T>(where: string | undefined, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof LanesError) || error.where) throw error;
+    throw error.at(where);
+  }
+}

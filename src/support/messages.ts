@@ -24,6 +24,10 @@ const INPUT = {
     `There is no task "${oneLine(id, 80)}".${didYouMean(id, known)}`,
     known.length > 0 ? 'Run `lanes status` to list them.' : 'Add one with `lanes add`.',
   ],
+  'no-fitting-member': ({ group, states }: { group: string; states: string[] }) => [
+    `That applies to no task of the group ${group}. They are ${formatList([...new Set(states)])}.`,
+    'Run `lanes status` to list them, and name one by its id.',
+  ],
   'no-such-run': ({ run, last }: { run: number; last: number | null }) =>
     last === null
       ? ['The board has had no run yet.', 'Run `lanes report --all` for its tasks.']

@@ -1,7 +1,8 @@
 import { commandsOf } from '../../domain/checks.ts';
+import { lacksPaths } from '../../domain/scope.ts';
 import type { Settings, TaskSpec } from '../../domain/settings.ts';
 import { trimMiddle } from '../../support/text.ts';
-import { lacksPaths, type Subject } from './proposal.ts';
+import type { Subject } from './proposal.ts';
 
 /** An earlier answer, and what is wrong with it. */
 export interface Feedback {

@@ -7,6 +7,7 @@ import { hasNoCheck } from '../../domain/checks.ts';
 import { pathWarnings, resolvePaths } from '../../domain/paths/resolve.ts';
 import type { TargetTree } from '../../domain/paths/tree.ts';
 import { type Forecast, forecast } from '../../domain/plan/forecast.ts';
+import { lacksPaths } from '../../domain/scope.ts';
 import type { TaskSpec } from '../../domain/settings.ts';
 import { newTask } from '../../domain/task.ts';
 import type { Project } from '../../engine/project.ts';
@@ -59,8 +60,6 @@ export interface Proposal extends Pick<Forecast, 'waves' | 'overlaps'> {
 
 /** The other keys choose what runs, with which permissions and at what cost, so only the user may set them. */
 const PROPOSED_KEYS = ['id', 'title', 'prompt', 'paths', 'verify', 'after', 'context'];
-
-export const lacksPaths = ({ paths }: TaskSpec): boolean => paths.length === 0;
 
 /** Validates an agent's tasks, and throws a LanesError that says what the agent must fix. */
 export function proposalFrom(project: Project, subject: Subject, answer: unknown[], tree: TargetTree): Proposal {

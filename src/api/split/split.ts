@@ -4,6 +4,7 @@ import { reportsCost, requireAgent } from '../../agents/adapters.ts';
 import { renderTaskFile, taskData } from '../../config/task-spec.ts';
 import { commandsOf } from '../../domain/checks.ts';
 import { agentNamed } from '../../domain/choices.ts';
+import { lacksPaths } from '../../domain/scope.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
 import { type Project, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
@@ -11,9 +12,9 @@ import type { Workspace } from '../../engine/workspace.ts';
 import { LanesError, usageError } from '../../support/errors.ts';
 import { EXIT } from '../../support/messages.ts';
 import { timeStamp } from '../../support/text.ts';
-import type { Incoming } from '../add.ts';
 import { checkAgainstBoard } from '../add.ts';
-import { lacksPaths, type Proposal, type Subject } from './proposal.ts';
+import { type Incoming, withPlanIds } from '../incoming.ts';
+import type { Proposal, Subject } from './proposal.ts';
 import { type Outcome, type RoundsOptions, runRounds } from './rounds.ts';
 
 export interface SplitRequest extends Pick<RoundsOptions, 'rounds' | 'signal' | 'onRound'> {
@@ -87,8 +88,9 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
 
 function subjectOf(project: Project, from: SplitRequest['from']): Subject {
   if ('goal' in from) return from;
-  checkAgainstBoard(project, from.tasks);
-  const specs = from.tasks.map(({ spec }) => spec);
+  const { tasks } = withPlanIds(project.board.tasks(), from);
+  checkAgainstBoard(project, tasks);
+  const specs = tasks.map(({ spec }) => spec);
   if (specs.some(lacksPaths)) return { specs };
   throw new LanesError('nothing-to-split', {});
 }

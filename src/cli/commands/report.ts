@@ -1,7 +1,7 @@
 import { Laneway } from '../../api/index.ts';
 import { usageError } from '../../support/errors.ts';
 import { defineCommand } from '../command.ts';
-import { count, momentFrom, text } from '../flags.ts';
+import { count, EXPAND, momentFrom, text } from '../flags.ts';
 import { print, printAll, printJson } from '../print/output.ts';
 import { reportLines } from '../print/report.ts';
 import { reportMarkdown } from '../print/report-markdown.ts';
@@ -13,19 +13,20 @@ export default defineCommand({
       since: text('All that happened since then: 12h, 18:00 or 2026-01-31'),
       run: count('run', 'The run with this number, and not the last one'),
       all: { type: 'boolean', describe: 'The whole board, and not only the last run' },
+      expand: EXPAND,
     }),
   examples: [
     ['report', 'What needs you, with the command for each; then what landed, and its cost'],
     ['report --since 18:00 --markdown', 'Every run since the evening, to paste into a chat'],
   ],
-  async handler({ markdown, since, run, all }, { cwd, json }) {
+  async handler({ markdown, since, run, all, expand }, { cwd, json }) {
     requireAtMostOne({ markdown, json });
     requireAtMostOne({ since, run, all });
     const span = since === undefined ? (run ?? (all ? 'board' : 'last-run')) : { since: momentFrom(since, 'since') };
     const report = (await Laneway.openToRead(cwd)).report(span);
     if (json) printJson(report);
-    else if (markdown) print(reportMarkdown(report));
-    else printAll(reportLines(report));
+    else if (markdown) print(reportMarkdown(report, { expand }));
+    else printAll(reportLines(report, { expand }));
   },
 });
 

@@ -19,6 +19,7 @@ export default defineCommand({
 function detailLines(task: TaskDetail): Line[] {
   const facts = {
     state: stateLabel(task),
+    item: task.item && `${oneLine(task.item)}, of the group ${task.group}`,
     paths: task.readOnly ? 'none, as it is read-only' : task.paths.join(' ') || 'none declared, so it holds every path',
     verify: task.unverified ? 'none, so it is unverified' : task.verify.map((command) => oneLine(command)).join('; '),
     after: task.after.join(' '),

@@ -1,5 +1,6 @@
 import type { Plan, Preflight } from '../../api/index.ts';
 import { describeWait } from '../../api/index.ts';
+import { groupedBy } from '../../support/collections.ts';
 import { formatList, plural, shellQuote } from '../../support/text.ts';
 import { type Line, styled, table, warningLine } from './output.ts';
 
@@ -26,27 +27,54 @@ function nextLines(file: string | undefined): Line[] {
   ];
 }
 
-export function planLines(plan: Plan, file: string | undefined): Line[] {
+/** Names each group once, with the number of its members that are among `ids`. */
+function folded(ids: readonly string[], groupOf: ReadonlyMap<string, string>): string[] {
+  return [...groupedBy(ids, (id) => groupOf.get(id) ?? id)].map(([name, members]) =>
+    members.length > 1 ? `${name} (${plural(members.length, 'task')})` : members[0],
+  );
+}
+
+/** Joins the waves that follow one another and have only members of the same groups. */
+function joinedWaves(
+  waves: Plan['waves'],
+  groupOf: ReadonlyMap<string, string>,
+): { label: string; waves: Plan['waves'] }[] {
+  const keys = waves.map((wave) => String([...new Set(wave.map((id) => groupOf.get(id) ?? id))]));
+  const starts = keys.flatMap((key, index) => (key === keys[index - 1] ? [] : index));
+  return starts.map((start, at) => {
+    const end = starts[at + 1] ?? waves.length;
+    return { label: end - start > 1 ? `${start + 1}-${end}` : String(end), waves: waves.slice(start, end) };
+  });
+}
+
+export function planLines(plan: Plan, { file, expand }: { file?: string; expand?: boolean }): Line[] {
   const { waves, parallel, target, overlaps, moreOverlaps, blocked, costliest, recovery } = plan;
   const tasks = waves.flat().length;
   if (tasks === 0 && blocked.length === 0) return ['No task is waiting to run. Add one with `lanes add`.'];
   const alone = new Map(plan.alone.map(({ id, question }) => [id, `${id} (alone: ${question})`]));
   const slots = Math.min(parallel, MAX_BAR_WIDTH);
-  const waveRows = waves.map((wave, index) => {
-    const bar = '#'.repeat(Math.ceil((wave.length / parallel) * slots)).padEnd(slots, '.');
-    return [
-      `  ${index + 1}`,
-      styled('cyan', `[${bar}]`),
-      formatList(
-        wave.map((id) => alone.get(id) ?? id),
-        12,
-      ),
-    ];
+  const groups = expand ? [] : plan.groups.filter((group) => group.tasks.length > 1);
+  const groupOf = new Map(groups.flatMap((group) => group.tasks.map((id) => [id, group.id])));
+  const waveRows = joinedWaves(waves, groupOf).map(({ label, waves: joined }) => {
+    const bar = '#'.repeat(Math.ceil(((joined[0]?.length ?? 0) / parallel) * slots)).padEnd(slots, '.');
+    const names = folded(joined.flat(), groupOf).map((id) => alone.get(id) ?? id);
+    return [`  ${label}`, styled('cyan', `[${bar}]`), formatList(names, expand ? Infinity : 12)];
   });
+  const describeWaits = (waits: Plan['blocked'][number]['waitingOn']): string => formatList(waits.map(describeWait), 3);
+  const heldRows = [
+    ...groupedBy(blocked, ({ id, waitingOn }) => `${groupOf.get(id) ?? id} ${describeWaits(waitingOn)}`).values(),
+  ].map((held) => [
+    `  ${folded(
+      held.map(({ id }) => id),
+      groupOf,
+    )}`,
+    `waits for ${describeWaits(held[0].waitingOn)}`,
+  ]);
+  const maxRows = expand ? Infinity : MAX_ROWS;
   const section = (title: string, rows: Parameters<typeof table>[0], more = ''): Line[] => {
     const left =
-      rows.length > MAX_ROWS ? [`  and ${more}${rows.length - MAX_ROWS} more: see \`lanes plan --json\``] : [];
-    return rows.length > 0 ? [styled('bold', title), ...table(rows.slice(0, MAX_ROWS)), ...left, ''] : [];
+      rows.length > maxRows ? [`  and ${more}${rows.length - maxRows} more: add \`--expand\` to see them`] : [];
+    return rows.length > 0 ? [styled('bold', title), ...table(rows.slice(0, maxRows)), ...left, ''] : [];
   };
   const advice = costliest && [
     `The pattern that costs the most is ${costliest.pattern} of ${costliest.task}: it overlaps ${plural(costliest.blocks, 'other task')}.`,
@@ -64,10 +92,8 @@ export function planLines(plan: Plan, file: string | undefined): Line[] {
       overlaps.map(({ a, b, path }) => [`  ${b}`, `waits for ${a}`, `on ${path}`]),
       moreOverlaps && 'over ',
     ),
-    ...section(
-      'Held up',
-      blocked.map(({ id, waitingOn }) => [`  ${id}`, `waits for ${formatList(waitingOn.map(describeWait), 3)}`]),
-    ),
+    ...section('Held up', heldRows),
+    ...(groups.length > 0 ? [styled('dim', 'Add `--expand` to list the tasks of each group.'), ''] : []),
     ...(advice ?? []),
     ...section(
       'After a failure',

@@ -2,15 +2,15 @@
 // It has a line for each item, and no output of checks or commands, which is long and may hold secrets.
 import type { Report } from '../../api/index.ts';
 import { formatList, oneLine } from '../../support/text.ts';
-import { type Item, outlineOf, type Section } from './report-outline.ts';
+import { type Item, type OutlineOptions, outlineOf, type Section } from './report-outline.ts';
 
 const MAX_ITEMS = 8;
 const MAX_TEXT_LENGTH = 200;
 const MAX_COMMAND_LENGTH = 400;
 
-export function reportMarkdown(report: Report): string {
+export function reportMarkdown(report: Report, options: OutlineOptions): string {
   const section = ({ title, items }: Section): string => list(title, items.map(itemLine));
-  const { needs, outcome, flakes } = outlineOf(report);
+  const { needs, outcome, flakes } = outlineOf(report, options);
   return [
     ...[needs, outcome].flatMap(({ headline, sections }) => [`**${headline}**`, ...sections.map(section)]),
     list('Flaky checks', flakes.map(asText)),

@@ -1,6 +1,7 @@
 // What a report says and in which order, for both the terminal and Markdown.
 import type { Need, Report, ReportEntry } from '../../api/index.ts';
 import { describePullRequest } from '../../api/index.ts';
+import { groupedBy } from '../../support/collections.ts';
 import { formatCost, formatDuration, oneLine, plural, shellQuote } from '../../support/text.ts';
 import { addCost } from '../../support/usage.ts';
 import { ASKS, describeReason } from '../../tui/colours.ts';
@@ -33,6 +34,8 @@ export interface Outline {
   needs: Part;
   outcome: Part;
   flakes: string[];
+  /** True if some line stands for several tasks of a group. */
+  isFolded: boolean;
 }
 
 const LIMITS = { budget: 'its budget', passes: '--max-passes', quota: "a provider's limit" };
@@ -51,19 +54,72 @@ const NEED_TITLES: Record<Need['why'], string> = {
 
 const isFilled = ({ items }: Section): boolean => items.length > 0;
 
-/** `brief` leaves out the landings, which a run has just shown. */
-export function outlineOf(report: Report, { brief = false } = {}): Outline {
+export interface OutlineOptions {
+  /** Leaves out the landings, which a run has just shown. */
+  brief?: boolean;
+  /** Gives each member of a group its own line. */
+  expand?: boolean;
+}
+
+type Fold = <T extends ReportEntry>(entries: readonly T[]) => readonly T[];
+
+export function outlineOf(report: Report, { brief, expand }: OutlineOptions): Outline {
   const { length } = report.needsYou;
+  let isFolded = false;
+  const fold: Fold = (entries) => {
+    const lines = expand ? entries : foldGroups(entries);
+    isFolded ||= lines.length < entries.length;
+    return lines;
+  };
   return {
     needs: {
       headline: length > 0 ? `Needs you: ${plural(length, 'task')}` : 'Nothing needs you.',
-      sections: needSections(report),
+      sections: needSections(report, fold),
     },
-    outcome: { headline: headline(report), sections: outcomeSections(brief ? { ...report, landed: [] } : report) },
+    outcome: {
+      headline: headline(report),
+      sections: outcomeSections(brief ? { ...report, landed: [] } : report, fold),
+    },
     flakes: report.flaky.map(
       ({ command, count }) => `${oneLine(command, 120)} failed and then passed ${plural(count, 'time')}`,
     ),
+    isFolded,
   };
+}
+
+/** Puts one entry in place of a group's members that are in one state. Each question and failure keeps its own. */
+function foldGroups<T extends ReportEntry>(entries: readonly T[]): T[] {
+  const alike = groupedBy(entries, (entry) =>
+    entry.group && entry.state !== 'failed' ? `${entry.group} ${entry.state}` : entry,
+  );
+  return [...alike.values()].map((members) => {
+    const [first] = members;
+    if (members.length === 1 || first.group === null) return first;
+    const sum = (count: (entry: T) => number | undefined): number =>
+      members.reduce((total, entry) => total + (count(entry) ?? 0), 0);
+    const areAllMergeable = members.every(
+      ({ id, state, next }) => state === 'ready' && next === `lanes merge ${shellQuote(id)}`,
+    );
+    return {
+      ...first,
+      id: first.group,
+      title: plural(members.length, 'task'),
+      detail: members.every(({ detail }) => detail === first.detail) ? first.detail : null,
+      result: null,
+      commit: null,
+      pullRequest: null,
+      changes: first.changes && {
+        files: sum(({ changes }) => changes?.files),
+        added: sum(({ changes }) => changes?.added),
+        removed: sum(({ changes }) => changes?.removed),
+      },
+      unverified: members.some(({ unverified }) => unverified),
+      unsentComments: sum(({ unsentComments }) => unsentComments),
+      passes: sum(({ passes }) => passes),
+      costUsd: members.map(({ costUsd }) => costUsd).reduce(addCost, null),
+      next: areAllMergeable ? `lanes merge ${shellQuote(first.group)}` : first.next,
+    };
+  });
 }
 
 function itemOf(entries: Entries, commands: string[]): Item {
@@ -76,14 +132,14 @@ function itemOf(entries: Entries, commands: string[]): Item {
   };
 }
 
-function needSections({ needsYou }: Report): Section[] {
+function needSections({ needsYou }: Report, fold: Fold): Section[] {
   const groupOf = (first: Need): Item => {
     const entries = [first, ...needsYou.filter(({ sameAs }) => sameAs === first.id)] as const;
     return itemOf(entries, commandsFor(entries));
   };
   const sections = Object.entries(NEED_TITLES).map(([why, title]) => ({
     title,
-    items: needsYou.filter((need) => need.why === why && need.sameAs === null).map(groupOf),
+    items: fold(needsYou.filter((need) => need.why === why && need.sameAs === null)).map(groupOf),
   }));
   return sections.filter(isFilled);
 }
@@ -102,15 +158,15 @@ function commandsFor(needs: readonly Need[]): string[] {
 }
 
 /** Returns what became of the span's tasks, leaving out those that need a person. */
-function outcomeSections(report: Report): Section[] {
+function outcomeSections(report: Report, fold: Fold): Section[] {
   const { needsYou, landed, done, failed, submitted, ready, unfinished, reverted, dropped } = report;
   // An archived task may have the id of a listed one, but not its state.
   const listed = new Map(needsYou.map(({ id, state }) => [id, state]));
   const section = (title: string, entries: ReportEntry[]): Section => ({
     title,
-    items: entries
-      .filter(({ id, state }) => listed.get(id) !== state)
-      .map((entry) => itemOf([entry], entry.next ? [entry.next] : [])),
+    items: fold(entries.filter(({ id, state }) => listed.get(id) !== state)).map((entry) =>
+      itemOf([entry], entry.next ? [entry.next] : []),
+    ),
   });
   const cost = landed.map(({ costUsd }) => costUsd).reduce(addCost, null);
   return [

@@ -2,19 +2,21 @@ import type { Report, ReportEntry } from '../../api/index.ts';
 import { failureExcerpt } from '../../api/index.ts';
 import { formatList, oneLine, trimMiddle } from '../../support/text.ts';
 import { indent, type Line, nextStepLine, styled, warningLine } from './output.ts';
-import { type Item, outlineOf, type Section } from './report-outline.ts';
+import { type Item, type OutlineOptions, outlineOf, type Section } from './report-outline.ts';
 
 const MAX_DETAIL_LENGTH = 900;
 const MAX_IDS = 12;
 
 /** `brief` leaves out what a run has just shown: its landings and warnings. */
-export function reportLines(report: Report, { brief = false } = {}): Line[] {
-  const { needs, outcome, flakes } = outlineOf(report, { brief });
+export function reportLines(report: Report, options: OutlineOptions): Line[] {
+  const { brief } = options;
+  const { needs, outcome, flakes, isFolded } = outlineOf(report, options);
   const needLines = [styled('bold', needs.headline), ...needs.sections.flatMap(sectionLines), ''];
   return [
     ...(brief && report.needsYou.length === 0 ? [] : needLines),
     styled('bold', outcome.headline),
     ...outcome.sections.flatMap(sectionLines),
+    ...(isFolded ? ['', styled('dim', '`lanes report --expand` lists the tasks of each group.')] : []),
     ...(flakes.length > 0 ? ['', styled('bold', 'Flaky checks'), ...flakes.map((flake) => `  ${flake}`)] : []),
     ...(brief ? [] : report.warnings.flatMap((warning) => ['', warningLine(warning)])),
   ];

@@ -1,3 +1,4 @@
+import { groupedBy } from '../../support/collections.ts';
 import { boundedMemo, weakMemo } from '../../support/memo.ts';
 import { oneLine } from '../../support/text.ts';
 import { SETTINGS_FILE } from '../settings.ts';
@@ -5,7 +6,7 @@ import { globOf } from './glob.ts';
 import type { PathSet } from './path-set.ts';
 import { escaped, expandBraces, fold, isBracket, literalPattern, piecesOf, unescaped, wildcardsIn } from './syntax.ts';
 import type { TargetTree } from './tree.ts';
-import { existingMatches, namesIn } from './tree.ts';
+import { existingMatches, foldersOf, namesIn } from './tree.ts';
 
 // Web frameworks name routes like this: `[id]`, `[...slug]`, `[[lang]]`, `[slug].tsx`.
 const ROUTE_NAME = /^\[{1,2}(\.{3})?[a-z_][\w=]+(-[a-z]{2,})*\]{1,2}(\.[\w.]+)?$/i;
@@ -27,6 +28,22 @@ export function resolvePaths(patterns: readonly string[], tree: TargetTree): Pat
 export function pathWarnings(patterns: readonly string[], tree: TargetTree): string[] {
   const expanded = patterns.flatMap((pattern) => expandOnTarget(pattern.replace(/^!/, ''), tree));
   return [...new Set(expanded.flatMap((each) => warningsFor(each, tree)))];
+}
+
+/**
+ * Returns the files and folders on the target that a pattern names, sorted. With a final slash it names only folders.
+ * A folder is left out if files inside it are named.
+ */
+export function namesOnTarget(pattern: string, tree: TargetTree): string[] {
+  const matching = (glob: string): string[] => existingMatches(globOf(glob), tree.files()).map(({ path }) => path);
+  const names = expandOnTarget(pattern, tree).flatMap(({ segments, endsInSlash }) => {
+    const glob = segments.join('/');
+    const files = endsInSlash ? [] : matching(glob);
+    const folders = new Set(matching(`${glob}/**`).flatMap(foldersOf));
+    for (const folder of files.flatMap(foldersOf)) folders.delete(folder);
+    return [...files, ...[...folders].filter((folder) => globOf(glob).test(fold(folder)))];
+  });
+  return [...new Set(names)].sort();
 }
 
 function globsFor({ segments, plain, endsInSlash }: ExpandedPattern, tree: TargetTree): string[] {
@@ -121,19 +138,8 @@ function typoWarning({ segments, endsInSlash }: ExpandedPattern, tree: TargetTre
 /** Groups the names in a folded folder by their digits, because `page2` beside `page1` is a new page and not a typo. */
 const siblingsOf = weakMemo((files: readonly string[]) => {
   const groupsIn = boundedMemo<Map<string, string[]>>(20_000);
-  return (folder: string): Map<string, string[]> => groupsIn(folder, () => groupedByDigits(namesIn(folder, files)));
+  return (folder: string): Map<string, string[]> => groupsIn(folder, () => groupedBy(namesIn(folder, files), digitsOf));
 });
-
-function groupedByDigits(names: Iterable<string>): Map<string, string[]> {
-  const groups = new Map<string, string[]>();
-  for (const name of names) {
-    const digits = digitsOf(name);
-    const group = groups.get(digits) ?? [];
-    group.push(name);
-    groups.set(digits, group);
-  }
-  return groups;
-}
 
 function digitsOf(name: string): string {
   return name.replace(/\D+/g, '');

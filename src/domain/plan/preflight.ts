@@ -1,5 +1,6 @@
-import { formatDuration, formatList, plural } from '../../support/text.ts';
+import { formatDuration, formatList, plural, shellQuote } from '../../support/text.ts';
 import { hasNoCheck } from '../checks.ts';
+import { lacksPaths } from '../scope.ts';
 import type { RetrySettings, Settings } from '../settings.ts';
 import { isLive } from '../state.ts';
 import { missingStrictKeys, widthOf } from './admit.ts';
@@ -24,12 +25,15 @@ export function preflight(input: PlanInput): PreflightAnswer[] {
 }
 
 function isolation(tasks: readonly PlannedTask[]): PreflightAnswer {
-  const ids = tasks.filter(({ spec }) => spec.paths.length === 0 && !spec.readOnly).map(({ id }) => id);
+  const pathless = tasks.filter(({ spec }) => lacksPaths(spec));
+  const ids = pathless.map(({ id }) => id);
   if (ids.length === 0) return { question: 'isolation', answer: 'Every task declares its paths.', fix: null };
+  const file = pathless.map(({ origin }) => origin.file).findLast(Boolean);
+  const byAgent = file ? `, or have an agent propose them: lanes split --file ${shellQuote(file)}` : '';
   return {
     question: 'isolation',
     answer: runAlone(ids, 'paths'),
-    fix: `Declare what it may touch: lanes edit ${ids[0]} --paths <paths>`,
+    fix: `Declare what it may touch: lanes edit ${ids[0]} --paths <paths>${byAgent}`,
   };
 }
 

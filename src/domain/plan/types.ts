@@ -3,7 +3,7 @@ import type { Settings } from '../settings.ts';
 import type { Task } from '../task.ts';
 
 /** What the planner needs to know of a task. A changed task is a new object. */
-export type PlannedTask = Pick<Task, 'id' | 'spec' | 'status' | 'pathSet' | 'selection' | 'submission'>;
+export type PlannedTask = Pick<Task, 'id' | 'spec' | 'status' | 'pathSet' | 'selection' | 'submission' | 'origin'>;
 
 export interface PlanInput<T extends PlannedTask = PlannedTask> {
   /** In board order. An `after` that names none of them counts as landed. */

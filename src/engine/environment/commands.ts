@@ -38,6 +38,7 @@ export function commandOptionsFor(
   const { cwd, pass, port, signal, base = task.lane?.base } = where;
   const ofTask = {
     LANES_TASK: task.id,
+    LANES_ITEM: task.spec.member?.item,
     LANES_ROLE: 'execute',
     LANES_PASS: String(pass),
     LANES_BASE: base,

@@ -84,10 +84,10 @@ function needOf(
   }
 }
 
-/** Failures have one signature if they have the same words and output, apart from tasks' names, times and folders. */
+/** Failures have one signature if they have the same words and output, apart from tasks' names, items, times and folders. */
 function failureSignatures(board: Board, tasks: readonly Task[]): (task: Task) => string {
   const failed = tasks.filter((task) => isIn(task, 'failed'));
-  const names = failed.flatMap(({ id, lane }) => [id, ...(lane?.worktree ? [lane.worktree] : [])]);
+  const names = failed.flatMap(({ id, lane, spec }) => [id, lane?.worktree ?? [], spec.member?.item ?? []].flat());
   const longestFirst = names.sort((a, b) => b.length - a.length).map(escapeRegExp);
   const anyName = new RegExp(`(?<!\\w)(${longestFirst.join('|')})(?!\\w)`, 'g');
   return (task) => {

@@ -17,6 +17,8 @@ import { planInput } from '../project.ts';
 export interface ReportEntry {
   id: string;
   title: string;
+  /** The group, if `each` made the task. */
+  group: string | null;
   state: TaskState;
   reason: Reason | null;
   cause: Cause | null;
@@ -70,6 +72,7 @@ export function entriesOn(project: Project): (task: Task) => ReportEntry {
     return {
       id,
       title: spec.title,
+      group: spec.member?.group ?? null,
       state,
       reason: failureOf(task)?.reason ?? null,
       cause: causeOf(task),

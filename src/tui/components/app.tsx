@@ -120,7 +120,9 @@ function Panels({ cockpit, frame, height, now }: PanelsProps): ReactNode {
   const showsList = !isHelpOpen && !(isZoomed && selectedLane);
   const listBorders = showsList ? borderRows(frame, queue.length > 0) : 0;
   const rows = Math.max(1, height - borderRows(frame) - listBorders);
-  const listHeight = showsList ? Math.min(counts.all, Math.max(1, Math.floor(rows * MAX_LIST_SHARE))) : 0;
+  const listHeight = showsList
+    ? Math.min(list.filter ? counts.all : list.rows.length, Math.max(1, Math.floor(rows * MAX_LIST_SHARE)))
+    : 0;
   return (
     <>
       {showsList && (
@@ -128,7 +130,7 @@ function Panels({ cockpit, frame, height, now }: PanelsProps): ReactNode {
           frame={frame}
           height={listHeight}
           lanes={list.visible(listHeight, now)}
-          selectedId={selectedLane?.id}
+          selectedId={list.rows[list.index]?.id}
           position={{ index: list.index, total: list.rows.length }}
           filter={list.filter}
           counts={counts}
@@ -142,7 +144,8 @@ function Panels({ cockpit, frame, height, now }: PanelsProps): ReactNode {
 
 function OpenTab({ cockpit, frame, height, isAlone }: Omit<PanelsProps, 'now'> & { isAlone: boolean }): ReactNode {
   const { review, selectedLane: lane } = cockpit;
-  const panel = { frame, lane, isAlone, tab: cockpit.isHelpOpen ? ('help' as const) : cockpit.tab };
+  const title = cockpit.isHelpOpen ? 'Keys' : cockpit.list.selectedGroup?.id;
+  const panel = { frame, lane: title ? undefined : lane, isAlone, tab: cockpit.tab, title };
   const viewport = { width: innerWidth(frame), height };
   if (review) {
     const page = reviewPage(review.pane, viewport);

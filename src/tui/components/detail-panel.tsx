@@ -7,7 +7,9 @@ import { type Frame, Panel } from './panel.tsx';
 
 interface DetailPanelProps {
   frame: Frame;
-  tab: Tab | 'help';
+  tab: Tab;
+  /** Takes the place of the tabs, for a page that is not about a lane. */
+  title: string | undefined;
   lane: Lane | undefined;
   /** What the lower border says: what is shown, and where the reader is in it. */
   status: Line;
@@ -21,16 +23,17 @@ const GAP = span('  ');
 /** The tabs are all listed only if this many columns are left for the corners and the lane's label. */
 const ROOM_BESIDE_TABS = { underList: 18, alone: 54 };
 
-/** Shows the open tab of the selected lane, or the help. */
-export function DetailPanel({ frame, tab, lane, status, position, isAlone, children }: DetailPanelProps): ReactNode {
-  const about = lane && tab !== 'help' ? laneLabel(lane, frame, isAlone) : [];
-  const title = tab === 'help' ? line('Keys', 'bold') : tabsLabel(tab, frame.width, isAlone);
+/** Shows the open tab of the selected lane, the help, or a group. */
+export function DetailPanel(props: DetailPanelProps): ReactNode {
+  const { frame, tab, title, lane, status, position, isAlone, children } = props;
+  const about = lane ? laneLabel(lane, frame, isAlone) : [];
+  const heading = title ? line(title, 'bold') : tabsLabel(tab, frame.width, isAlone);
   const place = line(position, 'dim');
   // A small screen has no lower border, so its labels move to the upper one.
-  const name = line(isAlone && lane && tab !== 'help' ? lane.id : '', 'bold');
+  const name = line(isAlone && lane ? lane.id : '', 'bold');
   const corner = frame.hasSides || widthOf([...status, ...place]) === 0 ? about : join([name, status, place], GAP);
   return (
-    <Panel frame={frame} top={[title, corner]} bottom={frame.hasSides ? [status, place] : undefined}>
+    <Panel frame={frame} top={[heading, corner]} bottom={frame.hasSides ? [status, place] : undefined}>
       {children}
     </Panel>
   );

@@ -111,8 +111,12 @@ function chooseNote(
   return { note: beside ?? fitting(room) ?? shortest, hasFigures: beside !== undefined };
 }
 
-function labelsOf({ id, state, phase, failure, pass, isFinished }: Lane, isSelected: boolean, width: number): Span[] {
-  const name = isSelected ? span(` ${id} `, 'bold', 'inverse') : span(` ${id} `, isFinished ? 'dim' : 'bold');
+function labelsOf(
+  { label, state, phase, failure, pass, isFinished }: Lane,
+  isSelected: boolean,
+  width: number,
+): Span[] {
+  const name = isSelected ? span(` ${label} `, 'bold', 'inverse') : span(` ${label} `, isFinished ? 'dim' : 'bold');
   if (width < NARROW) return [name, span(`${state.sign} ${phase || state.name}`, state.style)];
   return [
     name,

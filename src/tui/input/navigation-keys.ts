@@ -70,6 +70,14 @@ export const NAVIGATION_KEYS: Binding[] = [
     },
   },
   {
+    keys: ['enter'],
+    help: ['Enter', "On a group's row: open it, or fold it"],
+    hint: ['enter', 'open/fold'],
+    isSettling: true,
+    applies: ({ list }) => list.selectedGroup !== undefined,
+    press: ({ cockpit }) => cockpit.list.toggleGroup(),
+  },
+  {
     keys: ['K', 'J'],
     help: ['K J', 'Scroll the pane by a line'],
     press: ({ cockpit }, key) => scroll(cockpit, direction(key)),
@@ -119,15 +127,17 @@ export const NAVIGATION_KEYS: Binding[] = [
   },
   {
     keys: ['escape'],
-    help: ['Esc', 'Close the help, search, zoom or filter'],
+    help: ['Esc', 'Close the help, search, zoom, filter or group'],
     hint: ['esc', 'back'],
     isShownFirst: true,
-    applies: ({ isHelpOpen, pane, isZoomed, list }) => Boolean(isHelpOpen || pane.query || isZoomed || list.filter),
+    applies: ({ isHelpOpen, pane, isZoomed, list }) =>
+      Boolean(isHelpOpen || pane.query || isZoomed || list.filter || list.parent),
     press({ cockpit }) {
       if (cockpit.pane.query) cockpit.pane.endSearch();
       else if (cockpit.isHelpOpen) cockpit.isHelpOpen = false;
       else if (cockpit.isZoomed) cockpit.isZoomed = false;
-      else cockpit.list.filterBy('');
+      else if (cockpit.list.filter) cockpit.list.filterBy('');
+      else cockpit.list.toggleGroup();
     },
   },
   { keys: ['ctrl-l'], help: ['Ctrl-L', 'Redraw the screen'], press: ({ redraw }) => redraw() },

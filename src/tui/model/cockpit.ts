@@ -6,6 +6,7 @@ import type { Prompt } from '../input/prompt.ts';
 import type { LaneReview } from '../review/lane-review.ts';
 import { availableActions, type ViewAction } from './actions.ts';
 import { Detail } from './detail.ts';
+import { memberLines } from './group.ts';
 import { type Lane, laneOf } from './lane.ts';
 import { LaneList } from './lane-list.ts';
 import { Pager, type Pane } from './pager.ts';
@@ -134,9 +135,10 @@ export class Cockpit extends EventEmitter {
 
   /** The pager of every tab but the diff. Each lane and tab starts with a new one. */
   get pager(): Pager {
-    const key = this.isHelpOpen ? 'help' : this.tab === 'Timeline' ? this.tab : `${this.tab} ${this.detail?.id}`;
+    const ofLane = this.tab === 'Timeline' ? this.tab : `${this.tab} ${this.detail?.id}`;
+    const key = this.isHelpOpen ? 'help' : (this.list.selectedGroup?.id ?? ofLane);
     if (this.page?.key !== key) {
-      const pager = new Pager((width, last) => this.paneLines(width, last), !this.isHelpOpen && this.tab === 'Log');
+      const pager = new Pager((width, last) => this.paneLines(width, last), key === ofLane && this.tab === 'Log');
       // Keys can arrive faster than frames, so the new pager may have to scroll before it has been shown.
       if (this.page) pager.viewport = this.page.pager.viewport;
       this.page = { key, pager };
@@ -146,6 +148,7 @@ export class Cockpit extends EventEmitter {
 
   private paneLines(width: number, last: number | undefined): readonly Line[] {
     if (this.isHelpOpen) return helpLines(width, this.host, this.tab === 'Diff');
+    if (this.list.selectedGroup) return memberLines(this.list.selectedGroup);
     if (this.tab === 'Timeline') return timelineLines(this.snapshot, this.list.selected?.id, width, Date.now());
     return this.tab === 'Diff' ? [] : (this.detail?.lines(this.tab, last) ?? []);
   }

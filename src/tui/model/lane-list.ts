@@ -1,5 +1,7 @@
 import type { TaskState, TaskStatus } from '../../api/index.ts';
 import { isFinishedState } from '../../api/index.ts';
+import { groupedBy } from '../../support/collections.ts';
+import { type Group, groupLane, memberLane } from './group.ts';
 import { type Lane, laneOf } from './lane.ts';
 import { scrolledTo } from './pager.ts';
 
@@ -21,11 +23,18 @@ const RANKS: Record<TaskState, number> = {
 /** A question is the quickest to deal with, so it goes before the other failures. */
 const rankOf = ({ state, question }: TaskStatus): number => RANKS[state] - (question ? 0.5 : 0);
 
-/** The rows of the list: their order, the filter, and which one is selected. */
+type Row = TaskStatus | Group;
+
+const isGroup = (row: Row | undefined): row is Group => row !== undefined && 'members' in row;
+
+/** The rows of the list: their order, the filter, which groups are open, and which row is selected. */
 export class LaneList {
-  rows: TaskStatus[] = [];
+  rows: Row[] = [];
   filter = '';
   private tasks: readonly TaskStatus[] = [];
+  /** The rows with every group folded. A group stands where its first member would. */
+  private folded: Row[] = [];
+  private readonly openGroups = new Set<string>();
   private selectedId: string | undefined;
   /** Until the user picks a lane, the selection moves to the top row whenever its own task is waiting or finished. */
   private isPinned = false;
@@ -38,17 +47,54 @@ export class LaneList {
     );
   }
 
+  /** This is undefined on the row of a group, so that no key acts on a task that is out of sight. */
   get selected(): TaskStatus | undefined {
-    return this.rows[this.index];
+    const row = this.rows[this.index];
+    return isGroup(row) ? undefined : row;
+  }
+
+  get selectedGroup(): Group | undefined {
+    const row = this.rows[this.index];
+    return isGroup(row) ? row : undefined;
+  }
+
+  /** The group that the selected task is listed under. */
+  get parent(): Group | undefined {
+    return this.folded.filter(isGroup).find(({ members }) => members.some(({ id }) => id === this.selectedId));
   }
 
   setTasks(tasks: readonly TaskStatus[]): void {
     this.tasks = tasks;
     const words = this.filter.toLowerCase().split(' ').filter(Boolean);
-    this.rows = tasks.filter((task) => matches(task, words)).sort((a, b) => rankOf(a) - rankOf(b));
-    const { selected } = this;
-    const isInactive = selected && (isFinishedState(selected.state) || selected.state === 'todo');
-    this.selectedId = (isInactive && !this.isPinned ? this.rows[0] : selected)?.id ?? this.selectedId;
+    const sorted = tasks.filter((task) => matches(task, words)).sort((a, b) => rankOf(a) - rankOf(b));
+    // What a filter finds is always in sight.
+    const groups = groupedBy(sorted, (task) => (words.length === 0 && task.group) || task);
+    this.folded = [...groups.values()].map((members) =>
+      members.length > 1 ? { id: `${members[0].group}/`, members } : members[0],
+    );
+    this.layOut();
+    const task = this.selectedGroup?.members[0] ?? this.selected;
+    const isInactive = task && (isFinishedState(task.state) || task.state === 'todo');
+    this.selectedId = this.rows[isInactive && !this.isPinned ? 0 : this.index]?.id ?? this.selectedId;
+  }
+
+  /** The selected task is always in sight, so its group opens. */
+  private layOut(): void {
+    const { parent } = this;
+    if (parent) this.openGroups.add(parent.id);
+    this.rows = this.rowsWith((group) => this.openGroups.has(group.id));
+  }
+
+  private rowsWith(isOpen: (group: Group) => boolean): Row[] {
+    return this.folded.flatMap((row) => (isGroup(row) && isOpen(row) ? [row, ...row.members] : row));
+  }
+
+  /** Opens or folds the selected group, or the one that has the selected task. */
+  toggleGroup(): void {
+    const group = this.selectedGroup ?? this.parent;
+    if (!group) return;
+    if (!this.openGroups.delete(group.id)) this.openGroups.add(group.id);
+    this.select(group.id);
   }
 
   filterBy(text: string): void {
@@ -60,6 +106,7 @@ export class LaneList {
   select(id = this.selectedId): void {
     this.selectedId = id;
     this.isPinned = true;
+    this.layOut();
   }
 
   /** Lets the selection move on once its task has finished, because the user is done with that task. */
@@ -73,14 +120,20 @@ export class LaneList {
 
   /** Selects the next of these tasks, and wraps around at the end of the list. */
   moveToNextOf(ids: ReadonlySet<string>): void {
-    const after = this.index + 1;
-    this.select([...this.rows.slice(after), ...this.rows.slice(0, after)].find(({ id }) => ids.has(id))?.id);
+    const rows = this.rowsWith(() => true);
+    const after = rows.findIndex(({ id }) => id === this.selectedId) + 1;
+    this.select([...rows.slice(after), ...rows.slice(0, after)].find(({ id }) => ids.has(id))?.id);
   }
 
   /** Returns the lanes that fit, scrolled no further than it takes to show the selected one. */
   visible(height: number, now: number): Lane[] {
     this.top = scrolledTo(this.index, { top: this.top, height, length: this.rows.length });
-    return this.rows.slice(this.top, this.top + height).map((task) => laneOf(task, now));
+    const groups = this.folded.filter(isGroup);
+    return this.rows.slice(this.top, this.top + height).map((row) => {
+      if (isGroup(row)) return groupLane(row, this.openGroups.has(row.id), now);
+      const group = groups.find(({ members }) => members[0].group === row.group);
+      return group ? memberLane(group, row, now) : laneOf(row, now);
+    });
   }
 }
 

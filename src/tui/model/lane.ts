@@ -13,6 +13,8 @@ import { type Line, line, type Style, span } from './text.ts';
 /** What the components and the keys know of a task. A text that does not apply is empty. */
 export interface Lane {
   id: string;
+  /** Its name in the list. */
+  label: string;
   /** This is empty when the task has no title but its id. */
   title: string;
   state: StateLabel;
@@ -65,6 +67,7 @@ export function laneOf(task: TaskStatus, now: number): Lane {
   const { id, state, reason, allowance, changes, costUsd } = task;
   return {
     id,
+    label: id,
     title: task.title === id ? '' : firstLine(task.title),
     state: stateLabel(task),
     phase: task.phase ?? '',
@@ -93,7 +96,7 @@ export function stateLabel({ state, question }: Pick<TaskStatus, 'state' | 'ques
 /** Formats a duration in whole seconds, because the view's clock ticks no faster. */
 export const formatSeconds = (ms: number): string => formatDuration(Math.floor(ms / 1000) * 1000);
 
-export function elapsedTime({ startedAt, endedAt }: TaskStatus, now: number): string {
+export function elapsedTime({ startedAt, endedAt }: Pick<TaskStatus, 'startedAt' | 'endedAt'>, now: number): string {
   return startedAt === null ? '' : formatSeconds((endedAt ?? now) - startedAt);
 }
 

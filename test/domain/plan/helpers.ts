@@ -11,7 +11,7 @@ export function task(id: string, options = {}): PlannedTask {
   const { state = 'todo', selection = MERGING, parkedOn = null, reverting = false, ...keys } = options;
   const spec = { id, title: id, prompt: id, paths: [`${id}/`], verify: ['true'], after: [], ...keys };
   const status = { is: reverting ? 'reverting' : state, parkedOn };
-  return { id, spec, status, selection, pathSet: resolvePaths(spec.paths, tree) };
+  return { id, spec, status, selection, origin: {}, pathSet: resolvePaths(spec.paths, tree) };
 }
 
 export function board(tasks: PlannedTask[], { settings = {}, ...rest } = {}): PlanInput {

@@ -99,24 +99,22 @@ test('a failed lane is retried with a note, and then fixed by hand', async () =>
 });
 
 test('a prompt and then a command change every package', async () => {
-  const packages = ['api', 'log'].flatMap((name) => [
-    [`packages/${name}/package.json`, '{}\n'],
-    [`packages/${name}/src/index.js`, 'console.log(1);\n'],
-  ]);
   const box = project(
     {
       'lanes.yaml': blockOf('many-packages', 'yaml', 'shared'),
+      'tasks.yaml': blockOf('many-packages', 'yaml', 'each'),
       'package-lock.json': '',
-      ...Object.fromEntries(packages),
+      'packages/api/package.json': '{}\n',
+      'packages/api/src/index.js': 'console.log(1);\n',
     },
-    `[ $LANES_TASK = logger ] && name=log || name=\${LANES_TASK#log-}
-    echo 'log(1);' > packages/$name/src/index.js`,
+    `folder=\${LANES_ITEM:-packages/log}
+    mkdir -p $folder/src && echo 'log(1);' > $folder/src/index.js`,
   );
   // The real npm would take most of the test's time. Like it, this one copies each licence into the lockfile.
   box.program(
     'npm',
     `case $1 in
-      pkg) echo "{ \\"$3\\": true }" > "$5package.json" ;;
+      pkg) echo "{ \\"$3\\": true }" > "$5/package.json" ;;
       install) grep -l license packages/*/package.json > package-lock.json || true ;;
     esac`,
   );
@@ -124,10 +122,10 @@ test('a prompt and then a command change every package', async () => {
   expect(box.read('packages/api/src/index.js')).toBe('log(1);\n');
   expect(box.read('package-lock.json')).toBe('packages/api/package.json\npackages/log/package.json\n');
   expect(box.git('log', '--format=%(trailers:key=Lane,valueonly)').split(/\n+/).sort()).toEqual([
-    'licence-api',
-    'licence-log',
-    'log-api',
+    'licence-packages-api',
+    'licence-packages-log',
     'logger',
+    'migrate-packages-api',
   ]);
 });
 
