@@ -112,7 +112,7 @@ export function groupsInAfter(
     throw inputError(
       `Task ${spec.id} is after more than ${MAX_LIST_LENGTH.toLocaleString('en')} tasks, which is the limit.`,
       {
-        fix: 'Add it once the group has landed.',
+        fix: 'Split the group, or add this task without "after" once the group has landed.',
       },
     );
   };

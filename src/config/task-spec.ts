@@ -37,6 +37,12 @@ export function buildSpec(document: Document, root: string, inFile?: BraceLimit)
       fix: `Remove one: "${forChange}" is about a change, and a read-only task makes none. It can read every file.`,
     });
   }
+  if (task.each !== undefined && task.id.includes(ITEM)) {
+    throw inputError(`The id ${task.id} has ${ITEM} in it.`, {
+      where: document.where(['id']),
+      fix: "Give the group a plain name. Each task's id is that name followed by its item.",
+    });
+  }
   const inTask = new BraceLimit('one list of paths');
   const paths = task.paths?.map((raw, index) =>
     checkedAt(document, ['paths', index], () => {

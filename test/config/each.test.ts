@@ -75,6 +75,10 @@ describe('each', () => {
     expect(() => member({ run: "sh -c 'ls {item}'" }, 'x')).toThrow(/single quotes/);
   });
 
+  test('a placeholder in the id is refused', () => {
+    expect(() => specsIn([{ id: 'fix-{item}', each: ['a'] }])).toThrow(/has \{item\} in it/);
+  });
+
   test('a task file that is written again keeps the group', () => {
     const specs = specsIn([{ id: 'g', each: 'packages/*/', prompt: 'Fix {item}' }]);
     expect(parseTasks(renderTaskFile(specs), 'tasks.yaml', root).tasks[0].spec).toEqual(specs[0]);
