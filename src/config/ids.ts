@@ -26,16 +26,21 @@ export function idFrom(text: string): string {
  * `context`, such as the heading above them, and by position only as a last resort.
  */
 export function createIdSource(): (title: string, context: string) => string {
+  const distinct = createDistinctIds();
+  return (title, context) => distinct(slugOf(title), `${context}\n${title}`);
+}
+
+/** Returns a function that keeps an id the first time, and adds a hash of the item's `content` when it is repeated. */
+export function createDistinctIds(): (wanted: string, content: string) => string {
   const uses = new Map<string, number>();
   const use = (id: string): number => {
-    const count = (uses.get(id) ?? 0) + 1;
-    uses.set(id, count);
+    const count = (uses.get(idKey(id)) ?? 0) + 1;
+    uses.set(idKey(id), count);
     return count;
   };
-  return (title, context) => {
-    const slug = slugOf(title);
-    if (use(slug) === 1) return slug;
-    const id = `${slug}-${digest(`${context}\n${title}`)}`;
+  return (wanted, content) => {
+    if (use(wanted) === 1) return wanted;
+    const id = `${wanted}-${digest(content)}`;
     const count = use(id);
     return count === 1 ? id : `${id}-${count}`;
   };

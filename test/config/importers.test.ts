@@ -14,6 +14,10 @@ test.each([
   ['ralphy.yaml', 'ralphy'],
   ['issues.jsonl', 'beads'],
   ['github.json', 'github'],
+  ['spec-kit/tasks.md', 'spec-kit'],
+  ['kiro/tasks.md', 'kiro'],
+  ['superpowers.md', 'superpowers'],
+  ['task-master.json', 'task-master'],
 ])('%s is recognised by its content', async (name, format) => {
   const text = readFileSync(join(FIXTURES, name), 'utf8');
   for (const file of ['stdin', 'a.txt', 'a.md', 'a.yaml']) expect((await parse(text, file)).format).toBe(format);
@@ -41,7 +45,7 @@ test("ralphy's groups wait for the nearest earlier group with work left", async 
   expect((await parse('{"tasks":[{"title":"Only a title"}]}')).format).toBe('ralphy');
 });
 
-test('of beads\' dependencies only "blocks" orders', async () => {
+test('beads come in order of priority, after those that block them', async () => {
   const list = await readFixture('issues.jsonl');
   expect(afterOf(list)).toEqual(['app-3', 'app-2 < app-3']);
   expect(list.tasks.map(({ where }) => where)).toEqual(['issues.jsonl:4', 'issues.jsonl:3']);

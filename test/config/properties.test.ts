@@ -55,6 +55,10 @@ test.each([
   'ralphy.yaml',
   'issues.jsonl',
   'github.json',
+  'spec-kit/tasks.md',
+  'kiro/tasks.md',
+  'superpowers.md',
+  'task-master.json',
 ])('a damaged %s is read or explained', async (name) => {
   const check = (text) => readsOrExplains(async () => specsOf(await parse(text, name)));
   await fc.assert(fc.asyncProperty(damaged(name), check), options);
@@ -83,7 +87,15 @@ test.each([' ', '\n', ' \n', '`', '#', '>', '- ', 'a,', '*'])(
   'a long run of %j is read or explained',
   async (piece) => {
     const run = piece.repeat(300_000);
-    for (const start of ['', '---\n', '- [ ] a\n  paths: x', '- [ ] a\n  verify: x', '- [ ] a\n  after: x']) {
+    for (const start of [
+      '',
+      '---\n',
+      '- [ ] a\n  paths: x',
+      '- [ ] a\n  verify: x',
+      '- [ ] a\n  after: x',
+      '- [ ] T1 [P] x',
+      '# Task 1\n**Files:** Create: x',
+    ]) {
       await readsOrExplains(async () => specsOf(await parse(`${start}${run}x`, 'a.md')));
     }
   },

@@ -1,15 +1,13 @@
-import MarkdownIt from 'markdown-it';
 import { BraceLimit } from '../../domain/paths/syntax.ts';
-import { inputError } from '../../support/errors.ts';
-import { formatList } from '../../support/text.ts';
 import type { KeyPath } from '../document.ts';
 import { createIdSource, slugOf } from '../ids.ts';
-import { checkTaskCount, MAX_MARKDOWN_TOKENS } from '../limits.ts';
+import { checkTaskCount } from '../limits.ts';
 import type { LocatedTask, TaskList } from '../task-list.ts';
 import { buildSpec } from '../task-spec.ts';
+import { noteAbout, noteOn } from './notes.ts';
+import { type ChecklistItem, dedent, type MarkdownFile, outlineOf } from './outline.ts';
 
 const CHECKBOX = /^\[([\sxX~-]?)\](?:\s+|$)/;
-const MALFORMED_CHECKBOX = /^\s*(?:[-*+•–]\s*)?\[ ?\]\s+\S/;
 
 const FIELD = /^(\s*)([-*+]\s+)?(?:\*\*)?(id|paths|verify|after)(?:\*\*:|:\*\*|:)(.*)$/is;
 const BULLET = /^(\s*)[-*+]\s+(\S.*)$/s;
@@ -19,10 +17,10 @@ interface Entry extends ChecklistItem, Fields {
 }
 
 /** Reads the open items of a Markdown checklist. Returns undefined if the text has no checkbox. */
-export function readChecklist(text: string, file: string, root: string): TaskList | undefined {
-  const { items, malformed } = outlineOf(text, file);
+export function readChecklist(markdown: MarkdownFile, root: string): TaskList | undefined {
+  const { file, lines } = markdown;
+  const { items, malformed } = outlineOf(markdown, CHECKBOX);
   if (items.length + malformed.length === 0) return undefined;
-  const lines = text.split('\n');
   const entries = entriesOf(items, lines);
   const open = entries.filter(({ isOpen }) => isOpen);
   checkTaskCount(open.length, file);
@@ -45,7 +43,12 @@ export function readChecklist(text: string, file: string, root: string): TaskLis
   const lost = items.filter((item) => item.isOpen && !isInTask(item)).map(({ start }) => start);
   const ambiguous = open.flatMap((entry) => entry.ambiguous);
   const inCode = open.flatMap((entry) => fieldsOf(entry.indentedLines, lines).taken);
+  const started = entries.filter(({ mark }) => /[~-]/.test(mark)).map(({ id }) => id);
+  const known = new Set(items.map(({ start }) => start));
+  const unknown = markdown.items.filter(({ start, parent }) => !parent && !known.has(start)).map(({ start }) => start);
   const skipped = [
+    ...noteAbout(started, (ids) => `Counted ${ids} as finished, though only marked [-] or [~]. Write [ ] to run one.`),
+    ...noteOn(unknown, file, (locations) => `Skipped ${locations}: only an item that starts with "- [ ] " is open.`),
     ...noteOn(lost, file, (locations) => `Skipped ${locations}: the item is empty, or a step of a finished one.`),
     ...noteOn(
       malformed,
@@ -56,6 +59,12 @@ export function readChecklist(text: string, file: string, root: string): TaskLis
     ...noteOn(inCode, file, (locations) => `Kept ${locations} as prompt text: indented this far, it is a code block.`),
   ];
   return { format: 'checklist', tasks, finished: entries.filter(({ isOpen }) => !isOpen).map(({ id }) => id), skipped };
+}
+
+/** Returns whether someone has written Laneway's own fields under an item, whichever tool the list came from. */
+export function hasOwnFields({ items, lines }: MarkdownFile): boolean {
+  const isOwn = ({ key, line }: Field): boolean => ['paths', 'verify'].includes(key) && !!lines[line]?.includes(key);
+  return items.some((item) => fieldsOf(item.textLines, lines).fields.some(isOwn));
 }
 
 /**
@@ -93,89 +102,10 @@ function promptOf(entry: Entry, lines: readonly string[], starts: ReadonlyMap<nu
     if (nested) line = nested.end - 1;
     else if (!taken.has(line)) body.push(lines[line] ?? '');
   }
-  const margin = body.reduce((min, line) => (line.trim() ? Math.min(min, line.search(/\S/)) : min), Infinity);
-  const text = body.map((line) => line.slice(margin).trimEnd()).join('\n');
-  return `${entry.title}\n\n${text.replace(/^\n+/, '')}`.trim();
+  return `${entry.title}\n\n${dedent(body)}`.trim();
 }
 
-function noteOn(numbers: readonly number[], file: string, note: (locations: string) => string): string[] {
-  return numbers.length > 0 ? [note(formatList(numbers.map((line) => `${file}:${line + 1}`)))] : [];
-}
-
-// Only the block structure is needed. `html` is on so that items inside HTML comments are ignored.
-const markdown = new MarkdownIt({ html: true });
-markdown.core.ruler.enableOnly(['block']);
-markdown.block.ruler.before('table', 'limit', ({ tokens, env }) => {
-  if (tokens.length <= MAX_MARKDOWN_TOKENS) return false;
-  const message = `This has more than ${MAX_MARKDOWN_TOKENS.toLocaleString('en')} Markdown tokens, which is the limit.`;
-  throw inputError(message, { where: String(env.file), fix: 'Split the list, and add one part at a time.' });
-});
-
-interface ChecklistItem {
-  title: string;
-  isOpen: boolean;
-  /** The item's lines are counted from 0, and `end` is exclusive. */
-  start: number;
-  end: number;
-  /** The lines of plain text after the title, excluding code, quotations and nested items. */
-  textLines: number[];
-  /** The lines of indented code. After a blank line, Markdown reads text that is aligned with the title as code. */
-  indentedLines: number[];
-  parent: ChecklistItem | undefined;
-  heading: string;
-}
-
-interface Outline {
-  items: ChecklistItem[];
-  /** Lines that look like an open item but that Markdown does not read as one. */
-  malformed: number[];
-}
-
-/** Finds the list items that start with a checkbox, at any depth. */
-function outlineOf(text: string, file: string): Outline {
-  const outline: Outline = { items: [], malformed: [] };
-  const tokens = markdown.parse(text, { file });
-  // For each enclosing list item, this has the nearest item with a checkbox.
-  const owners: (ChecklistItem | undefined)[] = [];
-  let heading = '';
-  let quoteDepth = 0;
-  for (const [index, token] of tokens.entries()) {
-    if (token.tag === 'blockquote') quoteDepth += token.nesting;
-    if (token.type === 'list_item_open') owners.push(owners.at(-1));
-    if (token.type === 'list_item_close') owners.pop();
-    if (token.type === 'code_block' && token.map) {
-      for (let line = token.map[0]; line < token.map[1]; line += 1) owners.at(-1)?.indentedLines.push(line);
-    }
-    if (token.type !== 'inline' || !token.map) continue;
-    if (tokens[index - 1]?.type === 'heading_open' && owners.length === 0) heading = token.content;
-
-    const [start] = token.map;
-    const listItem = tokens[index - 2];
-    for (const [offset, line] of token.content.split('\n').entries()) {
-      const box = offset === 0 && quoteDepth === 0 && listItem?.type === 'list_item_open' ? CHECKBOX.exec(line) : null;
-      if (box) {
-        const title = line.slice(box[0].length).trim();
-        const end = listItem?.map?.[1] ?? start + 1;
-        const item = {
-          title,
-          isOpen: !box[1]?.trim(),
-          start,
-          end,
-          textLines: [],
-          indentedLines: [],
-          parent: owners.pop(),
-          heading,
-        };
-        outline.items.push(item);
-        owners.push(item);
-      } else if (MALFORMED_CHECKBOX.test(line)) outline.malformed.push(start + offset);
-      else if (quoteDepth === 0) owners.at(-1)?.textLines.push(start + offset);
-    }
-  }
-  return outline;
-}
-
-export interface Field {
+interface Field {
   key: string;
   value: string;
   line: number;

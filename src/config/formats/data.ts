@@ -6,10 +6,11 @@ import type { TaskList } from '../task-list.ts';
 import { parseYaml } from '../yaml-document.ts';
 import { beads } from './beads.ts';
 import { github } from './github.ts';
-import type { Importer } from './importer.ts';
+import type { Importer, Source } from './importer.ts';
 import { readNative } from './native.ts';
 import { ralphTui } from './ralph-tui.ts';
 import { ralphy } from './ralphy.ts';
+import { readTaskMaster } from './task-master.ts';
 
 /** The first importer that recognises a file reads it. */
 const IMPORTERS: readonly Importer[] = [ralphTui, ralphy, github, beads];
@@ -17,13 +18,16 @@ const IMPORTERS: readonly Importer[] = [ralphTui, ralphy, github, beads];
 const BLANK_OR_COMMENT = /^\s*(#|\/\/|$)/;
 
 /** Reads YAML, JSON or JSON lines. Data that no importer recognises is read as Laneway's own format. */
-export function readData(text: string, file: string, root: string): TaskList {
-  const document = parse(text, file);
+export function readData(text: string, source: Source): TaskList {
+  const document = parse(text, source.file);
+  const tagged = readTaskMaster(document, source);
+  if (tagged) return tagged;
   for (const importer of IMPORTERS) {
     const list = importer.listKey === undefined ? document : partOf(document, importer.listKey);
-    if (Array.isArray(list.data) && importer.recognises(list.data.filter(isRecord))) return importer.read(list, root);
+    if (Array.isArray(list.data) && importer.recognises(list.data.filter(isRecord)))
+      return importer.read(list, source, document);
   }
-  return readNative(document, root);
+  return readNative(document, source.root);
 }
 
 function parse(text: string, file: string): FileDocument {

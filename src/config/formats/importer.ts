@@ -1,6 +1,7 @@
-// Code shared by the importers of other tools' formats. An imported item has no field for a command or a path, so text
-// in such a file can never become one.
+// Code shared by the importers of other tools' formats. An imported item has no field for a command, so text in such a
+// file can never become one.
 import * as z from 'zod';
+import { BraceLimit } from '../../domain/paths/syntax.ts';
 import { formatList } from '../../support/text.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { idFrom } from '../ids.ts';
@@ -10,25 +11,35 @@ import { buildSpec } from '../task-spec.ts';
 import { validate } from '../validate.ts';
 import { booleanOf, numberOf, type Reader, scalar } from '../values.ts';
 
-const OWN_KEYS = ['prompt', 'run', 'paths', 'verify', 'after'];
+export const OWN_KEYS = ['prompt', 'run', 'paths', 'verify', 'after'];
 
-interface ImportedItem {
+export interface ImportedItem {
   id: string;
   title: string;
   /** The paragraphs that follow the title in the prompt. */
   text: (string | undefined)[];
   isFinished: boolean;
   after?: string[];
+  paths?: string[];
+  scope?: 'grow';
   /** Lower numbers go first, and items without a priority go last. */
   priority?: number;
   where: string;
+}
+
+export interface Source {
+  /** The name to use in errors and locations. */
+  file: string;
+  root: string;
+  /** The full path, if the text came from a file or a folder. */
+  path?: string;
 }
 
 export interface Importer {
   /** The key under which the items are listed. Leave it out if the whole file is the list. */
   listKey?: string;
   recognises(items: readonly Record<string, unknown>[]): boolean;
-  read(list: FileDocument, root: string): TaskList;
+  read(list: FileDocument, source: Source, whole: FileDocument): TaskList;
 }
 
 export const hasAny = (items: readonly object[], ...keys: string[]): boolean =>
@@ -69,28 +80,35 @@ export function criteria(items: readonly string[] = []): string | undefined {
 export function importItems(
   format: string,
   items: readonly ImportedItem[],
-  list: FileDocument,
-  root: string,
+  { file, root }: Source,
+  skipped: string[],
 ): TaskList {
   const open = items.filter(({ isFinished }) => !isFinished);
-  checkTaskCount(open.length, list.where([]));
+  checkTaskCount(open.length, file);
   const order = ({ priority }: ImportedItem): number => priority ?? Number.MAX_SAFE_INTEGER;
+  const braces = new BraceLimit('all tasks together');
   const tasks = open
     .sort((a, b) => order(a) - order(b))
-    .map(({ id, title, text, after, where }) => {
+    .map(({ id, title, text, after, paths, scope, where }) => {
       const prompt = [title, ...text].filter(Boolean).join('\n\n');
-      const data = { id: idFrom(id), title, prompt, after: after?.map(idFrom) };
-      return { spec: buildSpec({ data, where: () => where }, root), where };
+      const data = { id: idFrom(id), title, prompt, paths, scope, after: after?.map(idFrom) };
+      return { spec: buildSpec({ data, where: () => where }, root, braces), where };
     });
   const finished = items.filter(({ isFinished }) => isFinished).map(({ id }) => idFrom(id));
-  return { format, tasks, finished, skipped: ignoredKeys(list, format) };
+  return { format, tasks, finished, skipped };
+}
+
+/** Turns a priority that is a word into a number. */
+export function rankOf(priority: string | undefined): number {
+  const rank = ['critical', 'high', 'medium', 'low'].indexOf(priority?.toLowerCase() ?? '');
+  return rank === -1 ? 2 : rank;
 }
 
 export function section(heading: string, body: string | undefined): string | undefined {
   return body ? `${heading}:\n${body}` : undefined;
 }
 
-function ignoredKeys(list: FileDocument, format: string): string[] {
+export function ignoredKeys(list: FileDocument, format: string): string[] {
   const items = [list.data].flat().filter(isRecord);
   const ignored = OWN_KEYS.filter((key) => hasAny(items, key)).map((key) => `"${key}"`);
   return ignored.length > 0 ? [`Ignored ${formatList(ignored)}: not part of the ${format} format.`] : [];

@@ -13,7 +13,13 @@ import { buildSpec, derivedTitle } from '../task-spec.ts';
 import { intendedKey } from '../validate.ts';
 import { booleanOf } from '../values.ts';
 import { parseYaml } from '../yaml-document.ts';
-import { readChecklist } from './checklist.ts';
+import { hasOwnFields, readChecklist } from './checklist.ts';
+import type { Source } from './importer.ts';
+import { readKiro } from './kiro.ts';
+import { type MarkdownFile, parseMarkdown } from './outline.ts';
+import { readPlanFile } from './plan-folder.ts';
+import { readSpecKit } from './spec-kit.ts';
+import { readSuperpowers } from './superpowers.ts';
 import { isMarkdownName, splitFrontMatter } from './syntax.ts';
 
 export const STDIN = 'stdin';
@@ -21,8 +27,11 @@ export const STDIN = 'stdin';
 const PAGE_KEYS = ['name', 'description', 'tags', 'date', 'type'];
 const STATE_KEYS = ['status', 'done', 'completed'];
 
-/** Reads one task with front matter, a checklist, or a plain prompt. */
-export function readMarkdown(text: string, file: string, root: string): TaskList {
+/** Reads one task with front matter, another tool's plan, a checklist, or a plain prompt. */
+export function readMarkdown(text: string, source: Source): TaskList {
+  const { file, root } = source;
+  const planFile = readPlanFile(text, source);
+  if (planFile) return planFile;
   const split = splitFrontMatter(text, file);
   const front = split && parseFrontMatter(split.header, file);
   const body = split?.body ?? text;
@@ -32,8 +41,9 @@ export function readMarkdown(text: string, file: string, root: string): TaskList
   if (hasTaskKeys || (name.toUpperCase() === 'PROMPT' && body.trim())) return readMarkdownTask(front, body, file, root);
 
   const blankedHeader = text.slice(0, text.length - body.length).replace(/[^\n]/g, '');
-  const checklist = readChecklist(blankedHeader + body, file, root);
-  if (checklist) return checklist;
+  const markdown = parseMarkdown(blankedHeader + body, file);
+  const list = readPlan(markdown, source) ?? readChecklist(markdown, root);
+  if (list) return list;
 
   // Any text could be a prompt, but a spreadsheet or program that was passed by mistake must not start an agent.
   const mayBePrompt = isMarkdownName(file) || ['', '.txt'].includes(ext.toLowerCase());
@@ -42,6 +52,11 @@ export function readMarkdown(text: string, file: string, root: string): TaskList
     where: file,
     fix: 'Write YAML or JSON with "tasks", a Markdown checklist of "- [ ]" items, or one prompt in a .md file.',
   });
+}
+
+function readPlan(markdown: MarkdownFile, source: Source): TaskList | undefined {
+  if (hasOwnFields(markdown)) return undefined;
+  return readSuperpowers(markdown, source) ?? readSpecKit(markdown, source) ?? readKiro(markdown, source);
 }
 
 /** Reads a folder of Markdown files with front matter. Each file is one task, and they are ordered by name. */

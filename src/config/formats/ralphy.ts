@@ -4,6 +4,7 @@ import {
   hasAny,
   hasOwnKeys,
   type Importer,
+  ignoredKeys,
   importItems,
   itemsOf,
   name,
@@ -35,7 +36,7 @@ export const ralphy: Importer = {
     hasAny(items, 'completed', 'parallel_group')
       ? !(hasAny(items, 'id') && hasOwnKeys(items))
       : hasAny(items, 'title') && !hasAny(items, 'id') && !hasOwnKeys(items),
-  read(list, root) {
+  read(list, source) {
     const idFor = createIdSource();
     const items = itemsOf(list, task).map(({ title, description, completed, parallel_group, where }) => ({
       id: idFor(title, description ?? ''),
@@ -47,6 +48,6 @@ export const ralphy: Importer = {
     }));
     const before = groupsBefore(items);
     const ordered = items.map((item) => ({ ...item, after: before.get(item.group) }));
-    return importItems('ralphy', ordered, list, root);
+    return importItems('ralphy', ordered, source, ignoredKeys(list, 'ralphy'));
   },
 };

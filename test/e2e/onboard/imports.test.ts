@@ -2,6 +2,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { blockOf } from '../../support/manual.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
 const SOURCES = fileURLToPath(new URL('../../../fixtures/task-files', import.meta.url));
@@ -48,6 +49,30 @@ test('imported tasks run in their order, their text stays text, and a second imp
   expect(box.read('done.txt')).toBe('US-002\nUS-003\nissue-12\nissue-7\n');
   expect(box.git('diff', '--name-only', 'HEAD~4')).toBe('done.txt');
   expect(box.git('status', '--porcelain')).toBe('');
+});
+
+test("the manual's spec-kit recipe lands each item in its own paths, and leaves the plan alone", async () => {
+  const text = '## Phase 1\n- [ ] T001 [P] Write T001.txt\n- [ ] T002 [P] Write T002.txt\n- [ ] T003 Write T003.txt\n';
+  const box = sandbox({ files: { 'specs/001-export/tasks.md': text } });
+  const command = box.agent('echo *.txt > "$HOME/seen"; echo Text > "$LANES_TASK.txt"');
+  box.settings({ agent: 'mine', agents: { mine: { command } }, verify: 'true' });
+  const [plan, run] = blockOf('overnight', 'sh', 'specs/')
+    .trim()
+    .split('\n')
+    .map((line) => line.split(' ').slice(1));
+  expect((await box.lanes(...plan, '--json')).json.waves).toEqual([['T001', 'T002'], ['T003']]);
+  expect(await box.lanes(...run)).toMatchObject({ code: 0 });
+  expect(box.read(join(box.home, 'seen'))).toBe('T001.txt T002.txt\n');
+  expect(box.git('diff', '--name-only', 'HEAD~3')).toBe('T001.txt\nT002.txt\nT003.txt');
+});
+
+test("a PRD's story that fails does not hold back those with a later priority", async () => {
+  const userStories = [1, 2].map((priority) => ({ id: `US-${priority}`, title: 'A story', priority, passes: false }));
+  const box = sandbox({ files: { 'prd.json': JSON.stringify({ branchName: 'ralph/shop', userStories }) } });
+  const command = box.agent('echo Text > "$LANES_TASK.txt"');
+  box.settings({ agent: 'mine', agents: { mine: { command } }, verify: 'test ! -e US-1.txt', passes: 1 });
+  await box.lanes('run', 'prd.json', '--merge');
+  expect([await box.task('US-1'), await box.task('US-2')]).toMatchObject([{ state: 'failed' }, { state: 'merged' }]);
 });
 
 test('a folder gives a task a file, and a piped prompt gives one', async () => {
