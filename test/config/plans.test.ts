@@ -145,6 +145,7 @@ describe('Task Master', () => {
     const root = folderWith({ 'tasks/tasks.json': text, 'state.json': '{"currentTag":"winter"}' });
     expect(await readIn(root, '.')).toMatchObject({ plan: 'winter', tasks: [{ spec: { title: 'Wrap the hives' } }] });
     expect(idsOf(await parse(JSON.stringify(JSON.parse(text).master)))).toEqual(['task-2', 'task-3']);
+    expect(idsOf(await parse(text.replaceAll('pending', 'Pending')))).toEqual(['task-2', 'task-3']);
   });
 });
 
@@ -164,6 +165,12 @@ describe('a file for each item', () => {
     expect(summary(list)).toEqual(['APP-2 src/a.ts', 'APP-3.1 < APP-2', 'APP-3 < APP-2 APP-3.1']);
     expect(specsOf(list)[0].title).toBe('Fix: it');
     expect(list.skipped.join('\n')).toMatch(/APP-4: marked as In Progress.*APP-5: waiting for APP-99/s);
+  });
+
+  test("one with Laneway's own keys is read as before", async () => {
+    const root = folderWith({ 'a.md': front('id: A-1\nstatus: To Do\nlabels: []\ndependencies: []\npaths: src/') });
+    const list = await readIn(root, '.');
+    expect([list.format, ...summary(list)]).toEqual(['folder', 'A-1 src/']);
   });
 
   test('GSD', async () => {

@@ -26,7 +26,8 @@ const DEFAULT_TAG = 'master';
 const FINISHED = ['done', 'completed'];
 const OPEN = ['pending', 'in-progress'];
 
-const work = { title: optional(text), description: optional(text), details: optional(text), status: optional(text) };
+const status = optional(text.transform((written) => written.toLowerCase().replace(/[ _]/, '-')));
+const work = { title: optional(text), description: optional(text), details: optional(text), status };
 const file = z.object({ path: name, action: optional(text) }, 'an object with path and action');
 const task = {
   id: name,
@@ -95,7 +96,7 @@ function isTaskList(list: unknown): boolean {
   );
 }
 
-const idOf = (id: string): string => (/^\d/.test(id) ? `task-${id}` : id);
+const idOf = (id: string): string => (/^\d/.test(id) ? `task-${id.replace(/\.0$/, '')}` : id);
 
 function stepOf({ title, description, details, status = '' }: z.output<z.ZodObject<typeof work>>): string {
   const state = ['', ...OPEN].includes(status) ? '' : ` (${status}, so leave it)`;
