@@ -43,6 +43,7 @@ describe('spec-kit', () => {
     ['a later item', specKit('T1 a (after T3)', 'T2 b', 'T3 c'), ['T1 < T2 T3', 'T2', 'T3 < T2']],
     ['an unknown item', specKit('T1 [P] a', 'T2 [P] b (depends on T9)'), ['T1', 'T2 < T1']],
     ['a closing sentence', `${specKit('T1 [P] a', 'T2 [P] b')}\nT1 blocks T2`, ['T1', 'T2 < T1']],
+    ['a mere check', specKit('T1 a', 'T2 Run the tests', 'T3 Run it and fix it (after T2)'), ['T1', 'T3 < T1']],
     ['a repeated id', specKit('T1 a', 'T1 b'), ['T1', expect.stringMatching(/^T1-\w{6} < T1$/)]],
     ['headings as items', '## Phase 1\n### T1: a\n**File**: `a/b.go`\n### T2: b', ['T1 a/b.go', 'T2 < T1']],
   ])('the order holds with %s', async (_, text, expected) => {
@@ -71,7 +72,7 @@ describe('paths in a sentence', () => {
     ['設定をsrc/config.pyに追加する（docs/）', ['src/config.py', 'docs/']],
     ['Edit /src/a.ts and .git/hooks/x.sh', ['src/a.ts']],
   ])('%s', async (sentence, paths) => {
-    const root = folderWith({ ...files, 'specs/1/tasks.md': specKit(`T001 ${sentence}`) });
+    const root = folderWith({ ...files, 'specs/1/tasks.md': specKit(`T001 Work\n  ${sentence}`) });
     expect(specsOf(await readIn(root, 'specs/1/tasks.md'))[0].paths).toEqual(paths);
   });
 
@@ -104,6 +105,12 @@ describe('superpowers', () => {
     const list = await parse(text.replace(/\[ \](?= \*\*Step 1: Watch| \*\*Step 2)/g, '[x]'), 'plan.md');
     expect(summary(list).at(-1)).toBe('task-6 docs/manual.md < task-3 task-4');
     expect(list.skipped).toContain('Kept task-1: started in the plan, but not finished.');
+  });
+
+  test('a task that only checks is named, and the order goes through it', async () => {
+    const list = await parse(text.replace('Fire a test load', 'Final verification'), 'plan.md');
+    expect(summary(list).slice(-2)).toEqual(['task-4 src/glaze.ts < task-2', 'task-6 docs/manual.md < task-3 task-4']);
+    expect(list.skipped[0]).toContain('Skipped task-5: only a check');
   });
 
   test.each(['As in Tasks 1-2.', '- Consumes: the earlier helpers'])('%j counts as a dependency', async (line) => {
@@ -167,10 +174,10 @@ describe('a file for each item', () => {
     expect(list.skipped.join('\n')).toMatch(/APP-4: marked as In Progress.*APP-5: waiting for APP-99/s);
   });
 
-  test("one with Laneway's own keys is read as before", async () => {
-    const root = folderWith({ 'a.md': front('id: A-1\nstatus: To Do\nlabels: []\ndependencies: []\npaths: src/') });
-    const list = await readIn(root, '.');
-    expect([list.format, ...summary(list)]).toEqual(['folder', 'A-1 src/']);
+  test('a command in one is left out, with a note', async () => {
+    const list = await parse(front('work_package_id: WP01\nverify: touch owned'), 'WP01.md');
+    expect(JSON.stringify(list.tasks)).not.toContain('owned');
+    expect(list.skipped).toEqual([expect.stringContaining('Ignored "verify"')]);
   });
 
   test('GSD', async () => {

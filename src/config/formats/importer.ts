@@ -11,7 +11,7 @@ import { buildSpec } from '../task-spec.ts';
 import { validate } from '../validate.ts';
 import { booleanOf, numberOf, type Reader, scalar } from '../values.ts';
 
-export const OWN_KEYS = ['prompt', 'run', 'paths', 'verify', 'after'];
+const OWN_KEYS = ['prompt', 'run', 'paths', 'verify', 'after'];
 
 export interface ImportedItem {
   id: string;
@@ -110,6 +110,11 @@ export function section(heading: string, body: string | undefined): string | und
 
 export function ignoredKeys(list: FileDocument, format: string): string[] {
   const items = [list.data].flat().filter(isRecord);
-  const ignored = OWN_KEYS.filter((key) => hasAny(items, key)).map((key) => `"${key}"`);
+  return noteOwnKeys((key) => hasAny(items, key), format);
+}
+
+/** Names the keys of Laneway's own tasks that another tool's items have, since they are not obeyed. */
+export function noteOwnKeys(isPresent: (key: string) => boolean, format: string): string[] {
+  const ignored = OWN_KEYS.filter(isPresent).map((key) => `"${key}"`);
   return ignored.length > 0 ? [`Ignored ${formatList(ignored)}: not part of the ${format} format.`] : [];
 }

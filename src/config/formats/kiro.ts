@@ -15,7 +15,7 @@ import {
   withDistinctIds,
 } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
-import { listedTasks, noteStrayItems, type WrittenTask } from './written-tasks.ts';
+import { listedTasks, noteStrayItems, type WrittenTask, waiveIfOnlyCheck } from './written-tasks.ts';
 
 const LABEL = /^(\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?){0,4})(?=[.:]?(?:\s|$))/;
 const REQUIREMENTS = /^[\s*+-]{0,20}(?:_Requirements?:|\*Requirements?:|Validates: Requirement)/;
@@ -58,14 +58,15 @@ export function readKiro(markdown: MarkdownFile, source: Source): TaskList | und
       step: wave ?? (groupWave ?? latestWave) + (index + 1) / (tasks.length + 1),
     };
   });
-  const optional = items.filter(({ isOptional }) => isOptional).map((item) => ({ ...item, leftOut: OPTIONAL }));
-  const required = inSteps(items.filter(({ isOptional }) => !isOptional));
+  const ordered = inSteps(
+    items.map((item) => (item.isOptional ? { ...item, isWaived: true, leftOut: OPTIONAL } : waiveIfOnlyCheck(item))),
+  );
   const notes = [
     ...(block && !waves ? ['Kept the written order: the waves are not JSON with a list of "tasks" for each.'] : []),
     ...noteStrayItems(markdown, written),
     ...finder.notes,
   ];
-  return importPlan({ format: 'kiro', name: folderNameOf(source), items: [...required, ...optional], notes }, source);
+  return importPlan({ format: 'kiro', name: folderNameOf(source), items: ordered, notes }, source);
 }
 
 function isInSpecFolder({ path }: Source): boolean {

@@ -5,14 +5,16 @@ import type { ImportedItem } from './importer.ts';
 export const MAX_STEP_SIZE = 100;
 const MAX_NESTING = 10;
 
-type Ordered = Pick<ImportedItem, 'id' | 'isFinished' | 'after'>;
+type Ordered = Pick<ImportedItem, 'id' | 'isFinished' | 'after'> & { isWaived?: boolean };
 
 /** Makes each unfinished item wait for the nearest lower step that has work left. Items of one step may run together. */
 export function inSteps<Item extends Ordered & { step: number }>(items: readonly Item[]): Item[] {
   const waits = new Map<Item, string[]>();
   let previous: string[] = [];
   let current: Item[] = [];
-  for (const item of items.filter(({ isFinished }) => !isFinished).sort((a, b) => a.step - b.step)) {
+  for (const item of items
+    .filter(({ isFinished, isWaived }) => !isFinished && !isWaived)
+    .sort((a, b) => a.step - b.step)) {
     if (current[0]?.step !== item.step || current.length === MAX_STEP_SIZE) {
       previous = current.map(({ id }) => id);
       current = [];

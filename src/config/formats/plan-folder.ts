@@ -6,7 +6,7 @@ import { readText } from '../read-text.ts';
 import type { TaskList } from '../task-list.ts';
 import { backlog } from './backlog.ts';
 import { gsd } from './gsd.ts';
-import { OWN_KEYS, type Source } from './importer.ts';
+import { noteOwnKeys, type Source } from './importer.ts';
 import { type ItemFile, type ItemFormat, parseItemFile } from './item-file.ts';
 import { noteAbout } from './notes.ts';
 import { importPlan, markdownFilesIn } from './plan.ts';
@@ -30,7 +30,7 @@ export function readSummarised(folder: Folder): TaskList | undefined {
 /** Reads one item's file. The files beside it only tell whether its dependencies are finished. */
 export function readPlanFile(text: string, source: Source): TaskList | undefined {
   const own = parseItemFile(text, source);
-  const format = own && formatOf([own], FORMATS);
+  const format = own && FORMATS.find((each) => each.recognises(own));
   if (!format) return undefined;
   const { file, root, path } = source;
   const beside = path ? filesIn({ file: dirname(file), root, path: dirname(path) }) : [];
@@ -42,7 +42,7 @@ export function readPlanFile(text: string, source: Source): TaskList | undefined
   const after = item.after?.filter((id) => !finished.has(id)) ?? [];
   const [leftOut] = noteAbout(after, (ids) => `waiting for ${ids}. Name the folder to add those too`);
   const items = [{ ...item, after, leftOut: item.leftOut ?? leftOut }];
-  return importPlan({ ...plan, items, notes: finder.notes }, source);
+  return importPlan({ ...plan, items, notes: [...ignoredIn([own], plan.format), ...finder.notes] }, source);
 }
 
 const tasksIn = ({ file, root, path }: Folder): Folder => ({
@@ -51,15 +51,9 @@ const tasksIn = ({ file, root, path }: Folder): Folder => ({
   path: join(path, 'tasks'),
 });
 
-/** Files to which someone has added Laneway's own keys are read as its own tasks. */
-function formatOf(files: readonly ItemFile[], formats: readonly ItemFormat[]): ItemFormat | undefined {
-  if (files.some((file) => OWN_KEYS.some(file.has))) return undefined;
-  return formats.find((format) => files.some(format.recognises));
-}
-
 function readItems(folder: Folder, formats: readonly ItemFormat[]): TaskList | undefined {
   const files = filesIn(folder);
-  const format = formatOf(files, formats);
+  const format = formats.find((each) => files.some(each.recognises));
   if (!format) return undefined;
   const finder = new PlanPaths(folder);
   const own = files.filter(format.recognises);
@@ -69,8 +63,16 @@ function readItems(folder: Folder, formats: readonly ItemFormat[]): TaskList | u
     (path) => !taken.has(path) && !format.companions.test(basename(path)),
   );
   const names = others.map((path) => oneLine(basename(path), 60));
-  const notes = [...noteAbout(names, (list) => `Skipped ${list}: not an item of this plan.`), ...finder.notes];
+  const notes = [
+    ...noteAbout(names, (list) => `Skipped ${list}: not an item of this plan.`),
+    ...ignoredIn(own, plan.format),
+    ...finder.notes,
+  ];
   return importPlan({ ...plan, notes }, folder);
+}
+
+function ignoredIn(files: readonly ItemFile[], format: string): string[] {
+  return noteOwnKeys((key) => files.some((file) => file.has(key)), format);
 }
 
 function filesIn({ file: shownAs, root, path: folder }: Folder): ItemFile[] {

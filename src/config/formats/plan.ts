@@ -23,6 +23,8 @@ export const TESTS_FIRST =
 export interface PlanItem extends ImportedItem {
   /** Why this unfinished item does not become a task, as in `marked as optional`. */
   leftOut?: string;
+  /** It is left out, but the items after it do not wait for it. */
+  isWaived?: boolean;
   isStarted?: boolean;
 }
 
@@ -36,9 +38,10 @@ export interface Plan {
 
 /** Leaves out the items that cannot run, with everything that waits for them, and turns the rest into tasks. */
 export function importPlan({ format, name, items: written, notes }: Plan, source: Source): TaskList {
+  const waived = new Set(written.filter(({ isWaived }) => isWaived).map(({ id }) => idFrom(id)));
   const items = withDistinctIds(written).map((item) => ({
     ...item,
-    after: [...new Set(item.after?.map(idFrom))].filter((id) => id !== item.id),
+    after: [...new Set(item.after?.map(idFrom))].filter((id) => id !== item.id && !waived.has(id)),
   }));
   const usable = usableIds(items);
   const known = new Set(items.map(({ id }) => id));

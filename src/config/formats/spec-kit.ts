@@ -6,7 +6,14 @@ import { groupBy, inSteps } from './order.ts';
 import { type Heading, type MarkdownFile, proseIn } from './outline.ts';
 import { briefing, folderNameOf, importPlan, TESTS_FIRST, withDistinctIds } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
-import { headedTasks, linesOf, listedTasks, noteStrayItems, type WrittenTask } from './written-tasks.ts';
+import {
+  headedTasks,
+  linesOf,
+  listedTasks,
+  noteStrayItems,
+  type WrittenTask,
+  waiveIfOnlyCheck,
+} from './written-tasks.ts';
 
 const ID = String.raw`T-?\d{1,5}(?:\.\d{1,3})?[a-z]?`;
 const LABEL = new RegExp(String.raw`^(?:\[P\]\s+)?(?:Task\s+)?\[?(${ID})\b\]?`);
@@ -71,7 +78,10 @@ export function readSpecKit(markdown: MarkdownFile, source: Source): TaskList | 
     ...noteStrayItems(markdown, tasks),
     ...finder.notes,
   ];
-  return importPlan({ format: 'spec-kit', name: folderNameOf(source), items: inSteps(items), notes }, source);
+  return importPlan(
+    { format: 'spec-kit', name: folderNameOf(source), items: inSteps(items.map(waiveIfOnlyCheck)), notes },
+    source,
+  );
 }
 
 /** Returns, for each task, the headings above it and the goals that are stated under them. */

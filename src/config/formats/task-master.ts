@@ -71,11 +71,10 @@ export function readTaskMaster(document: FileDocument, source: Source): TaskList
     priority: rankOf(item.priority),
     isFinished: FINISHED.includes(status),
     isStarted: status === 'in-progress',
+    // Task Master counts a dependency on a cancelled task as met.
+    isWaived: status === 'cancelled',
     leftOut: OPEN.includes(status) ? undefined : `marked as ${status}`,
   }));
-  // Task Master counts a dependency on a cancelled task as met.
-  const cancelled = new Set(items.filter(({ leftOut }) => leftOut === 'marked as cancelled').map(({ id }) => id));
-  const unblocked = items.map((item) => ({ ...item, after: item.after?.filter((id) => !cancelled.has(id)) }));
   const others = tags.filter((other) => other !== tag).map((other) => oneLine(other, 60));
   const notes = [
     ...noteAbout(
@@ -85,7 +84,7 @@ export function readTaskMaster(document: FileDocument, source: Source): TaskList
     ...ignoredKeys(list, 'task-master'),
     ...finder.notes,
   ];
-  return importPlan({ format: 'task-master', name: tag, items: unblocked, notes }, source);
+  return importPlan({ format: 'task-master', name: tag, items, notes }, source);
 }
 
 function isTaskList(list: unknown): boolean {

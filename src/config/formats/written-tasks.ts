@@ -1,10 +1,15 @@
 // Finds the numbered tasks of a Markdown plan, whether they are written as list items or as headings.
 import { noteOn } from './notes.ts';
 import { dedent, type Heading, isTicked, type LineRange, type MarkdownFile, proseIn } from './outline.ts';
+import type { PlanItem } from './plan.ts';
 
 const STEP = /^\s{0,8}(?:[-*+]\s+(?:\[.?\]\s+)?)?(?:\*\*|#{2,6} )Step \d/;
 const CHECKBOX_LINE = /^\s{0,8}[-*+]\s+\[([ xX~-])\]\s/;
 const DONE_IN_HEADING = /✅|\[[xX]\]|[([](?:[Dd]one|DONE|[Cc]ompleted?|COMPLETED?)[)\]]|[-–—] (?:DONE|COMPLETED?)$/;
+
+const ONLY_CHECKS =
+  /^(?:\W|\[\w+\]){0,20}(?:(?:final|full|manual|static|automated)\s){0,3}(?:checkpoint|verif(?:y|ication)|confirm|smoke test|(?:re-?)?run|ensure (?:that )?all tests)\b/i;
+const CHANGES = /\b(?:add|create|fix|implement|update|write|install|init|\w*generate|migrat\w+|format)\b/i;
 
 export interface WrittenTask extends LineRange {
   /** The number or id, as the plan has it. */
@@ -82,6 +87,18 @@ function taskAt(markdown: MarkdownFile, label: string, title: string, { start, e
       .trimEnd(),
     prose: [title, ...proseIn(markdown, { start: start + 1, end })],
     where: `${markdown.file}:${start + 1}`,
+  };
+}
+
+/** A lane that changes no file fails, so an item such as "Run the tests" would hold back the rest of the plan. */
+export function waiveIfOnlyCheck<Item extends { title: string; paths?: string[] }>(
+  item: Item,
+): Item & Pick<PlanItem, 'leftOut' | 'isWaived'> {
+  if (item.paths?.length || !ONLY_CHECKS.test(item.title) || CHANGES.test(item.title)) return item;
+  return {
+    ...item,
+    isWaived: true,
+    leftOut: 'only a check, with no file to change. Do any that "verify" does not cover',
   };
 }
 
