@@ -129,7 +129,7 @@ export type Step = { spec: TaskSpec; where?: string } & (
   | { action: 'skip'; existing: Task; why: string }
 );
 
-export function stepsFor(project: Project, { tasks, file, finished = [] }: Incoming): Step[] {
+export function stepsFor(project: Project, { tasks, file, plan, finished = [] }: Incoming): Step[] {
   const onBoard = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
   const done = new Set(finished);
   const steps = tasks.map(({ spec, where }): Step => {
@@ -144,9 +144,9 @@ export function stepsFor(project: Project, { tasks, file, finished = [] }: Incom
     steps.filter(({ action }) => action === 'add' || action === 'replace'),
   );
   // An item such as "Add tests" in another file is a different task, even if it has the same id.
-  const doneInFile = [...onBoard.values()].filter(
-    (task) => done.has(task.id) && task.origin.file === file && !isFinished(task),
-  );
+  const isFromHere = ({ origin }: Task): boolean =>
+    origin.file === file || (plan !== undefined && origin.plan === plan);
+  const doneInFile = [...onBoard.values()].filter((task) => done.has(task.id) && isFromHere(task) && !isFinished(task));
   return [...steps, ...doneInFile.map(stepForDoneItem)];
 }
 

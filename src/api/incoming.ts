@@ -1,4 +1,5 @@
 // Turns tasks as they were written into the tasks that go on the board. This depends on the board and on the target.
+import { resolve } from 'node:path';
 import { itemsOf, memberOf } from '../config/each.ts';
 import { createIdSource, idKey } from '../config/ids.ts';
 import { checkTaskCount, MAX_LIST_LENGTH } from '../config/limits.ts';
@@ -20,6 +21,26 @@ export interface Incoming {
   finished?: readonly string[];
   /** The name of a plan whose ids other plans use too. */
   plan?: string;
+}
+
+/** Reads a task file in any supported format. `skipped` has a message for each item that was left out. */
+export async function readIncoming(
+  { board, repo }: Project,
+  source: string,
+  cwd: string,
+): Promise<Incoming & { skipped: string[] }> {
+  const { readTasks } = await import('../config/read-tasks.ts');
+  const file = source === '-' ? source : resolve(cwd, source);
+  const list = await readTasks(source, { cwd, root: repo.checkout });
+  const earlier = board.tasks().filter((task) => task.origin.file === file && !isIn(task, 'dropped'));
+  if (source === '-' || !list.plan || earlier.length === 0 || earlier.some(({ origin }) => origin.plan))
+    return { ...list, file };
+
+  // The first release read these plans as checklists. With other ids, work that has landed would be done again.
+  const checklist = await readTasks(source, { cwd, root: repo.checkout, asChecklist: true });
+  if (checklist.plan) return { ...list, file };
+  const note = `Read ${source} as plain Markdown, as it was when its tasks were added. To read it as a plan from ${list.format}, tick what has landed, and add a copy of it.`;
+  return { ...checklist, file, skipped: [note, ...checklist.skipped] };
 }
 
 /** Returns the tasks with their final ids, and with each group replaced by its members, in `after` too. */
@@ -123,11 +144,12 @@ export function groupsInAfter(
  * gets its name in front of them. An item that is on the board keeps the id that it has there.
  */
 export function withPlanIds(onBoard: readonly Task[], incoming: Incoming): Incoming {
-  const { plan, tasks, finished = [] } = incoming;
+  const { plan, file, tasks, finished = [] } = incoming;
   if (plan === undefined) return incoming;
-  // `split` writes a plan's items to a task file, which has no name of a plan.
+  // A task has no plan if the first release added it, or if it came through a file that `split` wrote.
   const titles = new Set(tasks.map(({ spec }) => spec.title));
-  const isOwn = ({ origin, spec }: Task): boolean => (origin.plan ? origin.plan === plan : titles.has(spec.title));
+  const isOwn = ({ origin, spec }: Task): boolean =>
+    origin.plan ? origin.plan === plan : origin.file === file || titles.has(spec.title);
   const own = new Set(onBoard.filter(isOwn).map(({ id }) => id));
   const others = new Set(onBoard.filter(({ id }) => !own.has(id)).map(({ id }) => idKey(id)));
   const isTaken = (id: string): boolean => others.has(idKey(id));

@@ -31,7 +31,7 @@ import { selfCommand } from '../support/self.ts';
 import { formatList } from '../support/text.ts';
 import { requireWorkingGit } from './act.ts';
 import { type Added, addTasks, prepareToAdd } from './add.ts';
-import type { Incoming } from './incoming.ts';
+import { type Incoming, readIncoming } from './incoming.ts';
 import { stopRun } from './stop.ts';
 import { reachRemoteFor } from './team.ts';
 import { outcomeOf } from './wait.ts';
@@ -154,9 +154,8 @@ function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'bra
 
   const read = async (file: string): Promise<void> => {
     try {
-      const { readTasks } = await import('../config/read-tasks.ts');
-      const list = await readTasks(file, { cwd: ws.repo.checkout, root: ws.repo.checkout });
-      const { added, replaced, skipped, warnings } = await addTasks(ws, { ...list, file });
+      const incoming = await readIncoming(ws, file, ws.repo.checkout);
+      const { added, replaced, skipped, warnings } = await addTasks(ws, incoming);
       const ids = [...added, ...replaced];
       if (ids.length > 0) board.emit({ type: 'note', task: null, text: `Read ${formatList(ids)} from ${file}.` });
       for (const text of [...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`), ...warnings]) {

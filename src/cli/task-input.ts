@@ -12,6 +12,7 @@ export const TASK_FLAGS = {
   after: words('Tasks that must land first'),
   'read-only': { type: 'boolean', describe: 'It changes no file, and its response is its result' },
   'fixes-target': { type: 'boolean', describe: 'It runs although the target fails its checks' },
+  'allow-empty': { type: 'boolean', describe: 'It is done if it needs no change and its checks pass' },
   agent: text('claude, codex, pi, gemini, opencode, or a name under `agents`'),
   model: text("The agent's model"),
   args: texts('An extra argument for the agent'),
@@ -28,13 +29,14 @@ export const TASK_FLAGS = {
 
 /** Returns the task's flags, or undefined if none was given. */
 export function taskFlagsOf(
-  args: TaskFlags & { 'read-only'?: boolean; 'fixes-target'?: boolean },
+  args: TaskFlags & { 'read-only'?: boolean; 'fixes-target'?: boolean; 'allow-empty'?: boolean },
 ): TaskFlags | undefined {
   if (!Object.keys(TASK_FLAGS).some((flag) => flag in args)) return undefined;
   return {
     ...args,
     readOnly: args['read-only'],
     fixesTarget: args['fixes-target'],
+    allowEmpty: args['allow-empty'],
     after: args.after && splitIds(args.after),
     review: args.review === '' ? true : args.review,
   };

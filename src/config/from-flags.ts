@@ -24,6 +24,7 @@ export interface TaskFlags {
   scope?: string;
   readOnly?: boolean;
   fixesTarget?: boolean;
+  allowEmpty?: boolean;
   outcome?: string;
   facts?: readonly string[];
   constraints?: readonly string[];
@@ -55,7 +56,7 @@ function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string
   // Callers may pass all their parsed arguments, so the task's keys are picked by name.
   const { title, prompt, run, paths, verify, after, agent, model, args, passes, timeout, budget, review, scope } =
     flags;
-  const { readOnly, fixesTarget, outcome, facts, constraints, unknowns } = flags;
+  const { readOnly, fixesTarget, allowEmpty, outcome, facts, constraints, unknowns } = flags;
   const data = {
     ...base,
     ...compact({
@@ -75,6 +76,7 @@ function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string
       scope,
       readOnly,
       fixesTarget,
+      allowEmpty,
     }),
     context: { ...(base.context as object | undefined), ...compact({ outcome, facts, constraints, unknowns }) },
   };

@@ -2,9 +2,10 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { inputError } from '../support/errors.ts';
 import { readData } from './formats/data.ts';
+import type { Source } from './formats/importer.ts';
 import { readFolder, readMarkdown, STDIN } from './formats/markdown.ts';
-import { readPlanFolder, readSummarised } from './formats/plan-folder.ts';
 import { isData, withoutFence } from './formats/syntax.ts';
+import { readPlanFolder, readSummarised } from './plans/plan-folder.ts';
 import { readStream, readText, withFileErrors } from './read-text.ts';
 import { type TaskList, taskListOf } from './task-list.ts';
 
@@ -13,14 +14,17 @@ const PLANS_IN_FOLDER = ['tasks.md', 'tasks.json', 'tasks/tasks.json', 'issues.j
 const FOLDER_FORMATS = ['spec-kit', 'kiro', 'task-master', 'beads'];
 
 /** Reads tasks from a file, a folder, or stdin for `-`. Patterns are relative to `root`, wherever the file is. */
-export async function readTasks(source: string, { cwd, root }: { cwd: string; root: string }): Promise<TaskList> {
+export async function readTasks(
+  source: string,
+  { cwd, root, asChecklist }: { cwd: string; root: string; asChecklist?: boolean },
+): Promise<TaskList> {
   if (source === '-') return parseTasks(await readStdin(), STDIN, root);
   const path = resolve(cwd, source);
   if (withFileErrors(source, () => statSync(path)).isDirectory()) return readFolderOrPlan(path, source, root);
   // Spec Kitty's tasks.md only summarises the files in the folder beside it.
   const summarised =
     basename(path) === 'tasks.md' && readSummarised({ file: dirname(source), root, path: dirname(path) });
-  return summarised ? taskListOf(summarised) : parseTasks(readText(path, source), source, root, path);
+  return summarised ? taskListOf(summarised) : parseTasks(readText(path, source), source, root, { path, asChecklist });
 }
 
 function readFolderOrPlan(path: string, file: string, root: string): TaskList {
@@ -28,14 +32,19 @@ function readFolderOrPlan(path: string, file: string, root: string): TaskList {
   if (plan) return taskListOf(plan);
   for (const name of PLANS_IN_FOLDER.filter((name) => existsSync(join(path, name)))) {
     const [inside, shown] = [join(path, name), join(file, name)];
-    const list = parseTasks(readText(inside, shown), shown, root, inside);
+    const list = parseTasks(readText(inside, shown), shown, root, { path: inside });
     if (FOLDER_FORMATS.includes(list.format)) return list;
   }
   return taskListOf(readFolder(path, file, root));
 }
 
 /** Parses text in any supported format. `file` is the name to use in errors, and `path` is where the text is stored. */
-export function parseTasks(text: string, file: string, root: string, path?: string): TaskList {
+export function parseTasks(
+  text: string,
+  file: string,
+  root: string,
+  more: Omit<Source, 'file' | 'root'> = {},
+): TaskList {
   if (text.trim() === '') {
     throw inputError('This is empty.', {
       where: file,
@@ -43,8 +52,8 @@ export function parseTasks(text: string, file: string, root: string, path?: stri
     });
   }
   const bare = withoutFence(text);
-  if (isData(bare, file)) return taskListOf(readData(bare, { file, root, path }));
-  return taskListOf(readMarkdown(text, { file, root, path }));
+  if (isData(bare, file)) return taskListOf(readData(bare, { file, root, ...more }));
+  return taskListOf(readMarkdown(text, { file, root, ...more }));
 }
 
 function readStdin(): Promise<string> {

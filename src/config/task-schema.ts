@@ -72,6 +72,9 @@ const shared = {
     .describe('A glob on the target, or a list. It makes one task for each item, and fills in `{item}`.'),
   readOnly: flag.optional().describe('The task holds no path and changes no file. Its response is its result.'),
   fixesTarget: flag.optional().describe('The task runs although the target fails its checks.'),
+  allowEmpty: flag
+    .optional()
+    .describe('If the task changes no file and its checks pass, it ends as done and not as failed.'),
   agent: word.optional().describe("The agent for this task, in place of the project's."),
   model: word.optional().describe("The agent's model."),
   args: args.optional().describe("Extra arguments for the agent's command line, one per item."),

@@ -75,6 +75,7 @@ export function buildSpec(document: Document, root: string, inFile?: BraceLimit)
     context: contextOf(task.context),
     readOnly: task.readOnly || undefined,
     fixesTarget: task.fixesTarget || undefined,
+    allowEmpty: task.allowEmpty || undefined,
   });
 }
 
@@ -106,6 +107,7 @@ export function taskData(spec: WrittenTask): Record<string, unknown> {
     after: nonEmpty(spec.after),
     readOnly: spec.readOnly,
     fixesTarget: spec.fixesTarget,
+    allowEmpty: spec.allowEmpty,
     agent: spec.agent,
     model: spec.model,
     args: nonEmpty(spec.args),

@@ -149,7 +149,7 @@ export function describeMove(event: TaskEvent, before: Task, task: Task): string
       return `${plural(files, 'file')}, +${added} -${removed}, ${describeProof(event.checks)}.`;
     }
     case 'concluded':
-      return `\`lanes show ${shellQuote(task.id)}\` prints its result.`;
+      return `${task.spec.readOnly ? '' : 'It needed no change. '}\`lanes show ${shellQuote(task.id)}\` prints its result.`;
     case 'landing-deferred':
     case 'resubmit':
       return event.why;

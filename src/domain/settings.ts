@@ -46,6 +46,8 @@ export interface TaskSpec {
   readOnly?: true;
   /** The task runs even while `redTarget: wait` holds the others back. */
   fixesTarget?: true;
+  /** If it changes nothing and its checks pass, it is done instead of failed. */
+  allowEmpty?: true;
   /** Set if `each` made the task. `group` is the id that was written beside `each`. */
   member?: { group: string; item: string };
 }

@@ -158,3 +158,10 @@ export function laneOf({ id, lane }: Pick<Task, 'id' | 'lane'>): LiveLane {
   if (!lane?.branch) throw new Error(`Task ${id} has no lane.`);
   return { ...lane, branch: lane.branch };
 }
+
+/** Returns true if a pass may end with no change. A lane that has been submitted has to land through the forge. */
+export const mayBeEmpty = ({ spec, submission }: Task): boolean => Boolean(spec.allowEmpty) && !submission;
+
+/** Returns true if a task that is proved is done, because it has no change to land. */
+export const hasNothingToLand = (task: Task): boolean =>
+  Boolean(task.spec.readOnly) || (mayBeEmpty(task) && task.lane?.changes?.files === 0);

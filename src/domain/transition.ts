@@ -11,6 +11,7 @@ import { addFlake } from './records.ts';
 import { edit, leaveStage, release, requeue, takeGuidance, toCatchUp } from './requeue.ts';
 import {
   failedToLand,
+  hasNothingToLand,
   holdsPaths,
   intentOf,
   isFinished,
@@ -328,7 +329,7 @@ function decideInLane(task: Task, status: Running, event: LaneEvent | PassProgre
       return status.stopRequested || status.told ? release(task) : { ...task, status: { is: 'ready', proof } };
     }
     case 'concluded':
-      if (!status.proof || !task.spec.readOnly) return undefined;
+      if (!status.proof || !hasNothingToLand(task)) return undefined;
       // The lease stays until the lane's branch and folder have been freed.
       return status.stopRequested || status.told
         ? release(task)

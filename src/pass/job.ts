@@ -30,6 +30,8 @@ export interface PassJob {
   isByHand: boolean;
   /** Leaves files outside the task's paths for the merge stage to check. */
   anyScope: boolean;
+  /** A pass that changes no file is then judged by its checks. */
+  mayBeEmpty: boolean;
 }
 
 /** How a pass ended, as plain JSON. A paused pass resumes later from the record that it last reported. */

@@ -23,19 +23,20 @@ export const CONFLICT_NOTE = 'LANES-CONFLICTS.txt';
 
 /** Checks the lane's last checkpoint. Steps that already have evidence for this tree are skipped. */
 export async function judge(active: ActivePass, begun: Pass, changes: Changes): Promise<Pass> {
+  const needsNoChange = active.job.mayBeEmpty && changes.length === 0;
   const fault =
     unmarkedConflictFault(active) ??
     (await embeddedRepositoryFault(active.host, changes)) ??
     (await submoduleFault(active.host, changes)) ??
-    emptyChangeFault(changes) ??
+    (needsNoChange ? null : emptyChangeFault(changes)) ??
     (await scopeFault(active, changes)) ??
     (await conflictMarkerFault(active)) ??
-    unchangedFault(active) ??
+    (needsNoChange ? null : unchangedFault(active)) ??
     (await active.host.finishSetup());
   if (fault) return { ...begun, checks: [], review: null, fault };
   const { worktree, claim } = active.host;
   const verified = await withClaimsAnswered(worktree.path, claim, () => verify(active, begun, changes));
-  return verified.fault ? { ...verified, review: null } : review(active, active.save(verified));
+  return verified.fault || needsNoChange ? { ...verified, review: null } : review(active, active.save(verified));
 }
 
 function unmarkedConflictFault({ host, lane: { unmarkedConflicts } }: ActivePass): Fault | null {

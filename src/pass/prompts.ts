@@ -118,13 +118,14 @@ function sandboxRules({ level }: SandboxSettings): string[] {
   ];
 }
 
-function changeRules({ task, settings }: PassJob, agent: AgentChoice): string[] {
+function changeRules({ task, settings, mayBeEmpty }: PassJob, agent: AgentChoice): string[] {
   const outside = mayGrow(task.spec, settings)
     ? 'If the task needs a change outside the touchpoints, make it: the file is claimed for you.'
     : `If you must change a file outside the touchpoints, first run \`lanes claim ${shellQuote(task.id)} <path>\`. If another task holds it, leave the file alone, do what you can without it, and stop: you are called again once it is yours.`;
   return [
     'Work in the current folder only. It is a git worktree of your own, and other agents work on other paths meanwhile.',
     outside,
+    ...(mayBeEmpty ? ['If the task needs no change, make none, and say what you found.'] : []),
     ...(settings.sandbox ? sandboxRules(settings.sandbox) : [GIT_RULE]),
     'When you stop, the checks are run for you, and they alone decide. Do not weaken a test or leave a TODO to get past them.',
     answerInstructions(agent, 'execute'),

@@ -43,11 +43,18 @@ describe('spec-kit', () => {
     ['a later item', specKit('T1 a (after T3)', 'T2 b', 'T3 c'), ['T1 < T2 T3', 'T2', 'T3 < T2']],
     ['an unknown item', specKit('T1 [P] a', 'T2 [P] b (depends on T9)'), ['T1', 'T2 < T1']],
     ['a closing sentence', `${specKit('T1 [P] a', 'T2 [P] b')}\nT1 blocks T2`, ['T1', 'T2 < T1']],
-    ['a mere check', specKit('T1 a', 'T2 Run the tests', 'T3 Run it and fix it (after T2)'), ['T1', 'T3 < T1']],
     ['a repeated id', specKit('T1 a', 'T1 b'), ['T1', expect.stringMatching(/^T1-\w{6} < T1$/)]],
     ['headings as items', '## Phase 1\n### T1: a\n**File**: `a/b.go`\n### T2: b', ['T1 a/b.go', 'T2 < T1']],
   ])('the order holds with %s', async (_, text, expected) => {
     expect(summary(await parse(text, 'tasks.md'))).toEqual(expected);
+  });
+
+  test('an item that only checks need not change a file', async () => {
+    const list = await parse(
+      specKit('T1 Add a cart', 'T2 Run the tests', 'T3 Run the tool to create a table'),
+      'tasks.md',
+    );
+    expect(specsOf(list).map(({ allowEmpty }) => allowEmpty)).toEqual([undefined, true, undefined]);
   });
 
   test('a very wide phase stays under the limit of a list', async () => {
@@ -76,9 +83,9 @@ describe('paths in a sentence', () => {
     expect(specsOf(await readIn(root, 'specs/1/tasks.md'))[0].paths).toEqual(paths);
   });
 
-  test('one outside the repository is named, and a guess lets the task take other files', async () => {
+  test('one outside the repository is named', async () => {
     const list = await parse(specKit('T001 Edit ~/.zshrc, ../other/a.ts and /repo/src/a.ts'), 'tasks.md');
-    expect(specsOf(list)).toMatchObject([{ paths: ['src/a.ts'], scope: 'grow' }]);
+    expect(specsOf(list)).toMatchObject([{ paths: ['src/a.ts'] }]);
     expect(list.skipped).toEqual([expect.stringContaining('~/.zshrc, ../other/a.ts')]);
   });
 });
@@ -105,12 +112,6 @@ describe('superpowers', () => {
     const list = await parse(text.replace(/\[ \](?= \*\*Step 1: Watch| \*\*Step 2)/g, '[x]'), 'plan.md');
     expect(summary(list).at(-1)).toBe('task-6 docs/manual.md < task-3 task-4');
     expect(list.skipped).toContain('Kept task-1: started in the plan, but not finished.');
-  });
-
-  test('a task that only checks is named, and the order goes through it', async () => {
-    const list = await parse(text.replace('Fire a test load', 'Final verification'), 'plan.md');
-    expect(summary(list).slice(-2)).toEqual(['task-4 src/glaze.ts < task-2', 'task-6 docs/manual.md < task-3 task-4']);
-    expect(list.skipped[0]).toContain('Skipped task-5: only a check');
   });
 
   test.each(['As in Tasks 1-2.', '- Consumes: the earlier helpers'])('%j counts as a dependency', async (line) => {

@@ -1,6 +1,9 @@
 import * as z from 'zod';
+import { groupedBy } from '../../support/collections.ts';
 import { plural } from '../../support/text.ts';
 import { isRecord } from '../document.ts';
+import { createAncestry, withParents } from '../plans/order.ts';
+import { importPlan } from '../plans/plan.ts';
 import {
   criteria,
   flag,
@@ -16,8 +19,6 @@ import {
   text,
   texts,
 } from './importer.ts';
-import { createAncestry, groupBy, withParents } from './order.ts';
-import { importPlan } from './plan.ts';
 
 /** beads marks a deleted issue as a tombstone. */
 const FINISHED = new Set(['closed', 'tombstone']);
@@ -68,7 +69,7 @@ export const beads: Importer = {
       leftOut: whyNotReady(item),
       parent: targetsOf(item, 'parent-child')[0],
     }));
-    const children = groupBy(items, ({ parent }) => (parent ? [parent] : []));
+    const children = groupedBy(items, ({ parent }) => parent);
     const childrenOf = (id: string): string[] => children.get(id)?.map((child) => child.id) ?? [];
     // An epic never becomes a task, so waiting for it means waiting for the work inside it.
     const epics = new Set(

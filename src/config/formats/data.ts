@@ -2,6 +2,7 @@ import { inputError, messageOf } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { type FileDocument, isRecord, partOf } from '../document.ts';
 import { checkTaskCount } from '../limits.ts';
+import { readTaskMaster } from '../plans/task-master.ts';
 import type { TaskList } from '../task-list.ts';
 import { parseYaml } from '../yaml-document.ts';
 import { beads } from './beads.ts';
@@ -10,7 +11,6 @@ import type { Importer, Source } from './importer.ts';
 import { readNative } from './native.ts';
 import { ralphTui } from './ralph-tui.ts';
 import { ralphy } from './ralphy.ts';
-import { readTaskMaster } from './task-master.ts';
 
 /** The first importer that recognises a file reads it. */
 const IMPORTERS: readonly Importer[] = [ralphTui, ralphy, github, beads];

@@ -21,7 +21,7 @@ export interface ImportedItem {
   isFinished: boolean;
   after?: string[];
   paths?: string[];
-  scope?: 'grow';
+  allowEmpty?: boolean;
   /** Lower numbers go first, and items without a priority go last. */
   priority?: number;
   where: string;
@@ -33,6 +33,8 @@ export interface Source {
   root: string;
   /** The full path, if the text came from a file or a folder. */
   path?: string;
+  /** Reads Markdown as a plain checklist, even if it is another tool's plan. */
+  asChecklist?: boolean;
 }
 
 export interface Importer {
@@ -89,9 +91,9 @@ export function importItems(
   const braces = new BraceLimit('all tasks together');
   const tasks = open
     .sort((a, b) => order(a) - order(b))
-    .map(({ id, title, text, after, paths, scope, where }) => {
+    .map(({ id, title, text, after, paths, allowEmpty, where }) => {
       const prompt = [title, ...text].filter(Boolean).join('\n\n');
-      const data = { id: idFrom(id), title, prompt, paths, scope, after: after?.map(idFrom) };
+      const data = { id: idFrom(id), title, prompt, paths, allowEmpty, after: after?.map(idFrom) };
       return { spec: buildSpec({ data, where: () => where }, root, braces), where };
     });
   const finished = items.filter(({ isFinished }) => isFinished).map(({ id }) => idFrom(id));

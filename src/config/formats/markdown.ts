@@ -6,6 +6,10 @@ import { formatList, oneLine } from '../../support/text.ts';
 import { type FileDocument, isRecord } from '../document.ts';
 import { idFrom, slugOf } from '../ids.ts';
 import { checkTaskCount } from '../limits.ts';
+import { readKiro } from '../plans/kiro.ts';
+import { readPlanFile } from '../plans/plan-folder.ts';
+import { readSpecKit } from '../plans/spec-kit.ts';
+import { readSuperpowers } from '../plans/superpowers.ts';
 import { readText, withFileErrors } from '../read-text.ts';
 import type { TaskList } from '../task-list.ts';
 import { TASK_KEYS } from '../task-schema.ts';
@@ -15,11 +19,7 @@ import { booleanOf } from '../values.ts';
 import { parseYaml } from '../yaml-document.ts';
 import { hasOwnFields, readChecklist } from './checklist.ts';
 import type { Source } from './importer.ts';
-import { readKiro } from './kiro.ts';
 import { type MarkdownFile, parseMarkdown } from './outline.ts';
-import { readPlanFile } from './plan-folder.ts';
-import { readSpecKit } from './spec-kit.ts';
-import { readSuperpowers } from './superpowers.ts';
 import { isMarkdownName, splitFrontMatter } from './syntax.ts';
 
 export const STDIN = 'stdin';
@@ -55,7 +55,7 @@ export function readMarkdown(text: string, source: Source): TaskList {
 }
 
 function readPlan(markdown: MarkdownFile, source: Source): TaskList | undefined {
-  if (hasOwnFields(markdown)) return undefined;
+  if (source.asChecklist || hasOwnFields(markdown)) return undefined;
   return readSuperpowers(markdown, source) ?? readSpecKit(markdown, source) ?? readKiro(markdown, source);
 }
 

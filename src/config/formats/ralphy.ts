@@ -1,3 +1,4 @@
+import { groupedBy } from '../../support/collections.ts';
 import { createIdSource } from '../ids.ts';
 import {
   flag,
@@ -19,14 +20,10 @@ const task = { title: name, description: optional(text), completed: optional(fla
  * Maps each unfinished group to the unfinished ids of the nearest lower group. Group 0 means that there is no group.
  */
 function groupsBefore(items: readonly { id: string; isFinished: boolean; group: number }[]): Map<number, string[]> {
-  const members = new Map<number, string[]>();
-  for (const { id, isFinished, group } of items) {
-    if (isFinished || group === 0) continue;
-    if (!members.has(group)) members.set(group, []);
-    members.get(group)?.push(id);
-  }
+  const open = items.filter(({ isFinished, group }) => !isFinished && group !== 0);
+  const members = groupedBy(open, ({ group }) => group);
   const groups = [...members].sort(([a], [b]) => a - b);
-  return new Map(groups.map(([group], index) => [group, groups[index - 1]?.[1] ?? []]));
+  return new Map(groups.map(([group], index) => [group, groups[index - 1]?.[1].map(({ id }) => id) ?? []]));
 }
 
 /** Reads ralphy's YAML or JSON. It uses the key `tasks` as Laneway's format does, but its tasks have no ids. */

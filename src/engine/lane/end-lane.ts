@@ -1,6 +1,6 @@
 import type { Fault } from '../../domain/records.ts';
 import type { HookName } from '../../domain/settings.ts';
-import { isIn, isRunningByHand, laneOf } from '../../domain/state.ts';
+import { hasNothingToLand, isIn, isRunningByHand, laneOf } from '../../domain/state.ts';
 import { isUntouched, undoSideEffects } from '../../pass/checkpoint.ts';
 import type { PassPause } from '../../pass/job.ts';
 import { evidenceFile, type LeasedTask } from '../../store/board.ts';
@@ -26,7 +26,7 @@ export async function recordEnd(ws: Workspace, held: LeasedTask, end: LaneEnd, r
       return void held.dispatch({ type: 'opened' });
     case 'proved':
       if (run) await runEndHooks(run, null);
-      if (held.task.spec.readOnly)
+      if (hasNothingToLand(held.task))
         return isIn(held.dispatch({ type: 'concluded' }), 'done') ? removeLane(ws, held) : undefined;
       await leaveFolderIfQueued(ws, held);
       return void held.dispatch({ type: 'proved', checks: ws.board.history(held.task).at(-1)?.checks ?? [] });
@@ -57,7 +57,7 @@ async function runEndHooks(run: LaneRun, fault: Fault | null): Promise<void> {
     // Uncommitted work, or a person's edits, must not be mistaken for the hook's changes and undone.
     const isCommitted = !isRunningByHand(task) && (await isUntouched(worktree, lane.head, lane.branch));
     await notifyHook(ws, laneCommandOptions(run), name, evidenceFile(ws.board, task, 'hooks.log'), {
-      LANES_STATE: fault ? 'failed' : task.spec.readOnly ? 'done' : 'ready',
+      LANES_STATE: fault ? 'failed' : hasNothingToLand(task) ? 'done' : 'ready',
       LANES_REASON: reason,
       LANES_PASS: String(task.progress.passes),
     });

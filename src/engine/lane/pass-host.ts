@@ -1,7 +1,7 @@
 import type { Collision, Pass } from '../../domain/records.ts';
 import { describeCollision, lastExecuted } from '../../domain/records.ts';
 import { MAX_COLLISIONS, scopeCollisions } from '../../domain/scope.ts';
-import { collisionsOf, hasDelivered, isRunningByHand, laneOf } from '../../domain/state.ts';
+import { collisionsOf, hasDelivered, isRunningByHand, laneOf, mayBeEmpty } from '../../domain/state.ts';
 import type { Position, Task } from '../../domain/task.ts';
 import { findProgram } from '../../exec/find-program.ts';
 import { type Tip, treeOfCommit } from '../../git/commits.ts';
@@ -53,6 +53,7 @@ export function passJob({ ws, held }: LaneRun, pass: Pass, anyScope: boolean): P
     hiddenPaths: hiddenPaths(ws),
     isByHand: isRunningByHand(task),
     anyScope,
+    mayBeEmpty: mayBeEmpty(task),
   };
 }
 

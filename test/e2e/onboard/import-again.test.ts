@@ -91,3 +91,33 @@ test('a task of the same title in another file is warned of', async () => {
   expect(await add('api.md')).toMatchObject({ warnings: [] });
   expect(await add('ui.md')).toMatchObject({ warnings: [expect.stringMatching(/another file, .*api\.md/)] });
 });
+
+const specKitPlan = (name: string) =>
+  `## Phase 1\n- [ ] T001 Add ${name} in src/${name}.ts\n- [ ] T002 Use ${name} in src/main.ts\n`;
+
+test('two plans with the same ids are kept apart, whether their file or their folder is named', async () => {
+  const files = { 'specs/1-cart/tasks.md': specKitPlan('cart'), 'specs/2-search/tasks.md': specKitPlan('search') };
+  const box = sandbox({ files, settings: { verify: 'true' } });
+  const add = async (source: string) => (await box.lanes('add', '--file', source, '--json')).json;
+  expect((await add('specs/1-cart')).added).toEqual(['T001', 'T002']);
+  expect((await add('specs/2-search')).added).toEqual(['2-search-T001', '2-search-T002']);
+  expect((await box.task('2-search-T002')).after).toEqual(['2-search-T001']);
+
+  box.write('specs/2-search/tasks.md', `${specKitPlan('search').replace('[ ]', '[x]')}- [ ] T003 Tidy up\n`);
+  expect(await add('specs/2-search/tasks.md')).toMatchObject({
+    added: ['2-search-T003'],
+    removed: ['2-search-T001'],
+    unchanged: ['2-search-T002'],
+  });
+  expect(await add('specs/1-cart/tasks.md')).toMatchObject({ added: [], unchanged: ['T001', 'T002'] });
+  expect((await box.lanes('plan')).stdout).toMatch(/lanes split --file \S+\/specs\/2-search\/tasks\.md/);
+});
+
+test('a plan whose items are on the board as a checklist is not added a second time', async () => {
+  const box = sandbox({ files: { 'tasks.md': specKitPlan('cart').replace('## Phase 1', '') }, settings: {} });
+  const { added } = (await box.lanes('add', '--file', 'tasks.md', '--json')).json;
+  box.write('tasks.md', specKitPlan('cart'));
+  const again = await box.lanes('add', '--file', 'tasks.md', '--json');
+  expect(again.json).toMatchObject({ added: [], unchanged: added });
+  expect(again.stderr).toContain('Read tasks.md as plain Markdown');
+});

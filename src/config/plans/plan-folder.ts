@@ -1,21 +1,21 @@
 // Reads the plans that keep each item in a Markdown file of its own, with front matter.
 import { basename, dirname, join } from 'node:path';
 import { oneLine } from '../../support/text.ts';
+import { noteOwnKeys, type Source } from '../formats/importer.ts';
+import { noteAbout } from '../formats/notes.ts';
 import { checkTaskCount } from '../limits.ts';
 import { readText } from '../read-text.ts';
 import type { TaskList } from '../task-list.ts';
 import { backlog } from './backlog.ts';
 import { gsd } from './gsd.ts';
-import { noteOwnKeys, type Source } from './importer.ts';
 import { type ItemFile, type ItemFormat, parseItemFile } from './item-file.ts';
-import { noteAbout } from './notes.ts';
 import { importPlan, markdownFilesIn } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
 import { specKitty } from './spec-kitty.ts';
 
 const FORMATS: readonly ItemFormat[] = [specKitty, gsd, backlog];
 
-type Folder = Required<Source>;
+type Folder = Source & { path: string };
 
 /** Reads a folder of such files, or the folder that has them in `tasks`. Returns undefined if there are none. */
 export function readPlanFolder(folder: Folder): TaskList | undefined {

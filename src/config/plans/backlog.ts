@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { rankOf } from './importer.ts';
+import { rankOf } from '../formats/importer.ts';
 import type { ItemFormat } from './item-file.ts';
 import { withParents } from './order.ts';
 import { briefing, namesIn } from './plan.ts';

@@ -3,7 +3,6 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { oneLine } from '../../support/text.ts';
 import { type FileDocument, isRecord, partOf, valueAt } from '../document.ts';
-import type { TaskList } from '../task-list.ts';
 import {
   criteria,
   hasAny,
@@ -17,8 +16,9 @@ import {
   section,
   text,
   texts,
-} from './importer.ts';
-import { noteAbout } from './notes.ts';
+} from '../formats/importer.ts';
+import { noteAbout } from '../formats/notes.ts';
+import type { TaskList } from '../task-list.ts';
 import { briefing, importPlan } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
 

@@ -20,7 +20,6 @@ interface Task extends WrittenTask {
   /** The names of the files that it creates. */
   created: string[];
   removesFiles: boolean;
-  isWaived?: boolean;
 }
 
 /** A task follows the earlier ones whose files it shares or mentions, whose names it uses, or that it cites by number. */
@@ -52,10 +51,8 @@ export function inferOrder<Item extends Task>(tasks: readonly Item[]): (Item & {
     for (const other of direct) ends.delete(other);
     ends.add(index);
     if (isBarrier) barrier = index;
-    // A finished or waived task is dropped, so what it waited for is passed on.
-    const open = direct.flatMap((other) =>
-      tasks[other]?.isFinished || tasks[other]?.isWaived ? (waits[other] ?? []) : [other],
-    );
+    // A finished task is dropped, so what it waited for is passed on.
+    const open = direct.flatMap((other) => (tasks[other]?.isFinished ? (waits[other] ?? []) : [other]));
     waits.push([...new Set(open)].sort((a, b) => a - b));
     for (const path of task.paths) owners.set(path, index).set(posix.basename(path), index);
     for (const name of namesFrom(task)) if (!owners.has(name)) owners.set(name, index);

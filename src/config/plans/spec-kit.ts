@@ -1,19 +1,13 @@
+import { groupedBy } from '../../support/collections.ts';
+import type { Source } from '../formats/importer.ts';
+import { noteAbout } from '../formats/notes.ts';
+import { type Heading, type MarkdownFile, proseIn } from '../formats/outline.ts';
 import type { TaskList } from '../task-list.ts';
-import type { Source } from './importer.ts';
 import { mentionsIn } from './mentions.ts';
-import { noteAbout } from './notes.ts';
-import { groupBy, inSteps } from './order.ts';
-import { type Heading, type MarkdownFile, proseIn } from './outline.ts';
+import { inSteps } from './order.ts';
 import { briefing, folderNameOf, importPlan, TESTS_FIRST, withDistinctIds } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
-import {
-  headedTasks,
-  linesOf,
-  listedTasks,
-  noteStrayItems,
-  type WrittenTask,
-  waiveIfOnlyCheck,
-} from './written-tasks.ts';
+import { headedTasks, linesOf, listedTasks, noteStrayItems, type WrittenTask } from './written-tasks.ts';
 
 const ID = String.raw`T-?\d{1,5}(?:\.\d{1,3})?[a-z]?`;
 const LABEL = new RegExp(String.raw`^(?:\[P\]\s+)?(?:Task\s+)?\[?(${ID})\b\]?`);
@@ -66,7 +60,7 @@ export function readSpecKit(markdown: MarkdownFile, source: Source): TaskList | 
     steps.set(task.id, step);
     return {
       ...task,
-      ...finder.guessed(mentions[index] ?? []),
+      paths: finder.mentioned(mentions[index] ?? []),
       title: task.title.replace(MARKS, '') || task.id,
       text: [task.body, contexts[index], ending(task.label), TESTS_FIRST],
       step,
@@ -78,10 +72,7 @@ export function readSpecKit(markdown: MarkdownFile, source: Source): TaskList | 
     ...noteStrayItems(markdown, tasks),
     ...finder.notes,
   ];
-  return importPlan(
-    { format: 'spec-kit', name: folderNameOf(source), items: inSteps(items.map(waiveIfOnlyCheck)), notes },
-    source,
-  );
+  return importPlan({ format: 'spec-kit', name: folderNameOf(source), items: inSteps(items), notes }, source);
 }
 
 /** Returns, for each task, the headings above it and the goals that are stated under them. */
@@ -131,6 +122,9 @@ function dependenciesOf(markdown: MarkdownFile, tasks: readonly Task[]) {
     // Such sentences are loosely worded, so they may not reverse the written order.
     .filter(({ id, first }) => (positions.get(first) ?? Infinity) < (positions.get(id) ?? 0));
 
-  const known = groupBy([...pairs, ...stated], ({ id, first }) => (positions.has(first) ? [id] : []));
+  const known = groupedBy(
+    [...pairs, ...stated].filter(({ first }) => positions.has(first)),
+    ({ id }) => id,
+  );
   return { dependencies: new Map([...known].map(([id, list]) => [id, list.map(({ first }) => first)])), unknown };
 }

@@ -1,14 +1,15 @@
 // Decides which of the names in a plan are paths in the repository, and turns them into patterns.
+
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { literalPattern } from '../../domain/paths/syntax.ts';
+import { groupedBy } from '../../support/collections.ts';
 import { LanesError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
+import type { Source } from '../formats/importer.ts';
+import { noteAbout } from '../formats/notes.ts';
 import { normalizePattern } from '../patterns.ts';
-import type { ImportedItem, Source } from './importer.ts';
 import type { Mention } from './mentions.ts';
-import { noteAbout } from './notes.ts';
-import { groupBy } from './order.ts';
 import { fromRoot } from './plan.ts';
 
 const EXTENSIONS = `astro bat c cc cfg cjs clj cmake conf cpp cs cshtml csproj css csv cts dart ejs erb ex exs gd go gql
@@ -66,12 +67,6 @@ export class PlanPaths {
     // A folder that is named together with files in it only says where they go.
     const parents = new Set(paths.flatMap(parentsOf));
     return this.#patterns(paths.filter((path) => !parents.has(path.endsWith('/') ? path : `${path}/`)));
-  }
-
-  /** Sentences rarely name every file, so a task with paths from them may take any other path that is free. */
-  guessed(mentions: readonly Mention[]): Pick<ImportedItem, 'paths' | 'scope'> {
-    const paths = this.mentioned(mentions);
-    return paths.length > 0 ? { paths, scope: 'grow' } : {};
   }
 
   get notes(): string[] {
@@ -165,7 +160,7 @@ export class PlanPaths {
   }
 }
 
-const byName = (paths: readonly string[]): Map<string, string[]> => groupBy(paths, (path) => [basename(path)]);
+const byName = (paths: readonly string[]): Map<string, string[]> => groupedBy(paths, (path) => basename(path));
 const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
 const parentsOf = (path: string): string[] =>
   [...path.matchAll(/\/(?=.)/g)].map(({ index }) => path.slice(0, index + 1));

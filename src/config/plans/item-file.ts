@@ -1,8 +1,8 @@
 import { parse } from 'yaml';
-import type { Source } from './importer.ts';
+import type { Source } from '../formats/importer.ts';
+import { splitFrontMatter } from '../formats/syntax.ts';
 import type { Plan } from './plan.ts';
 import type { PlanPaths } from './plan-paths.ts';
-import { splitFrontMatter } from './syntax.ts';
 
 const MAX_YAML_LENGTH = 20_000;
 

@@ -1,7 +1,6 @@
 // Finds the numbered tasks of a Markdown plan, whether they are written as list items or as headings.
-import { noteOn } from './notes.ts';
-import { dedent, type Heading, isTicked, type LineRange, type MarkdownFile, proseIn } from './outline.ts';
-import type { PlanItem } from './plan.ts';
+import { noteOn } from '../formats/notes.ts';
+import { dedent, type Heading, isTicked, type LineRange, type MarkdownFile, proseIn } from '../formats/outline.ts';
 
 const STEP = /^\s{0,8}(?:[-*+]\s+(?:\[.?\]\s+)?)?(?:\*\*|#{2,6} )Step \d/;
 const CHECKBOX_LINE = /^\s{0,8}[-*+]\s+\[([ xX~-])\]\s/;
@@ -9,7 +8,7 @@ const DONE_IN_HEADING = /✅|\[[xX]\]|[([](?:[Dd]one|DONE|[Cc]ompleted?|COMPLETE
 
 const ONLY_CHECKS =
   /^(?:\W|\[\w+\]){0,20}(?:(?:final|full|manual|static|automated)\s){0,3}(?:checkpoint|verif(?:y|ication)|confirm|smoke test|(?:re-?)?run|ensure (?:that )?all tests)\b/i;
-const CHANGES = /\b(?:add|create|fix|implement|update|write|install|init|\w*generate|migrat\w+|format)\b/i;
+const CHANGES = /\b(?:add|create|implement|update|write|install|init|\w*generate|migrat\w+)\b/i;
 
 export interface WrittenTask extends LineRange {
   /** The number or id, as the plan has it. */
@@ -22,6 +21,8 @@ export interface WrittenTask extends LineRange {
   isFinished: boolean;
   isStarted: boolean;
   isOptional: boolean;
+  /** Set for an item such as "Run the tests", which may well change no file. */
+  allowEmpty: boolean;
   where: string;
 }
 
@@ -85,20 +86,9 @@ function taskAt(markdown: MarkdownFile, label: string, title: string, { start, e
     body: dedent(markdown.lines.slice(start + 1, end))
       .replace(/(?:^|\n)-{3,9}$/, '')
       .trimEnd(),
+    allowEmpty: ONLY_CHECKS.test(title) && !CHANGES.test(title),
     prose: [title, ...proseIn(markdown, { start: start + 1, end })],
     where: `${markdown.file}:${start + 1}`,
-  };
-}
-
-/** A lane that changes no file fails, so an item such as "Run the tests" would hold back the rest of the plan. */
-export function waiveIfOnlyCheck<Item extends { title: string; paths?: string[] }>(
-  item: Item,
-): Item & Pick<PlanItem, 'leftOut' | 'isWaived'> {
-  if (item.paths?.length || !ONLY_CHECKS.test(item.title) || CHANGES.test(item.title)) return item;
-  return {
-    ...item,
-    isWaived: true,
-    leftOut: 'only a check, with no file to change. Do any that "verify" does not cover',
   };
 }
 

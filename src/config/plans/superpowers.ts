@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join, parse } from 'node:path';
+import { type Source, section } from '../formats/importer.ts';
+import { type Heading, type MarkdownFile, proseIn } from '../formats/outline.ts';
 import type { TaskList } from '../task-list.ts';
-import { type Source, section } from './importer.ts';
 import { inferOrder } from './inferred-order.ts';
 import { type Mention, mentionsIn } from './mentions.ts';
-import { type Heading, type MarkdownFile, proseIn } from './outline.ts';
 import { briefing, importPlan, MAX_CONTEXT_LENGTH, TESTS_FIRST, withDistinctIds } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
-import { headedTasks, noteStrayItems, splitLabel, type WrittenTask, waiveIfOnlyCheck } from './written-tasks.ts';
+import { headedTasks, noteStrayItems, splitLabel, type WrittenTask } from './written-tasks.ts';
 
 const LABEL = /^Task\s+([A-Z]?\d{1,4}(?:\.\d{1,3})?[a-z]?)\b/i;
 const FILES = /^(?:[-*]\s+)?\*\*Files?(?: to \w+)?(?::\*\*|\*\*:)(.*)$/i;
@@ -47,7 +47,7 @@ export function readSuperpowers(markdown: MarkdownFile, source: Source): TaskLis
   });
   const notes = [...noteStrayItems(markdown, tasks), ...finder.notes];
   const name = source.path && parse(source.path).name;
-  return importPlan({ format: 'superpowers', name, items: inferOrder(tasks.map(waiveIfOnlyCheck)), notes }, source);
+  return importPlan({ format: 'superpowers', name, items: inferOrder(tasks), notes }, source);
 }
 
 /** Adds the tasks' headings that Markdown takes for code, because a fence above them was nested or never closed. */

@@ -1,5 +1,6 @@
 // Turns the ways in which plans state their order into `after`.
-import type { ImportedItem } from './importer.ts';
+import { groupedBy } from '../../support/collections.ts';
+import type { ImportedItem } from '../formats/importer.ts';
 
 /** Each item waits for the whole step before it, so a larger step is cut up to keep the lists short. */
 export const MAX_STEP_SIZE = 100;
@@ -25,17 +26,6 @@ export function inSteps<Item extends Ordered & { step: number }>(items: readonly
   return items.map((item) => ({ ...item, after: [...(waits.get(item) ?? []), ...(item.after ?? [])] }));
 }
 
-export function groupBy<Item>(items: readonly Item[], keysOf: (item: Item) => readonly string[]): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key)?.push(item);
-    }
-  }
-  return groups;
-}
-
 /** Returns a function that lists an item's parent, that one's parent, and so on. */
 export function createAncestry<Item extends { id: string; parent?: string }>(items: readonly Item[]) {
   const byId = new Map(items.map((item) => [item.id, item]));
@@ -50,7 +40,7 @@ export function createAncestry<Item extends { id: string; parent?: string }>(ite
 /** Makes a child wait for whatever its parents wait for, and a parent for its children, unless they depend on it. */
 export function withParents<Item extends Ordered & { parent?: string }>(items: readonly Item[]): Item[] {
   const ancestorsOf = createAncestry(items);
-  const children = groupBy(items, ({ parent }) => (parent ? [parent] : []));
+  const children = groupedBy(items, ({ parent }) => parent);
   const parents = new Map(items.map(({ id, parent }) => [id, parent]));
   return items.map((item) => {
     const inherited = ancestorsOf(item)

@@ -1,13 +1,14 @@
 // What the importers of plans have in common: they tell the agent where the plan is, and name all that they leave out.
+
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { groupedBy } from '../../support/collections.ts';
 import { oneLine } from '../../support/text.ts';
+import { type ImportedItem, importItems, type Source } from '../formats/importer.ts';
+import { noteAbout } from '../formats/notes.ts';
+import { isMarkdownName } from '../formats/syntax.ts';
 import { createDistinctIds, idFrom, slugOf } from '../ids.ts';
 import type { TaskList } from '../task-list.ts';
-import { type ImportedItem, importItems, type Source } from './importer.ts';
-import { noteAbout } from './notes.ts';
-import { groupBy } from './order.ts';
-import { isMarkdownName } from './syntax.ts';
 
 const DOCUMENT =
   /^(?:(?:spec|plan|design|requirements|bugfix|research|data-model|quickstart|[\d.]+-(?:CONTEXT|RESEARCH))\.md|contracts)$/;
@@ -51,7 +52,10 @@ export function importPlan({ format, name, items: written, notes }: Plan, source
     if (unknown !== undefined) return `waiting for ${unknown}, which is not in the plan`;
     return 'waiting for a skipped item, or in a cycle of dependencies';
   };
-  const reasons = groupBy(items, (item) => (usable.has(item.id) ? [] : [reasonFor(item)]));
+  const reasons = groupedBy(
+    items.filter(({ id }) => !usable.has(id)),
+    reasonFor,
+  );
   const kept = items.filter(({ id }) => usable.has(id));
   const started = kept.filter(({ isStarted, isFinished }) => isStarted && !isFinished);
   const renamed = items.filter(({ id, isFinished }, index) => !isFinished && id !== idFrom(written[index]?.id ?? ''));
@@ -71,7 +75,10 @@ const idsOf = (items: readonly PlanItem[]): string[] => items.map(({ id }) => id
 /** Returns the ids of the items that are finished, or that could run once those before them have. */
 function usableIds(items: readonly (PlanItem & { after: string[] })[]): Set<string> {
   const wanted = items.filter(({ isFinished, leftOut }) => !isFinished && leftOut === undefined);
-  const dependants = groupBy(wanted, ({ after }) => after);
+  const dependants = groupedBy(
+    wanted.flatMap(({ id, after }) => after.map((first) => ({ id, first }))),
+    ({ first }) => first,
+  );
   const unmet = new Map(wanted.map(({ id, after }) => [id, after.length]));
   const usable = new Set(idsOf(items.filter(({ id, isFinished }) => isFinished || unmet.get(id) === 0)));
   // A set's iterator also visits what is added on the way.

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
+import { groupedBy } from '../../support/collections.ts';
 import { oneLine } from '../../support/text.ts';
 import type { ItemFile, ItemFormat } from './item-file.ts';
-import { groupBy } from './order.ts';
 import { briefing, folderNameOf, namesIn } from './plan.ts';
 
 const NUMBER = /\d+(?:\.\d+)?[a-z]?/g;
@@ -15,11 +15,11 @@ export const gsd: ItemFormat = {
     const [first] = files;
     const summarised = first?.path ? summarisedPlans(dirname(first.path)) : new Set();
     const ids = new Set(files.map(idOf));
-    const waves = groupBy(files, (file) => [String(Number(file.value('wave')))]);
+    const waves = groupedBy(files, (file) => Number(file.value('wave')));
     const items = files.map((file) => {
       const id = idOf(file);
       const stated = file.list('depends_on').map((reference) => planId(reference, id));
-      const waveBefore = waves.get(String(Number(file.value('wave') ?? 0) - 1)) ?? [];
+      const waveBefore = waves.get(Number(file.value('wave') ?? 0) - 1) ?? [];
       return {
         id,
         title: oneLine(/<objective>\s*(.*)/.exec(file.body)?.[1] ?? '') || `Plan ${id}`,

@@ -1,10 +1,10 @@
 import { basename, dirname } from 'node:path';
 import * as z from 'zod';
+import { type Source, section, texts } from '../formats/importer.ts';
+import type { MarkdownFile } from '../formats/outline.ts';
 import type { TaskList } from '../task-list.ts';
-import { type Source, section, texts } from './importer.ts';
 import { mentionsIn } from './mentions.ts';
 import { inSteps } from './order.ts';
-import type { MarkdownFile } from './outline.ts';
 import {
   briefing,
   documentsIn,
@@ -15,7 +15,7 @@ import {
   withDistinctIds,
 } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
-import { listedTasks, noteStrayItems, type WrittenTask, waiveIfOnlyCheck } from './written-tasks.ts';
+import { listedTasks, noteStrayItems, type WrittenTask } from './written-tasks.ts';
 
 const LABEL = /^(\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?){0,4})(?=[.:]?(?:\s|$))/;
 const REQUIREMENTS = /^[\s*+-]{0,20}(?:_Requirements?:|\*Requirements?:|Validates: Requirement)/;
@@ -37,7 +37,7 @@ export function readKiro(markdown: MarkdownFile, source: Source): TaskList | und
   const tasks = withoutGroups(written);
   const mentions = new Map(written.map(({ start, prose }) => [start, prose.flatMap(mentionsIn)]));
   const finder = new PlanPaths(source, [...mentions.values()].flat());
-  const guesses = new Map([...mentions].map(([start, own]) => [start, finder.guessed(own)]));
+  const guesses = new Map([...mentions].map(([start, own]) => [start, finder.mentioned(own)]));
   const ending = briefing(source);
   const feature = markdown.headings.find(({ level }) => level === 1)?.title.slice(0, MAX_CONTEXT_LENGTH);
 
@@ -52,14 +52,14 @@ export function readKiro(markdown: MarkdownFile, source: Source): TaskList | und
     );
     return {
       ...task,
-      ...found.find((guess) => guess?.paths),
+      paths: found.find((paths) => paths?.length),
       text: [task.body, ...groups, section('Plan', feature), ending(`task ${task.label}`), TESTS_FIRST],
       // An item that is in no wave, such as a checkpoint, goes by itself after all that is written above it.
       step: wave ?? (groupWave ?? latestWave) + (index + 1) / (tasks.length + 1),
     };
   });
   const ordered = inSteps(
-    items.map((item) => (item.isOptional ? { ...item, isWaived: true, leftOut: OPTIONAL } : waiveIfOnlyCheck(item))),
+    items.map((item) => (item.isOptional ? { ...item, isWaived: true, leftOut: OPTIONAL } : item)),
   );
   const notes = [
     ...(block && !waves ? ['Kept the written order: the waves are not JSON with a list of "tasks" for each.'] : []),
