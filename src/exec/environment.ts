@@ -27,6 +27,10 @@ const NOT_INHERITED = new Set([
   'GIT_REPLACE_REF_BASE',
   'GIT_SHALLOW_FILE',
   'GIT_WORK_TREE',
+  // Claude Code sets these for its servers. They would lead a lane to the user's checkout and conversation.
+  'CLAUDE_CODE_MESSAGING_SOCKET',
+  'CLAUDE_CODE_MESSAGING_TOKEN',
+  'CLAUDE_PROJECT_DIR',
   // These belong to an outer lane when Laneway runs inside one.
   'LANES_BASE',
   'LANES_HOOK',
