@@ -1,9 +1,12 @@
 // Bundles src into one file in dist/, and writes the licence notices of the bundled packages beside it.
 // A module that is only imported with `import()` is in the same file, but is not evaluated until it is needed.
+// The package's client, which starts that file for each call, and its types go beside it.
+import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -18,12 +21,20 @@ function digestOfSources() {
   return files.reduce((hash, file) => hash.update(readFileSync(join(root, file))), createHash('sha256')).digest('hex');
 }
 
-// Ink imports this only when it is installed, but in a single file the import would be made at the start.
-const noDevtools = {
-  name: 'no-devtools',
+const STAND_INS = {
+  // Ink imports this only when it is installed, but in a single file the import would be made at the start.
+  'react-devtools-core': 'export default undefined;',
+  // The server passes a validator of its own. The default is a copy of Ajv, which every command would have to read.
+  '@modelcontextprotocol/server/_shims':
+    "export { default as process } from 'node:process'; export const DefaultJsonSchemaValidator = undefined;",
+};
+
+const standIns = {
+  name: 'stand-ins',
   setup(build) {
-    build.onResolve({ filter: /^react-devtools-core$/ }, ({ path }) => ({ path, namespace: 'absent' }));
-    build.onLoad({ filter: /.*/, namespace: 'absent' }, () => ({ contents: 'export default undefined;' }));
+    const filter = new RegExp(`^(${Object.keys(STAND_INS).join('|')})$`);
+    build.onResolve({ filter }, ({ path }) => ({ path, namespace: 'stand-in' }));
+    build.onLoad({ filter, namespace: 'stand-in' }, ({ path }) => ({ contents: STAND_INS[path] }));
   },
 };
 
@@ -49,14 +60,17 @@ function standardLicence(name, license) {
 }
 
 rmSync(join(root, 'dist'), { recursive: true, force: true });
+const forNode = { absWorkingDir: root, bundle: true, format: 'esm', platform: 'node', target: 'node20.19' };
+const client = Promise.all([
+  build({ ...forNode, entryPoints: ['src/api/public/client.ts'], outfile: 'dist/client.mjs' }),
+  promisify(execFile)(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.package.json'], {
+    cwd: root,
+  }),
+]);
 const { metafile } = await build({
-  absWorkingDir: root,
+  ...forNode,
   entryPoints: ['src/cli/main.ts'],
   outfile: `dist/${BUNDLE}`,
-  bundle: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
   // V8 checks every regular expression literal as it reads the file, and Unicode properties are slow to check.
   supported: { 'regexp-unicode-property-escapes': false },
   external: ['libsql'],
@@ -68,13 +82,14 @@ const { metafile } = await build({
       "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
     ].join('\n'),
   },
-  plugins: [noDevtools],
+  plugins: [standIns],
   // Names stay, so that a stack trace can be read.
   minifySyntax: true,
   minifyWhitespace: true,
   metafile: true,
   logLevel: 'warning',
 });
+await client;
 
 const notices = [...new Set(bundledPackages(metafile).map(noticeOf))].sort();
 const introduction = `${BUNDLE} contains code from the packages below, each under its own licence.`;

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 
 const SRC = fileURLToPath(new URL('../src', import.meta.url));
-const LAYERS = 'support domain config exec store git forge agents pass engine api tui cli'.split(' ');
+const LAYERS = 'support domain config exec store git forge agents pass engine api mcp tui cli'.split(' ');
 
 const files = readdirSync(SRC, { recursive: true, encoding: 'utf8' }).filter((name) => /\.tsx?$/.test(name));
 const imports = files.flatMap((file) =>
@@ -24,9 +24,16 @@ test('a folder imports only from those before it', () => {
 });
 
 test('the commands and the view reach the rest through api/index.ts', () => {
-  const inner = LAYERS.slice(LAYERS.indexOf('domain'), LAYERS.indexOf('tui'));
+  const inner = LAYERS.slice(LAYERS.indexOf('domain'), LAYERS.indexOf('mcp'));
   const reached = importsOf('cli', 'tui').filter(({ path }) => inner.includes(layerOf(path)));
   expect(new Set(reached.map(({ path }) => path))).toEqual(new Set(['api/index.ts']));
+});
+
+test("the server has only the package's public API, whose client and types bring nothing else with them", () => {
+  const reached = importsOf('mcp').filter(({ path }) => LAYERS.includes(layerOf(path)));
+  expect(reached.filter(({ path }) => !/^(mcp|support|api\/public)\//.test(path))).toEqual([]);
+  const published = imports.filter(({ file }) => /^api\/public\/(client|types)\.ts$/.test(file));
+  expect(published.filter(({ path }) => !/^(node:|api\/public\/types\.ts$)/.test(path))).toEqual([]);
 });
 
 test('git, the forges, the agents and a pass know no board', () => {

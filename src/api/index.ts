@@ -34,7 +34,8 @@ export type { SurvivingWork } from './doctor/leftovers.ts';
 export type { GitChange } from './git-changes.ts';
 export type { Incoming } from './incoming.ts';
 export type { Initialised } from './init/init.ts';
-export { diagnose, initialise, Laneway, refuseIfCalledByLane, taskIdsIn } from './laneway.ts';
+export type { SkillFile } from './init/skill.ts';
+export { addSkill, diagnose, initialise, Laneway, refuseIfCalledByLane, taskIdsIn } from './laneway.ts';
 export type { MergeOptions } from './merge.ts';
 export type { Plan, Preflight } from './plan.ts';
 export type { ReviewDiff, ReviewFile } from './review.ts';
@@ -42,3 +43,5 @@ export type { Requested } from './run.ts';
 export type { Split } from './split/split.ts';
 export type { BoardStatus, RunStatus, Snapshot, TaskDetail, TaskStatus } from './status.ts';
 export type { Origin } from './why.ts';
+
+export const loadOperations = () => import('./public/operations.ts');

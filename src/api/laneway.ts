@@ -14,7 +14,7 @@ import { buildReport } from '../engine/run/report.ts';
 import type { RunRequest } from '../engine/run/request.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { openWorkspace } from '../engine/workspace.ts';
-import { patchBetween, printPatch } from '../git/changes.ts';
+import { patchBetween, patchOfFiles, printPatch } from '../git/changes.ts';
 import type { DiffFile } from '../git/diff-summary.ts';
 import { findRepository } from '../git/repository.ts';
 import { Board } from '../store/board.ts';
@@ -38,6 +38,7 @@ import type { GitChange } from './git-changes.ts';
 import { settleGitChanges } from './git-changes.ts';
 import type { Incoming } from './incoming.ts';
 import type { Initialised } from './init/init.ts';
+import type { SkillFile } from './init/skill.ts';
 import type { Merged, MergeOptions } from './merge.ts';
 import { forecastLanes, mergeLanes, revertTask } from './merge.ts';
 import type { Plan, Preflight } from './plan.ts';
@@ -158,10 +159,17 @@ export class Laneway {
     return outcomeOf(this.project, null);
   }
 
-  /** Waits until these tasks have ended or need a person. With no ids, waits for the run. */
-  wait(ids: readonly string[], options: WaitOptions, signal: AbortSignal): Promise<Waited> {
-    const keys = ids.map((id) => taskNamed(this.project, id).key);
-    return waitFor(this.project, keys.length > 0 ? keys : null, options, signal);
+  /** Waits until these tasks have ended or need a person, and returns their status. With no ids, waits for the run. */
+  async wait(
+    ids: readonly string[],
+    options: WaitOptions,
+    signal: AbortSignal,
+  ): Promise<BoardStatus & Omit<Waited, 'ended'>> {
+    const named = ids.length > 0 ? ids.map((id) => taskNamed(this.project, id)) : null;
+    const { ended, ...outcome } = await waitFor(this.project, named?.map(({ key }) => key) ?? null, options, signal);
+    const listed = ended ?? named?.map(({ id }) => id);
+    const status = this.status();
+    return { ...status, tasks: status.tasks.filter(({ id }) => listed?.includes(id) ?? true), ...outcome };
   }
 
   /** Returns the ids of the Laneway processes that Ctrl-Z or SIGSTOP has suspended. */
@@ -185,8 +193,11 @@ export class Laneway {
     return (await import('../git/diff-summary.ts')).diffSummary(this.project.repo, from, version.tree);
   }
 
-  patch({ from, version }: DiffRange, maxBytes?: number): Promise<string> {
-    return patchBetween(this.workspace.git, from, version.tree, maxBytes);
+  patch({ from, version }: DiffRange, maxBytes?: number, path?: string): Promise<string> {
+    const { git } = this.workspace;
+    return path === undefined
+      ? patchBetween(git, from, version.tree, maxBytes)
+      : patchOfFiles(git, from, version.tree, [path], maxBytes);
   }
 
   /** Streams the exact patch to this process's stdout. */
@@ -345,12 +356,18 @@ export class Laneway {
   // Runs
 
   /** Adds tasks and hands them to the run. Nothing starts until the run has a supervisor. */
-  requestRun(incoming: Incoming | null, request: RunRequest): Promise<Requested> {
-    return act(this.project, (ws) => prepareRun(ws, incoming, request));
+  requestRun(incoming: Incoming | null, request: RunRequest, signal?: AbortSignal): Promise<Requested> {
+    return act(this.project, (ws) => prepareRun(ws, incoming, request, signal));
   }
 
   preflight(): Preflight {
     return preflightOfRun(this.project);
+  }
+
+  /** Returns what a request has added, with the pre-flight summary if there is a run. */
+  announcementOf({ run, added }: Requested): Partial<Added & Preflight> & { run: number | null; warnings: string[] } {
+    const answers = run === null ? undefined : this.preflight();
+    return { run, ...added, ...answers, warnings: [...(added?.warnings ?? []), ...(answers?.warnings ?? [])] };
   }
 
   /** Starts a supervisor that outlives this process, unless the run has one. */
@@ -408,6 +425,10 @@ export class Laneway {
 
 export async function initialise(cwd: string, options: { force: boolean }): Promise<Initialised> {
   return (await import('./init/init.ts')).writeSettings(findRepository(cwd), options);
+}
+
+export async function addSkill(cwd: string): Promise<SkillFile[]> {
+  return (await import('./init/skill.ts')).writeSkill(findRepository(cwd));
 }
 
 export async function diagnose(cwd: string, trial?: { signal: AbortSignal }): Promise<Diagnosis> {

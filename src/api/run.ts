@@ -46,7 +46,12 @@ export interface Requested {
 }
 
 /** Checks that a run could work, then adds the tasks and selects them for it in one transaction. It starts nothing. */
-export async function prepareRun(ws: Workspace, incoming: Incoming | null, request: RunRequest): Promise<Requested> {
+export async function prepareRun(
+  ws: Workspace,
+  incoming: Incoming | null,
+  request: RunRequest,
+  signal?: AbortSignal,
+): Promise<Requested> {
   const { merge, submit, budget, maxPasses } = request;
   if (merge || submit || budget !== undefined || maxPasses !== undefined)
     requirePerson(ws.board, "land lanes or change a run's limits");
@@ -60,6 +65,7 @@ export async function prepareRun(ws: Workspace, incoming: Incoming | null, reque
     const run = currentRun(ws.board);
     return run?.stopRequested && isOwnerAlive(ws.board, run.supervisor) ? undefined : true;
   });
+  signal?.throwIfAborted();
   return ws.board.transact(() => {
     const added = add?.();
     const named = request.only && tasksNamed(ws, request.only, () => true);

@@ -5,7 +5,10 @@ export interface CommandEntry {
   command: string;
   /** False hides it from the help. */
   describe: string | false;
-  /** Set if only the user may run the command. It finishes the sentence "A lane cannot …". */
+  /**
+   * Set if only the user may run the command, and so the tool and the client's method of the same name. It finishes the
+   * sentence "A lane cannot …".
+   */
   notForLanes?: string;
   /** Whether it accepts words after `--`. */
   takesRest?: boolean;
@@ -67,9 +70,11 @@ export const COMMANDS: CommandEntry[] = [
   { command: 'split [goal]', describe: 'Have an agent propose tasks with paths' },
   { command: 'doctor', describe: 'Check the set-up, and give the fix for each finding' },
   { command: 'git-changes', describe: "Accept or undo changes to git's settings during a run" },
+  { command: 'mcp', describe: 'Serve your own agent with tools, over MCP on stdio' },
   { command: 'demo', describe: 'See it work on a scratch repository, with a scripted agent' },
   { command: 'completion [shell]', describe: 'Print the completion script for bash or zsh' },
   { command: 'supervise', describe: false },
+  { command: 'call <operation>', describe: false },
 ];
 
 export const nameOf = ({ command }: CommandEntry): string => command.split(' ')[0] ?? command;

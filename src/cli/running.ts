@@ -20,21 +20,14 @@ export const LANDING_FLAGS = {
 } as const;
 
 /** Prints the added tasks and the pre-flight summary, before any agent starts. */
-export function announceRun(lanes: Laneway, { run, added }: Requested, { json }: Context): void {
-  const answers = run === null ? undefined : lanes.preflight();
-  if (json)
-    printJson(
-      {
-        type: 'preflight',
-        run,
-        ...added,
-        ...answers,
-        warnings: [...(added?.warnings ?? []), ...(answers?.warnings ?? [])],
-      },
-      { oneLine: true },
-    );
+export function announceRun(lanes: Laneway, requested: Requested, { json }: Context): void {
+  const { run, added } = requested;
+  if (json) printJson({ type: 'preflight', ...lanes.announcementOf(requested) }, { oneLine: true });
   else
-    printAll([...(added ? addedLines(added) : []), ...(answers ? preflightLines(answers, { withFixes: false }) : [])]);
+    printAll([
+      ...(added ? addedLines(added) : []),
+      ...(run === null ? [] : preflightLines(lanes.preflight(), { withFixes: false })),
+    ]);
 }
 
 /** Starts a background supervisor for the run, unless it has one. */

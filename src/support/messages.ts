@@ -185,6 +185,10 @@ const LANDINGS = {
 
 const PROCESSES = {
   'no-run': () => ['No run is under way.', 'Start one with `lanes run`.'],
+  'no-such-call': ({ call }: { call: number }) => [
+    `This server has no call ${call}. It may have been restarted since.`,
+    'Call `status` or `wait` to see where the tasks stand.',
+  ],
   'supervisor-failed': ({ output }: Facts<'output'>) => [
     `The supervisor did not start: ${output}`,
     'Run `lanes doctor`.',

@@ -6,7 +6,7 @@ const ROOT = join(import.meta.dirname, '../..');
 const NOTICES = 'THIRD-PARTY-NOTICES.txt';
 const read = (...path: string[]) => readFileSync(join(ROOT, ...path), 'utf8');
 
-const bundles = readdirSync(join(ROOT, 'dist')).filter((file) => file !== NOTICES);
+const bundles = readdirSync(join(ROOT, 'dist')).filter((file) => ![NOTICES, 'client.mjs', 'types'].includes(file));
 const notices = read('dist', NOTICES).split(/\n\n={100}\n\n/);
 const noticeOf = (name: string, version: string) => notices.find((text) => text.startsWith(`${name} ${version} (`));
 

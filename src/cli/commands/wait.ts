@@ -19,14 +19,12 @@ export default defineCommand({
   async handler({ ids, any, timeout }, context) {
     const timeoutMs = timeout === undefined ? undefined : durationFrom(timeout.trim(), 'timeout', ['10m']);
     const lanes = await Laneway.openToRead(context.cwd);
-    const named = splitIds(ids).map((id) => lanes.resolveId(id));
-    const { exitCode, ended, timedOut } = await reportingSuspended(lanes, () =>
-      lanes.wait(named, { any, timeoutMs }, context.interruption()),
+    const waited = await reportingSuspended(lanes, () =>
+      lanes.wait(splitIds(ids), { any, timeoutMs }, context.interruption()),
     );
-    const status = lanes.status();
-    const tasks = status.tasks.filter(({ id }) => ended?.includes(id) ?? (named.length === 0 || named.includes(id)));
-    if (context.json) printJson({ ...status, tasks, exitCode, timedOut });
-    else if (ended?.length !== 0) printAll(statusLines({ ...status, tasks }));
+    const { tasks, exitCode, timedOut } = waited;
+    if (context.json) printJson(waited);
+    else if (!any || tasks.length > 0) printAll(statusLines(waited));
     else if (!timedOut) print('No lane can end by itself now. `lanes status` lists the tasks.');
     if (timedOut && !context.json) note(`The time is up after ${timeout}. The lanes go on.`);
     return exitCode;
