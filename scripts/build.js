@@ -21,20 +21,12 @@ function digestOfSources() {
   return files.reduce((hash, file) => hash.update(readFileSync(join(root, file))), createHash('sha256')).digest('hex');
 }
 
-const STAND_INS = {
-  // Ink imports this only when it is installed, but in a single file the import would be made at the start.
-  'react-devtools-core': 'export default undefined;',
-  // The server passes a validator of its own. The default is a copy of Ajv, which every command would have to read.
-  '@modelcontextprotocol/server/_shims':
-    "export { default as process } from 'node:process'; export const DefaultJsonSchemaValidator = undefined;",
-};
-
-const standIns = {
-  name: 'stand-ins',
+// Ink imports this only when it is installed, but in a single file the import would be made at the start.
+const noDevtools = {
+  name: 'no-devtools',
   setup(build) {
-    const filter = new RegExp(`^(${Object.keys(STAND_INS).join('|')})$`);
-    build.onResolve({ filter }, ({ path }) => ({ path, namespace: 'stand-in' }));
-    build.onLoad({ filter, namespace: 'stand-in' }, ({ path }) => ({ contents: STAND_INS[path] }));
+    build.onResolve({ filter: /^react-devtools-core$/ }, ({ path }) => ({ path, namespace: 'absent' }));
+    build.onLoad({ filter: /.*/, namespace: 'absent' }, () => ({ contents: 'export default undefined;' }));
   },
 };
 
@@ -82,7 +74,7 @@ const { metafile } = await build({
       "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
     ].join('\n'),
   },
-  plugins: [standIns],
+  plugins: [noDevtools],
   // Names stay, so that a stack trace can be read.
   minifySyntax: true,
   minifyWhitespace: true,

@@ -154,10 +154,10 @@ export function withPlanIds(onBoard: readonly Task[], incoming: Incoming): Incom
   const others = new Set(onBoard.filter(({ id }) => !own.has(id)).map(({ id }) => idKey(id)));
   const isTaken = (id: string): boolean => others.has(idKey(id));
   const ids = [...tasks.map(({ spec }) => spec.id), ...finished];
-  const prefixesAll = own.size > 0 ? !ids.some((id) => own.has(id)) : ids.some(isTaken);
+  const prefixesAll = own.size > 0 ? [...own].some((id) => id.startsWith(`${plan}-`)) : ids.some(isTaken);
   const inPlan = new Set(ids);
   const idFor = (id: string): string =>
-    inPlan.has(id) && (prefixesAll || isTaken(id) || own.has(`${plan}-${id}`)) ? `${plan}-${id}` : id;
+    inPlan.has(id) && !own.has(id) && (prefixesAll || isTaken(id)) ? `${plan}-${id}` : id;
   return {
     ...incoming,
     tasks: tasks.map(({ spec, where }) => ({

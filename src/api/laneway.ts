@@ -1,14 +1,14 @@
-import { resolve } from 'node:path';
 import { DEFAULT_SETTINGS } from '../config/defaults.ts';
 import type { TaskFlags } from '../config/from-flags.ts';
 import { idKey } from '../config/ids.ts';
+import { actions } from '../domain/actions.ts';
 import type { Settings } from '../domain/settings.ts';
-import { isFinished } from '../domain/state.ts';
+import { isFinished, isIn } from '../domain/state.ts';
 import type { Comment, Task, Version } from '../domain/task.ts';
 import { type DiffRange, rangeOf, versionOf } from '../engine/lane/versions.ts';
 import type { MergeForecast } from '../engine/merge/dry-run.ts';
 import type { Project } from '../engine/project.ts';
-import { loadSettings, openProject, taskNamed } from '../engine/project.ts';
+import { loadSettings, openProject, taskNamed, tasksNamed } from '../engine/project.ts';
 import type { Report } from '../engine/run/report.ts';
 import { buildReport } from '../engine/run/report.ts';
 import type { RunRequest } from '../engine/run/request.ts';
@@ -36,7 +36,7 @@ import { markRead, sendComments } from './comments.ts';
 import type { Diagnosis } from './doctor/doctor.ts';
 import type { GitChange } from './git-changes.ts';
 import { settleGitChanges } from './git-changes.ts';
-import type { Incoming } from './incoming.ts';
+import { type Incoming, readIncoming } from './incoming.ts';
 import type { Initialised } from './init/init.ts';
 import type { SkillFile } from './init/skill.ts';
 import type { Merged, MergeOptions } from './merge.ts';
@@ -117,11 +117,6 @@ export class Laneway {
     return taskDetail(this.project, id);
   }
 
-  /** Returns the id as it is spelled on the board. */
-  resolveId(id: string): string {
-    return taskNamed(this.project, id).id;
-  }
-
   /** Reports on the run with this number, on the last run, on the whole board, or on all since a time. */
   report(of: number | 'last-run' | 'board' | { since: number }): Report {
     const { project } = this;
@@ -165,7 +160,7 @@ export class Laneway {
     options: WaitOptions,
     signal: AbortSignal,
   ): Promise<BoardStatus & Omit<Waited, 'ended'>> {
-    const named = ids.length > 0 ? ids.map((id) => taskNamed(this.project, id)) : null;
+    const named = ids.length > 0 ? tasksNamed(this.project, ids, (task) => !isIn(task, 'dropped')) : null;
     const { ended, ...outcome } = await waitFor(this.project, named?.map(({ key }) => key) ?? null, options, signal);
     const listed = ended ?? named?.map(({ id }) => id);
     const status = this.status();
@@ -228,11 +223,8 @@ export class Laneway {
     return { tasks: [{ spec: specFromFlags(id, flags, this.project.repo.checkout) }] };
   }
 
-  /** Reads a task file in any supported format. `skipped` has a message for each item that was left out. */
-  async tasksFromFile(file: string, cwd: string): Promise<Incoming & { skipped: string[] }> {
-    const { readTasks } = await import('../config/read-tasks.ts');
-    const list = await readTasks(file, { cwd, root: this.project.repo.checkout });
-    return { ...list, file: file === '-' ? file : resolve(cwd, file) };
+  tasksFromFile(file: string, cwd: string): Promise<Incoming & { skipped: string[] }> {
+    return readIncoming(this.project, file, cwd);
   }
 
   add(incoming: Incoming): Promise<Added> {
@@ -260,13 +252,13 @@ export class Laneway {
   }
 
   stop(ids: readonly string[]): Promise<TaskStatus[]> {
-    const named = ids.map((id) => this.resolveId(id));
+    const named = tasksNamed(this.project, ids, (task) => actions(task).includes('stop')).map(({ id }) => id);
     return act(this.project, async (ws) => (await stopTasks(ws, named)).map((task) => statusOfTask(ws, task)));
   }
 
   drop(ids: readonly string[]): Promise<string[]> {
     return act(this.project, async (ws) => {
-      const named = [...new Set(ids.map((id) => this.resolveId(id)))];
+      const named = tasksNamed(ws, ids, (task) => !isFinished(task)).map(({ id }) => id);
       for (const id of named) await dropTask(ws, id);
       return named;
     });

@@ -14,7 +14,7 @@ import { filesIn } from '../engine/merge/find-change.ts';
 import { runTrain, type TrainOptions } from '../engine/merge/train.ts';
 import type { MergeResult, TrainEntry } from '../engine/merge/types.ts';
 import { hasFailedOnScope } from '../engine/next-step.ts';
-import { type Project, targetOf, taskNamed } from '../engine/project.ts';
+import { type Project, targetOf, taskNamed, tasksNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
 import { connect, requireWriteAccess } from '../engine/remote/connection.ts';
 import type { Workspace } from '../engine/workspace.ts';
@@ -47,6 +47,9 @@ export interface Merged {
   exitCode: ExitCode;
 }
 
+const namedLanes = (project: Project, { ids }: MergeOptions): Task[] =>
+  tasksNamed(project, ids, (task) => isIn(task, 'ready', 'submitted'));
+
 /** Lands lanes in order, and continues after one is refused. */
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
@@ -57,7 +60,7 @@ export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: A
   if (options.submitsOnly) requirePullRequests(ws);
   if (ws.settings.land === 'pr') await requireWriteAccess(await connect(ws, signal));
   const verb = options.submitsOnly ? 'submit' : 'merge';
-  const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
+  const named = namedLanes(ws, options);
   const results: MergeResult[] = [];
   const codes = new Set<ExitCode>();
   const onResult = (result: MergeResult): void => {
@@ -146,7 +149,7 @@ function requireTree(task: Task, tree: TreeId | undefined): void {
 /** Predicts the result of merging the named lanes, or the whole queue if no ids are given. */
 export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<MergeForecast[]> {
   requireWorkingGit(ws);
-  const named = [...new Set(options.ids.map((id) => taskNamed(ws, id)))];
+  const named = namedLanes(ws, options);
   return forecastMerges(ws, named.length > 0 ? named : mergeQueue(ws.board.tasks()), {
     acceptCollisions: options.acceptCollisions ?? false,
     allowUnverified: named.length > 0 || (options.allowUnverified ?? false),

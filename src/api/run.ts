@@ -68,7 +68,7 @@ export async function prepareRun(
   signal?.throwIfAborted();
   return ws.board.transact(() => {
     const added = add?.();
-    const named = request.only && tasksNamed(ws, request.only, () => true);
+    const named = request.only && tasksNamed(ws, request.only, (task) => !isIn(task, 'dropped', 'cancelled'));
     const isWanted = (task: Task): boolean => isIn(task, 'todo', 'running', 'ready', 'submitted', 'failed');
     const tasks = named ?? ws.board.tasks().filter(isWanted);
     for (const { spec } of tasks.filter((task) => isIn(task, 'todo'))) {

@@ -7,7 +7,7 @@ import { LanewayClient, LanewayError } from '../api/public/client.ts';
 import { LanesError, messageOf } from '../support/errors.ts';
 import { bounded } from './bounded.ts';
 import { notices } from './replies.ts';
-import { NO_VALIDATOR, TOOLS, type Tool } from './tools.ts';
+import { TOOLS, type Tool } from './tools.ts';
 
 const INSTRUCTIONS = `Laneway runs coding agents in parallel on this repository, each task in a git worktree of its own.
 The usual order is add, plan, run, wait until timedOut is false, diff, and merge.
@@ -22,10 +22,7 @@ export async function serve(cwd: string, timeoutMs: number): Promise<void> {
 }
 
 function createServer(cwd: string, timeoutMs: number): McpServer {
-  const server = new McpServer(
-    { name: manifest.name, version: manifest.version },
-    { instructions: INSTRUCTIONS, jsonSchemaValidator: NO_VALIDATOR },
-  );
+  const server = new McpServer({ name: manifest.name, version: manifest.version }, { instructions: INSTRUCTIONS });
   const calls = new Calls(timeoutMs);
 
   for (const [name, tool] of Object.entries(TOOLS)) {

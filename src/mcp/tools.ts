@@ -24,7 +24,7 @@ export interface Tool<Input = unknown, Output extends z.ZodObject = z.ZodObject>
 const tool = <Input, Output extends z.ZodObject>(definition: Tool<Input, Output>): Tool => definition;
 
 /** The reader of task files checks the tasks, and its errors say more than a JSON Schema validator's. */
-export const NO_VALIDATOR: jsonSchemaValidator = {
+const NO_VALIDATOR: jsonSchemaValidator = {
   getValidator<T>(): JsonSchemaValidator<T> {
     return (input) => ({ valid: true, data: input as T, errorMessage: undefined });
   },

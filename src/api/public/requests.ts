@@ -12,7 +12,7 @@ const count = z.int().positive();
 const flag = (meaning: string) => z.boolean().optional().describe(meaning);
 
 const id = z.string().describe("The task's id.");
-const ids = z.array(z.string()).min(1).readonly().describe("The tasks' ids.");
+const ids = z.array(z.string()).min(1).readonly().describe("The tasks' ids, or the name of a group that `each` made.");
 const parallel = count.optional().describe('How many lanes run at once.');
 const allowUnverified = flag('Also take lanes that have no check.');
 const file = z
@@ -61,6 +61,7 @@ export const REQUESTS = {
     paths: list.optional(),
     verify: list.optional(),
     after: list.optional(),
+    allowEmpty: flag('The task is done if it needs no change and its checks pass.'),
     budget: z.number().positive().optional().describe('In US dollars.'),
   }),
   claim: z.strictObject({ id, paths: ids.describe("Files, folders or globs, from the repository's root.") }),

@@ -28,6 +28,7 @@ export interface TaskInput {
   after?: OneOrMore<string>;
   readOnly?: boolean;
   fixesTarget?: boolean;
+  allowEmpty?: boolean;
   agent?: string;
   model?: string;
   args?: readonly string[];
@@ -45,7 +46,7 @@ export interface TaskInput {
 }
 
 /** Tasks as data, or a task file or plan in any format that Laneway reads. */
-export type AddRequest = { tasks: readonly TaskInput[]; defaults?: Omit<TaskInput, 'id' | 'each'> } | { file: string };
+export type AddRequest = { tasks: readonly TaskInput[]; defaults?: Omit<TaskInput, 'id'> } | { file: string };
 
 export interface RunRequest {
   /** A task file or plan to add first. */
@@ -71,6 +72,7 @@ export interface EditRequest {
   paths?: readonly string[];
   verify?: readonly string[];
   after?: readonly string[];
+  allowEmpty?: boolean;
   budget?: number;
 }
 
@@ -115,6 +117,7 @@ export interface Plan {
   parallel: number;
   /** The ids of the tasks that would run together, in order. */
   waves: string[][];
+  groups: { id: string; tasks: string[] }[];
   alone: { id: string; question: string }[];
   overlaps: { a: string; b: string; path: string }[];
   blocked: { id: string; waitingOn: Wait[] }[];
@@ -137,6 +140,8 @@ export interface Started extends Partial<Added> {
 export interface TaskSummary {
   id: string;
   title: string;
+  /** The group, if `each` made the task. Its name can stand for its tasks in a list of ids. */
+  group: string | null;
   state: TaskState;
   /** Why it failed. */
   reason: string | null;
