@@ -6,9 +6,10 @@ import { executorOf, reviewerOf } from '../domain/choices.ts';
 import { pathWarnings } from '../domain/paths/resolve.ts';
 import { BraceLimit, literalPattern } from '../domain/paths/syntax.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
-import { pathSetOf } from '../domain/scope.ts';
+import { planOrder } from '../domain/plan/queue.ts';
+import { lacksPaths, pathSetOf } from '../domain/scope.ts';
 import type { TaskSpec } from '../domain/settings.ts';
-import { isFinished, isIn, lostOf, stateOf } from '../domain/state.ts';
+import { hasDelivered, isFinished, isIn, lostOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { newTask } from '../domain/task.ts';
 import { type Project, targetForNewTasks } from '../engine/project.ts';
@@ -22,7 +23,7 @@ export interface Added {
   added: string[];
   replaced: string[];
   unchanged: string[];
-  /** The tasks that had not started on the board, and are now marked as done in the file. */
+  /** The tasks that had not started on the board, and that the file now marks as done or leaves out. */
   removed: string[];
   skipped: { id: string; why: string }[];
   warnings: string[];
@@ -71,7 +72,8 @@ function applyStep(board: Board, step: Step, tree: TargetTree, { file, plan }: I
     board.dispatch(existing.key, {
       type: 'edit',
       spec,
-      origin: { ...existing.origin, file, plan: plan ?? existing.origin.plan, unedited: step.unedited },
+      // A task stays with its plan when it gets its paths from the copy that `split` wrote.
+      origin: { ...existing.origin, ...((plan || !existing.origin.plan) && { file, plan }), unedited: step.unedited },
       dropsClaims: false,
       pathSet: pathSetOf({ ...existing, spec }, tree),
     });
@@ -129,14 +131,20 @@ export type Step = { spec: TaskSpec; where?: string } & (
   | { action: 'skip'; existing: Task; why: string }
 );
 
-export function stepsFor(project: Project, { tasks, file, plan, finished = [] }: Incoming): Step[] {
+export function stepsFor(project: Project, incoming: Incoming): Step[] {
+  const { tasks, file, plan, finished = [] } = incoming;
   const onBoard = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
   const done = new Set(finished);
   const steps = tasks.map(({ spec, where }): Step => {
     const existing = onBoard.get(idKey(spec.id));
     if (!existing || ((!file || lostOf(existing)) && isFinished(existing) && !existing.status.lease))
       return { action: 'add', spec, where, existing };
-    if (file && existing.id === spec.id) return { ...readAgain(existing, spec, done), where };
+    // A plan that names no file does not take away the paths that were found for its item.
+    const paths = lacksPaths(spec) ? existing.spec.paths : spec.paths;
+    // An inserted item changes what the next one is after, which no longer matters once that has landed.
+    const after = hasDelivered(existing) ? existing.spec.after : spec.after;
+    const inFile = plan ? { ...spec, paths, after } : spec;
+    if (file && existing.id === spec.id) return { ...readAgain(existing, inFile, done), where };
     throw new LanesError('task-exists', { id: existing.id, state: stateOf(existing) }, { where });
   });
   checkAgainstBoard(
@@ -147,7 +155,24 @@ export function stepsFor(project: Project, { tasks, file, plan, finished = [] }:
   const isFromHere = ({ origin }: Task): boolean =>
     origin.file === file || (plan !== undefined && origin.plan === plan);
   const doneInFile = [...onBoard.values()].filter((task) => done.has(task.id) && isFromHere(task) && !isFinished(task));
-  return [...steps, ...doneInFile.map(stepForDoneItem)];
+  return [
+    ...steps,
+    ...doneInFile.map((task) => stepToRemove(task, 'finished')),
+    ...stepsForLeftOut([...onBoard.values()], incoming),
+  ];
+}
+
+/** What waits for a removed task goes with it, unless the file still has it, because nothing would hold it back. */
+function stepsForLeftOut(onBoard: readonly Task[], { tasks, file, finished = [], leftOut = [] }: Incoming): Step[] {
+  const listed = new Set([...tasks.map(({ spec }) => spec.id), ...finished]);
+  const absent = onBoard.filter((task) => task.origin.file === file && !isFinished(task) && !listed.has(task.id));
+  const [marked, removed] = [new Set(leftOut), new Set<string>()];
+  return planOrder(absent).flatMap((task) => {
+    if (!marked.has(task.id) && !task.spec.after.some((id) => removed.has(id))) return [];
+    const step = stepToRemove(task, 'left out');
+    if (step.action === 'remove') removed.add(task.id);
+    return step;
+  });
 }
 
 function readAgain(existing: Task, inFile: TaskSpec, done: ReadonlySet<string>): Step {
@@ -180,11 +205,11 @@ function withEdits(inFile: TaskSpec, before: TaskSpec, edited: TaskSpec): TaskSp
 }
 
 /** A task that has started is not removed, because only a person may discard its work. */
-function stepForDoneItem(existing: Task): Step {
+function stepToRemove(existing: Task, mark: 'finished' | 'left out'): Step {
   const { id, spec, lane } = existing;
   const state = stateOf(existing);
   if (state === 'todo' && !lane) return { action: 'remove', spec, existing };
-  const why = `it is finished in the file, but is ${state} on the board. \`lanes drop ${shellQuote(id)}\` gives it up`;
+  const why = `it is ${mark} in the file, but is ${state} on the board. \`lanes drop ${shellQuote(id)}\` gives it up`;
   return { action: 'skip', spec, existing, why };
 }
 

@@ -20,7 +20,7 @@ import { callingTask, requirePerson } from '../store/owners.ts';
 import { takenByRun, updateRun } from '../store/runs.ts';
 import { hasCode, LanesError } from '../support/errors.ts';
 import { checkAgainstBoard } from './add.ts';
-import { groupsInAfter } from './incoming.ts';
+import { groupsInAfter } from './groups.ts';
 
 /** Changes a task that is not running. A ready lane whose task or checks change is no longer ready. */
 export async function editTask(ws: Workspace, id: string, flags: TaskFlags): Promise<Task> {

@@ -8,7 +8,7 @@ import { hasOpenPullRequest } from '../domain/pull-request.ts';
 import type { Run } from '../domain/run.ts';
 import { exitCodeFor } from '../domain/run.ts';
 import type { TaskState } from '../domain/state.ts';
-import { isIn, stateOf } from '../domain/state.ts';
+import { isFinished, isIn, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { copyProgram } from '../engine/environment/program.ts';
 import { probeSandbox } from '../engine/environment/sandbox-probe.ts';
@@ -68,7 +68,7 @@ export async function prepareRun(
   signal?.throwIfAborted();
   return ws.board.transact(() => {
     const added = add?.();
-    const named = request.only && tasksNamed(ws, request.only, (task) => !isIn(task, 'dropped', 'cancelled'));
+    const named = request.only && tasksNamed(ws, request.only, (task) => !isFinished(task) && !isIn(task, 'cancelled'));
     const isWanted = (task: Task): boolean => isIn(task, 'todo', 'running', 'ready', 'submitted', 'failed');
     const tasks = named ?? ws.board.tasks().filter(isWanted);
     for (const { spec } of tasks.filter((task) => isIn(task, 'todo'))) {
@@ -164,6 +164,10 @@ function watchTaskFiles(ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'bra
       const { added, replaced, skipped, warnings } = await addTasks(ws, incoming);
       const ids = [...added, ...replaced];
       if (ids.length > 0) board.emit({ type: 'note', task: null, text: `Read ${formatList(ids)} from ${file}.` });
+      for (const text of incoming.skipped) {
+        if (!reported.has(text)) board.emit({ type: 'note', task: null, text });
+        reported.add(text);
+      }
       for (const text of [...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`), ...warnings]) {
         if (!reported.has(text)) board.emit({ type: 'warning', task: null, text });
         reported.add(text);

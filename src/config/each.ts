@@ -11,7 +11,9 @@ import { buildSpec, derivedTitle, ITEM, taskData } from './task-spec.ts';
 
 /** `${item}` is a variable of the shell, or of the code that a prompt quotes. */
 const PLACEHOLDER = /(?<!\$)\{item\}/g;
-const QUOTED_OR_PLACEHOLDER = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\$)\{item\}/gs;
+const QUOTED_OR_PLACEHOLDER = /'[^']*'|"[^"]*"|(?<!\$)\{item\}/g;
+/** Without these, quotes pair up from left to right. */
+const UNCLEAR_QUOTING = /[\\`#]|<<|\$[(']|\$\{(?!\w+\})/;
 
 export function itemsOf(each: string | readonly string[], tree: TargetTree): readonly string[] {
   return typeof each === 'string' ? namesOnTarget(each, tree) : each;
@@ -64,17 +66,21 @@ export function memberOf(
   return { ...spec, member: { group: group.id, item } };
 }
 
-/** Puts the variable in place of the placeholder, because the shell does not run what a variable holds. */
+/**
+ * Puts the variable in place of the placeholder, because the shell does not run what a variable holds. A quotation of
+ * several words is refused, since it may be a command for another shell.
+ */
 function inCommand(command: string): string {
+  if (!command.match(PLACEHOLDER)) return command;
+  const refuse = (): never => {
+    throw inputError(`${ITEM} cannot be filled in safely in \`${oneLine(command, 120)}\`, because of its quoting.`, {
+      fix: 'Write "$LANES_ITEM" there. That variable holds the item.',
+    });
+  };
+  if (UNCLEAR_QUOTING.test(command)) refuse();
   return command.replace(QUOTED_OR_PLACEHOLDER, (part) => {
     if (part === ITEM) return '"$LANES_ITEM"';
-    if (part.startsWith('"')) return part.replace(PLACEHOLDER, () => `\${LANES_ITEM}`);
     if (!part.match(PLACEHOLDER)) return part;
-    throw inputError(
-      `${ITEM} stands between single quotes in \`${oneLine(command, 120)}\`, where the shell fills in nothing.`,
-      {
-        fix: 'Use double quotes there, or have the program read the variable LANES_ITEM.',
-      },
-    );
+    return /^"\S+"$/.test(part) ? part.replace(PLACEHOLDER, () => `\${LANES_ITEM}`) : refuse();
   });
 }

@@ -57,6 +57,6 @@ export function slugOf(text: string): string {
   return `${start.replace(/-[^-]*$/, '')}-${digest(folded)}`;
 }
 
-function digest(text: string): string {
+export function digest(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 6);
 }

@@ -33,7 +33,7 @@ function readFolderOrPlan(path: string, file: string, root: string): TaskList {
   for (const name of PLANS_IN_FOLDER.filter((name) => existsSync(join(path, name)))) {
     const [inside, shown] = [join(path, name), join(file, name)];
     const list = parseTasks(readText(inside, shown), shown, root, { path: inside });
-    if (FOLDER_FORMATS.includes(list.format)) return list;
+    if (FOLDER_FORMATS.includes(list.format)) return { ...list, file: inside };
   }
   return taskListOf(readFolder(path, file, root));
 }

@@ -18,6 +18,12 @@ export interface TaskList {
   skipped: string[];
   /** Ids of the items that the source marks as done. */
   finished: string[];
+  /** Ids of the items that the source marks as not to be run. */
+  leftOut?: string[];
+  /** The title of every item of a plan by its id, in order, whether it became a task or not. */
+  titles?: ReadonlyMap<string, string>;
+  /** The full path of the file that was read in place of a folder. */
+  file?: string;
   /** The name of a plan whose ids, such as `T001`, are used again by other plans. */
   plan?: string;
 }

@@ -69,7 +69,9 @@ const shared = {
     .describe('Ids of tasks or groups that must land, or be done, first. The prompt includes their results.'),
   each: each
     .optional()
-    .describe('A glob on the target, or a list. It makes one task for each item, and fills in `{item}`.'),
+    .describe(
+      'A glob on the target, or a list. It makes one task for each item, whose `paths` default to the item. `{item}` is filled in, and commands get `$LANES_ITEM`.',
+    ),
   readOnly: flag.optional().describe('The task holds no path and changes no file. Its response is its result.'),
   fixesTarget: flag.optional().describe('The task runs although the target fails its checks.'),
   allowEmpty: flag

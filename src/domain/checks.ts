@@ -33,10 +33,38 @@ export function checksOf(spec: TaskSpec, settings: Settings): CheckSpec[] {
  * Returns the checks that a task adds. Results are kept by command, and other tasks run these checks too, so a command
  * has to carry its item with it.
  */
-export function ownChecksOf({ verify, member }: TaskSpec): CheckSpec[] {
+function ownChecksOf({ verify, member }: Pick<TaskSpec, 'verify' | 'member'>): CheckSpec[] {
   if (!member) return verify;
   const prefix = `export LANES_ITEM=${shellQuote(member.item)}; `;
   return verify.map((check) => withCommand(check, prefix + commandOf(check)));
+}
+
+/**
+ * Returns the own checks that a task's merge repeats for the tasks that landed meanwhile. Their number must not grow
+ * with the square of a group's size, so siblings are left out, and a check that does not name the item counts once.
+ */
+export function checksToRepeat(spec: TaskSpec, landed: readonly TaskSpec[]): { check: CheckSpec; of: string }[] {
+  const seen = new Set(spec.verify.map((check) => JSON.stringify(check)));
+  return landed.flatMap(({ id, verify, member }) => {
+    if (member && member.group === spec.member?.group) return [];
+    const isNew = (check: CheckSpec): boolean =>
+      commandOf(check).includes('LANES_ITEM') || !seen.has(JSON.stringify(check));
+    const checks = member ? verify.filter(isNew) : verify;
+    for (const check of verify) seen.add(JSON.stringify(check));
+    return ownChecksOf({ verify: checks, member }).map((check) => ({ check, of: id }));
+  });
+}
+
+/**
+ * Returns the commands that prove that a task needs no change. No changed file can select them, and no merge follows.
+ * Only a task that names its paths and has another check leaves out the project's checks for particular paths.
+ */
+export function checksWithoutChange(spec: TaskSpec, settings: Settings): string[] {
+  const general = [
+    ...settings.verify.filter((check) => typeof check === 'string' || !check.paths),
+    ...ownChecksOf(spec),
+  ];
+  return commandsOf(spec.paths.length > 0 && general.length > 0 ? general : checksOf(spec, settings));
 }
 
 /** Returns true if the task makes a change, and no check is set for it. */

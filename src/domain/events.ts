@@ -186,7 +186,7 @@ export function describeMove(event: TaskEvent, before: Task, task: Task): string
       if (event.isReverted) return `Its revert is on ${event.target} again.`;
       return `It is on ${event.target} again, in ${short(commitOf(task) ?? '')}.`;
     case 'done-in-file':
-      return 'It is finished in its file.';
+      return 'It is finished or left out in its file.';
     default:
       return 'Given up.';
   }

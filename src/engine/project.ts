@@ -124,6 +124,8 @@ export function taskNamed({ board }: Pick<Project, 'board'>, id: string): Task {
   const tasks = board.tasks();
   const task = tasks.find((each) => each.id === id) ?? tasks.find((each) => idKey(each.id) === idKey(id));
   if (task) return task;
+  const members = membersOf(tasks).get(id);
+  if (members) throw new LanesError('is-a-group', { group: id, members: members.map((each) => each.id) });
   throw new LanesError('no-such-task', { id, known: tasks.map((each) => each.id) });
 }
 

@@ -29,6 +29,7 @@ const exitCode = z.number().describe('0 if all is done, 5 if something waits, an
 export const task = z.object({
   id: text,
   title: text,
+  group: maybeText,
   state,
   phase: maybeText,
   reason: maybeText,

@@ -40,16 +40,19 @@ const offset = z.int().nonnegative().default(0);
 export const TOOLS: Record<Operation, Tool> = {
   add: tool({
     description:
-      'Put tasks on the board, from `tasks` or from `file`. Nothing starts until `run`. Give each task a prompt that ' +
-      'stands alone, the paths that it may change, and a check. Only tasks whose paths do not overlap run together.',
+      'Put tasks on the board, from `tasks` or from `file`. A run that is under way starts them at once, and otherwise ' +
+      'they wait for `run`. Give each task a prompt that stands alone, the paths that it may change, and a check. Only ' +
+      'tasks whose paths do not overlap run together.',
     // A file that is added again replaces its tasks that have not started.
     effect: 'destroys',
+    reachesOut: true,
     input: fromJsonSchema<AddRequest>(addRequestSchema(), NO_VALIDATOR),
     output: replies.added,
     call: (lanes, request) => lanes.add(request),
   }),
   plan: tool({
-    description: 'Show which tasks would run together, and which overlap or run alone. `file` is previewed, not added.',
+    description:
+      'Show which tasks would run together, and which overlap or run alone. `file` is only previewed: `add` it before `edit`.',
     effect: 'reads',
     reachesOut: true,
     input: REQUESTS.plan,
@@ -89,7 +92,7 @@ export const TOOLS: Record<Operation, Tool> = {
   wait: tool({
     description:
       'Wait until the run or the named tasks have ended or need you. If `timedOut` is true, they are still going: ' +
-      'call it again.',
+      'call it again. If it is false and a task is `todo` with nothing to wait for, call `run`.',
     effect: 'reads',
     input: REQUESTS.wait,
     output: replies.waited,

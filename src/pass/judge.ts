@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { checksOf, commandsOf, selectChecks, skippedCheck } from '../domain/checks.ts';
+import { checksOf, checksWithoutChange, commandsOf, selectChecks, skippedCheck } from '../domain/checks.ts';
 import type { Check, Fault, Pass } from '../domain/records.ts';
 import { describeCollision } from '../domain/records.ts';
 import type { CountedChange } from '../git/changes.ts';
@@ -132,7 +132,8 @@ async function verify(active: ActivePass, pass: Pass, changes: Changes): Promise
   const { job, host, lane } = active;
   const { tree } = lane;
   const paths = changes.map(({ path }) => path);
-  const entries = checksOf(job.task.spec, job.settings).map((check) => ({ check }));
+  const wanted = changes.length > 0 ? checksOf : checksWithoutChange;
+  const entries = wanted(job.task.spec, job.settings).map((check) => ({ check }));
   const selected = selectChecks(entries, paths, 'lane');
   const known = selected.map((each) =>
     each.skipped

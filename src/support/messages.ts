@@ -24,6 +24,10 @@ const INPUT = {
     `There is no task "${oneLine(id, 80)}".${didYouMean(id, known)}`,
     known.length > 0 ? 'Run `lanes status` to list them.' : 'Add one with `lanes add`.',
   ],
+  'is-a-group': ({ group, members }: { group: string; members: string[] }) => [
+    `${group} is a group, and this takes one task.`,
+    `Name one of ${formatList(members, 3)}. To change them all, edit their file and add it again.`,
+  ],
   'no-fitting-member': ({ group, states }: { group: string; states: string[] }) => [
     `That applies to no task of the group ${group}. They are ${formatList([...new Set(states)])}.`,
     'Run `lanes status` to list them, and name one by its id.',

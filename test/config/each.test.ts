@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../src/config/defaults.ts';
 import { itemsOf, memberOf } from '../../src/config/each.ts';
 import { parseTasks } from '../../src/config/read-tasks.ts';
 import { renderTaskFile } from '../../src/config/task-spec.ts';
-import { ownChecksOf } from '../../src/domain/checks.ts';
+import { checksOf, checksToRepeat } from '../../src/domain/checks.ts';
 import { matches } from '../../src/domain/paths/path-set.ts';
 import { resolvePaths } from '../../src/domain/paths/resolve.ts';
 import { treeOf } from '../../src/domain/paths/tree.ts';
@@ -51,7 +52,7 @@ describe('each', () => {
     const held = resolvePaths(spec.paths, tree);
     const files = [`${item}/x`, `docs/${item}.md`, 'a/x', 'i/x', 'docs/a.md'];
     expect(files.filter((file) => matches(held, file))).toEqual(files.slice(0, 2));
-    const [check] = ownChecksOf(spec);
+    const [check] = checksOf(spec, DEFAULT_SETTINGS);
     expect(execFileSync('sh', ['-c', check as string], { encoding: 'utf8' })).toBe(`${item}<${item}>`);
   });
 
@@ -69,10 +70,30 @@ describe('each', () => {
     expect(member({ title: 'Audit {item}', readOnly: true }, 'x')).toMatchObject({ paths: [], title: 'Audit x' });
   });
 
-  test("a shell's own variable is left alone, and a placeholder in single quotes is refused", () => {
+  test("a shell's own variable is left alone", () => {
     const loop = `for item in a; do echo $\{item}; done`;
     expect(member({ run: loop }, 'x').run).toBe(loop);
-    expect(() => member({ run: "sh -c 'ls {item}'" }, 'x')).toThrow(/single quotes/);
+  });
+
+  test.each([
+    "ls '{item}'",
+    'sh -c "ls {item}"',
+    'test -z "$(grep -r x "{item}")"',
+    'cat <<X\n{item}\nX',
+    "ls # it's\nls '{item}'",
+  ])('the placeholder in %j is refused', (run) =>
+    expect(() => member({ run }, 'x')).toThrow(/cannot be filled in safely/),
+  );
+
+  test('another task repeats a check of the group once, unless it names the item', () => {
+    const landed = ['a', 'b'].map((item) => member({ verify: ['lint', 'build', 'test {item}'] }, item));
+    const [plain] = specsIn([{ id: 'plain', verify: 'lint' }]);
+    expect(checksToRepeat(plain, landed).map(({ check }) => check)).toEqual([
+      'export LANES_ITEM=a; build',
+      'export LANES_ITEM=a; test "$LANES_ITEM"',
+      'export LANES_ITEM=b; test "$LANES_ITEM"',
+    ]);
+    expect(checksToRepeat(member({}, 'c'), landed)).toEqual([]);
   });
 
   test('a placeholder in the id is refused', () => {

@@ -40,7 +40,13 @@ describe('spec-kit', () => {
   });
 
   test.each([
-    ['a later item', specKit('T1 a (after T3)', 'T2 b', 'T3 c'), ['T1 < T2 T3', 'T2', 'T3 < T2']],
+    ['a later item', specKit('T1 a (depends on T3)', 'T2 b', 'T3 c'), ['T1 < T2 T3', 'T2', 'T3 < T2']],
+    ['a remark on a later item', specKit('T1 a (removed after T2)', 'T2 b'), ['T1', 'T2 < T1']],
+    [
+      'a chain of later items',
+      specKit('T1 a (depends on T2)', 'T2 b (depends on T4)', 'T3 c', 'T4 d'),
+      ['T1 < T3 T2', 'T2 < T3 T4', 'T3', 'T4 < T3'],
+    ],
     ['an unknown item', specKit('T1 [P] a', 'T2 [P] b (depends on T9)'), ['T1', 'T2 < T1']],
     ['a closing sentence', `${specKit('T1 [P] a', 'T2 [P] b')}\nT1 blocks T2`, ['T1', 'T2 < T1']],
     ['a repeated id', specKit('T1 a', 'T1 b'), ['T1', expect.stringMatching(/^T1-\w{6} < T1$/)]],
@@ -51,10 +57,27 @@ describe('spec-kit', () => {
 
   test('an item that only checks need not change a file', async () => {
     const list = await parse(
-      specKit('T1 Add a cart', 'T2 Run the tests', 'T3 Run the tool to create a table'),
+      specKit(
+        'T1 Add a cart',
+        'T2 Run the tests',
+        'T3 Run the tool to create a table',
+        'T4 Verification emails',
+        'T5 Verify tokens in src/a.ts',
+      ),
       'tasks.md',
     );
-    expect(specsOf(list).map(({ allowEmpty }) => allowEmpty)).toEqual([undefined, true, undefined]);
+    expect(specsOf(list).map(({ allowEmpty }) => allowEmpty)).toEqual([
+      undefined,
+      true,
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test('a check under an item is named, since it does not become a command', async () => {
+    const list = await parse(specKit('T1 Fix the login\n  Verify: `npm test`'), 'tasks.md');
+    expect(list.skipped).toEqual([expect.stringContaining('Kept tasks.md:3 as prompt text')]);
   });
 
   test('a very wide phase stays under the limit of a list', async () => {
@@ -74,6 +97,9 @@ describe('paths in a sentence', () => {
     ['Style Cart.vue, New.vue and README.md', ['src/ui/Cart.vue', '**/New.vue', 'README.md']],
     ['In `src/new/`, create `a.ts` and `b.ts`', ['src/new/a.ts', 'src/new/b.ts']],
     ['Create src/x.ts, following src/a/index.ts and src/y.ts, to meet spec.md', ['src/x.ts']],
+    ['Add src/x.ts, which calls `connect()` from src/a/index.ts', ['src/x.ts']],
+    ['Remove the calls from src/a/index.ts', ['src/a/index.ts']],
+    ['Write `docs/User Guide.md` with `node bin/a.js`', ['docs/User Guide.md']],
     ['Update spec.md and tasks.md', ['specs/1/spec.md']],
     ['Run scripts/check.sh and `go test ./src/...`', []],
     ['設定をsrc/config.pyに追加する（docs/）', ['src/config.py', 'docs/']],
@@ -117,6 +143,15 @@ describe('superpowers', () => {
   test.each(['As in Tasks 1-2.', '- Consumes: the earlier helpers'])('%j counts as a dependency', async (line) => {
     const list = await parse(text.replace('- [ ] **Step 1: Plot `readHeat` each minute**', `Note\n${line}`), 'plan.md');
     expect(summary(list)[2]).toBe('task-3 src/chart.ts < task-1 task-2');
+  });
+
+  test.each([
+    ['a.py', 'MAX_ROWS = 100', 'Stop at MAX_ROWS'],
+    ['a.ts', '  retryLimit: number;', 'Read retryLimit'],
+    ['errs/codes.go', 'Timeout = 5', 'Return errs.Timeout'],
+  ])('a task waits for one that adds a name to %s', async (file, code, use) => {
+    const plan = `### Task 1: a\n**Files:**\n- Modify: \`src/${file}\`\n\`\`\`\n${code}\n\`\`\`\n### Task 2: b\n**Files:**\n- Modify: \`lib/b.txt\`\n\n${use}`;
+    expect(specsOf(await parse(plan, 'plan.md'))[1].after).toEqual(['task-1']);
   });
 
   test('an unclosed fence hides no task, and a quoted plan adds none', async () => {

@@ -27,7 +27,9 @@ type Operations = {
 const OPERATIONS: Operations = {
   async add({ file, ...data }, { cwd }) {
     if ((file === undefined) === (Object.keys(data).length === 0))
-      throw usageError('Give either `tasks` or `file`.', { fix: 'Call `add` again with one of them.' });
+      throw usageError('Give either `tasks`, with any `defaults`, or only `file`.', {
+        fix: 'Call `add` again with one of them.',
+      });
     const lanes = await Laneway.openToRead(cwd);
     const incoming =
       file === undefined

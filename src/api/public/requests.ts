@@ -12,7 +12,7 @@ const count = z.int().positive();
 const flag = (meaning: string) => z.boolean().optional().describe(meaning);
 
 const id = z.string().describe("The task's id.");
-const ids = z.array(z.string()).min(1).readonly().describe("The tasks' ids, or the name of a group that `each` made.");
+const ids = z.array(z.string()).min(1).readonly().describe("The tasks' ids.");
 const parallel = count.optional().describe('How many lanes run at once.');
 const allowUnverified = flag('Also take lanes that have no check.');
 const file = z

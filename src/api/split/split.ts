@@ -4,6 +4,7 @@ import { reportsCost, requireAgent } from '../../agents/adapters.ts';
 import { renderTaskFile, taskData } from '../../config/task-spec.ts';
 import { commandsOf } from '../../domain/checks.ts';
 import { agentNamed } from '../../domain/choices.ts';
+import type { TargetTree } from '../../domain/paths/tree.ts';
 import { lacksPaths } from '../../domain/scope.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
 import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
@@ -13,7 +14,8 @@ import { LanesError, usageError } from '../../support/errors.ts';
 import { EXIT } from '../../support/messages.ts';
 import { timeStamp } from '../../support/text.ts';
 import { checkAgainstBoard } from '../add.ts';
-import { type Incoming, withPlanIds } from '../incoming.ts';
+import { type Incoming, resolveIncoming } from '../incoming.ts';
+import { withPlanIds } from '../plan-ids.ts';
 import type { Proposal, Subject } from './proposal.ts';
 import { type Outcome, type RoundsOptions, runRounds } from './rounds.ts';
 
@@ -45,14 +47,14 @@ const HEADER = '# Proposed by an agent. Read it before you run it: each `verify`
 export async function split(ws: Workspace, request: SplitRequest): Promise<Split> {
   const { settings, board, pool } = ws;
   const { rounds, signal, onRound, budget = settings.budget } = request;
-  const subject = subjectOf(ws, request.from);
+  const target = targetForNewTasks(ws);
+  const [{ commit }, tree] = await Promise.all([ws.branches.tip(target), ws.branches.files(target)]);
+  const subject = subjectOf(ws, request.from, tree);
   const agent = agentNamed(request.agent ?? settings.agent, settings, { model: request.model });
   requireAgent(agent);
   await requireSandbox(ws);
   const out = resolve(request.cwd, request.out ?? DEFAULT_FILE);
   checkOutFile(out, { mustBeFree: request.out !== undefined });
-  const target = targetForNewTasks(ws);
-  const [{ commit }, tree] = await Promise.all([ws.branches.tip(target), ws.branches.files(target)]);
   const logs = join(board.dir, 'split', `${timeStamp()}-${process.pid}`);
 
   // This is not a stage folder, because a custom agent may write to it and checks must run where no agent has been.
@@ -86,11 +88,11 @@ export async function split(ws: Workspace, request: SplitRequest): Promise<Split
   };
 }
 
-function subjectOf(project: Project, from: SplitRequest['from']): Subject {
+function subjectOf(project: Project, from: SplitRequest['from'], tree: TargetTree): Subject {
   if ('goal' in from) return from;
-  const { tasks } = withPlanIds(project.board.tasks(), from);
-  checkAgainstBoard(project, tasks);
-  const specs = tasks.map(({ spec }) => spec);
+  checkAgainstBoard(project, resolveIncoming(project, from, tree).tasks);
+  // A group is written out as it came.
+  const specs = withPlanIds(project.board.tasks(), from).tasks.map(({ spec }) => spec);
   if (specs.some(lacksPaths)) return { specs };
   throw new LanesError('nothing-to-split', {});
 }

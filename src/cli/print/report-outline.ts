@@ -87,19 +87,23 @@ export function outlineOf(report: Report, { brief, expand }: OutlineOptions): Ou
   };
 }
 
-/** Puts one entry in place of a group's members that are in one state. Each question and failure keeps its own. */
+/** Returns a member's next command as it is for all those of its group that are in its state, where there is one. */
+function nextForGroup({ id, group, state, next }: ReportEntry): string | null {
+  const verbs = state === 'ready' ? ['merge', 'submit'] : state === 'cancelled' ? ['retry'] : [];
+  const verb = verbs.find((each) => next === `lanes ${each} ${shellQuote(id)}`);
+  return verb && group ? `lanes ${verb} ${shellQuote(group)}` : next;
+}
+
+/** Puts one entry in place of a group's members that have one state and one command. Each failure keeps its own. */
 function foldGroups<T extends ReportEntry>(entries: readonly T[]): T[] {
   const alike = groupedBy(entries, (entry) =>
-    entry.group && entry.state !== 'failed' ? `${entry.group} ${entry.state}` : entry,
+    entry.group && entry.state !== 'failed' ? `${entry.group} ${entry.state} ${nextForGroup(entry)}` : entry,
   );
   return [...alike.values()].map((members) => {
     const [first] = members;
     if (members.length === 1 || first.group === null) return first;
     const sum = (count: (entry: T) => number | undefined): number =>
       members.reduce((total, entry) => total + (count(entry) ?? 0), 0);
-    const areAllMergeable = members.every(
-      ({ id, state, next }) => state === 'ready' && next === `lanes merge ${shellQuote(id)}`,
-    );
     return {
       ...first,
       id: first.group,
@@ -117,7 +121,7 @@ function foldGroups<T extends ReportEntry>(entries: readonly T[]): T[] {
       unsentComments: sum(({ unsentComments }) => unsentComments),
       passes: sum(({ passes }) => passes),
       costUsd: members.map(({ costUsd }) => costUsd).reduce(addCost, null),
-      next: areAllMergeable ? `lanes merge ${shellQuote(first.group)}` : first.next,
+      next: nextForGroup(first),
     };
   });
 }

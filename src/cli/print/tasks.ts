@@ -34,7 +34,7 @@ export function addedLines({ added, replaced, unchanged, removed, skipped, warni
     ...counted('Added', added),
     ...counted('Replaced', replaced),
     ...counted('Already on the board', unchanged),
-    ...counted('Taken off the board, as finished in the file', removed),
+    ...counted('Taken off the board, as finished or left out in the file', removed),
     ...skipped.map(({ id, why }) => `Skipped ${id}: ${why}.`),
     ...warnings.map(warningLine),
   ];

@@ -61,10 +61,14 @@ export function readChecklist(markdown: MarkdownFile, root: string): TaskList | 
   return { format: 'checklist', tasks, finished: entries.filter(({ isOpen }) => !isOpen).map(({ id }) => id), skipped };
 }
 
-/** Returns whether someone has written Laneway's own fields under an item, whichever tool the list came from. */
-export function hasOwnFields({ items, lines }: MarkdownFile): boolean {
-  const isOwn = ({ key, line }: Field): boolean => ['paths', 'verify'].includes(key) && !!lines[line]?.includes(key);
-  return items.some((item) => fieldsOf(item.textLines, lines).fields.some(isOwn));
+/** Returns the fields under a file's items. Other tools' plans have lines such as "Verify: `make`" too. */
+export function fieldsIn({ items, lines }: MarkdownFile): (Field & { isOwn: boolean })[] {
+  return items
+    .flatMap((item) => fieldsOf(item.textLines, lines).fields)
+    .map((field) => ({
+      ...field,
+      isOwn: field.key === 'paths' || (field.key === 'verify' && !!lines[field.line]?.includes('verify')),
+    }));
 }
 
 /**

@@ -21,7 +21,8 @@ export interface ImportedItem {
   isFinished: boolean;
   after?: string[];
   paths?: string[];
-  allowEmpty?: boolean;
+  /** An item that only checks, and that names no file, need not change any. */
+  isCheck?: boolean;
   /** Lower numbers go first, and items without a priority go last. */
   priority?: number;
   where: string;
@@ -91,8 +92,9 @@ export function importItems(
   const braces = new BraceLimit('all tasks together');
   const tasks = open
     .sort((a, b) => order(a) - order(b))
-    .map(({ id, title, text, after, paths, allowEmpty, where }) => {
+    .map(({ id, title, text, after, paths, isCheck, where }) => {
       const prompt = [title, ...text].filter(Boolean).join('\n\n');
+      const allowEmpty = isCheck && !paths?.length;
       const data = { id: idFrom(id), title, prompt, paths, allowEmpty, after: after?.map(idFrom) };
       return { spec: buildSpec({ data, where: () => where }, root, braces), where };
     });

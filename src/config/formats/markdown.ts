@@ -17,8 +17,9 @@ import { buildSpec, derivedTitle } from '../task-spec.ts';
 import { intendedKey } from '../validate.ts';
 import { booleanOf } from '../values.ts';
 import { parseYaml } from '../yaml-document.ts';
-import { hasOwnFields, readChecklist } from './checklist.ts';
+import { fieldsIn, readChecklist } from './checklist.ts';
 import type { Source } from './importer.ts';
+import { noteOn } from './notes.ts';
 import { type MarkdownFile, parseMarkdown } from './outline.ts';
 import { isMarkdownName, splitFrontMatter } from './syntax.ts';
 
@@ -54,9 +55,18 @@ export function readMarkdown(text: string, source: Source): TaskList {
   });
 }
 
+/** A list in which someone has written Laneway's own fields is a checklist, whichever tool it came from. */
 function readPlan(markdown: MarkdownFile, source: Source): TaskList | undefined {
-  if (source.asChecklist || hasOwnFields(markdown)) return undefined;
-  return readSuperpowers(markdown, source) ?? readSpecKit(markdown, source) ?? readKiro(markdown, source);
+  const fields = fieldsIn(markdown);
+  if (source.asChecklist || fields.some(({ isOwn }) => isOwn)) return undefined;
+  const plan = readSuperpowers(markdown, source) ?? readSpecKit(markdown, source) ?? readKiro(markdown, source);
+  const lines = fields.map(({ line }) => line);
+  const notes = noteOn(
+    lines,
+    source.file,
+    (places) => `Kept ${places} as prompt text: a plan sets no check or other field.`,
+  );
+  return plan && { ...plan, skipped: [...plan.skipped, ...notes] };
 }
 
 /** Reads a folder of Markdown files with front matter. Each file is one task, and they are ordered by name. */

@@ -29,7 +29,7 @@ export const backlog: ItemFormat = {
       return {
         id,
         title: file.value('title') ?? id,
-        text: [file.body, briefing(file, [])(id)],
+        text: [file.body, briefing(file, [])],
         paths: finder.listed(file.list('modified_files')),
         after: file
           .list('dependencies')

@@ -25,7 +25,7 @@ export const gsd: ItemFormat = {
         title: oneLine(/<objective>\s*(.*)/.exec(file.body)?.[1] ?? '') || `Plan ${id}`,
         text: [
           withoutWorkflow(file.body),
-          briefing(file)(`plan ${id}`),
+          briefing(file),
           'Write no summary file, and leave the planning folder as it is.',
         ],
         paths: finder.listed(file.list('files_modified')),

@@ -7,6 +7,8 @@ const NAMED_TASKS =
   /\bTasks?\s(\d{1,4}[\w.]{0,4}(?:(?:\s?[-–—,/&+]\s?|,?\s(?:and|to|through)\s)\d{1,4}[\w.]{0,4}){0,30})/gi;
 const DEFINITION =
   /\b(?:function|class|interface|struct|enum|trait|protocol|type|def|fn|fun|func(?: \([^()]{1,80}\))?|export (?:const|let))\s(\w{4,80})/g;
+/** A constant or a field, at the start of a line of code. */
+const ASSIGNMENT = /^[ \t+]{0,20}(?:(?:const|let|var|pub|readonly) )?(\w{4,80})\??[ \t]{0,20}(?::|=(?!=))/gm;
 /** Names such as `retry_limit` and `parseDate`, which are unlikely to be ordinary words. */
 const COMPOUND_NAME = /[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z]/;
 const NEEDS = /^[\s*+-]{0,12}(?:Consumes|Depends on|Dependencies|Prerequisites?)[*:]{1,3}(.*)/i;
@@ -90,8 +92,9 @@ function citedIn(text: string, positions: ReadonlyMap<string, number>): number[]
 }
 
 /** Returns the names by which later tasks may use this one's work: its modules, and what its text and code define. */
-function namesFrom({ title, body, prose, created }: Task): string[] {
-  const modules = created
+function namesFrom({ title, body, prose, created, paths }: Task): string[] {
+  // Go refers to a package and never to a file, so any change to one counts.
+  const modules = [...created, ...paths.filter((path) => path.endsWith('.go'))]
     .filter((path) => !TEST_FILE.test(path))
     .flatMap((path) => {
       const { dir, name, ext } = posix.parse(path);
@@ -101,11 +104,12 @@ function namesFrom({ title, body, prose, created }: Task): string[] {
       return ext === '.go' ? [name, posix.basename(dir)] : [name];
     });
   const announced = [title, ...prose.filter((line) => line.includes('Produces'))].join('\n');
+  const assigned = [...body.matchAll(ASSIGNMENT)].map(([, name = '']) => name);
   const defined = [...body.matchAll(DEFINITION)].map(([, name = '']) => name).filter((name) => !/^test/i.test(name));
   return [
     ...modules,
-    ...[...announced.matchAll(/`(\w{3,80})[`(]/g)].map(([, name = '']) => name),
-    ...(announced.match(/\w+/g) ?? []).filter((name) => COMPOUND_NAME.test(name)),
+    ...[...announced.matchAll(/`([\w.]{3,80})(?:[`(]| =)/g)].map(([, name = '']) => name),
+    ...[...(announced.match(/\w+/g) ?? []), ...assigned].filter((name) => COMPOUND_NAME.test(name)),
     ...defined.filter((name) => COMPOUND_NAME.test(name) || /^[A-Z]/.test(name)),
   ].filter(Boolean);
 }

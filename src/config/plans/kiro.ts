@@ -15,7 +15,7 @@ import {
   withDistinctIds,
 } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
-import { listedTasks, noteStrayItems, type WrittenTask } from './written-tasks.ts';
+import { isMostOfFile, listedTasks, noteStrayItems, type WrittenTask } from './written-tasks.ts';
 
 const LABEL = /^(\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?){0,4})(?=[.:]?(?:\s|$))/;
 const REQUIREMENTS = /^[\s*+-]{0,20}(?:_Requirements?:|\*Requirements?:|Validates: Requirement)/;
@@ -31,7 +31,7 @@ export function readKiro(markdown: MarkdownFile, source: Source): TaskList | und
   const block = markdown.tokens.findLast(({ type, content }) => type === 'fence' && content.includes('"waves"'));
   // A plain checklist may be numbered too.
   const hasSigns = written.some(({ isOptional, prose }) => isOptional || prose.some((line) => REQUIREMENTS.test(line)));
-  if (written.length === 0 || !(block || hasSigns || isInSpecFolder(source))) return undefined;
+  if (!isMostOfFile(markdown, written) || !(block || hasSigns || isInSpecFolder(source))) return undefined;
 
   const waves = block && wavesIn(block.content);
   const tasks = withoutGroups(written);
@@ -47,13 +47,13 @@ export function readKiro(markdown: MarkdownFile, source: Source): TaskList | und
     const groupWave = task.groups.map(({ label }) => waves?.get(label)).findLast((each) => each !== undefined);
     if (!task.isOptional) latestWave = Math.max(latestWave, wave ?? groupWave ?? -1);
     const found = [task, ...task.groups.slice(-1)].map(({ start }) => guesses.get(start));
-    const groups = task.groups.map(({ label, title, body }) =>
-      `It is part of ${label}, ${title}\n${body}`.slice(0, MAX_CONTEXT_LENGTH).trim(),
+    const groups = task.groups.map(({ title, body }) =>
+      `It is part of: ${title}\n${body}`.slice(0, MAX_CONTEXT_LENGTH).trim(),
     );
     return {
       ...task,
       paths: found.find((paths) => paths?.length),
-      text: [task.body, ...groups, section('Plan', feature), ending(`task ${task.label}`), TESTS_FIRST],
+      text: [task.body, ...groups, section('Plan', feature), ending, TESTS_FIRST],
       // An item that is in no wave, such as a checkpoint, goes by itself after all that is written above it.
       step: wave ?? (groupWave ?? latestWave) + (index + 1) / (tasks.length + 1),
     };

@@ -12,6 +12,9 @@ const READ_ONLY =
 /** So do these, anywhere earlier in the sentence. */
 const READ_ONLY_SENTENCE =
   /^[\s*+-]*(?:\[\w+\]\s*)*(?:(?:run|re-?run|execute|requirements:)\s|(?:import|reuse|copy)\s.*\sfrom\s+$)/i;
+const READ_FROM = /\b(?:calls?|imports|cop(?:y|ies))\s(?:(?!\b(?:(?:re)?move|delete|extract)\b).)*\sfrom\s+$/i;
+/** Any other text with a space between backticks is a command. */
+const SPACED_FILE = /^[^\s.]+\/[\p{L}\p{N} _/-]+\.\w+$/u;
 const CHANGE = /\b(?:update|add|create|write|edit|fix|record|amend|extend|document)\b/i;
 const CHANGED_HERE = new RegExp(`${CHANGE.source}(?: the|.* (?:in|to|into))?\\s+$`, 'i');
 const CONTINUES_LIST = /^[\s,+&/]*(?:(?:and|or)\s+)?$/;
@@ -39,13 +42,14 @@ export function mentionsIn(written: string): Mention[] {
     scanned = index + whole.length;
     if (whole.length > MAX_NAME_LENGTH) continue;
     const name = withoutLocation(quoted?.trim() ?? withoutPunctuation(whole));
-    if (/\s/.test(name) || !/[./\\]|file$|^LICENSE$/.test(name)) continue;
+    if ((/\s/.test(name) && !SPACED_FILE.test(name)) || !/[./\\]|file$|^LICENSE$/.test(name)) continue;
     const before = line.slice(Math.max(sentenceStart, index - 200), index + whole.indexOf(name)).replace(/[`*_]/g, '');
     const isInList =
       previous.end > 0 && index - previous.end < 10 && CONTINUES_LIST.test(line.slice(previous.end, index));
     const isChanged = isInList ? previous.isChanged : CHANGED_HERE.test(before);
     const isRead =
       READ_ONLY.test(before.slice(-60)) ||
+      READ_FROM.test(before) ||
       (!CHANGE.test(before) && READ_ONLY_SENTENCE.test(before)) ||
       (isInList && previous.isRead);
     previous = { end: scanned, isRead, isChanged };

@@ -9,7 +9,7 @@ import type { TaskList } from '../task-list.ts';
 import { backlog } from './backlog.ts';
 import { gsd } from './gsd.ts';
 import { type ItemFile, type ItemFormat, parseItemFile } from './item-file.ts';
-import { importPlan, markdownFilesIn } from './plan.ts';
+import { importPlan, markdownFilesIn, namesIn } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
 import { specKitty } from './spec-kitty.ts';
 
@@ -24,7 +24,8 @@ export function readPlanFolder(folder: Folder): TaskList | undefined {
 
 /** Reads the work packages of a feature's folder, if it is Spec Kitty's. */
 export function readSummarised(folder: Folder): TaskList | undefined {
-  return readItems(tasksIn(folder), [specKitty]);
+  const tasks = tasksIn(folder);
+  return namesIn(tasks.path).some((name) => /^WP\d/.test(name)) ? readItems(tasks, [specKitty]) : undefined;
 }
 
 /** Reads one item's file. The files beside it only tell whether its dependencies are finished. */

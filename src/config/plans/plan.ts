@@ -67,7 +67,9 @@ export function importPlan({ format, name, items: written, notes }: Plan, source
     ...noteAbout(idsOf(renamed), (ids) => `The plan repeats an id, so a later item with it became ${ids}.`),
     ...notes,
   ]);
-  return name ? { ...list, plan: slugOf(name) } : list;
+  const leftOut = idsOf(items.filter((item) => !item.isFinished && item.leftOut !== undefined));
+  const titles = new Map(items.map(({ id, title }) => [id, oneLine(title)]));
+  return { ...list, leftOut, titles, plan: name && slugOf(name) };
 }
 
 const idsOf = (items: readonly PlanItem[]): string[] => items.map(({ id }) => id);
@@ -130,11 +132,8 @@ export function documentsIn(folder: string): string[] {
     .map((name) => join(folder, name));
 }
 
-/** Returns a function that writes the end of an item's prompt, which stays the same when other items change. */
-export function briefing(
-  { path, root }: Source,
-  documents = path ? documentsIn(dirname(path)) : [],
-): (label: string) => string {
+/** Returns the end of an item's prompt. It has no number, so it stays the same when other items change. */
+export function briefing({ path, root }: Source, documents = path ? documentsIn(dirname(path)) : []): string {
   const others = documents.filter((document) => document !== path).map((document) => fromRoot(document, root));
   const plan = path ? `the plan in ${fromRoot(path, root)}` : 'a larger plan';
   const advice = [
@@ -144,5 +143,5 @@ export function briefing(
       'If the plan or a document is not in your worktree, it is not committed. Read it, without changing it, in the ' +
         'first checkout that `git worktree list` shows.',
   ];
-  return (label) => [`This is ${label} of ${plan}.`, ...advice].filter(Boolean).join('\n');
+  return [`This is one item of ${plan}.`, ...advice].filter(Boolean).join('\n');
 }

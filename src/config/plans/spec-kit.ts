@@ -7,7 +7,7 @@ import { mentionsIn } from './mentions.ts';
 import { inSteps } from './order.ts';
 import { briefing, folderNameOf, importPlan, TESTS_FIRST, withDistinctIds } from './plan.ts';
 import { PlanPaths } from './plan-paths.ts';
-import { headedTasks, linesOf, listedTasks, noteStrayItems, type WrittenTask } from './written-tasks.ts';
+import { headedTasks, isMostOfFile, linesOf, listedTasks, noteStrayItems, type WrittenTask } from './written-tasks.ts';
 
 const ID = String.raw`T-?\d{1,5}(?:\.\d{1,3})?[a-z]?`;
 const LABEL = new RegExp(String.raw`^(?:\[P\]\s+)?(?:Task\s+)?\[?(${ID})\b\]?`);
@@ -32,9 +32,9 @@ export function readSpecKit(markdown: MarkdownFile, source: Source): TaskList | 
   const written = headed.length > listed.length ? headed : listed;
   const isParallel = ({ start }: WrittenTask): boolean => !!markdown.lines[start]?.includes('[P]');
   const hasPhases = markdown.headings.some(({ title }) => /^\W{0,4}(?:Phase\s|Tasks(?::| [—–-]))/.test(title));
-  const isMostOfFile = written === headed || 2 * listed.length >= markdown.items.filter(({ parent }) => !parent).length;
   const isMarked = written.some((task) => isParallel(task) || MARKS.test(task.title));
-  if (written.length === 0 || !(isMarked || (hasPhases && isMostOfFile))) return undefined;
+  if (written.length === 0 || !(isMarked || (hasPhases && (written === headed || isMostOfFile(markdown, listed)))))
+    return undefined;
 
   const tasks = withDistinctIds(written.map((task) => ({ ...task, id: task.label })));
   const mentions = tasks.map(({ prose }) => prose.flatMap(mentionsIn));
@@ -53,26 +53,45 @@ export function readSpecKit(markdown: MarkdownFile, source: Source): TaskList | 
     run = together;
     steps.set(task.id, step);
   }
-  const items = tasks.map((task, index) => {
-    const after = dependencies.get(task.id) ?? [];
-    // An item that depends on a later one moves down to it.
-    const step = [task.id, ...after].reduce((latest, id) => Math.max(latest, steps.get(id) ?? 0), 0);
-    steps.set(task.id, step);
-    return {
-      ...task,
-      paths: finder.mentioned(mentions[index] ?? []),
-      title: task.title.replace(MARKS, '') || task.id,
-      text: [task.body, contexts[index], ending(task.label), TESTS_FIRST],
-      step,
-      after,
-    };
-  });
+  const moved = moveDown(steps, dependencies);
+  const items = tasks.map((task, index) => ({
+    ...task,
+    paths: finder.mentioned(mentions[index] ?? []),
+    title: task.title.replace(MARKS, '') || task.id,
+    text: [task.body, contexts[index], ending, TESTS_FIRST],
+    step: steps.get(task.id) ?? 0,
+    after: dependencies.get(task.id) ?? [],
+  }));
+  const open = tasks.filter(({ id, isFinished }) => moved.has(id) && !isFinished).map(({ id }) => id);
   const notes = [
+    ...noteAbout(open, (ids) => `Moved ${ids} down: a dependency comes later in the plan.`),
     ...noteAbout([...unknown], (ids) => `Kept ${ids} after all earlier items: a dependency is not in the plan.`),
     ...noteStrayItems(markdown, tasks),
     ...finder.notes,
   ];
   return importPlan({ format: 'spec-kit', name: folderNameOf(source), items: inSteps(items), notes }, source);
+}
+
+/** Moves each item that depends on a later one down to that one's step, and returns the ids that moved. */
+function moveDown(steps: Map<string, number>, dependencies: ReadonlyMap<string, readonly string[]>): Set<string> {
+  const dependants = groupedBy(
+    [...dependencies].flatMap(([id, after]) => after.map((first) => ({ id, first }))),
+    ({ first }) => first,
+  );
+  const moved = new Set<string>();
+  // The latest steps go first, so that an item moves at most once.
+  for (const [start, step] of [...steps].reverse()) {
+    const reached = [start];
+    for (const first of reached) {
+      for (const { id } of dependants.get(first) ?? []) {
+        if ((steps.get(id) ?? 0) >= step) continue;
+        steps.set(id, step);
+        moved.add(id);
+        reached.push(id);
+      }
+    }
+  }
+  return moved;
 }
 
 /** Returns, for each task, the headings above it and the goals that are stated under them. */
@@ -106,7 +125,12 @@ function dependenciesOf(markdown: MarkdownFile, tasks: readonly Task[]) {
       })
       .slice(-MAX_RANGE);
   const pairs = tasks.flatMap(({ id, prose }) =>
-    [...prose.join('\n').matchAll(DEPENDENCY)].flatMap(([, list]) => idsIn(list).map((first) => ({ id, first }))),
+    [...prose.join('\n').matchAll(DEPENDENCY)].flatMap(([phrase, list]) =>
+      idsIn(list)
+        // "It is removed after T009" is no reason to reverse the written order.
+        .filter((first) => /^(?:dep|block)/i.test(phrase) || (positions.get(first) ?? 0) <= (positions.get(id) ?? 0))
+        .map((first) => ({ id, first })),
+    ),
   );
   const unknown = new Set(pairs.filter(({ first }) => !positions.has(first)).map(({ id }) => id));
 

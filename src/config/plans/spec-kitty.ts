@@ -20,7 +20,7 @@ export const specKitty: ItemFormat = {
       return {
         id,
         title: file.value('title') ?? id,
-        text: [file.body, briefing(file, documents)(id), 'You already have a worktree, so run no spec-kitty command.'],
+        text: [file.body, briefing(file, documents), 'You already have a worktree, so run no spec-kitty command.'],
         paths: finder.listed(file.list('owned_files')),
         after: file.list('dependencies'),
         isFinished: state === 'done',

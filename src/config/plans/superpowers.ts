@@ -42,7 +42,7 @@ export function readSuperpowers(markdown: MarkdownFile, source: Source): TaskLis
         .flatMap(filesIn)
         .map(({ name }) => name),
       removesFiles: entries.some((entry) => /^\W{0,3}(?:Delete|Remove|Move|Rename)/i.test(entry)),
-      text: [task.body, context, ending(`Task ${task.label}`), TESTS_FIRST],
+      text: [task.body, context, ending, TESTS_FIRST],
     };
   });
   const notes = [...noteStrayItems(markdown, tasks), ...finder.notes];

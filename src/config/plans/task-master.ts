@@ -52,7 +52,7 @@ export function readTaskMaster(document: FileDocument, source: Source): TaskList
   const list = tags.length > 0 ? partOf(document, tag, 'tasks') : partOf(document, 'tasks');
 
   const finder = new PlanPaths(source);
-  const ending = briefing(source, []);
+  const ending = `${briefing(source, [])}\nIts tag is "${tag}".`;
   const items = itemsOf(list, task).map(({ status = 'pending', relevantFiles = [], ...item }) => ({
     ...item,
     id: idOf(item.id),
@@ -63,7 +63,7 @@ export function readTaskMaster(document: FileDocument, source: Source): TaskList
       section('Relevant files', relevantFiles.map(({ path }) => `- ${path}`).join('\n')),
       criteria(item.acceptanceCriteria),
       section('Test strategy', item.testStrategy),
-      ending(`task ${item.id}, under the tag "${tag}",`),
+      ending,
     ],
     paths: finder.listed(relevantFiles.filter(({ action }) => action !== 'reference').map(({ path }) => path)),
     // A dependency on a subtask, such as 3.2, is one on its task.
@@ -75,7 +75,9 @@ export function readTaskMaster(document: FileDocument, source: Source): TaskList
     isWaived: status === 'cancelled',
     leftOut: OPEN.includes(status) ? undefined : `marked as ${status}`,
   }));
-  const others = tags.filter((other) => other !== tag).map((other) => oneLine(other, 60));
+  const others = Object.keys(data)
+    .filter((other) => other !== tag && Array.isArray(valueAt(data, [other, 'tasks'])))
+    .map((other) => oneLine(other, 60));
   const notes = [
     ...noteAbout(
       others,

@@ -7,7 +7,7 @@ const CHECKBOX_LINE = /^\s{0,8}[-*+]\s+\[([ xX~-])\]\s/;
 const DONE_IN_HEADING = /✅|\[[xX]\]|[([](?:[Dd]one|DONE|[Cc]ompleted?|COMPLETED?)[)\]]|[-–—] (?:DONE|COMPLETED?)$/;
 
 const ONLY_CHECKS =
-  /^(?:\W|\[\w+\]){0,20}(?:(?:final|full|manual|static|automated)\s){0,3}(?:checkpoint|verif(?:y|ication)|confirm|smoke test|(?:re-?)?run|ensure (?:that )?all tests)\b/i;
+  /^(?:\W|\[\w+\]){0,20}(?:(?:final|full|manual|static|automated)\s){0,3}(?:checkpoint|verify|verification(?=\W*$|\W\W| and| of)|confirm (?:that|all|the|no)|smoke test|(?:re-?)?run|ensure (?:that )?all tests)\b/i;
 const CHANGES = /\b(?:add|create|implement|update|write|install|init|\w*generate|migrat\w+)\b/i;
 
 export interface WrittenTask extends LineRange {
@@ -21,8 +21,8 @@ export interface WrittenTask extends LineRange {
   isFinished: boolean;
   isStarted: boolean;
   isOptional: boolean;
-  /** Set for an item such as "Run the tests", which may well change no file. */
-  allowEmpty: boolean;
+  /** The title is like "Run the tests". */
+  isCheck: boolean;
   where: string;
 }
 
@@ -86,10 +86,15 @@ function taskAt(markdown: MarkdownFile, label: string, title: string, { start, e
     body: dedent(markdown.lines.slice(start + 1, end))
       .replace(/(?:^|\n)-{3,9}$/, '')
       .trimEnd(),
-    allowEmpty: ONLY_CHECKS.test(title) && !CHANGES.test(title),
+    isCheck: ONLY_CHECKS.test(title) && !CHANGES.test(title),
     prose: [title, ...proseIn(markdown, { start: start + 1, end })],
     where: `${markdown.file}:${start + 1}`,
   };
+}
+
+/** A few checkboxes that happen to start with a number do not make a file a plan. */
+export function isMostOfFile({ items }: MarkdownFile, listed: readonly WrittenTask[]): boolean {
+  return listed.length > 0 && 2 * listed.length >= items.filter(({ parent }) => !parent).length;
 }
 
 /** Returns the numbers of the lines that the tasks occupy. */

@@ -1,6 +1,6 @@
 import { plainText } from '../../config/read-text.ts';
 import { parseSettings } from '../../config/settings.ts';
-import { checksOf, ownChecksOf, type Selected, skippedCheck } from '../../domain/checks.ts';
+import { checksOf, checksToRepeat, type Selected, skippedCheck } from '../../domain/checks.ts';
 import type { TreeId, Treeish } from '../../domain/ids.ts';
 import type { Check } from '../../domain/records.ts';
 import { type CheckSpec, SETTINGS_FILE } from '../../domain/settings.ts';
@@ -54,11 +54,13 @@ export async function planChecks(
     origin: `The lane was proved by that check. ${again}`,
   });
   const earlier = settings.merge.recheck ? await landedSince(ws, task, parent) : [];
-  // If the members of a group ran each other's checks, the number would grow with the square of its size.
-  const group = task.spec.member?.group;
-  const others = earlier.filter(({ spec }) => group === undefined || spec.member?.group !== group);
-  for (const { id, spec } of others) add(ownChecksOf(spec), { of: id });
-  return checks;
+  return [
+    ...checks,
+    ...checksToRepeat(
+      task.spec,
+      earlier.map(({ spec }) => spec),
+    ),
+  ];
 }
 
 /** An invalid file contributes no checks. Its errors are reported when someone runs Laneway with it. */

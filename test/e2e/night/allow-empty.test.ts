@@ -7,7 +7,7 @@ test('with `allowEmpty`, a task that changes nothing is done if its checks pass,
   const file = box.tasks([
     idle('idle', { allowEmpty: true }),
     adds('busy', { allowEmpty: true, after: 'idle' }),
-    idle('red', { allowEmpty: true, verify: 'false' }),
+    idle('red', { allowEmpty: true, verify: { run: 'false', paths: 'src/', at: 'merge' } }),
     idle('plain'),
   ]);
   await box.lanes('run', file, '--merge');

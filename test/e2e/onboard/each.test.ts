@@ -11,7 +11,7 @@ test('a group lands with a linear number of checks, and a task after it waits fo
   const log = join(box.dir, 'checks.log');
   box.program('own', `echo "$LANES_TASK $LANES_ITEM" >> ${log}; grep -q new "$LANES_ITEM/f.txt"`);
   const file = box.tasks([
-    { ...MIGRATE, verify: 'own' },
+    { ...MIGRATE, verify: 'own {item}' },
     { id: 'other', paths: 'other.txt', run: 'touch other.txt' },
     { id: 'last', paths: 'all.txt', run: 'cat packages/*/f.txt > all.txt', after: 'migrate' },
   ]);
@@ -73,4 +73,20 @@ test('`add --each` makes a group that commands take by its name, and refuses a g
   expect(Object.values(await tasksOf(box)).flatMap(({ id, state }) => (state === 'dropped' ? [] : id))).toEqual([
     'last',
   ]);
+});
+
+test("`after` finds another group's task by its item, and a stopped group is retried by its name", async () => {
+  const box = project();
+  const each = ['user-api', 'user_api'];
+  const file = box.tasks([
+    { id: 'test', each, run: 'true', after: 'build-{item}' },
+    { id: 'build', each, run: 'true' },
+  ]);
+  const [, second, , built] = (await succeeds(box, 'add', '--file', file, '--json')).json.added;
+  expect((await box.task(second)).after).toEqual([built]);
+  await succeeds(box, 'stop', 'test');
+  expect((await succeeds(box, 'report', '--all')).stdout).toMatch(
+    /test +2 tasks +\(cancelled\)(.|\n)*→ lanes retry test\n/,
+  );
+  expect((await succeeds(box, 'retry', 'test', '--json')).json.queued).toHaveLength(2);
 });

@@ -48,7 +48,7 @@ test('an item that is finished in the file leaves the board, and comes back when
   const ticked = save({ passes: true });
   expect((await box.lanes('plan', ticked, '--json')).json.waves).toEqual([['two']]);
   const run = await box.lanes('run', ticked, '--merge');
-  expect(run).toMatchObject({ code: 0, stdout: expect.stringContaining('finished in the file: one.') });
+  expect(run).toMatchObject({ code: 0, stdout: expect.stringContaining('finished or left out in the file: one.') });
   expect([box.exists('one.txt'), box.exists('two.txt')]).toEqual([false, true]);
   expect(await add()).toMatchObject({ added: ['one'] });
 });
@@ -96,11 +96,16 @@ const specKitPlan = (name: string) =>
   `## Phase 1\n- [ ] T001 Add ${name} in src/${name}.ts\n- [ ] T002 Use ${name} in src/main.ts\n`;
 
 test('two plans with the same ids are kept apart, whether their file or their folder is named', async () => {
-  const files = { 'specs/1-cart/tasks.md': specKitPlan('cart'), 'specs/2-search/tasks.md': specKitPlan('search') };
+  const files = {
+    'specs/1-cart/tasks.md': specKitPlan('cart'),
+    'specs/2-search/tasks.md': specKitPlan('search'),
+    'web/specs/1-cart/tasks.md': specKitPlan('page'),
+  };
   const box = sandbox({ files, settings: { verify: 'true' } });
   const add = async (source: string) => (await box.lanes('add', '--file', source, '--json')).json;
   expect((await add('specs/1-cart')).added).toEqual(['T001', 'T002']);
   expect((await add('specs/2-search')).added).toEqual(['2-search-T001', '2-search-T002']);
+  expect((await add('web/specs/1-cart')).added).toEqual(['1-cart-T001', '1-cart-T002']);
   expect((await box.task('2-search-T002')).after).toEqual(['2-search-T001']);
 
   box.write('specs/2-search/tasks.md', `${specKitPlan('search').replace('[ ]', '[x]')}- [ ] T003 Tidy up\n`);
@@ -120,4 +125,69 @@ test('a plan whose items are on the board as a checklist is not added a second t
   const again = await box.lanes('add', '--file', 'tasks.md', '--json');
   expect(again.json).toMatchObject({ added: [], unchanged: added });
   expect(again.stderr).toContain('Read tasks.md as plain Markdown');
+});
+
+test('a plan keeps the paths that were found for it, and cannot turn into a checklist', async () => {
+  const plan = '## Phase 1\n- [ ] T001 Add a cart\n';
+  const box = sandbox({ files: { 'specs/1/tasks.md': plan }, settings: {} });
+  await box.lanes('add', '--file', 'specs/1');
+  const { title, prompt } = await box.task('T001');
+  await box.lanes('add', '--file', box.tasks([{ id: 'T001', title, prompt, paths: 'src/cart/' }]));
+  box.write('specs/1/tasks.md', `${plan}- [ ] T002 Add a till\n`);
+  expect((await box.lanes('add', '--file', 'specs/1', '--json')).json).toMatchObject({
+    added: ['T002'],
+    unchanged: ['T001'],
+  });
+  expect((await box.task('T001')).paths).toEqual(['src/cart/']);
+
+  box.write('specs/1/tasks.md', `${plan}  paths: src/\n`);
+  expect(await box.lanes('add', '--file', 'specs/1/tasks.md')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('was added as a plan'),
+  });
+});
+
+test('an item that the plan now leaves out is taken off the board, with what waits for it', async () => {
+  const planWith = (status: string) =>
+    JSON.stringify({
+      tasks: [1, 2, 3].map((id) => ({
+        id,
+        title: 'Work',
+        testStrategy: '',
+        status: id === 1 ? status : 'pending',
+        dependencies: id === 2 ? [1] : [],
+      })),
+    });
+  const box = sandbox({ files: { 'tasks.json': planWith('pending') }, settings: {} });
+  await box.lanes('add', '--file', 'tasks.json');
+  box.write('tasks.json', planWith('deferred'));
+  expect((await box.lanes('add', '--file', 'tasks.json', '--json')).json).toMatchObject({
+    removed: ['task-1', 'task-2'],
+    unchanged: ['task-3'],
+  });
+});
+
+test('a renumbered plan keeps its tasks and their edits, and does nothing twice', async () => {
+  const planOf = (...names: string[]) =>
+    `## Phase 1\n${names.map((name, at) => `- [ ] T00${at + 1} Create ${name}.txt\n`).join('')}`;
+  const box = sandbox({ files: { 'tasks.md': planOf('src/a', 'src/b', 'src/c', 'src/d') } });
+  box.settings({
+    agent: 'mine',
+    agents: { mine: { command: box.agent('mkdir src; touch src/a.txt') } },
+    verify: 'true',
+  });
+  await box.lanes('run', 'tasks.md', '--only', 'T001', '--merge');
+  await box.lanes('edit', 'T002', '--prompt', 'My words', '--verify', 'test -e src/b.txt');
+
+  box.write('tasks.md', planOf('src/new', 'src/a', 'src/b', 'src/d'));
+  const { json } = await box.lanes('add', '--file', 'tasks.md', '--json');
+  expect(json).toMatchObject({
+    added: [expect.stringMatching(/^T001-\w{6}$/)],
+    unchanged: ['T001', 'T002'],
+    replaced: ['T004'],
+    removed: ['T003'],
+    skipped: [],
+  });
+  expect(await box.task('T002')).toMatchObject({ prompt: 'My words', paths: ['src/b.txt'], after: ['T001'] });
+  expect((await box.lanes('add', '--file', 'tasks.md', '--json')).json).toMatchObject({ added: [], replaced: [] });
 });

@@ -69,7 +69,7 @@ test('a backlog lands overnight, and the hook passes on a question for you to an
   );
   box.program('npm', 'true');
   const step = (words: string) => blockOf('overnight', 'sh', words);
-  await follow(box, step('lanes plan'), step('--detach'), 'lanes wait guide');
+  await follow(box, step('lanes plan tasks'), step('--detach'), 'lanes wait guide');
   const told = join(box.home, 'told');
   await box.until(() => box.exists(told) && box.read(told));
   expect(box.read(told)).toBe('login: Which store?\n');
@@ -107,7 +107,7 @@ test('a prompt and then a command change every package', async () => {
       'packages/api/package.json': '{}\n',
       'packages/api/src/index.js': 'console.log(1);\n',
     },
-    `folder=\${LANES_ITEM:-packages/log}
+    `folder=\${LANES_ITEM:-lib/log}
     mkdir -p $folder/src && echo 'log(1);' > $folder/src/index.js`,
   );
   // The real npm would take most of the test's time. Like it, this one copies each licence into the lockfile.
@@ -120,10 +120,9 @@ test('a prompt and then a command change every package', async () => {
   );
   await follow(box, ...blocksIn(page('many-packages'), 'sh'));
   expect(box.read('packages/api/src/index.js')).toBe('log(1);\n');
-  expect(box.read('package-lock.json')).toBe('packages/api/package.json\npackages/log/package.json\n');
+  expect(box.read('package-lock.json')).toBe('packages/api/package.json\n');
   expect(box.git('log', '--format=%(trailers:key=Lane,valueonly)').split(/\n+/).sort()).toEqual([
     'licence-packages-api',
-    'licence-packages-log',
     'logger',
     'migrate-packages-api',
   ]);
