@@ -123,7 +123,7 @@ export function pathWarningsOf(tasks: readonly Task[], tree: TargetTree): string
 
 // The functions below decide what adding does to each task. None of them writes.
 
-export type Step = { spec: TaskSpec; where?: string } & (
+type Step = { spec: TaskSpec; where?: string } & (
   | { action: 'add'; existing: Task | undefined }
   /** `unblock` only removes finished items from `after`. */
   | { action: 'replace' | 'unblock'; existing: Task; unedited: TaskSpec | undefined }
@@ -131,7 +131,7 @@ export type Step = { spec: TaskSpec; where?: string } & (
   | { action: 'skip'; existing: Task; why: string }
 );
 
-export function stepsFor(project: Project, incoming: Incoming): Step[] {
+function stepsFor(project: Project, incoming: Incoming): Step[] {
   const { tasks, file, plan, finished = [] } = incoming;
   const onBoard = new Map(project.board.tasks().map((task) => [idKey(task.id), task]));
   const done = new Set(finished);
@@ -213,13 +213,13 @@ function stepToRemove(existing: Task, mark: 'finished' | 'left out'): Step {
   return { action: 'skip', spec, existing, why };
 }
 
-export function doneAgainWarning({ action, spec, existing }: Step): string | undefined {
+function doneAgainWarning({ action, spec, existing }: Step): string | undefined {
   if (action !== 'add' || !existing || !lostOf(existing)) return undefined;
   return `${spec.id} had landed, but is no longer on the target, so it is added to be done again.`;
 }
 
 /** Two files can use one id for different tasks, especially when ids are derived from titles. */
-export function duplicateIdWarning({ action, spec, existing }: Step, file: string | undefined): string | undefined {
+function duplicateIdWarning({ action, spec, existing }: Step, file: string | undefined): string | undefined {
   if (action !== 'replace' && action !== 'skip') return undefined;
   const isOtherWork = existing.spec.prompt !== spec.prompt || existing.spec.run !== spec.run;
   if (!isOtherWork || existing.origin.file === undefined || existing.origin.file === file) return undefined;

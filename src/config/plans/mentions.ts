@@ -73,6 +73,6 @@ function withoutPunctuation(written: string): string {
 }
 
 /** Removes a place inside a file, as in `a.py:12-40`, `a.py::test_b` and `a.md#usage`. */
-export function withoutLocation(name: string): string {
+function withoutLocation(name: string): string {
   return name.replace(/(?<=\.\w{1,12}|file)(?::|#).*$/, '');
 }

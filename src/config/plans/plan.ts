@@ -21,7 +21,7 @@ export const TESTS_FIRST =
   'If this item adds tests for code that a later item writes, mark them as skipped so that the checks pass. If it ' +
   'writes the code for such tests, enable them.';
 
-export interface PlanItem extends ImportedItem {
+interface PlanItem extends ImportedItem {
   /** Why this unfinished item does not become a task, as in `marked as optional`. */
   leftOut?: string;
   /** It is left out, but the items after it do not wait for it. */
