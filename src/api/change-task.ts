@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { editSpec, type TaskFlags } from '../config/from-flags.ts';
 import { normalizePattern } from '../config/patterns.ts';
+import { membersOf } from '../domain/groups.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import { requireAction } from '../domain/refusals.ts';
 import { pathSetOf, scopeCollisions } from '../domain/scope.ts';
@@ -40,7 +41,8 @@ export async function editTask(ws: Workspace, id: string, flags: TaskFlags): Pro
 export function applyEdit(project: Project, id: string, flags: TaskFlags, tree: TargetTree): Task {
   const task = taskNamed(project, id);
   requireAction(task, 'edit');
-  const spec = groupsInAfter(project.board.tasks())(editSpec(task.spec, flags, project.repo.checkout));
+  const afterMembers = groupsInAfter(membersOf(project.board.tasks()));
+  const spec = afterMembers(editSpec(task.spec, flags, project.repo.checkout));
   checkAgainstBoard(project, [{ spec }]);
   const hasNewPaths = flags.paths !== undefined || spec.readOnly !== task.spec.readOnly;
   return project.board.dispatch(task.key, {

@@ -43,7 +43,7 @@ export function withMembers(
       throw matchesNothing(spec, where);
     count += items.length;
     checkTaskCount(count, where);
-    const ids = withNewIds(idsByItem(members), spec.id, items, taken);
+    const ids = withNewIds(groups.get(spec.id) ?? new Map(), spec.id, items, taken);
     groups.set(spec.id, ids);
     // A file does not bring back a task that was dropped, so nothing may wait for it.
     const dropped = new Set(members.filter((task) => isIn(task, 'dropped')).map(({ id }) => id));
@@ -55,7 +55,7 @@ export function withMembers(
     return { spec, where, items };
   });
 
-  const afterMembers = groupsInAfter(onBoard, meanings);
+  const afterMembers = groupsInAfter(known, meanings);
   const specsOf = (spec: WrittenTask, items: readonly string[] | undefined): TaskSpec[] =>
     items?.map((item) => {
       const idIn = (group: string): string | undefined => groups.get(group)?.get(item);
@@ -110,10 +110,9 @@ function withNewIds(known: MemberIds, group: string, items: readonly string[], t
 
 /** Returns the function that replaces each group in a task's `after` by its members. `added` has the new names. */
 export function groupsInAfter(
-  onBoard: readonly Task[],
+  groups: ReadonlyMap<string, readonly Task[]>,
   added: ReadonlyMap<string, readonly string[]> = new Map(),
 ): (spec: TaskSpec) => TaskSpec {
-  const groups = membersOf(onBoard);
   const idsFor = (name: string): readonly string[] =>
     added.get(name) ?? groups.get(name)?.flatMap((task) => (isIn(task, 'dropped') ? [] : task.id)) ?? [name];
   return (spec) => {

@@ -6,6 +6,7 @@ export type { TaskFlags } from '../config/from-flags.ts';
 export { commandsOf, describeCheck, hasFailed } from '../domain/checks.ts';
 export { short } from '../domain/ids.ts';
 export { literalPattern } from '../domain/paths/syntax.ts';
+export { foldersOf } from '../domain/paths/tree.ts';
 export { describeWait } from '../domain/plan/admit.ts';
 export { describePullRequest } from '../domain/pull-request.ts';
 export { type Check, describeCollision, outsidePaths, type Pass, type Review } from '../domain/records.ts';

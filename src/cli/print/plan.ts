@@ -6,6 +6,9 @@ import { type Line, styled, table, warningLine } from './output.ts';
 
 const MAX_ROWS = 30;
 const MAX_BAR_WIDTH = 16;
+const MAX_IDS = 12;
+
+type Rows = Parameters<typeof table>[0];
 
 export function preflightLines({ preflight, warnings }: Preflight, { withFixes }: { withFixes: boolean }): Line[] {
   const answers = preflight.flatMap(({ question, answer, fix }): Line[] => {
@@ -47,31 +50,33 @@ function joinedWaves(
   });
 }
 
+function waveRows({ waves, parallel, alone }: Plan, groupOf: ReadonlyMap<string, string>, maxIds: number): Rows {
+  const marked = new Map(alone.map(({ id, question }) => [id, `${id} (alone: ${question})`]));
+  const slots = Math.min(parallel, MAX_BAR_WIDTH);
+  return joinedWaves(waves, groupOf).map(({ label, waves: joined }) => {
+    const bar = '#'.repeat(Math.ceil(((joined[0]?.length ?? 0) / parallel) * slots)).padEnd(slots, '.');
+    const names = folded(joined.flat(), groupOf).map((id) => marked.get(id) ?? id);
+    return [`  ${label}`, styled('cyan', `[${bar}]`), formatList(names, maxIds)];
+  });
+}
+
+/** The members of a group that wait for the same share a row. */
+function heldRows({ blocked }: Plan, groupOf: ReadonlyMap<string, string>): Rows {
+  const held = blocked.map(({ id, waitingOn }) => ({ id, waits: formatList(waitingOn.map(describeWait), 3) }));
+  return [...groupedBy(held, ({ id, waits }) => `${groupOf.get(id) ?? id} ${waits}`).values()].map((alike) => {
+    const ids = alike.map(({ id }) => id);
+    return [`  ${folded(ids, groupOf)}`, `waits for ${alike[0].waits}`];
+  });
+}
+
 export function planLines(plan: Plan, { file, expand }: { file?: string; expand?: boolean }): Line[] {
   const { waves, parallel, target, overlaps, moreOverlaps, blocked, costliest, recovery } = plan;
   const tasks = waves.flat().length;
   if (tasks === 0 && blocked.length === 0) return ['No task is waiting to run. Add one with `lanes add`.'];
-  const alone = new Map(plan.alone.map(({ id, question }) => [id, `${id} (alone: ${question})`]));
-  const slots = Math.min(parallel, MAX_BAR_WIDTH);
   const groups = expand ? [] : plan.groups.filter((group) => group.tasks.length > 1);
   const groupOf = new Map(groups.flatMap((group) => group.tasks.map((id) => [id, group.id])));
-  const waveRows = joinedWaves(waves, groupOf).map(({ label, waves: joined }) => {
-    const bar = '#'.repeat(Math.ceil(((joined[0]?.length ?? 0) / parallel) * slots)).padEnd(slots, '.');
-    const names = folded(joined.flat(), groupOf).map((id) => alone.get(id) ?? id);
-    return [`  ${label}`, styled('cyan', `[${bar}]`), formatList(names, expand ? Infinity : 12)];
-  });
-  const describeWaits = (waits: Plan['blocked'][number]['waitingOn']): string => formatList(waits.map(describeWait), 3);
-  const heldRows = [
-    ...groupedBy(blocked, ({ id, waitingOn }) => `${groupOf.get(id) ?? id} ${describeWaits(waitingOn)}`).values(),
-  ].map((held) => [
-    `  ${folded(
-      held.map(({ id }) => id),
-      groupOf,
-    )}`,
-    `waits for ${describeWaits(held[0].waitingOn)}`,
-  ]);
   const maxRows = expand ? Infinity : MAX_ROWS;
-  const section = (title: string, rows: Parameters<typeof table>[0], more = ''): Line[] => {
+  const section = (title: string, rows: Rows, more = ''): Line[] => {
     const left =
       rows.length > maxRows ? [`  and ${more}${rows.length - maxRows} more: add \`--expand\` to see them`] : [];
     return rows.length > 0 ? [styled('bold', title), ...table(rows.slice(0, maxRows)), ...left, ''] : [];
@@ -86,13 +91,16 @@ export function planLines(plan: Plan, { file, expand }: { file?: string; expand?
       ? `${plural(tasks, 'task')} in ${plural(waves.length, 'wave')} on ${target}, up to ${parallel} at once.`
       : 'No task can start yet.',
     '',
-    ...section('Waves (a forecast: a free slot is filled at once)', waveRows),
+    ...section(
+      'Waves (a forecast: a free slot is filled at once)',
+      waveRows(plan, groupOf, expand ? Infinity : MAX_IDS),
+    ),
     ...section(
       'Overlaps',
       overlaps.map(({ a, b, path }) => [`  ${b}`, `waits for ${a}`, `on ${path}`]),
       moreOverlaps && 'over ',
     ),
-    ...section('Held up', heldRows),
+    ...section('Held up', heldRows(plan, groupOf)),
     ...(groups.length > 0 ? [styled('dim', 'Add `--expand` to list the tasks of each group.'), ''] : []),
     ...(advice ?? []),
     ...section(

@@ -21,7 +21,7 @@ import { fieldsIn, readChecklist } from './checklist.ts';
 import type { Source } from './importer.ts';
 import { noteOn } from './notes.ts';
 import { type MarkdownFile, parseMarkdown } from './outline.ts';
-import { isMarkdownName, splitFrontMatter } from './syntax.ts';
+import { byNumberAndName, isMarkdownName, splitFrontMatter } from './syntax.ts';
 
 export const STDIN = 'stdin';
 /** Editors and site generators put these keys in front matter, so they are not treated as misspelt task keys. */
@@ -75,8 +75,7 @@ export function readFolder(folder: string, shownAs: string, root: string): TaskL
     .filter(({ name }) => !name.startsWith('.'))
     .map((entry) => ({ name: entry.name, isMarkdown: !entry.isDirectory() && isMarkdownName(entry.name) }));
   checkTaskCount(entries.filter(({ isMarkdown }) => isMarkdown).length, shownAs);
-  const byNumberAndName = new Intl.Collator('en', { numeric: true });
-  entries.sort((a, b) => byNumberAndName.compare(a.name, b.name));
+  entries.sort((a, b) => byNumberAndName(a.name, b.name));
 
   const braces = new BraceLimit('all tasks together');
   const parts: TaskList[] = [];

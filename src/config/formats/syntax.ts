@@ -18,6 +18,14 @@ const FRONT_MATTER = /^\s*---[ \t]*\n(?:[\s\S]*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|$
 
 export const isMarkdownName = (file: string): boolean => MARKDOWN_EXTENSIONS.has(extname(file).toLowerCase());
 
+let collator: Intl.Collator | undefined;
+
+/** Puts `2-…` before `10-…`. The collator is slow to make, and most commands never need it. */
+export function byNumberAndName(a: string, b: string): number {
+  collator ??= new Intl.Collator('en', { numeric: true });
+  return collator.compare(a, b);
+}
+
 /** Removes the code fence that often surrounds data copied from a chat or a web page. Line numbers are preserved. */
 export function withoutFence(text: string): string {
   const opening = /^(\s*)(`{3,})(?:ya?ml|json[lc]?)?[ \t]*(?=\n)/.exec(text);

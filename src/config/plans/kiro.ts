@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import * as z from 'zod';
+import { parseJson } from '../../support/text.ts';
 import { type Source, section, texts } from '../formats/importer.ts';
 import type { MarkdownFile } from '../formats/outline.ts';
 import type { TaskList } from '../task-list.ts';
@@ -76,12 +77,8 @@ function isInSpecFolder({ path }: Source): boolean {
 
 /** Maps each task's number to its wave. */
 function wavesIn(json: string): Map<string, number> | undefined {
-  try {
-    const { waves } = graph.parse(JSON.parse(json));
-    return new Map(waves.flatMap(({ tasks }, wave) => tasks.map((label) => [label, wave] as const)));
-  } catch {
-    return undefined;
-  }
+  const waves = graph.safeParse(parseJson(json)).data?.waves;
+  return waves && new Map(waves.flatMap(({ tasks }, wave) => tasks.map((label) => [label, wave] as const)));
 }
 
 /** `2` is only a group if `2.1` follows it. If all its items are optional, its own text is the work that is required. */

@@ -3,6 +3,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { literalPattern } from '../../domain/paths/syntax.ts';
+import { foldersOf } from '../../domain/paths/tree.ts';
 import { groupedBy } from '../../support/collections.ts';
 import { LanesError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
@@ -65,8 +66,8 @@ export class PlanPaths {
     const folders = [...new Set(names.filter((name) => name.includes('/')).map(folderOf))];
     const paths = candidates.flatMap((mention) => this.#locate(mention, names, folders) ?? []);
     // A folder that is named together with files in it only says where they go.
-    const parents = new Set(paths.flatMap(parentsOf));
-    return this.#patterns(paths.filter((path) => !parents.has(path.endsWith('/') ? path : `${path}/`)));
+    const parents = new Set(paths.map(withoutSlash).flatMap(foldersOf));
+    return this.#patterns(paths.filter((path) => !parents.has(withoutSlash(path))));
   }
 
   get notes(): string[] {
@@ -162,8 +163,7 @@ export class PlanPaths {
 
 const byName = (paths: readonly string[]): Map<string, string[]> => groupedBy(paths, (path) => basename(path));
 const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
-const parentsOf = (path: string): string[] =>
-  [...path.matchAll(/\/(?=.)/g)].map(({ index }) => path.slice(0, index + 1));
+const withoutSlash = (path: string): string => path.replace(/\/$/, '');
 
 /** Brackets are part of a name. Stars and `{a,b}` keep their meaning, and a placeholder such as `<date>` becomes a star. */
 function patternFor(path: string): string {

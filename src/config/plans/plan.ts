@@ -1,12 +1,13 @@
 // What the importers of plans have in common: they tell the agent where the plan is, and name all that they leave out.
 
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { groupedBy } from '../../support/collections.ts';
+import { isWithin, realPath } from '../../support/files.ts';
 import { oneLine } from '../../support/text.ts';
 import { type ImportedItem, importItems, type Source } from '../formats/importer.ts';
 import { noteAbout } from '../formats/notes.ts';
-import { isMarkdownName } from '../formats/syntax.ts';
+import { byNumberAndName, isMarkdownName } from '../formats/syntax.ts';
 import { createDistinctIds, idFrom, slugOf } from '../ids.ts';
 import type { TaskList } from '../task-list.ts';
 
@@ -104,15 +105,14 @@ export const folderNameOf = ({ path }: Source): string | undefined => path && ba
 
 /** Returns a path as a lane would write it: from the repository's root if it is inside, and otherwise in full. */
 export function fromRoot(path: string, root: string): string {
-  const real = (each: string): string => (existsSync(each) ? realpathSync(each) : each);
-  const inside = relative(real(root), real(path));
-  return inside.startsWith('../') || isAbsolute(inside) ? path : inside;
+  const [realRoot, real] = [realPath(root) ?? root, realPath(path) ?? path];
+  return isWithin(realRoot, real) ? relative(realRoot, real) : path;
 }
 
 /** Lists a folder, or nothing if it is missing or unreadable. */
 export function namesIn(folder: string): string[] {
   try {
-    return readdirSync(folder).sort(new Intl.Collator('en', { numeric: true }).compare);
+    return readdirSync(folder).sort(byNumberAndName);
   } catch {
     return [];
   }

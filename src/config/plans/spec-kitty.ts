@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { parseJson } from '../../support/text.ts';
 import { valueAt } from '../document.ts';
 import { readText } from '../read-text.ts';
 import type { ItemFormat } from './item-file.ts';
@@ -38,13 +39,10 @@ function statesIn(feature: string): Map<string, string> {
   const log = join(feature, 'status.events.jsonl');
   const states = new Map<string, string>();
   for (const line of existsSync(log) ? readText(log).split('\n') : []) {
-    try {
-      const event: unknown = JSON.parse(line);
-      const [id, state] = [valueAt(event, ['wp_id']), valueAt(event, ['to_lane'])];
-      if (typeof id === 'string' && typeof state === 'string') states.set(id, state);
-    } catch {
-      // A blank or half-written line is no event.
-    }
+    // A blank or half-written line is no event.
+    const event = parseJson(line);
+    const [id, state] = [valueAt(event, ['wp_id']), valueAt(event, ['to_lane'])];
+    if (typeof id === 'string' && typeof state === 'string') states.set(id, state);
   }
   return states;
 }

@@ -1,6 +1,6 @@
 // The tasks that one `each` made, as one row of the list and as the pane below it.
 import type { TaskStatus } from '../../api/index.ts';
-import { isFinishedState } from '../../api/index.ts';
+import { foldersOf, isFinishedState } from '../../api/index.ts';
 import { groupedBy } from '../../support/collections.ts';
 import { weakMemo } from '../../support/memo.ts';
 import { formatCost, oneLine, plural } from '../../support/text.ts';
@@ -50,9 +50,7 @@ export function groupLane({ id, members }: Group, isOpen: boolean, now: number):
 
 /** Returns the folder that all the items are in, with its slash. */
 const sharedFolder = weakMemo(({ members }: Group): string => {
-  const folders = [...(members[0].item ?? '').matchAll(/\/(?=.)/g)].map(({ index, input }) =>
-    input.slice(0, index + 1),
-  );
+  const folders = foldersOf(members[0].item ?? '').map((folder) => `${folder}/`);
   return folders.findLast((folder) => members.every(({ item }) => item?.startsWith(folder) && item !== folder)) ?? '';
 });
 
