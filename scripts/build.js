@@ -65,7 +65,7 @@ const { metafile } = await build({
   outfile: `dist/${BUNDLE}`,
   // V8 checks every regular expression literal as it reads the file, and Unicode properties are slow to check.
   supported: { 'regexp-unicode-property-escapes': false },
-  external: ['libsql'],
+  external: ['libsql', '@temporalio/*'],
   define: { 'process.env.NODE_ENV': '"production"', BUILD_ID: JSON.stringify(digestOfSources()) },
   banner: {
     js: [

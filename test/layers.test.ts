@@ -4,7 +4,9 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 
 const SRC = fileURLToPath(new URL('../src', import.meta.url));
-const LAYERS = 'support domain config exec store git forge agents pass engine api mcp tui cli'.split(' ');
+const LAYERS = 'support domain config exec store git forge temporal agents pass engine worker api mcp tui cli'.split(
+  ' ',
+);
 
 const files = readdirSync(SRC, { recursive: true, encoding: 'utf8' }).filter((name) => /\.tsx?$/.test(name));
 const imports = files.flatMap((file) =>
@@ -36,8 +38,10 @@ test("the server has only the package's public API, whose client and types bring
   expect(published.filter(({ path }) => !/^(node:|api\/public\/types\.ts$)/.test(path))).toEqual([]);
 });
 
-test('git, the forges, the agents and a pass know no board', () => {
-  expect(importsOf('git', 'forge', 'agents', 'pass').filter(({ path }) => layerOf(path) === 'store')).toEqual([]);
+test('git, the forges, Temporal, the agents and a pass know no board', () => {
+  expect(
+    importsOf('git', 'forge', 'temporal', 'agents', 'pass').filter(({ path }) => layerOf(path) === 'store'),
+  ).toEqual([]);
 });
 
 test('the domain touches no file and starts no process', () => {

@@ -34,6 +34,7 @@ function commandFor({ settings }: Project, { id, spec, lane, conversation: { ses
   const command = agent && attachCommand(agent, session?.id ?? '', lane?.worktree ?? '');
   if (!command) throw new LanesError('no-conversation', { id, why: 'it is run by a command of your own' });
   if (!session) throw new LanesError('no-conversation', { id, why: 'its agent has none in this folder yet' });
+  if (session.worker) throw new LanesError('no-conversation', { id, why: `it is on the worker ${session.worker}` });
   requireAgent(agent);
   return command;
 }

@@ -17,6 +17,7 @@ import { openWorkspace } from '../engine/workspace.ts';
 import { changesBetween } from '../git/changes.ts';
 import { findRepository } from '../git/repository.ts';
 import { postClaim } from '../pass/claim-box.ts';
+import { isLocked } from '../store/locks.ts';
 import { callingTask, requirePerson } from '../store/owners.ts';
 import { takenByRun, updateRun } from '../store/runs.ts';
 import { hasCode, LanesError } from '../support/errors.ts';
@@ -125,7 +126,8 @@ export async function claimFiles(cwd: string, id: string, paths: readonly string
   const { insideLane, boardDir } = findRepository(cwd);
   const ownLane = id === (process.env.LANES_TASK ?? id) ? insideLane : null;
   try {
-    if (!ownLane || existsSync(join(boardDir, 'board.db'))) {
+    // A worker's board does not have the task.
+    if (!ownLane || (existsSync(join(boardDir, 'board.db')) && !isLocked(boardDir, 'worker'))) {
       return holdsPaths(await claimFor(openWorkspace(await openProject(cwd)), id, paths));
     }
   } catch (error) {

@@ -56,6 +56,7 @@ import type { LogReader, Waited, WaitOptions } from './wait.ts';
 import { followLogs, outcomeOf, waitFor } from './wait.ts';
 import type { Origin } from './why.ts';
 import { traceOrigin } from './why.ts';
+import type { WorkerRequest } from './worker.ts';
 
 /** One repository with its board. Each operation that has effects first cleans up after any process that died. */
 export class Laneway {
@@ -386,6 +387,17 @@ export class Laneway {
   /** Returns false if no run was in progress. */
   stopRun(): Promise<boolean> {
     return act(this.project, stopRun);
+  }
+
+  // Working for other machines
+
+  /** Runs passes and checks for other machines until the signal aborts. */
+  async work(request: WorkerRequest, signal: AbortSignal): Promise<void> {
+    return (await import('./worker.ts')).runWorker(this.project, request, signal);
+  }
+
+  async watchWorker(token: string, silenceMs: number): Promise<void> {
+    return (await import('./worker.ts')).runWatchdog(this.project, token, silenceMs);
   }
 
   // Maintenance

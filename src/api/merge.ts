@@ -54,7 +54,7 @@ const namedLanes = (project: Project, { ids }: MergeOptions): Task[] =>
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
   requireOutsideMerge(ws.board);
-  await requireSandbox(ws);
+  if (!ws.settings.workers) await requireSandbox(ws);
   const { board } = ws;
   const { acceptCollisions = false } = options;
   if (options.submitsOnly) requirePullRequests(ws);
@@ -160,7 +160,7 @@ export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<Mer
 export async function revertTask(ws: Workspace, id: string, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
   requireOutsideMerge(ws.board);
-  await requireSandbox(ws);
+  if (!ws.settings.workers) await requireSandbox(ws);
   const { board, git } = ws;
   const task = taskNamed(ws, id);
   const { key } = task;

@@ -17,6 +17,7 @@ import { type Project, tasksNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
 import { becomeSupervisor, type RunRequest, requestRun } from '../engine/run/request.ts';
 import { Supervisor } from '../engine/run/supervisor.ts';
+import { requireWorkers } from '../engine/workers/workers.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { childEnvironment, withoutMarkers } from '../exec/environment.ts';
 import { readLogTail } from '../exec/log.ts';
@@ -57,7 +58,10 @@ export async function prepareRun(
     requirePerson(ws.board, "land lanes or change a run's limits");
   requireWorkingGit(ws);
   await reachRemoteFor(ws, request);
-  const weakSandbox = await probeSandbox(ws);
+  const { workers } = ws.settings;
+  // Workers bring their own sandbox and agents.
+  const weakSandbox = workers ? undefined : await probeSandbox(ws);
+  if (workers) await requireWorkers(ws, workers);
   const add = incoming ? await prepareToAdd(ws, incoming) : undefined;
   if (!add) await ws.target.tip();
   // A run that is stopping accepts no tasks, so this waits for it to end.
@@ -73,7 +77,7 @@ export async function prepareRun(
     const tasks = named ?? ws.board.tasks().filter(isWanted);
     for (const { spec } of tasks.filter((task) => isIn(task, 'todo'))) {
       for (const agent of [executorOf(spec, ws.settings), reviewerOf(spec, ws.settings)]) {
-        if (agent) requireAgent(agent);
+        if (agent && !workers) requireAgent(agent);
       }
     }
     const hasWork = tasks.some(

@@ -71,9 +71,11 @@ export const COMMANDS: CommandEntry[] = [
   { command: 'doctor', describe: 'Check the set-up, and give the fix for each finding' },
   { command: 'git-changes', describe: "Accept or undo changes to git's settings during a run" },
   { command: 'mcp', describe: 'Serve your own agent with tools, over MCP on stdio' },
+  { command: 'worker', describe: 'Run passes and checks for other machines', notForLanes: 'start workers' },
   { command: 'demo', describe: 'See it work on a scratch repository, with a scripted agent' },
   { command: 'completion [shell]', describe: 'Print the completion script for bash or zsh' },
   { command: 'supervise', describe: false },
+  { command: 'watchdog <token> <silence>', describe: false },
   { command: 'call <operation>', describe: false },
 ];
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { HARNESSES, type HookName } from '../domain/settings.ts';
+import { HARNESSES, type HookName, QUEUE_NAME, SERVER_ADDRESS } from '../domain/settings.ts';
 import { checks, patterns, schemaKey } from './task-schema.ts';
 import {
   args,
@@ -152,9 +152,10 @@ const notify = scalar(
   z.union([z.enum(NOTIFY), z.boolean()]),
 );
 
-const remote = scalar('the name of a git remote, such as origin', (text) =>
-  /^\w[\w./-]*$/.test(text.trim()) ? text.trim() : undefined,
-);
+const matching = (expected: string, pattern: RegExp): Reader<string> =>
+  scalar(expected, (text) => (pattern.test(text.trim()) ? text.trim() : undefined));
+
+const remote = matching('the name of a git remote, such as origin', /^\w[\w./-]*$/);
 
 const forge = keys({
   kind: oneOf(['github', 'gitea']).optional().describe('Which API it has. Forgejo counts as gitea.'),
@@ -163,7 +164,7 @@ const forge = keys({
   )
     .optional()
     .describe("The forge's web address, without the repository."),
-  repo: scalar('owner/name', (text) => (/^[\w.-]+\/[\w.-]+$/.test(text.trim()) ? text.trim() : undefined))
+  repo: matching('owner/name', /^[\w.-]+\/[\w.-]+$/)
     .optional()
     .describe('The repository, as owner/name.'),
 });
@@ -172,6 +173,18 @@ const holds = keys({
   pullRequests: duration({ maximum: '3650d' })
     .optional()
     .describe("A colleague's open pull request holds its files if it was updated within this time."),
+});
+
+const workers = keys({
+  temporal: matching('a host and a port, such as temporal.example.com:7233', SERVER_ADDRESS).describe(
+    'The address of the Temporal server.',
+  ),
+  queue: matching('a name of letters, digits, dots and dashes', QUEUE_NAME)
+    .optional()
+    .describe("The queue of this repository's workers. By default lanes."),
+  timeout: duration({ minimum: '2s', maximum: '1h' })
+    .optional()
+    .describe('How long a worker may be silent before its job goes to another. By default 30s.'),
 });
 
 export const settingsSchema = keys({
@@ -232,6 +245,7 @@ export const settingsSchema = keys({
     .describe('Paths that any lane may touch, each with how changes combine: merge, union or regenerate.'),
   merge: merge.optional().describe('How lanes land.'),
   worktrees: worktrees.optional().describe('Where worktrees live, and what survives their reuse.'),
+  workers: workers.optional().describe("Runs passes and the stage's checks on other machines, through Temporal."),
   hooks: hooks.optional().describe('Commands to run at fixed points in a run.'),
   notify: notify.optional().describe('How to get your attention: bell, desktop or off.'),
   keepAwake: flag.optional().describe('Whether a run stops the machine from sleeping while it has work.'),

@@ -5,10 +5,12 @@ import { BraceLimit } from '../domain/paths/syntax.ts';
 import {
   type AgentDefinition,
   DEFAULT_REMOTE,
+  DEFAULT_WORKERS,
   HARNESSES,
   type ReviewSpec,
   type SandboxSettings,
   type Settings,
+  type WorkerSettings,
 } from '../domain/settings.ts';
 import { inputError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
@@ -41,7 +43,7 @@ export function parseSettings(text: string, file: string, root: string): Setting
 
 function withDefaults(written: WrittenSettings, document: Document, root: string): Settings {
   const { $schema, agents, setup, shared, retry, merge, worktrees, hooks, protect, sandbox, ...rest } = written;
-  const { timeout, silence, linger, retain, review, verify, forge, holds, ...asWritten } = rest;
+  const { timeout, silence, linger, retain, review, verify, forge, holds, workers, ...asWritten } = rest;
   const { quotaLimit, ...retries } = retry ?? {};
   const defaults = structuredClone(DEFAULT_SETTINGS);
   const agentEntries = Object.entries(agents ?? {}).map(([name, entry]) => [
@@ -57,7 +59,7 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     checkedAt(document, ['setup', 'inputs', index], () => includedPattern(raw, root)),
   );
   for (const name of Object.keys(written.env ?? {})) checkedAt(document, ['env', name], () => checkVariableName(name));
-  const needsRemote = (written.land ?? defaults.land) !== 'local' || holds?.pullRequests !== undefined;
+  const needsRemote = (written.land ?? defaults.land) !== 'local' || holds?.pullRequests !== undefined || workers;
   return {
     ...defaults,
     ...(needsRemote && { remote: DEFAULT_REMOTE }),
@@ -66,7 +68,7 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     forge: compact({ ...forge }),
     ...compact({ timeoutMs: timeout, silenceMs: silence, lingerMs: linger, retainMs: retain }),
     ...compact({ review: reviewOf(written), setup: setup?.run.length ? { run: setup.run, inputs } : undefined }),
-    ...compact({ sandbox: sandboxOf(sandbox, root) }),
+    ...compact({ sandbox: sandboxOf(sandbox, root), workers: workers && workersOf(workers) }),
     verify: normalizeChecks(verify ?? [], document, root),
     agents: Object.fromEntries(agentEntries),
     shared: Object.fromEntries(sharedEntries),
@@ -122,6 +124,10 @@ function sandboxOf(written: WrittenSettings['sandbox'], root: string): SandboxSe
   const { level = 'repo', write = [], hide = [], command } = typeof written === 'object' ? written : { level: written };
   const absolute = (paths: string[]): string[] => paths.map((path) => resolve(root, withHome(path)));
   return level === 'off' ? undefined : { level, write: absolute(write), hide: absolute(hide), ...compact({ command }) };
+}
+
+function workersOf({ temporal, queue, timeout }: NonNullable<WrittenSettings['workers']>): WorkerSettings {
+  return { temporal, queue: queue ?? DEFAULT_WORKERS.queue, timeoutMs: timeout ?? DEFAULT_WORKERS.timeoutMs };
 }
 
 function reviewOf({ review }: WrittenSettings): ReviewSpec | undefined {

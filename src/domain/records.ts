@@ -79,6 +79,8 @@ export interface Pass {
   pass: number;
   /** Null for a `run:` command, and for work done by hand. */
   agent: string | null;
+  /** The worker that ran it last, or null for this machine. */
+  worker: string | null;
   /** The first step that has not finished. */
   step: 'execute' | 'judge' | 'done';
   /** The run whose pass limit this pass counts against. Null while the pass is interrupted. */
@@ -128,8 +130,8 @@ export interface Landing {
 }
 
 /** Fills in the fields that passes stored by earlier releases lack. */
-export function withDefaults(stored: Omit<Pass, 'denied'> & Partial<Pass>): Pass {
-  return { ...stored, denied: stored.denied ?? [] };
+export function withDefaults(stored: Omit<Pass, 'denied' | 'worker'> & Partial<Pass>): Pass {
+  return { ...stored, denied: stored.denied ?? [], worker: stored.worker ?? null };
 }
 
 /** Returns the last pass that ran an agent or a command, as opposed to only the checks. */

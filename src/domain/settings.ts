@@ -105,10 +105,18 @@ export interface ForgeSettings {
   repo?: string;
 }
 
+export interface WorkerSettings {
+  /** The Temporal server, as `host:port`. */
+  temporal: string;
+  queue: string;
+  /** How long a worker may be silent before its job goes to another. */
+  timeoutMs: number;
+}
+
 /** `lanes.yaml`, validated and with its defaults filled in. */
 export interface Settings {
   target?: BranchName;
-  /** The name of a git remote. It is set whenever `land` or `holds` needs one. */
+  /** The name of a git remote. It is set whenever `land`, `holds` or `workers` needs one. */
   remote?: string;
   /** With `push` or `pr`, the target is the remote's branch. */
   land: 'local' | 'push' | 'pr';
@@ -152,6 +160,8 @@ export interface Settings {
     recheck: boolean;
   };
   worktrees: { dir?: string; keep: string[] };
+  /** Absent when passes and checks run on this machine. */
+  workers?: WorkerSettings;
   hooks: Partial<Record<HookName, string[]>>;
   notify: 'bell' | 'desktop' | 'off';
   keepAwake: boolean;
@@ -171,3 +181,6 @@ export type AgentChoice = { name: string; model?: string; args: string[] } & (
 
 export const SETTINGS_FILE = 'lanes.yaml';
 export const DEFAULT_REMOTE = 'origin';
+export const DEFAULT_WORKERS = { queue: 'lanes', timeoutMs: 30_000 };
+export const SERVER_ADDRESS = /^([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}$/;
+export const QUEUE_NAME = /^\w[\w.-]{0,99}$/;

@@ -36,10 +36,13 @@ function nextPass(task: Task, settings: Settings, now: number): Pass {
   const { passes } = task.progress;
   const current = task.progress.current && withDefaults(task.progress.current);
   if (current)
-    return current.step === 'execute' ? { ...current, agent, checks: [], review: null, fault: null } : current;
+    return current.step === 'execute'
+      ? { ...current, agent, worker: null, checks: [], review: null, fault: null }
+      : current;
   return {
     pass: passes + 1,
     agent,
+    worker: null,
     step: 'execute',
     startedAt: now,
     startTree: laneOf(task).tree,

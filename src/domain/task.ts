@@ -261,7 +261,8 @@ export interface Progress {
 }
 
 export interface Conversation {
-  session: (Session & { agent: string }) | null;
+  /** `worker` names the machine that has the conversation, if it is not this one. */
+  session: (Session & { agent: string; worker?: string }) | null;
   /** Whether the next pass continues `session`. */
   resume: boolean;
   /** What went wrong last, for the next prompt. */

@@ -199,7 +199,7 @@ function decide(task: Task, event: TaskEvent, rules: Rules): Decision {
       const moved = { ...withLane(task, { worktree: event.worktree, formerFolder: undefined }), logs: event.logs };
       // An agent's conversation is tied to its folder, which another lane may be working in by now.
       const isElsewhere = lane?.formerFolder !== undefined && lane.formerFolder !== event.worktree;
-      return isElsewhere ? withConversation(moved, { session: null }) : moved;
+      return isElsewhere && !task.conversation.session?.worker ? withConversation(moved, { session: null }) : moved;
     }
     case 'branch-seen':
     case 'pull-request-seen':

@@ -29,6 +29,7 @@ import { isFatal, keepWork } from './lane/run-lane.ts';
 import { recordLanding, settleLanding } from './merge/landing.ts';
 import { writeRunFiles } from './run/report.ts';
 import { removeLaneLocks, removePackedRefsLock } from './stale-locks.ts';
+import { closeWorkers } from './workers/workers.ts';
 import type { Workspace } from './workspace.ts';
 import { gitTokenOf } from './workspace.ts';
 
@@ -45,6 +46,7 @@ export async function asOwner<T>(ws: Workspace, action: () => Promise<T>): Promi
     return await action();
   } finally {
     try {
+      await closeWorkers(ws);
       await releaseTasksOf(ws, ws.token);
       if (ws.board.tasks().some(isUnsettled)) await recover(ws);
       await forgetOwner(ws, ws.token);

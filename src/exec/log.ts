@@ -49,6 +49,15 @@ export function openLog(file: string): Log {
   };
 }
 
+export function appendLog(file: string, text: string): void {
+  const log = openLog(file);
+  try {
+    log.write(text);
+  } finally {
+    log.close();
+  }
+}
+
 /** Drops the middle of a log. The file is replaced atomically, so neither a reader nor a crash can see half of it. */
 function compact(file: string, fd: number, size: number): void {
   const { leftOut, tailStart } = readGap(fd);

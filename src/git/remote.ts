@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type BranchName, type CommitId, refOf } from '../domain/ids.ts';
+import { type BranchName, type CommitId, type RefName, refOf } from '../domain/ids.ts';
 import { hasCode, LanesError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { isAncestor, type Tip } from './commits.ts';
@@ -21,7 +21,7 @@ const NEEDS_LOGIN =
 const RACE = /cannot lock ref|incorrect old value|failed to update ref/;
 const MAX_FETCHES = 3;
 
-/** A git remote. Nothing here pushes by force, or waits for a password. */
+/** A git remote. Nothing here pushes to a branch by force, or waits for a password. */
 export class Remote {
   private readonly git: Git;
   private login: { args: string[]; env: Record<string, string> } | undefined;
@@ -73,11 +73,7 @@ export class Remote {
 
   /** Moves a branch forward to `commit`, or creates it. If this throws `remote-unavailable`, it may have moved. */
   async push(commit: CommitId, branch: BranchName): Promise<'pushed' | 'behind'> {
-    // Git LFS uploads from the pre-push hook, and hooks are off.
-    if (existsSync(join(this.repo.commonDir, 'lfs', 'objects'))) {
-      const upload = await this.call(['lfs', 'push', this.name, commit]);
-      if (upload.code !== 0) throw await this.unavailable(upload.stderr);
-    }
+    await this.uploadLargeFiles([commit]);
     const { code, stdout, stderr } = await this.call([...PUSH, this.name, `${commit}:${refOf(branch)}`]);
     if (code === 0) return this.track(branch, commit).then(() => 'pushed');
     const [, verdict, why] = /^!\t.*\t\[(.*?)\] (.*)/m.exec(stdout) ?? [];
@@ -85,6 +81,39 @@ export class Remote {
     if (verdict !== 'remote rejected' && !/error: 403|Permission.* denied to/.test(stderr))
       throw await this.unavailable(stderr);
     throw new LanesError('push-refused', { remote: this.name, branch, output: summarise(`${why ?? ''}\n${stderr}`) });
+  }
+
+  /** Returns the commits of the remote's refs that start with `prefix`, which ends with a slash. */
+  async listRefs(prefix: string): Promise<Map<RefName, CommitId>> {
+    const { code, stdout, stderr } = await this.call(['ls-remote', this.name, `${prefix}*`]);
+    if (code !== 0) throw await this.unavailable(stderr);
+    return new Map(
+      [...stdout.matchAll(/^(\w+)\t(.+)/gm)].map(([, commit, ref]) => [ref as RefName, commit as CommitId]),
+    );
+  }
+
+  /** Fetches the commits of these refs, and changes no ref here. */
+  async fetchCommits(refs: readonly RefName[], signal?: AbortSignal): Promise<void> {
+    const { code, stderr } = await this.call([...FETCH, this.name, ...refs], signal);
+    if (code !== 0) throw await this.unavailable(stderr);
+  }
+
+  /** Sets refs of Laneway's own, which are no branches, and deletes those whose commit is null. */
+  async setRefs(refs: ReadonlyMap<RefName, CommitId | null>): Promise<void> {
+    await this.uploadLargeFiles([...refs.values()].filter((commit) => commit !== null));
+    const refspecs = [...refs].map(([ref, commit]) => `+${commit ?? ''}:${ref}`);
+    const { code, stdout, stderr } = await this.call([...PUSH, this.name, ...refspecs]);
+    if (code === 0) return;
+    const [, branch, why] = /^!\t.*:(.*)\t(.*)/m.exec(stdout) ?? [];
+    if (!branch) throw await this.unavailable(stderr);
+    throw new LanesError('push-refused', { remote: this.name, branch, output: summarise(`${why}\n${stderr}`) });
+  }
+
+  /** Git LFS uploads from the pre-push hook, and hooks are off. */
+  private async uploadLargeFiles(commits: readonly CommitId[]): Promise<void> {
+    if (commits.length === 0 || !existsSync(join(this.repo.commonDir, 'lfs', 'objects'))) return;
+    const { code, stderr } = await this.call(['lfs', 'push', this.name, ...commits]);
+    if (code !== 0) throw await this.unavailable(stderr);
   }
 
   /** Git does this itself only for a branch that the remote's `fetch` setting covers. */

@@ -35,9 +35,13 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
   const executor: AgentChoice = agent ?? { name, command: job.task.spec.run ?? '', args: [] };
   let pass = active.save({ ...begun, prompt: active.file(`${name}.prompt.md`), log: active.file(`${name}.log`) });
   const { session } = job.conversation;
-  const earlier = agent && job.conversation.resume && session?.agent === agent.name ? session : undefined;
+  const worker = begun.worker ?? undefined;
+  const toResume = agent && job.conversation.resume && session?.agent === agent.name ? session : undefined;
+  const earlier = toResume?.worker === worker ? toResume : undefined;
+  if (toResume && !earlier)
+    host.tell('note', 'Its conversation is on another machine, so a new one starts from the work in the lane.');
   const reportSession = (now: Session): void =>
-    host.report({ type: 'session', session: { ...now, agent: executor.name } });
+    host.report({ type: 'session', session: { ...now, agent: executor.name, worker } });
   let hasAnswered = false;
 
   const call = async (resume: Session | undefined): Promise<AgentResult> => {

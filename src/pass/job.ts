@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { PassProgress } from '../domain/events.ts';
-import { type RefName, shortRef } from '../domain/ids.ts';
+import type { RefName } from '../domain/ids.ts';
 import type { Collision, Fault, Pass } from '../domain/records.ts';
 import type { AgentChoice, Settings } from '../domain/settings.ts';
 import type { Conversation, LiveLane, Step, Task } from '../domain/task.ts';
@@ -44,7 +44,10 @@ export type PassPause =
   | { outcome: 'wait'; why: string };
 
 /** The services that a pass needs from the process that runs it. */
-export interface PassHost extends LaneFolder {
+export type PassHost = FolderHost & BoardHost;
+
+/** What a pass needs of the machine that it runs on. */
+export interface FolderHost extends LaneFolder {
   signal: AbortSignal;
   /** The user's checkout, for the agent settings that git does not track. */
   checkout: string;
@@ -53,10 +56,13 @@ export interface PassHost extends LaneFolder {
   locate(agent: AgentChoice): AgentChoice;
   hasWorktree(): boolean;
   /** Runs `setup` if it has not passed in this folder yet. */
-  finishSetup(): Promise<Fault | null>;
+  finishSetup(at: Tip): Promise<Fault | null>;
   /** Runs `setup` if the lane reused an earlier task's setup. Returns true if it ran and passed. */
   renewSetup(at: Tip): Promise<boolean>;
+}
 
+/** What a pass tells the board and asks of it. The board may be on another machine. */
+export interface BoardHost {
   report(progress: PassProgress): void;
   /** Warns about something that is not specific to this lane, unless the run has done so already. */
   warnOnce(text: string): void;
@@ -65,7 +71,7 @@ export interface PassHost extends LaneFolder {
   reportChanges(changes: readonly LineCount[], tracked: readonly string[]): void;
 
   /** Claims what `scope: grow` allows, and returns the files that are still outside the task's paths. */
-  checkScope(changes: readonly LineCount[]): readonly Collision[];
+  checkScope(changes: readonly LineCount[]): Promise<readonly Collision[]>;
   /** Returns why the lane must wait, if its agent was refused a path or if one of these files is another lane's. */
   mustWaitForPaths(changes?: readonly LineCount[]): Promise<string | undefined>;
   /** Returns why the lane must wait, if the target fails this check too and the settings say to wait for that. */
@@ -120,9 +126,9 @@ export class ActivePass {
   }
 
   get brief(): Brief {
-    const { task, conversation, background, target, settings } = this.job;
+    const { task, conversation, background, settings } = this.job;
     const { claimed } = this.host.claims();
-    return { ...task, claimed, conversation, ...background, target: shortRef(target), base: this.lane.base, settings };
+    return { ...task, claimed, conversation, ...background, base: this.lane.base, settings };
   }
 
   save(pass: Pass): Pass {

@@ -32,7 +32,7 @@ export async function judge(active: ActivePass, begun: Pass, changes: Changes): 
     (await scopeFault(active, changes)) ??
     (await conflictMarkerFault(active)) ??
     (needsNoChange ? null : unchangedFault(active)) ??
-    (await active.host.finishSetup());
+    (await active.host.finishSetup({ commit: active.lane.head, tree: active.lane.tree }));
   if (fault) return { ...begun, checks: [], review: null, fault };
   const { worktree, claim } = active.host;
   const verified = await withClaimsAnswered(worktree.path, claim, () => verify(active, begun, changes));
@@ -84,7 +84,7 @@ function emptyChangeFault(changes: Changes): Fault | null {
 async function scopeFault(active: ActivePass, changes: Changes): Promise<Fault | null> {
   const { job, host, lane } = active;
   const putBack = `Put each back as it was (\`git restore --source=${lane.base} -- <path>\`, or delete a new file)`;
-  const refused = host.checkScope(changes).filter((collision) => !job.anyScope || collision.protected);
+  const refused = (await host.checkScope(changes)).filter((collision) => !job.anyScope || collision.protected);
   active.waitIf(await host.mustWaitForPaths(changes));
   if (refused.length > 0) {
     return {

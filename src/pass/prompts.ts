@@ -28,6 +28,8 @@ export function fenced(text: string, language = ''): string {
 
 /** What a task needs to know of the rest of the board. */
 export interface Background {
+  /** The target's name. */
+  target: string;
   /** The last responses of the tasks that it is `after`. */
   results: { id: string; title: string; response: string }[];
   /** How the target fails its own checks, for a task that is to fix it. */
@@ -36,7 +38,6 @@ export interface Background {
 
 /** What the executor and the reviewer are both told about the task. */
 export interface Brief extends Pick<Task, 'id' | 'spec' | 'claimed' | 'conversation'>, Background {
-  target: string;
   base: CommitId;
   settings: Settings;
 }

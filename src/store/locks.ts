@@ -6,7 +6,8 @@ import type Database from 'libsql';
 import { codeOf, LanesError } from '../support/errors.ts';
 import { isBusy, openDatabase } from './database.ts';
 
-type LockName = 'merge' | 'worktrees' | 'recovery' | 'target' | 'attention' | 'sync' | `owner-${string}`;
+type LockName =
+  'merge' | 'worktrees' | 'recovery' | 'target' | 'attention' | 'sync' | 'worker' | 'unsent' | `owner-${string}`;
 
 const lockFile = (boardDir: string, name: LockName): string => join(boardDir, 'locks', name);
 

@@ -24,7 +24,7 @@ export interface BoardEvent {
 export interface Folder {
   path: string;
   kind: 'lane' | 'stage';
-  /** A task's key, or an owner's token for a stage folder. Null when the folder is free. */
+  /** A task's key, or an owner's token for a stage or a worker's lane. Null when the folder is free. */
   holder: number | string | null;
   /** False until the folder contains a complete checkout for its holder. */
   filled: boolean;
@@ -44,6 +44,8 @@ export interface Folder {
 /** The board's single values. */
 export interface Facts {
   target: BranchName;
+  /** Tells this board's refs from those of other boards, on a remote that they share with workers. */
+  id: string;
   /** The id of the latest run. */
   run: number;
   /** When each rate-limited agent can be called again. */

@@ -42,6 +42,11 @@ export function addRunWarning(board: Board, text: string): void {
   });
 }
 
+/** Like `addRunWarning`, unless the current run has had this warning. */
+export function warnOnce(board: Board, text: string): void {
+  if (!currentRun(board)?.warnings.includes(text)) addRunWarning(board, text);
+}
+
 /** Returns the agents that are waiting for their quota, each with the time when the wait ends. */
 export function parkedAgents(board: Board): Map<string, number> {
   return new Map(Object.entries(board.fact('quota') ?? {}).filter(([, until]) => until > Date.now()));

@@ -412,6 +412,53 @@ const FORGE = {
   ],
 } satisfies Messages;
 
+const OR_HERE = 'or remove `workers` from lanes.yaml to run on this machine';
+
+const WORKERS = {
+  'temporal-not-installed': ({ packages }: { packages: readonly string[] }) => [
+    "Workers need Temporal's SDK, which is not installed with Laneway because of its size.",
+    `Run \`npm install --global ${packages.join(' ')}\`. Leave out --global if Laneway is installed in a project.`,
+  ],
+  'temporal-unavailable': ({ address, cause }: Facts<'address' | 'cause'>) => [
+    `The Temporal server at ${address} cannot be used: ${oneLine(cause, 300).replace(/\.$/, '')}.`,
+    `Nothing is lost. Check the server, its address and the TEMPORAL_* variables, ${OR_HERE}.`,
+    EXIT.failed,
+  ],
+  'no-worker': ({ address, queue }: Facts<'address' | 'queue'>) => [
+    `No worker listens to the queue ${queue} at ${address}.`,
+    `Nothing is lost. Run \`lanes worker --temporal ${shellQuote(address)} --queue ${queue}\` in a clone, ${OR_HERE}.`,
+    EXIT.failed,
+  ],
+  'workers-failed': ({ tries, last }: { tries: number; last: string }) => [
+    `No worker finished the job in ${tries} tries. ${last}`,
+    'See what the workers have printed.',
+    EXIT.failed,
+  ],
+  'job-too-large': ({ maxMb }: { maxMb: number }) => [
+    `With the results of the tasks before it, the task is larger than the ${maxMb} MB that a worker can be sent.`,
+    'Shorten its prompt, or have it follow fewer tasks.',
+    EXIT.failed,
+  ],
+  'other-version': () => [
+    'It has another version of Laneway than the run.',
+    'Install the same one on both machines.',
+    EXIT.failed,
+  ],
+  'env-missing': ({ names, file }: { names: string[]; file: string }) => [
+    `The run's \`env\` sets ${formatList(names)}, and ${file} does not.`,
+    'Values are never sent to a worker, so pull or edit the file there.',
+    EXIT.failed,
+  ],
+  'worker-running': () => [
+    'A worker is already running in this clone.',
+    'Give it more room with `--parallel`, or start this one in another clone.',
+  ],
+  'worker-needs-clone': () => [
+    "This clone's board has unfinished tasks, and a worker needs a clone of its own.",
+    'Make one with `git clone`, and run `lanes worker` there.',
+  ],
+} satisfies Messages;
+
 const SYSTEM = {
   'board-too-new': ({ format, supported }: Record<'format' | 'supported', number>) => [
     `This board has format ${format}, and this Laneway reads up to format ${supported}.`,
@@ -468,6 +515,7 @@ const MESSAGES = {
   ...GIT,
   ...REMOTE,
   ...FORGE,
+  ...WORKERS,
   ...SYSTEM,
 };
 

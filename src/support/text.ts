@@ -69,3 +69,6 @@ export function parseJson(source: string): unknown {
     return undefined;
   }
 }
+
+/** Returns text as it stands inside a JSON string. */
+export const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);

@@ -1,6 +1,7 @@
 // All time limits use this clock, which pauses while the process is suspended: when a laptop sleeps, in a paused
 // container or after Ctrl-Z. No system clock excludes all of those.
 
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const TICK_MS = 100;
@@ -88,4 +89,14 @@ export async function pollDuring<T>(
     done.abort();
     await polling;
   }
+}
+
+/** Resolves as `work` does, or with undefined once `graceMs` have passed since the signal aborted. */
+export async function unlessAborted<T>(work: Promise<T>, signal: AbortSignal, graceMs = 0): Promise<T | undefined> {
+  const done = new AbortController();
+  const giveUp = async (): Promise<undefined> => {
+    if (!signal.aborted) await once(signal, 'abort', { signal: done.signal });
+    return sleep(graceMs, undefined, { signal: done.signal });
+  };
+  return Promise.race([work, giveUp()]).finally(() => done.abort());
 }

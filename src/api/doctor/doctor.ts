@@ -11,6 +11,7 @@ import { requireBubblewrap, requireOwnWorktreesDir } from '../../engine/environm
 import { readCommitPolicy } from '../../engine/merge/commit.ts';
 import { landingRemote, loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
 import { GIT_CHANGES_ADVICE } from '../../engine/shared-state/git-settings.ts';
+import { requireWorkers } from '../../engine/workers/workers.ts';
 import { openWorkspace, type Workspace } from '../../engine/workspace.ts';
 import { proposeIncludedFiles } from '../../engine/worktrees/included-files.ts';
 import { findProgram } from '../../exec/find-program.ts';
@@ -62,6 +63,7 @@ export async function examine(cwd: string, trial?: { signal: AbortSignal }): Pro
   const { settings, board } = known;
   const ws = board && openWorkspace({ repo, board, settings: settings ?? DEFAULT_SETTINGS });
   if (settings) {
+    const { workers } = settings;
     await findings.check('target', async () => {
       const target = ws ? targetForNewTasks(ws) : (settings.target ?? checkedOutBranch(repo));
       if (landingRemote({ settings })) return checkRemoteTarget({ repo, settings, git }, target);
@@ -69,9 +71,18 @@ export async function examine(cwd: string, trial?: { signal: AbortSignal }): Pro
       if (!tip) throw missingTarget(repo, target);
       return ok(`${target}, at ${short(tip.commit)}`);
     });
-    if (settings.land === 'pr' || settings.holdsMs !== undefined || (settings.remote && settings.land === 'local'))
+    if (
+      settings.land === 'pr' ||
+      settings.holdsMs !== undefined ||
+      (settings.remote && settings.land === 'local' && !workers)
+    )
       await findings.check('forge', () => checkForge({ repo, settings, git }));
-    await checkAgents(findings, settings, board?.tasks() ?? []);
+    if (workers) {
+      await findings.check('workers', async () => {
+        await requireWorkers({ repo, settings, git }, workers);
+        return ok(`A worker has lately listened to the queue ${workers.queue} at ${workers.temporal}.`);
+      });
+    } else await checkAgents(findings, settings, board?.tasks() ?? []);
     await findings.check('worktrees', () => {
       const dir = worktreesDir({ repo, settings });
       requireWorktreesDir(repo, dir);
@@ -82,7 +93,7 @@ export async function examine(cwd: string, trial?: { signal: AbortSignal }): Pro
         [describeRedirects, findLeaks].flatMap((run) => run({ repo, settings })),
       );
     }
-    await findings.check('sandbox', () => checkSandbox(repo, settings));
+    if (!workers) await findings.check('sandbox', () => checkSandbox(repo, settings));
     await findings.check('included', () => checkIncludedFiles(repo));
     const specs = (board?.tasks() ?? []).filter((task) => !isFinished(task)).map(({ spec }) => spec);
     await findings.check('checks', () => findBlindChecks({ repo, settings }, specs));

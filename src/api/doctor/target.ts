@@ -22,7 +22,7 @@ const DOCTOR = newTask({
 /** Runs `setup` and every check of the project on a clean checkout of the target, as a run's stage would. */
 export function tryTarget(project: Project, signal: AbortSignal): Promise<Verdict[]> {
   return act(project, async (ws) => {
-    await requireSandbox(ws);
+    if (!ws.settings.workers) await requireSandbox(ws);
     const target = targetForNewTasks(ws);
     const at = await ws.branches.tip(target);
     const commands = commandsOf(ws.settings.verify);

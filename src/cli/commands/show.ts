@@ -52,9 +52,10 @@ function detailLines(task: TaskDetail): Line[] {
   ];
 }
 
-function passLines({ pass, agent, log, wallSeconds, costUsd, denied, checks, review, fault }: Pass): Line[] {
+function passLines({ pass, agent, worker, log, wallSeconds, costUsd, denied, checks, review, fault }: Pass): Line[] {
   const facts = [
     agent ?? (log ? 'command' : 'checks only'),
+    ...(worker ? [`on ${worker}`] : []),
     formatDuration(wallSeconds * 1000),
     ...(costUsd === null ? [] : [formatCost(costUsd)]),
   ];

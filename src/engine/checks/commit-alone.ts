@@ -4,14 +4,12 @@ import { type CommitId, short } from '../../domain/ids.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
 import type { FailedCommand } from '../../pass/commands.ts';
-import { runCheck } from '../../pass/commands.ts';
 import { withLock } from '../../store/locks.ts';
 import { oneLine } from '../../support/text.ts';
 import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
-import { setUp } from '../worktrees/setup.ts';
-import { onStage } from '../worktrees/stage.ts';
 import { recordFlake, stageResults } from './results.ts';
+import { withStage } from './stage-job.ts';
 
 // Checks a commit without any task's change, to find out whose fault a failure is.
 
@@ -40,18 +38,19 @@ export async function tryCommit(ws: Workspace, trial: Trial): Promise<TrialFailu
   const isKnown = (): boolean =>
     knownFailure() !== undefined || (commands.length > 0 && commands.every((command) => results.get(at.tree, command)));
   const onFlake = trial.onFlake ?? ((command: string): void => recordFlake(ws.board, task, command));
-  const subject = { tree: at.tree, changed: since?.changed ?? [], retries: ws.settings.retry.check, onFlake };
+  const checks = commands.map((command, index) => ({ command, name: `check-${index + 1}` }));
+  const job = { task, at, base: since?.base ?? at.commit, changed: since?.changed ?? [], checks };
 
   const run = async (): Promise<TrialFailure | undefined> => {
     // Another trial may have found the answer while this one waited.
     if (isKnown()) return knownFailure();
-    return onStage(ws, task, { commit: at.commit, base: since?.base, signal }, async (options, worktree) => {
-      const setupFailure = await setUp(ws, options, worktree, at, () => log);
-      if (setupFailure) return { ...setupFailure, summary: `the setup command ${setupFailure.summary}`, isSetup: true };
+    return withStage(ws, job, { signal, log: () => log, onFlake }, async (stage) => {
+      if ('setupFailure' in stage)
+        return { ...stage.setupFailure, summary: `the setup command ${stage.setupFailure.summary}`, isSetup: true };
       // A later command may need what an earlier one builds, so those that are known to pass run too.
-      for (const command of commands) {
-        const result = await runCheck(options, command, log, subject);
-        results.add({ ...result, base: since?.base ?? at.commit });
+      for (const check of checks) {
+        const result = await stage.check(check);
+        results.add({ ...result, base: job.base });
         if (result.failed) break;
       }
       return knownFailure();

@@ -16,7 +16,7 @@ import type { Workspace } from '../workspace.ts';
 import { programOf } from './program.ts';
 import { redirects } from './redirect.ts';
 import { sandboxFor } from './sandbox.ts';
-import { withoutForgeTokens } from './secrets.ts';
+import { withoutOwnSecrets } from './secrets.ts';
 import { receiveShells } from './shells.ts';
 
 export const CONTEXT_FILE = 'context.md';
@@ -24,15 +24,20 @@ export const CONTEXT_FILE = 'context.md';
 /** Returns a folder for data that a worktree must not share. It is emptied whenever the worktree is filled. */
 export const ownFolder = (gitDir: string): string => join(gitDir, 'laneway-own');
 
+/** What a command needs to know of its task. A worker is sent this much. */
+export type CommandTask = Pick<Task, 'key' | 'id' | 'record' | 'lane'> & {
+  spec: Pick<Task['spec'], 'member' | 'timeoutMs'>;
+};
+
 /** Returns the variables of the shell that requested a task. */
-export function shellOf(board: Board, task: Task): Variables {
+export function shellOf(board: Board, task: Pick<Task, 'key'>): Variables {
   return receiveShells(board).get(task.key) ?? portableEnvironment();
 }
 
 /** Returns the options for running a task's commands, including the documented `LANES_*` variables. */
 export function commandOptionsFor(
   ws: Workspace,
-  task: Task,
+  task: CommandTask,
   where: { cwd: string; pass: number; port?: number; signal?: AbortSignal; base?: CommitId },
 ): CommandOptions {
   const { cwd, pass, port, signal, base = task.lane?.base } = where;
@@ -73,7 +78,7 @@ export function commandOptionsFor(
 export function environmentIn(ws: Workspace, cwd: string, shell = portableEnvironment()): Variables {
   const gitDir = ws.pool.gitDirOf(cwd);
   // Only the user's own hooks run in the checkout.
-  const allowed = cwd === ws.repo.checkout ? shell : withoutForgeTokens(ws.settings, shell);
+  const allowed = cwd === ws.repo.checkout ? shell : withoutOwnSecrets(ws.settings, shell);
   const redirected = { ...allowed, ...(gitDir && redirects(ws, allowed, cwd, ownFolder(gitDir))) };
   return withEnvSetting(ws.settings, cwd, shell, redirected);
 }

@@ -6,11 +6,12 @@ import type { Settings } from '../../domain/settings.ts';
 import type { Variables } from '../../exec/environment.ts';
 import { rulesFor, type Sandbox } from '../../exec/sandbox.ts';
 import { FORGE_TOKEN_VARIABLES } from '../../forge/token.ts';
+import { TEMPORAL_SECRET_VARIABLES } from '../../temporal/secrets.ts';
 
 const SECRETS_IN_HOME =
   `.ssh .gnupg .netrc .git-credentials .password-store .local/share/keyrings .aws .azure .oci .kube
   .docker .vault-token .terraform.d/credentials.tfrc.json .pypirc .gem/credentials`.split(/\s+/);
-const SECRETS_IN_CONFIG = ['gh', 'hub', 'glab-cli', 'tea', 'git/credentials', 'gcloud', 'doctl', 'op'];
+const SECRETS_IN_CONFIG = ['gh', 'hub', 'glab-cli', 'tea', 'git/credentials', 'gcloud', 'doctl', 'op', 'temporalio'];
 /** Each of these names a file or a socket that gives access to credentials. */
 const SECRET_PATH_VARIABLES = [
   'SSH_AUTH_SOCK',
@@ -33,9 +34,10 @@ const SECRET_VARIABLES = [
 /** These are in `/run` or the user's own runtime folder. Their daemons hold keys, or would write on a command's behalf. */
 const SOCKETS = ['docker.sock', 'podman', 'containerd', 'systemd/private', 'dbus', 'bus', 'gnupg', 'keyring'];
 
-/** With a remote, the forge's token is there for Laneway, so it is left out at every level. */
-export function withoutForgeTokens({ remote }: Settings, shell: Variables): Variables {
-  return remote ? { ...shell, ...Object.fromEntries(FORGE_TOKEN_VARIABLES.map((name) => [name, undefined])) } : shell;
+/** The forge's token and the key to Temporal are there for Laneway, so they are left out at every level. */
+export function withoutOwnSecrets({ remote, workers }: Settings, shell: Variables): Variables {
+  const names = [...(remote ? FORGE_TOKEN_VARIABLES : []), ...(workers ? TEMPORAL_SECRET_VARIABLES : [])];
+  return { ...shell, ...Object.fromEntries(names.map((name) => [name, undefined])) };
 }
 
 /** A variable that is in `wanted` stays, and so does the file that it names. */

@@ -5,7 +5,7 @@ import { portableEnvironment, type Variables } from '../../exec/environment.ts';
 import type { Board } from '../../store/board.ts';
 import { listIfExists, readIfExists, writePrivate } from '../../support/files.ts';
 import type { Project } from '../project.ts';
-import { withoutForgeTokens } from './secrets.ts';
+import { withoutOwnSecrets } from './secrets.ts';
 
 // A task runs with the variables of the shell that requested it. They may contain secrets, so they are sent to the
 // supervisor in a private file. The supervisor deletes the file at once and keeps the variables only in memory. A
@@ -25,7 +25,7 @@ const folderOf = (board: Board): string => join(board.dir, 'shells');
 /** Call this in the request's transaction, so that the supervisor never sees a task before its variables. */
 export function sendShell({ board, settings }: Project, run: Run, tasks: number[]): void {
   if (tasks.length === 0) return;
-  const shell = withoutForgeTokens(settings, portableEnvironment());
+  const shell = withoutOwnSecrets(settings, portableEnvironment());
   const message: ShellMessage = {
     tasks,
     shell,

@@ -7,8 +7,9 @@ import { evidenceFile, type LeasedTask } from '../../store/board.ts';
 import { notifyHook } from '../environment/commands.ts';
 import type { Workspace } from '../workspace.ts';
 import { leaveFolderIfQueued } from './folder.ts';
+import { laneFolder } from './folder-host.ts';
 import { releaseTask, waitForQuota } from './limits.ts';
-import { type LaneRun, laneCommandOptions, laneFolder } from './pass-host.ts';
+import { type LaneRun, laneCommandOptions } from './pass-host.ts';
 import { removeLane } from './remove-lane.ts';
 
 /** A run limit or an interruption is not a failure, and the lane resumes later. */

@@ -1,31 +1,28 @@
+import { shortRef } from '../../domain/ids.ts';
 import type { Collision, Pass } from '../../domain/records.ts';
 import { describeCollision, lastExecuted } from '../../domain/records.ts';
 import { MAX_COLLISIONS, scopeCollisions } from '../../domain/scope.ts';
 import { collisionsOf, hasDelivered, isRunningByHand, laneOf, mayBeEmpty } from '../../domain/state.ts';
 import type { Position, Task } from '../../domain/task.ts';
-import { findProgram } from '../../exec/find-program.ts';
 import { type Tip, treeOfCommit } from '../../git/commits.ts';
 import type { Worktree } from '../../git/worktree.ts';
-import type { LaneFolder } from '../../pass/checkpoint.ts';
 import { checkpoint } from '../../pass/checkpoint.ts';
 import type { CommandOptions } from '../../pass/commands.ts';
-import type { PassHost, PassJob } from '../../pass/job.ts';
+import type { BoardHost, PassHost, PassJob } from '../../pass/job.ts';
 import { type Background, feedbackOf, withoutPaths } from '../../pass/prompts.ts';
 import type { LineCount } from '../../pass/watch.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
-import { addRunWarning, currentRun, parkedAgents } from '../../store/runs.ts';
+import { parkedAgents, warnOnce } from '../../store/runs.ts';
 import { waitForRedTarget } from '../checks/red-target.ts';
 import { recordFlake } from '../checks/results.ts';
-import { commandOptionsFor, shellOf } from '../environment/commands.ts';
+import { commandOptionsFor } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
 import { targetFailure, targetRef } from '../project.ts';
-import { checkGitSettings, checkSharedState } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
-import { rerunSkippedSetup } from '../worktrees/setup.ts';
 import { claimPaths, growScope, waitForPaths } from './claims.ts';
+import { folderHost, laneFolder } from './folder-host.ts';
 import { LaneBudget } from './limits.ts';
-import { setUpLane } from './prepare.ts';
 
 // Connects a pass to the board: builds the input of `runPass`, and records what the pass reports.
 
@@ -70,7 +67,11 @@ export function backgroundOf(project: Project, { spec }: Task): Background {
     return response ? { id, title: earlier.spec.title, response: withoutPaths(hiddenPaths(project), response) } : [];
   });
   const failure = targetFailure(project);
-  return { results, targetFailure: failure && feedbackOf({ summary: failure.summary, evidence: failure.output }) };
+  return {
+    target: shortRef(targetRef(project)),
+    results,
+    targetFailure: failure && feedbackOf({ summary: failure.summary, evidence: failure.output }),
+  };
 }
 
 /** Returns the commit of the target that a lane is based on. */
@@ -81,6 +82,14 @@ export async function baseOf({ ws, held }: LaneRun): Promise<Tip> {
 
 export function passHost(run: LaneRun): PassHost {
   const { ws, held, worktree, signal } = run;
+  const folder = laneFolder(ws, held.task, worktree);
+  const board = boardHost(run);
+  const site = { task: held.task, folder, commandOptions: () => laneCommandOptions(run), signal };
+  return { ...folderHost(ws, site, board), ...board };
+}
+
+export function boardHost(run: LaneRun): BoardHost {
+  const { ws, held, signal } = run;
   const { board } = ws;
   const checkScope = (changes: readonly LineCount[], claimable: readonly string[]): readonly Collision[] =>
     board.transact(() => {
@@ -89,20 +98,8 @@ export function passHost(run: LaneRun): PassHost {
     });
 
   return {
-    ...laneFolder(ws, held.task, worktree),
-    signal,
-    checkout: ws.repo.checkout,
-    commandOptions: () => laneCommandOptions(run),
-    locate: (agent) =>
-      'command' in agent ? agent : { ...agent, bin: findProgram(agent.bin, shellOf(board, held.task)) ?? agent.bin },
-    hasWorktree: () => ws.pool.open(worktree.path) !== undefined,
-    finishSetup: () => setUpLane(run),
-    renewSetup: (at) => rerunSkippedSetup(ws, laneCommandOptions(run), worktree, at, () => beginSetup(run)),
-
     report: (progress) => void held.dispatch(progress),
-    warnOnce(text) {
-      if (!currentRun(board)?.warnings.includes(text)) addRunWarning(board, text);
-    },
+    warnOnce: (text) => warnOnce(board, text),
     reportCheckpoint: (made) => void recordChanges(ws, held, made),
     reportChanges(changes, tracked) {
       const wasInScope = collisionsOf(held.task).length === 0;
@@ -110,7 +107,7 @@ export function passHost(run: LaneRun): PassHost {
       if (first && wasInScope) board.warn(held.id, `Wrote outside its paths: ${describeCollision(first)}.`);
     },
 
-    checkScope: (changes) =>
+    checkScope: async (changes) =>
       checkScope(
         changes,
         changes.map(({ path }) => path),
@@ -128,7 +125,7 @@ export function passHost(run: LaneRun): PassHost {
       const collisions = named.map((path): Collision => ({ kind: 'out-of-scope', path, with: null }));
       held.dispatch({ type: 'consent-needed', collisions });
     },
-    claim: laneClaim(run),
+    claim: async (patterns) => void (await claimPaths(ws, held.task, patterns, 'agent')),
     claims: () => held.task,
 
     budget: new LaneBudget(ws, held, signal),
@@ -136,36 +133,8 @@ export function passHost(run: LaneRun): PassHost {
   };
 }
 
-export function laneFolder(ws: Workspace, task: Task, worktree: Worktree): LaneFolder {
-  const rescue = ws.pool.rescueFor(task);
-  return {
-    git: ws.git,
-    worktree,
-    rescue,
-    async capture() {
-      await checkSharedState(ws);
-      const seen = await rescue.capture(worktree, { stage: true });
-      // Another lane may have changed git's ignore or conversion rules while the files were being read.
-      return checkGitSettings(ws) ? rescue.capture(worktree, { stage: true }) : seen;
-    },
-    tell: (type, text) => ws.board.emit({ type, task: task.id, text }),
-  };
-}
-
-export function laneClaim({ ws, held }: LaneRun): PassHost['claim'] {
-  return async (patterns) => void (await claimPaths(ws, held.task, patterns, 'agent'));
-}
-
 export function laneCommandOptions({ ws, held: { task }, worktree, port, signal }: LaneRun): CommandOptions {
   return commandOptionsFor(ws, task, { cwd: worktree.path, pass: task.progress.passes + 1, port, signal });
-}
-
-/** Records that `setup` is starting, and returns the path of its log. */
-export function beginSetup({ ws, held }: LaneRun): string {
-  const file = evidenceFile(ws.board, held.task, 'setup.log');
-  held.dispatch({ type: 'step', step: 'setup', activity: 'running setup' });
-  held.dispatch({ type: 'log', log: { label: 'setup', file } });
-  return file;
 }
 
 /** Makes a checkpoint outside a pass. */

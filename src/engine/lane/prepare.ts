@@ -2,7 +2,6 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
 import { matches } from '../../domain/paths/path-set.ts';
-import type { Fault } from '../../domain/records.ts';
 import { isRunningByHand, laneOf, proofOf } from '../../domain/state.ts';
 import type { Lane } from '../../domain/task.ts';
 import { changesBetween, filesWithNewMarkers } from '../../git/changes.ts';
@@ -12,18 +11,16 @@ import { mergeTrees } from '../../git/merge-trees.ts';
 import { checkOutSubmodules } from '../../git/submodules.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import { checkpointAt } from '../../pass/checkpoint.ts';
-import { withClaimsAnswered } from '../../pass/claim-box.ts';
 import { CONFLICT_NOTE } from '../../pass/judge.ts';
 import { formatList } from '../../support/text.ts';
 import { sharedConflictRules } from '../merge/lockfiles.ts';
 import { targetOf } from '../project.ts';
 import { type BranchMerge, branchOf, mergeWithBranch } from '../remote/branch.ts';
-import { setUp } from '../worktrees/setup.ts';
 import { describeWaitEnded } from './claims.ts';
 import type { LaneRun } from './pass-host.ts';
-import { beginSetup, commitLane, laneClaim, laneCommandOptions, recordChanges } from './pass-host.ts';
+import { commitLane, recordChanges } from './pass-host.ts';
 
-// Makes a lane ready for its first pass: the work that it already has, and `setup`.
+// Brings a lane's folder up to date before a pass: with the work that it already has, and with the target.
 
 /** Resumes an existing lane: commits its files, and then starts over or merges in the target as requested. */
 export async function resumeLane(run: LaneRun, tip: Tip): Promise<void> {
@@ -100,7 +97,7 @@ type Merged = Omit<BranchMerge, 'theirFiles'> & { name: BranchName };
 
 /** Puts a merge into the lane. Conflict markers stay for the agent to resolve, and fail the pass if it does not. */
 async function bringIn(run: LaneRun, tip: Tip, merged: Merged, onMerged?: () => void): Promise<void> {
-  const { ws, held, worktree, signal } = run;
+  const { ws, held, worktree } = run;
   const { git, pool } = ws;
   const { task } = held;
   const { name, base, tree, conflicts } = merged;
@@ -108,18 +105,13 @@ async function bringIn(run: LaneRun, tip: Tip, merged: Merged, onMerged?: () => 
   // A command cannot be told about a conflict, but it can do its work again.
   if (conflicts.length > 0 && task.spec.run !== undefined && !isRunningByHand(task)) return startOver(run, tip);
   const unmarked = conflicts.length > 0 ? await recordConflicts(run, merged) : [];
+  if (unmarked.length > 0) writeConflictNote(laneOf(held.task), worktree);
 
   const isJustTheTarget = lane.head === lane.base && merged.head === base;
   const head = isJustTheTarget
     ? base
     : await makeCommit(git, tree, [lane.head, merged.head], `${task.id}: bring in ${name}`);
-  await pool.rescueFor(task).inTheWay(worktree, lane.tree, tree);
-  // If git is interrupted while it writes files, the folder is filled again so they do not count as the lane's work.
-  pool.update(worktree.path, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
-  await worktree.resetTo(head);
-  await checkOutSubmodules(git.withSignal(signal), worktree);
-  if (unmarked.length > 0) writeConflictNote(laneOf(held.task), worktree);
-  pool.update(worktree.path, { filled: true, leftBy: null });
+  await moveFolder(run, { commit: head, tree });
   // `setup` runs again only when there are no conflicts, because it could not parse a file with markers.
   if (conflicts.length === 0) pool.update(worktree.path, { prepared: false });
   const checkpoint = await checkpointAt(git, { base, head, tree });
@@ -131,6 +123,19 @@ async function bringIn(run: LaneRun, tip: Tip, merged: Merged, onMerged?: () => 
   const outcome = conflicts.length > 0 ? `, with conflicts in ${formatList(conflicts)}` : '';
   const advice = unmarked.length > 0 ? ` ${CONFLICT_NOTE} lists those that have no markers.` : '';
   ws.board.note(task.id, `Brought up to ${name} at ${short(merged.head)}${outcome}.${advice}`);
+}
+
+/** Moves the lane's branch and its files, which must have no uncommitted change, to another commit. */
+export async function moveFolder({ ws, held, worktree, signal }: LaneRun, to: Tip): Promise<void> {
+  const { git, pool } = ws;
+  const { task } = held;
+  const lane = laneOf(task);
+  await pool.rescueFor(task).inTheWay(worktree, lane.tree, to.tree);
+  // If git is interrupted while it writes files, the folder is filled again so they do not count as the lane's work.
+  pool.update(worktree.path, { filled: false, leftBy: { id: task.id, record: task.record, head: lane.head } });
+  await worktree.resetTo(to.commit);
+  await checkOutSubmodules(git.withSignal(signal), worktree);
+  pool.update(worktree.path, { filled: true, leftBy: null });
 }
 
 /** Puts the conflicts into the next prompt, and returns those that have no markers. */
@@ -169,18 +174,4 @@ export function writeConflictNote({ unmarkedConflicts }: Lane, worktree: Worktre
   writeFileSync(join(worktree.path, CONFLICT_NOTE), unmarkedConflicts);
   // Marking the note as a checkout file keeps it out of every commit.
   worktree.foreignFiles().add([CONFLICT_NOTE], 'checkout');
-}
-
-/** Runs `setup` unless the folder is prepared, as many times as `retry.setup` allows. */
-export async function setUpLane(run: LaneRun): Promise<Fault | null> {
-  const { ws, held, worktree } = run;
-  const { head: commit, tree } = laneOf(held.task);
-  for (let tries = 0; !ws.pool.get(worktree.path).prepared; tries++) {
-    const failed = await withClaimsAnswered(worktree.path, laneClaim(run), () =>
-      setUp(ws, laneCommandOptions(run), worktree, { commit, tree }, () => beginSetup(run)),
-    );
-    if (failed && tries >= ws.settings.retry.setup)
-      return { reason: 'setup', summary: `setup failed: ${failed.summary}.`, evidence: failed.output };
-  }
-  return null;
 }

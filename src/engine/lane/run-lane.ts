@@ -1,5 +1,4 @@
 import { hasFailed } from '../../domain/checks.ts';
-import { shortRef } from '../../domain/ids.ts';
 import type { Fault, Pass } from '../../domain/records.ts';
 import { limitReached } from '../../domain/run.ts';
 import { isTold, laneOf } from '../../domain/state.ts';
@@ -22,22 +21,27 @@ import { oneLine } from '../../support/text.ts';
 import { describeRedTarget, targetFailsToo } from '../checks/commit-alone.ts';
 import { CONTEXT_FILE, withPorts } from '../environment/commands.ts';
 import type { Project } from '../project.ts';
-import { targetRef } from '../project.ts';
 import { withSharedStateWatch } from '../shared-state/watch.ts';
+import type { PassOutcome } from '../workers/protocol.ts';
+import { RemoteLane, takeUnreportedWork } from '../workers/remote-lane.ts';
+import { WORKERS_GONE } from '../workers/workers.ts';
 import type { Workspace } from '../workspace.ts';
 import { type LaneEnd, recordEnd } from './end-lane.ts';
 import { openWorktree } from './folder.ts';
+import { laneFolder } from './folder-host.ts';
 import { LaneBudget } from './limits.ts';
 import type { LaneRun } from './pass-host.ts';
-import { backgroundOf, baseOf, commitLane, laneFolder, passHost, passJob } from './pass-host.ts';
-import { resumeByHand, resumeLane, setUpLane } from './prepare.ts';
+import { backgroundOf, baseOf, commitLane, passHost, passJob } from './pass-host.ts';
+import { resumeByHand, resumeLane } from './prepare.ts';
 
 /** Why a lane is started: to run the task's passes, to check work done by hand, or for a person to work in. */
 export type LaneGoal = { kind: 'passes' } | { kind: 'check'; anyScope: boolean } | { kind: 'open' };
 
-/** Returns true for an error after which nothing can be recorded, so that the whole run must end. */
+/** Returns true for an error after which nothing can be recorded or no lane can work, so that the whole run must end. */
 export function isFatal(error: unknown): boolean {
-  return isDiskFailure(error) || isOutOfHandles(error) || hasCode(error, 'board-unavailable', 'lease-lost');
+  return (
+    isDiskFailure(error) || isOutOfHandles(error) || hasCode(error, 'board-unavailable', 'lease-lost', ...WORKERS_GONE)
+  );
 }
 
 /** Works on a `running` task until it leaves that state. Throws only fatal errors. */
@@ -65,27 +69,35 @@ export async function runLane(ws: Workspace, held: LeasedTask, goal: LaneGoal, s
 /** `tip` is the target's tip for an existing lane, and null for a new one. */
 async function work(run: LaneRun, goal: LaneGoal, tip: Tip | null): Promise<LaneEnd> {
   const { ws, held } = run;
+  const { workers } = ws.settings;
+  const remote = goal.kind === 'passes' && workers ? new RemoteLane(run, workers) : undefined;
+  await (remote ? remote.settle() : takeUnreportedWork(run));
   if (tip && goal.kind === 'passes') await resumeLane(run, tip);
   else if (tip) await resumeByHand(run, tip, { isOpening: goal.kind === 'open' });
   writeContext(ws, held.task);
+  if (remote) return loop(run, remote);
 
-  const fault = await setUpLane(run);
+  const { head: commit, tree } = laneOf(held.task);
+  const fault = await passHost(run).finishSetup({ commit, tree });
   // A broken `setup` may be the very thing to fix. It is then tried again before the checks.
   if (fault && !(held.task.spec.fixesTarget && goal.kind === 'passes')) return { outcome: 'failed', fault };
   if (fault && !held.task.conversation.feedback) held.dispatch({ type: 'feedback', feedback: feedbackOf(fault) });
   if (goal.kind === 'open') return { outcome: 'opened' };
   if (goal.kind === 'passes') return loop(run);
 
-  const result = await runOnePass(run, checksOnlyPass(held.task, ws.settings, Date.now()), goal.anyScope);
+  const pass = checksOnlyPass(held.task, ws.settings, Date.now());
+  const result = await runPass(passJob(run, pass, goal.anyScope), passHost(run));
+  if (result.outcome === 'finished') finishPass(held, result);
   if (result.outcome !== 'finished') return result;
   return result.pass.fault ? failedAt(run, result.pass.fault, result.pass) : { outcome: 'proved' };
 }
 
-/** Runs passes until the work is proved or a limit is reached. */
-async function loop(run: LaneRun): Promise<LaneEnd> {
+/** Runs passes, on this machine or on workers, until the work is proved or a limit is reached. */
+async function loop(run: LaneRun, remote?: RemoteLane): Promise<LaneEnd> {
   const { ws, held, signal } = run;
   for (;;) {
     signal.throwIfAborted();
+    await remote?.settle();
     if (isTold(held.task)) await takeGuidance(run);
     const move = nextMove(held.task, ws.board.history(held.task), ws.settings, Date.now());
     if (move.to === 'finish') return { outcome: 'proved' };
@@ -102,17 +114,21 @@ async function loop(run: LaneRun): Promise<LaneEnd> {
       if (!counted) return { outcome: 'run-limit' };
       pass = counted;
     }
-    const result = await unlessTold(run, (interruptible) => runOnePass(interruptible, pass, false));
-    if (result && result.outcome !== 'finished') return result;
+    const job = passJob(run, pass, false);
+    const result = await unlessTold<PassOutcome | undefined>(run, (signal) =>
+      remote ? remote.runPass(job, signal) : runPass(job, passHost({ ...run, signal })),
+    );
+    if (result?.outcome === 'finished') finishPass(held, result);
+    else if (result) return result;
   }
 }
 
 /** Runs `step`, and interrupts it as soon as a person tells the lane something. It then returns undefined. */
-async function unlessTold<T>(run: LaneRun, step: (run: LaneRun) => Promise<T>): Promise<T | undefined> {
+async function unlessTold<T>(run: LaneRun, step: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
   const told = new AbortController();
   const unwatch = watchBoard(run.ws.board, () => isTold(run.held.task) && told.abort());
   try {
-    return await step({ ...run, signal: AbortSignal.any([run.signal, told.signal]) });
+    return await step(AbortSignal.any([run.signal, told.signal]));
   } catch (error) {
     if (run.signal.aborted || !isAbortBy(told.signal, error)) throw error;
     return undefined;
@@ -127,11 +143,8 @@ async function takeGuidance({ ws, held }: LaneRun): Promise<void> {
   ws.board.note(held.id, 'Goes on with your guidance. Its work is kept.');
 }
 
-async function runOnePass(run: LaneRun, pass: Pass, anyScope: boolean): Promise<PassResult> {
-  const result = await runPass(passJob(run, pass, anyScope), passHost(run));
-  if (result.outcome === 'finished')
-    run.held.dispatch({ type: 'pass-finished', pass: result.pass, feedback: result.feedback });
-  return result;
+function finishPass(held: LeasedTask, { pass, feedback }: PassResult & { outcome: 'finished' }): void {
+  held.dispatch({ type: 'pass-finished', pass, feedback });
 }
 
 /** Counts the pass against the run's limit before it starts. Returns null if the run has no passes left. */
@@ -150,7 +163,6 @@ function writeContext(project: Project, task: Task): void {
   const brief = {
     ...task,
     ...backgroundOf(project, task),
-    target: shortRef(targetRef(project)),
     base: laneOf(task).base,
     settings: project.settings,
   };

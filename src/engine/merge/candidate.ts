@@ -5,17 +5,17 @@ import type { Task } from '../../domain/task.ts';
 import { changesBetween } from '../../git/changes.ts';
 import { makeCommit, type Tip } from '../../git/commits.ts';
 import type { Worktree } from '../../git/worktree.ts';
-import { sideEffectsIn } from '../../pass/checkpoint.ts';
-import type { CommandOptions } from '../../pass/commands.ts';
+import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
 import { evidenceFile } from '../../store/board.ts';
 import { treeFingerprint } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
-import { stageResults } from '../checks/results.ts';
+import { recordFlake, stageResults } from '../checks/results.ts';
+import { type Stage, type StageHost, stageIn, withStage } from '../checks/stage-job.ts';
 import type { Submittal } from '../remote/submit.ts';
 import type { Workspace } from '../workspace.ts';
 import { setUp } from '../worktrees/setup.ts';
 import { onStage } from '../worktrees/stage.ts';
-import { type PlannedCheck, planChecks, runPlannedChecks, settledChecks } from './checks.ts';
+import { checksToRun, type PlannedCheck, planChecks, runPlannedChecks, settledChecks } from './checks.ts';
 import { type Combination, combine, type Parent } from './combine.ts';
 import { commitWithHooks, needsRealCommit, type Parents, readCommitPolicy } from './commit.ts';
 import { extraParents, landingMessage, revertMessage } from './message.ts';
@@ -28,6 +28,15 @@ interface CandidateOptions {
   onCommit: (commit: Tip) => void;
   /** Set for a pull request, whose branch has commits of its own. */
   submittal?: Submittal;
+}
+
+interface Plan {
+  /** The commit before anything is regenerated, and before hooks and signing. */
+  draft: Tip;
+  parents: Parents;
+  message: string;
+  combination: Combination;
+  checks: PlannedCheck[];
 }
 
 /** One attempt to land a task on a given parent. It builds and verifies the commit, but moves no ref. */
@@ -70,36 +79,25 @@ export class Candidate {
     if (settled && !combination.changes.some(({ isSubmodule }) => isSubmodule)) {
       return { kind: 'verified', commit: draft.commit, checks: settled, accepted: combination.collisions };
     }
-    return onStage(
-      ws,
-      task,
-      { commit: draft.commit, base: parent.commit, signal: options.signal },
-      (stage, worktree, refill) =>
-        this.verifyOnStage(stage, worktree, refill, { draft, parents, message, combination, checks }),
-    );
+    const plan = { draft, parents, message, combination, checks };
+    if (isFinal) return this.check(draft, plan);
+    // Commits are made on this machine even if there are workers, because they need the user's hooks and keys.
+    const where = { commit: draft.commit, base: parent.commit, signal: options.signal };
+    return onStage(ws, task, where, (stage, worktree, refill) => this.buildAndCheck(stage, worktree, refill, plan));
   }
 
-  private async verifyOnStage(
+  private async buildAndCheck(
     stage: CommandOptions,
     filled: Worktree,
     refill: (commit: CommitId) => Promise<Worktree>,
-    plan: { draft: Tip; parents: Parents; message: string; combination: Combination; checks: PlannedCheck[] },
+    plan: Plan,
   ): Promise<MergeVerdict> {
     const { ws, options } = this;
     const { parents, message, combination } = plan;
-    const failed = (summary: string, evidence: string): MergeFailure => ({
-      kind: 'failed',
-      reason: 'integration',
-      summary,
-      evidence,
-      collisions: combination.collisions,
-    });
     let candidate = plan.draft;
     let worktree = filled;
-    const prepare = async (): Promise<MergeFailure | undefined> => {
-      const setupFailure = await setUp(this.ws, stage, worktree, candidate, () => this.log('setup'));
-      return setupFailure && failed(`setup failed on the merged result: ${setupFailure.summary}.`, setupFailure.output);
-    };
+    const prepare = (): Promise<FailedCommand | undefined> =>
+      setUp(ws, stage, worktree, candidate, () => this.log('setup'));
 
     const commands = regenerateCommands(ws.settings, combination.changes);
     if (commands.length > 0) {
@@ -119,41 +117,58 @@ export class Candidate {
       // The stage must match a fresh clone, which has only what the hooks committed.
       const isAsBefore = made.tree === candidate.tree && before === (await stampOfUntracked(worktree));
       candidate = made;
-      if (!isAsBefore) {
+      if (!isAsBefore && !ws.settings.workers) {
         worktree = await refill(candidate.commit);
         setupFailure = await prepare();
       }
     }
-    if (setupFailure) return setupFailure;
+    if (setupFailure) return failedSetup(plan, setupFailure);
     options.onCommit(candidate);
+    return this.check(candidate, plan, ws.settings.workers ? undefined : { options: stage, worktree });
+  }
 
+  /** Runs the checks in `prepared`, or else on a stage of their own. */
+  private async check(
+    candidate: Tip,
+    plan: Plan,
+    prepared?: { options: CommandOptions; worktree: Worktree },
+  ): Promise<MergeVerdict> {
+    const { ws, task, parent } = this;
+    const { combination } = plan;
     // Regenerated files and the changes of commit hooks count too.
     const isAsCombined = candidate.tree === combination.tree;
-    const changes = isAsCombined
-      ? combination.changes
-      : await changesBetween(ws.git, this.parent.commit, candidate.commit);
+    const changes = isAsCombined ? combination.changes : await changesBetween(ws.git, parent.commit, candidate.commit);
     const changed = changes.map(({ path }) => path);
-    const { checks, red } = await runPlannedChecks(this.ws, stage, selectChecks(plan.checks, changed, 'stage'), {
-      task: this.task,
-      tree: candidate.tree,
-      changed,
-      parent: this.parent,
-      signal: options.signal,
+    const selected = selectChecks(plan.checks, changed, 'stage');
+    const job = { task, at: candidate, base: parent.commit, changed, checks: checksToRun(selected) };
+    const host: StageHost = {
+      signal: this.options.signal,
       log: (name, activity) => this.log(name, activity),
-    });
-    if (red) {
-      const check = red.of === undefined ? 'the check' : `${red.of}'s check`;
-      return {
-        ...failed(`On the merged result, ${check} ${red.summary}.`, red.output),
-        check: red.command,
-        advice: red.origin,
-      };
-    }
-    const { tracked } = await sideEffectsIn(worktree, candidate.commit, null);
-    if (tracked.length > 0)
-      return failed(`On the merged result, verify changed tracked files: ${formatList(tracked)}.`, '');
-    for (const check of checks) if (!check.skipped) stageResults(ws).add({ check, base: this.parent.commit });
-    return { kind: 'verified', commit: candidate.commit, checks, accepted: combination.collisions };
+      onFlake: (command) => recordFlake(ws.board, task, command),
+    };
+
+    const judge = async (stage: Stage): Promise<MergeVerdict> => {
+      const { checks, red } = await runPlannedChecks(ws, stage, selected, {
+        ...host,
+        task,
+        tree: candidate.tree,
+        parent,
+      });
+      if (red) {
+        const check = red.of === undefined ? 'the check' : `${red.of}'s check`;
+        const summary = `On the merged result, ${check} ${red.summary}.`;
+        return { ...failed(plan, summary, red.output), check: red.command, advice: red.origin };
+      }
+      const tampered = await stage.tampered();
+      if (tampered.length > 0)
+        return failed(plan, `On the merged result, verify changed tracked files: ${formatList(tampered)}.`, '');
+      for (const check of checks) if (!check.skipped) stageResults(ws).add({ check, base: parent.commit });
+      return { kind: 'verified', commit: candidate.commit, checks, accepted: combination.collisions };
+    };
+    if (prepared) return judge(stageIn(ws, prepared.options, prepared.worktree, job, host));
+    return withStage(ws, job, host, async (stage) =>
+      'setupFailure' in stage ? failedSetup(plan, stage.setupFailure) : judge(stage),
+    );
   }
 
   /** Regenerates before `setup`, which may reject a stale lockfile. If that fails, runs `setup` and tries again. */
@@ -181,6 +196,14 @@ export class Candidate {
     });
     return file;
   }
+}
+
+function failed({ combination: { collisions } }: Plan, summary: string, evidence: string): MergeFailure {
+  return { kind: 'failed', reason: 'integration', summary, evidence, collisions };
+}
+
+function failedSetup(plan: Plan, { summary, output }: FailedCommand): MergeFailure {
+  return failed(plan, `setup failed on the merged result: ${summary}.`, output);
 }
 
 async function stampOfUntracked({ git, path }: Worktree): Promise<string> {

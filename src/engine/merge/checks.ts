@@ -7,12 +7,12 @@ import { type CheckSpec, SETTINGS_FILE } from '../../domain/settings.ts';
 import { isIn, laneOf, proofOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { commitsBetween, readFileAt } from '../../git/commits.ts';
-import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
-import { runCheck } from '../../pass/commands.ts';
+import type { FailedCommand } from '../../pass/commands.ts';
 import { LanesError } from '../../support/errors.ts';
 import { oneLine, shellQuote } from '../../support/text.ts';
 import { tryCommit } from '../checks/commit-alone.ts';
-import { recordFlake, stageResults } from '../checks/results.ts';
+import { stageResults } from '../checks/results.ts';
+import type { Stage, StageCheck } from '../checks/stage-job.ts';
 import { targetOf } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Combination, Parent } from './combine.ts';
@@ -113,26 +113,33 @@ export function settledChecks(
 
 interface CheckRun {
   task: Task;
-  /** The candidate's tree, and the paths in which it differs from `parent`, the commit that it was built on. */
+  /** The candidate's tree, and the commit that it was built on. */
   tree: TreeId;
-  changed: readonly string[];
   parent: Parent;
   signal: AbortSignal;
   log: (name: string, activity: string) => string;
 }
 
+const stageCheck = ({ command, of }: Selected<PlannedCheck>, index: number): StageCheck => ({
+  command,
+  name: `check-${index + 1}`,
+  mayFail: of !== undefined,
+});
+
+export function checksToRun(selected: readonly Selected<PlannedCheck>[]): StageCheck[] {
+  return selected.flatMap((each, index) => (each.skipped ? [] : stageCheck(each, index)));
+}
+
 /** Stops at the first failure, but leaves out another task's check if it also fails without this lane. */
 export async function runPlannedChecks(
   ws: Workspace,
-  options: CommandOptions,
+  stage: Stage,
   selected: readonly Selected<PlannedCheck>[],
   run: CheckRun,
 ): Promise<{ checks: Check[]; red?: FailedCommand & Omit<PlannedCheck, 'check'> }> {
-  const { task, tree, changed, parent, signal } = run;
+  const { task, tree, parent, signal } = run;
   const settled = settledChecks(ws, selected, run);
   if (settled) return { checks: settled };
-  const onFlake = (command: string): void => recordFlake(ws.board, task, command);
-  const subject = { tree, changed, retries: ws.settings.retry.check, onFlake };
   const checks: Check[] = [];
   for (const [index, each] of selected.entries()) {
     const { command, of, origin } = each;
@@ -140,10 +147,11 @@ export async function runPlannedChecks(
       checks.push(skippedCheck(each, tree));
       continue;
     }
-    const log = (suffix = ''): string => run.log(`check-${index + 1}${suffix}`, oneLine(command));
-    const { check, failed } = await runCheck(options, command, log(), subject);
+    const wanted = stageCheck(each, index);
+    const { check, failed } = await stage.check(wanted);
+    const log = (): string => run.log(`${wanted.name}-without`, oneLine(command));
     const without =
-      failed && of && (await tryCommit(ws, { task, commands: [command], at: parent, signal, log: log('-without') }));
+      failed && of && (await tryCommit(ws, { task, commands: [command], at: parent, signal, log: log() }));
     if (without && !without.isSetup) {
       ws.board.note(
         task.id,

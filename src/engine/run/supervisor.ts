@@ -198,9 +198,9 @@ export class Supervisor {
     this.requestsSeen = run.requests;
     forgetListing(this.ws.repo);
     try {
-      const { target, land, remote } = this.ws.settings;
+      const { target, land, remote, workers } = this.ws.settings;
       const settings = await loadSettings(this.ws.repo, this.ws.board);
-      this.ws.settings = { ...settings, target, land, remote: remote ?? settings.remote };
+      this.ws.settings = { ...settings, target, land, workers, remote: remote ?? settings.remote };
     } catch (error) {
       if (!(error instanceof LanesError)) throw error;
       this.ws.board.emit({

@@ -21,11 +21,12 @@ interface Watch {
   checking: Promise<unknown>;
 }
 
-const watches = new WeakMap<Workspace, Watch>();
+/** Keyed by the pool, which all of a worker's jobs share, although each has its own settings. */
+const watches = new WeakMap<Workspace['pool'], Watch>();
 
 function watchOf(ws: Workspace): Watch {
-  const watch = watches.get(ws) ?? { active: 0, checking: Promise.resolve() };
-  watches.set(ws, watch);
+  const watch = watches.get(ws.pool) ?? { active: 0, checking: Promise.resolve() };
+  watches.set(ws.pool, watch);
   return watch;
 }
 

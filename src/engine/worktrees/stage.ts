@@ -2,16 +2,18 @@ import type { CommitId } from '../../domain/ids.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import type { CommandOptions } from '../../pass/commands.ts';
-import { commandOptionsFor, withPorts } from '../environment/commands.ts';
+import { type CommandTask, commandOptionsFor, withPorts } from '../environment/commands.ts';
 import { worktreesDir } from '../project.ts';
 import { withSharedStateWatch } from '../shared-state/watch.ts';
 import type { Workspace } from '../workspace.ts';
 import { hasInstall, tryReuseInstall } from './npm-install.ts';
 
+export type StageTask = CommandTask & { progress: Pick<Task['progress'], 'passes'> };
+
 /** Runs `action` in a clean checkout of `commit` that no agent has ever used. `refill` makes it clean again. */
 export async function onStage<T>(
   ws: Workspace,
-  task: Task,
+  task: StageTask,
   { commit, base = commit, signal }: { commit: CommitId; base?: CommitId; signal: AbortSignal },
   action: (options: CommandOptions, worktree: Worktree, refill: (commit: CommitId) => Promise<Worktree>) => Promise<T>,
 ): Promise<T> {
