@@ -8,8 +8,9 @@ import { sandbox } from './sandbox.js';
 import { stage } from './stage.js';
 import * as throughput from './throughput.js';
 import { review, view } from './view.js';
+import { workers } from './workers.js';
 
-const BENCHMARKS = { ...throughput, ...commands, night, sandbox, stage, view, review };
+const BENCHMARKS = { ...throughput, ...commands, night, sandbox, stage, view, review, workers };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { rounds: { type: 'string', default: '3' } },

@@ -19,8 +19,9 @@ import {
   type ReviewEvent,
   type StatusState,
 } from './forge-user.ts';
+import { freePort } from './free-port.js';
 import { writeFile } from './scratch.ts';
-import { freePort, unprivilegedUser } from './servers.ts';
+import { unprivilegedUser } from './servers.ts';
 import { until } from './until.ts';
 
 const GITEA = findProgram('gitea');

@@ -3,9 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { freePort } from './free-port.js';
 
 /** Starts a real Temporal server on loopback, for the tests and the benchmark. It keeps everything in memory. */
-export async function startTemporal(port) {
+export async function startTemporal() {
+  const port = await freePort();
   const home = mkdtempSync(join(tmpdir(), 'lanes-temporal-'));
   const address = `127.0.0.1:${port}`;
   const env = { PATH: process.env.PATH, HOME: home, TEMPORAL_VERSION_CHECK_DISABLED: '1' };

@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { findProgram } from '../../src/exec/find-program.ts';
-import { freePort } from './servers.ts';
 import { startTemporal } from './temporal-server.js';
 
 const TEMPORAL = findProgram('temporal');
@@ -13,9 +12,9 @@ export function describeWithTemporal(name: string, tests: (server: () => { addre
     process.stderr.write(`Skipped "${name}", which needs temporal on PATH. ${fix}.\n`);
   }
   describe.runIf(TEMPORAL)(name, () => {
-    let server;
+    let server: Awaited<ReturnType<typeof startTemporal>>;
     beforeAll(async () => {
-      server = await startTemporal(await freePort());
+      server = await startTemporal();
     });
     afterAll(() => server.stop());
     tests(() => server);

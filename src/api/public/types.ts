@@ -172,6 +172,8 @@ export interface Task extends TaskSummary {
 export interface Pass {
   pass: number;
   agent: string | null;
+  /** Null if it ran on the machine that has the board. */
+  worker: string | null;
   checks: { command: string; exitCode: number | null; log: string | null }[];
   review: { verdict: 'approve' | 'reject' | null; defects: string[] } | null;
   fault: { summary: string; evidence: string } | null;

@@ -107,8 +107,9 @@ export class Candidate {
       await worktree.resetTo(candidate.commit);
       worktree = await refill(candidate.commit);
     }
-    let setupFailure = await prepare();
     const policy = readCommitPolicy(ws);
+    const checksHere = !ws.settings.workers;
+    let setupFailure = checksHere || needsRealCommit(policy) ? await prepare() : undefined;
     if (!setupFailure && needsRealCommit(policy)) {
       const before = await stampOfUntracked(worktree);
       const draft = { task: this.task, tree: candidate.tree, parents, message, log: this.log('commit') };
@@ -117,14 +118,14 @@ export class Candidate {
       // The stage must match a fresh clone, which has only what the hooks committed.
       const isAsBefore = made.tree === candidate.tree && before === (await stampOfUntracked(worktree));
       candidate = made;
-      if (!isAsBefore && !ws.settings.workers) {
+      if (!isAsBefore && checksHere) {
         worktree = await refill(candidate.commit);
         setupFailure = await prepare();
       }
     }
     if (setupFailure) return failedSetup(plan, setupFailure);
     options.onCommit(candidate);
-    return this.check(candidate, plan, ws.settings.workers ? undefined : { options: stage, worktree });
+    return this.check(candidate, plan, checksHere ? { options: stage, worktree } : undefined);
   }
 
   /** Runs the checks in `prepared`, or else on a stage of their own. */

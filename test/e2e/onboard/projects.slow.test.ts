@@ -6,9 +6,10 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../../src/exec/find-program.ts';
 import { shellQuote } from '../../../src/support/text.ts';
+import { freePort } from '../../support/free-port.js';
 import { type Sandbox, sandbox, until } from '../../support/sandbox.ts';
 import { scratch } from '../../support/scratch.ts';
-import { freePort, unprivilegedUser } from '../../support/servers.ts';
+import { unprivilegedUser } from '../../support/servers.ts';
 
 /** Declares a test whose sandbox has `programs` on its PATH. Where one is missing, it skips the test and says so. */
 function testWith(programs: string[], name: string, body: (box: Sandbox) => Promise<void>): void {
