@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { editSpec, type TaskFlags } from '../config/from-flags.ts';
 import { normalizePattern } from '../config/patterns.ts';
 import { membersOf } from '../domain/groups.ts';
+import { coneOfPatterns } from '../domain/paths/cone.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import { requireAction } from '../domain/refusals.ts';
 import { pathSetOf, scopeCollisions } from '../domain/scope.ts';
@@ -16,6 +17,7 @@ import type { Workspace } from '../engine/workspace.ts';
 import { openWorkspace } from '../engine/workspace.ts';
 import { changesBetween } from '../git/changes.ts';
 import { findRepository } from '../git/repository.ts';
+import { widen } from '../git/sparse.ts';
 import { postClaim } from '../pass/claim-box.ts';
 import { isLocked } from '../store/locks.ts';
 import { callingTask, requirePerson } from '../store/owners.ts';
@@ -104,8 +106,8 @@ export function tellTask(project: Project, id: string, text: string): Task {
 }
 
 /** Adds to a task's paths. An agent or a command in a lane cannot claim the settings file. */
-export function claimFor(
-  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'target'>,
+export async function claimFor(
+  ws: Pick<Workspace, 'repo' | 'board' | 'settings' | 'target' | 'pool'>,
   id: string,
   paths: readonly string[],
 ): Promise<Task> {
@@ -115,7 +117,10 @@ export function claimFor(
   if (caller !== task.id) requirePerson(ws.board, 'claim paths for another lane');
   const patterns = paths.map((path) => normalizePattern(path, ws.repo.insideLane ?? ws.repo.checkout));
   const isAgent = caller !== undefined || process.env.LANES_ROLE !== undefined;
-  return claimPaths(ws, task, patterns, isAgent ? 'agent' : 'person');
+  const claimed = await claimPaths(ws, task, patterns, isAgent ? 'agent' : 'person');
+  const worktree = ws.pool.openFilled(claimed.lane?.worktree);
+  if (worktree) await widen(worktree, coneOfPatterns(patterns));
+  return claimed;
 }
 
 /**

@@ -8,6 +8,7 @@ export const TASK_FLAGS = {
   run: text('A shell command, in place of an agent'),
   title: text("One line for lists and the commit's subject"),
   paths: words('The files, folders and globs that it may change'),
+  reads: words('What else a sparse lane needs'),
   verify: texts("A check, in addition to the project's"),
   after: words('Tasks that must land first'),
   'read-only': { type: 'boolean', describe: 'It changes no file, and its response is its result' },

@@ -47,6 +47,7 @@ export function memberOf(
     prompt: prompt && inText(prompt),
     run: run && inCommand(run),
     paths: group.paths.map(inPath),
+    reads: group.reads?.map(inPath),
     verify: group.verify.map(inCheck),
     after: group.after.map(filledWith(slugOf(item))),
     context: context && {

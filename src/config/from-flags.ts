@@ -12,6 +12,7 @@ export interface TaskFlags {
   prompt?: string;
   run?: string;
   paths?: readonly string[];
+  reads?: readonly string[];
   verify?: readonly string[];
   after?: readonly string[];
   agent?: string;
@@ -56,7 +57,7 @@ function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string
   // Callers may pass all their parsed arguments, so the task's keys are picked by name.
   const { title, prompt, run, paths, verify, after, agent, model, args, passes, timeout, budget, review, scope } =
     flags;
-  const { readOnly, fixesTarget, allowEmpty, outcome, facts, constraints, unknowns } = flags;
+  const { reads, readOnly, fixesTarget, allowEmpty, outcome, facts, constraints, unknowns } = flags;
   const data = {
     ...base,
     ...compact({
@@ -64,6 +65,7 @@ function withFlags(base: Record<string, unknown>, flags: TaskFlags, root: string
       prompt,
       run,
       paths,
+      reads,
       verify,
       after,
       agent,

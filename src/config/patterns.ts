@@ -23,6 +23,15 @@ export function normalizePattern(raw: string, root: string): string {
   return sign + clean;
 }
 
+/** Like `normalizePattern`, for a list in which `!` has no meaning. */
+export function includedPattern(raw: string, root: string): string {
+  const pattern = normalizePattern(raw, root);
+  if (!pattern.startsWith('!')) return pattern;
+  throw inputError(`"${oneLine(raw, 60)}" takes paths out, which only a task's paths can do.`, {
+    fix: 'List just the paths that are meant.',
+  });
+}
+
 function checkText(raw: string, body: string): void {
   if (body.length > MAX_LENGTH) {
     throw invalidPath(raw, `is longer than ${MAX_LENGTH} characters`, 'Split it into several paths, or name a folder.');

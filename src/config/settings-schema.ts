@@ -99,6 +99,10 @@ const worktrees = keys({
   keep: listOf(keptName)
     .optional()
     .describe("Ignored files that stay when a lane's folder is reused, in gitignore syntax."),
+  sparse: z
+    .union([flag, patterns])
+    .optional()
+    .describe('Gives a lane only the folders of its paths and reads: true, or the folders that every lane needs too.'),
 });
 
 const SANDBOX_LEVELS = ['off', 'repo', 'strict'] as const;
@@ -244,7 +248,7 @@ export const settingsSchema = keys({
     .optional()
     .describe('Paths that any lane may touch, each with how changes combine: merge, union or regenerate.'),
   merge: merge.optional().describe('How lanes land.'),
-  worktrees: worktrees.optional().describe('Where worktrees live, and what survives their reuse.'),
+  worktrees: worktrees.optional().describe('Where worktrees live, what they hold, and what survives their reuse.'),
   workers: workers.optional().describe("Runs passes and the stage's checks on other machines, through Temporal."),
   hooks: hooks.optional().describe('Commands to run at fixed points in a run.'),
   notify: notify.optional().describe('How to get your attention: bell, desktop or off.'),

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { agentNamed, isHarness } from '../domain/choices.ts';
+import { coneOfPatterns } from '../domain/paths/cone.ts';
 import { BraceLimit } from '../domain/paths/syntax.ts';
 import {
   type AgentDefinition,
@@ -17,7 +18,7 @@ import { oneLine } from '../support/text.ts';
 import { normalizeChecks } from './checks.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
 import { checkedAt, compact, type Document, isRecord } from './document.ts';
-import { normalizePattern } from './patterns.ts';
+import { includedPattern } from './patterns.ts';
 import { settingsSchema, type WrittenSettings } from './settings-schema.ts';
 import { validate } from './validate.ts';
 import { parseYaml } from './yaml-document.ts';
@@ -77,7 +78,11 @@ function withDefaults(written: WrittenSettings, document: Document, root: string
     ),
     retry: { ...defaults.retry, ...compact({ ...retries, quotaLimitMs: quotaLimit }) },
     merge: { ...defaults.merge, ...compact({ ...merge }) },
-    worktrees: compact({ dir: worktrees?.dir && withHome(worktrees.dir), keep: worktrees?.keep ?? [] }),
+    worktrees: compact({
+      dir: worktrees?.dir && withHome(worktrees.dir),
+      keep: worktrees?.keep ?? [],
+      sparse: sparseOf(worktrees?.sparse, document, root),
+    }),
     hooks: compact({ ...hooks }),
     written: {
       parallel: written.parallel !== undefined,
@@ -104,12 +109,17 @@ function definitionOf(name: string, written: NonNullable<WrittenSettings['agents
   });
 }
 
-function includedPattern(raw: string, root: string): string {
-  const pattern = normalizePattern(raw, root);
-  if (!pattern.startsWith('!')) return pattern;
-  throw inputError(`"${oneLine(raw, 60)}" takes paths out, which only a task's paths can do.`, {
-    fix: 'List just the paths that are meant.',
-  });
+function sparseOf(written: boolean | string[] | undefined, document: Document, root: string): string[] | undefined {
+  if (!Array.isArray(written)) return written ? [] : undefined;
+  return written.map((raw, index) =>
+    checkedAt(document, ['worktrees', 'sparse', index], () => {
+      const pattern = includedPattern(raw, root);
+      if (coneOfPatterns([pattern])) return pattern;
+      throw inputError(`"${oneLine(raw, 60)}" names no folder, so every lane would get the whole tree.`, {
+        fix: 'List folders, such as tools/. A lane always has the files at the top of the repository.',
+      });
+    }),
+  );
 }
 
 function checkVariableName(name: string): void {

@@ -63,6 +63,11 @@ const shared = {
   paths: patterns
     .optional()
     .describe('The files, folders and globs that the task may touch. Without any, it holds everything and runs alone.'),
+  reads: patterns
+    .optional()
+    .describe(
+      'The files and folders that its lane needs besides its paths, under `worktrees.sparse`. It holds none of them.',
+    ),
   verify: checks.optional().describe("Commands that must pass, on top of the project's."),
   after: listOf(ids)
     .optional()

@@ -6,7 +6,7 @@ import { oneLine } from '../support/text.ts';
 import { normalizeChecks } from './checks.ts';
 import { checkedAt, compact, type Document } from './document.ts';
 import { writeDuration } from './duration.ts';
-import { normalizePattern } from './patterns.ts';
+import { includedPattern, normalizePattern } from './patterns.ts';
 import { taskSchema } from './task-schema.ts';
 import { validate } from './validate.ts';
 
@@ -50,6 +50,9 @@ export function buildSpec(document: Document, root: string, inFile?: BraceLimit)
       return inFile?.add(pattern) ?? pattern;
     }),
   );
+  const reads = task.reads?.map((raw, index) =>
+    checkedAt(document, ['reads', index], () => inTask.add(includedPattern(raw, root))),
+  );
   const { each } = task;
   const defaultPaths = each === undefined || task.readOnly ? [] : [ITEM];
   return compact({
@@ -62,6 +65,7 @@ export function buildSpec(document: Document, root: string, inFile?: BraceLimit)
     prompt: task.prompt,
     run: task.run,
     paths: distinct(nonEmpty(paths) ?? defaultPaths),
+    reads: nonEmpty(distinct(reads)),
     verify: normalizeChecks(task.verify ?? [], document, root),
     after: distinct(task.after?.flat()),
     agent: task.agent,
@@ -103,6 +107,7 @@ export function taskData(spec: WrittenTask): Record<string, unknown> {
     prompt: spec.prompt,
     run: spec.run,
     paths: nonEmpty(spec.paths),
+    reads: nonEmpty(spec.reads),
     verify: nonEmpty(spec.verify),
     after: nonEmpty(spec.after),
     readOnly: spec.readOnly,
@@ -128,7 +133,7 @@ export function taskData(spec: WrittenTask): Record<string, unknown> {
 }
 
 const MAX_ONE_LINE_LIST = 80;
-const ONE_LINE_KEYS = new Set<unknown>(['paths', 'after', 'args']);
+const ONE_LINE_KEYS = new Set<unknown>(['paths', 'reads', 'after', 'args']);
 
 /** Formats tasks as a YAML file for a person to edit. Reading the file back produces the same tasks. */
 export function renderTaskFile(specs: readonly WrittenTask[]): string {

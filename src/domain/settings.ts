@@ -30,6 +30,8 @@ export interface TaskSpec {
   run?: string;
   /** Patterns as declared. Empty when the task declares none, and so holds everything. */
   paths: string[];
+  /** Patterns for what a sparse lane needs besides its paths. */
+  reads?: string[];
   verify: CheckSpec[];
   after: string[];
   agent?: string;
@@ -159,7 +161,8 @@ export interface Settings {
     stage: 'fresh' | 'reuse';
     recheck: boolean;
   };
-  worktrees: { dir?: string; keep: string[] };
+  /** With `sparse`, lanes are sparse, and it lists the folders that each of them needs. */
+  worktrees: { dir?: string; keep: string[]; sparse?: string[] };
   /** Absent when passes and checks run on this machine. */
   workers?: WorkerSettings;
   hooks: Partial<Record<HookName, string[]>>;

@@ -60,6 +60,7 @@ async function copyIndex(worktree: Worktree, git: Git, copy: string): Promise<vo
     // The index is missing or unreadable. Only the files matter, so a new index is built from HEAD.
     rmSync(copy, { force: true });
     await git.output(['read-tree', 'HEAD']);
+    await worktree.clearIndexFlags(git);
   }
 }
 
@@ -72,7 +73,9 @@ async function stageFiles(worktree: Worktree, git: Git, status: Status): Promise
       input: entries.map((entry) => `${entry.bytes}\0`).join(''),
       encoding: 'latin1',
     });
-  const add = (entries: StatusEntry[]): Promise<string> => update(['--add', '--remove', '--replace'], entries);
+  // Outside the cone of a sparse worktree, a staged change has no file, and is no deletion.
+  const add = (entries: StatusEntry[]): Promise<string> =>
+    update(['--add', '--remove', '--replace', '--ignore-skip-worktree-entries'], entries);
   // A file that was removed from the index but still exists has a second entry, as an untracked file.
   const changed = files.filter(({ letters }) => letters !== 'D.');
   await add(changed).catch(async () => {

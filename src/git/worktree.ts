@@ -2,9 +2,11 @@ import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { BranchName, CommitId } from '../domain/ids.ts';
-import { listIfExists, readIfExists } from '../support/files.ts';
+import { ConeIndex } from '../domain/paths/cone.ts';
+import { listIfExists, readIfExists, tryLstat } from '../support/files.ts';
 import type { Git } from './git.ts';
 import { OWN_WORKTREE_MARK } from './repository.ts';
+import { isSparse, readCone, restoreEntriesOutside, SPARSE_CHECKOUT, SPARSE_STATE } from './sparse.ts';
 import { readStatus, type Status } from './status.ts';
 import { ForeignFiles } from './untracked-files.ts';
 
@@ -27,8 +29,8 @@ const ownIndexes = new Map<string, string>();
 
 /** A worktree that Laneway made. Never use this class on the user's checkout. */
 export class Worktree {
-  readonly git: Git;
   readonly indexFile: string;
+  private readonly wholeGit: Git;
 
   constructor(
     private readonly repositoryGit: Git,
@@ -39,8 +41,12 @@ export class Worktree {
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_REFLOG_ACTION: 'lanes' };
     const own = repositoryGit.in(path, env, [...COMPLETE_CHECKOUT, ...FULL_STAT, 'core.logAllRefUpdates=true']);
     // A submodule is a repository of its own, and shares nothing.
-    this.git = existsSync(join(gitDir, 'commondir')) ? own.pinned() : own;
+    this.wholeGit = existsSync(join(gitDir, 'commondir')) ? own.pinned() : own;
     this.indexFile = join(gitDir, 'index');
+  }
+
+  get git(): Git {
+    return isSparse(this) ? this.wholeGit.in(this.path, {}, SPARSE_CHECKOUT) : this.wholeGit;
   }
 
   /** Returns the same worktree with git calls that `signal` interrupts. See `Git.withSignal`. */
@@ -75,23 +81,36 @@ export class Worktree {
     ownIndexes.set(this.gitDir, this.indexStamp());
   }
 
-  /** Makes git look at every file again: `assume-unchanged` and `skip-worktree` would hide edits. */
+  /**
+   * Makes git look at every file again: `assume-unchanged` and `skip-worktree` would hide edits. In a sparse worktree,
+   * the absent files outside the cone must have `skip-worktree`, or they would look deleted.
+   */
   async clearIndexFlags(git = this.git): Promise<void> {
-    const entries = await git.fields(['ls-files', '-v', '-z'], { encoding: 'latin1' });
-    const flagged = entries.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
-    if (flagged.length === 0) return;
-    // A file that a sparse checkout left out is not a deletion.
-    const isThere = (bytes: string): boolean =>
-      existsSync(Buffer.concat([Buffer.from(`${this.path}/`), Buffer.from(bytes, 'latin1')]));
-    const list = (paths: string[]): { input: string; encoding: 'latin1' } => ({
-      input: paths.map((path) => `${path}\0`).join(''),
-      encoding: 'latin1',
-    });
-    for (const flag of ['--no-assume-unchanged', '--no-skip-worktree']) {
-      await git.output(['update-index', flag, '-z', '--stdin'], list(flagged));
-    }
-    const leftOut = entries.filter((entry) => /^s/i.test(entry) && !isThere(entry.slice(2)));
-    if (leftOut.length) await git.output(['checkout-index', '-z', '--stdin'], list(leftOut.map((e) => e.slice(2))));
+    const folders = await readCone(this);
+    const cone = folders && new ConeIndex(folders);
+    if (cone) await restoreEntriesOutside(this, git, cone);
+    const listed = await git.fields(['ls-files', '-v', '-z', '--sparse'], { encoding: 'latin1' });
+    const nameOf = (entry: string): Buffer => Buffer.from(entry.slice(2), 'latin1');
+    const isThere = (entry: string): boolean =>
+      tryLstat(Buffer.concat([Buffer.from(`${this.path}/`), nameOf(entry)])) !== undefined;
+    const isLeftOut = (entry: string): boolean =>
+      cone !== null && (entry.endsWith('/') || (!cone.hasFile(nameOf(entry).toString()) && !isThere(entry)));
+    const run = async (args: string[], entries: string[]): Promise<void> => {
+      const input = entries.map((entry) => `${entry.slice(2)}\0`).join('');
+      if (input) await git.output([...args, '-z', '--stdin'], { input, encoding: 'latin1' });
+    };
+
+    const flagged = listed.filter((entry) => /^[a-zS]/.test(entry) && !isLeftOut(entry));
+    for (const flag of ['--no-assume-unchanged', '--no-skip-worktree']) await run(['update-index', flag], flagged);
+    // A file that someone else's sparse checkout left out is not a deletion either.
+    await run(
+      ['checkout-index'],
+      flagged.filter((entry) => /^s/i.test(entry) && !isThere(entry)),
+    );
+    await run(
+      ['update-index', '--skip-worktree'],
+      listed.filter((entry) => /^h/i.test(entry) && isLeftOut(entry)),
+    );
   }
 
   /** Returns the entries of HEAD's reflog since the folder was filled, oldest first. */
@@ -186,7 +205,8 @@ export class Worktree {
     keep: readonly string[],
     state: 'new' | 'pristine' | 'used',
   ): Promise<void> {
-    this.removeFromGitDir((name) => !KEPT_IN_GIT_DIR.test(name));
+    const sparseState = isSparse(this) ? SPARSE_STATE : [];
+    this.removeFromGitDir((name) => !KEPT_IN_GIT_DIR.test(name) && !sparseState.includes(name));
     if (!this.usesReftable()) {
       // Git adds to a reflog that exists whatever `core.logAllRefUpdates` says, and stray commits are found by it.
       mkdirSync(join(this.gitDir, 'logs'));

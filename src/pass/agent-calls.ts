@@ -7,6 +7,7 @@ import type { AgentChoice } from '../domain/settings.ts';
 import { failureExcerpt } from '../exec/failure-excerpt.ts';
 import { MAX_LOG_BYTES, readLogTail } from '../exec/log.ts';
 import { changesBetween, patchBetween } from '../git/changes.ts';
+import { isSparse } from '../git/sparse.ts';
 import { formatList, oneLine, plural, trimMiddle } from '../support/text.ts';
 import { awakeNow } from '../support/timer.ts';
 import type { Session } from '../support/usage.ts';
@@ -49,7 +50,7 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
       agent: executor,
       role: job.task.spec.readOnly ? 'read' : 'execute',
       name,
-      prompt: agent ? executorPrompt(job, active.brief, agent) : taskContext(active.brief),
+      prompt: agent ? executorPrompt(job, active.brief, agent, isSparse(host.worktree)) : taskContext(active.brief),
       resume,
       mayBeSilent: !agent,
       // The session is reported immediately, so that the conversation can be resumed after a crash.
@@ -110,7 +111,8 @@ export async function review(active: ActivePass, verified: Pass): Promise<Pass> 
   const isCut = Buffer.byteLength(patch) >= MAX_PATCH_BYTES;
   const rest = isCut ? `\n[The rest is left out. The change starts from ${base}: read the files.]` : '';
   const rules = await projectRules(active, agent);
-  const prompt = rules + reviewerPrompt(job, active.brief, agent, patch + rest, verified.checks);
+  const prompt =
+    rules + reviewerPrompt(job, active.brief, agent, patch + rest, verified.checks, isSparse(host.worktree));
 
   let pass = verified;
   for (let tries = 1; ; tries++) {

@@ -8,6 +8,7 @@ import { changesBetween, countedChanges } from '../git/changes.ts';
 import { isAncestor, makeCommit, readBranches, treeOfCommit } from '../git/commits.ts';
 import type { Git } from '../git/git.ts';
 import type { Rescue } from '../git/rescue.ts';
+import { widenToFiles } from '../git/sparse.ts';
 import type { StatusEntry } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { findWork } from './moved-head.ts';
@@ -83,7 +84,10 @@ export async function checkpoint(
   if (head !== branchTip) await git.output(['update-ref', '-m', `lanes: ${what}`, `refs/heads/${lane.branch}`, head]);
   if (!isOnBranch) await worktree.returnTo(lane.branch);
   await worktree.endOperations();
-  return checkpointAt(git, { base, head, tree });
+  const made = await checkpointAt(git, { base, head, tree });
+  // Only inside the cone can a later pass undo a change by deleting the file.
+  await widenToFiles(worktree, made.changes);
+  return made;
 }
 
 export async function checkpointAt(git: Git, position: Position): Promise<Checkpoint> {

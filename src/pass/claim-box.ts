@@ -4,6 +4,9 @@ import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { normalizePattern } from '../config/patterns.ts';
+import { coneOfPatterns } from '../domain/paths/cone.ts';
+import { widen } from '../git/sparse.ts';
+import type { Worktree } from '../git/worktree.ts';
 import { inputError, LanesError } from '../support/errors.ts';
 import { listIfExists, readIfExists, writePrivate } from '../support/files.ts';
 import { awakeNow, pollDuring } from '../support/timer.ts';
@@ -34,28 +37,29 @@ export async function postClaim(worktree: string, patterns: readonly string[]): 
   throw new LanesError('claim-unanswered', {});
 }
 
-/** Answers the claims that commands in the worktree post while `work` runs. */
+/** Answers the claims that commands in the worktree post while `work` runs. A sparse lane is widened first. */
 export async function withClaimsAnswered<T>(
-  worktree: string,
+  worktree: Worktree,
   claim: PassHost['claim'],
   work: () => Promise<T>,
 ): Promise<T> {
   try {
     return await pollDuring(work, POLL_MS, () => answerClaims(worktree, claim));
   } finally {
-    rmSync(join(worktree, BOX), { recursive: true, force: true });
+    rmSync(join(worktree.path, BOX), { recursive: true, force: true });
   }
 }
 
-async function answerClaims(worktree: string, claim: PassHost['claim']): Promise<void> {
-  const box = join(worktree, BOX);
+async function answerClaims(worktree: Worktree, claim: PassHost['claim']): Promise<void> {
+  const box = join(worktree.path, BOX);
   if (!lstatSync(box, { throwIfNoEntry: false })?.isDirectory()) return;
   for (const name of listIfExists(box).filter((each) => each.endsWith('.ask'))) {
     const ask = join(box, name);
     let answer: Answer = null;
     try {
-      const patterns = readPatterns(ask).map((pattern) => normalizePattern(pattern, worktree));
+      const patterns = readPatterns(ask).map((pattern) => normalizePattern(pattern, worktree.path));
       await claim(patterns);
+      await widen(worktree, coneOfPatterns(patterns));
     } catch (error) {
       if (!(error instanceof LanesError)) throw error;
       answer = { code: error.code, facts: error.facts };

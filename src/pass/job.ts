@@ -57,7 +57,7 @@ export interface FolderHost extends LaneFolder {
   hasWorktree(): boolean;
   /** Runs `setup` if it has not passed in this folder yet. */
   finishSetup(at: Tip): Promise<Fault | null>;
-  /** Runs `setup` if the lane reused an earlier task's setup. Returns true if it ran and passed. */
+  /** Runs `setup` if the lane reused an earlier one, or was sparse for it. Returns true if it ran and passed. */
   renewSetup(at: Tip): Promise<boolean>;
 }
 

@@ -5,6 +5,7 @@ import type { Check, Fault, Pass } from '../domain/records.ts';
 import { describeCollision } from '../domain/records.ts';
 import type { CountedChange } from '../git/changes.ts';
 import { filesWithNewMarkers } from '../git/changes.ts';
+import { makeWhole } from '../git/sparse.ts';
 import { hasSubmodules, listSubmodules } from '../git/submodules.ts';
 import { formatList, oneLine } from '../support/text.ts';
 import { review } from './agent-calls.ts';
@@ -14,6 +15,7 @@ import { withClaimsAnswered } from './claim-box.ts';
 import { type FailedCommand, runCheck } from './commands.ts';
 import { changesNeedingConsent } from './consent.ts';
 import type { ActivePass } from './job.ts';
+import { describeMissingFolder } from './sparse-lane.ts';
 
 type Changes = readonly CountedChange[];
 
@@ -35,7 +37,7 @@ export async function judge(active: ActivePass, begun: Pass, changes: Changes): 
     (await active.host.finishSetup({ commit: active.lane.head, tree: active.lane.tree }));
   if (fault) return { ...begun, checks: [], review: null, fault };
   const { worktree, claim } = active.host;
-  const verified = await withClaimsAnswered(worktree.path, claim, () => verify(active, begun, changes));
+  const verified = await withClaimsAnswered(worktree, claim, () => verify(active, begun, changes));
   return verified.fault || needsNoChange ? { ...verified, review: null } : review(active, active.save(verified));
 }
 
@@ -159,6 +161,7 @@ async function verify(active: ActivePass, pass: Pass, changes: Changes): Promise
     if (failed) break;
   }
   const changed = job.isByHand ? await markNewFilesAsByproducts(active) : await undoSideEffects(host, lane, 'verify');
+  if (failed && (await makeWhole(host.worktree))) return verifyWhole(active, pass, changes, failed.command);
   if (failed && !failed.timedOut && !job.isByHand) {
     if (await host.renewSetup({ commit: lane.head, tree })) return verify(active, pass, changes);
     active.waitIf(await host.mustWaitForTarget(failed.command));
@@ -173,6 +176,16 @@ async function verify(active: ActivePass, pass: Pass, changes: Changes): Promise
   const evidence =
     'Proof holds only for a tree that the checks leave as it is. Make those changes yourself, or the check must stop making them.';
   return { ...pass, checks, fault: tampering ? { reason: 'verify', summary: tampering, evidence } : null };
+}
+
+/** Checks again in a lane that has just been made whole, because no agent can fix a missing folder. */
+async function verifyWhole(active: ActivePass, pass: Pass, changes: Changes, command: string): Promise<Pass> {
+  const { job, host, lane } = active;
+  if (!job.isByHand) await host.renewSetup({ commit: lane.head, tree: lane.tree });
+  const verified = await verify(active, pass, changes);
+  if (verified.checks.some((check) => check.command === command && check.exitCode === 0))
+    host.tell('warning', describeMissingFolder(`The check \`${oneLine(command, 120)}\``));
+  return verified;
 }
 
 /** Marks new files as byproducts but undoes nothing, since a person may be editing. Returns changed tracked files. */

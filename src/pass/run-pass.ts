@@ -12,6 +12,7 @@ import type { PassHost, PassJob, PassResult } from './job.ts';
 import { ActivePass, PassPaused } from './job.ts';
 import { judge } from './judge.ts';
 import { feedbackOf } from './prompts.ts';
+import { widenLane } from './sparse-lane.ts';
 
 const FOLDER_GONE: Fault = {
   reason: 'agent',
@@ -59,6 +60,7 @@ async function runSteps(active: ActivePass): Promise<Pass> {
   const { job, host } = active;
   const { task } = job;
   let { pass } = job;
+  await widenLane(host.worktree, { spec: task.spec, claimed: host.claims().claimed }, active.lane, job.settings);
   if (pass.step === 'execute') {
     const allowed = passesOf(task.spec, job.settings);
     host.tell('pass', `pass ${job.attempt} of ${allowed}${pass.agent ? `: ${pass.agent}` : ''}`);

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommitId } from '../domain/ids.ts';
+import { ConeIndex, coneOfPatterns } from '../domain/paths/cone.ts';
 import type { CountedChange } from '../git/changes.ts';
+import { readCone, widen } from '../git/sparse.ts';
 import type { Status } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { hasCode } from '../support/errors.ts';
@@ -32,12 +34,14 @@ export function withProgressReports<T>(active: ActivePass, work: () => Promise<T
       const now = [status.head, status.entries.length, ...stamps].join('\0');
       if (now !== seen) await report(active, status);
       seen = now;
+      // These claims include those of `scope: grow`, and those that were made on another machine.
+      await widen(worktree, coneOfPatterns(active.host.claims().claimed));
     } catch (error) {
       // The agent may leave git in any state while it works. Only the checkpoint afterwards matters.
       if (!hasCode(error, 'git-failed')) throw error;
     }
   };
-  return withClaimsAnswered(worktree.path, claim, () => pollDuring(work, SCAN_INTERVAL_MS, scan));
+  return withClaimsAnswered(worktree, claim, () => pollDuring(work, SCAN_INTERVAL_MS, scan));
 }
 
 async function report({ job, host, lane }: ActivePass, status: Status): Promise<void> {
@@ -64,12 +68,17 @@ async function report({ job, host, lane }: ActivePass, status: Status): Promise<
   );
 }
 
-async function changedSince({ git }: Worktree, commit: CommitId): Promise<LineCount[]> {
-  const counts = await git.fields(['diff-index', '-z', '--numstat', '--no-renames', commit, '--']);
-  return counts.map((count) => {
+async function changedSince(worktree: Worktree, commit: CommitId): Promise<LineCount[]> {
+  const counts = await worktree.git.fields(['diff-index', '-z', '--numstat', '--no-renames', commit, '--']);
+  const changes = counts.map((count) => {
     const [added, removed, ...path] = count.split('\t');
     return { path: path.join('\t'), added: Number(added) || 0, removed: Number(removed) || 0 };
   });
+  const folders = await readCone(worktree);
+  if (!folders) return changes;
+  // The agent may have an index in which the files outside the cone look deleted.
+  const cone = new ConeIndex(folders);
+  return changes.filter(({ path }) => cone.hasFile(path) || tryLstat(join(worktree.path, path)));
 }
 
 function countLines(file: string): number {

@@ -37,7 +37,7 @@ export function listIfExists(folder: string): string[] {
 }
 
 /** Returns a path's `lstat`, or undefined on any error, since another process may be changing the files. */
-export function tryLstat(path: string): Stats | undefined {
+export function tryLstat(path: string | Buffer): Stats | undefined {
   try {
     return lstatSync(path);
   } catch {

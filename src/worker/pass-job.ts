@@ -4,7 +4,8 @@ import { executorOf, reviewerOf } from '../domain/choices.ts';
 import type { PassProgress } from '../domain/events.ts';
 import type { BranchName } from '../domain/ids.ts';
 import type { AgentChoice } from '../domain/settings.ts';
-import type { LiveLane } from '../domain/task.ts';
+import { coneOf } from '../domain/paths/cone.ts';
+import type { LiveLane, Task } from '../domain/task.ts';
 import { CONTEXT_FILE, commandOptionsFor, withPorts } from '../engine/environment/commands.ts';
 import { folderHost, laneFolder } from '../engine/lane/folder-host.ts';
 import { hiddenPaths } from '../engine/lane/pass-host.ts';
@@ -19,6 +20,7 @@ import type { Checkpoint } from '../pass/checkpoint.ts';
 import type { BoardHost, BudgetShare, PassHost, PassJob } from '../pass/job.ts';
 import { feedbackOf, taskContext } from '../pass/prompts.ts';
 import { runPass } from '../pass/run-pass.ts';
+import { widenLane } from '../pass/sparse-lane.ts';
 import { LanesError } from '../support/errors.ts';
 import { writePrivate } from '../support/files.ts';
 import type { Link } from './link.ts';
@@ -88,7 +90,8 @@ export class WorkerPass {
       return left;
     }
     const { keep } = ws.settings.worktrees;
-    const worktree = await ws.pool.fill(path, lane.head, ['-B', lane.branch, lane.head], keep, this.signal);
+    const cone = coneOf(this.paths, ws.settings);
+    const worktree = await ws.pool.fill(path, lane.head, ['-B', lane.branch, lane.head], keep, this.signal, cone);
     ws.pool.update(path, { leftBy: { ...this.job.task, head: lane.head } });
     writeConflictNote(lane, worktree);
     return worktree;
@@ -102,6 +105,7 @@ export class WorkerPass {
     writePrivate(join(link.folder, CONTEXT_FILE), taskContext(brief));
     const host = this.host(worktree, port);
 
+    await widenLane(worktree, this.paths, lane, ws.settings);
     const fault = await host.finishSetup({ commit: lane.head, tree: lane.tree });
     // A `setup` that the target or the lane's own work broke is for the agent to fix. It runs again before the checks.
     if (fault && !task.spec.fixesTarget && lane.head === lane.base) return { outcome: 'failed', fault };
@@ -205,6 +209,10 @@ export class WorkerPass {
 
   private workIn({ path }: Worktree): UnsentWork {
     return { owner: this.ws.token, task: this.job.task, lane: this.lane, path, ref: this.job.refs.output };
+  }
+
+  private get paths(): Pick<Task, 'spec' | 'claimed'> {
+    return { spec: this.job.job.task.spec, claimed: this.facts.claimed };
   }
 
   private get facts(): PassFacts {

@@ -59,6 +59,7 @@ export const REQUESTS = {
     id,
     prompt: words.optional(),
     paths: list.optional(),
+    reads: list.optional(),
     verify: list.optional(),
     after: list.optional(),
     allowEmpty: flag('The task is done if it needs no change and its checks pass.'),

@@ -23,6 +23,7 @@ export interface TaskInput {
   prompt?: string;
   run?: string;
   paths?: OneOrMore<string>;
+  reads?: OneOrMore<string>;
   each?: OneOrMore<string>;
   verify?: OneOrMore<string | { run: string; paths?: OneOrMore<string>; at?: 'merge' }>;
   after?: OneOrMore<string>;
@@ -70,6 +71,7 @@ export interface EditRequest {
   prompt?: string;
   /** Each list replaces the one that the task has. */
   paths?: readonly string[];
+  reads?: readonly string[];
   verify?: readonly string[];
   after?: readonly string[];
   allowEmpty?: boolean;

@@ -1,5 +1,5 @@
 // Decides what a lane's commands may touch. `exec/sandbox.ts` enforces it.
-import { mkdirSync } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { basename, extname, join, relative, resolve } from 'node:path';
 import type { SandboxSettings } from '../../domain/settings.ts';
 import type { Variables } from '../../exec/environment.ts';
@@ -26,6 +26,8 @@ export function sandboxFor(ws: Workspace, cwd: string, shell: Variables): Sandbo
   const gitDir = ws.pool.gitDirOf(cwd);
   const lane = gitDir ? [cwd, gitDir] : [cwd];
   const links = gitDir ? LINKS_TO_REPOSITORY.map((name) => join(gitDir, name)) : [];
+  // Only a file that exists can be protected, and git reads this one as soon as any lane is sparse.
+  if (gitDir) appendFileSync(join(gitDir, 'config.worktree'), '');
   const worktrees = [worktreesDir(ws), ...board.folders.all().map(({ path }) => path)];
   const { level, command } = settings.sandbox;
   // Process ids start again in each sandbox, so in a shared folder the files that are named after them would collide.

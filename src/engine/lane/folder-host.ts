@@ -37,7 +37,7 @@ export function folderHost(ws: Workspace, site: Site, board: Pick<BoardHost, 're
   };
   const finishSetup = async (at: Tip): Promise<Fault | null> => {
     for (let tries = 0; !ws.pool.get(worktree.path).prepared; tries++) {
-      const failed = await withClaimsAnswered(worktree.path, board.claim, () =>
+      const failed = await withClaimsAnswered(worktree, board.claim, () =>
         setUp(ws, commandOptions(), worktree, at, beginSetup),
       );
       if (failed && tries >= ws.settings.retry.setup)

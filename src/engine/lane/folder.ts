@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { idKey } from '../../config/ids.ts';
 import type { BranchName, CommitId } from '../../domain/ids.ts';
 import { isToBeMerged, waitsForPerson } from '../../domain/merge-queue.ts';
+import { coneOf } from '../../domain/paths/cone.ts';
 import { isRunningByHand, isStopRequested, laneOf, proofOf } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import { safeNameOf } from '../../domain/task.ts';
@@ -10,6 +11,7 @@ import { readBranches, type Tip } from '../../git/commits.ts';
 import { isForeignWorktree } from '../../git/registrations.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import { isUntouched } from '../../pass/checkpoint.ts';
+import { widenLane } from '../../pass/sparse-lane.ts';
 import type { LeasedTask } from '../../store/board.ts';
 import type { Folder } from '../../store/records.ts';
 import { messageOf } from '../../support/errors.ts';
@@ -49,14 +51,19 @@ export async function openWorktree(
   });
   const lane = laneOf(task);
   const existing = pool.openFilled(folder.path);
-  if (existing) return { worktree: existing, tip, isNew };
+  if (existing) {
+    await widenLane(existing, task, lane, ws.settings);
+    return { worktree: existing, tip, isNew };
+  }
 
   if (folder.filled) {
     pool.update(folder.path, { leftBy: { id: task.id, record: task.record, head: lane.head } });
     board.note(task.id, `Its folder is gone, and is made again from ${lane.branch}.`);
   }
   const checkout = branches.has(lane.branch) ? ['--no-guess', lane.branch] : ['-b', lane.branch, lane.head];
-  const worktree = await pool.fill(folder.path, lane.head, checkout, ws.settings.worktrees.keep, signal);
+  const cone = coneOf(task, ws.settings);
+  const worktree = await pool.fill(folder.path, lane.head, checkout, ws.settings.worktrees.keep, signal, cone);
+  await widenLane(worktree, task, lane, ws.settings);
   writeConflictNote(lane, worktree);
   return { worktree, tip, isNew };
 }

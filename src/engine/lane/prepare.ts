@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BranchName, type CommitId, short } from '../../domain/ids.ts';
+import { coneOf } from '../../domain/paths/cone.ts';
 import { matches } from '../../domain/paths/path-set.ts';
 import { isRunningByHand, laneOf, proofOf } from '../../domain/state.ts';
 import type { Lane } from '../../domain/task.ts';
@@ -8,6 +9,7 @@ import { changesBetween, filesWithNewMarkers } from '../../git/changes.ts';
 import type { Tip } from '../../git/commits.ts';
 import { makeCommit } from '../../git/commits.ts';
 import { mergeTrees } from '../../git/merge-trees.ts';
+import { widenToFiles } from '../../git/sparse.ts';
 import { checkOutSubmodules } from '../../git/submodules.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import { checkpointAt } from '../../pass/checkpoint.ts';
@@ -63,7 +65,8 @@ async function startOver({ ws, held, worktree, signal }: LaneRun, tip: Tip): Pro
   const lane = laneOf(task);
   if (lane.head !== lane.base) await ws.pool.rescueFor(task).commit(lane.head, 'its work so far');
   ws.pool.update(worktree.path, { leftBy: { id: task.id, record: task.record, head: lane.head } });
-  await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], ws.settings.worktrees.keep, signal);
+  const [{ keep }, cone] = [ws.settings.worktrees, coneOf(task, ws.settings)];
+  await ws.pool.fill(worktree.path, tip.commit, ['-B', lane.branch, tip.commit], keep, signal, cone);
   held.dispatch({ type: 'started-over' });
   recordChanges(ws, held, { position: { base: tip.commit, head: tip.commit, tree: tip.tree }, changes: [] });
 }
@@ -119,6 +122,7 @@ async function bringIn(run: LaneRun, tip: Tip, merged: Merged, onMerged?: () => 
     onMerged?.();
     recordChanges(ws, held, checkpoint);
   });
+  await widenToFiles(worktree, checkpoint.changes);
 
   const outcome = conflicts.length > 0 ? `, with conflicts in ${formatList(conflicts)}` : '';
   const advice = unmarked.length > 0 ? ` ${CONFLICT_NOTE} lists those that have no markers.` : '';

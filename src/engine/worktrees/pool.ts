@@ -1,12 +1,14 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { CommitId } from '../../domain/ids.ts';
+import { type Cone, covers } from '../../domain/paths/cone.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Git } from '../../git/git.ts';
 import { isForeignWorktree, isOwnRegistration, registeredWorktrees, worktreesInside } from '../../git/registrations.ts';
 import { linkedGitDir, OWN_WORKTREE_MARK, type Repository } from '../../git/repository.ts';
 import { Rescue } from '../../git/rescue.ts';
 import { REPOSITORY_RECORD } from '../../git/saved-refs.ts';
+import { enableWorktreeConfig, readCone, setCone } from '../../git/sparse.ts';
 import { readStatus } from '../../git/status.ts';
 import { checkOutSubmodules, hasSubmodules } from '../../git/submodules.ts';
 import { COMPLETE_CHECKOUT, Worktree, worktreeFingerprint } from '../../git/worktree.ts';
@@ -15,16 +17,21 @@ import type { Board } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
 import { withLock } from '../../store/locks.ts';
 import type { Folder } from '../../store/records.ts';
+import { addRunWarning } from '../../store/runs.ts';
 import { codeOf, hasCode } from '../../support/errors.ts';
 import { isDiskFailure, listIfExists, tryLstat } from '../../support/files.ts';
 
 /** The maximum size of the ignored files saved from a folder. It is lower for a stage, whose checks recreate them. */
 const MAX_IGNORED_BYTES = { lane: 100 * 2 ** 20, stage: 10 * 2 ** 20 };
 
+const CANNOT_BE_SPARSE =
+  "Lanes get the whole tree although `worktrees.sparse` is set, because the repository's config has core.bare or core.worktree. Run `git sparse-checkout disable` in your checkout, which moves that to where it affects no other worktree.";
+
 interface FillRequest {
   commit: CommitId;
   checkoutArgs: readonly string[];
   keep: readonly string[];
+  cone: Cone;
   isPristine: boolean;
   signal: AbortSignal | undefined;
 }
@@ -34,6 +41,7 @@ export class Pool {
   private readonly deletions = new Set<Promise<void>>();
   /** Folders that were once found not to be pristine. They will seldom be so later, so the test is not repeated. */
   private readonly notPristine = new Set<string>();
+  private canBeSparse: Promise<boolean> | undefined;
 
   constructor(
     private readonly repo: Repository,
@@ -88,7 +96,7 @@ export class Pool {
     return worktree.exists() ? worktree : undefined;
   }
 
-  /** Like `open`, but only for a folder that holds a complete checkout. */
+  /** Like `open`, but only for a folder whose checkout was completed. */
   openFilled(path: string | null | undefined): Worktree | undefined {
     return path && this.board.folders.get(path)?.filled ? this.open(path) : undefined;
   }
@@ -100,7 +108,7 @@ export class Pool {
   }
 
   /**
-   * Makes the folder a complete, clean checkout of `commit`, as `checkoutArgs` name it. `signal` interrupts the
+   * Makes the folder a clean checkout of `commit`, as `checkoutArgs` name it, or of a cone. `signal` interrupts the
    * checkout, but not the saving of what was in the folder before, nor later calls on the returned worktree.
    * An interrupted folder stays on the board as not filled, so whoever takes it next fills it again.
    */
@@ -110,10 +118,12 @@ export class Pool {
     checkoutArgs: readonly string[],
     keep: readonly string[],
     signal?: AbortSignal,
+    wanted: Cone = null,
   ): Promise<Worktree> {
+    const cone = wanted && (await this.allowSparse()) ? wanted : null;
     const isPristine = await this.isPristine(path, keep);
     await this.vacate(path, isPristine);
-    const worktree = await this.reuseOrCreate(path, { commit, checkoutArgs, keep, isPristine, signal });
+    const worktree = await this.reuseOrCreate(path, { commit, checkoutArgs, keep, cone, isPristine, signal });
     await checkOutSubmodules(this.git.withSignal(signal), worktree);
     this.update(path, { filled: true });
     return worktree;
@@ -205,7 +215,7 @@ export class Pool {
   }
 
   private async reuseOrCreate(path: string, request: FillRequest): Promise<Worktree> {
-    const { commit, keep, signal } = request;
+    const { commit, keep, cone, signal } = request;
     let args = request.checkoutArgs;
     const used = this.open(path);
     // A worktree has no fingerprint when its first checkout was interrupted.
@@ -215,16 +225,42 @@ export class Pool {
       for (const state of request.isPristine ? (['pristine', 'used'] as const) : (['used'] as const)) {
         // If git fails here, a new worktree either does not have the problem or reports it too.
         const wiped = await unlessGitFails(used.withSignal(signal).wipeAndCheckOut(args, keep, state));
-        if (wiped !== false && worktreeFingerprint(used, keep) === fingerprint) return used;
+        if (wiped !== false && worktreeFingerprint(used, keep) === fingerprint) {
+          await this.moveToCone(used.withSignal(signal), request);
+          return used;
+        }
         const hasMadeBranch = args[0] === '-b' && (await used.branch()) === args[1];
         if (hasMadeBranch) args = ['-B', ...args.slice(1)];
         this.notPristine.add(path);
       }
     }
     const worktree = await this.create(path, commit);
+    if (cone) await setCone(worktree.withSignal(signal), cone);
     await worktree.withSignal(signal).wipeAndCheckOut(args, keep, 'new');
     this.update(path, { config: worktreeFingerprint(worktree, keep) });
     return worktree;
+  }
+
+  private async moveToCone(worktree: Worktree, { cone, keep }: FillRequest): Promise<void> {
+    const before = await readCone(worktree);
+    if (covers(before, cone) && covers(cone, before)) return;
+    // The last `setup` has not seen the new folders. Without a fingerprint, an interrupted move is not built upon.
+    this.update(worktree.path, { config: '', ...(!covers(before, cone) && { setup: null }) });
+    await setCone(worktree, cone);
+    this.update(worktree.path, { config: worktreeFingerprint(worktree, keep) });
+  }
+
+  private allowSparse(): Promise<boolean> {
+    const enable = async (): Promise<boolean> => {
+      const isEnabled = await enableWorktreeConfig(this.repo, this.git);
+      if (!isEnabled) addRunWarning(this.board, CANNOT_BE_SPARSE);
+      return isEnabled;
+    };
+    this.canBeSparse ??= withLock(this.board.dir, 'worktrees', enable).catch((error: unknown) => {
+      this.canBeSparse = undefined;
+      throw error;
+    });
+    return this.canBeSparse;
   }
 
   private async create(path: string, commit: CommitId): Promise<Worktree> {

@@ -6,11 +6,13 @@ import { resolvePaths } from '../../domain/paths/resolve.ts';
 import { treeOf } from '../../domain/paths/tree.ts';
 import { changesBetween } from '../../git/changes.ts';
 import type { Tip } from '../../git/commits.ts';
+import { isSparse, makeWhole } from '../../git/sparse.ts';
 import { readStatus } from '../../git/status.ts';
 import { unsavedFiles } from '../../git/untracked-files.ts';
 import type { Worktree } from '../../git/worktree.ts';
 import type { CommandOptions, FailedCommand } from '../../pass/commands.ts';
 import { runCommands } from '../../pass/commands.ts';
+import { describeMissingFolder } from '../../pass/sparse-lane.ts';
 import type { Board } from '../../store/board.ts';
 import type { Folder } from '../../store/records.ts';
 import { formatList, shellQuote } from '../../support/text.ts';
@@ -22,8 +24,8 @@ import { linkExternalPaths } from './external-paths.ts';
 import { copyIncludedFiles } from './included-files.ts';
 import { hasInstall, recordInstall } from './npm-install.ts';
 
-/** This file in a worktree's git folder shows that the worktree reuses an earlier task's setup. */
-const REUSED_SETUP_MARK = 'laneway-borrowed-setup';
+/** This file in a worktree's git folder shows that its setup is an earlier task's, or saw only some folders. */
+const DOUBTFUL_SETUP_MARK = 'laneway-borrowed-setup';
 
 /** Prepares a clean checkout of `at` for work. `logFile` is called only if a command runs. */
 export async function setUp(
@@ -41,12 +43,13 @@ export async function setUp(
   if (await isStillSetUp(ws, folder, at.tree)) {
     // Files kept by `worktrees.keep` may not be ignored by git, and must not count as this lane's work.
     worktree.foreignFiles().add(folder.setup?.made ?? [], 'setup');
-    writeFileSync(join(worktree.gitDir, REUSED_SETUP_MARK), '');
+    writeFileSync(join(worktree.gitDir, DOUBTFUL_SETUP_MARK), '');
   } else if (setup && !(isFresh && hasInstall(ws, options))) {
     ws.pool.update(worktree.path, { setup: null });
-    rmSync(join(worktree.gitDir, REUSED_SETUP_MARK), { force: true });
+    rmSync(join(worktree.gitDir, DOUBTFUL_SETUP_MARK), { force: true });
     const { failed, made } = await runSetup(ws, options, worktree, at, setup.run, logFile());
-    if (failed) return failed;
+    if (failed) return (await makeWhole(worktree)) ? setUpWhole(ws, options, worktree, at, logFile) : failed;
+    if (isSparse(worktree)) writeFileSync(join(worktree.gitDir, DOUBTFUL_SETUP_MARK), '');
     const copied = worktree.foreignFiles().privatePaths();
     if (!isFresh && setup.inputs.length > 0)
       ws.pool.update(worktree.path, { setup: { run: setup.run, tree: at.tree, made } });
@@ -64,7 +67,18 @@ export async function setUp(
   return undefined;
 }
 
-/** Runs `setup` if it was skipped, because its declared inputs may be incomplete. Returns true if it ran and passed. */
+/** Tries again in a lane that has just been made whole, because `setup` may have lacked a folder. */
+async function setUpWhole(...args: Parameters<typeof setUp>): ReturnType<typeof setUp> {
+  const [{ board }, { env }] = args;
+  const failed = await setUp(...args);
+  if (!failed) board.emit({ type: 'warning', task: env.LANES_TASK ?? null, text: describeMissingFolder('`setup`') });
+  return failed;
+}
+
+/**
+ * Runs `setup` if it was skipped, because its declared inputs may be incomplete, or if it ran in a sparse lane.
+ * Returns true if it ran and passed.
+ */
 export async function rerunSkippedSetup(
   ws: Workspace,
   options: CommandOptions,
@@ -72,7 +86,7 @@ export async function rerunSkippedSetup(
   at: Tip,
   logFile: () => string,
 ): Promise<boolean> {
-  if (!existsSync(join(worktree.gitDir, REUSED_SETUP_MARK))) return false;
+  if (!existsSync(join(worktree.gitDir, DOUBTFUL_SETUP_MARK))) return false;
   ws.pool.update(worktree.path, { setup: null });
   return !(await setUp(ws, options, worktree, at, logFile));
 }
