@@ -24,6 +24,9 @@ export const DIFF_TREE = [
   '--ignore-submodules=none',
 ];
 
+/** Git loads the whole index to compare two trees, and needs it only for attributes. No index is at this path. */
+const WITHOUT_INDEX = { env: { GIT_INDEX_FILE: '' } };
+
 export async function changesBetween(git: Git, from: Treeish, to: Treeish): Promise<readonly Change[]> {
   return (await fileChanges(git, from, to)).map(describe);
 }
@@ -42,7 +45,7 @@ export async function countedChanges(git: Git, from: Treeish, to: Treeish): Prom
 async function fileChanges(git: Git, from: Treeish, to: Treeish): Promise<readonly FileChange[]> {
   return (
     knownChanges(from, to) ??
-    rememberChanges(from, to, parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to])))
+    rememberChanges(from, to, parseRaw(await git.fields([...DIFF_TREE, '-z', '--raw', from, to], WITHOUT_INDEX)))
   );
 }
 
@@ -90,7 +93,7 @@ export function printPatch(git: Git, from: Treeish, to: Treeish): Promise<void> 
 export async function filesWithNewMarkers(git: Git, from: Treeish, to: Treeish): Promise<string[]> {
   const flags = ['-z', '--raw', '--text', '--diff-filter=d', '-G^(<{3,}|>{7,})([[:space:]]|$)'];
   const marked: string[] = [];
-  for (const { path, before, after } of parseRaw(await git.fields([...DIFF_TREE, ...flags, from, to]))) {
+  for (const { path, before, after } of parseRaw(await git.fields([...DIFF_TREE, ...flags, from, to], WITHOUT_INDEX))) {
     // A file that shows markers on purpose says so with git's own attribute.
     const [, , attribute] = await git.fields(['check-attr', '-z', 'conflict-marker-size', '--', path]);
     const size = Number(attribute) || 7;

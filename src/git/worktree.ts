@@ -1,6 +1,5 @@
-import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { BranchName, CommitId } from '../domain/ids.ts';
 import { ConeIndex } from '../domain/paths/cone.ts';
 import { listIfExists, readIfExists, tryLstat } from '../support/files.ts';
@@ -245,33 +244,4 @@ export class Worktree {
     const stats = statSync(this.indexFile, { bigint: true, throwIfNoEntry: false });
     return `${stats?.ino} ${stats?.size} ${stats?.mtimeNs}`;
   }
-}
-
-/**
- * Returns a digest of what `git status` does not show and `git checkout` does not repair: the worktree's own config,
- * attributes that would write unchanged files differently, empty or read-only folders, pipes and sockets, and a
- * repository in a tracked folder. A wiped worktree is as good as new only while this digest is unchanged.
- */
-export function worktreeFingerprint({ path, gitDir }: Worktree, keep: readonly string[]): string {
-  const kept = new Set(keep.map((pattern) => basename(pattern)));
-  const found = [readIfExists(join(gitDir, 'config.worktree')) ?? ''];
-  const visit = (folder: string): void => {
-    const stats = lstatSync(folder, { throwIfNoEntry: false });
-    // A name that is not UTF-8 cannot be looked up once it has been decoded.
-    if (!stats) return;
-    if ((stats.mode & 0o700) !== 0o700) return void found.push(`${folder} ${stats.mode}`);
-    const entries = readdirSync(folder, { withFileTypes: true });
-    if (entries.length === 0) found.push(`${folder} empty`);
-    for (const entry of entries) {
-      const { name } = entry;
-      if (entry.isFile() && name !== '.gitattributes' && name !== '.git') continue;
-      const inner = `${folder}/${name}`;
-      if (name === '.git') found.push(inner);
-      else if (entry.isSymbolicLink() || kept.has(name)) continue;
-      else if (entry.isDirectory()) visit(inner);
-      else found.push(`${inner} ${entry.isFile() ? readIfExists(inner) : 'special'}`);
-    }
-  };
-  visit(path);
-  return createHash('sha256').update(found.sort().join('\0')).digest('hex');
 }
