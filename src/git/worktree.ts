@@ -197,7 +197,7 @@ export class Worktree {
 
   /**
    * Removes everything that earlier use left, except what matches `keep`, and checks out what `checkoutArgs` name.
-   * A `pristine` worktree is known to have no untracked files to remove.
+   * A `pristine` worktree is known to have no changes, and no untracked files to remove.
    */
   async wipeAndCheckOut(
     checkoutArgs: readonly string[],
@@ -216,9 +216,14 @@ export class Worktree {
       // Cleaning comes first, so that a leftover `.gitattributes` cannot affect the checkout.
       await this.git.output(['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
     }
-    const { stderr, ...result } = await this.git.attempt(['checkout', '--force', '--quiet', ...checkoutArgs, '--']);
-    // Git can report a file that it could not write, and still exit 0.
-    if (result.code !== 0 || /^error:/m.test(stderr)) throw this.git.failure(['checkout'], { ...result, stderr });
+    const isQuick = state === 'pristine' && (await this.branch()) === undefined;
+    for (const args of (isQuick && quickCheckout(checkoutArgs)) || [
+      ['checkout', '--force', '--quiet', ...checkoutArgs, '--'],
+    ]) {
+      const result = await this.git.attempt(args);
+      // Git can report a file that it could not write, and still exit 0.
+      if (result.code !== 0 || /^error:/m.test(result.stderr)) throw this.git.failure(args, result);
+    }
     this.markIndexOwn();
   }
 
@@ -244,4 +249,14 @@ export class Worktree {
     const stats = statSync(this.indexFile, { bigint: true, throwIfNoEntry: false });
     return `${stats?.ino} ${stats?.size} ${stats?.mtimeNs}`;
   }
+}
+
+/**
+ * Returns commands that do the same as a checkout in a worktree with no changes and a detached HEAD. They look only at
+ * the files that differ between the two commits, whereas `git checkout` looks at every file.
+ */
+function quickCheckout([how, ...names]: readonly string[]): string[][] | undefined {
+  const reset = ['reset', '--merge', '--quiet', ...names.slice(-1), '--'];
+  if (how === '--detach') return [reset];
+  return how === '-b' ? [reset, ['switch', '--quiet', '--no-track', '--create', ...names.slice(0, 1)]] : undefined;
 }
