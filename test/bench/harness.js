@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -100,6 +100,25 @@ function peakMemoryOf(pid) {
     return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
   } catch {
     return Number.NaN;
+  }
+}
+
+/** Returns the most disk that was in use while `work` ran, above what was before. It measures the whole file system. */
+export async function withPeakDisk(dir, work) {
+  const used = () => {
+    const { blocks, bfree, bsize } = statfsSync(dir);
+    return ((blocks - bfree) * bsize) / 2 ** 20;
+  };
+  const before = used();
+  let peakDiskMb = 0;
+  const watch = setInterval(() => {
+    peakDiskMb = Math.max(peakDiskMb, used() - before);
+  }, 50);
+  try {
+    const result = await work();
+    return { ...result, peakDiskMb };
+  } finally {
+    clearInterval(watch);
   }
 }
 

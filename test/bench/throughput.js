@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
-import { fileName, inTurn, LANES, memoryRow, range, ratioRow, withRelease, withRepository } from './harness.js';
+import {
+  fileName,
+  inTurn,
+  LANES,
+  memoryRow,
+  range,
+  ratioRow,
+  withPeakDisk,
+  withRelease,
+  withRepository,
+} from './harness.js';
 
 const PLAIN = fileURLToPath(new URL('plain.sh', import.meta.url));
 const CHECKED = { verify: 'true' };
@@ -27,18 +37,62 @@ const landing = (files, settings, count, run) => () =>
 /** Picks 24 files evenly from a repository of this size. */
 const spreadOver = (size) => range(24).map((index) => fileName(Math.floor((index * size) / 24)));
 
-async function againstPlainGit(size, atMost, rounds) {
-  const files = spreadOver(size);
+const SPARSE = { ...CHECKED, worktrees: { sparse: true } };
+
+async function byLaneway(repo, files) {
   const tasks = files.map((file, index) => appending(file, index));
-  const [lanes, plain] = await inTurn(rounds, [
-    landing(size, CHECKED, 24, (repo) => repo.lanes(['run', repo.taskFile(tasks), '--merge', '--parallel', '3'])),
-    landing(size, CHECKED, 24, (repo) => repo.time('sh', [PLAIN, ...files])),
-  ]);
-  return [ratioRow(`24 tasks, width 3, ${size.toLocaleString('en')} files`, lanes, plain, 'plain git', atMost)];
+  const run = await repo.lanes(['run', repo.taskFile(tasks), '--merge', '--parallel', '3']);
+  const clean = await repo.lanes(['clean']);
+  return { ms: run.ms + clean.ms };
 }
 
-export const large = (rounds) => againstPlainGit(20_000, 0.5, rounds);
-export const small = (rounds) => againstPlainGit(200, 2.5, rounds);
+const byPlainGit = (repo, files) => repo.time('sh', [PLAIN, ...files]);
+
+/** Lands 24 tasks in a new repository. Both contenders start with no worktree, and must leave none. */
+const coldRun = (size, settings, contender) =>
+  withRepository(size, settings, async (repo) => {
+    const measured = await withPeakDisk(repo.dir, () => contender(repo, spreadOver(size)));
+    assertLanded(repo, 24);
+    assert.equal(repo.git('worktree', 'list').split('\n').length, 1);
+    return measured;
+  });
+
+const nameOf = (size, { worktrees }) =>
+  `24 tasks, width 3, ${size.toLocaleString('en')} files${worktrees?.sparse ? ', sparse' : ''}`;
+
+async function againstPlainGit(size, settings, atMost, rounds) {
+  const timeOf = (contender) => async () => (await coldRun(size, settings, contender)).ms;
+  const [lanes, plain] = await inTurn(rounds, [timeOf(byLaneway), timeOf(byPlainGit)]);
+  return [ratioRow(nameOf(size, settings), lanes, plain, 'plain git', atMost)];
+}
+
+export const large = (rounds) => againstPlainGit(20_000, CHECKED, 0.5, rounds);
+export const sparse = (rounds) => againstPlainGit(20_000, SPARSE, 0.3, rounds);
+export const small = (rounds) => againstPlainGit(200, CHECKED, 2.5, rounds);
+
+export async function huge() {
+  const [size, smaller] = [200_000, 20_000];
+  const onSmaller = await coldRun(smaller, SPARSE, byLaneway);
+  const lanes = await coldRun(size, SPARSE, byLaneway);
+  const plain = await coldRun(size, SPARSE, byPlainGit);
+  const name = nameOf(size, SPARSE);
+  const megabytes = ({ peakDiskMb }) => `${peakDiskMb.toFixed(0)} MB`;
+  return [
+    ratioRow(name, lanes.ms, plain.ms, 'plain git'),
+    {
+      ...ratioRow(`${name}: peak disk`, lanes.peakDiskMb, plain.peakDiskMb, 'plain git'),
+      measured: megabytes(lanes),
+      against: `plain git, ${megabytes(plain)}`,
+    },
+    ratioRow(
+      `${name}: each task`,
+      lanes.ms / 24,
+      onSmaller.ms / 24,
+      `${smaller.toLocaleString('en')} files`,
+      size / smaller,
+    ),
+  ];
+}
 
 export function release(rounds) {
   const tasks = spreadOver(200).map((file, index) => appending(file, index));
