@@ -1,5 +1,5 @@
 // A sparse worktree has only the folders of a cone. Git keeps the cone, because an agent may change it with git.
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Cone, ConeIndex, coneOfPaths } from '../domain/paths/cone.ts';
 import { listIfExists, readIfExists, tryLstat } from '../support/files.ts';
@@ -41,6 +41,11 @@ export async function enableWorktreeConfig({ commonDir }: Repository, git: Git):
   if ((await isOn('core.bare')) || (await git.query([...config, 'core.worktree'])) !== undefined) return false;
   await git.output([...config, 'extensions.worktreeConfig', 'true']);
   return true;
+}
+
+export function removeConeLock({ gitDir }: Worktree): void {
+  const lock = join(gitDir, `${PATTERNS}.lock`);
+  if (existsSync(lock)) rmSync(lock, { recursive: true });
 }
 
 export async function readCone(worktree: Worktree): Promise<Cone> {

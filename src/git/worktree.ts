@@ -5,7 +5,7 @@ import { ConeIndex } from '../domain/paths/cone.ts';
 import { listIfExists, readIfExists, tryLstat } from '../support/files.ts';
 import type { Git } from './git.ts';
 import { OWN_WORKTREE_MARK } from './repository.ts';
-import { isSparse, readCone, restoreEntriesOutside, SPARSE_CHECKOUT, SPARSE_STATE } from './sparse.ts';
+import { isSparse, readCone, removeConeLock, restoreEntriesOutside, SPARSE_CHECKOUT, SPARSE_STATE } from './sparse.ts';
 import { readStatus, type Status } from './status.ts';
 import { ForeignFiles } from './untracked-files.ts';
 
@@ -179,6 +179,7 @@ export class Worktree {
   /** Removes git's lock files. Call it only after every process that could hold them has ended. */
   removeLocks(branch: BranchName | null): void {
     this.removeFromGitDir((name) => name.endsWith('.lock'));
+    removeConeLock(this);
     if (this.usesReftable()) rmSync(join(this.gitDir, 'reftable', 'tables.list.lock'), { force: true });
     else if (branch) rmSync(join(this.gitDir, '..', '..', 'refs', 'heads', `${branch}.lock`), { force: true });
   }
@@ -204,6 +205,7 @@ export class Worktree {
     keep: readonly string[],
     state: 'new' | 'pristine' | 'used',
   ): Promise<void> {
+    removeConeLock(this);
     const sparseState = isSparse(this) ? SPARSE_STATE : [];
     this.removeFromGitDir((name) => !KEPT_IN_GIT_DIR.test(name) && !sparseState.includes(name));
     if (!this.usesReftable()) {

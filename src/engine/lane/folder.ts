@@ -51,10 +51,7 @@ export async function openWorktree(
   });
   const lane = laneOf(task);
   const existing = pool.openFilled(folder.path);
-  if (existing) {
-    await widenLane(existing, task, lane, ws.settings);
-    return { worktree: existing, tip, isNew };
-  }
+  if (existing) return { worktree: existing, tip, isNew };
 
   if (folder.filled) {
     pool.update(folder.path, { leftBy: { id: task.id, record: task.record, head: lane.head } });

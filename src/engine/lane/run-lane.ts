@@ -10,6 +10,7 @@ import { undoSideEffects } from '../../pass/checkpoint.ts';
 import type { PassResult } from '../../pass/job.ts';
 import { feedbackOf, taskContext } from '../../pass/prompts.ts';
 import { runPass } from '../../pass/run-pass.ts';
+import { widenLane } from '../../pass/sparse-lane.ts';
 import type { Board, LeasedTask } from '../../store/board.ts';
 import { evidenceFile } from '../../store/board.ts';
 import { currentRun, parkedAgents, updateRun } from '../../store/runs.ts';
@@ -78,6 +79,7 @@ async function work(run: LaneRun, goal: LaneGoal, tip: Tip | null): Promise<Lane
   if (remote) return loop(run, remote);
 
   const { head: commit, tree } = laneOf(held.task);
+  await widenLane(run.worktree, held.task, laneOf(held.task), ws.settings);
   const fault = await passHost(run).finishSetup({ commit, tree });
   // A broken `setup` may be the very thing to fix. It is then tried again before the checks.
   if (fault && !(held.task.spec.fixesTarget && goal.kind === 'passes')) return { outcome: 'failed', fault };

@@ -4,7 +4,8 @@ import { shellQuote } from '../../../src/support/text.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
 
 /** The calls that change a ref, an index or files. */
-const EFFECTS = 'checkout|checkout-index|clean|merge|read-tree|reset|symbolic-ref|update-index|update-ref|worktree.add';
+const EFFECTS =
+  'checkout|checkout-index|clean|merge|read-tree|reset|sparse-checkout|switch|symbolic-ref|update-index|update-ref|worktree.add';
 
 /**
  * Puts a `git` on PATH that lists each effect that Laneway asks for, and can run a script in place of one.

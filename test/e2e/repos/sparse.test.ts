@@ -121,6 +121,20 @@ test('in a sparse checkout, a person claims a folder, and meets a conflict outsi
   expect([present(box.root), box.git('sparse-checkout', 'list')]).toEqual([['mine'], 'mine']);
 });
 
+test('a retry gets the folders that were added to `reads`, whatever locks were left', async () => {
+  const box = project(
+    { a: { run: 'cat b/old > a/new' } },
+    { files: filesIn('a', 'b', 'c'), settings: { worktrees: { sparse: true } } },
+  );
+  expect((await box.run()).code).toBe(1);
+  for (const lock of ['index', 'info/sparse-checkout']) box.write(`.git/worktrees/lane-1/${lock}.lock`, '');
+  await box.lanes('edit', 'a', '--reads', 'b/');
+  await box.lanes('retry', 'a');
+  const { code, output } = await box.lanes('run', '--merge');
+  expect(code, output).toBe(0);
+  expect(box.read('a/new')).toBe('old\n');
+});
+
 test('lanes of a bare repository are whole until its config allows otherwise', async () => {
   const box = sandbox({ files: filesIn('a', 'b', 'c'), settings: { worktrees: { sparse: true }, verify: 'true' } });
   const [bare, cwd] = [join(box.dir, 'bare.git'), join(box.dir, 'work')];
