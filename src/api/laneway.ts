@@ -396,8 +396,8 @@ export class Laneway {
     return (await import('./worker.ts')).runWorker(this.project, request, signal);
   }
 
-  async watchWorker(token: string, silenceMs: number): Promise<void> {
-    return (await import('./worker.ts')).runWatchdog(this.project, token, silenceMs);
+  async watchWorker(token: string): Promise<void> {
+    return (await import('./worker.ts')).runWatchdog(this.project, token);
   }
 
   // Maintenance

@@ -17,7 +17,7 @@ import { type Project, tasksNamed } from '../engine/project.ts';
 import { recover } from '../engine/recovery.ts';
 import { becomeSupervisor, type RunRequest, requestRun } from '../engine/run/request.ts';
 import { Supervisor } from '../engine/run/supervisor.ts';
-import { requireWorkers } from '../engine/workers/workers.ts';
+import { requireWorkers } from '../engine/workers/outages.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { childEnvironment, withoutMarkers } from '../exec/environment.ts';
 import { readLogTail } from '../exec/log.ts';

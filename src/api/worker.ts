@@ -31,7 +31,7 @@ export function runWorker(project: Project, request: WorkerRequest, signal: Abor
 }
 
 /** Waits for a worker to die, and then ends its commands and sends their work. */
-export async function runWatchdog(project: Project, token: string, silenceMs: number): Promise<void> {
-  await watchWorker(project, token, silenceMs);
+export async function runWatchdog(project: Project, token: string): Promise<void> {
+  await watchWorker(project, token);
   await act(project, sendWorkOfDeadWorker);
 }

@@ -75,7 +75,7 @@ export const COMMANDS: CommandEntry[] = [
   { command: 'demo', describe: 'See it work on a scratch repository, with a scripted agent' },
   { command: 'completion [shell]', describe: 'Print the completion script for bash or zsh' },
   { command: 'supervise', describe: false },
-  { command: 'watchdog <token> <silence>', describe: false },
+  { command: 'watchdog <token>', describe: false },
   { command: 'call <operation>', describe: false },
 ];
 

@@ -124,7 +124,7 @@ export async function sideEffectsIn(
   branch: BranchName | null,
 ): Promise<SideEffects> {
   if (!worktree.hasOwnIndex()) await worktree.clearIndexFlags();
-  const status = await worktree.status();
+  const status = await worktree.statusAfterCommand();
   const committed = await changesBetween(worktree.git, commit, status.head ?? commit);
   const named = (kind: string): string[] => status.entries.filter((e) => e.kind === kind).map((e) => e.path);
   return {

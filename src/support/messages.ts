@@ -412,7 +412,7 @@ const FORGE = {
   ],
 } satisfies Messages;
 
-const OR_HERE = 'or remove `workers` from lanes.yaml to run on this machine';
+const WITHOUT_WORKERS = 'Without `workers` in lanes.yaml, tasks run on the machine that has the board.';
 
 const WORKERS = {
   'temporal-not-installed': ({ packages }: { packages: readonly string[] }) => [
@@ -421,12 +421,27 @@ const WORKERS = {
   ],
   'temporal-unavailable': ({ address, cause }: Facts<'address' | 'cause'>) => [
     `The Temporal server at ${address} cannot be used: ${oneLine(cause, 300).replace(/\.$/, '')}.`,
-    `Nothing is lost. Check the server, its address and the TEMPORAL_* variables, ${OR_HERE}.`,
+    `Nothing is lost. Check the server and its address, and whether it needs TEMPORAL_TLS, TEMPORAL_API_KEY, or TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH. ${WITHOUT_WORKERS}`,
     EXIT.failed,
   ],
   'no-worker': ({ address, queue }: Facts<'address' | 'queue'>) => [
     `No worker listens to the queue ${queue} at ${address}.`,
-    `Nothing is lost. Run \`lanes worker --temporal ${shellQuote(address)} --queue ${queue}\` in a clone, ${OR_HERE}.`,
+    `Nothing is lost. Run \`lanes worker --temporal ${shellQuote(address)} --queue ${queue}\` in a clone. ${WITHOUT_WORKERS}`,
+    EXIT.failed,
+  ],
+  'no-way-to-workers': ({ remote, output }: Facts<'remote' | 'output'>) => [
+    `Commits cannot reach the workers, because the remote ${remote} does not answer: ${output}`,
+    `Nothing is lost. Once \`git fetch ${remote}\` works without asking for anything, run the command again.`,
+    EXIT.failed,
+  ],
+  'workers-refused': ({ last }: Facts<'last'>) => [
+    `No worker could start the job. ${last}`,
+    'Fix that on the workers.',
+    EXIT.failed,
+  ],
+  'work-not-pushed': ({ ref, cause }: Facts<'ref' | 'cause'>) => [
+    `Its work could not be pushed, and is under ${ref} in the worker's clone. ${cause}`,
+    'Fetch it from there if you need it.',
     EXIT.failed,
   ],
   'workers-failed': ({ tries, last }: { tries: number; last: string }) => [
@@ -435,8 +450,8 @@ const WORKERS = {
     EXIT.failed,
   ],
   'job-too-large': ({ maxMb }: { maxMb: number }) => [
-    `With the results of the tasks before it, the task is larger than the ${maxMb} MB that a worker can be sent.`,
-    'Shorten its prompt, or have it follow fewer tasks.',
+    `The task's prompt, with the results of any tasks before it, is over the ${maxMb} MB that a worker can be sent. Shorten it with \`lanes edit\`.`,
+    'Then retry it.',
     EXIT.failed,
   ],
   'other-version': () => [

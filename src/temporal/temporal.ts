@@ -49,7 +49,7 @@ function connectToServe({ worker }: Sdk, options: NativeConnectionOptions): Prom
 }
 
 /** `unclaimed` means that no worker took the activity in time, and `lost` that its worker gave no result. */
-export type Ending<Result> = { is: 'done'; result: Result } | { is: 'unclaimed' | 'lost' };
+export type Ending<Result> = { is: 'done'; result: Result } | { is: 'unclaimed' | 'lost'; why?: string };
 
 export interface Started<Result> {
   ending: Promise<Ending<Result>>;
@@ -78,8 +78,8 @@ export class Temporal {
     private readonly withoutRetries: Connection,
   ) {}
 
-  /** The namespace, TLS and any API key come from Temporal's own variables and profiles. `mask` edits each payload. */
-  static async connect(address: string, mask: (json: string) => string): Promise<Temporal> {
+  /** The namespace, TLS and any API key come from Temporal's own variables and profiles. */
+  static async connect(address: string): Promise<Temporal> {
     const sdk = await loadSdk();
     const { Client, Connection } = sdk.client;
     let temporal: Temporal | undefined;
@@ -88,7 +88,7 @@ export class Temporal {
       const options = { ...connectionOptions, address };
       const channelArgs = { 'grpc.max_reconnect_backoff_ms': PROBE_TIMEOUT_MS };
       const connection = Connection.lazy({ ...options, channelArgs });
-      const client = new Client({ connection, namespace, dataConverter: masking(mask) });
+      const client = new Client({ connection, namespace });
       temporal = new Temporal(sdk, options, client, Connection.lazy({ ...options, channelArgs, interceptors: [] }));
       await temporal.probe((service) => service.describeNamespace({ namespace }));
       return temporal;
@@ -108,14 +108,16 @@ export class Temporal {
     const withHeartbeats = async (input: Input): Promise<Result> => {
       const context = this.sdk.activity.Context.current();
       const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
-      return handle(input, context.cancellationSignal).finally(() => clearInterval(beating));
+      // The SDK's signal has a reason of its own, which is no `AbortError`.
+      const cancelled = new AbortController();
+      context.cancelled.catch(() => cancelled.abort());
+      return handle(input, cancelled.signal).finally(() => clearInterval(beating));
     };
-    const { namespace, dataConverter } = this.client.options;
+    const { namespace } = this.client.options;
     this.native ??= await this.request(() => connectToServe(this.sdk, this.options));
     const worker = await this.sdk.worker.Worker.create({
       connection: this.native,
       namespace,
-      dataConverter,
       taskQueue: queue,
       activities: { [ACTIVITY]: withHeartbeats },
       maxConcurrentActivityTaskExecutions: slots,
@@ -196,23 +198,11 @@ export class Temporal {
   }
 }
 
-function masking(mask: (json: string) => string): Client['options']['dataConverter'] {
-  const edit = (data: Uint8Array): Uint8Array => Buffer.from(mask(Buffer.from(data).toString()));
-  return {
-    payloadCodecs: [
-      {
-        encode: async (payloads) => payloads.map(({ metadata, data }) => ({ metadata, data: data && edit(data) })),
-        decode: async (payloads) => payloads,
-      },
-    ],
-  };
-}
-
 /** The SDK wraps the server's own words in errors that say less. */
 function unavailable(address: string, error: unknown): LanesError {
   const root = error instanceof Error && error.cause instanceof Error ? error.cause : error;
   const cause = messageOf(root).replace(
-    /^\d+ [A-Z_]+: (No connection established\. Last error: (Error: )?)?|\. Resolution note:.*/g,
+    /^\d+ [A-Z_]+: (No connection established\. Last error: (Error: )?)?| \(\d{4}-[^)]*Z\)|\. Resolution note:.*/g,
     '',
   );
   return new LanesError('temporal-unavailable', { address, cause }, { cause: error });

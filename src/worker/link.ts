@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import type { Settings } from '../domain/settings.ts';
+import { withoutSecrets } from '../engine/workers/mask.ts';
 import {
   type Batch,
   CANCEL_GRACE_MS,
@@ -8,7 +10,7 @@ import {
   type Reply,
 } from '../engine/workers/protocol.ts';
 import { inJson } from '../support/text.ts';
-import { pollDuring, setAwakeTimeout, unlessAborted } from '../support/timer.ts';
+import { idleTimer, pollDuring, unlessAborted } from '../support/timer.ts';
 import type { Temporal } from '../temporal/temporal.ts';
 import { LogFolder } from './log-folder.ts';
 
@@ -16,6 +18,8 @@ import { LogFolder } from './log-folder.ts';
 const SEND_INTERVAL_MS = 1000;
 /** A batch ends once its calls are this long, which keeps it well under Temporal's limit. */
 const BATCH_LENGTH = 200_000;
+/** Longer lists of files are cut, since they only inform. What a lane has changed is read from its commit. */
+export const MAX_PATHS_SENT = 2000;
 
 type Method<Calls, Name extends keyof Calls> = Extract<Calls[Name], (...args: never[]) => unknown>;
 
@@ -35,6 +39,7 @@ export class Link<Calls extends JobCalls> {
     private readonly job: Job,
     readonly folder: string,
     private readonly cancelled: AbortSignal,
+    private readonly settings: Pick<Settings, 'env'>,
   ) {
     this.logs = new LogFolder(folder);
   }
@@ -64,8 +69,7 @@ export class Link<Calls extends JobCalls> {
 
   /** Queues what has been written to the logs. Unless `isComplete`, an unfinished line waits for its end. */
   queueLogs(isComplete: boolean): void {
-    for (const { name, text, isAppended } of this.logs.read(isComplete))
-      this.queue.push(['write', name, text, isAppended]);
+    for (const piece of this.logs.read(isComplete)) this.queue.push(['write', piece]);
   }
 
   /** Runs `work` while sending what it reports and renewing the lease, and then sends the rest. */
@@ -74,25 +78,25 @@ export class Link<Calls extends JobCalls> {
       this.queueLogs(false);
       await this.flush().catch(() => {});
     };
-    const renewing = setInterval(() => void this.renew(), this.job.timeoutMs / 4);
+    // Other calls may take long to answer. Without a reply to these, the link breaks before the job is given up.
+    const { timeoutMs } = this.job;
+    const silence = idleTimer(timeoutMs * 0.8, () => this.broken.abort());
+    const renewing = setInterval(() => this.exchange([]).then(silence.reset, () => {}), timeoutMs / 5);
     try {
       return await pollDuring(work, SEND_INTERVAL_MS, send);
     } finally {
       this.queueLogs(true);
-      await this.flush().finally(() => clearInterval(renewing));
+      await this.flush().finally(() => {
+        clearInterval(renewing);
+        silence.clear();
+      });
     }
   }
 
-  /** Returns a value in which the paths of logs are those of their copies. */
-  asCopied<T>(value: T): T {
-    return JSON.parse(JSON.stringify(value).replaceAll(inJson(this.folder), () => inJson(this.job.logsDir)));
-  }
-
-  /** Other calls may take long to answer. This one breaks the link before the coordinator would give the job up. */
-  private async renew(): Promise<void> {
-    const timer = setAwakeTimeout(this.job.timeoutMs / 2, () => this.broken.abort());
-    await this.exchange([]).catch(() => this.broken.abort());
-    clearTimeout(timer);
+  /** Returns a value as it may leave this machine: with no secrets, and with the paths of the logs' copies. */
+  outgoing<T>(value: T): T {
+    const json = JSON.stringify(withoutSecrets(value, this.settings));
+    return JSON.parse(json.replaceAll(inJson(this.folder), () => inJson(this.job.logsDir)));
   }
 
   private flush(...last: Batch['calls']): Promise<unknown> {
@@ -115,7 +119,7 @@ export class Link<Calls extends JobCalls> {
     const { lease, replyQueue: queue, timeoutMs } = this.job;
     const options = { queue, id: `call-${randomUUID()}`, silenceMs: timeoutMs, queuedMs: timeoutMs };
     const call = async (): Promise<Reply> => {
-      const batch: Batch = { lease, calls: this.asCopied(calls) };
+      const batch: Batch = { lease, calls: this.outgoing(calls) };
       const ending = await (await this.temporal.start<Reply>(batch, options)).ending;
       return ending.is === 'done' ? ending.result : null;
     };

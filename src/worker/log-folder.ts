@@ -1,18 +1,12 @@
 import { join } from 'node:path';
 import { CONTEXT_FILE } from '../engine/environment/commands.ts';
+import type { FilePiece } from '../engine/workers/protocol.ts';
 import { followLog } from '../exec/log.ts';
 import { fileFingerprint, listIfExists, readIfExists, tryLstat } from '../support/files.ts';
 
 /** Whole lines, or a piece of one that is too long. A secret is recognised only if it is in one piece. */
 const PIECE = /.{1,200000}$|.{0,199999}\n|.{1,200000}/gsy;
 const MAX_UNFINISHED_LINE = 10_000;
-
-interface Written {
-  /** The file's path in the folder. */
-  name: string;
-  text: string;
-  isAppended: boolean;
-}
 
 /** Follows the folder in which a job keeps its logs, prompts and records. */
 export class LogFolder {
@@ -22,7 +16,7 @@ export class LogFolder {
   constructor(private readonly root: string) {}
 
   /** Returns what has been added to each log since the last call, and each other file that has changed. */
-  read(isComplete: boolean): Written[] {
+  read(isComplete: boolean): FilePiece[] {
     return this.files('').flatMap((name) => {
       const isLog = name.endsWith('.log');
       const pieces = (isLog ? this.added(name, isComplete) : this.ifChanged(name)).match(PIECE) ?? [];

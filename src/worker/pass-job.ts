@@ -23,11 +23,8 @@ import { runPass } from '../pass/run-pass.ts';
 import { widenLane } from '../pass/sparse-lane.ts';
 import { LanesError } from '../support/errors.ts';
 import { writePrivate } from '../support/files.ts';
-import type { Link } from './link.ts';
+import { type Link, MAX_PATHS_SENT } from './link.ts';
 import { commitUnsentWork, noteUnsentWork, sendWork, type UnsentWork } from './unsent-work.ts';
-
-/** Progress names at most this many of the files that an agent has changed so far. The checkpoint counts them all. */
-const MAX_CHANGES_SENT = 2000;
 
 /** One attempt at a pass on a worker. Its folder is here, and all that it asks of the board goes through the link. */
 export class WorkerPass {
@@ -48,13 +45,11 @@ export class WorkerPass {
     this.lane = { ...job.job.lane, branch: `lanes/${job.task.record}` as BranchName };
   }
 
-  /** `formerFolder` is where the task last worked. An agent finds its conversation by that path. */
-  async run(worker: string, formerFolder: string | undefined, onFolder: (path: string) => void): Promise<PassOutcome> {
+  async run(worker: string): Promise<PassOutcome> {
     const { ws } = this;
     const { spec } = this.job.job.task;
     for (const agent of [executorOf(spec, ws.settings), reviewerOf(spec, ws.settings)]) if (agent) requireAgent(agent);
-    const { path, isAsLeft } = this.takeFolder(formerFolder);
-    onFolder(path);
+    const { path, isAsLeft } = this.takeFolder();
     const inFolder = async (port: number): Promise<PassOutcome> => {
       const worktree = await this.checkOut(path, isAsLeft);
       try {
@@ -70,14 +65,15 @@ export class WorkerPass {
     );
   }
 
-  private takeFolder(former: string | undefined): { path: string; isAsLeft: boolean } {
+  /** Prefers the folder that the task last had, because an agent finds its conversation by that path. */
+  private takeFolder(): { path: string; isAsLeft: boolean } {
     const { board, pool, token } = this.ws;
     return board.transact(() => {
-      const left = former ? board.folders.get(former) : undefined;
-      const isOwn = left?.leftBy?.record === this.job.task.record && left.leftBy.head === this.lane.head;
+      const left = board.folders.all().find(({ leftBy }) => leftBy?.record === this.job.task.record);
+      const isOwn = left?.leftBy?.head === this.lane.head;
       if (isOwn && left.holder === null && left.prepared && pool.openFilled(left.path))
         return { path: pool.update(left.path, { holder: token }).path, isAsLeft: true };
-      return { path: pool.take('lane', token, worktreesDir(this.ws), former).path, isAsLeft: false };
+      return { path: pool.take('lane', token, worktreesDir(this.ws), left?.path).path, isAsLeft: false };
     });
   }
 
@@ -152,22 +148,22 @@ export class WorkerPass {
       commandOptions: () => commandOptionsFor(ws, { ...task, lane: this.lane }, where),
       signal,
     };
-    return { ...folderHost(ws, site, board), ...board, tell: (type, text) => link.send('tell', type, text) };
+    return { ...folderHost(ws, site, board), ...board, tell: (type, text) => link.send('tell', { type, text }) };
   }
 
   private boardHost(worktree: Worktree): BoardHost {
     const { link } = this;
     return {
       report: (progress) => this.report(worktree, progress),
-      warnOnce: (text) => link.send('warnOnce', text),
+      warnOnce: (text) => link.send('warnOnce', { text }),
       reportCheckpoint: (made) => this.reportCheckpoint(worktree, made),
       reportChanges: (changes, tracked) =>
-        link.send('reportChanges', changes.slice(0, MAX_CHANGES_SENT), tracked.slice(0, MAX_CHANGES_SENT)),
+        link.send('reportChanges', changes.slice(0, MAX_PATHS_SENT), tracked.slice(0, MAX_PATHS_SENT)),
       checkScope: () => link.ask('checkScope'),
       mustWaitForPaths: (changes) => link.ask('mustWaitForPaths', changes !== undefined),
       mustWaitForTarget: (command) => link.ask('mustWaitForTarget', command),
       reportFlake: (command) => link.send('flake', command),
-      reportMissingConsent: (paths) => link.send('reportMissingConsent', paths.slice(0, MAX_CHANGES_SENT)),
+      reportMissingConsent: (paths) => link.send('reportMissingConsent', paths.slice(0, MAX_PATHS_SENT)),
       async claim(patterns) {
         const refusal = await link.ask('claim', patterns);
         if (refusal) throw new LanesError(refusal.code, refusal.facts);
@@ -193,7 +189,7 @@ export class WorkerPass {
     this.unsent = undefined;
     this.lane = { ...this.lane, ...position };
     // The push does not wait for the link, since the work is wanted most when that is broken.
-    const pushing = this.pushing.catch(() => {}).then(() => sendWork(this.ws, work, position.head));
+    const pushing = this.pushing.catch(() => {}).then(() => sendWork(this.ws, work, position.head, this.signal));
     pushing.catch(() => {});
     this.pushing = pushing;
     this.link.after(() => pushing);
@@ -208,7 +204,8 @@ export class WorkerPass {
   }
 
   private workIn({ path }: Worktree): UnsentWork {
-    return { owner: this.ws.token, task: this.job.task, lane: this.lane, path, ref: this.job.refs.output };
+    const { task, refs, timeoutMs } = this.job;
+    return { owner: this.ws.token, task, lane: this.lane, path, ref: refs.output, timeoutMs };
   }
 
   private get paths(): Pick<Task, 'spec' | 'claimed'> {

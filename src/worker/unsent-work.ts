@@ -5,11 +5,12 @@ import type { LiveLane, Task } from '../domain/task.ts';
 import { laneFolder } from '../engine/lane/folder-host.ts';
 import { targetRef } from '../engine/project.ts';
 import { remoteOf } from '../engine/remote/connection.ts';
+import { despiteOutage } from '../engine/workers/outages.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { type Checkpoint, checkpoint } from '../pass/checkpoint.ts';
 import { withLock } from '../store/locks.ts';
 import { isOwnerAlive } from '../store/owners.ts';
-import { messageOf } from '../support/errors.ts';
+import { LanesError, messageOf } from '../support/errors.ts';
 import { listIfExists, readIfExists, writeJson } from '../support/files.ts';
 
 // From the moment an agent starts until its work has been pushed, a file says where that work is and where it goes. So
@@ -22,6 +23,7 @@ export interface UnsentWork {
   lane: LiveLane;
   path: string;
   ref: RefName;
+  timeoutMs: number;
 }
 
 const folderOf = ({ board }: Workspace): string => join(board.dir, 'unsent');
@@ -43,13 +45,15 @@ export async function commitUnsentWork(
   return checkpoint(laneFolder(ws, task, worktree), lane, about);
 }
 
-/** Pushes a lane's new commit, if it has one. A commit that cannot be pushed is saved in this clone. */
-export async function sendWork(ws: Workspace, { task, lane, ref }: UnsentWork, head: CommitId): Promise<void> {
+/** Pushes a lane's new commit, if it has one. Once `signal` aborts, an outage is no longer waited out. */
+export async function sendWork(ws: Workspace, work: UnsentWork, head: CommitId, signal: AbortSignal): Promise<void> {
+  const { task, lane, ref, timeoutMs } = work;
   try {
-    if (head !== lane.head) await remoteOf(ws).setRefs(new Map([[ref, head]]));
+    if (head !== lane.head)
+      await despiteOutage(() => remoteOf(ws).setRefs(new Map([[ref, head]])), { timeoutMs, signal });
   } catch (error) {
-    await ws.pool.rescueFor(task).commit(head, 'work that could not be pushed');
-    throw error;
+    const saved = await ws.pool.rescueFor(task).commit(head, 'work that could not be pushed');
+    throw new LanesError('work-not-pushed', { ref: saved, cause: error instanceof LanesError ? error.message : '' });
   } finally {
     rmSync(fileOf(ws, task), { force: true });
   }
@@ -66,9 +70,9 @@ export function sendWorkOfDeadWorker(ws: Workspace): Promise<void> {
       if (!work || isOwnerAlive(ws.board, work.owner)) continue;
       try {
         const made = await commitUnsentWork(ws, work);
-        await sendWork(ws, work, made?.position.head ?? work.lane.head);
+        await sendWork(ws, work, made?.position.head ?? work.lane.head, AbortSignal.timeout(work.timeoutMs));
       } catch (error) {
-        ws.board.warn(work.task.id, `Its work could not be sent, and stays in ${work.path}: ${messageOf(error)}`);
+        ws.board.warn(work.task.id, `Work in ${work.path} could not be sent: ${messageOf(error)}`);
         rmSync(file, { force: true });
       }
     }

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { finished } from 'node:stream/promises';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Project } from '../engine/project.ts';
 import type { Workspace } from '../engine/workspace.ts';
@@ -7,37 +7,49 @@ import { killOrphans } from '../exec/end-processes.ts';
 import { childEnvironment, withoutMarkers } from '../exec/environment.ts';
 import { isOwnerAlive } from '../store/owners.ts';
 import { selfCommand } from '../support/self.ts';
-import { idleTimer } from '../support/timer.ts';
+import { type IdleTimer, idleTimer } from '../support/timer.ts';
 
 // A killed worker's agents would go on spending while their passes are retried elsewhere. So each worker has a second
 // process, which ends them as soon as the pipe from the worker closes or falls silent.
 
-/** Returns a function that lets the watchdog go. */
-export function startWatchdog({ repo, token }: Workspace, silenceMs: number): () => void {
+const BEAT_MS = 200;
+
+export interface Watchdog {
+  /** Shortens the silence after which commands are ended. It must not outlast the lease of any job. */
+  limitSilence(ms: number): void;
+  stop(): void;
+}
+
+export function startWatchdog({ repo, token }: Workspace, silenceMs: number): Watchdog {
   const [node, lanes] = selfCommand();
-  const child = spawn(node, [lanes, 'watchdog', token, String(silenceMs)], {
+  const child = spawn(node, [lanes, 'watchdog', token], {
     cwd: repo.checkout,
     env: withoutMarkers(childEnvironment()),
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   child.stdin.on('error', () => {});
-  const beating = setInterval(() => child.stdin.write('.'), silenceMs / 10);
-  return () => {
-    clearInterval(beating);
-    child.kill();
+  let limit = silenceMs;
+  const beating = setInterval(() => child.stdin.write(`${limit}\n`), BEAT_MS);
+  return {
+    limitSilence(ms) {
+      limit = Math.min(limit, ms);
+    },
+    stop() {
+      clearInterval(beating);
+      child.kill();
+    },
   };
 }
 
-/** Ends the worker's commands whenever it is silent for too long, as when it is suspended. Returns once it has died. */
-export async function watchWorker({ board }: Project, token: string, silenceMs: number): Promise<void> {
-  const endCommands = async (): Promise<void> => {
-    await killOrphans(token, board.children.all(`${token}/`));
-    silence = idleTimer(silenceMs, endCommands);
-  };
-  let silence = idleTimer(silenceMs, endCommands);
-  await finished(process.stdin.on('data', () => silence.reset()));
+/** Reads how long the worker may now be silent, one line after another. Returns once the worker has died. */
+export async function watchWorker({ board }: Project, token: string): Promise<void> {
+  let silence: IdleTimer | undefined;
+  for await (const line of createInterface({ input: process.stdin })) {
+    silence?.clear();
+    silence = idleTimer(Number(line), () => void killOrphans(token, board.children.all(`${token}/`)));
+  }
+  silence?.clear();
   // The system closes a dead process's files one after another.
   while (isOwnerAlive(board, token)) await sleep(20);
-  silence.clear();
 }

@@ -11,7 +11,7 @@ import { requireBubblewrap, requireOwnWorktreesDir } from '../../engine/environm
 import { readCommitPolicy } from '../../engine/merge/commit.ts';
 import { landingRemote, loadSettings, targetForNewTasks, worktreesDir } from '../../engine/project.ts';
 import { GIT_CHANGES_ADVICE } from '../../engine/shared-state/git-settings.ts';
-import { requireWorkers } from '../../engine/workers/workers.ts';
+import { requireWorkers } from '../../engine/workers/outages.ts';
 import { openWorkspace, type Workspace } from '../../engine/workspace.ts';
 import { proposeIncludedFiles } from '../../engine/worktrees/included-files.ts';
 import { findProgram } from '../../exec/find-program.ts';

@@ -3,12 +3,9 @@ import { defineCommand } from '../command.ts';
 
 /** The process that cleans up after a worker, which `worker` launches. */
 export default defineCommand({
-  builder: (yargs) =>
-    yargs
-      .positional('token', { type: 'string', demandOption: true })
-      .positional('silence', { type: 'number', demandOption: true }),
+  builder: (yargs) => yargs.positional('token', { type: 'string', demandOption: true }),
   examples: [],
-  async handler({ token, silence }, { cwd }) {
-    await (await Laneway.open(cwd)).watchWorker(token, silence);
+  async handler({ token }, { cwd }) {
+    await (await Laneway.open(cwd)).watchWorker(token);
   },
 });

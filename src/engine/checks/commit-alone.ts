@@ -1,12 +1,15 @@
 import { join } from 'node:path';
 import { commandsOf } from '../../domain/checks.ts';
 import { type CommitId, short } from '../../domain/ids.ts';
+import { isRunningByHand } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
 import type { Tip } from '../../git/commits.ts';
 import type { FailedCommand } from '../../pass/commands.ts';
 import { withLock } from '../../store/locks.ts';
+import { hasCode } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { targetOf } from '../project.ts';
+import { WORKERS_GONE } from '../workers/outages.ts';
 import type { Workspace } from '../workspace.ts';
 import { recordFlake, stageResults } from './results.ts';
 import { withStage } from './stage-job.ts';
@@ -77,8 +80,9 @@ export async function targetFailsToo(
   const commands = stageResults(ws).get(at.tree, command) ? [command] : all.slice(0, all.indexOf(command) + 1);
   try {
     return await tryCommit(ws, { task, commands, at, signal });
-  } catch {
+  } catch (error) {
     signal.throwIfAborted();
+    if (hasCode(error, ...WORKERS_GONE) && !isRunningByHand(task)) throw error;
     // The task's check has failed either way, and an error here must not hide that.
     return undefined;
   }

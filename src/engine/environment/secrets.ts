@@ -6,7 +6,6 @@ import type { Settings } from '../../domain/settings.ts';
 import type { Variables } from '../../exec/environment.ts';
 import { rulesFor, type Sandbox } from '../../exec/sandbox.ts';
 import { FORGE_TOKEN_VARIABLES } from '../../forge/token.ts';
-import { TEMPORAL_SECRET_VARIABLES } from '../../temporal/secrets.ts';
 
 const SECRETS_IN_HOME =
   `.ssh .gnupg .netrc .git-credentials .password-store .local/share/keyrings .aws .azure .oci .kube
@@ -33,6 +32,9 @@ const SECRET_VARIABLES = [
 ];
 /** These are in `/run` or the user's own runtime folder. Their daemons hold keys, or would write on a command's behalf. */
 const SOCKETS = ['docker.sock', 'podman', 'containerd', 'systemd/private', 'dbus', 'bus', 'gnupg', 'keyring'];
+
+/** With one of these, a command could send jobs to every worker. */
+const TEMPORAL_SECRET_VARIABLES = ['TEMPORAL_API_KEY', 'TEMPORAL_TLS_CLIENT_KEY_DATA', 'TEMPORAL_TLS_CLIENT_KEY_PATH'];
 
 /** The forge's token and the key to Temporal are there for Laneway, so they are left out at every level. */
 export function withoutOwnSecrets({ remote, workers }: Settings, shell: Variables): Variables {

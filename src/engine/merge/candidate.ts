@@ -11,6 +11,7 @@ import { treeFingerprint } from '../../support/files.ts';
 import { formatList } from '../../support/text.ts';
 import { recordFlake, stageResults } from '../checks/results.ts';
 import { type Stage, type StageHost, stageIn, withStage } from '../checks/stage-job.ts';
+import { requireSandbox } from '../environment/sandbox-probe.ts';
 import type { Submittal } from '../remote/submit.ts';
 import type { Workspace } from '../workspace.ts';
 import { setUp } from '../worktrees/setup.ts';
@@ -82,6 +83,7 @@ export class Candidate {
     const plan = { draft, parents, message, combination, checks };
     if (isFinal) return this.check(draft, plan);
     // Commits are made on this machine even if there are workers, because they need the user's hooks and keys.
+    if (ws.settings.workers) await requireSandbox(ws);
     const where = { commit: draft.commit, base: parent.commit, signal: options.signal };
     return onStage(ws, task, where, (stage, worktree, refill) => this.buildAndCheck(stage, worktree, refill, plan));
   }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { CommitId, RefName } from '../../domain/ids.ts';
 import { isFinished } from '../../domain/state.ts';
 import type { Task } from '../../domain/task.ts';
-import { findCommit } from '../../git/commits.ts';
+import { findCommit, unreachableTips } from '../../git/commits.ts';
 import { isOwnerAlive } from '../../store/owners.ts';
 import { remoteOf } from '../remote/connection.ts';
 import type { Workspace } from '../workspace.ts';
@@ -56,10 +56,10 @@ export class JobRefs {
     const deleted = new Map<RefName, null>();
     for (const [ref, commit] of unused) {
       const task = tasks.find(({ record }) => ref.endsWith(`/${record}`));
-      if (task && !(await findCommit(ws.git, commit))) {
+      if (task && !(await findCommit(ws.git, commit))) await remoteOf(ws).fetchCommits([ref]);
+      if (task && (await unreachableTips(ws.git, [commit], '--glob=refs/*')).length > 0) {
         // An unfinished pass goes on from this when its lane next starts.
         if (task.progress.current?.worker && !isFinished(task)) continue;
-        await remoteOf(ws).fetchCommits([ref]);
         await saveLateWork(ws, task, commit);
       }
       deleted.set(ref, null);

@@ -23,6 +23,8 @@ export const CANCEL_GRACE_MS = 10_000;
 
 /** Checks have a queue of their own, because a pass may wait for one while it takes up a slot. */
 export const checksQueue = (queue: string): string => `${queue}/checks`;
+/** No job is sent here. A worker is therefore always asking for one, which shows that it is alive even when it is full. */
+export const presenceQueue = (queue: string): string => `${queue}/presence`;
 /** The queue of one worker or one coordinator. */
 export const ownQueue = (queue: string, name: string): string => `${queue}/@${name}`;
 
@@ -33,7 +35,8 @@ export type SentSettings = Omit<Settings, OwnKey> & { envNames: string[]; hasSan
 
 export function settingsToSend(settings: Settings): SentSettings {
   const { target, remote, land, forge, env, agents, sandbox, workers, source, ...rules } = settings;
-  return { ...rules, envNames: Object.keys(env), hasSandbox: sandbox !== undefined };
+  const { passStart, passEnd } = settings.hooks;
+  return { ...rules, hooks: { passStart, passEnd }, envNames: Object.keys(env), hasSandbox: sandbox !== undefined };
 }
 
 export interface PassRequest {
@@ -65,15 +68,22 @@ export type PassOutcome = PassResult | { outcome: 'failed'; fault: Fault };
 export type StageOutcome =
   { setupFailure: FailedCommand } | { results: Record<string, CheckResult>; tampered: string[] };
 
-/** `gaveUp` completes the sentence "The worker …". */
+/** `gaveUp` is a sentence that names the worker and its reason. */
 export type JobResult<Outcome> = { outcome: Outcome } | { gaveUp: string };
 
+export interface FilePiece {
+  /** The file's path under the job's logs. */
+  name: string;
+  text: string;
+  isAppended: boolean;
+}
+
+/** Whatever a command printed is a field of an object, so that it can be masked by the field's name. */
 export interface JobCalls {
   begin(worker: string): void;
-  tell(type: BoardEvent['type'], text: string): void;
-  warnOnce(text: string): void;
-  /** Writes a file under the job's logs. */
-  write(name: string, text: string, isAppended: boolean): void;
+  tell(event: Pick<BoardEvent, 'type' | 'text'>): void;
+  warnOnce(warning: { text: string }): void;
+  write(piece: FilePiece): void;
   flake(command: string): void;
 }
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { CommitId, RefName } from '../../domain/ids.ts';
+import type { CommitId } from '../../domain/ids.ts';
 import type { Pass } from '../../domain/records.ts';
 import type { WorkerSettings } from '../../domain/settings.ts';
 import { laneOf } from '../../domain/state.ts';
@@ -17,15 +17,16 @@ import { boardHost, commitLane, type LaneRun, recordChanges } from '../lane/pass
 import { moveFolder } from '../lane/prepare.ts';
 import { remoteOf } from '../remote/connection.ts';
 import { collectWork, saveLateWork } from './job-refs.ts';
+import type { Handlers } from './lease.ts';
 import type { PassCalls, PassOutcome } from './protocol.ts';
-import { type Attempt, lossCounter, workersOf } from './workers.ts';
+import { type Attempt, lossCounter, type Workers, workersOf } from './workers.ts';
 
 /**
  * Runs a lane's passes on workers. The lane keeps a folder here, which follows each checkpoint, so that everything
  * between passes works as it does without workers.
  */
 export class RemoteLane {
-  private readonly countLoss: (what: string) => void;
+  private countLoss: (what: string) => void;
   /** False while a worker may still be running an earlier attempt, or may have pushed work that it did not report. */
   private isSettled: boolean;
   private loss: string | undefined;
@@ -52,13 +53,14 @@ export class RemoteLane {
   /** Returns undefined if the attempt was lost. The pass then resumes from what it had reported. */
   async runPass(job: PassJob, signal: AbortSignal): Promise<PassOutcome | undefined> {
     const workers = await workersOf(this.run.ws, this.options);
-    const attempt = this.attemptAt(job);
+    const attempt = this.attemptAt(workers, job);
     this.run.held.dispatch({ type: 'activity', text: 'waits for a worker' });
     this.isSettled = false;
     this.loss = undefined;
     const ended = await workers.attempt<PassCalls, PassOutcome>(attempt, signal).finally(() => this.share?.release());
     if ('outcome' in ended) {
       this.isSettled = true;
+      this.countLoss = lossCounter(this.run.ws, this.run.held.id);
       return ended.outcome;
     }
     signal.throwIfAborted();
@@ -66,7 +68,10 @@ export class RemoteLane {
     return undefined;
   }
 
-  private attemptAt({ settings, target, hiddenPaths, evidenceDir, ...job }: PassJob): Attempt<PassCalls> {
+  private attemptAt(
+    workers: Workers,
+    { settings, target, hiddenPaths, evidenceDir, ...job }: PassJob,
+  ): Attempt<PassCalls> {
     const { ws, held } = this.run;
     const { conversation, lane, pass } = job;
     const feedback = conversation.feedback && withoutPaths(hiddenPaths, conversation.feedback);
@@ -84,17 +89,21 @@ export class RemoteLane {
       commits: [lane.head],
       logsDir: evidenceFile(ws.board, held.task),
       preferred: this.loss ? undefined : (preferred ?? undefined),
-      calls: (output, signal) => this.calls({ ...this.run, signal }, pass, output),
-      facts: () => ({
-        claimed: held.task.claimed,
-        granted: held.task.granted,
-        remaining: budget.remaining(),
-        quotaResets: Object.fromEntries(parkedAgents(ws.board)),
+      handlers: (output, signal) => ({
+        calls: this.calls({ ...this.run, signal }, pass, () =>
+          workers.viaRemote(() => remoteOf(ws).fetchCommits([output]), signal),
+        ),
+        facts: () => ({
+          claimed: held.task.claimed,
+          granted: held.task.granted,
+          remaining: budget.remaining(),
+          quotaResets: Object.fromEntries(parkedAgents(ws.board)),
+        }),
       }),
     };
   }
 
-  private calls(run: LaneRun, pass: Pass, output: RefName): ReturnType<Attempt<PassCalls>['calls']> {
+  private calls(run: LaneRun, pass: Pass, fetchWork: () => Promise<void>): Handlers<PassCalls>['calls'] {
     const { ws, held } = run;
     const host = boardHost(run);
     const logsDir = evidenceFile(ws.board, held.task);
@@ -104,14 +113,14 @@ export class RemoteLane {
         host.report({ type: 'pass-saved', pass: { ...pass, worker } });
         host.report({ type: 'step', step: 'prepare', activity: `starting on ${worker}` });
       },
-      write(name, text, isAppended) {
+      write({ name, text, isAppended }) {
         const file = join(logsDir, name);
         if (isWithin(logsDir, file)) (isAppended ? appendLog : writePrivate)(file, text);
       },
       flake: host.reportFlake,
       report: host.report,
       checkpoint: async ({ base, head }) => {
-        if (head !== laneOf(held.task).head) await remoteOf(ws).fetchCommits([output]);
+        if (head !== laneOf(held.task).head) await fetchWork();
         // A stop must not keep the work from being taken.
         ({ changes } = await moveLane({ ...run, signal: new AbortController().signal }, base, head));
       },

@@ -4,6 +4,7 @@ import type { CheckResult, FailedCommand } from '../../pass/commands.ts';
 import { evidenceFile } from '../../store/board.ts';
 import type { Stage, StageCheck, StageHost, StageJob } from '../checks/stage-job.ts';
 import type { Workspace } from '../workspace.ts';
+import type { Handlers } from './lease.ts';
 import type { StageCalls, StageOutcome } from './protocol.ts';
 import { type Attempt, lossCounter, workersOf } from './workers.ts';
 
@@ -19,22 +20,23 @@ export async function checkOnWorker(
   const sent = { key, id, record, lane: null, spec: { member, timeoutMs }, progress: { passes: progress.passes } };
   const logs = new Map<string, string>();
   let worker = '';
+  const calls: Handlers<StageCalls>['calls'] = {
+    begin(name) {
+      worker = name;
+    },
+    log: (name, activity) => void logs.set(`${name}.log`, log(name, `${activity} on ${worker}`)),
+    write({ name, text }) {
+      const file = logs.get(name);
+      if (file) appendLog(file, text);
+    },
+    flake: onFlake,
+  };
   const attempt: Attempt<StageCalls> = {
     task,
     request: { kind: 'stage', job: { task: sent, at, base, checks } },
     commits: [at.commit, base],
     logsDir: evidenceFile(ws.board, task),
-    calls: () => ({
-      begin: (name) => {
-        worker = name;
-      },
-      log: (name, activity) => void logs.set(`${name}.log`, log(name, `${activity} on ${worker}`)),
-      write(name, text) {
-        const file = logs.get(name);
-        if (file) appendLog(file, text);
-      },
-      flake: onFlake,
-    }),
+    handlers: () => ({ calls }),
   };
 
   const workers = await workersOf(ws, options);

@@ -1,6 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
+import { identify } from '../../../src/exec/platform.ts';
 import { sandbox } from '../../support/sandbox.ts';
+
+export const asks = (id: string, more = {}) => ({ id, paths: `${id}.txt`, prompt: `Write ${id}`, ...more });
+export const isGone = (pid: string) => identify(Number(pid)) === null;
 
 /** A coordinator's repository, a bare remote, and workers in clones of that. The project's agent is `script`. */
 export function cluster(address: string, { settings = {}, timeout = '30s', files = undefined } = {}) {

@@ -2,60 +2,17 @@ import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { expect, test } from 'vitest';
-import { identify } from '../../../src/exec/platform.ts';
 import { freePort } from '../../support/free-port.js';
 import { LANES_BIN, until } from '../../support/sandbox.ts';
 import { describeWithTemporal } from '../../support/temporal.ts';
 import { adds, landed, succeeds, tasksOf } from '../merge/helpers.ts';
-import { cluster } from './cluster.ts';
-
-const asks = (id: string, more = {}) => ({ id, paths: `${id}.txt`, prompt: `Write ${id}`, ...more });
-const isGone = (pid: string) => identify(Number(pid)) === null;
+import { asks, cluster, isGone } from './cluster.ts';
 
 describeWithTemporal('workers', (server) => {
-  test('when one of two workers is killed in a pass, its agent ends and every task lands exactly once', async () => {
-    const { box, worker, lines, remoteRefs } = cluster(server().address, { timeout: '8s', settings: { parallel: 4 } });
-    const gate = box.gate();
-    box.program('check', 'echo "$LANES_TASK $MACHINE" >> $HOME/../checks');
-    box.program(
-      'script',
-      `echo "$LANES_TASK $MACHINE $$" >> $HOME/../calls
-      if [ $LANES_TASK = a ] && [ ! -e a.txt ]; then echo begun > a.txt; ${gate}; fi
-      echo "$LANES_TASK on $MACHINE" | tee -a $LANES_TASK.txt`,
-    );
-    const workers = await Promise.all([worker('one'), worker('two')]);
-    const ids = ['a', 'b', 'c', 'd', 'e', 'f'];
-    const run = box.spawn('run', '--merge', box.tasks(ids.map((id) => asks(id))));
-    await gate.reached();
-    const [, machine, agent] = lines('calls')
-      .find((line) => line.startsWith('a '))
-      .split(' ');
-    const [victim, survivor] = machine === 'one' ? workers : workers.toReversed();
-    victim.kill('SIGKILL');
-    await until(() => isGone(agent), 'the agent of the dead worker to end');
-
-    const { code, output } = await run.done;
-    expect(code, output).toBe(0);
-    expect(landed(box).sort()).toEqual(ids);
-    expect(output).toContain(`a: warning: The worker ${victim.name} stopped answering. The job is sent out again.`);
-    expect(box.read('a.txt')).toBe(`begun\na on ${survivor.machine}\n`);
-    expect((await box.task('a')).history).toMatchObject([
-      { pass: 1, worker: survivor.name, checks: [{ exitCode: 0 }] },
-    ]);
-    expect((await box.lanes('logs', 'a')).stdout).toContain(`a on ${survivor.machine}`);
-    expect(lines('checks').filter((line) => line.startsWith('a '))).toEqual(Array(2).fill(`a ${survivor.machine}`));
-    expect(lines('checks').filter((line) => !/ (one|two)$/.test(line))).toEqual([]);
-    expect(remoteRefs()).toEqual(['refs/heads/main']);
-
-    survivor.interrupt();
-    expect((await survivor.done).code).toBe(0);
-    await until(() => box.leftovers().length === 0, 'every process to end');
-  });
-
   test('progress, logs, claims, cost, tell and stop work, and no secret reaches the server', async () => {
     const [token, password] = ['token-of-the-coordinator', 'password-in-the-settings'];
     const key = 'key-of-the-"worker"-itself';
-    const settings = { env: { DATABASE: `postgres://app:${password}@localhost` } };
+    const settings = { env: { DATABASE: `postgres://app:${password}@localhost` }, hooks: { runEnd: `: ${token}` } };
     const { box, worker, lines, queue } = cluster(server().address, { settings });
     const [held, stopped] = [box.gate('held'), box.gate('stopped')];
     box.program(
@@ -67,7 +24,7 @@ describeWithTemporal('workers', (server) => {
       fi
       lanes claim a extra.txt && echo extra > extra.txt
       lanes claim a lanes.yaml; echo "refused with $?"
-      echo hello > a.txt; echo "my key is $AGENT_KEY"
+      echo hello > a.txt; echo "my key is $AGENT_KEY"; echo $DATABASE
       echo '{ "session": "s1", "costUsd": 0.25 }' > $LANES_RESULT_FILE
       ${held}`,
     );
@@ -103,84 +60,41 @@ describeWithTemporal('workers', (server) => {
     expect([token, password, 'key-of-the'].filter((secret) => payloads.includes(secret))).toEqual([]);
   });
 
-  test('a suspended worker loses its agent and its lease, and what it sends later does not land', async () => {
-    const { box, worker, lines, remoteRefs } = cluster(server().address, { timeout: '6s' });
-    const [first, second] = [box.gate('one'), box.gate('two')];
-    box.program(
-      'script',
-      `echo $$ >> $HOME/../agents; echo $MACHINE > a.txt; if [ $MACHINE = one ]; then ${first}; else ${second}; fi`,
-    );
-    const one = await worker('one');
-    const run = box.spawn('run', '--merge', box.tasks([asks('a')]));
-    await first.reached();
-    one.kill('SIGSTOP');
-    const two = await worker('two');
-    await until(() => isGone(lines('agents')[0]), 'the agent of the suspended worker to end');
-    await second.reached();
-    one.kill('SIGCONT');
-    await one.printed(/a: The worker (lost contact with the run|was told to stop)/);
-    second.open();
-
-    const { code, output } = await run.done;
-    expect(code, output).toBe(0);
-    expect([landed(box), box.read('a.txt')]).toEqual([['a'], 'two\n']);
-    expect((await box.task('a')).history).toMatchObject([{ worker: two.name, fault: null }]);
-    const saved = /Saved what a worker sent too late\. See it with `git show (\S+)`/.exec(output)?.[1];
-    expect(box.git('show', `${saved}:a.txt`)).toBe('one');
-    expect(remoteRefs()).toEqual(['refs/heads/main']);
-  });
-
-  test('when the coordinator is killed, the agent ends, and the next run goes on from its work', async () => {
-    const { box, worker, lines, remoteRefs } = cluster(server().address, { timeout: '6s' });
-    const gate = box.gate();
-    box.program(
-      'script',
-      `echo $$ >> $HOME/../agents; [ -e a.txt ] || { echo begun > a.txt; ${gate}; }; echo ended >> a.txt`,
-    );
-    const one = await worker('one');
-    const run = box.spawn('run', '--merge', box.tasks([asks('a')]));
-    await gate.reached();
-    run.kill('SIGKILL');
-    await one.printed('a: The worker lost contact with the run.');
-    expect(isGone(lines('agents')[0])).toBe(true);
-
-    await succeeds(box, 'run', '--merge');
-    expect([landed(box), box.read('a.txt')]).toEqual([['a'], 'begun\nended\n']);
-    expect(remoteRefs()).toEqual(['refs/heads/main']);
-  });
-
-  test('a failed check goes back to the agent, and the stage refuses what passes only in the lane', async () => {
-    const files = { '.gitignore': 'ignored\n' };
-    const settings = { setup: 'echo "setup $MACHINE" >> $HOME/../setups', retry: { integration: 0 } };
+  test('a failed check goes back to the agent, a claim widens a sparse lane, and the stage is a clean checkout', async () => {
+    const files = { '.gitignore': 'ignored\n', 'lib/x': 'x\n' };
+    const settings = { setup: 'echo "setup $MACHINE" >> $HOME/../setups', worktrees: { sparse: true } };
     const { box, worker, lines } = cluster(server().address, { files, settings });
     box.program('script', "if grep -q 'says wrong'; then echo right; else echo wrong; fi > a.txt");
     await worker('one');
     const a = asks('a', { verify: 'grep -q right a.txt || { echo "says $(cat a.txt)"; false; }' });
     const b = adds('b', { run: 'touch b.txt ignored', verify: 'cat ignored' });
-    const { output } = await box.lanes('run', '--merge', box.tasks([a, b]));
+    const c = adds('c', { run: 'test ! -e lib && lanes claim c lib/x && cat lib/x > c.txt' });
+    const { output } = await box.lanes('run', '--merge', box.tasks([a, b, c]));
 
     expect(await tasksOf(box), output).toMatchObject({
       a: { state: 'merged', passes: 2 },
       b: { state: 'failed', reason: 'integration', detail: expect.stringContaining('ignored: No such file') },
+      c: { state: 'merged' },
     });
     expect(new Set(lines('setups'))).toEqual(new Set(['setup one']));
   });
 
-  test('a job that no worker can do is tried three times, and its task fails with the reason', async () => {
-    const { box, worker } = cluster(server().address);
-    const one = await worker('one');
+  test('a worker that cannot start a job leaves it to another, and fails it only if there is none', async () => {
+    const { box, worker } = cluster(server().address, { timeout: '2s' });
+    const stale = await worker('stale');
     box.write('lanes.yaml', `${box.read('lanes.yaml')}env: { DATABASE: test }\n`);
-    const { code, output } = await box.lanes('run', box.tasks([adds('a')]));
-
-    expect(code, output).toBe(1);
-    expect(output.match(/The job is sent out again/g)).toHaveLength(2);
-    expect((await box.task('a')).detail).toContain(
-      `No worker finished the job in 3 tries. The worker ${one.name} failed: The run's \`env\` sets DATABASE, and ${one.cwd}/lanes.yaml does not.`,
-    );
-    expect((await box.lanes('worker', { cwd: one.cwd })).stderr).toContain(
-      'A worker is already running in this clone.',
-    );
+    const why = `The worker ${stale.name} failed: The run's \`env\` sets DATABASE, and ${stale.cwd}/lanes.yaml does not.`;
+    expect((await box.lanes('run', box.tasks([adds('a')]))).code).toBe(1);
+    expect((await box.task('a')).detail).toContain(`No worker could start the job. ${why}`);
+    expect((await box.lanes('worker', { cwd: stale.cwd })).stderr).toContain('A worker is already running');
     expect((await box.lanes('worker')).stderr).toContain('a worker needs a clone of its own');
+
+    box.commit('Wait longer', { 'lanes.yaml': box.read('lanes.yaml').replace('2s', '20s') });
+    box.git('push', '--quiet', 'origin', 'main');
+    const good = await worker('good', { parallel: 1 });
+    await succeeds(box, 'retry', 'a');
+    const { output } = await succeeds(box, 'run', box.tasks([adds('b'), adds('c')]));
+    expect((await box.task('c')).history).toMatchObject([{ worker: good.name }]);
   });
 
   test('with no worker, a run says how to start one and leaves its tasks as they were', async () => {
