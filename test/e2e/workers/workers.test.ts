@@ -93,7 +93,7 @@ describeWithTemporal('workers', (server) => {
     box.git('push', '--quiet', 'origin', 'main');
     const good = await worker('good', { parallel: 1 });
     await succeeds(box, 'retry', 'a');
-    const { output } = await succeeds(box, 'run', box.tasks([adds('b'), adds('c')]));
+    await succeeds(box, 'run', box.tasks([adds('b'), adds('c')]));
     expect((await box.task('c')).history).toMatchObject([{ worker: good.name }]);
   });
 
