@@ -3,11 +3,10 @@ import { join } from 'node:path';
 import { editSpec, type TaskFlags } from '../config/from-flags.ts';
 import { normalizePattern } from '../config/patterns.ts';
 import { membersOf } from '../domain/groups.ts';
-import { coneOfPatterns } from '../domain/paths/cone.ts';
 import type { TargetTree } from '../domain/paths/tree.ts';
 import { requireAction } from '../domain/refusals.ts';
 import { pathSetOf, scopeCollisions } from '../domain/scope.ts';
-import { holdsPaths, isHandWork, isIn, isProved } from '../domain/state.ts';
+import { holdsPaths, isHandWork, isIn, isProved, laneOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { claimPaths } from '../engine/lane/claims.ts';
 import { restoreFolders } from '../engine/lane/folder.ts';
@@ -17,8 +16,9 @@ import type { Workspace } from '../engine/workspace.ts';
 import { openWorkspace } from '../engine/workspace.ts';
 import { changesBetween } from '../git/changes.ts';
 import { findRepository } from '../git/repository.ts';
-import { widen } from '../git/sparse.ts';
+import { widenForClaim } from '../git/sparse.ts';
 import { postClaim } from '../pass/claim-box.ts';
+import { widenLane } from '../pass/sparse-lane.ts';
 import { isLocked } from '../store/locks.ts';
 import { callingTask, requirePerson } from '../store/owners.ts';
 import { takenByRun, updateRun } from '../store/runs.ts';
@@ -38,7 +38,10 @@ export async function editTask(ws: Workspace, id: string, flags: TaskFlags): Pro
     if (outside.length > 0) throw new LanesError('paths-too-narrow', { id: edited.id, outside });
   });
   await restoreFolders(ws);
-  return taskNamed(ws, id);
+  const task = taskNamed(ws, id);
+  const worktree = isIn(task, 'open') && ws.pool.openFilled(task.lane?.worktree);
+  if (worktree) await widenLane(worktree, task, laneOf(task), ws.settings);
+  return task;
 }
 
 export function applyEdit(project: Project, id: string, flags: TaskFlags, tree: TargetTree): Task {
@@ -119,7 +122,7 @@ export async function claimFor(
   const isAgent = caller !== undefined || process.env.LANES_ROLE !== undefined;
   const claimed = await claimPaths(ws, task, patterns, isAgent ? 'agent' : 'person');
   const worktree = ws.pool.openFilled(claimed.lane?.worktree);
-  if (worktree) await widen(worktree, coneOfPatterns(patterns));
+  if (worktree) await widenForClaim(worktree, patterns);
   return claimed;
 }
 

@@ -106,6 +106,7 @@ export interface BoardStatus {
 export interface TaskDetail extends TaskStatus {
   prompt: string | null;
   run: string | null;
+  reads: readonly string[];
   verify: string[];
   after: string[];
   notes: readonly string[];
@@ -145,6 +146,7 @@ export function taskDetail(project: Project, id: string): TaskDetail {
     ...statusOfTask(project, task),
     prompt: task.spec.prompt ?? null,
     run: task.spec.run ?? null,
+    reads: task.spec.reads ?? [],
     verify: commandsOf(task.spec.verify),
     after: task.spec.after,
     notes: task.conversation.notes,

@@ -186,7 +186,7 @@ const workers = keys({
   queue: matching('a name of letters, digits, dots and dashes', QUEUE_NAME)
     .optional()
     .describe("The queue of this repository's workers. By default lanes."),
-  timeout: duration({ minimum: '2s', maximum: '1h' })
+  timeout: duration({ minimum: '3s', maximum: '1h' })
     .optional()
     .describe('How long a worker may be silent before its job goes to another. By default 30s.'),
 });

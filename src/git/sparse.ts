@@ -1,15 +1,19 @@
 // A sparse worktree has only the folders of a cone. Git keeps the cone, because an agent may change it with git.
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Cone, ConeIndex, coneOfPaths } from '../domain/paths/cone.ts';
+import { type Cone, ConeIndex, coneOfPaths, coneOfPatterns } from '../domain/paths/cone.ts';
+import { hasCode } from '../support/errors.ts';
 import { listIfExists, readIfExists, tryLstat } from '../support/files.ts';
 import type { Git } from './git.ts';
 import type { Repository } from './repository.ts';
+import type { StatusEntry } from './status.ts';
 import type { Worktree } from './worktree.ts';
 
 /** This file in a git folder says that Laneway made the worktree sparse. Any other sparse worktree is filled up. */
 const MARK = 'laneway-sparse';
 const PATTERNS = 'info/sparse-checkout';
+/** This file in a git folder lists the tracked files that were written while the worktree did not have them. */
+const UNSEEN_WRITES = 'laneway-unseen-writes';
 export const SPARSE_STATE = [MARK, 'info'];
 
 export const SPARSE_CHECKOUT = [
@@ -89,8 +93,38 @@ export async function widen(worktree: Worktree, wanted: Cone): Promise<void> {
   const added = asked.filter((folder) => !present.hasAllOf(folder));
   if (added.length === 0) return;
   if (!worktree.hasOwnIndex()) await worktree.clearIndexFlags();
+  if (foldersOnDiskOutside(worktree, present).length > 0)
+    await noteUnseenWrites(worktree, (await worktree.status()).entries);
   const input = lines([...added, ...foldersOnDiskOutside(worktree, new ConeIndex([...cone, ...added]))]);
   await worktree.git.output(['sparse-checkout', 'add', '--skip-checks', '--stdin'], { input });
+}
+
+/** Adds the folders of a claim. An agent at work may have git locked, and the claim stands even so. */
+export async function widenForClaim(worktree: Worktree, patterns: readonly string[]): Promise<void> {
+  try {
+    await widen(worktree, coneOfPatterns(patterns));
+  } catch (error) {
+    // The folders come with the next look at a running lane, or else when its next pass begins.
+    if (!hasCode(error, 'git-failed')) throw error;
+  }
+}
+
+/** Remembers which of these changes replace a file outside the cone. Appending to such a file drops all that it had. */
+export async function noteUnseenWrites(worktree: Worktree, entries: readonly StatusEntry[]): Promise<void> {
+  const cone = await readCone(worktree);
+  if (!cone) return;
+  const present = new ConeIndex(cone);
+  const unseen = entries.filter(({ path, letters }) => letters === '.M' && !present.hasFile(path));
+  if (unseen.length > 0)
+    appendFileSync(join(worktree.gitDir, UNSEEN_WRITES), unseen.map(({ path }) => `${path}\0`).join(''));
+}
+
+/** Returns the files that `noteUnseenWrites` has remembered, and forgets them. */
+export function takeUnseenWrites({ gitDir }: Worktree): Set<string> {
+  const file = join(gitDir, UNSEEN_WRITES);
+  const paths = readIfExists(file)?.split('\0');
+  rmSync(file, { force: true });
+  return new Set(paths);
 }
 
 /** Adds the folders of these files to a sparse worktree in which no command is running. */

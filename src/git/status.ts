@@ -33,6 +33,8 @@ const MAX_PATHSPECS = 100;
 
 interface StatusOptions {
   ignored?: boolean;
+  /** Without untracked files, git need not list any folder. */
+  untracked?: boolean;
   /**
    * Git calls a file modified when it was committed against its attributes, say with CRLF under `text`.
    * This leaves such a file out while its bytes are the committed ones.
@@ -45,10 +47,14 @@ interface StatusOptions {
 /** Reads the status without taking a lock, so it can run while an agent uses git. */
 export async function readStatus(
   git: Git,
-  { ignored = false, exact = false, only = [] }: StatusOptions = {},
+  { ignored = false, untracked = true, exact = false, only = [] }: StatusOptions = {},
 ): Promise<Status> {
   const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames'];
-  args.push('--untracked-files=all', '--ignore-submodules=none', `--ignored=${ignored ? 'matching' : 'no'}`);
+  args.push(
+    `--untracked-files=${untracked ? 'all' : 'no'}`,
+    '--ignore-submodules=none',
+    `--ignored=${ignored ? 'matching' : 'no'}`,
+  );
   if (only.length <= MAX_PATHSPECS) args.push('--', ...only.map((path) => `:(literal)${path}`));
   const status: Status = { head: null, branch: null, entries: [] };
   for (const field of await git.fields(args, { encoding: 'latin1' })) {

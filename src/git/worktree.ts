@@ -26,11 +26,6 @@ const KEPT_IN_GIT_DIR = new RegExp(
 /** For each git folder, how its index file looked when Laneway last wrote it. */
 const ownIndexes = new Map<string, string>();
 
-/** For each git folder, the status that was read when the worktree's last command had ended. */
-const finalStatuses = new Map<string, { status: Status; index: string; at: number }>();
-/** A busy run takes a folder again within this time. One that has stood idle may have had a visitor. */
-const FINAL_STATUS_MS = 2000;
-
 /** A worktree that Laneway made. Never use this class on the user's checkout. */
 export class Worktree {
   readonly indexFile: string;
@@ -67,27 +62,8 @@ export class Worktree {
   }
 
   /** Returns what differs from HEAD, without the files that are not the lane's work. */
-  async status(git = this.git, { byproducts = false, ignored = false } = {}): Promise<Status> {
-    return this.withoutForeignFiles(await readStatus(git, { exact: true, ignored }), byproducts);
-  }
-
-  /** Like `status`, after a command has ended. It includes ignored files, so that it can serve the folder's next use. */
-  async statusAfterCommand(): Promise<Status> {
-    const status = await readStatus(this.git, { exact: true, ignored: true });
-    finalStatuses.set(this.gitDir, { status, index: this.indexStamp(), at: Date.now() });
-    return this.withoutForeignFiles(status, false);
-  }
-
-  /** Returns all that differs from HEAD, with ignored files, in a folder that is about to be filled again. */
-  async statusBeforeReuse(): Promise<Status> {
-    const last = finalStatuses.get(this.gitDir);
-    finalStatuses.delete(this.gitDir);
-    // Every command is followed by `statusAfterCommand`, or by a checkpoint, which writes the index.
-    const isCurrent = last?.index === this.indexStamp() && Date.now() - last.at < FINAL_STATUS_MS;
-    return isCurrent ? last.status : readStatus(this.git, { exact: true, ignored: true });
-  }
-
-  private withoutForeignFiles(status: Status, byproducts: boolean): Status {
+  async status(git = this.git, { byproducts = false, ignored = false, untracked = true } = {}): Promise<Status> {
+    const status = await readStatus(git, { exact: true, ignored, untracked });
     const foreign = this.foreignFiles();
     return {
       ...status,

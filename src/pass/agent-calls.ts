@@ -83,7 +83,10 @@ export async function execute(active: ActivePass, begun: Pass): Promise<Pass> {
   });
   active.throwIfAborted();
   pauseOnQuota(executor, failure);
-  return { ...pass, fault: failure && executorFault(host.budget, failure, pass) };
+  const fault = failure && executorFault(host.budget, failure, pass);
+  if (fault && !agent && isSparse(host.worktree))
+    host.tell('note', 'The lane is sparse. If the command lacked a folder, add it with `lanes edit --reads`.');
+  return { ...pass, fault };
 }
 
 function executorFault(budget: Budget, { kind, message }: AgentFailure, { agent, log }: Pass): Fault {

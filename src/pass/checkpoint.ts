@@ -8,7 +8,7 @@ import { changesBetween, countedChanges } from '../git/changes.ts';
 import { isAncestor, makeCommit, readBranches, treeOfCommit } from '../git/commits.ts';
 import type { Git } from '../git/git.ts';
 import type { Rescue } from '../git/rescue.ts';
-import { widenToFiles } from '../git/sparse.ts';
+import { noteUnseenWrites, widenToFiles } from '../git/sparse.ts';
 import type { StatusEntry } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { findWork } from './moved-head.ts';
@@ -44,6 +44,7 @@ export async function checkpoint(
     await worktree.git.output(['rebase', '--abort']);
   }
   let seen = await folder.capture();
+  await noteUnseenWrites(worktree, seen.entries);
   const isOnBranch = seen.branch === lane.branch;
   const branchTip = isOnBranch ? seen.head : (await readBranches(git, lane.branch)).get(lane.branch)?.commit;
   if (!isOnBranch && branchTip && (await isCleanOlderCheckout(git, seen, branchTip))) {
@@ -122,9 +123,10 @@ export async function sideEffectsIn(
   worktree: Worktree,
   commit: CommitId,
   branch: BranchName | null,
+  { untracked = true } = {},
 ): Promise<SideEffects> {
   if (!worktree.hasOwnIndex()) await worktree.clearIndexFlags();
-  const status = await worktree.statusAfterCommand();
+  const status = await worktree.status(worktree.git, { untracked });
   const committed = await changesBetween(worktree.git, commit, status.head ?? commit);
   const named = (kind: string): string[] => status.entries.filter((e) => e.kind === kind).map((e) => e.path);
   return {

@@ -4,8 +4,7 @@ import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { normalizePattern } from '../config/patterns.ts';
-import { coneOfPatterns } from '../domain/paths/cone.ts';
-import { widen } from '../git/sparse.ts';
+import { widenForClaim } from '../git/sparse.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { inputError, LanesError } from '../support/errors.ts';
 import { listIfExists, readIfExists, writePrivate } from '../support/files.ts';
@@ -59,7 +58,7 @@ async function answerClaims(worktree: Worktree, claim: PassHost['claim']): Promi
     try {
       const patterns = readPatterns(ask).map((pattern) => normalizePattern(pattern, worktree.path));
       await claim(patterns);
-      await widen(worktree, coneOfPatterns(patterns));
+      await widenForClaim(worktree, patterns);
     } catch (error) {
       if (!(error instanceof LanesError)) throw error;
       answer = { code: error.code, facts: error.facts };

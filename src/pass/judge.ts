@@ -15,7 +15,7 @@ import { withClaimsAnswered } from './claim-box.ts';
 import { type FailedCommand, runCheck } from './commands.ts';
 import { changesNeedingConsent } from './consent.ts';
 import type { ActivePass } from './job.ts';
-import { describeMissingFolder } from './sparse-lane.ts';
+import { describeMissingFolder, unseenWriteFault } from './sparse-lane.ts';
 
 type Changes = readonly CountedChange[];
 
@@ -32,6 +32,7 @@ export async function judge(active: ActivePass, begun: Pass, changes: Changes): 
     (await submoduleFault(active.host, changes)) ??
     (needsNoChange ? null : emptyChangeFault(changes)) ??
     (await scopeFault(active, changes)) ??
+    unseenWriteFault(active, changes) ??
     (await conflictMarkerFault(active)) ??
     (needsNoChange ? null : unchangedFault(active)) ??
     (await active.host.finishSetup({ commit: active.lane.head, tree: active.lane.tree }));
@@ -161,7 +162,8 @@ async function verify(active: ActivePass, pass: Pass, changes: Changes): Promise
     if (failed) break;
   }
   const changed = job.isByHand ? await markNewFilesAsByproducts(active) : await undoSideEffects(host, lane, 'verify');
-  if (failed && (await makeWhole(host.worktree))) return verifyWhole(active, pass, changes, failed.command);
+  if (failed && !failed.timedOut && (await makeWhole(host.worktree)))
+    return verifyWhole(active, pass, changes, failed.command);
   if (failed && !failed.timedOut && !job.isByHand) {
     if (await host.renewSetup({ commit: lane.head, tree })) return verify(active, pass, changes);
     active.waitIf(await host.mustWaitForTarget(failed.command));

@@ -109,11 +109,11 @@ const GIT_RULE =
   'Leave your changes in the files: they are committed for you. Do not switch branches, merge or push, and do not stash: all worktrees share one stash.';
 
 const SPARSE_NOTE =
-  'The folder is a sparse checkout, with only part of the repository. `git ls-tree -r --name-only HEAD <folder>` and `git show HEAD:<path>` show the rest.';
+  'The folder is a sparse checkout, with only part of the repository. Read the rest with `git ls-tree -r --name-only HEAD <folder>`, `git grep <pattern> HEAD` and `git show HEAD:<path>`. Do not run `git sparse-checkout`, which deletes ignored files.';
 
 function sparseRule({ id, spec }: PassJob['task']): string {
   if (spec.readOnly) return SPARSE_NOTE;
-  return `${SPARSE_NOTE} \`git sparse-checkout add <folder>\` brings a folder in for reading. Before you change or delete a file that is not here, run \`lanes claim ${shellQuote(id)} <path>\`, which brings it in.`;
+  return `${SPARSE_NOTE} Before you change or delete a file that is not here, run \`lanes claim ${shellQuote(id)} <path>\`, which brings it in.`;
 }
 
 function sandboxRules({ level }: SandboxSettings): string[] {

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommitId } from '../domain/ids.ts';
-import { ConeIndex, coneOfPatterns } from '../domain/paths/cone.ts';
+import { ConeIndex } from '../domain/paths/cone.ts';
 import type { CountedChange } from '../git/changes.ts';
-import { readCone, widen } from '../git/sparse.ts';
+import { readCone, widenForClaim } from '../git/sparse.ts';
 import type { Status } from '../git/status.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { hasCode } from '../support/errors.ts';
@@ -35,7 +35,7 @@ export function withProgressReports<T>(active: ActivePass, work: () => Promise<T
       if (now !== seen) await report(active, status);
       seen = now;
       // These claims include those of `scope: grow`, and those that were made on another machine.
-      await widen(worktree, coneOfPatterns(active.host.claims().claimed));
+      await widenForClaim(worktree, active.host.claims().claimed);
     } catch (error) {
       // The agent may leave git in any state while it works. Only the checkpoint afterwards matters.
       if (!hasCode(error, 'git-failed')) throw error;

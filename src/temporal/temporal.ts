@@ -9,7 +9,7 @@ const PACKAGES = ['activity@1.28', 'client@1.28', 'worker@1.28', 'envconfig@1'].
 const ACTIVITY = 'lanes';
 const PROBE_TIMEOUT_MS = 10_000;
 /** A cancellation arrives with the reply to a heartbeat. */
-const HEARTBEAT_MS = 500;
+const HEARTBEAT_MS = 1000;
 /** Temporal demands a limit. The real ones are Laneway's own, on each command. */
 const MAX_RUNNING_TIME = '30 days';
 /** The server's limit is 2 MiB, including some fields of its own. */

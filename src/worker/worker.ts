@@ -127,7 +127,9 @@ class Worker {
     const work = async (): Promise<PassOutcome | StageOutcome> => {
       if (job.settings.hasSandbox && !settings.sandbox)
         link.send('warnOnce', { text: `The worker ${this.name} has its sandbox off.` });
-      await link.ask('begin', this.name);
+      // A pass needs the facts that come with the reply.
+      if (job.kind === 'pass') await link.ask('begin', this.name);
+      else link.send('begin', this.name);
       this.say(job.task.id, `Began ${what}.`);
       const unfollow = this.forwardEvents(job, link);
       try {

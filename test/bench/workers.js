@@ -3,17 +3,19 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { startTemporal } from '../support/temporal-server.js';
-import { fileName, LANES, memoryRow, range, ratioRow, withRepository } from './harness.js';
+import { fileName, LANES, range, ratioRow, withRepository } from './harness.js';
 
-const [TASKS, WORKERS, SLOTS, AGENT_SECONDS] = [200, 4, 3, 10];
+const [TASKS, WORKERS, SLOTS] = [200, 4, 3];
+
+export const workers = async () => [...(await withAgentOf(10)), ...(await withAgentOf(20))];
 
 /** The server, the four workers and the coordinator all share this machine. It needs `temporal` on PATH. */
-export async function workers() {
+async function withAgentOf(agentSeconds) {
   const server = await startTemporal();
   const settings = {
     verify: 'true',
     agent: 'sleeper',
-    agents: { sleeper: { command: `sleep ${AGENT_SECONDS}; echo changed >> "$(grep -m1 -o 'src/m.*\\.ts')"` } },
+    agents: { sleeper: { command: `sleep ${agentSeconds}; echo changed >> "$(grep -m1 -o 'src/m.*\\.ts')"` } },
     merge: { depth: WORKERS },
     workers: { temporal: server.address },
   };
@@ -27,19 +29,16 @@ export async function workers() {
     try {
       await Promise.all(started.map(({ isListening }) => isListening));
       const args = ['run', repo.taskFile(tasks), '--merge', '--parallel', String(width)];
-      const result = await repo.lanes(args, { watchMemory: true });
+      const result = await repo.lanes(args);
       assert.equal(repo.git('grep', '-h', '^changed$', 'main').split('\n').length, TASKS);
       return result;
     } finally {
       await Promise.all(started.map(({ stop }) => stop()));
     }
   };
-  const { ms, peakMb } = await withRepository(TASKS, settings, measure).finally(() => server.stop());
-  const name = `${TASKS} tasks of ${AGENT_SECONDS} s on ${WORKERS} workers, width ${width}`;
-  return [
-    ratioRow(name, ms, Math.ceil(TASKS / width) * AGENT_SECONDS * 1000, 'ideal schedule', 1.25),
-    memoryRow(`${name}: the supervisor`, peakMb),
-  ];
+  const { ms } = await withRepository(TASKS, settings, measure).finally(() => server.stop());
+  const name = `${TASKS} tasks of ${agentSeconds} s on ${WORKERS} workers, width ${width}`;
+  return [ratioRow(name, ms, Math.ceil(TASKS / width) * agentSeconds * 1000, 'ideal schedule', 1.25)];
 }
 
 function startWorker(repo, remote, cwd) {

@@ -21,6 +21,7 @@ function detailLines(task: TaskDetail): Line[] {
     state: stateLabel(task),
     item: task.item && `${oneLine(task.item)}, of the group ${task.group}`,
     paths: task.readOnly ? 'none, as it is read-only' : task.paths.join(' ') || 'none declared, so it holds every path',
+    reads: task.reads.join(' '),
     verify: task.unverified ? 'none, so it is unverified' : task.verify.map((command) => oneLine(command)).join('; '),
     after: task.after.join(' '),
     'waits for': task.waitingOn.map(describeWait).join('; '),

@@ -68,6 +68,6 @@ export function stageIn(
   const subject = { tree: at.tree, changed, retries: settings.retry.check, onFlake };
   return {
     check: ({ command, name }) => runCheck(options, command, log(name, oneLine(command)), subject),
-    tampered: async () => (await sideEffectsIn(worktree, at.commit, null)).tracked,
+    tampered: async () => (await sideEffectsIn(worktree, at.commit, null, { untracked: false })).tracked,
   };
 }

@@ -10,6 +10,7 @@ import { linkedGitDir, OWN_WORKTREE_MARK, type Repository } from '../../git/repo
 import { Rescue } from '../../git/rescue.ts';
 import { REPOSITORY_RECORD } from '../../git/saved-refs.ts';
 import { enableWorktreeConfig, readCone, setCone } from '../../git/sparse.ts';
+import { readStatus } from '../../git/status.ts';
 import { checkOutSubmodules, hasSubmodules } from '../../git/submodules.ts';
 import { COMPLETE_CHECKOUT, Worktree } from '../../git/worktree.ts';
 import { deleteTree, moveToTrash, prepareWorktreesDir } from '../../git/worktrees-dir.ts';
@@ -176,14 +177,14 @@ export class Pool {
 
   /**
    * Returns true if a folder holds only its recorded commit and kept caches, so that nothing needs saving or removing.
-   * This test takes at most one git call, whereas saving and cleaning take three.
+   * This test takes one git call, whereas saving and cleaning take three.
    */
   private async isPristine(path: string, keep: readonly string[]): Promise<boolean> {
     const { leftBy } = emptied(this.get(path));
     const worktree = this.open(path);
     if (!leftBy || !worktree?.hasOwnIndex() || this.notPristine.has(path)) return false;
     if (!isReusable(worktree) || worktreesInside(worktree).length > 0) return false;
-    const status = await unlessGitFails(worktree.statusBeforeReuse());
+    const status = await unlessGitFails(readStatus(worktree.git, { exact: true, ignored: true }));
     // Only a plain name is compared. Any other pattern is left to git, as is a list with exceptions.
     const lists = [keep, this.caches()];
     const isKeptCache = (name: string): boolean =>

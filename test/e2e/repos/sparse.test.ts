@@ -13,7 +13,10 @@ test('one folder serves lanes with different cones, and the stage and the checko
   const box = project(
     {
       a: { does: `${LOOK}; rm a/old; git add -A`, reads: 'lib/' },
-      b: { does: `${LOOK}; work; mkdir lib; echo new > lib/old`, scope: 'grow' },
+      b: {
+        does: `if [ $CALL = 1 ]; then ${LOOK}; work; mkdir lib; else git restore -s main lib/old; fi; echo new >> lib/old`,
+        scope: 'grow',
+      },
       all: { does: `${LOOK}; work`, paths: [] },
       c: { does: `${LOOK}; work`, verify: 'test -f lib/old && test -f tools/lib.out' },
     },
@@ -43,6 +46,8 @@ test('one folder serves lanes with different cones, and the stage and the checko
     'A c/file',
     'M lib/old',
   ]);
+  expect(box.prompt('b', 2)).toContain('its earlier content is gone: lib/old.');
+  expect(box.read('lib/old')).toBe('old\nnew\n');
   expect(box.prompt('a', 1)).toContain('sparse checkout');
   expect(box.prompt('all', 1)).not.toContain('sparse');
   expect(box.calls('c')).toHaveLength(1);
@@ -103,6 +108,8 @@ test('in a sparse checkout, a person claims a folder, and meets a conflict outsi
   expect(present(lane)).toEqual(['a']);
   await box.lanes('claim', 'a', 'b/');
   expect(present(lane)).toEqual(['a', 'b']);
+  await box.lanes('edit', 'a', '--reads', 'c/');
+  expect([present(lane), (await box.task('a')).reads]).toEqual([['a', 'b', 'c'], ['c/']]);
   box.write(join(lane, 'a/moved'), text.replace('one', 'lane'));
   expect((await box.lanes('finish', 'a')).code).toBe(0);
 
@@ -157,4 +164,13 @@ test("the manual's recipe gives each package's lane what it names", async () => 
   const tasks = [{ id: 'a', each: ['packages/api'], reads: ['packages/logger/', '{item}'], run, verify: 'true' }];
   expect((await box.lanes('run', box.tasks(tasks), '--merge')).code).toBe(0);
   expect(box.read('packages/api/seen')).toBe('tools/old packages/api/old packages/logger/old\n');
+});
+
+test('a command that appends to a shared file which its lane lacks does not land', async () => {
+  const run = 'mkdir b; echo new >> b/old';
+  const settings = { worktrees: { sparse: true }, shared: { '**/old': 'union' } };
+  const box = project({ a: { run } }, { files: filesIn('a', 'b'), settings });
+  expect((await box.run('--merge')).code).toBe(1);
+  expect(await box.task('a')).toMatchObject({ reason: 'scope', detail: expect.stringContaining('retry a --fresh') });
+  expect(box.read('b/old')).toBe('old\n');
 });

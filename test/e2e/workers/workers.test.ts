@@ -80,7 +80,7 @@ describeWithTemporal('workers', (server) => {
   });
 
   test('a worker that cannot start a job leaves it to another, and fails it only if there is none', async () => {
-    const { box, worker } = cluster(server().address, { timeout: '2s' });
+    const { box, worker } = cluster(server().address, { timeout: '3s' });
     const stale = await worker('stale');
     box.write('lanes.yaml', `${box.read('lanes.yaml')}env: { DATABASE: test }\n`);
     const why = `The worker ${stale.name} failed: The run's \`env\` sets DATABASE, and ${stale.cwd}/lanes.yaml does not.`;
@@ -89,7 +89,7 @@ describeWithTemporal('workers', (server) => {
     expect((await box.lanes('worker', { cwd: stale.cwd })).stderr).toContain('A worker is already running');
     expect((await box.lanes('worker')).stderr).toContain('a worker needs a clone of its own');
 
-    box.commit('Wait longer', { 'lanes.yaml': box.read('lanes.yaml').replace('2s', '20s') });
+    box.commit('Wait longer', { 'lanes.yaml': box.read('lanes.yaml').replace('3s', '20s') });
     box.git('push', '--quiet', 'origin', 'main');
     const good = await worker('good', { parallel: 1 });
     await succeeds(box, 'retry', 'a');
