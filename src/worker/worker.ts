@@ -41,7 +41,7 @@ import { startWatchdog, type Watchdog } from './watchdog.ts';
 /** This ref tells git what the clone has fetched for its jobs, so that the next fetch is small. */
 const LAST_FETCHED = 'refs/lanes-worker/fetched';
 
-export interface WorkerOptions extends WorkerSettings {
+interface WorkerOptions extends WorkerSettings {
   /** How many passes run at once, and how many stages besides. */
   parallel: number;
 }

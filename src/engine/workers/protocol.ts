@@ -31,7 +31,7 @@ export const ownQueue = (queue: string, name: string): string => `${queue}/@${na
 /** These settings describe a machine or may hold secrets, so a worker takes them from its own `lanes.yaml`. */
 type OwnKey = 'target' | 'remote' | 'land' | 'forge' | 'env' | 'agents' | 'sandbox' | 'workers' | 'source';
 
-export type SentSettings = Omit<Settings, OwnKey> & { envNames: string[]; hasSandbox: boolean };
+type SentSettings = Omit<Settings, OwnKey> & { envNames: string[]; hasSandbox: boolean };
 
 export function settingsToSend(settings: Settings): SentSettings {
   const { target, remote, land, forge, env, agents, sandbox, workers, source, ...rules } = settings;

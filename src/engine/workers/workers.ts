@@ -46,7 +46,7 @@ export interface Attempt<Calls extends JobCalls> {
 }
 
 /** `lost` is a sentence that says what became of the job. */
-export type Attempted<Outcome> = { outcome: Outcome } | { lost: string };
+type Attempted<Outcome> = { outcome: Outcome } | { lost: string };
 
 const activityOfPass = ({ record }: Pick<Task, 'record'>): string => `pass-${record}`;
 
@@ -110,8 +110,8 @@ export class Workers {
   /** Ends a task's pass that was given up or whose coordinator died, so that two agents never work on one task. */
   async endPass(task: Pick<Task, 'record'>, signal: AbortSignal): Promise<void> {
     const found = this.temporal.find(activityOfPass(task));
-    await found.cancel();
-    await unlessAborted(found.ending, signal);
+    // The cancellation must be over too, or it could hit the next attempt, which has the same id.
+    await unlessAborted(Promise.all([found.ending, found.cancel()]), signal);
     signal.throwIfAborted();
   }
 
