@@ -6,7 +6,7 @@ import { wrongState } from '../domain/refusals.ts';
 import { collisionsOf, commitOf, isIn, landedOf, proofOf, stateOf } from '../domain/state.ts';
 import type { Task } from '../domain/task.ts';
 import { announceAll } from '../engine/attention.ts';
-import { requireSandbox } from '../engine/environment/sandbox-probe.ts';
+import { requireStageSandbox } from '../engine/environment/sandbox-probe.ts';
 import { isFatal } from '../engine/lane/run-lane.ts';
 import { landedRange } from '../engine/merge/combine.ts';
 import { forecastMerges, type MergeForecast } from '../engine/merge/dry-run.ts';
@@ -54,7 +54,7 @@ const namedLanes = (project: Project, { ids }: MergeOptions): Task[] =>
 export async function mergeLanes(ws: Workspace, options: MergeOptions, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
   requireOutsideMerge(ws.board);
-  if (!ws.settings.workers) await requireSandbox(ws);
+  await requireStageSandbox(ws);
   const { board } = ws;
   const { acceptCollisions = false } = options;
   if (options.submitsOnly) requirePullRequests(ws);
@@ -160,7 +160,7 @@ export function forecastLanes(ws: Workspace, options: MergeOptions): Promise<Mer
 export async function revertTask(ws: Workspace, id: string, signal: AbortSignal): Promise<Merged> {
   requireWorkingGit(ws);
   requireOutsideMerge(ws.board);
-  if (!ws.settings.workers) await requireSandbox(ws);
+  await requireStageSandbox(ws);
   const { board, git } = ws;
   const task = taskNamed(ws, id);
   const { key } = task;

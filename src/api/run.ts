@@ -3,7 +3,7 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { watch } from 'chokidar';
 import { requireAgent } from '../agents/adapters.ts';
-import { executorOf, reviewerOf } from '../domain/choices.ts';
+import { agentsOf } from '../domain/choices.ts';
 import { hasOpenPullRequest } from '../domain/pull-request.ts';
 import type { Run } from '../domain/run.ts';
 import { exitCodeFor } from '../domain/run.ts';
@@ -76,9 +76,7 @@ export async function prepareRun(
     const isWanted = (task: Task): boolean => isIn(task, 'todo', 'running', 'ready', 'submitted', 'failed');
     const tasks = named ?? ws.board.tasks().filter(isWanted);
     for (const { spec } of tasks.filter((task) => isIn(task, 'todo'))) {
-      for (const agent of [executorOf(spec, ws.settings), reviewerOf(spec, ws.settings)]) {
-        if (agent && !workers) requireAgent(agent);
-      }
+      for (const agent of agentsOf(spec, ws.settings)) if (!workers) requireAgent(agent);
     }
     const hasWork = tasks.some(
       (task) =>

@@ -60,6 +60,11 @@ export function reviewerOf(spec: TaskSpec, settings: Settings): AgentChoice | nu
   return agentNamed(name, settings, { model: review.model ?? inherited?.model, args: review.args ?? inherited?.args });
 }
 
+/** Returns the agents that a task calls: its executor and its reviewer, where it has them. */
+export function agentsOf(spec: TaskSpec, settings: Settings): AgentChoice[] {
+  return [executorOf(spec, settings), reviewerOf(spec, settings)].filter((agent) => agent !== null);
+}
+
 /** Returns the maximum number of passes. A command would only repeat itself, so it gets one pass by default. */
 export function passesOf(spec: TaskSpec, settings: Settings): number {
   return spec.passes ?? (spec.run === undefined ? settings.passes : 1);

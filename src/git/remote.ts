@@ -45,9 +45,7 @@ export class Remote {
 
   /** Returns a branch's commit without fetching it, or undefined if there is no such branch. */
   async peek(branch: BranchName): Promise<CommitId | undefined> {
-    const result = await this.call(['ls-remote', this.name, refOf(branch)]);
-    if (result.code !== 0) throw await this.unavailable(result.stderr);
-    return /^\w+/.exec(result.stdout)?.[0] as CommitId | undefined;
+    return /^\w+/.exec(await this.output(['ls-remote', this.name, refOf(branch)]))?.[0] as CommitId | undefined;
   }
 
   /** Updates the ref that tracks a branch, and returns its tip, or undefined if the remote has no such branch. */
@@ -67,8 +65,7 @@ export class Remote {
 
   /** Throws unless git can log in for a push. The pattern matches no ref. */
   async checkPush(): Promise<void> {
-    const { code, stderr } = await this.call([...PUSH, '--dry-run', this.name, 'refs/lanes/none/*:refs/lanes/none/*']);
-    if (code !== 0) throw await this.unavailable(stderr);
+    await this.output([...PUSH, '--dry-run', this.name, 'refs/lanes/none/*:refs/lanes/none/*']);
   }
 
   /** Moves a branch forward to `commit`, or creates it. If this throws `remote-unavailable`, it may have moved. */
@@ -85,8 +82,7 @@ export class Remote {
 
   /** Returns the commits of the remote's refs that start with `prefix`, which ends with a slash. */
   async listRefs(prefix: string): Promise<Map<RefName, CommitId>> {
-    const { code, stdout, stderr } = await this.call(['ls-remote', this.name, `${prefix}*`]);
-    if (code !== 0) throw await this.unavailable(stderr);
+    const stdout = await this.output(['ls-remote', this.name, `${prefix}*`]);
     return new Map(
       [...stdout.matchAll(/^(\w+)\t(.+)/gm)].map(([, commit, ref]) => [ref as RefName, commit as CommitId]),
     );
@@ -94,8 +90,7 @@ export class Remote {
 
   /** Fetches the commits of these refs, and changes no ref here. */
   async fetchCommits(refs: readonly RefName[], signal?: AbortSignal): Promise<void> {
-    const { code, stderr } = await this.call([...FETCH, this.name, ...refs], signal);
-    if (code !== 0) throw await this.unavailable(stderr);
+    await this.output([...FETCH, this.name, ...refs], signal);
   }
 
   /** Sets refs of Laneway's own, which are no branches, and deletes those whose commit is null. */
@@ -112,8 +107,7 @@ export class Remote {
   /** Git LFS uploads from the pre-push hook, and hooks are off. */
   private async uploadLargeFiles(commits: readonly CommitId[]): Promise<void> {
     if (commits.length === 0 || !existsSync(join(this.repo.commonDir, 'lfs', 'objects'))) return;
-    const { code, stderr } = await this.call(['lfs', 'push', this.name, ...commits]);
-    if (code !== 0) throw await this.unavailable(stderr);
+    await this.output(['lfs', 'push', this.name, ...commits]);
   }
 
   /** Git does this itself only for a branch that the remote's `fetch` setting covers. */
@@ -122,6 +116,13 @@ export class Remote {
     const known = (await readTip(this.repo, this.git, tracking))?.commit;
     if (!known || !(await isAncestor(this.git, commit, known)))
       await this.git.attempt(['update-ref', '-m', 'lanes: push', tracking, commit, known ?? '']);
+  }
+
+  /** Returns stdout. Any failure means that the remote is unavailable. */
+  private async output(args: string[], signal?: AbortSignal): Promise<string> {
+    const { code, stdout, stderr } = await this.call(args, signal);
+    if (code !== 0) throw await this.unavailable(stderr);
+    return stdout;
   }
 
   private async call(args: string[], signal?: AbortSignal, timeoutMs = TIMEOUT_MS): Promise<GitResult> {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { requireAgent } from '../agents/adapters.ts';
-import { executorOf, reviewerOf } from '../domain/choices.ts';
+import { agentsOf } from '../domain/choices.ts';
 import type { PassProgress } from '../domain/events.ts';
 import type { BranchName } from '../domain/ids.ts';
 import { coneOf } from '../domain/paths/cone.ts';
@@ -48,7 +48,7 @@ export class WorkerPass {
   async run(worker: string): Promise<PassOutcome> {
     const { ws } = this;
     const { spec } = this.job.job.task;
-    for (const agent of [executorOf(spec, ws.settings), reviewerOf(spec, ws.settings)]) if (agent) requireAgent(agent);
+    for (const agent of agentsOf(spec, ws.settings)) requireAgent(agent);
     const { path, isAsLeft } = this.takeFolder();
     const inFolder = async (port: number): Promise<PassOutcome> => {
       const worktree = await this.checkOut(path, isAsLeft);

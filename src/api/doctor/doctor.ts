@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { requireAgent } from '../../agents/adapters.ts';
 import { DEFAULT_SETTINGS } from '../../config/defaults.ts';
-import { agentNamed, executorOf, reviewerOf } from '../../domain/choices.ts';
+import { agentNamed, agentsOf } from '../../domain/choices.ts';
 import { short } from '../../domain/ids.ts';
 import type { AgentChoice, Settings } from '../../domain/settings.ts';
 import { SETTINGS_FILE } from '../../domain/settings.ts';
@@ -147,9 +147,9 @@ async function checkAgents(findings: Findings, settings: Settings, tasks: readon
   const agents = new Map<string, AgentChoice>();
   await findings.check('agents', () => {
     const used = specs.length
-      ? specs.flatMap((spec) => [executorOf(spec, settings), reviewerOf(spec, settings)])
+      ? specs.flatMap((spec) => agentsOf(spec, settings))
       : [settings.agent, settings.review?.agent ?? settings.agent].map((name) => agentNamed(name, settings));
-    for (const agent of used) if (agent) agents.set(agent.name, agent);
+    for (const agent of used) agents.set(agent.name, agent);
     return agents.size > 0 ? [] : ok('The tasks on the board need none.');
   });
   for (const agent of agents.values()) {

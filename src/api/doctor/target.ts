@@ -3,7 +3,7 @@ import { short } from '../../domain/ids.ts';
 import { EMPTY_SET } from '../../domain/paths/path-set.ts';
 import { newTask } from '../../domain/task.ts';
 import { targetLog, tryCommit } from '../../engine/checks/commit-alone.ts';
-import { requireSandbox } from '../../engine/environment/sandbox-probe.ts';
+import { requireStageSandbox } from '../../engine/environment/sandbox-probe.ts';
 import { type Project, targetForNewTasks } from '../../engine/project.ts';
 import { REPOSITORY_RECORD } from '../../git/saved-refs.ts';
 import { oneLine, plural } from '../../support/text.ts';
@@ -22,7 +22,7 @@ const DOCTOR = newTask({
 /** Runs `setup` and every check of the project on a clean checkout of the target, as a run's stage would. */
 export function tryTarget(project: Project, signal: AbortSignal): Promise<Verdict[]> {
   return act(project, async (ws) => {
-    if (!ws.settings.workers) await requireSandbox(ws);
+    await requireStageSandbox(ws);
     const target = targetForNewTasks(ws);
     const at = await ws.branches.tip(target);
     const commands = commandsOf(ws.settings.verify);

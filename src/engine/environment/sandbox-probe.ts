@@ -28,6 +28,11 @@ export async function requireSandbox(project: Project): Promise<void> {
   if (weakness) project.board.warn(null, weakness);
 }
 
+/** Call this before running checks on a stage. A worker's stage has the worker's own sandbox. */
+export async function requireStageSandbox(project: Project): Promise<void> {
+  if (!project.settings.workers) await requireSandbox(project);
+}
+
 /** The folder of the worktrees is read-only as a whole, because a lane may be added to it at any time. */
 export function requireOwnWorktreesDir(layout: Layout): void {
   const dir = realPath(worktreesDir(layout)) ?? worktreesDir(layout);

@@ -1,4 +1,3 @@
-import type { PassProgress } from '../../domain/events.ts';
 import type { Fault } from '../../domain/records.ts';
 import type { Task } from '../../domain/task.ts';
 import { findProgram } from '../../exec/find-program.ts';
@@ -28,11 +27,8 @@ export function folderHost(ws: Workspace, site: Site, board: Pick<BoardHost, 're
   const { worktree } = folder;
   const beginSetup = (): string => {
     const file = evidenceFile(ws.board, task, 'setup.log');
-    const begun: PassProgress[] = [
-      { type: 'step', step: 'setup', activity: 'running setup' },
-      { type: 'log', log: { label: 'setup', file } },
-    ];
-    for (const progress of begun) board.report(progress);
+    board.report({ type: 'step', step: 'setup', activity: 'running setup' });
+    board.report({ type: 'log', log: { label: 'setup', file } });
     return file;
   };
   const finishSetup = async (at: Tip): Promise<Fault | null> => {
